@@ -1,0 +1,104 @@
+// Package addr holds the addresses of modules and resources. They parse, print
+// back as the engines print them, and say what contains what. All of its types
+// are immutable and can be map keys.
+package addr
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Module is a module instance. The zero value is the root module.
+type Module struct{ text, path string }
+
+// Step is one call on the way from the root module to a module instance.
+type Step struct {
+	Name string
+	Key  Key
+}
+
+// Child returns an instance of a module that m calls.
+func (m Module) Child(name string, key Key) Module {
+	return Module{Join(m.text, "module."+name+key.String()), Join(m.path, name)}
+}
+
+// Path returns the call names joined by dots, as modules.json has them.
+func (m Module) Path() string { return m.path }
+
+func (m Module) String() string { return m.text }
+
+// Steps returns the calls that lead to m, outermost first.
+func (m Module) Steps() []Step {
+	var steps []Step
+	for rest := m.text; rest != ""; rest = strings.TrimPrefix(rest, ".") {
+		var step Step
+		step, rest, _ = cutStep(strings.TrimPrefix(rest, "module."))
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// Exact reports whether every key on the way to m is known.
+func (m Module) Exact() bool {
+	for _, step := range m.Steps() {
+		if step.Key == AnyKey {
+			return false
+		}
+	}
+	return true
+}
+
+// Join joins two dotted names, of which either may be empty.
+func Join(outer, inner string) string {
+	if outer == "" || inner == "" {
+		return outer + inner
+	}
+	return outer + "." + inner
+}
+
+// Addr is a module instance, a block in it, or one instance of that block.
+type Addr struct {
+	Module Module
+	Name   string // such as "aws_vpc.main" or "data.aws_region.here"; empty for the module itself
+	Key    Key
+}
+
+func (a Addr) String() string { return Join(a.Module.text, a.Name+a.Key.String()) }
+
+// Block returns a without its own key. Module keys stay.
+func (a Addr) Block() Addr { return Addr{Module: a.Module, Name: a.Name} }
+
+// Managed reports whether a names a resource that the engine creates.
+func (a Addr) Managed() bool { return strings.Count(a.Name, ".") == 1 }
+
+// Contains reports whether -target=a selects other.
+func (a Addr) Contains(other Addr) bool {
+	if a.Name != "" {
+		return a == other || a == other.Block()
+	}
+	rest, found := strings.CutPrefix(other.Module.text, a.Module.text)
+	return found && (a.Module.text == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// Compare orders addresses by module, name and key.
+func (a Addr) Compare(b Addr) int {
+	return cmp.Or(cmp.Compare(a.Module.text, b.Module.text), cmp.Compare(a.Name, b.Name), a.Key.Compare(b.Key))
+}
+
+// Strings prints each address. The result is never nil, so JSON shows a list.
+func Strings(addrs []Addr) []string {
+	texts := make([]string, len(addrs))
+	for i, a := range addrs {
+		texts[i] = a.String()
+	}
+	return texts
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (a Addr) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Addr) UnmarshalText(text []byte) (err error) {
+	*a, err = Parse(string(text))
+	return err
+}

@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"tfstage/internal/addr"
+)
+
+// document is the part of "show -json" that tfstage reads. tfjson.Plan would
+// decode every value twice over, and the whole configuration besides.
+type document struct {
+	FormatVersion string `json:"format_version"`
+	Variables     map[string]struct {
+		Value json.RawMessage `json:"value"`
+	} `json:"variables"`
+	Changes    []jsonChange   `json:"resource_changes"`
+	Drift      []jsonInstance `json:"resource_drift"`
+	Values     jsonValues     `json:"values"`
+	PriorState struct {
+		Values jsonValues `json:"values"`
+	} `json:"prior_state"`
+}
+
+type jsonValues struct {
+	Root jsonModule `json:"root_module"`
+}
+
+type jsonModule struct {
+	Address   string `json:"address"`
+	Resources []struct {
+		jsonInstance
+		DeposedKey string          `json:"deposed_key"`
+		Values     json.RawMessage `json:"values"`
+		Sensitive  json.RawMessage `json:"sensitive_values"`
+	} `json:"resources"`
+	Children []jsonModule `json:"child_modules"`
+}
+
+// jsonInstance is read by its parts, because 0.12 leaves keys and modules out of a state's addresses.
+type jsonInstance struct {
+	Module string              `json:"module_address"`
+	Mode   tfjson.ResourceMode `json:"mode"`
+	Type   string              `json:"type"`
+	Name   string              `json:"name"`
+	Index  json.RawMessage     `json:"index"`
+}
+
+type jsonChange struct {
+	jsonInstance
+	Previous addr.Addr `json:"previous_address"`
+	Deposed  string    `json:"deposed"`
+	Reason   string    `json:"action_reason"`
+	Change   struct {
+		Actions      tfjson.Actions      `json:"actions"`
+		Before       json.RawMessage     `json:"before"`
+		After        json.RawMessage     `json:"after"`
+		AfterUnknown json.RawMessage     `json:"after_unknown"`
+		Sensitive    json.RawMessage     `json:"after_sensitive"`
+		ReplacePaths [][]json.RawMessage `json:"replace_paths"`
+		Importing    *struct{}           `json:"importing"`
+	} `json:"change"`
+}
+
+// Decode reads what "show -json" prints for a plan or for a state.
+func Decode(data []byte) (*Plan, error) {
+	var doc document
+	if err := json.Unmarshal(data, &doc); err != nil {
+		return nil, fmt.Errorf("reading the engine's JSON: %w", err)
+	}
+	if doc.FormatVersion != "" {
+		if err := (&tfjson.Plan{FormatVersion: doc.FormatVersion}).Validate(); err != nil {
+			return nil, fmt.Errorf("%w; upgrade tfstage", err)
+		}
+	}
+	d := decoder{modules: map[string]addr.Module{"": {}}}
+	changes := make([]*Change, len(doc.Changes))
+	for i, c := range doc.Changes {
+		changes[i] = d.change(c)
+	}
+	p := New(changes, d.objects(doc.Values.Root, d.objects(doc.PriorState.Values.Root, nil)))
+	for _, drifted := range doc.Drift {
+		p.Drifted = append(p.Drifted, d.address(drifted))
+	}
+	p.Variables = make(map[string]json.RawMessage, len(doc.Variables))
+	for name, variable := range doc.Variables {
+		p.Variables[name] = variable.Value
+	}
+	return p, d.err
+}
+
+type decoder struct {
+	modules map[string]addr.Module
+	err     error
+}
+
+func (d *decoder) change(c jsonChange) *Change {
+	change := &Change{
+		Addr: d.address(c.jsonInstance), MovedFrom: c.Previous, Actions: c.Change.Actions,
+		Deposed: c.Deposed != "", Importing: c.Change.Importing != nil, Triggered: c.Reason == "replace_by_triggers",
+		Before: c.Change.Before, After: c.Change.After, AfterUnknown: c.Change.AfterUnknown, Sensitive: c.Change.Sensitive,
+	}
+	for _, path := range c.Change.ReplacePaths {
+		if len(path) > 0 {
+			change.ForcedBy = append(change.ForcedBy, strings.Trim(string(path[0]), `"`))
+		}
+	}
+	return change
+}
+
+func (d *decoder) objects(module jsonModule, found []*Object) []*Object {
+	for _, r := range module.Resources {
+		if r.DeposedKey == "" {
+			r.Module = module.Address
+			found = append(found, &Object{d.address(r.jsonInstance), r.Values, r.Sensitive})
+		}
+	}
+	for _, child := range module.Children {
+		found = d.objects(child, found)
+	}
+	return found
+}
+
+func (d *decoder) address(instance jsonInstance) addr.Addr {
+	module, seen := d.modules[instance.Module]
+	if !seen {
+		parsed, err := addr.Parse(instance.Module)
+		if err != nil {
+			d.err = err
+		}
+		module, d.modules[instance.Module] = parsed.Module, parsed.Module
+	}
+	a := addr.Addr{Module: module, Name: instance.Type + "." + instance.Name}
+	if instance.Mode != tfjson.ManagedResourceMode {
+		a.Name = string(instance.Mode) + "." + a.Name
+	}
+	var name string
+	var index int
+	switch {
+	case len(instance.Index) == 0 || instance.Index[0] == 'n':
+	case instance.Index[0] == '"' && json.Unmarshal(instance.Index, &name) == nil:
+		a.Key = addr.Name(name)
+	case json.Unmarshal(instance.Index, &index) == nil:
+		a.Key = addr.Index(index)
+	}
+	return a
+}

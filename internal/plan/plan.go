@@ -1,0 +1,142 @@
+// Package plan indexes the JSON form of a saved plan or a state. Values stay
+// undecoded until someone asks, which keeps a plan of any size cheap.
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"tfstage/internal/addr"
+)
+
+// Change is what a plan does to one resource instance.
+type Change struct {
+	Addr         addr.Addr
+	MovedFrom    addr.Addr // zero unless a move is pending
+	Actions      tfjson.Actions
+	Deposed      bool
+	Importing    bool
+	Triggered    bool     // replace_triggered_by caused it
+	ForcedBy     []string // the arguments that force a replacement
+	Before       json.RawMessage
+	After        json.RawMessage
+	AfterUnknown json.RawMessage
+	Sensitive    json.RawMessage
+}
+
+// Pending reports whether the change alters a real object.
+func (c *Change) Pending() bool { return !c.Actions.NoOp() && !c.Actions.Read() }
+
+// Destroys reports whether the change deletes or replaces an object.
+func (c *Change) Destroys() bool { return slices.Contains(c.Actions, tfjson.ActionDelete) }
+
+// Removes reports whether the instance is gone afterwards.
+func (c *Change) Removes() bool { return c.Actions.Delete() || c.Actions.Forget() }
+
+// SameValues reports whether both changes plan the same object.
+func (c *Change) SameValues(other *Change) bool {
+	return bytes.Equal(c.After, other.After) && bytes.Equal(c.AfterUnknown, other.AfterUnknown)
+}
+
+// Verb names the change in one word.
+func (c *Change) Verb() string {
+	switch {
+	case c.Actions.Replace():
+		return "replace"
+	case c.Actions.NoOp() && c.Importing:
+		return "import"
+	case c.Actions.NoOp() && c.MovedFrom != addr.Addr{}:
+		return "move"
+	case len(c.Actions) == 0:
+		return string(tfjson.ActionNoop)
+	default:
+		return string(c.Actions[0])
+	}
+}
+
+// Object is a resource instance in a state.
+type Object struct {
+	Addr      addr.Addr
+	Values    json.RawMessage
+	Sensitive json.RawMessage
+}
+
+// Plan is a plan's changes with the state that it starts from. The zero value is empty.
+type Plan struct {
+	Changes   []*Change
+	Objects   []*Object
+	Drifted   []addr.Addr // changed or gone since the last refresh
+	Variables map[string]json.RawMessage
+
+	changes   map[addr.Addr]*Change
+	objects   map[addr.Addr]*Object
+	changesOf map[block][]*Change
+	objectsOf map[block][]*Object
+}
+
+type block struct{ path, name string }
+
+// New indexes changes and objects. Of two entries for one instance the first counts.
+func New(changes []*Change, objects []*Object) *Plan {
+	p := &Plan{
+		changes: make(map[addr.Addr]*Change, len(changes)), changesOf: map[block][]*Change{},
+		objects: make(map[addr.Addr]*Object, len(objects)), objectsOf: map[block][]*Object{},
+	}
+	for _, c := range changes {
+		if !c.Deposed {
+			if p.changes[c.Addr] != nil {
+				continue
+			}
+			p.changes[c.Addr] = c
+		}
+		b := block{c.Addr.Module.Path(), c.Addr.Name}
+		p.Changes, p.changesOf[b] = append(p.Changes, c), append(p.changesOf[b], c)
+	}
+	for _, o := range objects {
+		if p.objects[o.Addr] == nil {
+			b := block{o.Addr.Module.Path(), o.Addr.Name}
+			p.Objects, p.objects[o.Addr], p.objectsOf[b] = append(p.Objects, o), o, append(p.objectsOf[b], o)
+		}
+	}
+	return p
+}
+
+// Change returns the change to an instance's current object, or nil.
+func (p *Plan) Change(a addr.Addr) *Change { return p.changes[a] }
+
+// Object returns an instance as the state has it, or nil.
+func (p *Plan) Object(a addr.Addr) *Object { return p.objects[a] }
+
+// ChangesOf returns the changes to a block, in every instance of its module.
+func (p *Plan) ChangesOf(modulePath, name string) []*Change {
+	return p.changesOf[block{modulePath, name}]
+}
+
+// ObjectsOf returns the objects of a block, in every instance of its module.
+func (p *Plan) ObjectsOf(modulePath, name string) []*Object {
+	return p.objectsOf[block{modulePath, name}]
+}
+
+// Pending returns the changes that alter real objects.
+func (p *Plan) Pending() []*Change {
+	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return !c.Pending() })
+}
+
+// Advance returns what is left of p once the instances in applied are as in
+// state. The changes in newer, from a later plan, take the place of older ones.
+func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change) *Plan {
+	left := slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return applied[c.Addr] })
+	objects := slices.Clone(state.Objects)
+	for _, o := range p.Objects {
+		// A targeted apply stores only the data sources that it needed.
+		if !o.Addr.Managed() {
+			objects = append(objects, o)
+		}
+	}
+	advanced := New(append(slices.Clone(newer), left...), objects)
+	advanced.Variables = p.Variables
+	return advanced
+}

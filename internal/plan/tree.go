@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"encoding/json"
+	"strconv"
+)
+
+// Tree is one level of a JSON value: the members of an object or the items of an array.
+type Tree struct {
+	Members map[string]json.RawMessage // nil unless an object
+	Items   []json.RawMessage          // nil unless an array
+}
+
+// Open decodes the outermost level of raw. A scalar gives an empty Tree.
+func Open(raw json.RawMessage) Tree {
+	var t Tree
+	// raw was cut from a document that parsed, so these cannot fail.
+	if len(raw) > 0 && raw[0] == '{' {
+		_ = json.Unmarshal(raw, &t.Members)
+	} else if len(raw) > 0 && raw[0] == '[' {
+		_ = json.Unmarshal(raw, &t.Items)
+	}
+	return t
+}
+
+// At returns the member or the item that step names, or nil.
+func (t Tree) At(step string) json.RawMessage {
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(t.Items) {
+		return t.Items[i]
+	}
+	return t.Members[step]
+}
+
+// Flagged reports whether a node of after_unknown or after_sensitive is set.
+func Flagged(raw json.RawMessage) bool { return string(raw) == "true" }
+
+// Strings returns every string in raw, at any depth.
+func Strings(raw json.RawMessage) []string {
+	var text string
+	if len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &text) == nil {
+		return []string{text}
+	}
+	var found []string
+	tree := Open(raw)
+	for _, member := range tree.Members {
+		found = append(found, Strings(member)...)
+	}
+	for _, item := range tree.Items {
+		found = append(found, Strings(item)...)
+	}
+	return found
+}
+
+// Alters reports whether c changes the attribute at path, or may.
+func (c *Change) Alters(path []string) bool {
+	before, after, unknown := c.Before, c.After, c.AfterUnknown
+	for _, step := range path {
+		if Flagged(unknown) {
+			return true
+		}
+		before, after, unknown = Open(before).At(step), Open(after).At(step), Open(unknown).At(step)
+	}
+	return anyFlagged(unknown) || string(before) != string(after)
+}
+
+func anyFlagged(raw json.RawMessage) bool {
+	tree := Open(raw)
+	for _, member := range tree.Members {
+		tree.Items = append(tree.Items, member)
+	}
+	for _, item := range tree.Items {
+		if anyFlagged(item) {
+			return true
+		}
+	}
+	return Flagged(raw)
+}
