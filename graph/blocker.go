@@ -1,0 +1,124 @@
+package graph
+
+import (
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+)
+
+// Doubt says how sure it is that a source is needed.
+type Doubt = value.Doubt
+
+// The levels of doubt, least first.
+const (
+	Sure     = value.Sure
+	Likely   = value.Likely
+	Possible = value.Possible
+)
+
+// Blocker is a block, in one module instance, that cannot be planned yet.
+type Blocker struct {
+	Addr     addr.Addr
+	Argument string // what cannot be worked out: count, for_each, id, settings and so on
+	Place    Place
+	Hidden   bool // found by looking ahead; the engine has not reached it
+	Sources  []Source
+	Flaw     *Flaw // set when no stage can help
+
+	node  Node
+	exprs []*config.Expr
+}
+
+// Source is a resource instance whose pending change a blocker waits for.
+type Source struct {
+	Addr      addr.Addr // a whole block where the instances are not known
+	Attribute string    // empty when any change to it matters
+	Place     Place
+	Doubt     Doubt
+	Fallback  bool // found by reference, so perhaps not needed
+	Round     int  // 1 if it can be planned now, 2 if after one more stage, and so on
+	Path      []Hop
+	Cause     Cause // set when the path does not tell it
+}
+
+// Hop is one step on the path from a blocked argument back to a source.
+type Hop struct {
+	Name   string
+	Place  Place
+	Spread Cause // how this step makes more unknown than it was given, if it does
+}
+
+// Cause is a way in which an unknown value comes to block a plan.
+type Cause string
+
+// The causes.
+const (
+	Try         = Cause(value.Try)
+	DependsOn   = Cause(value.DependsOn)
+	DataSource  = Cause(value.DataSource)
+	Function    = Cause(value.Function)
+	Condition   = Cause(value.Condition)
+	ComputedKey = Cause(value.ComputedKey)
+	Direct      = Cause("computed_value")
+	Provider    = Cause("provider_settings")
+	Definition  = Cause("custom_resource")
+	File        = Cause("generated_file")
+)
+
+// Spread returns what did most to turn the source into a blocker, and where.
+func (s Source) Spread() Hop {
+	if s.Cause != "" {
+		return Hop{Name: s.Addr.String(), Place: s.Place, Spread: s.Cause}
+	}
+	for _, cause := range []Cause{DependsOn, Try, DataSource, Function, Condition, ComputedKey} {
+		for i := len(s.Path) - 1; i >= 0; i-- {
+			if s.Path[i].Spread == cause {
+				return s.Path[i]
+			}
+		}
+	}
+	return Hop{Name: addr.Join(s.Addr.String(), s.Attribute), Place: s.Place, Spread: Direct}
+}
+
+// Flaw is a reason why a block stays invalid whatever is applied first. One field is set.
+type Flaw struct {
+	Sensitive bool
+	Null      bool
+	Call      *Call
+}
+
+// Call is a use of a function whose result differs in every run.
+type Call struct {
+	Function string
+	Place    Place
+}
+
+func callOf(origin value.Origin) *Call { return &Call{origin.Name, placeOf(origin.Range)} }
+
+// waitFor fills in b's sources, and reports whether it waits for anything.
+func (b *Blocker) waitFor(waits *value.Waits) (blocked bool) {
+	var impure *Call
+	for _, wait := range waits.List() {
+		blocked = blocked || wait.Kind != value.Volatile
+		switch {
+		case wait.Kind == value.Impure && wait.Doubt < Possible:
+			b.Flaw = &Flaw{Call: callOf(wait.Origin)}
+		case wait.Kind == value.Impure:
+			impure = callOf(wait.Origin)
+		case wait.Kind == value.Resource:
+			source := Source{Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range), Doubt: wait.Doubt}
+			for _, h := range wait.Path {
+				hop := Hop{Name: h.Name, Place: placeOf(h.Range)}
+				if h.Kind != value.Reference {
+					hop.Spread = Cause(h.Kind)
+				}
+				source.Path = append(source.Path, hop)
+			}
+			b.Sources = append(b.Sources, source)
+		}
+	}
+	if impure != nil && len(b.Sources) == 0 && !b.Hidden {
+		b.Flaw = &Flaw{Call: impure}
+	}
+	return blocked
+}

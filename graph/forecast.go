@@ -1,0 +1,88 @@
+package graph
+
+import (
+	"slices"
+
+	"tfstage/graph/internal/config"
+	"tfstage/internal/addr"
+)
+
+// Forecast adds to the reported blockers those that the engine could not reach,
+// and gives every source its round.
+func (v *View) Forecast(reported []Blocker) []Blocker {
+	all := slices.Clone(reported)
+	if v.facts.Whole {
+		all = append(all, v.hidden(reported)...)
+	}
+	v.schedule(all)
+	cleared := map[addr.Addr]bool{}
+	for _, b := range reported {
+		for _, source := range b.Sources {
+			cleared[source.Addr] = true
+		}
+	}
+	// A hidden blocker that asks for nothing more will never be met.
+	return slices.DeleteFunc(all, func(b Blocker) bool {
+		return b.Hidden && b.Flaw == nil && !slices.ContainsFunc(b.Sources, func(s Source) bool { return !cleared[s.Addr] })
+	})
+}
+
+func (v *View) hidden(reported []Blocker) []Blocker {
+	traced := map[Node]bool{}
+	for _, b := range reported {
+		traced[b.node] = true
+	}
+	var found []Blocker
+	for _, n := range v.behind.Blocks() {
+		b := v.deps.Block(n)
+		if traced[n] || v.planned[n] || b.Kind == config.Import || b.Repetition() == nil || !v.inBounds(n) || v.excluded.Has(n) {
+			continue
+		}
+		q := keysQuestion(b)
+		outline := Blocker{Argument: q.argument, Place: placeOf(q.exprs[0].Range), Hidden: true, node: n, exprs: q.exprs}
+		// A module whose keys cannot be told may have no instance, and then no flaw.
+		found = append(found, slices.DeleteFunc(v.byValue(outline, q), func(b Blocker) bool { return b.Flaw != nil && !b.Addr.Module.Exact() })...)
+	}
+	return found
+}
+
+// schedule sets each source's round: one after the last blocker above it is cleared.
+func (v *View) schedule(blockers []Blocker) {
+	sourcesOf := map[Node][]Source{}
+	for _, b := range blockers {
+		sourcesOf[b.node] = append(sourcesOf[b.node], b.Sources...)
+	}
+	stagesBefore := map[Node]int{}
+	var round func(Source) int
+	var before func(Node) int
+	round = func(s Source) int {
+		if !v.facts.Stale && v.facts.Whole && v.facts.Values.Change(s.Addr) != nil {
+			return 1
+		}
+		stages := before(NodeOf(s.Addr))
+		if !v.facts.Stale && v.Behind(s.Addr) {
+			stages = max(stages, 1)
+		}
+		return stages + 1
+	}
+	before = func(n Node) int {
+		stages, done := stagesBefore[n]
+		if done || !v.behind.Has(n) {
+			return stages
+		}
+		stagesBefore[n] = 0
+		for _, edge := range v.deps.Edges(n) {
+			stages = max(stages, before(edge.To))
+		}
+		for _, source := range sourcesOf[n] {
+			stages = max(stages, round(source))
+		}
+		stagesBefore[n] = stages
+		return stages
+	}
+	for _, b := range blockers {
+		for i, source := range b.Sources {
+			b.Sources[i].Round = round(source)
+		}
+	}
+}

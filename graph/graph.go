@@ -1,0 +1,123 @@
+// Package graph works out, from a configuration and a plan's values, which
+// blocks are blocked, which resources they wait for and by what path, and what
+// the lifecycle settings around those resources imply. It starts no process.
+package graph
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
+	"tfstage/internal/addr"
+)
+
+// Dialect is how one engine reads and evaluates a configuration.
+type Dialect struct {
+	Tofu          bool // reads .tofu files
+	Legacy        bool // Terraform 0.11
+	Refines       bool // an unknown can be known not to be null, or to start with some text
+	ShortCircuits bool // false && x is known whatever x is
+	PreciseTry    bool // try() looks at its argument's result, not at all that it mentions
+}
+
+// Node is a block in every instance of its module.
+type Node = deps.Node
+
+// NodeOf returns the node that an address belongs to.
+func NodeOf(a addr.Addr) Node { return deps.NodeOf(a) }
+
+// Place is a line in a configuration file.
+type Place struct {
+	File string
+	Line int
+}
+
+func placeOf(r hcl.Range) Place { return Place{r.Filename, r.Start.Line} }
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Graph is one configuration. Each module is parsed once, when a question first enters it.
+type Graph struct {
+	deps      *deps.Graph
+	rules     eval.Rules
+	workspace string
+}
+
+// Open returns the configuration in dir, whose modules init recorded in dataDir.
+func Open(dir, dataDir, workspace string, d Dialect) *Graph {
+	return &Graph{
+		deps:      deps.New(config.NewLoader(dir, dataDir, config.Syntax{Tofu: d.Tofu, Legacy: d.Legacy})),
+		rules:     eval.Rules{Refines: d.Refines, ShortCircuits: d.ShortCircuits, PreciseTry: d.PreciseTry},
+		workspace: workspace,
+	}
+}
+
+// Err returns the first failure to read a module. Answers given since may lack something.
+func (g *Graph) Err() error { return g.deps.Err() }
+
+// Locate returns the blocks that a diagnostic can be about. There are several
+// when more than one call uses the folder. context may be empty.
+func (g *Graph) Locate(at Place, context string) []Node {
+	file := g.deps.Resolve(filepath.FromSlash(at.File))
+	folder, err := os.Stat(filepath.Dir(file))
+	if err != nil || at.File == "" {
+		return nil
+	}
+	var found []Node
+	sameFolder := map[string]bool{}
+	for _, path := range g.deps.Paths() {
+		dir := g.deps.Dir(path)
+		if _, asked := sameFolder[dir]; !asked {
+			info, err := os.Stat(g.deps.Resolve(dir))
+			sameFolder[dir] = err == nil && os.SameFile(folder, info)
+		}
+		if !sameFolder[dir] {
+			continue
+		}
+		var here, named []Node
+		for _, b := range g.deps.Module(path).Blocks {
+			if slices.ContainsFunc(b.Ranges, func(r hcl.Range) bool { return spans(r, filepath.Base(file), at.Line) }) {
+				here = append(here, Node{Path: path, Name: b.Name})
+				// A line can hold many blocks, as in JSON that a program wrote.
+				if strings.HasPrefix(strings.TrimPrefix(context, "resource.")+".", b.Name+".") {
+					named = append(named, here[len(here)-1])
+				}
+			}
+		}
+		if named != nil {
+			here = named
+		}
+		found = append(found, here...)
+	}
+	return found
+}
+
+func spans(r hcl.Range, base string, line int) bool {
+	return r.Start.Line <= line && line <= r.End.Line && filepath.Base(r.Filename) == base
+}
+
+// Variable returns what a prompt for a root variable needs.
+func (g *Graph) Variable(name string) (description string, sensitive bool) {
+	if b := g.deps.Block(Node{Name: "var." + name}); b != nil {
+		return b.Meta["description"].Text(), b.Meta["sensitive"].Is(true)
+	}
+	return "", false
+}
+
+// unkeyed returns the address of a node, without any key.
+func unkeyed(n Node) addr.Addr {
+	a := addr.Addr{Name: n.Name}
+	for name := range strings.SplitSeq(n.Path, ".") {
+		if name != "" {
+			a.Module = a.Module.Child(name, addr.NoKey)
+		}
+	}
+	return a
+}

@@ -1,0 +1,116 @@
+// Package config reads a configuration's files into blocks and expressions. It
+// validates nothing, since the engine has; what it does not know it passes over.
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// Kind is the sort of thing that a Block declares.
+type Kind uint8
+
+// The kinds of block. Resource covers data and ephemeral blocks too.
+const (
+	Resource Kind = iota + 1
+	Call
+	Local
+	Variable
+	Output
+	Provider
+	Import
+	Moved
+)
+
+// Module is the merged content of one folder.
+type Module struct {
+	Blocks []*Block
+	byName map[string]*Block
+}
+
+// Block returns the block with that name, or nil.
+func (m *Module) Block(name string) *Block { return m.byName[name] }
+
+// Block is a named thing in a module, with its overrides merged in.
+type Block struct {
+	Kind Kind
+	// Name is how expressions refer to it: aws_vpc.main, data.t.n, module.m,
+	// local.x, var.x. The others are output.x, provider.p[.alias], import.N, moved.N.
+	Name   string
+	Ranges []hcl.Range      // the declaration, then its overrides
+	Body                    // its own arguments; a local has one, "value"
+	Meta   map[string]*Expr // the arguments that the engine interprets, lifecycle's included
+	Checks []*Expr          // preconditions and postconditions
+	Hooks  []*Expr          // what provisioners and connections are given
+}
+
+// Body is a block's arguments and the blocks inside it.
+type Body struct {
+	Args   map[string]*Expr
+	Nested []*Nested
+}
+
+// Nested is a block inside another.
+type Nested struct {
+	Type     string
+	ForEach  *Expr // set for a dynamic block
+	Iterator string
+	Body
+}
+
+// Label returns the name without the word that gives its kind.
+func (b *Block) Label() string {
+	_, label, _ := strings.Cut(b.Name, ".")
+	return label
+}
+
+// Managed reports whether b is a resource that the engine creates.
+func (b *Block) Managed() bool { return b.Kind == Resource && strings.Count(b.Name, ".") == 1 }
+
+// Repetition returns the argument that decides b's instances, or nil.
+func (b *Block) Repetition() *Expr {
+	for _, name := range []string{"count", "for_each", "enabled"} {
+		if e := b.Meta[name]; e != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+// Exprs returns every expression in the body, in a stable order.
+func (b Body) Exprs() []*Expr {
+	var all []*Expr
+	for _, name := range slices.Sorted(maps.Keys(b.Args)) {
+		all = append(all, b.Args[name])
+	}
+	for _, nested := range b.Nested {
+		if nested.ForEach != nil {
+			all = append(all, nested.ForEach)
+		}
+		all = append(all, nested.Exprs()...)
+	}
+	return all
+}
+
+// add takes in a block, or merges it into the one that it overrides.
+func (m *Module) add(b *Block) {
+	base := m.byName[b.Name]
+	if base == nil {
+		m.Blocks, m.byName[b.Name] = append(m.Blocks, b), b
+		return
+	}
+	base.Ranges = append(base.Ranges, b.Ranges...)
+	maps.Copy(base.Args, b.Args)
+	maps.Copy(base.Meta, b.Meta)
+	base.Nested = slices.DeleteFunc(base.Nested, func(old *Nested) bool {
+		return slices.ContainsFunc(b.Nested, func(n *Nested) bool { return n.Type == old.Type })
+	})
+	base.Nested = append(base.Nested, b.Nested...)
+	base.Checks = append(base.Checks, b.Checks...)
+	if len(b.Hooks) > 0 {
+		base.Hooks = b.Hooks
+	}
+}

@@ -1,0 +1,227 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
+
+	"tfstage/internal/addr"
+)
+
+// Expr is an argument. JSON is converted, so that there is one syntax to walk.
+type Expr struct {
+	Name   string
+	Syntax hclsyntax.Expression
+	Range  hcl.Range
+
+	written hcl.Expression
+	refs    []Ref
+	scanned bool
+}
+
+// Ref is a reference to a block of the same module.
+type Ref struct {
+	Name  string   // a Block's name, "each" or "count"
+	Key   addr.Key // a literal instance key
+	Attr  string   // the attribute or output that follows, if any
+	Range hcl.Range
+}
+
+// Refs returns what e refers to. A nil Expr refers to nothing.
+func (e *Expr) Refs() []Ref {
+	if e == nil {
+		return nil
+	}
+	if !e.scanned {
+		for _, traversal := range e.Syntax.Variables() {
+			if ref, _, ok := ParseRef(traversal); ok {
+				e.refs = append(e.refs, ref)
+			}
+		}
+		e.scanned = true
+	}
+	return e.refs
+}
+
+// Constant returns the value of an expression that needs no scope.
+func (e *Expr) Constant() (cty.Value, bool) {
+	if e == nil || e.written == nil {
+		return cty.NilVal, false
+	}
+	v, diags := e.written.Value(nil)
+	return v, !diags.HasErrors()
+}
+
+// Is reports whether e is the literal want.
+func (e *Expr) Is(want bool) bool {
+	v, ok := e.Constant()
+	return ok && (v.RawEquals(cty.BoolVal(want)) || want && v.RawEquals(cty.StringVal("true")))
+}
+
+// Text returns the value of a literal string, or nothing.
+func (e *Expr) Text() string {
+	if v, ok := e.Constant(); ok && v.Type() == cty.String && !v.IsNull() {
+		return v.AsString()
+	}
+	return ""
+}
+
+// Guarded reports whether e is a call of try(), which survives a missing instance.
+func (e *Expr) Guarded() bool {
+	call, ok := e.Syntax.(*hclsyntax.FunctionCallExpr)
+	return ok && call.Name == "try"
+}
+
+// Items returns the elements of a list literal, or e alone.
+func (e *Expr) Items() []hclsyntax.Expression {
+	if e == nil {
+		return nil
+	}
+	if list, ok := e.Syntax.(*hclsyntax.TupleConsExpr); ok {
+		return list.Exprs
+	}
+	return []hclsyntax.Expression{e.Syntax}
+}
+
+// ParseRef splits a traversal into the block that it names and the steps into that block's value.
+func ParseRef(t hcl.Traversal) (ref Ref, rest hcl.Traversal, ok bool) {
+	words := 2
+	switch t.RootName() {
+	case "path", "terraform", "tofu", "self":
+		return Ref{}, nil, false
+	case "each", "count":
+		words = 1
+	case "data", "ephemeral":
+		words = 3
+	case "resource":
+		t = t[1:]
+	}
+	if len(t) < words {
+		return Ref{}, nil, false
+	}
+	for _, step := range t[:words] {
+		name := StepName(step)
+		if name == "" {
+			return Ref{}, nil, false
+		}
+		ref.Name = addr.Join(ref.Name, name)
+	}
+	ref.Range, rest = t.SourceRange(), t[words:]
+	after := rest
+	if len(after) > 0 {
+		if index, isIndex := after[0].(hcl.TraverseIndex); isIndex {
+			ref.Key, after = KeyOf(index.Key), after[1:]
+		}
+	}
+	if len(after) > 0 {
+		ref.Attr = StepName(after[0])
+	}
+	return ref, rest, true
+}
+
+// StepName returns the name in a step such as .name, and nothing for an index.
+func StepName(step hcl.Traverser) string {
+	switch step := step.(type) {
+	case hcl.TraverseRoot:
+		return step.Name
+	case hcl.TraverseAttr:
+		return step.Name
+	}
+	return ""
+}
+
+// KeyOf turns a number or a string into an instance key.
+func KeyOf(v cty.Value) addr.Key {
+	var index int
+	switch {
+	case v.IsNull() || !v.IsKnown():
+	case v.Type() == cty.String:
+		return addr.Name(v.AsString())
+	case gocty.FromCtyValue(v, &index) == nil:
+		return addr.Index(index)
+	}
+	return addr.AnyKey
+}
+
+// Dotted prints an expression that is an address, such as aws.west or
+// module.m["a"].t.n. A key that has to be computed is left out.
+func Dotted(e hclsyntax.Expression) string {
+	var steps hcl.Traversal
+	var text strings.Builder
+	switch e := e.(type) {
+	case *hclsyntax.ObjectConsKeyExpr:
+		return Dotted(unquoted(e.Wrapped))
+	case *hclsyntax.IndexExpr:
+		return Dotted(e.Collection)
+	case *hclsyntax.RelativeTraversalExpr:
+		text.WriteString(Dotted(e.Source))
+		steps = e.Traversal
+	case *hclsyntax.ScopeTraversalExpr:
+		steps = e.Traversal
+	}
+	for _, step := range steps {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			text.WriteString(KeyOf(index.Key).String())
+		} else {
+			text.WriteString("." + StepName(step))
+		}
+	}
+	return strings.TrimPrefix(text.String(), ".")
+}
+
+// unquoted reads the strings in e as expressions, which is how JSON and old
+// configurations write depends_on, provider and the like.
+func unquoted(e hclsyntax.Expression) hclsyntax.Expression {
+	switch e := e.(type) {
+	case *hclsyntax.TupleConsExpr:
+		for i, item := range e.Exprs {
+			e.Exprs[i] = unquoted(item)
+		}
+	case *hclsyntax.ObjectConsExpr:
+		for i, item := range e.Items {
+			e.Items[i] = hclsyntax.ObjectConsItem{KeyExpr: unquoted(item.KeyExpr), ValueExpr: unquoted(item.ValueExpr)}
+		}
+	case *hclsyntax.TemplateWrapExpr:
+		return e.Wrapped
+	case *hclsyntax.TemplateExpr:
+		if text, diags := e.Value(nil); !diags.HasErrors() {
+			parsed, diags := hclsyntax.ParseExpression([]byte(text.AsString()), e.SrcRange.Filename, e.SrcRange.Start)
+			if !diags.HasErrors() {
+				return parsed
+			}
+		}
+	}
+	return e
+}
+
+// native converts an expression in JSON syntax.
+func native(e hcl.Expression) hclsyntax.Expression {
+	if e, ok := e.(hclsyntax.Expression); ok {
+		return e
+	}
+	if items, diags := hcl.ExprList(e); !diags.HasErrors() {
+		list := &hclsyntax.TupleConsExpr{SrcRange: e.Range()}
+		for _, item := range items {
+			list.Exprs = append(list.Exprs, native(item))
+		}
+		return list
+	}
+	if pairs, diags := hcl.ExprMap(e); !diags.HasErrors() {
+		object := &hclsyntax.ObjectConsExpr{SrcRange: e.Range()}
+		for _, pair := range pairs {
+			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: native(pair.Key), ValueExpr: native(pair.Value)})
+		}
+		return object
+	}
+	literal, _ := e.Value(nil)
+	if literal.Type() == cty.String {
+		template, diags := hclsyntax.ParseTemplate([]byte(literal.AsString()), e.Range().Filename, e.Range().Start)
+		if !diags.HasErrors() {
+			return template
+		}
+	}
+	return &hclsyntax.LiteralValueExpr{Val: literal, SrcRange: e.Range()}
+}

@@ -1,0 +1,183 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+
+	"tfstage/internal/addr"
+)
+
+const (
+	maxFileSize    = 32 << 20
+	maxModuleDepth = 100
+)
+
+// Syntax says which files an engine reads, and how.
+type Syntax struct {
+	Tofu   bool // .tofu files shadow .tf files
+	Legacy bool // Terraform 0.11
+}
+
+// Loader finds modules by their path of calls, and parses a folder once, when first asked.
+type Loader struct {
+	root, dataDir string
+	syntax        Syntax
+	dirs          map[string]string  // by module path; relative to root where possible
+	modules       map[string]*Module // by folder
+	err           error
+}
+
+// NewLoader returns a loader for the configuration in root, initialised into dataDir.
+func NewLoader(root, dataDir string, syntax Syntax) *Loader {
+	l := &Loader{root: root, dataDir: dataDir, syntax: syntax, dirs: map[string]string{"": "."}, modules: map[string]*Module{}}
+	l.fail(l.readManifest())
+	return l
+}
+
+// Err returns the first failure to read a module. Such a module is served incomplete.
+func (l *Loader) Err() error { return l.err }
+
+func (l *Loader) fail(err error) { l.err = cmp.Or(l.err, err) }
+
+// Paths returns the path of every module, parents first.
+func (l *Loader) Paths() []string { return slices.Sorted(maps.Keys(l.dirs)) }
+
+// Dir returns a module's folder as path.module gives it.
+func (l *Loader) Dir(path string) string { return l.dirs[path] }
+
+// Resolve makes a path that the engine printed usable from here.
+func (l *Loader) Resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(l.root, path)
+}
+
+// Module returns the module at a path of calls. One that is no longer called is empty.
+func (l *Loader) Module(path string) *Module {
+	dir, installed := l.dirs[path]
+	if module := l.modules[dir]; module != nil && installed {
+		return module
+	}
+	module := &Module{byName: map[string]*Block{}}
+	if !installed {
+		return module
+	}
+	l.modules[dir] = module
+	for _, name := range l.files(dir) {
+		l.fail(l.parse(module, name))
+	}
+	return module
+}
+
+// Mentions reports, without parsing, whether a module's text matches pattern.
+func (l *Loader) Mentions(path string, pattern *regexp.Regexp) bool {
+	return slices.ContainsFunc(l.files(l.dirs[path]), func(name string) bool {
+		source, err := l.read(name)
+		return err == nil && pattern.Match(source)
+	})
+}
+
+var legacyKey = regexp.MustCompile(`(?:^\d+\.|\|)([\w-]+);`)
+
+func (l *Loader) readManifest() error {
+	file := filepath.Join(l.dataDir, "modules", "modules.json")
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var manifest struct {
+		Modules []struct{ Key, Dir, Root string }
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &manifest)
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w; run init again", file, err)
+	}
+	for _, record := range manifest.Modules {
+		path := record.Key
+		if l.syntax.Legacy {
+			path = ""
+			for _, call := range legacyKey.FindAllStringSubmatch(record.Key, -1) {
+				path = addr.Join(path, call[1])
+			}
+		}
+		if strings.Count(path, ".") >= maxModuleDepth {
+			return fmt.Errorf("modules are nested more than %d deep, which is tfstage's limit; stage by hand with -target", maxModuleDepth)
+		}
+		if path != "" {
+			l.dirs[path] = filepath.Join(record.Dir, record.Root)
+		}
+	}
+	return nil
+}
+
+var configFile = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
+
+// files lists a folder's configuration files in the order that they are merged.
+func (l *Loader) files(dir string) []string {
+	entries, err := os.ReadDir(l.Resolve(dir))
+	l.fail(err)
+	var primary, overrides []string
+	for _, entry := range entries {
+		match := configFile.FindStringSubmatch(entry.Name())
+		if match == nil || entry.IsDir() || match[2] == "tofu" && !l.syntax.Tofu {
+			continue
+		}
+		if match[2] == "tf" && l.syntax.Tofu &&
+			slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == match[1]+".tofu"+match[3] }) {
+			continue
+		}
+		if name := filepath.Join(dir, entry.Name()); match[1] == "override" || strings.HasSuffix(match[1], "_override") {
+			overrides = append(overrides, name)
+		} else {
+			primary = append(primary, name)
+		}
+	}
+	return append(primary, overrides...)
+}
+
+func (l *Loader) read(name string) ([]byte, error) {
+	if info, err := os.Stat(l.Resolve(name)); err == nil && info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB, which is tfstage's limit; split it", name, maxFileSize>>20)
+	}
+	source, err := os.ReadFile(l.Resolve(name))
+	return bytes.TrimPrefix(source, []byte("\ufeff")), err
+}
+
+func (l *Loader) parse(module *Module, name string) error {
+	source, err := l.read(name)
+	if err != nil {
+		return err
+	}
+	var file *hcl.File
+	var diags hcl.Diagnostics
+	switch name = filepath.ToSlash(name); {
+	case strings.HasSuffix(name, ".json"):
+		file, diags = hcljson.Parse(source, name)
+	case l.syntax.Legacy:
+		return module.decodeLegacy(name, source)
+	default:
+		file, diags = hclsyntax.ParseConfig(source, name, hcl.InitialPos)
+	}
+	if diags.HasErrors() {
+		return fmt.Errorf("tfstage cannot parse %s (%s); upgrade tfstage, or stage by hand with -target", diags[0].Subject, diags[0].Summary)
+	}
+	module.decode(file.Body)
+	return nil
+}

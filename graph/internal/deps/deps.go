@@ -1,0 +1,169 @@
+// Package deps answers what depends on what in a configuration, as the engine's
+// own graph does: by block, without instances or values. Edges are worked out
+// on demand, so a module that no question enters is never parsed.
+package deps
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tfstage/graph/internal/config"
+	"tfstage/internal/addr"
+)
+
+// Node is a block in every instance of its module. A module call's node
+// stands for its expansion only.
+type Node struct{ Path, Name string }
+
+// everything names the node that needs all of a module.
+const everything = "*"
+
+// NodeOf returns the node that an address belongs to.
+func NodeOf(a addr.Addr) Node { return Node{a.Module.Path(), cmp.Or(a.Name, everything)} }
+
+// CallOf returns the call that brings in the module at path, which is not the root.
+func CallOf(path string) Node {
+	dot := strings.LastIndex(path, ".")
+	return Node{path[:max(dot, 0)], "module." + path[dot+1:]}
+}
+
+// ChildPath returns the path of the module that n calls.
+func (n Node) ChildPath() string { return addr.Join(n.Path, strings.TrimPrefix(n.Name, "module.")) }
+
+// Edge leads to something that a node needs.
+type Edge struct {
+	To  Node
+	Key addr.Key // set when only that instance is referred to
+}
+
+// Graph is the dependency graph of one configuration.
+type Graph struct {
+	*config.Loader
+	edges   map[Node][]Edge
+	imports map[Node][]Node
+}
+
+// New returns the graph of what loader reads.
+func New(loader *config.Loader) *Graph { return &Graph{Loader: loader, edges: map[Node][]Edge{}} }
+
+// Block returns the block behind n, or nil, as for an object that is only in the state.
+func (g *Graph) Block(n Node) *config.Block { return g.Module(n.Path).Block(n.Name) }
+
+// Edges returns what n needs directly.
+func (g *Graph) Edges(n Node) []Edge {
+	edges, done := g.edges[n]
+	if !done {
+		edges = g.findEdges(n)
+		g.edges[n] = edges
+	}
+	return edges
+}
+
+func (g *Graph) findEdges(n Node) []Edge {
+	var edges []Edge
+	if n.Path != "" {
+		edges = append(edges, Edge{To: CallOf(n.Path)})
+	}
+	if n.Name == everything {
+		for _, b := range g.Module(n.Path).Blocks {
+			inner := Node{n.Path, b.Name}
+			if b.Kind == config.Call {
+				inner = Node{inner.ChildPath(), everything}
+			}
+			edges = append(edges, Edge{To: inner})
+		}
+		return edges
+	}
+	b := g.Block(n)
+	if b == nil {
+		return edges
+	}
+	exprs := []*config.Expr{b.Repetition(), b.Meta["depends_on"], b.Meta["replace_triggered_by"], b.Meta["provider"]}
+	switch b.Kind {
+	case config.Variable:
+		if n.Path != "" {
+			edges = append(edges, g.Referred(CallOf(n.Path).Path, g.Argument(n))...)
+		}
+		return edges
+	case config.Resource:
+		if provider, ok := g.ProviderOf(n); ok {
+			edges = append(edges, Edge{To: provider})
+		}
+		for _, importer := range g.importsInto(n) {
+			edges = append(edges, Edge{To: importer})
+		}
+	}
+	if b.Kind != config.Call {
+		exprs = slices.Concat(exprs, b.Exprs(), b.Checks, b.Hooks)
+	}
+	return append(edges, g.Referred(n.Path, exprs...)...)
+}
+
+// Argument returns what the calling module passes for a variable, or nil.
+func (g *Graph) Argument(variable Node) *config.Expr {
+	if variable.Path == "" {
+		return nil
+	}
+	if call := g.Block(CallOf(variable.Path)); call != nil {
+		return call.Args[strings.TrimPrefix(variable.Name, "var.")]
+	}
+	return nil
+}
+
+// Referred returns what expressions in the module at path refer to.
+func (g *Graph) Referred(path string, exprs ...*config.Expr) []Edge {
+	var edges []Edge
+	for _, e := range exprs {
+		for _, ref := range e.Refs() {
+			if edge, ok := g.Follow(path, ref); ok {
+				edges = append(edges, edge)
+			}
+		}
+	}
+	return edges
+}
+
+// Follow returns where one reference in the module at path leads.
+func (g *Graph) Follow(path string, ref config.Ref) (Edge, bool) {
+	to := Node{path, ref.Name}
+	b := g.Block(to)
+	switch {
+	case b == nil:
+		return Edge{}, false
+	case b.Kind == config.Call:
+		if output := (Node{to.ChildPath(), "output." + ref.Attr}); g.Block(output) != nil {
+			return Edge{To: output}, true
+		}
+		return Edge{To: Node{to.ChildPath(), everything}}, true
+	case b.Kind == config.Resource:
+		return Edge{to, ref.Key}, true
+	default:
+		return Edge{To: to}, true
+	}
+}
+
+// Whole reports whether n stands for all of a module.
+func (n Node) Whole() bool { return n.Name == everything }
+
+// Imported returns the resource that an import block fills.
+func (g *Graph) Imported(importer Node) (Node, bool) {
+	b := g.Block(importer)
+	if b == nil || b.Kind != config.Import || b.Meta["to"] == nil {
+		return Node{}, false
+	}
+	to, err := addr.Parse(config.Dotted(b.Meta["to"].Syntax))
+	return NodeOf(to), err == nil
+}
+
+func (g *Graph) importsInto(n Node) []Node {
+	if g.imports == nil {
+		g.imports = map[Node][]Node{}
+		for _, b := range g.Module("").Blocks {
+			if to, ok := g.Imported(Node{Name: b.Name}); ok {
+				g.imports[to] = append(g.imports[to], Node{Name: b.Name})
+			}
+		}
+	}
+	return g.imports[n]
+}

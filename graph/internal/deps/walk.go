@@ -1,0 +1,86 @@
+package deps
+
+import (
+	"slices"
+	"strings"
+
+	"tfstage/graph/internal/config"
+)
+
+// Needs returns everything that roots depend on, directly or not, nearest
+// first. A root is included only if another one needs it.
+func (g *Graph) Needs(roots ...Node) []Node {
+	var found []Node
+	seen := map[Node]bool{}
+	for todo := slices.Clone(roots); len(todo) > 0; todo = todo[1:] {
+		for _, edge := range g.Edges(todo[0]) {
+			if !seen[edge.To] {
+				seen[edge.To] = true
+				found, todo = append(found, edge.To), append(todo, edge.To)
+			}
+		}
+	}
+	return found
+}
+
+// Downstream is a set of nodes together with everything that depends on them.
+type Downstream struct {
+	graph *Graph
+	roots []Node
+	known map[Node]bool
+}
+
+// Downstream returns roots with everything that depends on them.
+func (g *Graph) Downstream(roots ...Node) *Downstream {
+	d := &Downstream{graph: g, roots: roots, known: map[Node]bool{}}
+	for _, root := range roots {
+		d.known[root] = true
+	}
+	return d
+}
+
+// Has reports whether n is a root or depends on one. It is safe on cycles.
+func (d *Downstream) Has(n Node) bool {
+	has, done := d.known[n]
+	if !done && len(d.roots) > 0 {
+		d.known[n] = false
+		has = d.hasAny(d.graph.Edges(n))
+		d.known[n] = has
+	}
+	return has
+}
+
+func (d *Downstream) hasAny(edges []Edge) bool {
+	return slices.ContainsFunc(edges, func(e Edge) bool { return d.Has(e.To) })
+}
+
+// Blocks lists the resources, module calls and imports in d. It enters only
+// modules that hold a root or are given something from d.
+func (d *Downstream) Blocks() []Node { return d.collect("", false, nil) }
+
+func (d *Downstream) collect(path string, providerInside bool, found []Node) []Node {
+	var calls []*config.Block
+	for _, b := range d.graph.Module(path).Blocks {
+		n := Node{path, b.Name}
+		switch b.Kind {
+		case config.Provider:
+			providerInside = providerInside || d.Has(n)
+		case config.Call:
+			calls = append(calls, b)
+			fallthrough
+		case config.Resource, config.Import:
+			if d.Has(n) {
+				found = append(found, n)
+			}
+		}
+	}
+	for _, call := range calls {
+		n := Node{path, call.Name}
+		child := n.ChildPath()
+		holdsRoot := slices.ContainsFunc(d.roots, func(root Node) bool { return strings.HasPrefix(root.Path+".", child+".") })
+		if providerInside || holdsRoot || d.Has(n) || d.hasAny(d.graph.Referred(path, call.Exprs()...)) {
+			found = d.collect(child, providerInside, found)
+		}
+	}
+	return found
+}

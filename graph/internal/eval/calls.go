@@ -1,0 +1,138 @@
+package eval
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/value"
+)
+
+func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
+	ev, name := e.scope.ev, strings.TrimPrefix(expr.Name, "core::")
+	origin := value.Origin{Kind: value.Impure, Name: name + "()", Range: expr.Range()}
+	switch name {
+	case "try":
+		return e.try(expr.Args, hop(value.Try, "try()", expr.Range()))
+	case "can":
+		return e.can(expr)
+	case "plantimestamp":
+		origin.Kind = value.Volatile
+		fallthrough
+	case "timestamp", "uuid", "bcrypt":
+		return value.Value{}.After(value.WaitFor(origin)).SeenAs(ev.refined(cty.UnknownVal(cty.String).RefineNotNull()))
+	}
+	arguments := e.evalAll(expr.Args)
+	if !expr.ExpandFinal || len(arguments) == 0 {
+		return e.apply(name, arguments, expr.Range())
+	}
+	last := arguments[len(arguments)-1].Counted()
+	arguments = arguments[:len(arguments)-1]
+	items, doubt := iterate(last)
+	for _, item := range items {
+		arguments = append(arguments, item.Value().Doubted(doubt))
+	}
+	if doubt != value.Sure {
+		// An opaque argument stands for the others, so that no exact result comes of one typical element.
+		arguments = append(arguments, value.Value{})
+	}
+	return e.apply(name, arguments, expr.Range()).From(last)
+}
+
+func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value.Value {
+	ev := e.scope.ev
+	if result, handled := ev.partial(name, arguments); handled {
+		return result
+	}
+	if (name == "templatefile" || name == "templatestring") && len(arguments) == 2 {
+		return e.template(name, arguments[0], arguments[1])
+	}
+	// The rest need all of their arguments, so an unknown element spreads to the whole result.
+	spread := hop(value.Function, name+"()", place)
+	for i, argument := range arguments {
+		if argument.Kind() != value.Opaque && argument.Kind() != value.Known {
+			arguments[i] = argument.Bare().Via(spread).From(argument)
+		}
+	}
+	if f, implemented := ev.functions[name]; implemented {
+		return ev.scalar(arguments, caller(f))
+	}
+	return value.Compute(arguments, nil)
+}
+
+// attempt evaluates an argument of try() or can(). The result waits for all of the argument.
+func (e *env) attempt(expr hclsyntax.Expression, spread value.Hop) value.Value {
+	v := e.eval(expr)
+	all := v.Bare().Scan()
+	waits := []*value.Waits{all.Waits}
+	if !e.scope.ev.Rules.PreciseTry {
+		for _, traversal := range expr.Variables() {
+			if mentioned := e.reference(traversal); mentioned.Kind() != value.Invalid {
+				waits = append(waits, mentioned.Scan().Waits)
+			}
+		}
+	}
+	result := v.Bare()
+	if all.Invalid {
+		result, waits[0] = value.Error, nil
+	}
+	return result.After(value.Join(waits...).Via(spread)).From(v)
+}
+
+func (e *env) try(attempts []hclsyntax.Expression, spread value.Hop) value.Value {
+	if len(attempts) == 0 {
+		return value.Error
+	}
+	first := e.attempt(attempts[0], spread)
+	switch {
+	case first.Kind() == value.Invalid:
+		return e.try(attempts[1:], spread).After(first.Waits())
+	case !certain(first) && first.Waits() == nil && len(attempts) > 1:
+		return value.NewOneOf(first, e.try(attempts[1:], spread).Doubted(value.Possible))
+	}
+	// An unknown argument is taken to succeed. If it fails later, the next plan shows it.
+	return first
+}
+
+// certain reports whether it is settled that v is no error, and not null unless it is Known.
+func certain(v value.Value) bool { return v.Kind() != value.Opaque && v.Kind() != value.OneOf }
+
+func (e *env) can(expr *hclsyntax.FunctionCallExpr) value.Value {
+	if len(expr.Args) != 1 {
+		return value.Error
+	}
+	attempt := e.attempt(expr.Args[0], hop(value.Try, "can()", expr.Range()))
+	if !certain(attempt) {
+		return value.Value{}.After(attempt.Waits())
+	}
+	return value.Of(cty.BoolVal(attempt.Kind() != value.Invalid)).After(attempt.Waits())
+}
+
+// template renders a template, which waits only for the variables that it uses.
+func (e *env) template(name string, source, variables value.Value) value.Value {
+	filename := "template"
+	if path, known := source.Cty(); known && name == "templatefile" {
+		if path.Type() == cty.String && !path.IsNull() && !source.Secret() {
+			filename = path.AsString()
+		}
+		source = value.Compute([]value.Value{source}, caller(e.scope.ev.functions["file"]))
+	}
+	text, known := source.Cty()
+	items, sized := variables.Items()
+	if !known || !sized || text.IsNull() || text.Type() != cty.String {
+		return value.Compute([]value.Value{source, variables}, nil)
+	}
+	parsed, diags := hclsyntax.ParseTemplate([]byte(text.AsString()), filename, hcl.InitialPos)
+	if diags.HasErrors() {
+		return value.Error
+	}
+	inner := &env{scope: e.scope}
+	for _, item := range items {
+		if key, known := item.Key.Cty(); known && key.Type() == cty.String {
+			inner = inner.with(key.AsString(), item.Value)
+		}
+	}
+	return inner.eval(parsed).From(variables).From(source)
+}

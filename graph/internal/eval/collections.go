@@ -1,0 +1,133 @@
+package eval
+
+import (
+	"sync"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/value"
+)
+
+// iterate returns a collection's elements or, where their number is not known,
+// one that stands for them all and the doubt that there may be none.
+func iterate(collection value.Value) ([]value.Item, value.Doubt) {
+	if items, ok := collection.Items(); ok {
+		return items, value.Sure
+	}
+	typical := value.Item{Value: sync.OnceValue(collection.AnyElement)}
+	if collection.IsSet() {
+		typical.Key = typical.Value()
+	}
+	return []value.Item{typical}, value.Likely
+}
+
+// builder gathers the elements of an object or a tuple.
+type builder struct {
+	shape    []*value.Waits // what the set of keys waits for
+	secret   bool
+	inexact  bool // some key, or whether some element is there, cannot be told
+	failed   bool
+	names    []string
+	elements []func() value.Value
+}
+
+func (b *builder) decidedBy(v value.Value) {
+	b.shape, b.secret = append(b.shape, v.Waits()), b.secret || v.Secret()
+	b.failed = b.failed || v.Kind() == value.Invalid
+}
+
+func (b *builder) addKey(key value.Value) {
+	b.decidedBy(key)
+	name, known := key.Convert(cty.String, nil).Cty()
+	if known && !name.IsNull() {
+		b.names = append(b.names, name.AsString())
+	} else {
+		b.inexact, b.failed = true, b.failed || known
+	}
+}
+
+func (b *builder) build(keyed, grouped bool) value.Value {
+	all := value.NewSequence(len(b.elements), value.Listed, func(i int) value.Value { return b.elements[i]() })
+	switch list := all; {
+	case b.failed:
+		all = value.Error
+	case b.inexact && grouped:
+		all = value.NewMany(value.Ambiguous, func() value.Value { return value.NewMany(value.Listed, list.AnyElement) })
+	case b.inexact && keyed:
+		all = value.NewMany(value.Ambiguous, list.AnyElement)
+	case b.inexact:
+		all = value.NewMany(value.Listed, list.AnyElement)
+	case keyed:
+		members, groups := map[string]func() value.Value{}, map[string][]int{}
+		for i, name := range b.names {
+			if members[name] = b.elements[i]; grouped {
+				groups[name] = append(groups[name], i)
+				members[name] = func() value.Value {
+					return value.NewSequence(len(groups[name]), value.Listed, func(j int) value.Value { return b.elements[groups[name][j]]() })
+				}
+			}
+		}
+		all = value.ObjectOf(members)
+	}
+	return all.After(value.Join(b.shape...)).SecretIf(b.secret)
+}
+
+func (e *env) computedKey(expr hclsyntax.Expression) value.Value {
+	return e.eval(expr).Via(hop(value.ComputedKey, "computed key", expr.Range()))
+}
+
+func (e *env) object(expr *hclsyntax.ObjectConsExpr) value.Value {
+	var b builder
+	for _, item := range expr.Items {
+		b.addKey(e.computedKey(item.KeyExpr))
+		b.elements = append(b.elements, e.later(item.ValueExpr))
+	}
+	return b.build(true, false)
+}
+
+func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
+	var b builder
+	collection := e.eval(expr.CollExpr)
+	b.decidedBy(collection)
+	items, doubt := iterate(collection)
+	b.inexact, b.failed = doubt != value.Sure, b.failed || collection.Null()
+	for _, item := range items {
+		inner := e.with(expr.ValVar, item.Value)
+		if expr.KeyVar != "" {
+			inner = inner.with(expr.KeyVar, func() value.Value { return item.Key })
+		}
+		doubt := doubt
+		if expr.CondExpr != nil {
+			condition := inner.eval(expr.CondExpr).Via(hop(value.Condition, "if of a for expression", expr.CondExpr.Range()))
+			b.decidedBy(condition.Doubted(doubt))
+			if holds, known := truth(condition); !known {
+				b.inexact, doubt = true, value.Likely
+			} else if !holds {
+				continue
+			}
+		}
+		if expr.KeyExpr != nil {
+			b.addKey(inner.computedKey(expr.KeyExpr).Doubted(doubt))
+		}
+		b.elements = append(b.elements, func() value.Value { return inner.eval(expr.ValExpr).Doubted(doubt) })
+	}
+	return b.build(expr.KeyExpr != nil, expr.Group)
+}
+
+func (e *env) splat(expr *hclsyntax.SplatExpr) value.Value {
+	source := e.eval(expr.Source)
+	each := func(item func() value.Value) value.Value { return e.with(splatItem, item).eval(expr.Each) }
+	items, sized := source.Items()
+	switch kind := source.Kind(); {
+	case kind == value.Invalid:
+		return source
+	case source.Null():
+		return value.SequenceOf(nil).From(source)
+	case !source.Unkeyed() && (kind == value.Known || kind == value.Object):
+		return value.SequenceOf([]value.Value{each(source.Bare)}).From(source)
+	case !sized:
+		return value.NewMany(value.Listed, func() value.Value { return each(source.AnyElement) }).From(source)
+	}
+	return value.NewSequence(len(items), value.Listed, func(i int) value.Value { return each(items[i].Value) }).From(source)
+}

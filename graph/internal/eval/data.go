@@ -1,0 +1,126 @@
+package eval
+
+import (
+	"strings"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+)
+
+// readWaits returns what keeps the engine from reading a data source or opening
+// an ephemeral resource: unknown arguments, and pending changes to the resources
+// that it names or that it or one of its modules depends on.
+func (r *instance) readWaits() *value.Waits {
+	s, b := r.scope, r.block
+	path, deferred := s.Addr.Path(), hop(value.DataSource, r.addr.String(), b.Ranges[0])
+	waits := []*value.Waits{r.bodyWaits(b.Body)}
+	if strings.HasPrefix(b.Name, "data.") {
+		for _, edge := range s.ev.graph.Referred(path, append(b.Exprs(), b.Repetition())...) {
+			waits = append(waits, s.ev.pendingIn(edge.To, s))
+		}
+		if len(b.Checks) > 0 {
+			for _, n := range s.ev.graph.Needs(s.node(b)) {
+				waits = append(waits, s.ev.pendingIn(n, s))
+			}
+		}
+	}
+	waits = append(waits, s.ev.orderedAfter(path, b, s))
+	for outer := s; outer.parent != nil; outer = outer.parent {
+		call := outer.parent.node(outer.call)
+		if _, done := s.ev.callWaits[call]; !done {
+			s.ev.callWaits[call] = s.ev.orderedAfter(call.Path, outer.call, nil)
+		}
+		waits = append(waits, s.ev.callWaits[call])
+	}
+	all := value.Join(waits...)
+	if all == nil && r.planned && !s.ev.Stale {
+		all = value.WaitFor(value.Origin{Kind: value.Untraced, Addr: r.addr, Range: b.Ranges[0]})
+	}
+	return all.Via(deferred)
+}
+
+// orderedAfter returns the pending changes that a block's depends_on covers.
+func (ev *Evaluator) orderedAfter(path string, b *config.Block, from *Scope) *value.Waits {
+	dependsOn := b.Meta["depends_on"]
+	if dependsOn == nil {
+		return nil
+	}
+	var waits []*value.Waits
+	for _, edge := range ev.graph.Referred(path, dependsOn) {
+		if named := ev.graph.Block(edge.To); named != nil && named.Kind == config.Resource {
+			waits = append(waits, ev.pendingIn(edge.To, from))
+			continue
+		}
+		for _, n := range ev.graph.Needs(edge.To) {
+			waits = append(waits, ev.pendingIn(n, from))
+		}
+	}
+	return value.Join(waits...).Via(hop(value.DependsOn, "depends_on of "+b.Name, dependsOn.Range))
+}
+
+type pendingKey struct {
+	node  deps.Node
+	scope *Scope // nil for every instance of the module
+}
+
+// pendingIn returns the pending changes of a managed resource, as a block in
+// from sees them: within one module, only its own instance counts.
+func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
+	b := ev.graph.Block(n)
+	if b == nil || !b.Managed() {
+		return nil
+	}
+	if from != nil && from.Addr.Path() != n.Path {
+		from = nil
+	}
+	waits, done := ev.pending[pendingKey{n, from}]
+	if !done {
+		scopes := []*Scope{from}
+		if from == nil {
+			scopes = ev.Scopes(n.Path)
+		}
+		var all []*value.Waits
+		for _, scope := range scopes {
+			for _, a := range scope.Pending(b) {
+				all = append(all, value.WaitFor(value.Origin{Kind: value.Resource, Addr: a, Range: b.Ranges[0]}))
+			}
+		}
+		waits = value.Join(all...)
+		ev.pending[pendingKey{n, from}] = waits
+	}
+	return waits
+}
+
+// Pending returns the instances of a managed resource that have a change
+// planned, or that the engine has not reached and that do not exist.
+func (s *Scope) Pending(b *config.Block) []addr.Addr {
+	n := s.node(b)
+	pending := s.ev.changed(n)[s.Addr]
+	if s.ev.reached(n) {
+		return pending
+	}
+	pending = pending[:len(pending):len(pending)]
+	for _, key := range s.Instances(b).Keys {
+		a := addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
+		if s.ev.Values.Object(a) == nil && s.ev.Values.Change(a) == nil {
+			pending = append(pending, a)
+		}
+	}
+	return pending
+}
+
+func (ev *Evaluator) changed(n deps.Node) map[addr.Module][]addr.Addr {
+	byModule, done := ev.changes[n]
+	if !done {
+		byModule = map[addr.Module][]addr.Addr{}
+		for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
+			if c.Pending() {
+				byModule[c.Addr.Module] = append(byModule[c.Addr.Module], c.Addr)
+			}
+		}
+		ev.changes[n] = byModule
+	}
+	return byModule
+}

@@ -1,0 +1,146 @@
+// Package eval evaluates a configuration against a plan's values, lazily and
+// once for each module instance, to learn what an unknown value waits for.
+package eval
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/funcs"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// Past one of these limits a question is answered by reference.
+const (
+	maxSteps     = 20_000_000 // expressions evaluated
+	maxDepth     = 10_000     // expressions and references inside one another
+	maxInstances = 200_000    // of one block in one module instance, and of modules in all
+)
+
+// Rules are the ways in which engines differ on what is unknown.
+type Rules struct {
+	Refines       bool // an unknown can be known not to be null, or to start with some text
+	ShortCircuits bool // false && x is known whatever x is
+	PreciseTry    bool // try() looks at its argument's result, not at all that it mentions
+}
+
+// Inputs is what the evaluator knows beyond the configuration.
+type Inputs struct {
+	Rules     Rules
+	Workspace string
+	Values    *plan.Plan
+	// Reached reports whether the engine evaluated a block when it made Values.
+	// It is nil if Values comes from no whole plan.
+	Reached func(deps.Node) bool
+	// Stale is set when stages were applied after Values was planned.
+	Stale bool
+}
+
+// Evaluator answers questions about one configuration and one set of values.
+type Evaluator struct {
+	Inputs
+	graph     *deps.Graph
+	functions map[string]function.Function
+	root      *Scope
+
+	scopes                  map[string][]*Scope
+	planned                 map[deps.Node]map[addr.Module][]addr.Key
+	pending                 map[pendingKey]*value.Waits
+	changes                 map[deps.Node]map[addr.Module][]addr.Addr
+	callWaits               map[deps.Node]*value.Waits
+	perpetual               map[perpetualKey]*value.Origin
+	moduleKeys              map[addr.Addr][]addr.Key
+	steps, depth, instances int
+	err                     error
+}
+
+// New returns an evaluator.
+func New(graph *deps.Graph, inputs Inputs) *Evaluator {
+	ev := &Evaluator{
+		Inputs: inputs, graph: graph, functions: funcs.Table(graph.Resolve(".")),
+		scopes: map[string][]*Scope{}, planned: map[deps.Node]map[addr.Module][]addr.Key{},
+		changes: map[deps.Node]map[addr.Module][]addr.Addr{},
+		pending: map[pendingKey]*value.Waits{}, callWaits: map[deps.Node]*value.Waits{}, perpetual: map[perpetualKey]*value.Origin{},
+	}
+	ev.root = ev.newScope(addr.Module{}, nil, nil, addr.NoKey)
+	return ev
+}
+
+var errLimit = errors.New("the configuration is past a limit of tracing by value")
+
+// Guard runs questions, and reports whether they were answered. Every use of an
+// Evaluator and its values belongs inside it: cty panics on values that it
+// does not expect, and a limit ends an evaluation the same way. After one
+// failure nothing more is answered.
+func (ev *Evaluator) Guard(questions func()) (answered bool) {
+	if ev.err != nil {
+		return false
+	}
+	defer func() {
+		// The panic's text is dropped, since it may quote a sensitive value.
+		if cause := recover(); cause != nil {
+			ev.err = errors.New("an expression could not be traced by value")
+			if err, ok := cause.(error); ok && errors.Is(err, errLimit) {
+				ev.err = err
+			}
+		}
+	}()
+	questions()
+	return true
+}
+
+// Err returns why the evaluator gave up, if it did.
+func (ev *Evaluator) Err() error { return ev.err }
+
+func limit(count, most int, what string) {
+	if count > most {
+		panic(fmt.Errorf("%w (%d %s)", errLimit, most, what))
+	}
+}
+
+func (ev *Evaluator) reached(n deps.Node) bool { return ev.Reached != nil && ev.Reached(n) }
+
+// Scopes returns the instances of the module at path. Where keys cannot be
+// told yet, one instance with addr.AnyKey stands for them all.
+func (ev *Evaluator) Scopes(path string) []*Scope {
+	if path == "" {
+		return []*Scope{ev.root}
+	}
+	scopes, done := ev.scopes[path]
+	if !done {
+		node := deps.CallOf(path)
+		if call := ev.graph.Block(node); call != nil {
+			for _, parent := range ev.Scopes(node.Path) {
+				for _, key := range parent.Instances(call).Keys {
+					scopes = append(scopes, parent.child(call, key))
+				}
+			}
+		}
+		ev.scopes[path] = scopes
+	}
+	return scopes
+}
+
+// Find returns the scope and the block of an address. The block is nil if it is not configured.
+func (ev *Evaluator) Find(a addr.Addr) (*Scope, *config.Block) {
+	scope := ev.root
+	for _, step := range a.Module.Steps() {
+		call := scope.module.Block("module." + step.Name)
+		if call == nil {
+			return nil, nil
+		}
+		scope = scope.child(call, step.Key)
+	}
+	return scope, scope.module.Block(a.Name)
+}
+
+func hop(kind value.HopKind, name string, place hcl.Range) value.Hop {
+	return value.Hop{Kind: kind, Name: name, Range: place}
+}

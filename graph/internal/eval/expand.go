@@ -1,0 +1,205 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+)
+
+// Expansion is the instances of one block in one module instance.
+type Expansion struct {
+	Keys   []addr.Key // addr.AnyKey alone if they cannot be told yet
+	Waits  *value.Waits
+	Secret bool // for_each is sensitive, which the engine rejects
+	Null   bool // the argument or one of its keys is null, which the engine rejects
+
+	argument   *config.Expr
+	collection value.Value
+}
+
+var anyKeys = []addr.Key{addr.AnyKey}
+
+// Expand evaluates a block's count, for_each or enabled.
+func (s *Scope) Expand(b *config.Block) *Expansion {
+	if x := s.expansions[b.Name]; x != nil {
+		return x
+	}
+	x := &Expansion{Keys: []addr.Key{addr.NoKey}, argument: b.Repetition()}
+	s.expansions[b.Name] = x
+	if x.argument == nil {
+		return x
+	}
+	v := s.Eval(nil, addr.NoKey, x.argument)
+	x.Waits, x.Null = v.Waits(), v.Null()
+	switch x.argument.Name {
+	case "count":
+		x.count(v)
+	case "for_each":
+		x.forEach(v)
+	default:
+		if enabled, ok := truth(v); ok && !enabled {
+			x.Keys = nil
+		}
+	}
+	return x
+}
+
+func (x *Expansion) count(v value.Value) {
+	var count int
+	number, ok := v.Convert(cty.Number, nil).Cty()
+	if !ok || gocty.FromCtyValue(number, &count) != nil || count < 0 {
+		x.Keys = anyKeys
+		return
+	}
+	limit(count, maxInstances, "instances of a block")
+	x.Keys = make([]addr.Key, count)
+	for i := range x.Keys {
+		x.Keys[i] = addr.Index(i)
+	}
+}
+
+func (x *Expansion) forEach(v value.Value) {
+	x.Keys, x.Secret, x.collection = anyKeys, v.Secret(), v.Bare()
+	if v.Unkeyed() {
+		// A set's elements are its keys, so all of it has to be known.
+		all := v.Bare().Scan()
+		x.Waits = value.Join(x.Waits, all.Waits.Via(hop(value.ComputedKey, "set element used as a key", x.argument.Range)))
+		x.Secret = x.Secret || all.Secret
+		elements, _ := v.Items()
+		x.Null = x.Null || slices.ContainsFunc(elements, func(item value.Item) bool { return item.Value().Null() })
+		if x.collection = (value.Value{}); all.Concrete {
+			x.collection = value.Of(all.Value).Convert(cty.Set(cty.String), nil)
+		}
+	}
+	items, ok := x.collection.Items()
+	if !ok || x.Secret || x.Null {
+		return
+	}
+	limit(len(items), maxInstances, "instances of a block")
+	x.Keys = make([]addr.Key, len(items))
+	for i, item := range items {
+		key, _ := item.Key.Cty()
+		x.Keys[i] = config.KeyOf(key)
+	}
+}
+
+// Instances is Expand, corrected by what the engine planned: it has the last word.
+func (s *Scope) Instances(b *config.Block) *Expansion {
+	n := s.node(b)
+	if !s.ev.reached(n) || b.Repetition() == nil {
+		return s.Expand(b)
+	}
+	if b.Kind == config.Call || strings.HasPrefix(b.Name, "ephemeral.") {
+		x := *s.Expand(b)
+		if keys := s.ev.plannedModules(s.Addr, b); slices.Equal(x.Keys, anyKeys) && len(keys) > 0 {
+			x.Keys = keys
+		}
+		x.Waits = nil
+		return &x
+	}
+	return &Expansion{Keys: s.ev.plannedKeys(n)[s.Addr], argument: b.Repetition()}
+}
+
+func (ev *Evaluator) plannedKeys(n deps.Node) map[addr.Module][]addr.Key {
+	keys, done := ev.planned[n]
+	if done {
+		return keys
+	}
+	keys = map[addr.Module][]addr.Key{}
+	for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
+		if !c.Removes() {
+			keys[c.Addr.Module] = append(keys[c.Addr.Module], c.Addr.Key)
+		}
+	}
+	for _, o := range ev.Values.ObjectsOf(n.Path, n.Name) {
+		if ev.Values.Change(o.Addr) == nil {
+			keys[o.Addr.Module] = append(keys[o.Addr.Module], o.Addr.Key)
+		}
+	}
+	for _, list := range keys {
+		slices.SortFunc(list, addr.Key.Compare)
+	}
+	ev.planned[n] = keys
+	return keys
+}
+
+// plannedModules returns the keys of a call's instances in which something was planned.
+func (ev *Evaluator) plannedModules(parent addr.Module, call *config.Block) []addr.Key {
+	if ev.moduleKeys == nil {
+		ev.moduleKeys = map[addr.Addr][]addr.Key{}
+		seen := map[addr.Module]bool{}
+		for _, c := range ev.Values.Changes {
+			if seen[c.Addr.Module] || c.Removes() {
+				continue
+			}
+			var outer addr.Module
+			for _, step := range c.Addr.Module.Steps() {
+				inner, block := outer.Child(step.Name, step.Key), addr.Addr{Module: outer, Name: "module." + step.Name}
+				if !seen[inner] {
+					seen[inner], ev.moduleKeys[block] = true, append(ev.moduleKeys[block], step.Key)
+				}
+				outer = inner
+			}
+		}
+	}
+	return slices.SortedFunc(slices.Values(ev.moduleKeys[addr.Addr{Module: parent, Name: call.Name}]), addr.Key.Compare)
+}
+
+// collect returns the value of a whole block, given that of each instance.
+func (x *Expansion) collect(instance func(addr.Key) value.Value) value.Value {
+	if x.argument == nil {
+		return instance(addr.NoKey)
+	}
+	var all value.Value
+	counted := x.argument.Name == "count"
+	switch {
+	case slices.Equal(x.Keys, anyKeys):
+		order := value.Ambiguous
+		if counted {
+			order = value.Listed
+		}
+		all = value.NewMany(order, func() value.Value { return instance(addr.AnyKey) })
+	case counted:
+		all = value.NewSequence(len(x.Keys), value.Listed, func(i int) value.Value { return instance(x.Keys[i]) })
+	case x.argument.Name == "for_each":
+		names := make([]string, len(x.Keys))
+		for i, key := range x.Keys {
+			names[i], _ = key.AsName()
+		}
+		all = value.NewObject(names, func(i int) value.Value { return instance(x.Keys[i]) }, nil)
+	case len(x.Keys) == 0:
+		all = value.Of(cty.NullVal(cty.DynamicPseudoType))
+	default:
+		all = instance(addr.NoKey)
+	}
+	return all.After(x.Waits.Via(hop(value.Reference, x.argument.Name+" of a block that waits itself", x.argument.Range)))
+}
+
+// repetition returns the value of "each" or "count" for one instance of b.
+func (s *Scope) repetition(b *config.Block, key addr.Key) value.Value {
+	var keyValue value.Value
+	if index, ok := key.AsIndex(); ok {
+		keyValue = value.Of(cty.NumberIntVal(int64(index)))
+	} else if name, ok := key.AsName(); ok {
+		keyValue = value.Of(cty.StringVal(name))
+	}
+	same := func() value.Value { return keyValue }
+	return value.ObjectOf(map[string]func() value.Value{"index": same, "key": same, "value": func() value.Value {
+		x := s.Expand(b)
+		if x.argument == nil || x.collection.Unkeyed() {
+			return keyValue
+		}
+		element := x.collection.Index(keyValue)
+		if element.Kind() == value.Invalid {
+			return value.Value{}
+		}
+		return element.Via(hop(value.Reference, "each.value of "+s.qualified(b.Name), x.argument.Range))
+	}})
+}

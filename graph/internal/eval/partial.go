@@ -1,0 +1,214 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"tfstage/graph/internal/value"
+)
+
+// partial applies the functions that work on collections with unknown elements.
+func (ev *Evaluator) partial(name string, args []value.Value) (result value.Value, handled bool) {
+	if len(args) == 0 {
+		return value.Value{}, false
+	}
+	first := args[0]
+	switch name {
+	case "merge":
+		return value.Rearrange(args, value.Ambiguous, caller(ev.functions[name])), true
+	case "concat", "values", "slice", "reverse":
+		return value.Rearrange(args, value.Listed, caller(ev.functions[name])), true
+	case "keys":
+		if _, sized := first.Items(); !sized && first.Kind() != value.Invalid && !first.Null() {
+			return value.NewMany(value.Listed, func() value.Value { return value.Value{} }).From(first), true
+		}
+		return value.Rearrange(args, value.Listed, caller(ev.functions[name])), true
+	case "element", "one", "chunklist", "setproduct":
+		return ev.regroup(name, args), true
+	case "zipmap":
+		return zipmap(args), len(args) == 2
+	case "length":
+		return length(first), true
+	case "lookup":
+		return lookup(args), len(args) > 1
+	case "flatten":
+		return flatten(first), true
+	case "formatlist":
+		return ev.formatlist(args)
+	case "sort":
+		// Sorting needs every element, but newer engines keep the length meanwhile.
+		items, sized := first.Counted().Items()
+		sorted := value.Compute([]value.Value{first.Counted().Bare()}, caller(ev.functions[name]))
+		return value.NewSequence(len(items), value.Listed, func(i int) value.Value {
+			return sorted.Index(value.Of(cty.NumberIntVal(int64(i))))
+		}).From(first.Counted()), sized && ev.Rules.Refines && sorted.Waits() != nil
+	case "contains":
+		return contains(args)
+	case "coalesce":
+		return firstFilled(args, func(v value.Value) bool {
+			text, known := v.Cty()
+			return known && text.RawEquals(cty.StringVal(""))
+		}), true
+	case "coalescelist":
+		return firstFilled(args, func(v value.Value) bool {
+			items, sized := v.Items()
+			return sized && len(items) == 0
+		}), true
+	case "tolist":
+		return first.Convert(cty.List(cty.DynamicPseudoType), nil), true
+	case "toset":
+		return first.Convert(cty.Set(cty.DynamicPseudoType), nil), true
+	case "tomap":
+		return first.Convert(cty.Map(cty.DynamicPseudoType), nil), true
+	case "sensitive":
+		return first.SecretIf(true), true
+	case "nonsensitive":
+		return first.Revealed(), true
+	case "issensitive":
+		return value.Value{}.After(first.Waits()), true
+	}
+	return value.Value{}, false
+}
+
+// regroup is Rearrange for functions whose result is one level deeper or shallower than their arguments.
+func (ev *Evaluator) regroup(name string, args []value.Value) value.Value {
+	result := value.Rearrange(args, value.Listed, caller(ev.functions[name]))
+	exact := !slices.ContainsFunc(args, func(v value.Value) bool {
+		_, sized := v.Counted().Items()
+		return !sized && v.Kind() != value.Known
+	})
+	switch {
+	case exact || result.Kind() == value.Invalid:
+		return result
+	case name == "element" || name == "one":
+		return args[0].AnyElement().From(result)
+	}
+	return value.NewMany(value.Listed, result.Bare).From(result)
+}
+
+func zipmap(args []value.Value) value.Value {
+	values := args[len(args)-1].Counted()
+	keys := value.Compute(args[:1], func(list []cty.Value) (cty.Value, error) { return list[0], nil })
+	names, namesKnown := keys.Items()
+	items, sized := values.Items()
+	var b builder
+	b.decidedBy(keys)
+	b.decidedBy(values)
+	if !namesKnown || !sized {
+		b.inexact, b.elements = true, append(b.elements, values.AnyElement)
+	} else if b.failed = len(names) != len(items); !b.failed {
+		for i, name := range names {
+			b.addKey(name.Value())
+			b.elements = append(b.elements, items[i].Value)
+		}
+	}
+	return b.build(true, false)
+}
+
+func length(v value.Value) value.Value {
+	v = v.Counted()
+	if items, sized := v.Items(); sized {
+		return value.Of(cty.NumberIntVal(int64(len(items)))).From(v)
+	}
+	if v.Kind() == value.Known || v.Kind() == value.Invalid {
+		return value.Compute([]value.Value{v}, caller(stdlib.StrlenFunc))
+	}
+	return value.Value{}.From(v).SeenAs(cty.UnknownVal(cty.Number))
+}
+
+func lookup(args []value.Value) value.Value {
+	if len(args) < 2 {
+		return value.Error
+	}
+	collection, key := args[0], args[1]
+	found := collection.Index(key)
+	_, sized := collection.Items()
+	switch {
+	case len(args) == 2 || collection.Kind() == value.Invalid || collection.Null():
+		return found
+	case found.Kind() == value.Invalid:
+		return args[2].From(found)
+	case key.Kind() == value.Known && (sized || collection.Kind() == value.Object):
+		return found
+	}
+	return value.NewOneOf(found.Bare(), args[2].Doubted(value.Possible)).From(found)
+}
+
+// flatten has to know of each element whether it is a list.
+func flatten(list value.Value) value.Value {
+	var b builder
+	var descend func(value.Value, value.Doubt)
+	descend = func(list value.Value, doubt value.Doubt) {
+		list = list.Counted()
+		b.decidedBy(list.Doubted(doubt))
+		items, inner := iterate(list)
+		b.inexact, doubt = b.inexact || inner != value.Sure, max(doubt, inner)
+		for _, item := range items {
+			element := item.Value()
+			switch {
+			case element.Unkeyed() && !element.Null():
+				descend(element, doubt)
+				continue
+			case element.Seen().Type().IsPrimitiveType():
+			case element.Kind() == value.Known || element.Kind() == value.Object:
+				b.shape = append(b.shape, element.Waits().Doubted(max(doubt, value.Likely)))
+			default:
+				b.inexact, b.shape = true, append(b.shape, element.Waits().Doubted(max(doubt, value.Likely)))
+			}
+			b.elements = append(b.elements, func() value.Value { return element.Doubted(doubt) })
+		}
+	}
+	descend(list, value.Sure)
+	return b.build(false, false)
+}
+
+// formatlist keeps the length of lists with unknown elements.
+func (ev *Evaluator) formatlist(args []value.Value) (value.Value, bool) {
+	size := -1
+	var outer value.Value
+	columns := make([][]value.Item, len(args))
+	for i, arg := range args {
+		items, sized := arg.Counted().Items()
+		switch {
+		case sized && arg.Unkeyed() && (size < 0 || size == len(items)):
+			size, columns[i], outer = len(items), items, outer.From(arg.Counted())
+		case !arg.Seen().Type().IsPrimitiveType():
+			return value.Value{}, false
+		}
+	}
+	return value.NewSequence(max(size, 0), value.Listed, func(row int) value.Value {
+		operands := slices.Clone(args)
+		for i, column := range columns {
+			if column != nil {
+				operands[i] = column[row].Value()
+			}
+		}
+		return ev.scalar(operands, caller(ev.functions["format"]))
+	}).From(outer).From(args[0]), size >= 0
+}
+
+// contains is known as soon as a known element matches, or when there is no element.
+func contains(args []value.Value) (value.Value, bool) {
+	items, sized := args[0].Items()
+	wanted := args[len(args)-1].Seen()
+	matched := wanted.IsKnown() && slices.ContainsFunc(items, func(item value.Item) bool { return item.Value().Seen().RawEquals(wanted) })
+	return value.Of(cty.BoolVal(matched)).From(args[0]).From(args[len(args)-1]), sized && (matched || len(items) == 0)
+}
+
+// firstFilled returns the first argument that is neither null nor empty. An
+// unknown one is taken to be filled; if it is not, the next plan shows it.
+func firstFilled(args []value.Value, empty func(value.Value) bool) value.Value {
+	if len(args) == 0 {
+		return value.Error
+	}
+	switch first := args[0]; {
+	case first.Null() || empty(first):
+		return firstFilled(args[1:], empty).From(first)
+	case !certain(first) && first.Waits() == nil && len(args) > 1:
+		return value.NewOneOf(first, firstFilled(args[1:], empty).Doubted(value.Possible))
+	default:
+		return first
+	}
+}

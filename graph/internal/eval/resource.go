@@ -1,0 +1,165 @@
+package eval
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// instance is one resource instance under evaluation.
+type instance struct {
+	*env
+	addr    addr.Addr
+	planned bool // the engine has planned it, so what is unknown of it is a fact
+}
+
+// Instance returns the value of one instance of a resource.
+func (s *Scope) Instance(b *config.Block, key addr.Key) value.Value {
+	r := &instance{env: &env{scope: s, block: b, key: key}, addr: addr.Addr{Module: s.Addr, Name: b.Name, Key: key}}
+	change, object := s.ev.Values.Change(r.addr), s.ev.Values.Object(r.addr)
+	switch {
+	case change != nil && !change.Removes():
+		r.planned = true
+		return r.fromPlan(planNode{change.After, change.AfterUnknown, change.Sensitive}, "", nil)
+	case object != nil && s.ev.reached(s.node(b)):
+		return r.fromPlan(planNode{value: object.Values, sensitive: object.Sensitive}, "", nil)
+	case object == nil || !b.Managed() && s.ev.Reached != nil:
+		return r.fromConfig(b.Body, r.computed)
+	}
+	stored := r.fromPlan(planNode{value: object.Values, sensitive: object.Sensitive}, "", nil)
+	if !b.Managed() {
+		return stored.After(r.readWaits())
+	}
+	return r.fromConfig(b.Body, func(name string) value.Value {
+		if attribute := stored.Attr(name); attribute.Kind() != value.Invalid {
+			return attribute
+		}
+		return value.Value{}
+	})
+}
+
+// planNode is one place in the three parallel trees of a planned object.
+type planNode struct{ value, unknown, sensitive json.RawMessage }
+
+func fromJSON(raw json.RawMessage) value.Value {
+	var simple ctyjson.SimpleJSONValue
+	if err := simple.UnmarshalJSON(raw); err != nil {
+		return value.Value{}
+	}
+	return value.Of(simple.Value)
+}
+
+// fromPlan returns the part of a planned object that lies in attribute.
+// configured gives what the configuration sets there; at the top it is nil.
+func (r *instance) fromPlan(at planNode, attribute string, configured func() value.Value) value.Value {
+	secret := plan.Flagged(at.sensitive)
+	if plan.Flagged(at.unknown) && configured != nil {
+		// An argument that is unknown only passes on what it was given.
+		given := configured()
+		if given.Kind() != value.Invalid && !given.Null() && (r.scope.ev.Stale || given.Scan().Waits != nil) {
+			return given.SecretIf(secret)
+		}
+		return r.computed(attribute).SecretIf(secret)
+	}
+	values, unknown, sensitive := plan.Open(at.value), plan.Open(at.unknown), plan.Open(at.sensitive)
+	member := func(step string) value.Value {
+		inner := planNode{values.At(step), unknown.At(step), sensitive.At(step)}
+		if configured == nil {
+			return r.fromPlan(inner, step, func() value.Value {
+				return r.argument(r.block.Body, step, func(string) value.Value { return value.Error })
+			})
+		}
+		return r.fromPlan(inner, attribute, func() value.Value { return configured().Attr(step) })
+	}
+	switch {
+	case values.Members != nil:
+		names := slices.AppendSeq(slices.Collect(maps.Keys(values.Members)), maps.Keys(unknown.Members))
+		slices.Sort(names)
+		names = slices.Compact(names)
+		return value.NewObject(names, func(i int) value.Value { return member(names[i]) }, nil).SecretIf(secret)
+	case values.Items != nil:
+		return value.NewSequence(len(values.Items), value.Ambiguous, func(i int) value.Value { return member(strconv.Itoa(i)) }).SecretIf(secret)
+	}
+	return fromJSON(at.value).SecretIf(secret)
+}
+
+// fromConfig returns an object that the engine has not planned: its arguments
+// are as configured, and unset gives its other attributes.
+func (r *instance) fromConfig(body config.Body, unset func(string) value.Value) value.Value {
+	attribute := func(name string) value.Value {
+		if given := r.argument(body, name, unset); given.Kind() != value.Invalid && (!given.Null() || given.Waits() != nil) {
+			return given
+		}
+		return unset(name)
+	}
+	names := slices.Sorted(maps.Keys(body.Args))
+	return value.NewObject(names, func(i int) value.Value { return attribute(names[i]) }, attribute)
+}
+
+// argument returns what body sets name to, or an error if it does not.
+func (r *instance) argument(body config.Body, name string, unset func(string) value.Value) value.Value {
+	if e := body.Args[name]; e != nil {
+		return r.eval(e.Syntax).Via(hop(value.Reference, r.addr.String()+"."+name, e.Range))
+	}
+	var blocks []value.Value
+	for _, nested := range body.Nested {
+		switch {
+		case nested.Type != name:
+		case nested.ForEach != nil:
+			return unset(name)
+		default:
+			blocks = append(blocks, r.fromConfig(nested.Body, func(string) value.Value { return unset(name) }))
+		}
+	}
+	if blocks == nil {
+		return value.Error
+	}
+	return value.SequenceOf(blocks)
+}
+
+// computed returns an attribute that only applying or reading the instance can give.
+func (r *instance) computed(attribute string) value.Value {
+	if !r.block.Managed() {
+		return value.Value{}.After(r.readWaits())
+	}
+	waits := value.WaitFor(value.Origin{Kind: value.Resource, Addr: r.addr, Name: attribute, Range: r.block.Ranges[0]})
+	if strings.HasPrefix(r.block.Name, "terraform_data.") {
+		return r.builtinAttribute(attribute, waits)
+	}
+	if !r.planned {
+		waits = waits.Doubted(value.Likely)
+	}
+	if attribute == "id" || attribute == "arn" {
+		return value.Value{}.After(waits).SeenAs(cty.UnknownVal(cty.String))
+	}
+	return value.Value{}.After(waits)
+}
+
+// builtinAttribute uses what the engines document of terraform_data: its output
+// will be its input, and its id is a string that is never null.
+func (r *instance) builtinAttribute(attribute string, waits *value.Waits) value.Value {
+	input := r.block.Args["input"]
+	switch {
+	case attribute == "id":
+		return value.Value{}.After(waits).SeenAs(r.scope.ev.refined(cty.UnknownVal(cty.String).RefineNotNull()))
+	case attribute == "input" || attribute == "triggers_replace" || attribute == "output" && input == nil:
+		return value.Of(cty.NullVal(cty.DynamicPseudoType))
+	case attribute != "output" || r.block.Meta["ignore_changes"] != nil:
+		return value.Value{}.After(waits)
+	}
+	given := r.eval(input.Syntax)
+	if given.Kind() == value.Invalid {
+		given = value.Value{}
+	}
+	return given.Applied().After(waits).SeenAs(cty.UnknownVal(given.Seen().Type()))
+}

@@ -1,0 +1,139 @@
+package eval
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+)
+
+// Scope is one instance of a module.
+type Scope struct {
+	Addr addr.Module
+
+	ev     *Evaluator
+	module *config.Module
+	parent *Scope
+	call   *config.Block
+	key    addr.Key
+
+	values     map[string]value.Value
+	expansions map[string]*Expansion
+	children   map[addr.Step]*Scope
+}
+
+func (ev *Evaluator) newScope(a addr.Module, parent *Scope, call *config.Block, key addr.Key) *Scope {
+	ev.instances++
+	limit(ev.instances, maxInstances, "module instances")
+	return &Scope{
+		Addr: a, ev: ev, module: ev.graph.Module(a.Path()), parent: parent, call: call, key: key,
+		values: map[string]value.Value{}, expansions: map[string]*Expansion{}, children: map[addr.Step]*Scope{},
+	}
+}
+
+func (s *Scope) child(call *config.Block, key addr.Key) *Scope {
+	step := addr.Step{Name: call.Label(), Key: key}
+	if s.children[step] == nil {
+		s.children[step] = s.ev.newScope(s.Addr.Child(step.Name, key), s, call, key)
+	}
+	return s.children[step]
+}
+
+func (s *Scope) node(b *config.Block) deps.Node { return deps.Node{Path: s.Addr.Path(), Name: b.Name} }
+
+func (s *Scope) qualified(name string) string { return addr.Join(s.Addr.String(), name) }
+
+// Eval evaluates an argument of block b for its instance key.
+func (s *Scope) Eval(b *config.Block, key addr.Key, e *config.Expr) value.Value {
+	return (&env{scope: s, block: b, key: key}).eval(e.Syntax)
+}
+
+// named returns the value of a block as a reference sees it.
+func (s *Scope) named(name string) value.Value {
+	v, done := s.values[name]
+	if done {
+		return v
+	}
+	s.values[name] = v // a cycle, which the engine rejects, meets an opaque value
+	switch b := s.module.Block(name); {
+	case b == nil:
+	case b.Kind == config.Variable:
+		v = s.variable(b)
+	case b.Kind == config.Resource:
+		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.Instance(b, key) })
+	case b.Kind == config.Call:
+		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.child(b, key).outputs() })
+	case b.Args["value"] != nil:
+		e := b.Args["value"]
+		v = s.Eval(b, addr.NoKey, e).Via(hop(value.Reference, s.qualified(name), e.Range)).SecretIf(b.Meta["sensitive"].Is(true))
+	}
+	s.values[name] = v
+	return v
+}
+
+func (s *Scope) outputs() value.Value {
+	members := map[string]func() value.Value{}
+	for _, b := range s.module.Blocks {
+		if b.Kind == config.Output {
+			members[b.Label()] = func() value.Value { return s.named(b.Name) }
+		}
+	}
+	return value.ObjectOf(members)
+}
+
+func (s *Scope) variable(b *config.Block) value.Value {
+	var v value.Value
+	given := true
+	if s.parent == nil {
+		// An ephemeral variable is not in the plan, so it stays opaque.
+		if raw, ok := s.ev.Values.Variables[b.Label()]; ok {
+			v = fromJSON(raw)
+		}
+	} else if argument := s.call.Args[b.Label()]; argument != nil {
+		v = s.parent.Eval(s.call, s.key, argument).Via(hop(value.Reference, s.qualified(b.Name), argument.Range))
+	} else {
+		given = false
+	}
+	if fallback, ok := b.Meta["default"].Constant(); ok && (!given || v.Null() && b.Meta["nullable"].Is(false)) {
+		v = value.Of(fallback).From(v)
+	}
+	if constraint := b.Meta["type"]; constraint != nil {
+		if ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(constraint.Syntax); !diags.HasErrors() {
+			// The engine accepted the value, so a failure here is tfstage's own.
+			if converted := v.Convert(ty, defaults); converted.Kind() != value.Invalid {
+				v = converted
+			}
+		}
+	}
+	return v.SecretIf(b.Meta["sensitive"].Is(true))
+}
+
+// builtin returns path.module, terraform.workspace and their like.
+func (s *Scope) builtin(t hcl.Traversal) value.Value {
+	var text string
+	var err error
+	if len(t) != 2 {
+		return value.Value{}
+	}
+	switch t.RootName() + "." + config.StepName(t[1]) {
+	case "path.module":
+		text = s.ev.graph.Dir(s.Addr.Path())
+	case "path.root":
+		text = "."
+	case "path.cwd":
+		text, err = os.Getwd()
+	case "terraform.workspace", "tofu.workspace":
+		text = s.ev.Workspace
+	}
+	if text == "" || err != nil {
+		return value.Value{}
+	}
+	return value.Of(cty.StringVal(filepath.ToSlash(text)))
+}

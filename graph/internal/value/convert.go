@@ -1,0 +1,150 @@
+package value
+
+import (
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// Convert applies a type constraint and its optional attributes' defaults, which may be nil.
+func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
+	switch {
+	case ty == cty.DynamicPseudoType || v.kind == Invalid:
+		return v
+	case v.kind == Known:
+		return v.convertKnown(ty, defaults)
+	case v.kind == Opaque && v.Seen().Type() != ty:
+		return v.SeenAs(cty.UnknownVal(ty))
+	case v.kind == Opaque:
+		return v
+	case v.kind == OneOf:
+		return v.mapped(func(alternative Value) Value { return alternative.Convert(ty, defaults) })
+	case ty.IsObjectType() && v.kind == Object:
+		return v.convertObject(ty, defaults)
+	case !ty.IsCollectionType():
+		return v
+	}
+	converted := v.mapped(func(element Value) Value { return element.Convert(ty.ElementType(), child(defaults, "")) })
+	if ty.IsListType() && v.IsSet() {
+		if converted = converted.Counted(); converted.kind == Known {
+			return converted.Convert(ty, defaults)
+		}
+		converted = converted.mapped(func(element Value) Value { return element })
+	}
+	converted.parts.at = cached(converted.parts.size, converted.parts.at)
+	if ty.IsListType() {
+		converted.parts.order = Listed
+	}
+	if ty.IsSetType() {
+		converted.parts.order = Set
+		if all := converted.Bare().Scan(); all.Concrete && all.Waits == nil {
+			return Of(all.Value).From(v).SecretIf(all.Secret)
+		} else if all.Secret {
+			converted.secret = true
+		}
+	}
+	return converted
+}
+
+func (v Value) convertKnown(ty cty.Type, defaults *typeexpr.Defaults) Value {
+	known := v.known
+	if defaults != nil {
+		known = defaults.Apply(known)
+	}
+	known, err := convert.Convert(known, ty)
+	if err != nil {
+		return Error.From(v)
+	}
+	v.known = known
+	if v.Seen().Type() != ty {
+		return v.SeenAs(cty.UnknownVal(ty))
+	}
+	return v
+}
+
+// convertObject drops the attributes that ty lacks, and what they wait for with them.
+func (v Value) convertObject(ty cty.Type, defaults *typeexpr.Defaults) Value {
+	members := map[string]func() Value{}
+	for name, attribute := range ty.AttributeTypes() {
+		members[name] = func() Value {
+			member := v.member(name)
+			if member.kind == Invalid && ty.AttributeOptional(name) {
+				member = Of(cty.NullVal(cty.DynamicPseudoType))
+			}
+			if defaults != nil && member.Null() {
+				if fallback, ok := defaults.DefaultValues[name]; ok {
+					member = Of(fallback).From(member)
+				}
+			}
+			return member.Convert(attribute, child(defaults, name))
+		}
+	}
+	return ObjectOf(members).From(v)
+}
+
+func child(defaults *typeexpr.Defaults, name string) *typeexpr.Defaults {
+	if defaults == nil {
+		return nil
+	}
+	return defaults.Children[name]
+}
+
+// Rearrange returns the result of an operation that moves its operands'
+// elements about without looking at them, such as merge or slice. The elements
+// go through it as numbered tokens, so what they wait for stays with them.
+// An operand that is no collection is given to the operation as it is.
+func Rearrange(operands []Value, order Order, operation func([]cty.Value) (cty.Value, error)) Value {
+	var elements []func() Value
+	var outer Value
+	arguments := make([]cty.Value, len(operands))
+	exact := true
+	for i, operand := range operands {
+		operand = operand.Counted().Expanded()
+		outer = outer.From(operand)
+		items, ok := operand.Items()
+		if operand.kind == Invalid {
+			return Error.From(outer)
+		}
+		if !ok {
+			arguments[i], exact = operand.known, exact && operand.kind == Known
+			continue
+		}
+		tokens := make([]cty.Value, len(items))
+		for j, item := range items {
+			tokens[j] = cty.StringVal(tokenPrefix + strconv.Itoa(len(elements)))
+			elements = append(elements, item.Value)
+		}
+		arguments[i], _ = operand.assemble(tokens)
+	}
+	if !exact {
+		return NewMany(order, func() Value {
+			var typical []Value
+			for _, operand := range operands {
+				if operand.kind != Known || operand.Expanded().kind != Known {
+					typical = append(typical, operand.AnyElement())
+				}
+			}
+			return NewOneOf(typical...)
+		}).From(outer)
+	}
+	result, err := operation(arguments)
+	if err != nil {
+		return Error.From(outer)
+	}
+	return redeem(Of(result), elements).From(outer)
+}
+
+const tokenPrefix = "\x00element "
+
+func redeem(v Value, elements []func() Value) Value {
+	if v.kind == Known && v.known.Type() == cty.String && !v.Null() {
+		if text := v.known.AsString(); len(text) > len(tokenPrefix) && text[:len(tokenPrefix)] == tokenPrefix {
+			if i, err := strconv.Atoi(text[len(tokenPrefix):]); err == nil && i >= 0 && i < len(elements) {
+				return elements[i]()
+			}
+		}
+	}
+	return v.Expanded().mapped(func(member Value) Value { return redeem(member, elements) })
+}

@@ -1,0 +1,86 @@
+package value
+
+import (
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// Summary is what holds for a value at every depth.
+type Summary struct {
+	Waits    *Waits
+	Secret   bool // some part is sensitive
+	Invalid  bool // some part is an error
+	Concrete bool // Value is what it will be
+	Value    cty.Value
+}
+
+// Scan evaluates all of v.
+func (v Value) Scan() Summary {
+	summary := Summary{Invalid: v.kind == Invalid, Concrete: v.kind == Known, Value: v.known}
+	if p := v.parts; p != nil {
+		if p.done == nil {
+			scan := v.scanMembers
+			if p.scan != nil {
+				scan = p.scan
+			}
+			done := scan()
+			p.done = &done
+		}
+		summary = *p.done
+	}
+	summary.Waits, summary.Secret = Join(v.waits, summary.Waits), summary.Secret || v.secret
+	return summary
+}
+
+func (v Value) scanMembers() Summary {
+	members := v.members()
+	if v.parts.other != nil {
+		members = append(members, v.parts.other(""))
+	}
+	exact := v.kind == Object || v.kind == Sequence
+	summary := Summary{Concrete: exact && v.parts.other == nil}
+	waits, values := make([]*Waits, len(members)), make([]cty.Value, len(members))
+	for i, member := range members {
+		inner := member.Scan()
+		waits[i], values[i] = inner.Waits, inner.Value
+		summary.Secret = summary.Secret || inner.Secret && v.kind != OneOf
+		summary.Invalid = summary.Invalid || inner.Invalid && exact && v.parts.other == nil
+		summary.Concrete = summary.Concrete && inner.Concrete
+	}
+	if summary.Waits = Join(waits...); summary.Concrete {
+		summary.Value, summary.Concrete = v.assemble(values)
+	}
+	return summary
+}
+
+func (v Value) assemble(values []cty.Value) (cty.Value, bool) {
+	if v.kind == Object {
+		members := make(map[string]cty.Value, len(values))
+		for i, name := range v.parts.names {
+			members[name] = values[i]
+		}
+		return cty.ObjectVal(members), true
+	}
+	if v.parts.order != Set {
+		return cty.TupleVal(values), true
+	}
+	set, err := convert.Convert(cty.TupleVal(values), cty.Set(cty.DynamicPseudoType))
+	return set, err == nil
+}
+
+// Compute returns the result of an operation that needs all of its operands.
+// It is worked out if they are concrete, and opaque otherwise.
+func Compute(operands []Value, operation func([]cty.Value) (cty.Value, error)) Value {
+	all := SequenceOf(operands).Scan()
+	var result Value
+	if all.Invalid {
+		result = Error
+	} else if all.Concrete && operation != nil {
+		if computed, err := operation(all.Value.AsValueSlice()); err != nil {
+			result = Error
+		} else {
+			result = Of(computed)
+		}
+	}
+	return result.After(all.Waits).SecretIf(all.Secret)
+}

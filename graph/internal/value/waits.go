@@ -1,0 +1,149 @@
+package value
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"tfstage/internal/addr"
+)
+
+// Doubt says how sure it is that a value waits for something.
+type Doubt uint8
+
+// The levels of doubt, least first.
+const (
+	Sure     Doubt = iota
+	Likely         // unless a collection turns out empty, or a provider knows the value early
+	Possible       // only if a branch is taken
+)
+
+// OriginKind says what makes a value unknown.
+type OriginKind uint8
+
+// The kinds of origin.
+const (
+	Resource OriginKind = iota + 1 // a pending change
+	Impure                         // a function that has no value until apply
+	Volatile                       // a function that is known, but differs in each plan
+	Untraced                       // something that could not be followed
+)
+
+// Origin is where an unknown value starts.
+type Origin struct {
+	Kind  OriginKind
+	Addr  addr.Addr
+	Name  string // the attribute or the function
+	Range hcl.Range
+}
+
+// HopKind says how an unknown value got one step further.
+type HopKind string
+
+// The kinds of hop. All but Reference make more unknown than they were given.
+const (
+	Reference   HopKind = "reference"
+	Try         HopKind = "try"
+	DependsOn   HopKind = "depends_on"
+	DataSource  HopKind = "data_source"
+	ComputedKey HopKind = "computed_key"
+	Condition   HopKind = "condition"
+	Function    HopKind = "function"
+)
+
+// Hop is one step on the path of an unknown value.
+type Hop struct {
+	Kind  HopKind
+	Name  string
+	Range hcl.Range
+}
+
+// Waits is what a value waits for; nil is nothing. It is a shared, immutable
+// graph, so joining and extending cost the same whatever it holds.
+type Waits struct {
+	origin *Origin
+	hop    *Hop
+	doubt  Doubt
+	parts  []*Waits
+}
+
+// WaitFor returns a wait for one origin.
+func WaitFor(origin Origin) *Waits { return &Waits{origin: &origin} }
+
+// Join returns a wait for all of parts.
+func Join(parts ...*Waits) *Waits {
+	var kept []*Waits
+	for _, part := range parts {
+		if part != nil && (len(kept) == 0 || kept[len(kept)-1] != part) {
+			kept = append(kept, part)
+		}
+	}
+	switch len(kept) {
+	case 0:
+		return nil
+	case 1:
+		return kept[0]
+	}
+	return &Waits{parts: kept}
+}
+
+// Via puts a hop in front of every path in w.
+func (w *Waits) Via(hop Hop) *Waits {
+	if w == nil {
+		return nil
+	}
+	return &Waits{hop: &hop, parts: []*Waits{w}}
+}
+
+// Doubted makes everything in w at least that doubtful.
+func (w *Waits) Doubted(doubt Doubt) *Waits {
+	if w == nil || doubt == Sure {
+		return w
+	}
+	return &Waits{doubt: doubt, parts: []*Waits{w}}
+}
+
+// Wait is one origin with the surest path to it.
+type Wait struct {
+	Origin
+	Doubt Doubt
+	Path  []Hop // from the waiting value back to the origin
+}
+
+// List returns each origin once, in the order met.
+func (w *Waits) List() []Wait {
+	type identity struct {
+		kind OriginKind
+		addr addr.Addr
+	}
+	var found []Wait
+	var path []Hop
+	index, least := map[identity]int{}, map[*Waits]Doubt{}
+	var visit func(*Waits, Doubt)
+	visit = func(w *Waits, doubt Doubt) {
+		doubt = max(doubt, w.doubt)
+		if before, seen := least[w]; seen && before <= doubt {
+			return
+		}
+		least[w] = doubt
+		if w.hop != nil {
+			path = append(path, *w.hop)
+			defer func() { path = path[:len(path)-1] }()
+		}
+		if w.origin != nil {
+			id := identity{w.origin.Kind, w.origin.Addr}
+			if i, seen := index[id]; !seen {
+				index[id], found = len(found), append(found, Wait{*w.origin, doubt, slices.Clone(path)})
+			} else if doubt < found[i].Doubt {
+				found[i] = Wait{*w.origin, doubt, slices.Clone(path)}
+			}
+		}
+		for _, part := range w.parts {
+			visit(part, doubt)
+		}
+	}
+	if w != nil {
+		visit(w, Sure)
+	}
+	return found
+}

@@ -1,0 +1,198 @@
+package graph
+
+import (
+	"slices"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// Dependents returns the managed resources within the user's bounds that depend on n, directly or not.
+func (v *View) Dependents(n Node) []Node {
+	return slices.DeleteFunc(v.deps.Downstream(n).Blocks(), func(dependent Node) bool {
+		return dependent == n || !v.managed(dependent) || !v.inBounds(dependent) || v.excluded.Has(dependent)
+	})
+}
+
+// PointsAt reports whether from depends on to with no managed resource in between.
+func (g *Graph) PointsAt(from, to Node) bool {
+	seen := map[Node]bool{}
+	for todo := []Node{from}; len(todo) > 0 && !seen[to]; todo = todo[1:] {
+		for _, edge := range g.deps.Edges(todo[0]) {
+			if !seen[edge.To] && !g.managed(edge.To) {
+				todo = append(todo, edge.To)
+			}
+			seen[edge.To] = true
+		}
+	}
+	return seen[to]
+}
+
+// Below returns a test for whether a node is one of roots or depends on one.
+func (g *Graph) Below(roots []Node) func(Node) bool { return g.deps.Downstream(roots...).Has }
+
+// CreatesFirst reports whether a block sets create_before_destroy itself.
+func (g *Graph) CreatesFirst(n Node) bool {
+	b := g.deps.Block(n)
+	return b != nil && b.Meta["create_before_destroy"].Is(true)
+}
+
+// Above returns the managed resources that the blocks of targets depend on.
+func (g *Graph) Above(targets []addr.Addr) map[Node]bool {
+	roots := map[Node]bool{}
+	var nodes []Node
+	for _, target := range targets {
+		if n := NodeOf(target); !roots[n] {
+			roots[n], nodes = true, append(nodes, n)
+		}
+	}
+	above := map[Node]bool{}
+	for _, n := range g.deps.Needs(nodes...) {
+		if g.managed(n) {
+			above[n] = true
+		}
+	}
+	return above
+}
+
+// Implied returns the instances that applying n is sure to apply too, as blocks
+// with a key where only one instance is referred to. An apply follows
+// references only through resources that change, so this does the same.
+func (v *View) Implied(n Node) []addr.Addr {
+	var implied []addr.Addr
+	seen := map[deps.Edge]bool{}
+	for todo := []Node{n}; len(todo) > 0; todo = todo[1:] {
+		for _, edge := range v.deps.Edges(todo[0]) {
+			if seen[edge] {
+				continue
+			}
+			seen[edge] = true
+			b := v.deps.Block(edge.To)
+			if b != nil && b.Kind == config.Resource {
+				a := unkeyed(edge.To)
+				a.Key = edge.Key
+				implied = append(implied, a)
+				changes := v.facts.Values.ChangesOf(edge.To.Path, edge.To.Name)
+				if len(changes) == 0 || slices.ContainsFunc(changes, func(c *plan.Change) bool { return c.Actions.NoOp() || c.Removes() }) {
+					continue
+				}
+			}
+			if !edge.To.Whole() && (b == nil || b.Kind != config.Call && b.Kind != config.Provider) {
+				todo = append(todo, edge.To)
+			}
+		}
+	}
+	return implied
+}
+
+// OutputReads returns the instances that root outputs name by a literal key, for
+// the outputs that a plan of the given resources evaluates. Such a plan fails
+// if one of them is missing.
+func (g *Graph) OutputReads(planned map[Node]bool) map[Node][]addr.Key {
+	reads := map[Node][]addr.Key{}
+	for _, output := range g.deps.Module("").Blocks {
+		if output.Kind != config.Output {
+			continue
+		}
+		above := append(g.deps.Needs(Node{Name: output.Name}), Node{Name: output.Name})
+		if slices.ContainsFunc(above, func(n Node) bool { return g.managed(n) && !planned[n] }) {
+			continue
+		}
+		for _, n := range above {
+			b := g.deps.Block(n)
+			if b == nil || b.Kind != config.Output && b.Kind != config.Local || b.Args["value"] == nil || b.Args["value"].Guarded() {
+				continue
+			}
+			for _, edge := range g.deps.Referred(n.Path, b.Args["value"]) {
+				if edge.Key != addr.NoKey {
+					reads[edge.To] = append(reads[edge.To], edge.Key)
+				}
+			}
+		}
+	}
+	return reads
+}
+
+// AlwaysReplaced returns the call that makes every plan replace an instance, or nil.
+func (v *View) AlwaysReplaced(a addr.Addr) (call *Call) {
+	v.ev.Guard(func() {
+		if origin := v.ev.AlwaysReplaced(a); origin != nil {
+			call = callOf(*origin)
+		}
+	})
+	return call
+}
+
+// Watchers returns the resources whose replace_triggered_by names a's block.
+func (g *Graph) Watchers(a addr.Addr) []Node {
+	var watchers []Node
+	for _, b := range g.deps.Module(a.Module.Path()).Blocks {
+		if slices.ContainsFunc(b.Meta["replace_triggered_by"].Refs(), func(ref config.Ref) bool { return ref.Name == a.Name }) {
+			watchers = append(watchers, Node{Path: a.Module.Path(), Name: b.Name})
+		}
+	}
+	return watchers
+}
+
+// Triggered returns the existing instances that c makes the engine replace.
+// Where the engine planned an instance, that plan decides.
+func (v *View) Triggered(c *plan.Change) []addr.Addr {
+	var triggered []addr.Addr
+	for _, watcher := range v.Watchers(c.Addr) {
+		for _, o := range v.facts.Values.ObjectsOf(watcher.Path, watcher.Name) {
+			if o.Addr.Module != c.Addr.Module {
+				continue
+			}
+			planned := v.facts.Values.Change(o.Addr)
+			if planned == nil || !v.facts.Whole {
+				if v.inBounds(watcher) && !v.excluded.Has(watcher) && v.fires(o.Addr, c) {
+					triggered = append(triggered, o.Addr)
+				}
+			} else if planned.Actions.Replace() && (planned.Triggered || v.fires(o.Addr, c)) {
+				triggered = append(triggered, o.Addr)
+			}
+		}
+	}
+	return triggered
+}
+
+func (v *View) fires(watcher addr.Addr, c *plan.Change) bool {
+	fires := c.Actions.Update() || c.Actions.Replace()
+	// This needs no plan values, so it has an evaluator of its own that no limit has stopped.
+	ev := eval.New(v.deps, eval.Inputs{Values: v.facts.Values})
+	ev.Guard(func() {
+		scope, b := ev.Find(watcher)
+		fires = fires && slices.ContainsFunc(scope.Triggers(b, watcher.Key), func(t eval.Trigger) bool {
+			return t.Addr.Contains(c.Addr) && (len(t.Path) == 0 || c.Alters(t.Path))
+		})
+	})
+	return fires
+}
+
+// Move is a change of address that a plan makes by itself.
+type Move struct{ From, To string }
+
+// MoveInto returns the pending move that ends in a block.
+func (v *View) MoveInto(block addr.Addr) Move {
+	var module addr.Module
+	for _, step := range append(block.Module.Steps(), addr.Step{}) {
+		for _, b := range v.deps.Module(module.Path()).Blocks {
+			if b.Kind != config.Moved || b.Meta["from"] == nil || b.Meta["to"] == nil {
+				continue
+			}
+			move := Move{addr.Join(module.String(), config.Dotted(b.Meta["from"].Syntax)), addr.Join(module.String(), config.Dotted(b.Meta["to"].Syntax))}
+			if to, err := addr.Parse(move.To); err == nil && to.Block().Contains(block) {
+				return move
+			}
+		}
+		module = module.Child(step.Name, step.Key)
+	}
+	// Without a moved block, the move comes of adding or removing count.
+	if b := v.deps.Block(NodeOf(block)); b != nil && b.Meta["count"] == nil {
+		return Move{block.String() + "[0]", block.String()}
+	}
+	return Move{block.String(), block.String() + "[0]"}
+}

@@ -1,0 +1,80 @@
+package graph
+
+import (
+	"regexp"
+	"slices"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+)
+
+var providerBlock = regexp.MustCompile(`\bprovider\s+["\w]|"provider"\s*:\s*[{\[]`)
+
+// HasDerivedProviders reports whether any provider is configured from a managed resource.
+func (g *Graph) HasDerivedProviders() bool {
+	declares := map[string]bool{}
+	for _, path := range g.deps.Paths() {
+		dir := g.deps.Dir(path)
+		if _, asked := declares[dir]; !asked {
+			declares[dir] = g.deps.Mentions(path, providerBlock)
+		}
+		if declares[dir] && slices.ContainsFunc(g.deps.Module(path).Blocks, func(b *config.Block) bool {
+			return b.Kind == config.Provider && slices.ContainsFunc(g.deps.Needs(Node{Path: path, Name: b.Name}), g.managed)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *Graph) managed(n Node) bool {
+	b := g.deps.Block(n)
+	return b != nil && b.Managed()
+}
+
+// UnknownProvider returns a blocker for each provider whose settings wait for a
+// resource. nodes are provider blocks, or resources that stand for their providers.
+func (v *View) UnknownProvider(nodes []Node) []Blocker {
+	var providers []Node
+	for _, n := range nodes {
+		b := v.deps.Block(n)
+		if b == nil || b.Kind == config.Resource {
+			n, _ = v.deps.ProviderOf(n)
+		}
+		if b = v.deps.Block(n); b != nil && b.Kind == config.Provider && !slices.Contains(providers, n) {
+			providers = append(providers, n)
+		}
+	}
+	found := v.trace(providers, false, func(b *config.Block) question {
+		return question{"settings", b.Exprs(), overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
+			return scope.BodyWaits(b, key)
+		})}
+	})
+	for i, b := range found {
+		// timestamp() in a default tag is unknown too, and does no harm.
+		found[i].Flaw = nil
+		for j := range b.Sources {
+			b.Sources[j].Cause = Provider
+		}
+	}
+	return slices.DeleteFunc(found, func(b Blocker) bool { return len(b.Sources) == 0 })
+}
+
+// UnknownProvidersInUse is UnknownProvider for the providers that have objects in the state.
+func (v *View) UnknownProvidersInUse() []Blocker {
+	// An object that was looked for on the wrong server is left in the plan only as drift.
+	stored := slices.Clone(v.facts.Values.Drifted)
+	for _, o := range v.facts.Values.Objects {
+		stored = append(stored, o.Addr)
+	}
+	var nodes []Node
+	seen := map[Node]bool{}
+	for _, a := range stored {
+		if n := NodeOf(a); a.Managed() && !seen[n] && v.inBounds(n) && !v.excluded.Has(n) {
+			seen[n], nodes = true, append(nodes, n)
+		}
+	}
+	return v.UnknownProvider(nodes)
+}

@@ -1,0 +1,146 @@
+package graph
+
+import (
+	"slices"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+)
+
+// Level is how widely sources are looked for.
+type Level uint8
+
+// The levels, narrowest first.
+const (
+	ByValue     Level = iota // what the unknown part of the value comes from
+	ByReference              // the first resources on every path of references
+	ByGraph                  // everything that the engine's graph puts above those references
+)
+
+// Widen returns b with the sources of a level above ByValue.
+func (v *View) Widen(b Blocker, level Level) Blocker {
+	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
+	walk.exprs(b.node, b.exprs, nil)
+	if level == ByGraph {
+		roots := []Node{b.node}
+		if block := v.deps.Block(b.node); block != nil && block.Kind == config.Resource {
+			roots = nil
+			for _, edge := range v.deps.Referred(b.node.Path, b.exprs...) {
+				roots = append(roots, edge.To)
+			}
+			if b.node.Path != "" {
+				roots = append(roots, deps.CallOf(b.node.Path))
+			}
+		}
+		walk.everythingAbove(roots, nil)
+	}
+	b.Sources = walk.found
+	return b
+}
+
+// referenceWalk follows references back to managed resources.
+type referenceWalk struct {
+	view  *View
+	seen  map[Node]bool
+	found []Source
+}
+
+func extend(path []Hop, hop Hop) []Hop { return append(slices.Clip(path), hop) }
+
+// exprs follows expressions that stand in the block at from.
+func (w *referenceWalk) exprs(from Node, exprs []*config.Expr, path []Hop) {
+	g := w.view.deps
+	for _, e := range exprs {
+		for _, ref := range e.Refs() {
+			if edge, ok := g.Follow(from.Path, ref); ok {
+				w.node(edge.To, ref.Attr, path)
+			} else if b := g.Block(from); ref.Name == "each" && b != nil && e != b.Repetition() {
+				w.exprs(from, []*config.Expr{b.Repetition()}, path)
+			}
+		}
+	}
+}
+
+func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
+	if w.seen[n] {
+		return
+	}
+	w.seen[n] = true
+	g := w.view.deps
+	if n.Whole() {
+		for _, b := range g.Module(n.Path).Blocks {
+			if b.Kind == config.Output {
+				w.node(Node{Path: n.Path, Name: b.Name}, "", path)
+			}
+		}
+		return
+	}
+	b := g.Block(n)
+	if b == nil {
+		return
+	}
+	here := Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
+	switch {
+	case b.Managed():
+		w.found = append(w.found, w.view.sourcesIn(n, Source{Attribute: attribute, Place: here.Place, Fallback: true, Path: path})...)
+	case b.Kind == config.Resource:
+		here.Spread = DataSource
+		path = extend(path, here)
+		w.exprs(n, append(b.Exprs(), b.Repetition()), path)
+		w.allDependsOn(n, path)
+	case b.Kind != config.Variable:
+		w.exprs(n, b.Exprs(), extend(path, here))
+	case g.Argument(n) != nil:
+		here.Place = placeOf(g.Argument(n).Range)
+		w.exprs(deps.CallOf(n.Path), []*config.Expr{g.Argument(n)}, extend(path, here))
+	}
+}
+
+// allDependsOn follows the depends_on of n and of every call around it.
+func (w *referenceWalk) allDependsOn(n Node, path []Hop) {
+	if w.dependsOn(n, path); n.Path != "" {
+		w.allDependsOn(deps.CallOf(n.Path), path)
+	}
+}
+
+func (w *referenceWalk) dependsOn(n Node, path []Hop) {
+	g := w.view.deps
+	b := g.Block(n)
+	if b == nil || b.Meta["depends_on"] == nil {
+		return
+	}
+	path = extend(path, Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Spread: DependsOn})
+	for _, edge := range g.Referred(n.Path, b.Meta["depends_on"]) {
+		if named := g.Block(edge.To); named != nil && named.Kind == config.Resource {
+			w.node(edge.To, "", path)
+		} else {
+			w.everythingAbove([]Node{edge.To}, path)
+		}
+	}
+}
+
+func (w *referenceWalk) everythingAbove(roots []Node, path []Hop) {
+	for _, n := range w.view.deps.Needs(roots...) {
+		if b := w.view.deps.Block(n); b != nil && b.Managed() {
+			w.node(n, "", path)
+		}
+	}
+}
+
+// sourcesIn returns a copy of like for each pending instance of n. Without a
+// whole plan nothing tells what is pending, so there is one for each whole block.
+func (v *View) sourcesIn(n Node, like Source) []Source {
+	var sources []Source
+	if !v.facts.Whole {
+		for _, like.Addr = range v.Blocks(n) {
+			sources = append(sources, like)
+		}
+		return sources
+	}
+	for _, c := range v.facts.Values.ChangesOf(n.Path, n.Name) {
+		if like.Addr = c.Addr; c.Pending() {
+			sources = append(sources, like)
+		}
+	}
+	return sources
+}

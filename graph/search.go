@@ -1,0 +1,111 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+)
+
+// BlockedBy returns a blocker whose sources the caller found, or nothing if there are none.
+func (v *View) BlockedBy(a addr.Addr, argument string, at Place, cause Cause, sources []Source) []Blocker {
+	if len(sources) == 0 {
+		return nil
+	}
+	for i := range sources {
+		sources[i].Cause, sources[i].Fallback = cause, false
+	}
+	return []Blocker{{Addr: a, Argument: argument, Place: at, Sources: sources, node: NodeOf(a)}}
+}
+
+// Address returns a node's address, without keys.
+func (g *Graph) Address(n Node) addr.Addr { return unkeyed(n) }
+
+// Field returns the string at a path in a document, or nothing.
+type Field func(path ...string) string
+
+// Documents returns the pending instances that match accepts, of the resources
+// that set one of arguments to an object or to YAML text.
+func (v *View) Documents(arguments []string, match func(Field) bool) []Source {
+	var found []Source
+	visit := func(scope *eval.Scope, b *config.Block, key addr.Key, argument *config.Expr) {
+		a := addr.Addr{Module: scope.Addr, Name: b.Name, Key: key}
+		if match(fieldsOf(scope.Eval(b, key, argument))) && slices.Contains(scope.Pending(b), a) {
+			found = append(found, Source{Addr: a, Place: placeOf(b.Ranges[0])})
+		}
+	}
+	v.ev.Guard(func() {
+		for _, path := range v.deps.Paths() {
+			for _, b := range v.deps.Module(path).Blocks {
+				for _, name := range arguments {
+					if argument := b.Args[name]; argument != nil && b.Managed() {
+						v.eachInstance(Node{Path: path, Name: b.Name}, func(scope *eval.Scope, b *config.Block, key addr.Key) { visit(scope, b, key, argument) })
+					}
+				}
+			}
+		}
+	})
+	return found
+}
+
+func fieldsOf(document value.Value) Field {
+	if text, known := document.Cty(); known && text.Type() == cty.String {
+		document = value.Compute([]value.Value{document}, yaml.YAMLDecodeFunc.Call)
+	}
+	return func(path ...string) string {
+		field := document
+		for _, name := range path {
+			field = field.Attr(name)
+		}
+		if text, known := field.Cty(); known && text.Type() == cty.String && !text.IsNull() {
+			return text.AsString()
+		}
+		return ""
+	}
+}
+
+// OrderedAfter returns the pending resources in the depends_on of n and of the calls around it.
+func (v *View) OrderedAfter(n Node) []Source {
+	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
+	walk.allDependsOn(n, nil)
+	return walk.found
+}
+
+// PathInputs returns the pending resources that the path refers to in calls of
+// file functions on one line of n.
+func (v *View) PathInputs(n Node, line int) []Source {
+	b := v.deps.Block(n)
+	if b == nil {
+		return nil
+	}
+	var paths []*config.Expr
+	for _, e := range slices.Concat(b.Exprs(), b.Hooks, b.Checks, []*config.Expr{b.Repetition()}) {
+		if e == nil {
+			continue
+		}
+		_ = hclsyntax.VisitAll(e.Syntax, func(node hclsyntax.Node) hcl.Diagnostics {
+			call, ok := node.(*hclsyntax.FunctionCallExpr)
+			if ok && strings.Contains(call.Name, "file") && len(call.Args) > 0 && call.Range().Start.Line <= line && line <= call.Range().End.Line {
+				paths = append(paths, &config.Expr{Syntax: call.Args[0]})
+			}
+			return nil
+		})
+	}
+	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
+	walk.exprs(n, paths, nil)
+	return walk.found
+}
+
+// Provisioned reports whether a resource has a provisioner, which can write anything.
+func (v *View) Provisioned(a addr.Addr) bool {
+	b := v.deps.Block(NodeOf(a))
+	return b != nil && len(b.Hooks) > 0
+}

@@ -1,0 +1,144 @@
+package graph
+
+import (
+	"slices"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+)
+
+// question asks what one argument of a block waits for, in one module instance.
+type question struct {
+	argument string
+	exprs    []*config.Expr // nil if the question does not apply to the block
+	ask      func(*eval.Scope, *Blocker) *value.Waits
+}
+
+// trace answers a question for the nodes that failed. If the engine is sure of
+// an unknown value and none is found by value, the answer is by reference.
+func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) question) []Blocker {
+	var found, outlines []Blocker
+	for _, n := range nodes {
+		b := v.deps.Block(n)
+		if b == nil || !v.behind.Has(n) && engineIsSure {
+			continue
+		}
+		q := pose(b)
+		if q.exprs = slices.DeleteFunc(q.exprs, func(e *config.Expr) bool { return e == nil }); len(q.exprs) == 0 {
+			continue
+		}
+		outline := Blocker{Addr: v.label(n, unkeyed(n).Module), Argument: q.argument, Place: placeOf(q.exprs[0].Range), node: n, exprs: q.exprs}
+		found, outlines = append(found, v.byValue(outline, q)...), append(outlines, outline)
+	}
+	switch {
+	case !engineIsSure || slices.ContainsFunc(found, func(b Blocker) bool { return b.Flaw != nil }):
+		return found
+	case len(found) == 0 || !v.facts.Whole:
+		found = outlines
+	}
+	for i, b := range found {
+		if len(b.Sources) == 0 {
+			found[i] = v.Widen(b, ByReference)
+		}
+	}
+	return found
+}
+
+func (v *View) byValue(outline Blocker, q question) (found []Blocker) {
+	if !v.ev.Guard(func() {
+		for _, scope := range v.ev.Scopes(outline.node.Path) {
+			b := outline
+			b.Addr = v.label(b.node, scope.Addr)
+			waits := q.ask(scope, &b)
+			if b.Hidden && !scope.Addr.Exact() {
+				waits = waits.Doubted(Likely)
+			}
+			if b.waitFor(waits) || b.Flaw != nil {
+				found = append(found, b)
+			}
+		}
+	}) {
+		return nil
+	}
+	return found
+}
+
+// label returns the address that users know a block by: for an import, that of its resource.
+func (v *View) label(n Node, module addr.Module) addr.Addr {
+	if to, ok := v.deps.Imported(n); ok {
+		return unkeyed(to)
+	}
+	return addr.Addr{Module: module, Name: n.Name}
+}
+
+func keysQuestion(b *config.Block) question {
+	argument := b.Repetition()
+	if argument == nil {
+		return question{}
+	}
+	return question{argument.Name, []*config.Expr{argument}, func(scope *eval.Scope, blocker *Blocker) *value.Waits {
+		x := scope.Expand(b)
+		if x.Secret || x.Null {
+			blocker.Flaw = &Flaw{Sensitive: x.Secret, Null: !x.Secret}
+		}
+		return x.Waits
+	}}
+}
+
+// overInstances joins what ask finds for each instance of b with what their keys wait for.
+func overInstances(b *config.Block, ask func(*eval.Scope, addr.Key) *value.Waits) func(*eval.Scope, *Blocker) *value.Waits {
+	return func(scope *eval.Scope, _ *Blocker) *value.Waits {
+		x := scope.Expand(b)
+		waits := []*value.Waits{x.Waits}
+		for _, key := range x.Keys {
+			waits = append(waits, ask(scope, key))
+		}
+		return value.Join(waits...)
+	}
+}
+
+// UnknownKeys traces the count, for_each or enabled of resources and module calls.
+func (v *View) UnknownKeys(nodes []Node) []Blocker { return v.trace(nodes, true, keysQuestion) }
+
+// UnknownImport traces everything in import blocks.
+func (v *View) UnknownImport(nodes []Node) []Blocker {
+	return v.trace(nodes, true, func(b *config.Block) question {
+		if b.Kind != config.Import {
+			return question{}
+		}
+		return question{"import", append(b.Exprs(), b.Repetition(), b.Meta["to"]), overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
+			return value.Join(scope.BodyWaits(b, key), scope.IndexWaits(b, key, b.Meta["to"]))
+		})}
+	})
+}
+
+// UnknownProviderKey traces the key that picks an instance of a provider.
+func (v *View) UnknownProviderKey(nodes []Node) []Blocker {
+	return v.trace(nodes, true, func(b *config.Block) question {
+		return question{"provider key", []*config.Expr{b.Meta["provider"], b.Meta["providers"]}, overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
+			return value.Join(scope.IndexWaits(b, key, b.Meta["provider"]), scope.IndexWaits(b, key, b.Meta["providers"]))
+		})}
+	})
+}
+
+// UnknownDynamic returns a blocker if the number of blocks inside an instance is unknown.
+func (v *View) UnknownDynamic(a addr.Addr) []Blocker {
+	return v.trace([]Node{NodeOf(a)}, false, func(b *config.Block) question {
+		return question{"dynamic block", dynamicExprs(b.Body), func(scope *eval.Scope, _ *Blocker) *value.Waits {
+			if scope.Addr != a.Module && scope.Addr.Exact() {
+				return nil
+			}
+			return scope.DynamicWaits(b, a.Key)
+		}}
+	})
+}
+
+func dynamicExprs(body config.Body) []*config.Expr {
+	var exprs []*config.Expr
+	for _, nested := range body.Nested {
+		exprs = append(append(exprs, nested.ForEach), dynamicExprs(nested.Body)...)
+	}
+	return exprs
+}

@@ -1,0 +1,169 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// Facts is what the engine has shown.
+type Facts struct {
+	Values *plan.Plan
+	// Whole is set when Values is a plan of everything, failed or not. Without
+	// that, sources are found by reference.
+	Whole bool
+	// Stale is set when Values is an older plan with later stages' results laid over it.
+	Stale bool
+	// Failed blocks raised an error. Of the Suspects some did, unless Values shows them planned.
+	Failed, Suspects []Node
+	// Targets and Excludes are the user's own bounds.
+	Targets, Excludes []addr.Addr
+}
+
+// View is a configuration seen together with one set of facts.
+type View struct {
+	*Graph
+	facts    Facts
+	failed   []Node
+	behind   *deps.Downstream
+	excluded *deps.Downstream
+	targeted map[Node]bool // nil without -target
+	planned  map[Node]bool
+	ev       *eval.Evaluator
+}
+
+// View returns g seen with facts.
+func (g *Graph) View(facts Facts) *View {
+	v := &View{Graph: g, facts: facts, planned: map[Node]bool{}}
+	v.bound()
+	for _, c := range facts.Values.Changes {
+		if n := NodeOf(c.Addr); facts.Whole && !facts.Stale && !c.Removes() && !v.planned[n] {
+			for v.planned[n] = true; n.Path != ""; v.planned[n] = true {
+				n = deps.CallOf(n.Path)
+			}
+		}
+	}
+	v.failed = slices.Concat(facts.Failed, slices.DeleteFunc(slices.Clone(facts.Suspects), func(n Node) bool {
+		return v.planned[n] || !v.inBounds(n)
+	}))
+	v.behind = g.deps.Downstream(v.failed...)
+	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values, Stale: facts.Stale}
+	if facts.Whole {
+		inputs.Reached = v.reached
+	}
+	v.ev = eval.New(g.deps, inputs)
+	return v
+}
+
+// Advanced returns the view after more stages, with values in place of the failed plan's.
+func (v *View) Advanced(values *plan.Plan) *View {
+	return v.Graph.View(Facts{Values: values, Whole: true, Stale: true, Failed: v.failed})
+}
+
+// WithValues returns the same view of the failures with other values.
+func (v *View) WithValues(values *plan.Plan) *View {
+	facts := v.facts
+	facts.Values = values
+	return v.Graph.View(facts)
+}
+
+func (v *View) bound() {
+	var targets, excludes []Node
+	for _, a := range v.facts.Targets {
+		targets = append(targets, NodeOf(a))
+	}
+	for _, a := range v.facts.Excludes {
+		if n := NodeOf(a); n.Whole() {
+			excludes = append(excludes, deps.CallOf(n.Path))
+		} else {
+			excludes = append(excludes, n)
+		}
+	}
+	v.excluded = v.deps.Downstream(excludes...)
+	if len(targets) > 0 {
+		v.targeted = map[Node]bool{}
+		for _, n := range append(v.deps.Needs(targets...), targets...) {
+			v.targeted[n] = true
+		}
+	}
+}
+
+func (v *View) inBounds(n Node) bool { return v.targeted == nil || v.targeted[n] }
+
+func (v *View) reached(n Node) bool { return v.planned[n] || !v.behind.Has(n) }
+
+// Behind reports whether the block of a failed, or depends on one that did.
+func (v *View) Behind(a addr.Addr) bool { return v.behind.Has(NodeOf(a)) }
+
+// Values returns the plan or the state that v was made with.
+func (v *View) Values() *plan.Plan { return v.facts.Values }
+
+// Whole reports whether Values is a plan of everything.
+func (v *View) Whole() bool { return v.facts.Whole }
+
+// Degraded returns why tracing by value was given up, if it was.
+func (v *View) Degraded() error { return v.ev.Err() }
+
+// modules returns the instances of the module that holds n. One with
+// addr.AnyKey in it stands for those whose keys cannot be told.
+func (v *View) modules(n Node) []addr.Module {
+	var outline addr.Module
+	for name := range strings.FieldsFuncSeq(n.Path, func(r rune) bool { return r == '.' }) {
+		key := addr.NoKey
+		if call := v.deps.Block(Node{Path: outline.Path(), Name: "module." + name}); call != nil && call.Repetition() != nil {
+			key = addr.AnyKey
+		}
+		outline = outline.Child(name, key)
+	}
+	var modules []addr.Module
+	if outline.Exact() || !v.ev.Guard(func() {
+		for _, scope := range v.ev.Scopes(n.Path) {
+			modules = append(modules, scope.Addr)
+		}
+	}) {
+		return []addr.Module{outline}
+	}
+	return modules
+}
+
+// Blocks returns the address of n in each instance of its module.
+func (v *View) Blocks(n Node) []addr.Addr {
+	var blocks []addr.Addr
+	for _, module := range v.modules(n) {
+		blocks = append(blocks, addr.Addr{Module: module, Name: n.Name})
+	}
+	return blocks
+}
+
+// Pending returns the instances of a block, in its module instance, that are yet to change.
+func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
+	if v.ev.Guard(func() {
+		if scope, b := v.ev.Find(block); b != nil {
+			pending = scope.Pending(b)
+		}
+	}) {
+		return pending
+	}
+	for _, c := range v.facts.Values.ChangesOf(block.Module.Path(), block.Name) {
+		if c.Pending() && c.Addr.Module == block.Module {
+			pending = append(pending, c.Addr)
+		}
+	}
+	return pending
+}
+
+// eachInstance calls visit for every instance of a block, inside a Guard.
+func (v *View) eachInstance(n Node, visit func(*eval.Scope, *config.Block, addr.Key)) {
+	if b := v.deps.Block(n); b != nil {
+		for _, scope := range v.ev.Scopes(n.Path) {
+			for _, key := range scope.Expand(b).Keys {
+				visit(scope, b, key)
+			}
+		}
+	}
+}

@@ -1,0 +1,21 @@
+package blocker
+
+import (
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+)
+
+// rejectedDynamic is a provider's error about a resource with an unknown number of nested blocks.
+type rejectedDynamic struct{}
+
+func (rejectedDynamic) remedy(d diag.Diagnostic, phase Phase) Remedy {
+	return whenPlanning(fromProvider(d), phase)
+}
+
+func (rejectedDynamic) trace(f failure, v *graph.View) []graph.Blocker {
+	if f.resource == (addr.Addr{}) {
+		return nil
+	}
+	return v.UnknownDynamic(f.resource)
+}

@@ -1,0 +1,44 @@
+package blocker
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/diag"
+	"tfstage/internal/plan"
+)
+
+// missingFile is a function that reads a file that a resource has yet to write.
+type missingFile struct{}
+
+var noSuchFile = regexp.MustCompile(`no file exists at "?(.+?)"?[;.] |failed: open (.+?): (?:no such file|The system cannot find)`)
+
+func (missingFile) remedy(d diag.Diagnostic, phase Phase) Remedy {
+	inCall := d.Summary == "Invalid function argument" || d.Summary == "Error in function call"
+	return whenPlanning(inCall && noSuchFile.MatchString(d.Detail+" "), phase)
+}
+
+func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
+	match := noSuchFile.FindStringSubmatch(f.Detail + " ")
+	missing := path.Clean(match[1] + match[2])
+	var found []graph.Blocker
+	for _, n := range f.nodes {
+		// A typo in a path must not apply anything, so a source has to be a likely writer.
+		writers := slices.DeleteFunc(append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...), func(s graph.Source) bool {
+			change := v.Values().Change(s.Addr)
+			return change != nil && !v.Provisioned(s.Addr) && !names(change, missing)
+		})
+		found = append(found, v.BlockedBy(v.Address(n), "file", f.place(), graph.File, writers)...)
+	}
+	return found
+}
+
+// names reports whether a planned object holds the path of file or of a folder above it.
+func names(change *plan.Change, file string) bool {
+	return slices.ContainsFunc(plan.Strings(change.After), func(text string) bool {
+		return text != "" && strings.HasPrefix(file+"/", path.Clean(text)+"/")
+	})
+}
