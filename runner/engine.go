@@ -1,0 +1,95 @@
+// Package runner runs the engine, terraform or tofu. It owns the engine's
+// arguments, environment and signals, reads what the engine prints, and knows
+// how versions differ.
+package runner
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Config is how the user would have called the engine.
+type Config struct {
+	Path  string // from Find
+	Chdir string // the value of -chdir, if any
+	Flags Flags  // those of the command, TF_CLI_ARGS included
+	// Force is closed to abort an engine that is already stopping.
+	Force <-chan struct{}
+	// Trace, if set, is given each command line, without the values of variables.
+	Trace func(command string)
+}
+
+// Engine runs commands in one folder. Close removes the plans that it saved.
+type Engine struct {
+	Config
+	version   func() (Version, error)
+	scratch   *scratch
+	env       []string
+	announced bool // the version event of -json has been passed on
+}
+
+// New checks the folder, and starts finding out the engine's version.
+func New(config Config) (*Engine, error) {
+	e := &Engine{Config: config}
+	if info, err := os.Stat(e.Dir()); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the folder %s does not exist; check -chdir", e.Dir())
+	}
+	// These are in Flags already. Left in place, they would reach commands that reject them.
+	e.env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_CLI_ARGS") })
+	var err error
+	if e.scratch, err = newScratch(); err != nil {
+		return nil, err
+	}
+	env := slices.Clone(e.env)
+	e.version = sync.OnceValues(func() (Version, error) { return askVersion(e.Path, e.Dir(), env) })
+	go func() { _, _ = e.version() }() // the result is kept for Version
+	return e, nil
+}
+
+// Close removes every plan and log that the engine wrote for tfstage.
+func (e *Engine) Close() { e.scratch.remove() }
+
+// Version returns the engine's product, number and traits.
+func (e *Engine) Version() (Version, error) { return e.version() }
+
+// Dir returns the folder of the root module.
+func (e *Engine) Dir() string { return cmp.Or(e.Chdir, ".") }
+
+// Resolve returns a path that was given to the engine as it is reached from here.
+func (e *Engine) Resolve(path string) string { return Resolve(e.Chdir, path) }
+
+// Resolve returns a path that is relative to -chdir as it is reached from here.
+func Resolve(chdir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(chdir, path)
+}
+
+// DataDir returns the folder that init fills.
+func DataDir(chdir string) string {
+	return Resolve(chdir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
+}
+
+// Workspace returns the name of the selected workspace.
+func Workspace(chdir string) string {
+	selected, _ := os.ReadFile(filepath.Join(DataDir(chdir), "environment")) // absent for the default one
+	return cmp.Or(os.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
+}
+
+// UsesCloud reports whether the folder was initialised with a cloud block.
+func (e *Engine) UsesCloud() bool {
+	var record struct{ Backend struct{ Type string } }
+	data, err := os.ReadFile(filepath.Join(DataDir(e.Chdir), "terraform.tfstate"))
+	return err == nil && json.Unmarshal(data, &record) == nil && record.Backend.Type == "cloud"
+}
+
+// SetVariable gives a root variable to every later command. The engine reads
+// the environment as it reads an answer to its own prompt.
+func (e *Engine) SetVariable(name, value string) { e.env = append(e.env, "TF_VAR_"+name+"="+value) }

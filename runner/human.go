@@ -1,0 +1,131 @@
+package runner
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+	"tfstage/internal/plan"
+)
+
+// humanReader reads the output that the engine writes for people. Planning in
+// that form gives its own rendering without a second, slow, call.
+type humanReader struct {
+	emit     func(Line)
+	applying bool
+	quiet    bool // -concise
+	held     strings.Builder
+}
+
+var (
+	progressVerbs = map[string]Line{
+		"Creating...": {Step: Started, Verb: "create"}, "Creation complete": {Step: Finished, Verb: "create"},
+		"Modifying...": {Step: Started, Verb: "update"}, "Modifications complete": {Step: Finished, Verb: "update"},
+		"Destroying...": {Step: Started, Verb: "delete"}, "Destruction complete": {Step: Finished, Verb: "delete"},
+		"Importing...": {Step: Started, Verb: "import"}, "Import complete": {Step: Finished, Verb: "import"},
+		"Still ": {Step: Running},
+	}
+	deposedMark = regexp.MustCompile(`^( \(deposed[^)]*\)|\.deposed)`)
+	lockNotice  = regexp.MustCompile(`^(Acquiring|Releasing) state lock`)
+	closingLine = regexp.MustCompile(`^(Apply|Destroy) complete! Resources: `)
+	tally       = regexp.MustCompile(`(\d+) (?:to )?(add|change|destroy|import|forg)`)
+	ruleLine    = regexp.MustCompile(`^(─{8,}|-{40,})$`)
+	savedNotice = regexp.MustCompile(`^(Saved the plan to|This plan was saved to):`)
+)
+
+func (r *humanReader) line(text string) {
+	plain := diag.Plain(text)
+	a, rest, addressed := addr.Cut(plain)
+	rest, addressed = strings.CutPrefix(deposedMark.ReplaceAllString(rest, ""), ": ")
+	addressed = addressed && a != addr.Addr{}
+	switch {
+	case lockNotice.MatchString(plain):
+		r.emit(Line{Text: text})
+	case addressed && (r.held.Len() == 0 || !r.applying && strings.HasPrefix(rest, "Re")):
+		r.emit(r.progress(a, rest, text))
+	case r.held.Len() == 0 && blank(text):
+	case r.held.Len() > 0 || !r.applying || diag.Starts(plain) || closingLine.MatchString(plain):
+		r.held.WriteString(text)
+	default:
+		r.emit(Line{Text: text})
+	}
+}
+
+func (r *humanReader) progress(a addr.Addr, message, text string) Line {
+	var line Line
+	for prefix, step := range progressVerbs {
+		if strings.HasPrefix(message, prefix) {
+			line, line.Addr = step, a
+		}
+	}
+	if !r.quiet {
+		line.Text = text
+	}
+	return line
+}
+
+func (r *humanReader) finish() transcript {
+	var t transcript
+	var rest string
+	t.diagnostics, rest = diag.ParseText(r.held.String(), func(plain string) bool {
+		return ruleLine.MatchString(plain) || closingLine.MatchString(plain) || savedNotice.MatchString(plain)
+	})
+	var body []string
+	for line := range strings.Lines(rest) {
+		plain := strings.TrimRight(diag.Plain(line), "\r\n")
+		if savedNotice.MatchString(plain) {
+			break // it names tfstage's private file
+		}
+		switch {
+		case t.summary != "":
+			t.outputs += line
+		case closingLine.MatchString(plain):
+			t.summary, t.counts = plain, parseTally(plain)
+		default:
+			body = append(body, line)
+			t.readPlanLine(plain)
+		}
+	}
+	for len(body) > 0 && (blank(body[len(body)-1]) || ruleLine.MatchString(strings.TrimSpace(diag.Plain(body[len(body)-1])))) {
+		body = body[:len(body)-1]
+	}
+	t.body = strings.Join(body, "")
+	return t
+}
+
+func parseTally(line string) (c Counts) {
+	fields := map[string]*int{"add": &c.Add, "change": &c.Change, "destroy": &c.Remove, "import": &c.Import, "forg": &c.Forget}
+	for _, match := range tally.FindAllStringSubmatch(line, -1) {
+		*fields[match[2]], _ = strconv.Atoi(match[1])
+	}
+	return c
+}
+
+// legacyMarks start the lines of a plan in Terraform 0.11.
+var legacyMarks = map[string]tfjson.Actions{
+	"  + ": {tfjson.ActionCreate}, "  ~ ": {tfjson.ActionUpdate}, "  - ": {tfjson.ActionDelete},
+	"-/+ ": {tfjson.ActionDelete, tfjson.ActionCreate},
+}
+
+func (t *transcript) readPlanLine(plain string) {
+	if strings.HasPrefix(plain, "Plan: ") {
+		t.counts = parseTally(plain)
+	}
+	if header, ok := strings.CutPrefix(plain, "  # "); ok {
+		switch a, rest, addressed := addr.Cut(header); {
+		case !addressed || rest == " will be read during apply":
+		case rest == " will be created":
+			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})
+		default:
+			t.intricate = true
+		}
+	} else if actions, ok := legacyMarks[plain[:min(len(plain), 4)]]; ok {
+		if a, rest, addressed := addr.Cut(plain[4:]); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {
+			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: actions})
+		}
+	}
+}

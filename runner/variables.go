@@ -1,0 +1,42 @@
+package runner
+
+import (
+	"os"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclparse"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// variablesAsEnvironment returns the variable flags as TF_VAR_ entries. OpenTofu
+// 1.8 to 1.10 need the key of an encrypted plan at apply, yet refuse the flags there.
+func (e *Engine) variablesAsEnvironment() []string {
+	var env []string
+	for _, flag := range e.Flags.Only(variableFlags...) {
+		if flag.Name == "var" {
+			env = append(env, "TF_VAR_"+flag.Value)
+			continue
+		}
+		for name, attribute := range readVariables(e.Resolve(flag.Value)) {
+			v, _ := attribute.Expr.Value(nil)
+			if text, err := convert.Convert(v, cty.String); err == nil && text.IsKnown() && !text.IsNull() {
+				env = append(env, "TF_VAR_"+name+"="+text.AsString())
+			}
+		}
+	}
+	return env
+}
+
+// readVariables ignores errors, since the engine has just planned with the file.
+func readVariables(path string) hcl.Attributes {
+	source, _ := os.ReadFile(path)
+	parse := hclparse.NewParser().ParseHCL
+	if strings.HasSuffix(path, ".json") {
+		parse = hclparse.NewParser().ParseJSON
+	}
+	file, _ := parse(source, path)
+	attributes, _ := file.Body.JustAttributes()
+	return attributes
+}

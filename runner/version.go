@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/terraform-exec/tfexec"
+)
+
+// Version is an engine's release and what it can do.
+type Version struct {
+	Tofu   bool
+	Number *version.Version
+}
+
+func (v Version) String() string {
+	if v.Tofu {
+		return "OpenTofu v" + v.Number.String()
+	}
+	return "Terraform v" + v.Number.String()
+}
+
+// Trait is something that only some releases can do.
+type Trait struct{ terraform, tofu string } // the first release of each that can; empty for none
+
+// What each version can do. docs/engines.md says which releases were tested.
+var (
+	PlanJSON      = Trait{"0.12", "1.6"}  // show -json; also HCL 2
+	chdirFlag     = Trait{"0.14", "1.6"}  // -chdir
+	ForceRemoved  = Trait{"0.15", "1.6"}  // destroy no longer takes -force for -auto-approve
+	Refinements   = Trait{"1.6", "1.6"}   // partly known unknowns
+	PreciseTry    = Trait{"1.7", "1.6"}   // try() looks only at its result
+	ShortCircuits = Trait{"1.12", "1.10"} // && and || with one unknown side
+	varsAtApply   = Trait{"1.10", "1.11"} // apply FILE takes, and may need, variable flags
+	varsAtShow    = Trait{"", "1.8"}      // show needs variables to decrypt
+)
+
+// Has reports whether this release has a trait.
+func (v Version) Has(t Trait) bool {
+	first := t.terraform
+	if v.Tofu {
+		first = t.tofu
+	}
+	return first != "" && v.Number.Core().GreaterThanOrEqual(version.Must(version.NewVersion(first)))
+}
+
+func askVersion(path, dir string, env []string) (Version, error) {
+	variables := map[string]string{}
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	variables["CHECKPOINT_DISABLE"] = "1" // or it waits for a look-up of the newest release
+	var printed bytes.Buffer
+	var number *version.Version
+	tf, err := tfexec.NewTerraform(dir, path)
+	if err == nil {
+		err = tf.SetEnv(tfexec.CleanEnv(variables))
+	}
+	if err == nil {
+		tf.SetStdout(&printed)
+		number, _, err = tf.Version(context.Background(), true)
+	}
+	if err != nil {
+		return Version{}, fmt.Errorf("%s does not tell its version; check that it is terraform or tofu: %w", path, err)
+	}
+	// The JSON names no product, but only Terraform says in it whether it is outdated.
+	terraform := strings.Contains(printed.String(), "terraform_outdated") || strings.Contains(printed.String(), "Terraform v")
+	return Version{Tofu: !terraform, Number: number}, nil
+}

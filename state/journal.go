@@ -1,0 +1,95 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// These bound the journal's size.
+const (
+	maxRuns   = 50
+	maxListed = 200  // entries of one list
+	maxInRun  = 1000 // entries of all of one run's lists
+)
+
+// Journal is the earlier runs, oldest first.
+type Journal struct {
+	header
+	Runs []Run `json:"runs"`
+}
+
+// Run is one apply or destroy.
+type Run struct {
+	Started time.Time `json:"started"`
+	Command string    `json:"command"`
+	Outcome string    `json:"outcome"` // as in a report, or "unfinished"
+	Seconds float64   `json:"seconds"`
+	Stages  []Stage   `json:"stages"`
+	Errors  []Problem `json:"errors,omitempty"`
+}
+
+// Stage is one plan of a run that was approved.
+type Stage struct {
+	Targets []string `json:"targets"`
+	Applied []Change `json:"applied"`
+	Omitted int      `json:"omitted,omitempty"` // entries cut from the two lists
+	Seconds float64  `json:"seconds"`
+}
+
+// Change is what happened to one instance.
+type Change struct {
+	Address string `json:"address"`
+	Action  string `json:"action"`
+}
+
+// Problem is all that files keep of a diagnostic, whose detail may hold values.
+type Problem struct {
+	Summary string `json:"summary"`
+	Place   string `json:"place,omitempty"`
+}
+
+func (s *Store) journalFile() string { return filepath.Join(s.dir, "journal.json") }
+
+// History returns the journal, which is empty if there is none.
+func (s *Store) History() (Journal, error) {
+	journal, _, err := read[Journal](s.journalFile())
+	if journal.FormatVersion = formatVersion; journal.Runs == nil {
+		journal.Runs = []Run{}
+	}
+	return journal, err
+}
+
+// Record adds a run, or updates the one that started at the same time. A
+// damaged journal is set aside and a new one begun, and the error says so.
+func (s *Store) Record(run Run) error {
+	journal, damage := s.History()
+	if errors.Is(damage, errNewer) {
+		return damage
+	}
+	if damage != nil && os.Rename(s.journalFile(), s.journalFile()+".damaged") == nil {
+		damage = fmt.Errorf("%w; it is kept as journal.json.damaged, and a new one begins", damage)
+	}
+	journal.Runs = append(slices.DeleteFunc(journal.Runs, func(r Run) bool { return r.Started.Equal(run.Started) }), bounded(run))
+	journal.Runs = journal.Runs[max(len(journal.Runs)-maxRuns, 0):]
+	return errors.Join(damage, write(s.journalFile(), journal))
+}
+
+func bounded(run Run) Run {
+	room := maxInRun
+	keep := func(entries int) int {
+		kept := min(entries, maxListed, room)
+		room -= kept
+		return kept
+	}
+	run.Errors = run.Errors[:keep(len(run.Errors))]
+	run.Stages = append([]Stage{}, run.Stages...)
+	for i, stage := range run.Stages {
+		targets, applied := stage.Targets[:keep(len(stage.Targets))], stage.Applied[:keep(len(stage.Applied))]
+		run.Stages[i] = Stage{targets, applied, len(stage.Targets) - len(targets) + len(stage.Applied) - len(applied), stage.Seconds}
+	}
+	return run
+}

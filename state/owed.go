@@ -1,0 +1,66 @@
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+
+	"tfstage/internal/addr"
+)
+
+// Debt is a replacement that an applied stage triggered and a later one has to make.
+type Debt struct {
+	Addr addr.Addr `json:"address"`
+	// Object is a Fingerprint of the object's id. If it no longer matches, the object was replaced by other means.
+	Object string `json:"object"`
+}
+
+// Ledger is what an unfinished series of stages passes on to the next run.
+// It has a file of its own, so that it outlives a damaged journal.
+type Ledger struct {
+	Owed []Debt `json:"owed"`
+	// Replaced is the user's -replace addresses that saved stages have carried out.
+	Replaced []addr.Addr `json:"replaced,omitempty"`
+}
+
+// Empty reports whether there is nothing to pass on.
+func (l Ledger) Empty() bool { return len(l.Owed) == 0 && len(l.Replaced) == 0 }
+
+type ledgerFile struct {
+	header
+	Ledger
+}
+
+func (s *Store) ledgerFile() string { return filepath.Join(s.dir, "owed.json") }
+
+// Ledger returns what earlier runs passed on.
+func (s *Store) Ledger() (Ledger, error) {
+	file, _, err := read[ledgerFile](s.ledgerFile())
+	if err != nil {
+		err = fmt.Errorf("%w; it lists replacements that an earlier run left undone, and that run printed them: give them with -replace and remove the file", err)
+	}
+	return file.Ledger, err
+}
+
+// SetLedger replaces what is passed on.
+func (s *Store) SetLedger(l Ledger) error {
+	if l.Empty() {
+		return remove(s.ledgerFile())
+	}
+	return write(s.ledgerFile(), ledgerFile{header{formatVersion}, l})
+}
+
+// Fingerprint tells later whether values have changed, without keeping them.
+func Fingerprint(values ...[]byte) string {
+	var joined []byte
+	for _, value := range values {
+		joined = append(append(joined, value...), 0)
+	}
+	return digest(joined)[:16]
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,82 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"tfstage/internal/addr"
+)
+
+// SavedStage is the note beside the saved plan of an early stage.
+type SavedStage struct {
+	header
+	Planned    time.Time   `json:"planned"`
+	PlanSHA256 string      `json:"plan_sha256"`
+	Targets    []Target    `json:"targets"`
+	Blockers   []Blocker   `json:"blockers"`
+	Guarded    []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
+	// Ledger is what is passed on once the plan is applied.
+	Ledger
+	// Before is what was passed on when the plan was made. It holds until then.
+	Before Ledger `json:"before"`
+	// Witnesses change when the plan is applied, and with them WitnessPrint, their Fingerprint.
+	Witnesses    []addr.Addr `json:"witnesses,omitempty"`
+	WitnessPrint string      `json:"witness_fingerprint,omitempty"`
+}
+
+// Target is an address of a saved stage, with why it is there.
+type Target struct {
+	Addr   addr.Addr `json:"address"`
+	Reason string    `json:"reason"`
+}
+
+// Blocker is what a saved stage unblocks.
+type Blocker struct {
+	Address  string `json:"address"`
+	Argument string `json:"argument"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+const savedSuffix = ".tfstage"
+
+// SavePlan copies a plan to path, with its note if it is an early stage. The
+// note goes first, so that an early stage is never found without one.
+func SavePlan(plan, path string, note *SavedStage) error {
+	content, err := os.ReadFile(plan)
+	if err == nil && note != nil {
+		note.FormatVersion, note.PlanSHA256 = formatVersion, digest(content)
+		err = write(path+savedSuffix, note)
+	}
+	if err == nil {
+		err = os.WriteFile(path, content, 0o644)
+	}
+	if err == nil && note == nil {
+		err = remove(path + savedSuffix)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the plan: %w; check the path given to -out", err)
+	}
+	return nil
+}
+
+// ReadSavedStage returns the note beside the plan at path, or nil if there is none.
+func ReadSavedStage(path string) (*SavedStage, error) {
+	note, found, err := read[SavedStage](path + savedSuffix)
+	if errors.Is(err, errNewer) {
+		return nil, fmt.Errorf("%w; upgrade tfstage", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w; plan again", err)
+	} else if !found {
+		return nil, nil
+	}
+	return &note, nil
+}
+
+// Describes reports whether the note was written for the plan in that file.
+func (s *SavedStage) Describes(plan string) bool {
+	content, err := os.ReadFile(plan)
+	return err == nil && digest(content) == s.PlanSHA256
+}
