@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+)
+
+const engineVariable = "TFSTAGE_ENGINE"
+
+func twin(name string) []string {
+	return []string{"TFSTAGE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))}
+}
+
+func textFlag(name, fallback, usage string) urfave.Flag {
+	return &urfave.StringFlag{Name: name, Value: fallback, Usage: usage, EnvVars: twin(name)}
+}
+
+func switchFlag(name, usage string) urfave.Flag {
+	return &urfave.BoolFlag{Name: name, Usage: usage, EnvVars: twin(name), DisableDefaultText: true}
+}
+
+// stagingFlags are those of every command that plans.
+func stagingFlags() []urfave.Flag {
+	return []urfave.Flag{
+		textFlag("engine", "", "terraform, tofu or a path to one, as `NAME|PATH`"),
+		textFlag("strategy", "minimal", "apply as little as possible early, or also create whatever can be planned: `minimal|eager`"),
+		&urfave.IntFlag{Name: "max-stages", Value: 25, Usage: "stop after `N` stages", EnvVars: twin("max-stages")},
+		switchFlag("allow-early-destroy", "let an early stage delete or replace when nobody is at a terminal to approve it"),
+		textFlag("check", "", "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"),
+		textFlag("report", "", "write the run to `FILE` as JSON"),
+		textFlag("summary", "", "append the run to `FILE` as Markdown"),
+		switchFlag("verbose", "show each engine command, and the errors that tfstage handles"),
+	}
+}
+
+func explainFlags() []urfave.Flag {
+	return append([]urfave.Flag{textFlag("format", "text", "`text|json|mermaid`")}, stagingFlags()...)
+}
+
+// ownFlags maps the name of each of tfstage's flags to whether it takes a value.
+func ownFlags() map[string]bool {
+	own := map[string]bool{}
+	for _, flag := range explainFlags() {
+		own[flag.Names()[0]] = flag.(urfave.DocGenerationFlag).TakesValue()
+	}
+	return own
+}
+
+const exitCodes = `Exit codes: 0 converged; 1 failed, refused, declined or interrupted; 2 only for
+plan -detailed-exitcode; 3 more stages remain.`
+
+func newApp(inv *invocation) *urfave.App {
+	planning := func(name, arguments, usage, description string, flags []urfave.Flag) *urfave.Command {
+		return &urfave.Command{
+			Name: name, Usage: usage, Flags: flags, Action: inv.runStaged,
+			UsageText:   strings.TrimSpace("tfstage [-chdir=DIR] " + name + " [flags] " + arguments),
+			Description: description + "\n\nEvery other flag goes to the engine: -var, -var-file, -target, -replace and so on.",
+		}
+	}
+	app := &urfave.App{
+		Name:      "tfstage",
+		Usage:     "terraform apply, in as many stages as it takes",
+		UsageText: "tfstage [-chdir=DIR] [-engine=NAME|PATH] COMMAND [flags]",
+		Description: `When a count or for_each depends on something that does not exist yet, tfstage
+finds the smallest set of resources to apply first, shows it, asks, applies it,
+and plans again until the whole configuration is applied.
+
+Any command not listed below, such as init or output, goes to the engine untouched.
+"tfstage COMMAND -help" shows a command's flags.
+
+` + exitCodes,
+		Writer: inv.console.Out, ErrWriter: inv.console.Err,
+		HideVersion: true, HideHelp: true,
+		ExitErrHandler: func(*urfave.Context, error) {},
+		Commands: []*urfave.Command{
+			planning("apply", "[SAVED-PLAN]", "apply the configuration, in stages if it is blocked",
+				"Each stage is a saved plan that is shown, and applied after \"yes\" or with -auto-approve.\n"+
+					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage.\n\n"+exitCodes, stagingFlags()),
+			planning("destroy", "", "destroy everything, also from a half-built or half-destroyed state",
+				"A blocked destroy is planned without refresh. Nothing is ever created in order to destroy.", stagingFlags()),
+			planning("plan", "", "show the plan; when blocked, the stages expected and the first one's plan",
+				"When blocked it exits 3, or 0 with -out, or 2 with -detailed-exitcode.\n"+
+					"For an early stage, -out=FILE also writes FILE.tfstage; keep the two together.", stagingFlags()),
+			planning("explain", "", "say why the plan is blocked, and how to stop needing stages",
+				"Plans once and applies nothing. For each blocker it gives the path back to the\nresource that it waits for, and the lasting fix.", explainFlags()),
+			{
+				Name: "history", Usage: "list earlier runs in this folder and workspace", UsageText: "tfstage [-chdir=DIR] history [-json]",
+				Description: "With -json it prints the journal as it is stored.", Action: inv.history,
+			},
+			{
+				Name: "completion", Usage: "print a shell's completion script", UsageText: "tfstage completion bash|zsh|fish",
+				Description: "For example: source <(tfstage completion bash)", Action: inv.completion,
+			},
+			{Name: "version", Usage: "print the engine's version, then tfstage's", UsageText: "tfstage version [-json]", Action: inv.version},
+			{Name: "help", Usage: "show this, or a command's flags", UsageText: "tfstage help [COMMAND]"},
+		},
+	}
+	for _, command := range app.Commands {
+		command.HideHelp = true
+		command.OnUsageError = func(_ *urfave.Context, err error, _ bool) error {
+			return fmt.Errorf("%w; see \"tfstage %s -help\"", err, command.Name)
+		}
+	}
+	return app
+}
+
+// oneOf returns a flag's value, which has to be one of choices. The first is the default.
+func oneOf(c *urfave.Context, name string, choices ...string) (string, error) {
+	switch chosen := c.String(name); {
+	case chosen == "":
+		return choices[0], nil
+	case slices.Contains(choices, chosen):
+		return chosen, nil
+	default:
+		return "", fmt.Errorf("-%s (or %s) is %q; choose from %s", name, twin(name)[0], chosen, strings.Join(choices, ", "))
+	}
+}

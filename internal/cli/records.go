@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"tfstage/internal/ui"
+	"tfstage/stage"
+)
+
+// record is a file of -report or -summary.
+type record struct {
+	flag   string
+	file   *os.File
+	render func(io.Writer, *stage.Result, ui.Invocation) error
+}
+
+type records []record
+
+// openRecords opens the files before the run, so that a bad path costs nothing
+// and an earlier run's report is never taken for this one's.
+func openRecords(report, summary string) (records, error) {
+	var opened records
+	open := func(r record, path string, mode int) (err error) {
+		if path == "" {
+			return nil
+		}
+		if r.file, err = os.OpenFile(path, os.O_CREATE|os.O_WRONLY|mode, 0o644); err != nil {
+			return fmt.Errorf("cannot write the file of -%s: %w; give a path in a folder that exists and is writable", r.flag, err)
+		}
+		opened = append(opened, r)
+		return nil
+	}
+	if err := open(record{flag: "summary", render: ui.WriteSummary}, summary, os.O_APPEND); err != nil {
+		return nil, err
+	}
+	err := open(record{flag: "report", render: ui.WriteReport}, report, os.O_TRUNC)
+	return opened, err
+}
+
+func (all records) write(result *stage.Result, how ui.Invocation) (failures error) {
+	for _, r := range all {
+		if err := errors.Join(r.render(r.file, result, how), r.file.Close()); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("the run's outcome is %s, but the file of -%s could not be written: %w", result.Outcome, r.flag, err))
+		}
+	}
+	return failures
+}

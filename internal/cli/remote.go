@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"tfstage/internal/diag"
+	"tfstage/runner"
+	"tfstage/stage"
+)
+
+// runRemotely leaves the command to the engine, for a backend that cannot save
+// plans. If that run is blocked, it prints the first stage for the user to run.
+func (s *staged) runRemotely(ctx context.Context, options stage.Options) (*stage.Result, error) {
+	if options.Check != nil || s.command == "explain" {
+		return nil, errors.New("this backend runs plans remotely and cannot save them, which -check and explain need; nothing was changed. " +
+			"Use the service's own policy checks, or switch the workspace to local execution")
+	}
+	s.console.Errorf("tfstage: this backend runs plans remotely, so the engine's own %s takes over.\n", s.command)
+	code, found, err := s.engine.Attend(ctx, s.command, s.console.In, s.console.Out, s.console.Err)
+	if err != nil {
+		return nil, err
+	}
+	s.handedOver, s.exit = true, code
+	result := &stage.Result{Outcome: stage.Converged, Started: s.started, Duration: time.Since(s.started)}
+	if code == exitOK || code == exitChanges {
+		return result, nil
+	}
+	if s.exit, result.Outcome = exitFailed, stage.Failed; ctx.Err() != nil {
+		result.Outcome = stage.Interrupted
+	}
+	result.Stop = &stage.Stop{Outcome: result.Outcome, Message: "the engine's own run did not succeed", Diagnostics: found}
+	switch outlook := stage.ExplainErrors(ctx, options, diag.Errors(found)).Outlook; {
+	case outlook == nil:
+	case options.Destroy:
+		s.console.Errorf("\ntfstage: refreshing is blocked. To destroy without it, run the same command with -refresh=false.\n")
+	case len(outlook.Early) > 0:
+		flags := s.typed().Without("target", "target-file", "exclude", "exclude-file", "out", "detailed-exitcode")
+		for _, target := range outlook.Early[0] {
+			flags = append(flags, runner.NewFlag("target", target.Addr.String()))
+		}
+		s.console.Errorf("\ntfstage: the plan is blocked, and this backend cannot be staged for you. Run this, then your command again:\n  %s\n", s.commandLine("apply", flags))
+	}
+	return result, nil
+}

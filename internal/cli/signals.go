@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"tfstage/internal/ui"
+)
+
+// forceWindow is how close together two further interrupts must come to abort
+// the engine. Terragrunt and CI runners repeat an interrupt once, many seconds later.
+const forceWindow = 2 * time.Second
+
+// watchSignals returns a context that the first interrupt ends, and a channel
+// that is closed when a person insists.
+func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
+	ctx, cancel := context.WithCancel(context.Background())
+	force, signals := make(chan struct{}), make(chan os.Signal, 8)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// A closed stdout then fails the write instead of ending the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		var lastRepeat time.Time
+		for range signals {
+			if ctx.Err() != nil && time.Since(lastRepeat) < forceWindow {
+				close(force)
+				console.Errorf("\ntfstage: aborting the engine. What it was creating may be missing from the state.\n")
+				return
+			}
+			if ctx.Err() != nil {
+				lastRepeat = time.Now()
+			}
+			cancel()
+			go console.Errorf("\ntfstage: interrupted; waiting for the engine to stop and save its state.\n" +
+				"To abort it instead, at the risk of losing state, press Ctrl-C twice more within 2 seconds.\n")
+		}
+	}()
+	return ctx, force
+}

@@ -1,0 +1,113 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+
+	"tfstage/internal/addr"
+	"tfstage/runner"
+	"tfstage/stage"
+)
+
+// applies returns the stages that reached the engine's apply.
+func applies(r *stage.Result) []*stage.Stage {
+	return slices.DeleteFunc(slices.Clone(r.Stages), func(s *stage.Stage) bool { return s.Applied == nil })
+}
+
+func total(r *stage.Result) (sum runner.Counts) {
+	for _, s := range applies(r) {
+		sum = sum.Plus(s.Applied.Counts)
+	}
+	return sum
+}
+
+// closingLine totals all stages in the engine's own form.
+func closingLine(r *stage.Result, how Invocation) string {
+	if how.Destroy {
+		return fmt.Sprintf("Destroy complete! Resources: %d destroyed.", total(r).Remove)
+	}
+	return "Apply complete! Resources: " + tally(total(r)) + "."
+}
+
+// Finish implements Display.
+func (t *Text) Finish(r *stage.Result, how Invocation) {
+	applying := how.Command == "apply" || how.Command == "destroy"
+	switch {
+	case r.Stop != nil:
+		t.diagnostics(r.Stop.Diagnostics, false)
+		t.Errorf("\n")
+		t.styled(true, red, "tfstage: "+r.Stop.Message)
+		if applying {
+			t.Errorf("\n%s", kept(r))
+		}
+	case how.Command == "plan":
+		t.planned(r, how)
+	case applying && r.Outcome == stage.Incomplete:
+		t.printf("\n")
+		t.styled(false, yellow, "More stages remain: the configuration is only partly applied.")
+	case applying:
+		t.complete(r, how)
+	}
+	if len(r.Owed) > 0 && (applying || r.Stop != nil) {
+		t.Errorf("\nThese replacements were triggered and are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
+	}
+	if applying && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
+		t.write(r.Stop != nil, clean("\nTo go on from here, run:\n  "+how.Resume+"\n", false))
+	}
+}
+
+func (t *Text) complete(r *stage.Result, how Invocation) {
+	line, outputs, stages := closingLine(r, how), "", applies(r)
+	if len(stages) > 0 {
+		last := stages[len(stages)-1].Applied
+		if outputs = last.Outputs; len(stages) == 1 && !how.Destroy && last.Summary != "" {
+			line = last.Summary
+		}
+	}
+	t.printf("\n")
+	if t.styled(false, green, line); outputs != "" {
+		t.engine(false, outputs+reset)
+	}
+}
+
+// kept says what exists now that the run has stopped short.
+func kept(r *stage.Result) string {
+	stages := applies(r)
+	if len(stages) == 0 {
+		return "No stage was applied.\n"
+	}
+	text := "Applied and kept (nothing is rolled back):\n"
+	for _, s := range stages {
+		part := ""
+		if s.Applied.Failed {
+			part = ", in part"
+		}
+		done := slices.DeleteFunc(slices.Clone(s.Changes), func(c stage.Change) bool { return !c.Applied })
+		text += fmt.Sprintf("  Stage %d%s: %s\n%s", s.Number, part, tally(s.Applied.Counts), listed("    ", done, changeInShort))
+		var unfinished []addr.Addr
+		for a := range s.Applied.Begun {
+			if s.Applied.Done[a] == "" && a.Managed() {
+				unfinished = append(unfinished, a)
+			}
+		}
+		slices.SortFunc(unfinished, addr.Addr.Compare)
+		text += listed("    ", unfinished, func(a addr.Addr) string { return "not finished, and may exist as tainted: " + a.String() })
+	}
+	return text
+}
+
+func (t *Text) planned(r *stage.Result, how Invocation) {
+	if r.Outcome == stage.Incomplete {
+		t.printf("\n")
+		t.styled(false, yellow, "This plan is partial: it is stage 1 only, and the rest cannot be planned until it is applied.")
+	}
+	switch {
+	case len(r.Stages) == 0:
+		t.printf("\nNo changes. The state is empty, so there is nothing to destroy.\n")
+	case how.Out == "":
+	case r.Outcome == stage.Incomplete:
+		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    tfstage apply %s\n", how.Out, runner.Positional(how.Out))
+	default:
+		t.printf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    tfstage apply %s\n", how.Out, runner.Positional(how.Out))
+	}
+}

@@ -1,0 +1,189 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/stage"
+)
+
+type advice struct{ effect, fix string }
+
+var adviceFor = map[graph.Cause]advice{
+	graph.Try: {
+		"makes its whole result unknown when any part of its argument is",
+		"Use lookup(), or a typed variable with optional() attributes, in place of try(); or keep computed values out of what try() is given.",
+	},
+	graph.DependsOn: {
+		"defers a data source for as long as what it names has a change pending",
+		"Drop the depends_on and refer to the one attribute that has to come first; or read the data source outside the module and pass its result in.",
+	},
+	graph.DataSource: {
+		"is read only during apply, because what it refers to has a change pending",
+		"Give the data source arguments that are known at plan time, or use the resource's own arguments in place of reading them back.",
+	},
+	graph.Function: {
+		"gives an unknown result when any element of its argument is unknown",
+		"Apply the function to known keys only, and look the computed values up by key afterwards.",
+	},
+	graph.Condition: {
+		"tests a value that is known only after apply",
+		"Decide with a variable or a literal, such as a separate true or false input, and not with a computed attribute.",
+	},
+	graph.ComputedKey: {
+		"is known only after apply",
+		"Key the collection by names that are written in the configuration, and keep computed attributes in its values.",
+	},
+	graph.Direct: {
+		"is known only after apply, and decides the instances directly",
+		"Derive the instances from the same input that this resource is given, and not from its result.",
+	},
+	graph.Provider: {
+		"gives a provider its settings",
+		"Move what runs on this provider into a configuration of its own, applied after the one that creates its server.",
+	},
+	graph.Definition: {
+		"defines the kind, and the provider needs that on the server to plan",
+		"Install the definitions from a configuration of their own, applied before this one.",
+	},
+	graph.File: {
+		"writes the file, and functions read files at plan time",
+		"Use the resource's content attribute, or read the file with a local_file data source that depends on it.",
+	},
+}
+
+// Explain prints why a configuration is blocked. The outlook is nil if it is not.
+func (c *Console) Explain(o *stage.Outlook, format string) error {
+	if o == nil {
+		o = &stage.Outlook{}
+	}
+	switch format {
+	case "json":
+		return writeJSON(c.Out, explainReport(o))
+	case "mermaid":
+		c.printf("%s", explainDiagram(o))
+	default:
+		c.printf("%s", explainText(o))
+	}
+	return c.Broken()
+}
+
+func explainText(o *stage.Outlook) string {
+	if len(o.Blockers) == 0 {
+		return "Nothing is blocked: one apply is enough.\n"
+	}
+	var text strings.Builder
+	for _, b := range o.Blockers {
+		fmt.Fprintf(&text, "%s\n%s", blockerName(b), listed("  ", b.Sources, pathText))
+		shown := map[graph.Cause]bool{}
+		for _, source := range b.Sources {
+			if spread := source.Spread(); !shown[spread.Spread] {
+				shown[spread.Spread] = true
+				fmt.Fprintf(&text, "  Why: %s\n  Lasting fix: %s\n", why(spread), adviceFor[spread.Spread].fix)
+			}
+		}
+		text.WriteString("\n")
+	}
+	return text.String() + expectedStages(o)
+}
+
+func why(spread graph.Hop) string {
+	return fmt.Sprintf("%s at %s %s.", spread.Name, spread.Place, adviceFor[spread.Spread].effect)
+}
+
+func pathText(s graph.Source) string {
+	text := "waits for " + sourceName(s)
+	if s.Fallback {
+		text += " (found by reference, so perhaps not needed)"
+	} else if s.Doubt != graph.Sure {
+		text += " (forecast)"
+	}
+	for _, hop := range s.Path {
+		text += fmt.Sprintf("\n    <- %s (%s)", hop.Name, hop.Place)
+	}
+	return text + fmt.Sprintf("\n    <- %s (%s)", sourceName(s), s.Place)
+}
+
+func expectedStages(o *stage.Outlook) string {
+	if o.Obstacle != "" {
+		return "Staging cannot help: " + o.Obstacle + ".\n"
+	}
+	if len(o.Early) == 0 {
+		return "Stages expected: 1, planned without refresh.\n"
+	}
+	text := fmt.Sprintf("Stages expected: %d\n", len(o.Early)+1)
+	for i, targets := range o.Early {
+		text += fmt.Sprintf("  %s\n%s", stageTitle(i), listed("    ", targets, targetInShort))
+	}
+	return text + fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early)))
+}
+
+func stageTitle(index int) string {
+	if index == 0 {
+		return "Stage 1"
+	}
+	return fmt.Sprintf("Stage %d (forecast)", index+1)
+}
+
+type explainDocument struct {
+	FormatVersion int              `json:"format_version"`
+	Blocked       bool             `json:"blocked"`
+	Obstacle      string           `json:"obstacle,omitempty"`
+	Blockers      []explainBlocker `json:"blockers"`
+	Stages        []explainStage   `json:"stages"`
+}
+
+type explainBlocker struct {
+	reportBlocker
+	Sources []explainSource `json:"sources"`
+}
+
+type explainSource struct {
+	Address   addr.Addr `json:"address"`
+	Attribute string    `json:"attribute"`
+	reportPlace
+	Stage    int          `json:"stage"`
+	Forecast bool         `json:"forecast"`
+	Fallback bool         `json:"fallback"`
+	Path     []explainHop `json:"path"`
+	Spread   explainHop   `json:"spread"`
+	Why      string       `json:"why"`
+	Fix      string       `json:"fix"`
+}
+
+type explainHop struct {
+	Name string      `json:"name"`
+	Kind graph.Cause `json:"kind,omitempty"`
+	reportPlace
+}
+
+type explainStage struct {
+	Number   int            `json:"number"`
+	Forecast bool           `json:"forecast"`
+	Targets  []reportTarget `json:"targets"`
+}
+
+func hopReport(h graph.Hop) explainHop { return explainHop{h.Name, h.Spread, reportPlace(h.Place)} }
+
+func sourceReport(s graph.Source) explainSource {
+	spread := s.Spread()
+	return explainSource{
+		Address: s.Addr, Attribute: s.Attribute, reportPlace: reportPlace(s.Place), Stage: s.Round, Forecast: s.Doubt != graph.Sure,
+		Fallback: s.Fallback, Path: mapped(s.Path, hopReport), Spread: hopReport(spread), Why: why(spread), Fix: adviceFor[spread.Spread].fix,
+	}
+}
+
+func explainReport(o *stage.Outlook) explainDocument {
+	doc := explainDocument{FormatVersion: formatVersion, Blocked: len(o.Blockers) > 0, Obstacle: o.Obstacle, Stages: []explainStage{}}
+	doc.Blockers = mapped(o.Blockers, func(b graph.Blocker) explainBlocker {
+		return explainBlocker{blockerReport(b), mapped(b.Sources, sourceReport)}
+	})
+	for i, targets := range append(o.Early[:len(o.Early):len(o.Early)], nil) {
+		if o.Obstacle == "" {
+			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, mapped(targets, targetReport)})
+		}
+	}
+	return doc
+}

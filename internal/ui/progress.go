@@ -1,0 +1,116 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"tfstage/internal/addr"
+	"tfstage/runner"
+)
+
+// progress is the bar of one apply. Its methods need the Console's lock.
+type progress struct {
+	bar         *progressbar.ProgressBar
+	width       int
+	done, total int
+	running     []addr.Addr
+	started     time.Time
+	drawn       bool
+	stop        chan struct{}
+}
+
+const redrawInterval = 100 * time.Millisecond
+
+func newProgress(out io.Writer, width, total int) *progress {
+	return &progress{
+		width: width, total: total, started: time.Now(), stop: make(chan struct{}),
+		// One step more than there are, since a bar that is full can no longer be drawn or erased.
+		bar: progressbar.NewOptions(total*100+1,
+			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(min(20, width/4)), progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd()),
+	}
+}
+
+func (p *progress) note(line runner.Line) {
+	if !line.Addr.Managed() {
+		return
+	}
+	switch line.Step {
+	case runner.Started:
+		p.running = append(p.running, line.Addr)
+	case runner.Finished:
+		p.done = min(p.done+1, p.total)
+		p.running = slices.DeleteFunc(p.running, func(a addr.Addr) bool { return a == line.Addr })
+	}
+}
+
+func (p *progress) draw() {
+	text := fmt.Sprintf("%d/%d %s", p.done, p.total, time.Since(p.started).Truncate(time.Second))
+	if len(p.running) > 1 {
+		text += fmt.Sprintf(" %d running:", len(p.running))
+	}
+	if len(p.running) > 0 {
+		// A line that wraps cannot be erased. The end of an address says the most.
+		name, room := []rune(p.running[0].String()), max(p.width-len(text)-36, 0)
+		if len(string(name)) > len(name) {
+			room /= 2 // other scripts can take two columns a character
+		}
+		text += " " + string(name[max(len(name)-room, 0):])
+	}
+	p.bar.Describe(text)
+	_ = p.bar.Set(p.done * 100) // a closed stream is noticed by the next line printed
+	p.drawn = true
+}
+
+func (p *progress) erase() {
+	if p != nil && p.drawn {
+		_ = p.bar.Clear()
+		p.drawn = false
+	}
+}
+
+// startBar draws a bar for total steps until stopBar, if Out is a terminal.
+func (c *Console) startBar(total int) {
+	width := c.width()
+	if width == 0 || total == 0 {
+		return
+	}
+	p := newProgress(c.Out, width, total)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bar = p
+	p.draw()
+	go func() {
+		for ticks := time.Tick(redrawInterval); ; {
+			select {
+			case <-p.stop:
+				return
+			case <-ticks:
+				c.onBar((*progress).draw)
+			}
+		}
+	}()
+}
+
+// onBar runs change on the bar, and reports whether there is one.
+func (c *Console) onBar(change func(*progress)) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	shown := c.bar != nil
+	if shown {
+		change(c.bar)
+	}
+	return shown
+}
+
+func (c *Console) stopBar() {
+	c.onBar(func(p *progress) {
+		close(p.stop)
+		p.erase()
+		c.bar = nil
+	})
+}

@@ -1,0 +1,178 @@
+// Package stage is the loop: plan, find what has to come first, check that
+// applying it early keeps the outcome, ask, apply, and plan again. It tells what
+// happens through events, and leaves every question to an Approver.
+package stage
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+	"tfstage/runner"
+	"tfstage/state"
+)
+
+// Options is what the user asked for.
+type Options struct {
+	Engine   *runner.Engine
+	Store    *state.Store
+	Events   func(Event)
+	Approver Approver
+	// Check, if set, is given each stage's plan as JSON, and refuses the stage by returning an error.
+	Check func(ctx context.Context, plan []byte) error
+
+	Destroy, RefreshOnly, NoRefresh bool
+	Targets, Excludes, Replace      []addr.Addr
+
+	Attended          bool // a person at a terminal approves each stage
+	AllowEarlyDestroy bool
+	Eager             bool
+	Detailed          bool // every stage needs its Changes, even at the cost of an engine call
+	MaxStages         int
+	LockTimeout       time.Duration
+}
+
+// Approver answers the loop's questions.
+type Approver interface {
+	// Approve returns nil if the stage, which has been shown, may be applied.
+	Approve(context.Context, *Stage) error
+	// Variable returns a value for a required variable, or false if it cannot ask.
+	Variable(ctx context.Context, name, description string, sensitive bool) (string, bool)
+}
+
+// Reason is why an address is a target.
+type Reason string
+
+// The reasons, strongest first.
+const (
+	Needed   Reason = "needed"   // the engine or the plan's values prove it
+	Forecast Reason = "forecast" // expected to be needed
+	Fallback Reason = "fallback" // referred to, so perhaps needed
+	Safety   Reason = "safety"   // leaving it out would change the outcome
+	Eager    Reason = "eager"    // rides along
+)
+
+// Target is an address given to -target.
+type Target struct {
+	Addr   addr.Addr
+	Reason Reason
+}
+
+// Change is what a stage does to one instance.
+type Change struct {
+	Addr    addr.Addr
+	Action  string // create, update, replace, delete, import, move or forget
+	Applied bool
+}
+
+// Destroys reports whether an object goes away.
+func (c Change) Destroys() bool { return c.Action == "delete" || c.Action == "replace" }
+
+// Destruction is a deletion or replacement in an early stage.
+type Destruction struct {
+	Change
+	Dependents []addr.Addr // they point at the old object until a later stage
+}
+
+// Repeat is a resource that every plan replaces, so that it runs in several stages.
+type Repeat struct {
+	Addr addr.Addr
+	Call graph.Call
+}
+
+// Stage is one saved plan. An early one has targets; the last has only the user's own.
+type Stage struct {
+	Number   int
+	Targets  []Target
+	Blockers []graph.Blocker // those that it unblocks, or brings nearer to that
+	Plan     *runner.Plan
+	Changes  []Change
+
+	Destructions []Destruction
+	Repeats      []Repeat
+	Later        []Change // deletions and replacements that are known to come later
+	Unrefreshed  bool     // a destroy that was planned without refresh
+
+	Applied  *runner.Applied // nil until the apply has ended
+	Duration time.Duration
+
+	debts   map[state.Debt][]addr.Addr // each with the changes that trigger it
+	guarded []addr.Addr                // what may not be destroyed with nobody watching
+}
+
+// Early reports whether more stages follow.
+func (s *Stage) Early() bool { return len(s.Targets) > 0 }
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Converged   Outcome = "converged"
+	Incomplete  Outcome = "incomplete"
+	Declined    Outcome = "declined"
+	Refused     Outcome = "refused"
+	Failed      Outcome = "failed"
+	Interrupted Outcome = "interrupted"
+)
+
+// Result is a whole run.
+type Result struct {
+	Outcome  Outcome
+	Stop     *Stop // nil if the run did what was asked
+	Stages   []*Stage
+	Outlook  *Outlook    // set by Plan and Explain when something is blocked
+	Replace  []addr.Addr // the user's -replace addresses that are still to do
+	Owed     []addr.Addr // replacements that an applied stage triggered and that are still to do
+	Started  time.Time
+	Duration time.Duration
+}
+
+// Stop is why a run ended short.
+type Stop struct {
+	Outcome     Outcome
+	Message     string            // the cause and the next step; it holds no values
+	Diagnostics []diag.Diagnostic // the engine's own errors
+	// Remote is set when the backend cannot save plans. Nothing has been changed.
+	Remote bool
+}
+
+func (s *Stop) Error() string { return s.Message }
+
+func refusal(format string, args ...any) *Stop {
+	return &Stop{Outcome: Refused, Message: fmt.Sprintf(format, args...)}
+}
+
+// Event is something that happened. It is one of the types below.
+type Event interface{ event() }
+
+type (
+	// Output is a line from the engine.
+	Output struct{ runner.Line }
+	// Note is a decision that the user should know of.
+	Note struct{ Text string }
+	// Warning is a fault that does not stop the run.
+	Warning struct{ Text string }
+	// Handled is diagnostics that tfstage caused or is dealing with.
+	Handled struct{ Diagnostics []diag.Diagnostic }
+	// Expected comes before the first stage of a blocked Plan.
+	Expected struct{ *Outlook }
+	// Proposed is a stage that is ready to be shown.
+	Proposed struct{ *Stage }
+	// Applying is an approved stage whose apply starts.
+	Applying struct{ *Stage }
+	// Applied is a stage whose apply has ended, well or not.
+	Applied struct{ *Stage }
+)
+
+func (Output) event()   {}
+func (Note) event()     {}
+func (Warning) event()  {}
+func (Handled) event()  {}
+func (Expected) event() {}
+func (Proposed) event() {}
+func (Applying) event() {}
+func (Applied) event()  {}
