@@ -1,0 +1,42 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+SEED ?= 1
+RUNS ?= 200
+FUZZTIME ?= 30s
+# One package at a time and two tests at once: never more than two engines.
+GOTEST = go test -p 1 -parallel 2 -count 1 -timeout 60m
+
+.PHONY: build demo test soak properties fuzz bench lint dist
+
+build:
+	go build -ldflags '-X tfstage/internal/cli.release=$(VERSION)' -o tfstage .
+
+demo: build
+	@set -e; engine=$$(go run ./internal/tools/engine); \
+	scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	cp examples/demo/main.tf "$$scratch"; \
+	./tfstage -chdir="$$scratch" -engine="$$engine" apply -auto-approve
+
+test:
+	$(GOTEST) $(TESTFLAGS) ./...
+
+soak:
+	$(GOTEST) -v ./internal/e2e -run Soak -soak.runs=$(RUNS) -soak.seed=$(SEED)
+
+properties:
+	$(GOTEST) -v ./internal/e2e -run Generated -generated.checks=$(RUNS) -rapid.seed=$(SEED)
+
+fuzz:
+	go test ./internal/addr -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
+	go test ./internal/addr -run '^$$' -fuzz FuzzKey -fuzztime $(FUZZTIME)
+	go test ./internal/diag -run '^$$' -fuzz FuzzParseText -fuzztime $(FUZZTIME)
+
+bench:
+	go run ./internal/tools/bench $(BENCHFLAGS)
+
+lint:
+	go vet ./...
+	golangci-lint run
+
+dist:
+	rm -rf dist
+	go run ./internal/tools/dist -version '$(VERSION)'

@@ -1,0 +1,55 @@
+name: tfstage
+description: Run terraform or tofu in as many stages as it takes. The engine has to be on PATH.
+
+inputs:
+  command:
+    description: apply, destroy or plan
+    default: apply
+  args:
+    description: Flags for the command, split as a shell would but with no expansion. apply and destroy need -auto-approve or a saved plan.
+    default: ""
+  working-directory:
+    description: The folder of the root module
+    default: .
+  init:
+    description: Whether to run init first
+    default: "true"
+
+outputs:
+  outcome:
+    description: converged, incomplete, declined, refused, failed or interrupted
+    value: ${{ steps.run.outputs.outcome }}
+  report:
+    description: The path of the JSON report
+    value: ${{ steps.run.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+    - name: Build tfstage
+      shell: bash
+      run: |
+        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tfstage-bin/" .
+        echo "$RUNNER_TEMP/tfstage-bin" >>"$GITHUB_PATH"
+    - id: run
+      name: Run tfstage
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        COMMAND: ${{ inputs.command }}
+        ARGS: ${{ inputs.args }}
+        INIT: ${{ inputs.init }}
+      run: |
+        if [ "$INIT" = true ]; then tfstage init -input=false; fi
+        report=$(mktemp "$RUNNER_TEMP/tfstage-report.XXXXXX")
+        status=0
+        # The flags go through the engine's own variable, so that no shell interprets them.
+        env "TF_CLI_ARGS_$COMMAND=$(printenv "TF_CLI_ARGS_$COMMAND" || true) $ARGS" \
+          tfstage "$COMMAND" -input=false -report="$report" -summary="$GITHUB_STEP_SUMMARY" || status=$?
+        echo "report=$report" >>"$GITHUB_OUTPUT"
+        sed -n 's/^  "outcome": "\(.*\)",$/outcome=\1/p' "$report" >>"$GITHUB_OUTPUT"
+        exit "$status"

@@ -1,0 +1,1 @@
+# This unit depends on no other.

@@ -1,0 +1,17 @@
+// Command engine prints the path of an engine, and installs one if there is none.
+package main
+
+import (
+	"fmt"
+	"log"
+
+	"tfstage/internal/lab"
+)
+
+func main() {
+	path, err := lab.Engine()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(path)
+}
