@@ -45,8 +45,6 @@ type referenceWalk struct {
 	found []Source
 }
 
-func extend(path []Hop, hop Hop) []Hop { return append(slices.Clip(path), hop) }
-
 // exprs follows expressions that stand in the block at from.
 func (w *referenceWalk) exprs(from Node, exprs []*config.Expr, path []Hop) {
 	g := w.view.deps
@@ -82,17 +80,17 @@ func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
 	here := Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
 	switch {
 	case b.Managed():
-		w.found = append(w.found, w.view.sourcesIn(n, Source{Attribute: attribute, Place: here.Place, Fallback: true, Path: path})...)
+		w.found = append(w.found, w.view.sourcesIn(n, Source{Attribute: attribute, Place: here.Place, Fallback: true, Path: slices.Clone(path)})...)
 	case b.Kind == config.Resource:
 		here.Spread = DataSource
-		path = extend(path, here)
+		path = append(path, here)
 		w.exprs(n, append(b.Exprs(), b.Repetition()), path)
 		w.allDependsOn(n, path)
 	case b.Kind != config.Variable:
-		w.exprs(n, b.Exprs(), extend(path, here))
+		w.exprs(n, b.Exprs(), append(path, here))
 	case g.Argument(n) != nil:
 		here.Place = placeOf(g.Argument(n).Range)
-		w.exprs(deps.CallOf(n.Path), []*config.Expr{g.Argument(n)}, extend(path, here))
+		w.exprs(deps.CallOf(n.Path), []*config.Expr{g.Argument(n)}, append(path, here))
 	}
 }
 
@@ -109,7 +107,7 @@ func (w *referenceWalk) dependsOn(n Node, path []Hop) {
 	if b == nil || b.Meta["depends_on"] == nil {
 		return
 	}
-	path = extend(path, Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Spread: DependsOn})
+	path = append(path, Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Spread: DependsOn})
 	for _, edge := range g.Referred(n.Path, b.Meta["depends_on"]) {
 		if named := g.Block(edge.To); named != nil && named.Kind == config.Resource {
 			w.node(edge.To, "", path)

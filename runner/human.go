@@ -19,6 +19,7 @@ type humanReader struct {
 	applying bool
 	quiet    bool // -concise
 	held     strings.Builder
+	closed   bool // what follows is outputs, which can look like anything
 }
 
 var (
@@ -29,7 +30,10 @@ var (
 		"Importing...": {Step: Started, Verb: "import"}, "Import complete": {Step: Finished, Verb: "import"},
 		"Still ": {Step: Running},
 	}
-	deposedMark = regexp.MustCompile(`^( \(deposed[^)]*\)|\.deposed)`)
+	deposedMark     = regexp.MustCompile(`^( \(deposed[^)]*\)|\.deposed)`)
+	provisionerMark = regexp.MustCompile(`^ \([\w-]+\):`)
+	// Without colour nothing marks the end of a warning, and one can come before the plan.
+	planOpening = regexp.MustCompile(`^((Terraform|OpenTofu) (used the selected|will perform|planned the)|An execution plan has|No changes\.|Changes to Outputs:|Note: Objects have changed|Planning failed\.)`)
 	lockNotice  = regexp.MustCompile(`^(Acquiring|Releasing) state lock`)
 	closingLine = regexp.MustCompile(`^(Apply|Destroy) complete! Resources: `)
 	tally       = regexp.MustCompile(`(\d+) (?:to )?(add|change|destroy|import|forg)`)
@@ -40,15 +44,18 @@ var (
 func (r *humanReader) line(text string) {
 	plain := diag.Plain(text)
 	a, rest, addressed := addr.Cut(plain)
-	rest, addressed = strings.CutPrefix(deposedMark.ReplaceAllString(rest, ""), ": ")
-	addressed = addressed && a != addr.Addr{}
-	switch {
+	rest, introduced := strings.CutPrefix(deposedMark.ReplaceAllString(rest, ""), ": ")
+	switch r.closed = r.closed || closingLine.MatchString(plain); {
+	case r.closed:
+		r.held.WriteString(text)
 	case lockNotice.MatchString(plain):
 		r.emit(Line{Text: text})
-	case addressed && (r.held.Len() == 0 || !r.applying && strings.HasPrefix(rest, "Re")):
+	case addressed && introduced:
 		r.emit(r.progress(a, rest, text))
+	case addressed && provisionerMark.MatchString(rest):
+		r.emit(Line{Text: text})
 	case r.held.Len() == 0 && blank(text):
-	case r.held.Len() > 0 || !r.applying || diag.Starts(plain) || closingLine.MatchString(plain):
+	case r.held.Len() > 0 || !r.applying || diag.Starts(plain):
 		r.held.WriteString(text)
 	default:
 		r.emit(Line{Text: text})
@@ -72,7 +79,7 @@ func (r *humanReader) finish() transcript {
 	var t transcript
 	var rest string
 	t.diagnostics, rest = diag.ParseText(r.held.String(), func(plain string) bool {
-		return ruleLine.MatchString(plain) || closingLine.MatchString(plain) || savedNotice.MatchString(plain)
+		return planOpening.MatchString(plain) || ruleLine.MatchString(plain) || closingLine.MatchString(plain) || savedNotice.MatchString(plain)
 	})
 	var body []string
 	for line := range strings.Lines(rest) {
@@ -107,8 +114,8 @@ func parseTally(line string) (c Counts) {
 
 // legacyMarks start the lines of a plan in Terraform 0.11.
 var legacyMarks = map[string]tfjson.Actions{
-	"  + ": {tfjson.ActionCreate}, "  ~ ": {tfjson.ActionUpdate}, "  - ": {tfjson.ActionDelete},
-	"-/+ ": {tfjson.ActionDelete, tfjson.ActionCreate},
+	"+": {tfjson.ActionCreate}, "~": {tfjson.ActionUpdate}, "-": {tfjson.ActionDelete},
+	"-/+": {tfjson.ActionDelete, tfjson.ActionCreate},
 }
 
 func (t *transcript) readPlanLine(plain string) {
@@ -123,9 +130,9 @@ func (t *transcript) readPlanLine(plain string) {
 		default:
 			t.intricate = true
 		}
-	} else if actions, ok := legacyMarks[plain[:min(len(plain), 4)]]; ok {
-		if a, rest, addressed := addr.Cut(plain[4:]); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {
-			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: actions})
+	} else if mark, entry, _ := strings.Cut(strings.TrimPrefix(plain, "  "), " "); legacyMarks[mark] != nil {
+		if a, rest, addressed := addr.Cut(entry); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {
+			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: legacyMarks[mark]})
 		}
 	}
 }

@@ -68,7 +68,7 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 	p.Failed, p.Rendering, p.Counts, p.Outline = code != 0 && code != 2, t.body, t.counts, t.outline
 	// A refresh-only plan can exit 0 with drift to record, and the engine asks about that.
 	p.HasChanges = code == 2 || e.Flags.Bool("refresh-only", false) && !strings.Contains(t.body, "No changes.")
-	p.OnlyCreates = !t.intricate && t.counts == Counts{Add: len(t.outline)}
+	p.OnlyCreates = !t.intricate && len(t.outline) > 0 && t.counts == Counts{Add: len(t.outline)}
 	p.Diagnostics, p.Caused = e.sortDiagnostics(t.diagnostics, p.targeted)
 	if !exists(p.File) {
 		p.File = ""

@@ -128,7 +128,7 @@ func (e *env) template(name string, source, variables value.Value) value.Value {
 	if diags.HasErrors() {
 		return value.Error
 	}
-	inner := &env{scope: e.scope}
+	inner := &env{scope: e.scope, sealed: true}
 	for _, item := range items {
 		if key, known := item.Key.Cty(); known && key.Type() == cty.String {
 			inner = inner.with(key.AsString(), item.Value)

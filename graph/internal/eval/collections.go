@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -111,6 +112,9 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 			b.addKey(inner.computedKey(expr.KeyExpr).Doubted(doubt))
 		}
 		b.elements = append(b.elements, func() value.Value { return inner.eval(expr.ValExpr).Doubted(doubt) })
+	}
+	if !expr.Group && !b.inexact && len(slices.Compact(slices.Sorted(slices.Values(b.names)))) < len(b.names) {
+		b.failed = true // two elements have one key
 	}
 	return b.build(expr.KeyExpr != nil, expr.Group)
 }

@@ -20,16 +20,17 @@ type env struct {
 	block *config.Block
 	key   addr.Key
 
-	outer *env
-	name  string
-	bound func() value.Value
+	sealed bool // a template sees only the names bound around it
+	outer  *env
+	name   string
+	bound  func() value.Value
 }
 
 // splatItem cannot clash with a name that a user writes.
 const splatItem = "*"
 
 func (e *env) with(name string, bound func() value.Value) *env {
-	return &env{scope: e.scope, block: e.block, key: e.key, outer: e, name: name, bound: bound}
+	return &env{scope: e.scope, block: e.block, key: e.key, sealed: e.sealed, outer: e, name: name, bound: bound}
 }
 
 func (e *env) lookup(name string) (value.Value, bool) {
@@ -118,6 +119,8 @@ func (e *env) reference(t hcl.Traversal) value.Value {
 	}
 	ref, rest, ok := config.ParseRef(t)
 	switch {
+	case e.sealed:
+		return value.Error
 	case !ok:
 		return e.scope.builtin(t)
 	case ref.Name != "each" && ref.Name != "count":

@@ -129,7 +129,16 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	case !known:
 		return value.NewOneOf(e.eval(expr.TrueResult), e.eval(expr.FalseResult)).Doubted(value.Possible).From(condition)
 	case holds:
-		return e.eval(expr.TrueResult).From(condition)
+		return e.branch(expr.TrueResult, expr.FalseResult).From(condition)
 	}
-	return e.eval(expr.FalseResult).From(condition)
+	return e.branch(expr.FalseResult, expr.TrueResult).From(condition)
+}
+
+// branch evaluates the branch taken. The other one lends only its type, where that turns a number or a bool into a string.
+func (e *env) branch(taken, other hclsyntax.Expression) value.Value {
+	v := e.eval(taken)
+	if ty := v.Bare().Seen().Type(); (ty == cty.Number || ty == cty.Bool) && e.eval(other).Seen().Type() == cty.String {
+		return v.Convert(cty.String, nil)
+	}
+	return v
 }

@@ -39,12 +39,18 @@ func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 	}
 	if ty.IsSetType() {
 		converted.parts.order = Set
-		if all := converted.Bare().Scan(); all.Concrete && all.Waits == nil {
-			return Of(all.Value).From(v).SecretIf(all.Secret)
-		} else if all.Secret {
-			converted.secret = true
+	}
+	if !ty.IsSetType() && !ty.HasDynamicTypes() {
+		return converted
+	}
+	// Elements are merged, or brought to one type, only when they are all there.
+	all := converted.Bare().Scan()
+	if all.Concrete && all.Waits == nil && (ty.IsSetType() || !all.Secret) {
+		if unified := Of(all.Value).convertKnown(ty, nil); unified.kind == Known {
+			return unified.From(v).SecretIf(all.Secret)
 		}
 	}
+	converted.secret = converted.secret || ty.IsSetType() && all.Secret
 	return converted
 }
 
