@@ -1,0 +1,64 @@
+//go:build unix
+
+package e2e
+
+import (
+	"errors"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-version"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, environment(env.WorkDir)...)
+			return nil
+		},
+		Condition: condition,
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "holds": holds},
+	})
+}
+
+// condition knows [tofu], [has:PROGRAM] and [from:TERRAFORM_VERSION], which every OpenTofu meets.
+func condition(name string) (bool, error) {
+	switch kind, argument, _ := strings.Cut(name, ":"); kind {
+	case "tofu":
+		return engineVersion.Tofu, nil
+	case "has":
+		return available(argument)
+	case "from":
+		return engineVersion.Tofu || engineVersion.Number.GreaterThanOrEqual(version.Must(version.NewVersion(argument))), nil
+	}
+	return false, errors.New("no such condition")
+}
+
+// exits CODE PROGRAM ARGS...
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	var exit *exec.ExitError
+	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// holds NAME... checks the state's instances, named without "terraform_data.".
+func holds(ts *testscript.TestScript, _ bool, want []string) {
+	_ = ts.Exec(ts.Getenv("TFSTAGE_ENGINE"), "state", "list") // it fails if there is no state
+	got := strings.Fields(strings.ReplaceAll(ts.ReadFile("stdout"), "terraform_data.", ""))
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		ts.Fatalf("the state holds %q, want %q", got, want)
+	}
+}

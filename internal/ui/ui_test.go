@@ -1,0 +1,50 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+	"tfstage/runner"
+	"tfstage/stage"
+)
+
+func TestCleanLetsOnlyHarmlessColoursThrough(t *testing.T) {
+	const text = "\x1b[32mok\x1b[8m\x1b]0;x\a\u009b\u202e\rx\r\n\t\xff"
+	const rest = `ok\u001b]0;x\u0007\u009b\u202e\u000dx` + "\n\t\ufffd"
+	if plain, coloured := clean(text, false), clean(text, true); plain != rest || coloured != "\x1b[32m"+rest {
+		t.Errorf("got %q and %q", plain, coloured)
+	}
+}
+
+func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
+	result := &stage.Result{Outcome: stage.Failed, Stop: &stage.Stop{
+		Message: "stopped", Diagnostics: []diag.Diagnostic{{Summary: "Denied", Detail: "hunter2", Raw: "hunter2", File: "main.tf", Line: 3}},
+	}}
+	for number := range 100 {
+		s := &stage.Stage{Number: number + 1, Plan: &runner.Plan{}}
+		for i := range 100 {
+			a := addr.Addr{Name: "a.b", Key: addr.Name(fmt.Sprintf("%d </details> | [x](y) @me _z_ ``` %s", i, strings.Repeat("<", 50)))}
+			s.Targets, s.Changes = append(s.Targets, stage.Target{Addr: a}), append(s.Changes, stage.Change{Addr: a, Action: "delete"})
+		}
+		result.Stages = append(result.Stages, s)
+	}
+	var summary, report strings.Builder
+	if WriteSummary(&summary, result, Invocation{Command: "apply"}) != nil || WriteReport(&report, result, Invocation{}) != nil {
+		t.Fatal("cannot write")
+	}
+	text := summary.String()
+	if len(text) >= 60_000 || !strings.Contains(text, "more.") || !strings.Contains(text, "Denied main.tf&#58;3") {
+		t.Errorf("the summary has %d bytes, or does not say what it left out", len(text))
+	}
+	for phrase, want := range map[string]int{"</details>": 1, "```": 2, "[x]": 0, "@me": 0, "hunter2": 0} {
+		if got := strings.Count(text, phrase); got != want {
+			t.Errorf("%q appears %d times, want %d", phrase, got, want)
+		}
+	}
+	if strings.Contains(report.String(), "hunter2") {
+		t.Error("the report holds a diagnostic's detail")
+	}
+}

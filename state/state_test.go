@@ -1,0 +1,68 @@
+package state
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The files in testdata were written in format 1. They must keep opening, so never edit them.
+func TestFormatOneOpensWhole(t *testing.T) {
+	store := &Store{"testdata/format-1"}
+	journal, err := store.History()
+	check(t, err)
+	if run := journal.Runs[1]; run.Outcome != "incomplete" || run.Stages[0].Applied[0] != (Change{"terraform_data.image", "replace"}) {
+		t.Errorf("the second run is %+v", run)
+	}
+	ledger, err := store.Ledger()
+	check(t, err)
+	saved, err := ReadSavedStage("testdata/format-1/stage.tfplan")
+	check(t, err)
+	if ledger.Owed[0].Addr.String() != "terraform_data.cache[0]" || !slices.Equal(ledger.Owed, saved.Owed) || !slices.Equal(ledger.Replaced, saved.Replaced) ||
+		saved.Targets[0].Reason != "needed" || saved.Blockers[0].Line != 3 || len(saved.PlanSHA256) != 64 || saved.WitnessPrint == "" {
+		t.Errorf("the ledger is %+v and the saved stage %+v", ledger, saved)
+	}
+}
+
+func TestTheJournalIsBounded(t *testing.T) {
+	store := Open(t.TempDir(), "default", "")
+	stage := Stage{Targets: []string{"a.b"}, Applied: slices.Repeat([]Change{{"a.b", "create"}}, 500)}
+	for i := range maxRuns + 2 {
+		check(t, store.Record(Run{Started: time.Unix(int64(i), 0), Stages: slices.Repeat([]Stage{stage}, 1+i/(maxRuns+1)*9)}))
+	}
+	journal, err := store.History()
+	check(t, err)
+	kept, omitted := 0, 0
+	for _, s := range journal.Runs[len(journal.Runs)-1].Stages {
+		kept, omitted = kept+len(s.Targets)+len(s.Applied), omitted+s.Omitted
+	}
+	if len(journal.Runs) != maxRuns || journal.Runs[0].Started.Unix() != 2 || kept != maxInRun || kept+omitted != 5010 {
+		t.Errorf("%d runs, the last with %d entries kept and %d omitted", len(journal.Runs), kept, omitted)
+	}
+}
+
+func TestANewerJournalIsLeftAlone(t *testing.T) {
+	const newer = `{"format_version": 99, "runs": {}}`
+	store := &Store{t.TempDir()}
+	check(t, os.WriteFile(store.journalFile(), []byte(newer), 0o600))
+	err := store.Record(Run{})
+	if after, _ := os.ReadFile(store.journalFile()); err == nil || !strings.Contains(err.Error(), "newer tfstage") || string(after) != newer {
+		t.Errorf("error %v, and the file holds %s", err, after)
+	}
+}
+
+func TestAWorkspaceNameStaysInsideTheDataFolder(t *testing.T) {
+	if store := Open("data", "../../x", ""); filepath.Dir(store.dir) != filepath.Join("data", "tfstage") {
+		t.Errorf("the records are in %s", store.dir)
+	}
+}
