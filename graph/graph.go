@@ -20,12 +20,13 @@ import (
 
 // Dialect is how one engine reads and evaluates a configuration.
 type Dialect struct {
-	Tofu          bool // reads .tofu files
-	Legacy        bool // Terraform 0.11
-	Refines       bool // an unknown can be known not to be null, or to start with some text
-	ShortCircuits bool // false && x is known whatever x is
-	PreciseTry    bool // try() looks at its argument's result, not at all that it mentions
+	Tofu   bool // reads .tofu files
+	Legacy bool // Terraform 0.11
+	Rules
 }
+
+// Rules are the ways in which engines differ on what is unknown or sensitive.
+type Rules = eval.Rules
 
 // Node is a block in every instance of its module.
 type Node = deps.Node
@@ -54,7 +55,7 @@ type Graph struct {
 func Open(dir, dataDir, workspace string, d Dialect) *Graph {
 	return &Graph{
 		deps:      deps.New(config.NewLoader(dir, dataDir, config.Syntax{Tofu: d.Tofu, Legacy: d.Legacy})),
-		rules:     eval.Rules{Refines: d.Refines, ShortCircuits: d.ShortCircuits, PreciseTry: d.PreciseTry},
+		rules:     d.Rules,
 		workspace: workspace,
 	}
 }

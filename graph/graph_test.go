@@ -44,7 +44,7 @@ func open(t *testing.T, files map[string]string, modules ...string) *Graph {
 			t.Fatal(err)
 		}
 	}
-	return Open(dir, dir, "default", Dialect{Refines: true, ShortCircuits: true, PreciseTry: true})
+	return Open(dir, dir, "default", Dialect{Rules: Rules{Refines: true, ShortCircuits: true, PreciseTry: true}})
 }
 
 // trace prints the sources of block u.u, with "?" after a doubtful one and "~" after one found by reference.
@@ -86,9 +86,10 @@ func TestSourcesOfValuesThatCannotBeForeseen(t *testing.T) {
 		`try({ k = a.a.x }.other, a.b.x, a.c.x)`:                                     "b",
 		`provider::p::f({ k = a.a.x })`:                                              "a",
 		`newer_builtin(a.a.name) ? a.b.x : a.c.x`:                                    "b? c?",
-		`{ k = a.a.x }`: "a~",
+		`future.t.n.result`:                                                          "c",
+		`{ k = a.a.x }`:                                                              "a~",
 	} {
-		if got, _ := trace(t, open(t, map[string]string{"main.tf": "future \"x\" {}\nresource \"u\" \"u\" {\n for_each = " + keys + "\n}"})); got != want {
+		if got, _ := trace(t, open(t, map[string]string{"main.tf": "future \"t\" \"n\" { input = a.c.x }\nresource \"u\" \"u\" {\n for_each = " + keys + "\n}"})); got != want {
 			t.Errorf("%s waits for %q, want %q", keys, got, want)
 		}
 	}

@@ -80,9 +80,7 @@ func (v *View) Implied(n Node) []addr.Addr {
 					continue
 				}
 			}
-			if !edge.To.Whole() && (b == nil || b.Kind != config.Call && b.Kind != config.Provider) {
-				todo = append(todo, edge.To)
-			}
+			todo = append(todo, edge.To)
 		}
 	}
 	return implied

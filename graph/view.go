@@ -19,6 +19,8 @@ type Facts struct {
 	Whole bool
 	// Stale is set when Values is an older plan with later stages' results laid over it.
 	Stale bool
+	// Destroying is set when Values is a state that is to be destroyed, so no instance is to come.
+	Destroying bool
 	// Failed blocks raised an error. Of the Suspects some did, unless Values shows them planned.
 	Failed, Suspects []Node
 	// Targets and Excludes are the user's own bounds.
@@ -52,7 +54,7 @@ func (g *Graph) View(facts Facts) *View {
 		return v.planned[n] || !v.inBounds(n)
 	}))
 	v.behind = g.deps.Downstream(v.failed...)
-	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values, Stale: facts.Stale}
+	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values, Stale: facts.Stale, Destroying: facts.Destroying}
 	if facts.Whole {
 		inputs.Reached = v.reached
 	}
@@ -62,14 +64,14 @@ func (g *Graph) View(facts Facts) *View {
 
 // Advanced returns the view after more stages, with values in place of the failed plan's.
 func (v *View) Advanced(values *plan.Plan) *View {
-	return v.Graph.View(Facts{Values: values, Whole: true, Stale: true, Failed: v.failed})
+	return v.View(Facts{Values: values, Whole: true, Stale: true, Failed: v.failed})
 }
 
 // WithValues returns the same view of the failures with other values.
 func (v *View) WithValues(values *plan.Plan) *View {
 	facts := v.facts
 	facts.Values = values
-	return v.Graph.View(facts)
+	return v.View(facts)
 }
 
 func (v *View) bound() {

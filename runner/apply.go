@@ -68,6 +68,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	if err != nil {
 		return nil, err
 	}
+	e.Flags = e.Flags.AfterApply()
 	if t.body != "" {
 		emit(Line{Text: t.body})
 	}

@@ -125,6 +125,18 @@ func (f Flags) Malformed() string {
 	return ""
 }
 
+// AfterApply returns the flags for the stage after an apply: it reads the state
+// that was just written, and keeps the backup of how things were at the start.
+func (f Flags) AfterApply() Flags {
+	if written := f.Value("state-out"); written != "" {
+		f = append(f.Without("state", "state-out"), NewFlag("state", written))
+	}
+	if f.Value("backup") != "" {
+		f = append(f.Without("backup"), NewFlag("backup", "-"))
+	}
+	return f
+}
+
 // Words returns the command line.
 func (f Flags) Words() []string {
 	var words []string

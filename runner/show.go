@@ -22,7 +22,7 @@ func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
 		return plan.New(nil, nil), err
 	}
 	var file Flags
-	if path := cmp.Or(e.Flags.Value("state-out"), e.Flags.Value("state")); path != "" {
+	if path := e.Flags.Value("state"); path != "" {
 		if !exists(e.Resolve(path)) {
 			return plan.New(nil, nil), nil
 		}

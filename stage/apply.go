@@ -106,6 +106,11 @@ func (r *run) apply(ctx context.Context, s *Stage, started time.Time) error {
 	s.Duration = time.Since(started)
 	r.settle(s, before)
 	if s.Applied != nil {
+		if s.Applied.Failed && ctx.Err() == nil && r.remedyAfter(s) == blocker.CarryOn {
+			s.Applied.Failed = false
+			r.Events(Handled{diag.Errors(s.Applied.Diagnostics)})
+			r.note("The engine applied stage %d, then failed on an output that reads something from a later stage. That stage will set it.", s.Number)
+		}
 		r.merge(s)
 		r.Events(Handled{s.Applied.Caused})
 	}
@@ -127,29 +132,26 @@ func (r *run) merge(s *Stage) {
 		s.Changes = append(s.Changes, Change{a, action, true})
 	}
 	slices.SortStableFunc(s.Changes, func(a, b Change) int { return a.Addr.Compare(b.Addr) })
-	for a := range s.Applied.Done {
-		r.applied[a] = true
+	for a, action := range s.Applied.Done {
+		// A deletion can be the first half of a replacement, whose second half is still new.
+		if action != "delete" {
+			r.applied[a] = true
+		}
 	}
 }
 
 // remedyAfter returns CarryOn if the stage did its work.
 func (r *run) remedyAfter(s *Stage) blocker.Remedy {
-	if !s.Applied.Failed {
-		return blocker.CarryOn
-	}
 	phase := blocker.Apply
-	if s.Early() {
+	switch {
+	case !s.Applied.Failed:
+		return blocker.CarryOn
+	case s.Early():
 		phase = blocker.EarlyApply
-	} else if r.Destroy {
+	case r.Destroy:
 		phase = blocker.DestroyApply
 	}
-	errors := diag.Errors(s.Applied.Diagnostics)
-	remedy := blocker.Classify(errors, phase)
-	if remedy == blocker.CarryOn {
-		r.Events(Handled{errors})
-		r.note("The engine applied stage %d, then failed on an output that reads something from a later stage. That stage will set it.", s.Number)
-	}
-	return remedy
+	return blocker.Classify(diag.Errors(s.Applied.Diagnostics), phase)
 }
 
 func applyFailure(s *Stage) *Stop {

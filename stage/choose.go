@@ -135,9 +135,9 @@ func (s *selection) dropImplied() {
 		instance := block
 		instance.Key = a.Key
 		change := s.view.Values().Change(a)
-		// An apply does not follow a reference from one instance of a module into another.
+		// An apply does not follow a reference from one instance of a module into another of the same.
 		return change != nil && !change.Removes() && slices.ContainsFunc(slices.Concat(bringers[block], bringers[instance]), func(n graph.Node) bool {
-			return a.Module == block.Module || modules[n][a.Module]
+			return n.Path != a.Module.Path() || modules[n][a.Module]
 		})
 	})
 }

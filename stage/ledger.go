@@ -47,7 +47,7 @@ func (r *run) loadLedger(ctx context.Context, saved *state.SavedStage) (err erro
 		return o == nil || debtOn(o) != debt
 	})
 	if len(r.ledger.Owed) > 0 && !r.Destroy && !r.RefreshOnly {
-		r.note("An earlier stage triggered the replacement of %s, so this run plans with -replace for that.", list(r.owed()))
+		r.note("An earlier stage left the replacement of %s owing, so this run plans with -replace for that.", list(r.owed()))
 	}
 	return nil
 }

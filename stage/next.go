@@ -63,7 +63,7 @@ func (r *run) survey(ctx context.Context) (*runner.Plan, *analysis, error) {
 }
 
 func (r *run) facts(values *plan.Plan, whole bool) graph.Facts {
-	return graph.Facts{Values: values, Whole: whole, Targets: r.Targets, Excludes: r.Excludes}
+	return graph.Facts{Values: values, Whole: whole, Destroying: r.Destroy, Targets: r.Targets, Excludes: r.Excludes}
 }
 
 func (r *run) analyse(ctx context.Context, whole *runner.Plan) (*analysis, error) {

@@ -80,8 +80,11 @@ func (r *run) open() (err error) {
 		return err
 	}
 	r.graph = graph.Open(r.Engine.Dir(), runner.DataDir(r.Engine.Chdir), runner.Workspace(r.Engine.Chdir), graph.Dialect{
-		Tofu: r.version.Tofu, Legacy: !r.version.Has(runner.PlanJSON), Refines: r.version.Has(runner.Refinements),
-		ShortCircuits: r.version.Has(runner.ShortCircuits), PreciseTry: r.version.Has(runner.PreciseTry),
+		Tofu: r.version.Tofu, Legacy: !r.version.Has(runner.PlanJSON),
+		Rules: graph.Rules{
+			Refines: r.version.Has(runner.Refinements), ShortCircuits: r.version.Has(runner.ShortCircuits),
+			PreciseTry: r.version.Has(runner.PreciseTry), SensitiveConditions: r.version.Has(runner.SensitiveConditions),
+		},
 	})
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
-	"tfstage/internal/blocker"
 	"tfstage/internal/diag"
+	"tfstage/internal/plan"
 	"tfstage/state"
 )
 
@@ -80,21 +80,30 @@ func (r *run) save(ctx context.Context, s *Stage, out string) error {
 	for _, b := range s.Blockers {
 		saved.Blockers = append(saved.Blockers, state.Blocker{Address: b.Addr.String(), Argument: b.Argument, File: b.Place.File, Line: b.Place.Line})
 	}
-	for _, c := range s.Changes {
-		if saved.Witnesses = append(saved.Witnesses, c.Addr); slices.Contains(r.result.Replace, c.Addr) {
-			saved.Replaced = append(saved.Replaced, c.Addr)
-		}
-	}
-	if saved.Empty() {
-		saved.Witnesses = nil
-	} else {
+	if !saved.Empty() || len(r.result.Replace) > 0 {
 		current, err := r.Engine.State(ctx)
 		if err != nil {
 			return err
 		}
-		saved.WitnessPrint = witness(current, saved.Witnesses)
+		r.handOn(s, saved, current)
 	}
 	return state.SavePlan(s.Plan.File, out, saved)
+}
+
+// handOn settles the user's -replace flags: the next plan may repeat them or
+// leave them out, and each still happens once.
+func (r *run) handOn(s *Stage, saved *state.SavedStage, current *plan.Plan) {
+	for _, c := range s.Changes {
+		saved.Witnesses = append(saved.Witnesses, c.Addr)
+	}
+	saved.WitnessPrint = witness(current, saved.Witnesses)
+	for _, a := range r.result.Replace {
+		if o := current.Object(a); slices.Contains(saved.Witnesses, a) {
+			saved.Replaced = append(saved.Replaced, a)
+		} else if o != nil {
+			saved.Ledger = merged(saved.Ledger, state.Ledger{Owed: []state.Debt{debtOn(o)}})
+		}
+	}
 }
 
 // ApplySaved applies exactly the plan in a file. The outcome is Incomplete if that was an early stage.
@@ -117,7 +126,7 @@ func ApplySaved(ctx context.Context, options Options, file string) *Result {
 			r.passOnReplaced(s, saved)
 		}
 		switch {
-		case r.remedyAfter(s) != blocker.CarryOn:
+		case s.Applied.Failed:
 			return applyFailure(s)
 		case s.Early():
 			r.result.Outcome = Incomplete

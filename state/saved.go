@@ -65,11 +65,12 @@ func SavePlan(plan, path string, note *SavedStage) error {
 // ReadSavedStage returns the note beside the plan at path, or nil if there is none.
 func ReadSavedStage(path string) (*SavedStage, error) {
 	note, found, err := read[SavedStage](path + savedSuffix)
-	if errors.Is(err, errNewer) {
+	switch {
+	case errors.Is(err, errNewer):
 		return nil, fmt.Errorf("%w; upgrade tfstage", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("%w; plan again", err)
-	} else if !found {
+	case !found:
 		return nil, nil
 	}
 	return &note, nil

@@ -12,6 +12,9 @@ import (
 // the replacements that are done, with those that are owed.
 func (inv *invocation) resume(r *stage.Result) string {
 	command, flags := inv.command, inv.typed().Without("replace")
+	if slices.ContainsFunc(r.Stages, func(s *stage.Stage) bool { return s.Applied != nil }) {
+		flags = flags.AfterApply()
+	}
 	if saved := inv.flags.Value(""); saved != "" {
 		command, flags = "plan", append(flags.Without("", "auto-approve", "backup", "state-out"), runner.NewFlag("out", saved))
 	}

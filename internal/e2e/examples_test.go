@@ -15,7 +15,7 @@ func TestDemoExample(t *testing.T) {
 	t.Parallel()
 	p := example(t, "demo")
 	p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json", "-summary=summary.md")
-	if r := p.report("report.json"); r.Outcome != "converged" || r.staging() != "network | subnet" || len(r.Stages[2].Changes) != 3 {
+	if r := p.report(); r.Outcome != "converged" || r.staging() != "network | subnet" || len(r.Stages[2].Changes) != 3 {
 		t.Errorf("unexpected report:\n%s", p.read("report.json"))
 	}
 	p.run(0, "tfstage", "destroy", "-auto-approve", "-summary=summary.md")

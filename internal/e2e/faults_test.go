@@ -76,7 +76,7 @@ func TestOneSignalReachesTheEngineOnce(t *testing.T) {
 			if code != 1 || strings.Count(printed, "Interrupt received") != 1 || strings.Contains(printed, "Two interrupts") || strings.Contains(printed, "Stage 2") {
 				t.Errorf("exit code %d, want 1 after one interrupt and no second stage:\n%s", code, printed)
 			}
-			if outcome := p.report("report.json").Outcome; outcome != "interrupted" || p.leftovers() != nil {
+			if outcome := p.report().Outcome; outcome != "interrupted" || p.leftovers() != nil {
 				t.Errorf("outcome %q, leftovers %q", outcome, p.leftovers())
 			}
 			p.says(printed, "twice more", "create terraform_data.quick")

@@ -43,7 +43,7 @@ func TestGeneratedConfigurationsConvergeWithNothingToSpare(t *testing.T) {
 			t.Fatalf("tfstage did not converge:\n%s", printed)
 		}
 		p.run(0, "engine", "plan", "-detailed-exitcode")
-		r := p.report("report.json")
+		r := p.report()
 		for i, s := range r.Stages {
 			for _, target := range s.Targets {
 				if reasons[target.Reason]++; target.Reason == "needed" && p.doesWithout(r, i, target.Address) {

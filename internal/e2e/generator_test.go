@@ -73,7 +73,7 @@ func (g *generator) expr(ty string, depth int) string {
 func (g *generator) offer(ty string, refs ...string) { g.leaves[ty] = append(refs, g.leaves[ty]...) }
 
 func (g *generator) repetition() (argument, kind string) {
-	switch kind = g.pick([]string{"", "count", "set", "map"}); kind {
+	switch kind = g.pick([]string{"map", "set", "count", ""}); kind {
 	case "count":
 		argument = "count = " + g.expr(number, 2)
 	case "set":
@@ -103,10 +103,10 @@ func (g *generator) offerRepeated(block, kind, attribute string) {
 }
 
 func (g *generator) seed(name string) {
-	ty, block := g.pick(types), "terraform_data."+name
+	ty, block := g.pick([]string{list, dict, str, truth, number}), "terraform_data."+name
 	fmt.Fprintf(&g.text, "resource \"terraform_data\" %q { input = %s }\n", name, g.expr(ty, 1))
-	g.offer(ty, block+".output", block+".input")
 	g.offer(str, `"i${length(`+block+`.id)}"`)
+	g.offer(ty, block+".output", block+".output", block+".input")
 }
 
 func (g *generator) resource(name string) {
@@ -137,7 +137,7 @@ func (g *generator) module(name string) {
 // generate returns a valid configuration in the form that newProject takes.
 func generate(t *rapid.T) string {
 	g := &generator{T: t, leaves: map[string][]string{}, files: &strings.Builder{}}
-	for i := range rapid.IntRange(2, 5).Draw(t, "seeds") {
+	for i := range rapid.IntRange(4, 7).Draw(t, "seeds") {
 		g.seed(fmt.Sprintf("s%d", i))
 	}
 	for i := range rapid.IntRange(2, 6).Draw(t, "blocks") {

@@ -195,9 +195,9 @@ type report struct {
 	}
 }
 
-func (p *project) report(name string) (r report) {
+func (p *project) report() (r report) {
 	p.t.Helper()
-	p.check(json.Unmarshal([]byte(p.read(name)), &r))
+	p.check(json.Unmarshal([]byte(p.read("report.json")), &r))
 	return r
 }
 

@@ -29,7 +29,7 @@ func TestSmallestStages(t *testing.T) {
 			p := newProject(t, string(txtar.Format(&txtar.Archive{Files: archive.Files})))
 			p.run(0, "engine", "get")
 			printed := p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json", "-verbose")
-			if got := p.report("report.json").staging(); got != want {
+			if got := p.report().staging(); got != want {
 				t.Errorf("staged %q, want %q:\n%s", got, want, printed)
 			}
 			if plans, most := strings.Count(printed, " -out="), strings.Count(want, "|")+3; plans > most {
@@ -57,7 +57,7 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 	}
 	p.run(0, "tfstage", "-chdir="+root, "init")
 	p.says(p.run(0, "tfstage", "-chdir="+root, "apply", "-auto-approve", "-var-file", "mes valeurs.tfvars", "-report=report.json"), "main.tf:2", "4 added")
-	if got := p.report("report.json").staging(); got != "zoné" {
+	if got := p.report().staging(); got != "zoné" {
 		t.Errorf("staged %q, want zoné", got)
 	}
 	p.run(0, "engine", "-chdir="+root, "plan", "-detailed-exitcode", "-var-file=mes valeurs.tfvars")

@@ -125,10 +125,29 @@ func (p *Plan) Pending() []*Change {
 	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return !c.Pending() })
 }
 
+// Remaining returns the instances that there are after the plan, in order.
+func (p *Plan) Remaining() []addr.Addr {
+	var remaining []addr.Addr
+	for _, c := range p.Changes {
+		if !c.Removes() {
+			remaining = append(remaining, c.Addr)
+		}
+	}
+	for _, o := range p.Objects {
+		if p.Change(o.Addr) == nil {
+			remaining = append(remaining, o.Addr)
+		}
+	}
+	slices.SortFunc(remaining, addr.Addr.Compare)
+	return remaining
+}
+
 // Advance returns what is left of p once the instances in applied are as in
 // state. The changes in newer, from a later plan, take the place of older ones.
 func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change) *Plan {
-	left := slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return applied[c.Addr] })
+	left := slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool {
+		return applied[c.Addr] || c.Removes() && state.Object(c.Addr) == nil
+	})
 	objects := slices.Clone(state.Objects)
 	for _, o := range p.Objects {
 		// A targeted apply stores only the data sources that it needed.

@@ -49,7 +49,7 @@ func (t *Text) Finish(r *stage.Result, how Invocation) {
 		t.complete(r, how)
 	}
 	if len(r.Owed) > 0 && (applying || r.Stop != nil) {
-		t.Errorf("\nThese replacements were triggered and are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
+		t.Errorf("\nThese replacements are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
 	}
 	if applying && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
 		t.write(r.Stop != nil, clean("\nTo go on from here, run:\n  "+how.Resume+"\n", false))

@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -33,6 +34,12 @@ type Module struct {
 
 // Block returns the block with that name, or nil.
 func (m *Module) Block(name string) *Block { return m.byName[name] }
+
+// Resolve returns the block that a reference names, or nil. For a type of block
+// that ParseRef does not know, the reference's Attr is the rest of the name.
+func (m *Module) Resolve(ref Ref) *Block {
+	return cmp.Or(m.byName[ref.Name], m.byName[ref.Name+"."+ref.Attr])
+}
 
 // Block is a named thing in a module, with its overrides merged in.
 type Block struct {

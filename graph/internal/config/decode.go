@@ -54,6 +54,13 @@ var staticArguments = []string{"depends_on", "provider", "providers", "type", "f
 
 func (m *Module) decode(file hcl.Body) {
 	content, _, _ := file.PartialContent(fileSchema)
+	if body, ok := file.(*hclsyntax.Body); ok {
+		for _, block := range body.Blocks {
+			if block.Type != "locals" && kinds[block.Type] == 0 {
+				content.Blocks = append(content.Blocks, block.AsHCLBlock())
+			}
+		}
+	}
 	for _, block := range content.Blocks {
 		whole := block.DefRange
 		if body, ok := block.Body.(*hclsyntax.Body); ok {
@@ -74,9 +81,11 @@ func (m *Module) declare(blockType string, labels []string, whole hcl.Range, bod
 		return
 	}
 	b := &Block{Kind: kinds[blockType], Ranges: []hcl.Range{whole}, Body: Body{Args: body.Args}, Meta: map[string]*Expr{}}
-	if b.Kind == 0 {
+	if b.Kind == 0 && len(labels) != 2 {
 		return
 	}
+	// A newer type of block, such as action, is taken to wait for all that it refers to.
+	b.Kind = cmp.Or(b.Kind, Resource)
 	for _, name := range metaArguments[b.Kind] {
 		if e := b.Args[name]; e != nil {
 			b.Meta[name] = e

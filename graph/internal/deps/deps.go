@@ -126,11 +126,11 @@ func (g *Graph) Referred(path string, exprs ...*config.Expr) []Edge {
 
 // Follow returns where one reference in the module at path leads.
 func (g *Graph) Follow(path string, ref config.Ref) (Edge, bool) {
-	to := Node{path, ref.Name}
-	b := g.Block(to)
-	switch {
-	case b == nil:
+	b := g.Module(path).Resolve(ref)
+	if b == nil {
 		return Edge{}, false
+	}
+	switch to := (Node{path, b.Name}); {
 	case b.Kind == config.Call:
 		if output := (Node{to.ChildPath(), "output." + ref.Attr}); g.Block(output) != nil {
 			return Edge{To: output}, true

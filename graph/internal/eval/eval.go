@@ -24,11 +24,13 @@ const (
 	maxInstances = 200_000    // of one block in one module instance, and of modules in all
 )
 
-// Rules are the ways in which engines differ on what is unknown.
+// Rules are the ways in which engines differ on what is unknown or sensitive.
 type Rules struct {
 	Refines       bool // an unknown can be known not to be null, or to start with some text
 	ShortCircuits bool // false && x is known whatever x is
 	PreciseTry    bool // try() looks at its argument's result, not at all that it mentions
+	// SensitiveConditions is set when a sensitive condition makes its result sensitive.
+	SensitiveConditions bool
 }
 
 // Inputs is what the evaluator knows beyond the configuration.
@@ -41,6 +43,8 @@ type Inputs struct {
 	Reached func(deps.Node) bool
 	// Stale is set when stages were applied after Values was planned.
 	Stale bool
+	// Destroying is set when the state's instances are all that there will be.
+	Destroying bool
 }
 
 // Evaluator answers questions about one configuration and one set of values.
@@ -65,7 +69,7 @@ type Evaluator struct {
 func New(graph *deps.Graph, inputs Inputs) *Evaluator {
 	ev := &Evaluator{
 		Inputs: inputs, graph: graph, functions: funcs.Table(graph.Resolve(".")),
-		scopes: map[string][]*Scope{}, planned: map[deps.Node]map[addr.Module][]addr.Key{},
+		scopes:  map[string][]*Scope{},
 		changes: map[deps.Node]map[addr.Module][]addr.Addr{},
 		pending: map[pendingKey]*value.Waits{}, callWaits: map[deps.Node]*value.Waits{}, perpetual: map[perpetualKey]*value.Origin{},
 	}

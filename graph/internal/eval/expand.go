@@ -93,54 +93,52 @@ func (x *Expansion) forEach(v value.Value) {
 // Instances is Expand, corrected by what the engine planned: it has the last word.
 func (s *Scope) Instances(b *config.Block) *Expansion {
 	n := s.node(b)
-	if !s.ev.reached(n) || b.Repetition() == nil {
+	reached := s.ev.reached(n)
+	switch {
+	case b.Repetition() == nil || !reached && !s.ev.Destroying:
 		return s.Expand(b)
+	case reached && (b.Managed() || strings.HasPrefix(b.Name, "data.")):
+		return &Expansion{Keys: s.ev.plannedKeys(n)[s.Addr], argument: b.Repetition()}
 	}
-	if b.Kind == config.Call || strings.HasPrefix(b.Name, "ephemeral.") {
-		x := *s.Expand(b)
-		if keys := s.ev.plannedModules(s.Addr, b); slices.Equal(x.Keys, anyKeys) && len(keys) > 0 {
-			x.Keys = keys
-		}
+	x, recorded := *s.Expand(b), s.ev.plannedKeys(n)[s.Addr]
+	if b.Kind == config.Call {
+		recorded = s.ev.plannedModules(s.Addr, b)
+	}
+	if slices.Equal(x.Keys, anyKeys) && len(recorded) > 0 {
+		x.Keys = recorded
+	}
+	if reached || len(recorded) > 0 {
 		x.Waits = nil
-		return &x
 	}
-	return &Expansion{Keys: s.ev.plannedKeys(n)[s.Addr], argument: b.Repetition()}
+	return &x
 }
 
+// plannedKeys returns the keys of a resource's instances that are planned or stay, for each module instance.
 func (ev *Evaluator) plannedKeys(n deps.Node) map[addr.Module][]addr.Key {
-	keys, done := ev.planned[n]
-	if done {
-		return keys
-	}
-	keys = map[addr.Module][]addr.Key{}
-	for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
-		if !c.Removes() {
-			keys[c.Addr.Module] = append(keys[c.Addr.Module], c.Addr.Key)
+	if ev.planned == nil {
+		ev.planned = map[deps.Node]map[addr.Module][]addr.Key{}
+		for _, a := range ev.Values.Remaining() {
+			block := deps.NodeOf(a)
+			if ev.planned[block] == nil {
+				ev.planned[block] = map[addr.Module][]addr.Key{}
+			}
+			ev.planned[block][a.Module] = append(ev.planned[block][a.Module], a.Key)
 		}
 	}
-	for _, o := range ev.Values.ObjectsOf(n.Path, n.Name) {
-		if ev.Values.Change(o.Addr) == nil {
-			keys[o.Addr.Module] = append(keys[o.Addr.Module], o.Addr.Key)
-		}
-	}
-	for _, list := range keys {
-		slices.SortFunc(list, addr.Key.Compare)
-	}
-	ev.planned[n] = keys
-	return keys
+	return ev.planned[n]
 }
 
-// plannedModules returns the keys of a call's instances in which something was planned.
+// plannedModules returns the keys of a call's instances in which something is planned or stays.
 func (ev *Evaluator) plannedModules(parent addr.Module, call *config.Block) []addr.Key {
 	if ev.moduleKeys == nil {
 		ev.moduleKeys = map[addr.Addr][]addr.Key{}
 		seen := map[addr.Module]bool{}
-		for _, c := range ev.Values.Changes {
-			if seen[c.Addr.Module] || c.Removes() {
+		for _, a := range ev.Values.Remaining() {
+			if seen[a.Module] {
 				continue
 			}
 			var outer addr.Module
-			for _, step := range c.Addr.Module.Steps() {
+			for _, step := range a.Module.Steps() {
 				inner, block := outer.Child(step.Name, step.Key), addr.Addr{Module: outer, Name: "module." + step.Name}
 				if !seen[inner] {
 					seen[inner], ev.moduleKeys[block] = true, append(ev.moduleKeys[block], step.Key)

@@ -124,6 +124,9 @@ func (e *env) reference(t hcl.Traversal) value.Value {
 	case !ok:
 		return e.scope.builtin(t)
 	case ref.Name != "each" && ref.Name != "count":
+		if b := e.scope.module.Resolve(ref); b != nil && b.Name != ref.Name {
+			ref.Name, rest = b.Name, rest[1:]
+		}
 		return e.scope.named(ref.Name).Traverse(rest)
 	case e.block == nil:
 		return value.Error
@@ -134,7 +137,7 @@ func (e *env) reference(t hcl.Traversal) value.Value {
 func concatenate(parts []cty.Value) (cty.Value, error) {
 	template := &hclsyntax.TemplateExpr{}
 	for _, part := range parts {
-		template.Parts = append(template.Parts, &hclsyntax.LiteralValueExpr{Val: part})
+		template.Parts = append(template.Parts, literal(part))
 	}
 	text, diags := template.Value(nil)
 	return text, errors.Join(diags.Errs()...)

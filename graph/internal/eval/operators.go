@@ -122,23 +122,62 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 
 func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	condition := e.eval(expr.Condition).Via(hop(value.Condition, "condition", expr.Condition.Range()))
+	if !e.scope.ev.Rules.SensitiveConditions {
+		condition = condition.Revealed()
+	}
 	holds, known := truth(condition)
 	switch {
 	case condition.Kind() == value.Invalid:
 		return condition
-	case !known:
-		return value.NewOneOf(e.eval(expr.TrueResult), e.eval(expr.FalseResult)).Doubted(value.Possible).From(condition)
-	case holds:
+	case known && condition.Waits() == nil && holds:
 		return e.branch(expr.TrueResult, expr.FalseResult).From(condition)
+	case known && condition.Waits() == nil:
+		return e.branch(expr.FalseResult, expr.TrueResult).From(condition)
 	}
-	return e.branch(expr.FalseResult, expr.TrueResult).From(condition)
+	yes, no := e.eval(expr.TrueResult), e.eval(expr.FalseResult)
+	result := value.NewOneOf(yes, no).Doubted(value.Possible)
+	if known && holds {
+		result = unified(yes, no)
+	} else if known {
+		result = unified(no, yes)
+	}
+	if !e.scope.ev.Rules.Refines || condition.Waits() == nil {
+		return result.From(condition)
+	}
+	// Newer engines keep what both branches have in common, which may be all that matters.
+	now, diags := (&hclsyntax.ConditionalExpr{Condition: literal(cty.UnknownVal(cty.Bool)), TrueResult: literal(yes.Seen()), FalseResult: literal(no.Seen())}).Value(nil)
+	if !diags.HasErrors() && now.IsWhollyKnown() {
+		return value.Of(now).SecretIf(condition.Secret())
+	}
+	if alike(yes, no) {
+		condition = condition.Doubted(value.Likely)
+	}
+	return result.From(condition).SeenAs(now)
 }
 
-// branch evaluates the branch taken. The other one lends only its type, where that turns a number or a bool into a string.
+func literal(v cty.Value) hclsyntax.Expression { return &hclsyntax.LiteralValueExpr{Val: v} }
+
+// alike reports whether two values will be the same number, or collections of one length.
+func alike(a, b value.Value) bool {
+	aItems, aSized := a.Items()
+	bItems, bSized := b.Items()
+	number := a.Bare().Seen()
+	return aSized && bSized && len(aItems) == len(bItems) || number.Type() == cty.Number && number.RawEquals(b.Bare().Seen())
+}
+
+// branch evaluates the branch taken, and the other only where its type matters.
 func (e *env) branch(taken, other hclsyntax.Expression) value.Value {
 	v := e.eval(taken)
-	if ty := v.Bare().Seen().Type(); (ty == cty.Number || ty == cty.Bool) && e.eval(other).Seen().Type() == cty.String {
-		return v.Convert(cty.String, nil)
+	if ty := v.Bare().Seen().Type(); ty == cty.Number || ty == cty.Bool {
+		return unified(v, e.eval(other))
 	}
 	return v
+}
+
+// unified makes a string of a number or a bool whose other branch is a string.
+func unified(taken, other value.Value) value.Value {
+	if taken.Bare().Seen().Type().IsPrimitiveType() && other.Seen().Type() == cty.String {
+		return taken.Convert(cty.String, nil)
+	}
+	return taken
 }

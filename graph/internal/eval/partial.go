@@ -24,7 +24,7 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 		if _, sized := first.Items(); !sized && first.Kind() != value.Invalid && !first.Null() {
 			return value.NewMany(value.Listed, func() value.Value { return value.Value{} }).From(first), true
 		}
-		return value.Rearrange(args, value.Listed, caller(ev.functions[name])), true
+		return value.Rearrange([]value.Value{first.Shape()}, value.Listed, caller(ev.functions[name])), true
 	case "element", "one", "chunklist", "setproduct":
 		return ev.regroup(name, args), true
 	case "zipmap":
@@ -108,7 +108,7 @@ func zipmap(args []value.Value) value.Value {
 }
 
 func length(v value.Value) value.Value {
-	v = v.Counted()
+	v = v.Shape().Counted()
 	if items, sized := v.Items(); sized {
 		return value.Of(cty.NumberIntVal(int64(len(items)))).From(v)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
@@ -161,5 +162,14 @@ func (r *instance) builtinAttribute(attribute string, waits *value.Waits) value.
 	if given.Kind() == value.Invalid {
 		given = value.Value{}
 	}
-	return given.Applied().After(waits).SeenAs(cty.UnknownVal(given.Seen().Type()))
+	ty := given.Seen().Type()
+	output := given.Applied().After(waits).SeenAs(cty.UnknownVal(ty))
+	switch input.Syntax.(type) {
+	case *hclsyntax.TupleConsExpr, *hclsyntax.ObjectConsExpr, *hclsyntax.ForExpr:
+		ty = cty.EmptyTuple
+	}
+	if (ty.IsTupleType() || ty.IsObjectType()) && given.Waits() == nil {
+		return output.Typed()
+	}
+	return output
 }

@@ -26,8 +26,8 @@ func (v Value) Traverse(steps hcl.Traversal) Value {
 	return v
 }
 
-// Index returns v[key].
-func (v Value) Index(key Value) Value { return v.index(key.Bare()).From(key).From(v) }
+// Index returns v[key]. The engines do not pass a key's sensitivity on.
+func (v Value) Index(key Value) Value { return v.index(key.Bare()).After(key.waits).From(v) }
 
 func (v Value) index(key Value) Value {
 	switch {

@@ -10,6 +10,7 @@ import (
 
 // Convert applies a type constraint and its optional attributes' defaults, which may be nil.
 func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
+	v.typed = v.typed && !ty.IsCollectionType()
 	switch {
 	case ty == cty.DynamicPseudoType || v.kind == Invalid:
 		return v

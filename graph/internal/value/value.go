@@ -31,6 +31,7 @@ const (
 type Value struct {
 	kind   Kind
 	secret bool
+	typed  bool // its type tells the engine its length and keys while it is unknown
 	known  cty.Value
 	seen   cty.Value // the type and refinements that the engine has of an unknown scalar
 	parts  *parts
@@ -163,7 +164,7 @@ func (v Value) Bare() Value { return Value{kind: v.kind, known: v.known, parts: 
 // After returns v waiting for w too.
 func (v Value) After(w *Waits) Value {
 	if w != nil {
-		v.waits, v.seen = Join(w, v.waits), cty.NilVal
+		v.waits, v.seen, v.typed = Join(w, v.waits), cty.NilVal, false
 	}
 	return v
 }
@@ -187,6 +188,23 @@ func (v Value) Revealed() Value {
 func (v Value) SeenAs(unknown cty.Value) Value {
 	if unknown.Type().IsPrimitiveType() && !unknown.IsKnown() {
 		v.seen = unknown
+	}
+	return v
+}
+
+// Typed records that v is a tuple or an object by type, even while it is unknown.
+func (v Value) Typed() Value {
+	v.typed = true
+	return v
+}
+
+// Shape returns v as length and keys see it. Where it is not recorded whether
+// the engine can tell those from the type, a wait is no longer sure.
+func (v Value) Shape() Value {
+	if v.typed {
+		v.waits = nil
+	} else if _, sized := v.Items(); sized && !v.IsSet() {
+		v.waits = v.waits.Doubted(Likely)
 	}
 	return v
 }
