@@ -18,13 +18,14 @@ func (v *View) Forecast(reported []Blocker) []Blocker {
 	cleared := map[addr.Addr]bool{}
 	for _, b := range reported {
 		for _, source := range b.Sources {
-			cleared[source.Addr] = true
+			cleared[source.Addr] = cleared[source.Addr] || source.Doubt < Possible
 		}
 	}
-	// A hidden blocker that asks for nothing more will never be met.
-	return slices.DeleteFunc(all, func(b Blocker) bool {
-		return b.Hidden && b.Flaw == nil && !slices.ContainsFunc(b.Sources, func(s Source) bool { return !cleared[s.Addr] })
-	})
+	// By the time that the engine reaches a hidden blocker, those sources are applied.
+	for i, b := range all {
+		all[i].Sources = slices.DeleteFunc(b.Sources, func(s Source) bool { return b.Hidden && cleared[s.Addr] })
+	}
+	return slices.DeleteFunc(all, func(b Blocker) bool { return b.Hidden && b.Flaw == nil && len(b.Sources) == 0 })
 }
 
 func (v *View) hidden(reported []Blocker) []Blocker {

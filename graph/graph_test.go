@@ -85,6 +85,7 @@ func TestSourcesOfValuesThatCannotBeForeseen(t *testing.T) {
 		`lookup({ k = { v = a.b.x } }, a.a.x, {})`:                                   "a",
 		`try({ k = a.a.x }.other, a.b.x, a.c.x)`:                                     "b",
 		`provider::p::f({ k = a.a.x })`:                                              "a",
+		`try({ (a.a.x) = a.b.x }["k"], {})`:                                          "a b?",
 		`newer_builtin(a.a.name) ? a.b.x : a.c.x`:                                    "b? c?",
 		`future.t.n.result`:                                                          "c",
 		`{ k = a.a.x }`:                                                              "a~",

@@ -15,13 +15,7 @@ import (
 
 // describe gathers all that the user has to know before approving an early stage.
 func (r *run) describe(s *selection, p *runner.Plan, changes *plan.Plan) (*Stage, error) {
-	stage := &Stage{Targets: s.targets(), Plan: p, Changes: listChanges(changes), Repeats: s.repeats(), debts: map[state.Debt][]addr.Addr{}}
-	for _, b := range s.blockers {
-		b.Sources = slices.DeleteFunc(slices.Clone(b.Sources), func(source graph.Source) bool { return source.Round != 1 })
-		if len(b.Sources) > 0 {
-			stage.Blockers = append(stage.Blockers, b)
-		}
-	}
+	stage := &Stage{Targets: s.targets(), Blockers: s.unblocked(), Plan: p, Changes: listChanges(changes), Repeats: s.repeats(), debts: map[state.Debt][]addr.Addr{}}
 	later := map[addr.Addr]string{}
 	for _, c := range s.view.Values().Changes {
 		if c.Destroys() {
@@ -53,6 +47,28 @@ func (r *run) describe(s *selection, p *runner.Plan, changes *plan.Plan) (*Stage
 	r.noteFallback(s, stage)
 	// An answer from a module that could not be read must not pass for a safe one.
 	return stage, r.graph.Err()
+}
+
+// unblocked returns the blockers that the stage is for: those that it clears,
+// and those that it only brings nearer but that have a source of their own in it.
+func (s *selection) unblocked() []graph.Blocker {
+	var cleared, nearer []graph.Blocker
+	accounted := map[addr.Addr]bool{}
+	for _, b := range s.blockers {
+		all := len(b.Sources)
+		b.Sources = slices.DeleteFunc(slices.Clone(b.Sources), func(source graph.Source) bool { return source.Round != 1 })
+		if len(b.Sources) < all || all == 0 {
+			nearer = append(nearer, b)
+			continue
+		}
+		cleared = append(cleared, b)
+		for _, source := range b.Sources {
+			accounted[source.Addr] = true
+		}
+	}
+	return append(cleared, slices.DeleteFunc(nearer, func(b graph.Blocker) bool {
+		return !slices.ContainsFunc(b.Sources, func(source graph.Source) bool { return !accounted[source.Addr] })
+	})...)
 }
 
 // leftPointingAt returns the existing dependents of n that the stage does not bring up to date.

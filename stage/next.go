@@ -34,10 +34,19 @@ func (r *run) next(ctx context.Context) (*Stage, error) {
 		return nil, err
 	case a == nil:
 		return &Stage{Plan: whole}, nil
-	case r.Destroy:
-		return r.destroyStage(ctx, a)
 	}
-	return r.earlyStage(ctx, a)
+	return r.unblock(ctx, a)
+}
+
+// unblock returns the stage that gets past what blocks the whole plan.
+func (r *run) unblock(ctx context.Context, a *analysis) (*Stage, error) {
+	if !r.Destroy {
+		return r.earlyStage(ctx, a)
+	}
+	if blocker.Classify(a.errors, blocker.DestroyPlan) != blocker.SkipRefresh {
+		return nil, planFailure(a.errors)
+	}
+	return r.destroyStage(ctx, a)
 }
 
 // survey plans everything that the user asked for. The analysis is nil if that plan can be the last stage.

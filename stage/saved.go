@@ -21,11 +21,9 @@ func Plan(ctx context.Context, options Options, out string) *Result {
 		r.skipReplaced()
 		whole, a, err := r.survey(ctx)
 		s := &Stage{Plan: whole}
-		if a != nil && r.Destroy {
-			s, err = r.destroyStage(ctx, a)
-		} else if a != nil {
+		if a != nil {
 			r.result.Outlook = r.outlook(a)
-			s, err = r.earlyStage(ctx, a)
+			s, err = r.unblock(ctx, a)
 		}
 		if err != nil || s == nil {
 			return err

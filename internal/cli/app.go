@@ -37,7 +37,7 @@ func stagingFlags() []urfave.Flag {
 }
 
 func explainFlags() []urfave.Flag {
-	return append([]urfave.Flag{textFlag("format", "text", "`text|json|mermaid`")}, stagingFlags()...)
+	return append([]urfave.Flag{textFlag("format", "text", "print as `text|json|mermaid`")}, stagingFlags()...)
 }
 
 // ownFlags maps the name of each of tfstage's flags to whether it takes a value.

@@ -40,8 +40,8 @@ func (c *Console) width() int {
 	return 80
 }
 
-// Broken returns the error that first kept something from being printed on Out.
-func (c *Console) Broken() error {
+// failure returns the error that first kept something from being printed on Out.
+func (c *Console) failure() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.broken

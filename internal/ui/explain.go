@@ -67,7 +67,7 @@ func (c *Console) Explain(o *stage.Outlook, format string) error {
 	default:
 		c.printf("%s", explainText(o))
 	}
-	return c.Broken()
+	return c.failure()
 }
 
 func explainText(o *stage.Outlook) string {

@@ -33,5 +33,5 @@ func (c *Console) History(journal state.Journal, asJSON bool) error {
 			return strings.TrimSpace(fmt.Sprintf("Error: %s %s", p.Summary, p.Place))
 		}))
 	}
-	return c.Broken()
+	return c.failure()
 }

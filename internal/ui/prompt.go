@@ -23,7 +23,7 @@ type Prompter struct {
 
 // Approve implements stage.Approver.
 func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
-	if err := p.Broken(); err != nil {
+	if err := p.failure(); err != nil {
 		return &stage.Stop{Outcome: stage.Interrupted, Message: fmt.Sprintf("stage %d could not be shown (%s), so it was not applied; run again with somewhere for the output to go", s.Number, err)}
 	}
 	if p.AutoApprove {

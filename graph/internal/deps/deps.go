@@ -28,8 +28,8 @@ func CallOf(path string) Node {
 	return Node{path[:max(dot, 0)], "module." + path[dot+1:]}
 }
 
-// ChildPath returns the path of the module that n calls.
-func (n Node) ChildPath() string { return addr.Join(n.Path, strings.TrimPrefix(n.Name, "module.")) }
+// childPath returns the path of the module that n calls.
+func (n Node) childPath() string { return addr.Join(n.Path, strings.TrimPrefix(n.Name, "module.")) }
 
 // Edge leads to something that a node needs.
 type Edge struct {
@@ -69,7 +69,7 @@ func (g *Graph) findEdges(n Node) []Edge {
 		for _, b := range g.Module(n.Path).Blocks {
 			inner := Node{n.Path, b.Name}
 			if b.Kind == config.Call {
-				inner = Node{inner.ChildPath(), everything}
+				inner = Node{inner.childPath(), everything}
 			}
 			edges = append(edges, Edge{To: inner})
 		}
@@ -132,10 +132,10 @@ func (g *Graph) Follow(path string, ref config.Ref) (Edge, bool) {
 	}
 	switch to := (Node{path, b.Name}); {
 	case b.Kind == config.Call:
-		if output := (Node{to.ChildPath(), "output." + ref.Attr}); g.Block(output) != nil {
+		if output := (Node{to.childPath(), "output." + ref.Attr}); g.Block(output) != nil {
 			return Edge{To: output}, true
 		}
-		return Edge{To: Node{to.ChildPath(), everything}}, true
+		return Edge{To: Node{to.childPath(), everything}}, true
 	case b.Kind == config.Resource:
 		return Edge{to, ref.Key}, true
 	default:

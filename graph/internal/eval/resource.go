@@ -24,8 +24,8 @@ type instance struct {
 	planned bool // the engine has planned it, so what is unknown of it is a fact
 }
 
-// Instance returns the value of one instance of a resource.
-func (s *Scope) Instance(b *config.Block, key addr.Key) value.Value {
+// resource returns the value of one instance of a resource.
+func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 	r := &instance{env: &env{scope: s, block: b, key: key}, addr: addr.Addr{Module: s.Addr, Name: b.Name, Key: key}}
 	change, object := s.ev.Values.Change(r.addr), s.ev.Values.Object(r.addr)
 	switch {

@@ -67,7 +67,7 @@ func (s *Scope) named(name string) value.Value {
 	case b.Kind == config.Variable:
 		v = s.variable(b)
 	case b.Kind == config.Resource:
-		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.Instance(b, key) })
+		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.resource(b, key) })
 	case b.Kind == config.Call:
 		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.child(b, key).outputs() })
 	case b.Args["value"] != nil:

@@ -38,7 +38,7 @@ func (v Value) index(key Value) Value {
 	case v.kind == OneOf:
 		return v.each(func(alternative Value) Value { return alternative.Index(key) })
 	case key.kind != Known || v.kind == Many:
-		return v.AnyElement()
+		return v.AnyElement().Doubted(Likely) // the key may turn out not to be there
 	case v.kind == Known:
 		element, diags := hcl.Index(v.known, key.known, nil)
 		if diags.HasErrors() {
@@ -79,8 +79,8 @@ func (v Value) each(change func(Value) Value) Value {
 	return NewOneOf(alternatives...)
 }
 
-// Expanded returns a Known collection as an Object or a Sequence, and any other value as it is.
-func (v Value) Expanded() Value {
+// expanded returns a Known collection as an Object or a Sequence, and any other value as it is.
+func (v Value) expanded() Value {
 	if v.kind != Known || v.Null() || !v.known.CanIterateElements() {
 		return v
 	}
@@ -104,7 +104,7 @@ type Item struct {
 
 // Items returns the elements of v, without v's own waits. It fails unless their number is known.
 func (v Value) Items() ([]Item, bool) {
-	if v = v.Expanded(); v.kind != Object && v.kind != Sequence || v.parts.other != nil {
+	if v = v.expanded(); v.kind != Object && v.kind != Sequence || v.parts.other != nil {
 		return nil, false
 	}
 	items := make([]Item, v.parts.size)
@@ -124,7 +124,7 @@ func (v Value) Items() ([]Item, bool) {
 
 // AnyElement returns a value that stands for each element of v, without v's own waits.
 func (v Value) AnyElement() Value {
-	switch v = v.Expanded(); v.kind {
+	switch v = v.expanded(); v.kind {
 	case Many:
 		return v.parts.at(0)
 	case OneOf:

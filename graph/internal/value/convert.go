@@ -108,7 +108,7 @@ func Rearrange(operands []Value, order Order, operation func([]cty.Value) (cty.V
 	arguments := make([]cty.Value, len(operands))
 	exact := true
 	for i, operand := range operands {
-		operand = operand.Counted().Expanded()
+		operand = operand.Counted().expanded()
 		outer = outer.From(operand)
 		items, ok := operand.Items()
 		if operand.kind == Invalid {
@@ -129,7 +129,7 @@ func Rearrange(operands []Value, order Order, operation func([]cty.Value) (cty.V
 		return NewMany(order, func() Value {
 			var typical []Value
 			for _, operand := range operands {
-				if operand.kind != Known || operand.Expanded().kind != Known {
+				if operand.kind != Known || operand.expanded().kind != Known {
 					typical = append(typical, operand.AnyElement())
 				}
 			}
@@ -153,5 +153,5 @@ func redeem(v Value, elements []func() Value) Value {
 			}
 		}
 	}
-	return v.Expanded().mapped(func(member Value) Value { return redeem(member, elements) })
+	return v.expanded().mapped(func(member Value) Value { return redeem(member, elements) })
 }
