@@ -79,6 +79,13 @@ func (v *View) OrderedAfter(n Node) []Source {
 	return walk.found
 }
 
+// PendingAbove returns the pending resources that n depends on, directly or not.
+func (v *View) PendingAbove(n Node) []Source {
+	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
+	walk.everythingAbove([]Node{n}, nil)
+	return walk.found
+}
+
 // PathInputs returns the pending resources that the path refers to in calls of
 // file functions on one line of n.
 func (v *View) PathInputs(n Node, line int) []Source {

@@ -27,10 +27,16 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 	var found []graph.Blocker
 	for _, n := range f.nodes {
 		// A typo in a path must not apply anything, so a source has to be a likely writer.
-		writers := slices.DeleteFunc(append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...), func(s graph.Source) bool {
+		writers := slices.DeleteFunc(v.PendingAbove(n), func(s graph.Source) bool {
 			change := v.Values().Change(s.Addr)
-			return change != nil && !v.Provisioned(s.Addr) && !names(change, missing)
+			return change == nil || !names(change, missing)
 		})
+		if len(writers) == 0 {
+			// Without a plan's values, the link in the configuration has to do.
+			writers = slices.DeleteFunc(append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...), func(s graph.Source) bool {
+				return v.Whole() && !v.Provisioned(s.Addr)
+			})
+		}
 		found = append(found, v.BlockedBy(v.Address(n), "file", f.place(), graph.File, writers)...)
 	}
 	return found
