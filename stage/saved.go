@@ -61,7 +61,7 @@ func (r *run) skipReplaced() {
 	r.result.Replace = slices.DeleteFunc(r.result.Replace, func(a addr.Addr) bool {
 		done := slices.Contains(r.ledger.Replaced, a)
 		if done {
-			r.note("An earlier saved stage has replaced %s, so that -replace is left out.", a)
+			r.note("An earlier saved stage has replaced %s, so that -replace is left out until the last stage is applied.", a)
 		}
 		return done
 	})
@@ -130,6 +130,8 @@ func ApplySaved(ctx context.Context, options Options, file string) *Result {
 			r.result.Outcome = Incomplete
 		case slices.ContainsFunc(s.Applied.Diagnostics, func(d diag.Diagnostic) bool { return d.Says("Applied changes may be incomplete") }):
 			r.warn("%s is a targeted plan with no %[1]s.tfstage beside it. If it is an early stage, more stages remain and a replacement that it owes is not recorded; run \"tfstage plan\" to see", file)
+			r.ledger.Replaced = nil
+			r.saveLedger()
 		default:
 			r.closeLedger()
 		}

@@ -183,7 +183,7 @@ func TestAHeldStateLockIsNeverForced(t *testing.T) {
 
 func TestAHeldLockOnS3(t *testing.T) {
 	slow(t)
-	need(t, "moto_server", "curl", "terraform-1.15.5")
+	need(t, "moto_server", "curl")
 	config := slowChain + `
 terraform {
   backend "s3" {

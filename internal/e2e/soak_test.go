@@ -56,7 +56,7 @@ func (p *project) objects() map[string]bool {
 func TestSoakLosesNothingToSignals(t *testing.T) {
 	started := time.Now()
 	newProject(t, soakConfig).run(0, "tfstage", "apply", "-auto-approve")
-	span := time.Since(started)
+	span := time.Since(started) * 3 / 2 // two runs at once are slower than this one
 	var cutShort, tainted atomic.Int32
 	t.Cleanup(func() {
 		t.Logf("%d runs: %d cut short, %d tainted objects created again", *soakRuns, cutShort.Load(), tainted.Load())

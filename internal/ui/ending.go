@@ -64,8 +64,8 @@ func (t *Text) complete(r *stage.Result, how Invocation) {
 			line = last.Summary
 		}
 	}
-	t.printf("\n")
-	if t.styled(false, green, line); outputs != "" {
+	// The colour starts on the line before, as the engine's does, so that scripts still find this one.
+	if t.styled(false, green, "\n"+line); outputs != "" {
 		t.engine(false, outputs+reset)
 	}
 }
