@@ -30,6 +30,7 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 		for range signals {
 			if ctx.Err() != nil && time.Since(lastRepeat) < forceWindow {
 				close(force)
+				signal.Stop(signals) // one more ends tfstage itself
 				console.Errorf("\ntfstage: aborting the engine. What it was creating may be missing from the state.\n")
 				return
 			}

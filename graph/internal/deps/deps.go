@@ -130,13 +130,13 @@ func (g *Graph) Follow(path string, ref config.Ref) (Edge, bool) {
 	if b == nil {
 		return Edge{}, false
 	}
-	switch to := (Node{path, b.Name}); {
-	case b.Kind == config.Call:
+	switch to := (Node{path, b.Name}); b.Kind {
+	case config.Call:
 		if output := (Node{to.childPath(), "output." + ref.Attr}); g.Block(output) != nil {
 			return Edge{To: output}, true
 		}
 		return Edge{To: Node{to.childPath(), everything}}, true
-	case b.Kind == config.Resource:
+	case config.Resource:
 		return Edge{to, ref.Key}, true
 	default:
 		return Edge{To: to}, true

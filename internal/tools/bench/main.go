@@ -26,7 +26,7 @@ type bench struct {
 }
 
 func main() {
-	rounds := flag.Int("rounds", 5, "how often each side runs")
+	rounds := flag.Int("rounds", 3, "how often each side runs")
 	only := flag.String("only", "", "a pattern for the rows to run")
 	flag.Parse()
 	if err := run(*rounds, regexp.MustCompile(*only)); err != nil {
