@@ -1,6 +1,7 @@
 package state
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,6 +60,19 @@ func TestANewerJournalIsLeftAlone(t *testing.T) {
 	if after, _ := os.ReadFile(store.journalFile()); err == nil || !strings.Contains(err.Error(), "newer tfstage") || string(after) != newer {
 		t.Errorf("error %v, and the file holds %s", err, after)
 	}
+}
+
+func TestALockIsRefusedOrWaitedFor(t *testing.T) {
+	store := Open(t.TempDir(), "default", "")
+	release, err := store.Lock(t.Context(), 0)
+	check(t, err)
+	if _, err := store.Lock(t.Context(), 0); !errors.Is(err, ErrBusy) {
+		t.Errorf("a second lock gave %v", err)
+	}
+	time.AfterFunc(50*time.Millisecond, release)
+	release, err = store.Lock(t.Context(), time.Minute)
+	check(t, err)
+	release()
 }
 
 func TestAWorkspaceNameStaysInsideTheDataFolder(t *testing.T) {

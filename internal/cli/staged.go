@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -22,8 +20,7 @@ func (inv *invocation) runStaged(c *urfave.Context) error {
 		inv.flags = append(runner.ParseFlags([]string{"-no-color"}, nil), inv.flags...)
 	}
 	inv.console.Colour = !inv.flags.Bool("no-color", false)
-	if folder, err := os.Stat(runner.Resolve(inv.chdir, inv.flags.Value(""))); err == nil && folder.IsDir() && inv.flags.Value("") != "" && c.String("check") == "" && inv.command != "explain" {
-		// Engines before 0.14 take a folder here. Later ones say what to do instead.
+	if inv.namesFolder() && c.String("check") == "" && inv.command != "explain" {
 		inv.words = inv.flags.Words()
 		return inv.handOver()
 	}
@@ -50,6 +47,14 @@ func (inv *invocation) runStaged(c *urfave.Context) error {
 		err = errors.Join(err, inv.console.Explain(result.Outlook, s.format))
 	}
 	return err
+}
+
+// namesFolder reports whether the argument is a folder. Engines before 0.14
+// take one, and later ones say what to do instead.
+func (inv *invocation) namesFolder() bool {
+	argument := inv.flags.Value("")
+	info, err := os.Stat(runner.Resolve(inv.chdir, argument))
+	return argument != "" && err == nil && info.IsDir()
 }
 
 // staged is one command that plans.
@@ -130,61 +135,6 @@ func (s *staged) startEngine(force <-chan struct{}) error {
 		s.engine.Flags = append(s.engine.Flags.Without("force"), runner.NewFlag("auto-approve", "true"))
 	}
 	return nil
-}
-
-// validate rejects what the engine would. It never sees these flags where the user put them.
-func (s *staged) validate() error {
-	foreign := map[string][]string{
-		"plan":    {"", "auto-approve"},
-		"apply":   {"out", "detailed-exitcode", "generate-config-out"},
-		"destroy": {"", "out", "detailed-exitcode", "generate-config-out"},
-		"explain": {"", "out", "generate-config-out"},
-	}
-	positional := s.flags.Only("")
-	switch extra := slices.Concat(s.flags.Only(foreign[s.command]...), positional[min(len(positional), 1):]); {
-	case len(extra) > 0:
-		// A stray word is often the rest of a -var value, so it is not repeated.
-		what := "that many arguments"
-		if extra[0].Name != "" {
-			what = "-" + extra[0].Name
-		}
-		return fmt.Errorf("%s does not take %s; see \"tfstage %[1]s -help\"", s.command, what)
-	case s.flags.Malformed() != "":
-		return fmt.Errorf("the value of -%s is missing or invalid; see \"tfstage %s -help\"", s.flags.Malformed(), s.command)
-	case s.settings.Int("max-stages") < 1:
-		return errors.New("-max-stages (or TFSTAGE_MAX_STAGES) must be 1 or more")
-	case s.flags.Bool("json", false) && !s.flags.Bool("auto-approve", false) && len(positional) == 0 && (s.command == "apply" || s.command == "destroy"):
-		return errors.New("-json cannot ask for approval; pass -auto-approve, or a saved plan")
-	}
-	return nil
-}
-
-func (s *staged) options() (stage.Options, error) {
-	flags := s.engine.Flags
-	strategy, strategyErr := oneOf(s.settings, "strategy", "minimal", "eager")
-	format, formatErr := oneOf(s.settings, "format", "text", "json", "mermaid")
-	if s.format = format; s.flags.Bool("json", false) {
-		s.format = "json"
-	}
-	inputByDefault, err := strconv.ParseBool(os.Getenv("TF_INPUT"))
-	prompter := &ui.Prompter{
-		Console: s.console, AutoApprove: flags.Bool("auto-approve", false), Workspace: runner.Workspace(s.chdir),
-		Input:   flags.Bool("input", true) && (inputByDefault || err != nil) && !flags.Bool("json", false) && s.format == "text",
-		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false),
-	}
-	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
-	options := stage.Options{
-		Engine: s.engine, Store: s.store(), Events: s.display.Event, Approver: prompter,
-		Destroy: prompter.Destroy, RefreshOnly: prompter.RefreshOnly, NoRefresh: !flags.Bool("refresh", true),
-		Targets: s.engine.Addresses("target"), Excludes: s.engine.Addresses("exclude"), Replace: s.engine.Addresses("replace"),
-		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
-		Eager: strategy == "eager", Detailed: s.settings.String("report")+s.settings.String("summary") != "",
-		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience,
-	}
-	if command := s.settings.String("check"); command != "" {
-		options.Check = func(ctx context.Context, plan []byte) error { return runCheck(ctx, command, plan, s.console.Err) }
-	}
-	return options, errors.Join(strategyErr, formatErr)
 }
 
 func (s *staged) engineName() string {

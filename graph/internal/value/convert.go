@@ -1,8 +1,6 @@
 package value
 
 import (
-	"strconv"
-
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -96,62 +94,4 @@ func child(defaults *typeexpr.Defaults, name string) *typeexpr.Defaults {
 		return nil
 	}
 	return defaults.Children[name]
-}
-
-// Rearrange returns the result of an operation that moves its operands'
-// elements about without looking at them, such as merge or slice. The elements
-// go through it as numbered tokens, so what they wait for stays with them.
-// An operand that is no collection is given to the operation as it is.
-func Rearrange(operands []Value, order Order, operation func([]cty.Value) (cty.Value, error)) Value {
-	var elements []func() Value
-	var outer Value
-	arguments := make([]cty.Value, len(operands))
-	exact := true
-	for i, operand := range operands {
-		operand = operand.Counted().expanded()
-		outer = outer.From(operand)
-		items, ok := operand.Items()
-		if operand.kind == Invalid {
-			return Error.From(outer)
-		}
-		if !ok {
-			arguments[i], exact = operand.known, exact && operand.kind == Known
-			continue
-		}
-		tokens := make([]cty.Value, len(items))
-		for j, item := range items {
-			tokens[j] = cty.StringVal(tokenPrefix + strconv.Itoa(len(elements)))
-			elements = append(elements, item.Value)
-		}
-		arguments[i], _ = operand.assemble(tokens)
-	}
-	if !exact {
-		return NewMany(order, func() Value {
-			var typical []Value
-			for _, operand := range operands {
-				if operand.kind != Known || operand.expanded().kind != Known {
-					typical = append(typical, operand.AnyElement())
-				}
-			}
-			return NewOneOf(typical...)
-		}).From(outer)
-	}
-	result, err := operation(arguments)
-	if err != nil {
-		return Error.From(outer)
-	}
-	return redeem(Of(result), elements).From(outer)
-}
-
-const tokenPrefix = "\x00element "
-
-func redeem(v Value, elements []func() Value) Value {
-	if v.kind == Known && v.known.Type() == cty.String && !v.Null() {
-		if text := v.known.AsString(); len(text) > len(tokenPrefix) && text[:len(tokenPrefix)] == tokenPrefix {
-			if i, err := strconv.Atoi(text[len(tokenPrefix):]); err == nil && i >= 0 && i < len(elements) {
-				return elements[i]()
-			}
-		}
-	}
-	return v.expanded().mapped(func(member Value) Value { return redeem(member, elements) })
 }
