@@ -36,7 +36,7 @@ func (v *View) hidden(reported []Blocker) []Blocker {
 	var found []Blocker
 	for _, n := range v.behind.Blocks() {
 		b := v.deps.Block(n)
-		if traced[n] || v.planned[n] || b.Kind == config.Import || b.Repetition() == nil || !v.inBounds(n) || v.excluded.Has(n) {
+		if traced[n] || v.planned[n] || b.Kind == config.Import || b.Repetition() == nil || !v.wanted(n) {
 			continue
 		}
 		q := keysQuestion(b)

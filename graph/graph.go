@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -49,15 +50,19 @@ type Graph struct {
 	deps      *deps.Graph
 	rules     eval.Rules
 	workspace string
+	// derivedProviders is asked at every stage, and has to read every file.
+	derivedProviders func() bool
 }
 
 // Open returns the configuration in dir, whose modules init recorded in dataDir.
 func Open(dir, dataDir, workspace string, d Dialect) *Graph {
-	return &Graph{
+	g := &Graph{
 		deps:      deps.New(config.NewLoader(dir, dataDir, config.Syntax{Tofu: d.Tofu, Legacy: d.Legacy})),
 		rules:     d.Rules,
 		workspace: workspace,
 	}
+	g.derivedProviders = sync.OnceValue(g.findDerivedProviders)
+	return g
 }
 
 // Err returns the first failure to read a module. Answers given since may lack something.

@@ -13,7 +13,7 @@ import (
 // Dependents returns the managed resources within the user's bounds that depend on n, directly or not.
 func (v *View) Dependents(n Node) []Node {
 	return slices.DeleteFunc(v.deps.Downstream(n).Blocks(), func(dependent Node) bool {
-		return dependent == n || !v.managed(dependent) || !v.inBounds(dependent) || v.excluded.Has(dependent)
+		return dependent == n || !v.managed(dependent) || !v.wanted(dependent)
 	})
 }
 
@@ -146,7 +146,7 @@ func (v *View) Triggered(c *plan.Change) []addr.Addr {
 			}
 			planned := v.facts.Values.Change(o.Addr)
 			if planned == nil || !v.facts.Whole {
-				if v.inBounds(watcher) && !v.excluded.Has(watcher) && v.fires(o.Addr, c) {
+				if v.wanted(watcher) && v.fires(o.Addr, c) {
 					triggered = append(triggered, o.Addr)
 				}
 			} else if planned.Actions.Replace() && (planned.Triggered || v.fires(o.Addr, c)) {
@@ -158,12 +158,15 @@ func (v *View) Triggered(c *plan.Change) []addr.Addr {
 }
 
 func (v *View) fires(watcher addr.Addr, c *plan.Change) bool {
-	fires := c.Actions.Update() || c.Actions.Replace()
+	if !c.Actions.Update() && !c.Actions.Replace() {
+		return false
+	}
+	fires := true // what cannot be evaluated is taken to fire
 	// This needs no plan values, so it has an evaluator of its own that no limit has stopped.
 	ev := eval.New(v.deps, eval.Inputs{Values: v.facts.Values})
 	ev.Guard(func() {
 		scope, b := ev.Find(watcher)
-		fires = fires && slices.ContainsFunc(scope.Triggers(b, watcher.Key), func(t eval.Trigger) bool {
+		fires = slices.ContainsFunc(scope.Triggers(b, watcher.Key), func(t eval.Trigger) bool {
 			return t.Addr.Contains(c.Addr) && (len(t.Path) == 0 || c.Alters(t.Path))
 		})
 	})

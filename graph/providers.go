@@ -13,7 +13,9 @@ import (
 var providerBlock = regexp.MustCompile(`\bprovider\s+["\w]|"provider"\s*:\s*[{\[]`)
 
 // HasDerivedProviders reports whether any provider is configured from a managed resource.
-func (g *Graph) HasDerivedProviders() bool {
+func (g *Graph) HasDerivedProviders() bool { return g.derivedProviders() }
+
+func (g *Graph) findDerivedProviders() bool {
 	declares := map[string]bool{}
 	for _, path := range g.deps.Paths() {
 		dir := g.deps.Dir(path)
@@ -72,7 +74,7 @@ func (v *View) UnknownProvidersInUse() []Blocker {
 	var nodes []Node
 	seen := map[Node]bool{}
 	for _, a := range stored {
-		if n := NodeOf(a); a.Managed() && !seen[n] && v.inBounds(n) && !v.excluded.Has(n) {
+		if n := NodeOf(a); a.Managed() && !seen[n] && v.wanted(n) {
 			seen[n], nodes = true, append(nodes, n)
 		}
 	}

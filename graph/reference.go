@@ -119,7 +119,7 @@ func (w *referenceWalk) dependsOn(n Node, path []Hop) {
 
 func (w *referenceWalk) everythingAbove(roots []Node, path []Hop) {
 	for _, n := range w.view.deps.Needs(roots...) {
-		if b := w.view.deps.Block(n); b != nil && b.Managed() {
+		if w.view.managed(n) {
 			w.node(n, "", path)
 		}
 	}

@@ -97,6 +97,9 @@ func (v *View) bound() {
 
 func (v *View) inBounds(n Node) bool { return v.targeted == nil || v.targeted[n] }
 
+// wanted reports whether both the user's -target and -exclude leave n in the plan.
+func (v *View) wanted(n Node) bool { return v.inBounds(n) && !v.excluded.Has(n) }
+
 func (v *View) reached(n Node) bool { return v.planned[n] || !v.behind.Has(n) }
 
 // Behind reports whether the block of a failed, or depends on one that did.

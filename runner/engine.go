@@ -32,6 +32,10 @@ type Engine struct {
 	scratch   *scratch
 	env       []string
 	announced bool // the version event of -json has been passed on
+	shown     struct {
+		plan *Plan
+		json []byte
+	}
 }
 
 // New checks the folder, and starts finding out the engine's version.

@@ -13,7 +13,15 @@ import (
 
 // Show returns a saved plan as JSON. It holds secrets in clear.
 func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
-	return e.show(ctx, Positional(p.File))
+	// The safety checks, the report and -check can each ask for one stage's plan.
+	if e.shown.plan != p {
+		data, err := e.show(ctx, Positional(p.File))
+		if err != nil {
+			return nil, err
+		}
+		e.shown.plan, e.shown.json = p, data
+	}
+	return e.shown.json, nil
 }
 
 // State returns the objects in the current state. Terraform 0.11 cannot tell, and gives none.

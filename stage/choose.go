@@ -163,10 +163,10 @@ func (s *selection) addRiders() {
 	}
 }
 
-// planned returns the blocks that a plan of the targets evaluates.
-func (s *selection) planned() map[graph.Node]bool {
-	nodes := s.view.Above(s.addrs())
-	for a := range s.reasons {
+// planned returns the blocks that a plan of targets evaluates.
+func (s *selection) planned(targets []addr.Addr) map[graph.Node]bool {
+	nodes := s.view.Above(targets)
+	for _, a := range targets {
 		nodes[graph.NodeOf(a)] = true
 	}
 	return nodes

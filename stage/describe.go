@@ -100,12 +100,8 @@ func (s *selection) repeats() []Repeat {
 			}
 		}
 	}
-	nodes := s.view.Above(early)
-	for _, a := range early {
-		nodes[graph.NodeOf(a)] = true
-	}
 	var repeats []Repeat
-	for n := range nodes {
+	for n := range s.planned(early) {
 		for _, a := range s.instancesOf(n) {
 			if call := s.view.AlwaysReplaced(a); call != nil {
 				repeats = append(repeats, Repeat{a, *call})

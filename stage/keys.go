@@ -66,7 +66,7 @@ func (s *selection) addOutputReads() {
 	for a := range s.reasons {
 		filtered[graph.NodeOf(a)] = filtered[graph.NodeOf(a)] || s.filtering(a)
 	}
-	for n, keys := range s.view.OutputReads(s.planned()) {
+	for n, keys := range s.view.OutputReads(s.planned(s.addrs())) {
 		for _, c := range s.view.Values().ChangesOf(n.Path, n.Name) {
 			if filtered[n] && c.Actions.Create() && slices.Contains(keys, c.Addr.Key) {
 				s.add(c.Addr, Safety)

@@ -20,7 +20,7 @@ func (inv *invocation) resume(r *stage.Result) string {
 	}
 	replace := slices.Concat(r.Replace, r.Owed)
 	slices.SortFunc(replace, addr.Addr.Compare)
-	if inv.command == "destroy" || inv.flags.Bool("destroy", false) || inv.flags.Bool("refresh-only", false) {
+	if inv.destroys() || inv.flags.Bool("refresh-only", false) {
 		replace = nil
 	}
 	return inv.commandLine(command, slices.Concat(flags, runner.AddressFlags("replace", slices.Compact(replace))))

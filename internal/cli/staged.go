@@ -33,7 +33,7 @@ func (inv *invocation) runStaged(c *urfave.Context) error {
 	if err != nil {
 		result = &stage.Result{Outcome: stage.Failed, Stop: &stage.Stop{Outcome: stage.Failed, Message: err.Error()}, Started: s.started}
 	}
-	how := ui.Invocation{Command: inv.command, Destroy: inv.command == "destroy" || inv.flags.Bool("destroy", false), Out: inv.flags.Value("out")}
+	how := ui.Invocation{Command: inv.command, Destroy: inv.destroys(), Out: inv.flags.Value("out")}
 	if err == nil {
 		how.Resume = inv.resume(result)
 	}
@@ -47,6 +47,10 @@ func (inv *invocation) runStaged(c *urfave.Context) error {
 		err = errors.Join(err, inv.console.Explain(result.Outlook, s.format))
 	}
 	return err
+}
+
+func (inv *invocation) destroys() bool {
+	return inv.command == "destroy" || inv.flags.Bool("destroy", false)
 }
 
 // namesFolder reports whether the argument is a folder. Engines before 0.14

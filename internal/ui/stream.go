@@ -7,6 +7,7 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"tfstage/internal/addr"
 	"tfstage/internal/diag"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -124,7 +125,7 @@ func (s *Stream) applied(applied *stage.Stage) {
 
 // Finish implements Display.
 func (s *Stream) Finish(r *stage.Result, how Invocation) {
-	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Owed: newReport(r, how).Owed}
+	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Owed: addr.Strings(r.Owed)}
 	if r.Outcome != stage.Converged {
 		result.Resume = how.Resume
 	}

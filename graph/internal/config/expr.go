@@ -24,10 +24,9 @@ type Expr struct {
 
 // Ref is a reference to a block of the same module.
 type Ref struct {
-	Name  string   // a Block's name, "each" or "count"
-	Key   addr.Key // a literal instance key
-	Attr  string   // the attribute or output that follows, if any
-	Range hcl.Range
+	Name string   // a Block's name, "each" or "count"
+	Key  addr.Key // a literal instance key
+	Attr string   // the attribute or output that follows, if any
 }
 
 // Refs returns what e refers to. A nil Expr refers to nothing.
@@ -109,7 +108,7 @@ func ParseRef(t hcl.Traversal) (ref Ref, rest hcl.Traversal, ok bool) {
 		}
 		ref.Name = addr.Join(ref.Name, name)
 	}
-	ref.Range, rest = t.SourceRange(), t[words:]
+	rest = t[words:]
 	after := rest
 	if len(after) > 0 {
 		if index, isIndex := after[0].(hcl.TraverseIndex); isIndex {

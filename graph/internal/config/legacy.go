@@ -50,7 +50,7 @@ func legacyBody(file string, content *ast.ObjectType) Body {
 		ast.Walk(item.Val, func(node ast.Node) (ast.Node, bool) {
 			if literal, ok := node.(*ast.LiteralType); ok {
 				e.written = hcl.StaticExpr(cty.StringVal(strings.Trim(literal.Token.Text, `"`)), e.Range)
-				e.refs = append(e.refs, legacyRefs(literal.Token.Text, name == "depends_on", e.Range)...)
+				e.refs = append(e.refs, legacyRefs(literal.Token.Text, name == "depends_on")...)
 			}
 			return node, true
 		})
@@ -58,7 +58,7 @@ func legacyBody(file string, content *ast.ObjectType) Body {
 	return body
 }
 
-func legacyRefs(text string, bare bool, place hcl.Range) []Ref {
+func legacyRefs(text string, bare bool) []Ref {
 	if !bare {
 		_, text, _ = strings.Cut(text, "${")
 	}
@@ -70,7 +70,6 @@ func legacyRefs(text string, bare bool, place hcl.Range) []Ref {
 			traversal = append(traversal, hcl.TraverseAttr{Name: word})
 		}
 		if ref, _, ok := ParseRef(traversal); ok {
-			ref.Range = place
 			refs = append(refs, ref)
 		}
 	}

@@ -30,7 +30,6 @@ func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 		if converted = converted.Counted(); converted.kind == Known {
 			return converted.Convert(ty, defaults)
 		}
-		converted = converted.mapped(func(element Value) Value { return element })
 	}
 	converted.parts.at = cached(converted.parts.size, converted.parts.at)
 	if ty.IsListType() {
