@@ -25,8 +25,17 @@ func (r *run) owed() []addr.Addr {
 	return sortedAddrs(owed)
 }
 
-// loadLedger takes over what earlier runs left undone, and what a saved stage passes on.
-func (r *run) loadLedger(ctx context.Context, saved *state.SavedStage) (err error) {
+// loadLedger is readLedger for a run that plans, and so pays what is owed.
+func (r *run) loadLedger(ctx context.Context, saved *state.SavedStage) error {
+	err := r.readLedger(ctx, saved)
+	if err == nil && len(r.ledger.Owed) > 0 && !r.Destroy && !r.RefreshOnly {
+		r.note("An earlier stage left the replacement of %s owing, so this run plans with -replace for that.", list(r.owed()))
+	}
+	return err
+}
+
+// readLedger takes over what earlier runs left undone, and what a saved stage passes on.
+func (r *run) readLedger(ctx context.Context, saved *state.SavedStage) (err error) {
 	if r.ledger, err = r.Store.Ledger(); err != nil {
 		return err
 	}
@@ -46,9 +55,6 @@ func (r *run) loadLedger(ctx context.Context, saved *state.SavedStage) (err erro
 		o := current.Object(debt.Addr)
 		return o == nil || debtOn(o) != debt
 	})
-	if len(r.ledger.Owed) > 0 && !r.Destroy && !r.RefreshOnly {
-		r.note("An earlier stage left the replacement of %s owing, so this run plans with -replace for that.", list(r.owed()))
-	}
 	return nil
 }
 

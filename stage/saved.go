@@ -128,13 +128,13 @@ func ApplySaved(ctx context.Context, options Options, file string) *Result {
 			return applyFailure(s)
 		case s.Early():
 			r.result.Outcome = Incomplete
+			return nil
 		case slices.ContainsFunc(s.Applied.Diagnostics, func(d diag.Diagnostic) bool { return d.Says("Applied changes may be incomplete") }):
 			r.warn("%s is a targeted plan with no %[1]s.tfstage beside it. If it is an early stage, more stages remain and a replacement that it owes is not recorded; run \"tfstage plan\" to see", file)
-			r.ledger.Replaced = nil
-			r.saveLedger()
-		default:
-			r.closeLedger()
 		}
+		// The plan may have been made without the debts, so those that it did not pay stay.
+		r.ledger.Replaced = nil
+		r.saveLedger()
 		return nil
 	})
 }
@@ -145,7 +145,7 @@ func (r *run) adopt(ctx context.Context, file string) (*Stage, *state.SavedStage
 		err = r.open()
 	}
 	if err == nil {
-		r.ledger, err = r.Store.Ledger()
+		err = r.readLedger(ctx, nil)
 	}
 	if err != nil {
 		return nil, nil, err
