@@ -19,7 +19,8 @@ type humanReader struct {
 	applying bool
 	quiet    bool // -concise
 	held     strings.Builder
-	closed   bool // what follows is outputs, which can look like anything
+	summary  string          // the closing line
+	outputs  strings.Builder // what follows it, which can look like anything
 }
 
 var (
@@ -45,9 +46,11 @@ func (r *humanReader) line(text string) {
 	plain := diag.Plain(text)
 	a, rest, addressed := addr.Cut(plain)
 	rest, introduced := strings.CutPrefix(deposedMark.ReplaceAllString(rest, ""), ": ")
-	switch r.closed = r.closed || closingLine.MatchString(plain); {
-	case r.closed:
-		r.held.WriteString(text)
+	switch {
+	case r.summary != "":
+		r.outputs.WriteString(text)
+	case closingLine.MatchString(plain):
+		r.summary = strings.TrimRight(plain, "\r\n")
 	case lockNotice.MatchString(plain):
 		r.emit(Line{Text: text})
 	case addressed && introduced:
@@ -76,10 +79,10 @@ func (r *humanReader) progress(a addr.Addr, message, text string) Line {
 }
 
 func (r *humanReader) finish() transcript {
-	var t transcript
+	t := transcript{summary: r.summary, outputs: r.outputs.String(), counts: parseTally(r.summary)}
 	var rest string
 	t.diagnostics, rest = diag.ParseText(r.held.String(), func(plain string) bool {
-		return planOpening.MatchString(plain) || ruleLine.MatchString(plain) || closingLine.MatchString(plain) || savedNotice.MatchString(plain)
+		return planOpening.MatchString(plain) || ruleLine.MatchString(plain) || savedNotice.MatchString(plain)
 	})
 	var body []string
 	for line := range strings.Lines(rest) {
@@ -87,15 +90,8 @@ func (r *humanReader) finish() transcript {
 		if savedNotice.MatchString(plain) {
 			break // it names tfstage's private file
 		}
-		switch {
-		case t.summary != "":
-			t.outputs += line
-		case closingLine.MatchString(plain):
-			t.summary, t.counts = plain, parseTally(plain)
-		default:
-			body = append(body, line)
-			t.readPlanLine(plain)
-		}
+		body = append(body, line)
+		t.readPlanLine(plain)
 	}
 	for len(body) > 0 && (blank(body[len(body)-1]) || ruleLine.MatchString(strings.TrimSpace(diag.Plain(body[len(body)-1])))) {
 		body = body[:len(body)-1]

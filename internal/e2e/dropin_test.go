@@ -78,7 +78,8 @@ func TestAnUnblockedApplyPrintsWhatTheEngineWould(t *testing.T) {
 	t.Parallel()
 	varying := regexp.MustCompile(`after \d+s|[0-9a-f-]{36}`)
 	shown := func(program string) []string {
-		p := newProject(t, "resource \"terraform_data\" \"a\" {}\noutput \"o\" { value = 1 }\n")
+		p := newProject(t, "resource \"terraform_data\" \"a\" {}\noutput \"o\" { value = 1 }\n"+
+			`output "log" { value = "Error: one\nSaved the plan to: two\na.b: Creating...\n" }`)
 		var printed string
 		for _, command := range []string{"apply", "apply", "destroy"} {
 			printed += p.run(0, program, command, "-auto-approve", "-no-color")
