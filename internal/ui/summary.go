@@ -81,6 +81,8 @@ func verdict(r *stage.Result, how Invocation) []string {
 		lines = append(lines, "**Partial:** more stages remain.")
 	case how.Command == "plan":
 		lines = append(lines, "Nothing is blocked: this plan is complete.")
+	case how.Command == "explain":
+		lines = append(lines, "Nothing is blocked.")
 	default:
 		lines = append(lines, closingLine(r, how))
 	}
