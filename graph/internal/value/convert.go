@@ -14,7 +14,7 @@ func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 		return v
 	case v.kind == Known:
 		return v.convertKnown(ty, defaults)
-	case v.kind == Opaque && v.Seen().Type() != ty:
+	case v.kind == Opaque && !v.Seen().Type().Equals(ty):
 		return v.SeenAs(cty.UnknownVal(ty))
 	case v.kind == Opaque:
 		return v
@@ -62,7 +62,7 @@ func (v Value) convertKnown(ty cty.Type, defaults *typeexpr.Defaults) Value {
 		return Error.From(v)
 	}
 	v.known = known
-	if v.Seen().Type() != ty {
+	if !v.Seen().Type().Equals(ty) {
 		return v.SeenAs(cty.UnknownVal(ty))
 	}
 	return v
