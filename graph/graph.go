@@ -52,6 +52,7 @@ type Graph struct {
 	workspace string
 	// derivedProviders is asked at every stage, and has to read every file.
 	derivedProviders func() bool
+	bugs             []error
 }
 
 // Open returns the configuration in dir, whose modules init recorded in dataDir.
@@ -67,6 +68,10 @@ func Open(dir, dataDir, workspace string, d Dialect) *Graph {
 
 // Err returns the first failure to read a module. Answers given since may lack something.
 func (g *Graph) Err() error { return g.deps.Err() }
+
+// InternalErrors returns the faults of tfstage's own that questions have met so far.
+// Each left only its own question unanswered.
+func (g *Graph) InternalErrors() []error { return g.bugs }
 
 // Locate returns the blocks that a diagnostic can be about. There are several
 // when more than one call uses the folder. context may be empty.

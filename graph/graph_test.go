@@ -2,12 +2,14 @@ package graph
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"tfstage/internal/bug"
 	"tfstage/internal/plan"
 )
 
@@ -44,7 +46,20 @@ func open(t *testing.T, files map[string]string, modules ...string) *Graph {
 			t.Fatal(err)
 		}
 	}
-	return Open(dir, dir, "default", Dialect{Rules: Rules{Refines: true, ShortCircuits: true, PreciseTry: true}})
+	return openDir(t, dir)
+}
+
+// openDir fails the test if any question about the configuration meets a panic.
+func openDir(t *testing.T, dir string) *Graph {
+	g := Open(dir, dir, "default", Dialect{Rules: Rules{Refines: true, ShortCircuits: true, PreciseTry: true}})
+	t.Cleanup(func() {
+		for _, err := range g.InternalErrors() {
+			if fault := (*bug.Error)(nil); errors.As(err, &fault) {
+				t.Errorf("%v\n%s", fault, fault.Stack)
+			}
+		}
+	})
+	return g
 }
 
 // trace prints the sources of block u.u, with "?" after a doubtful one and "~" after one found by reference.

@@ -114,9 +114,10 @@ func (g *Graph) OutputReads(planned map[Node]bool) map[Node][]addr.Key {
 	return reads
 }
 
-// AlwaysReplaced returns the call that makes every plan replace an instance, or nil.
+// AlwaysReplaced returns the call that makes every plan replace an instance.
+// It is nil if there is none, or if the question is Unanswered.
 func (v *View) AlwaysReplaced(a addr.Addr) (call *Call) {
-	v.ev.Guard(func() {
+	v.askAbout(NodeOf(a), func() {
 		if origin := v.ev.AlwaysReplaced(a); origin != nil {
 			call = callOf(*origin)
 		}
@@ -162,10 +163,8 @@ func (v *View) fires(watcher addr.Addr, c *plan.Change) bool {
 		return false
 	}
 	fires := true // what cannot be evaluated is taken to fire
-	// This needs no plan values, so it has an evaluator of its own that no limit has stopped.
-	ev := eval.New(v.deps, eval.Inputs{Values: v.facts.Values})
-	ev.Guard(func() {
-		scope, b := ev.Find(watcher)
+	v.askAbout(NodeOf(watcher), func() {
+		scope, b := v.ev.Find(watcher)
 		fires = slices.ContainsFunc(scope.Triggers(b, watcher.Key), func(t eval.Trigger) bool {
 			return t.Addr.Contains(c.Addr) && (len(t.Path) == 0 || c.Alters(t.Path))
 		})

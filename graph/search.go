@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty-yaml"
+	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/config"
@@ -42,7 +42,7 @@ func (v *View) Documents(arguments []string, match func(Field) bool) []Source {
 			found = append(found, Source{Addr: a, Place: placeOf(b.Ranges[0])})
 		}
 	}
-	v.ev.Guard(func() {
+	v.ask(func() {
 		for _, path := range v.deps.Paths() {
 			for _, b := range v.deps.Module(path).Blocks {
 				for _, name := range arguments {

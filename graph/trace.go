@@ -17,7 +17,8 @@ type question struct {
 }
 
 // trace answers a question for the nodes that failed. If the engine is sure of
-// an unknown value and none is found by value, the answer is by reference.
+// an unknown value and none is found by value, the answer is by reference. So it
+// is for a node whose question cannot be answered by value.
 func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) question) []Blocker {
 	var found, outlines []Blocker
 	for _, n := range nodes {
@@ -30,7 +31,14 @@ func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) q
 			continue
 		}
 		outline := Blocker{Addr: v.label(n, unkeyed(n).Module), Argument: q.argument, Place: placeOf(q.exprs[0].Range), node: n, exprs: q.exprs}
-		found, outlines = append(found, v.byValue(outline, q)...), append(outlines, outline)
+		outlines = append(outlines, outline)
+		traced, answered := v.byValue(outline, q)
+		if !answered {
+			traced = []Blocker{v.Widen(outline, ByReference)}
+		}
+		if answered || engineIsSure || len(traced[0].Sources) > 0 {
+			found = append(found, traced...)
+		}
 	}
 	switch {
 	case !engineIsSure || slices.ContainsFunc(found, func(b Blocker) bool { return b.Flaw != nil }):
@@ -46,8 +54,8 @@ func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) q
 	return found
 }
 
-func (v *View) byValue(outline Blocker, q question) (found []Blocker) {
-	if !v.ev.Guard(func() {
+func (v *View) byValue(outline Blocker, q question) (found []Blocker, answered bool) {
+	answered = v.ask(func() {
 		for _, scope := range v.ev.Scopes(outline.node.Path) {
 			b := outline
 			b.Addr = v.label(b.node, scope.Addr)
@@ -59,10 +67,11 @@ func (v *View) byValue(outline Blocker, q question) (found []Blocker) {
 				found = append(found, b)
 			}
 		}
-	}) {
-		return nil
+	})
+	if !answered {
+		return nil, false
 	}
-	return found
+	return found, true
 }
 
 // label returns the address that users know a block by: for an import, that of its resource.

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -8,6 +10,7 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/addr"
+	"tfstage/internal/bug"
 	"tfstage/internal/plan"
 )
 
@@ -37,11 +40,14 @@ type View struct {
 	targeted map[Node]bool // nil without -target
 	planned  map[Node]bool
 	ev       *eval.Evaluator
+
+	unanswered map[Node]bool
+	degraded   error
 }
 
 // View returns g seen with facts.
 func (g *Graph) View(facts Facts) *View {
-	v := &View{Graph: g, facts: facts, planned: map[Node]bool{}}
+	v := &View{Graph: g, facts: facts, planned: map[Node]bool{}, unanswered: map[Node]bool{}}
 	v.bound()
 	for _, c := range facts.Values.Changes {
 		if n := NodeOf(c.Addr); facts.Whole && !facts.Stale && !c.Removes() && !v.planned[n] {
@@ -111,8 +117,31 @@ func (v *View) Values() *plan.Plan { return v.facts.Values }
 // Whole reports whether Values is a plan of everything.
 func (v *View) Whole() bool { return v.facts.Whole }
 
-// Degraded returns why tracing by value was given up, if it was.
-func (v *View) Degraded() error { return v.ev.Err() }
+// Degraded returns why the first question that could not be answered by value was not.
+func (v *View) Degraded() error { return v.degraded }
+
+// Unanswered reports whether it could not be told which instances a's block has, or
+// whether they get replaced. The other answers about it must then not pass for safe.
+func (v *View) Unanswered(a addr.Addr) bool { return v.unanswered[NodeOf(a)] }
+
+// ask runs one question for the evaluator, and reports whether it was answered.
+func (v *View) ask(question func()) bool {
+	err := v.ev.Guard(question)
+	if fault := (*bug.Error)(nil); errors.As(err, &fault) {
+		v.bugs = append(v.bugs, fault)
+	}
+	v.degraded = cmp.Or(v.degraded, err)
+	return err == nil
+}
+
+// askAbout is ask for a question on which the safety of changing n rests.
+func (v *View) askAbout(n Node, question func()) bool {
+	answered := v.ask(question)
+	if !answered {
+		v.unanswered[n] = true
+	}
+	return answered
+}
 
 // modules returns the instances of the module that holds n. One with
 // addr.AnyKey in it stands for those whose keys cannot be told.
@@ -126,7 +155,7 @@ func (v *View) modules(n Node) []addr.Module {
 		outline = outline.Child(name, key)
 	}
 	var modules []addr.Module
-	if outline.Exact() || !v.ev.Guard(func() {
+	if outline.Exact() || !v.askAbout(n, func() {
 		for _, scope := range v.ev.Scopes(n.Path) {
 			modules = append(modules, scope.Addr)
 		}
@@ -147,7 +176,7 @@ func (v *View) Blocks(n Node) []addr.Addr {
 
 // Pending returns the instances of a block, in its module instance, that are yet to change.
 func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
-	if v.ev.Guard(func() {
+	if v.askAbout(NodeOf(block), func() {
 		if scope, b := v.ev.Find(block); b != nil {
 			pending = scope.Pending(b)
 		}
@@ -162,7 +191,7 @@ func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	return pending
 }
 
-// eachInstance calls visit for every instance of a block, inside a Guard.
+// eachInstance calls visit for every instance of a block, as part of a question.
 func (v *View) eachInstance(n Node, visit func(*eval.Scope, *config.Block, addr.Key)) {
 	if b := v.deps.Block(n); b != nil {
 		for _, scope := range v.ev.Scopes(n.Path) {

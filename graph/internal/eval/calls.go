@@ -56,8 +56,8 @@ func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value
 			arguments[i] = argument.Bare().Via(spread).From(argument)
 		}
 	}
-	if f, implemented := ev.functions[name]; implemented {
-		return ev.scalar(arguments, caller(f))
+	if _, implemented := ev.functions[name]; implemented {
+		return ev.scalar(arguments, ev.function(name))
 	}
 	return value.Compute(arguments, nil)
 }
@@ -117,7 +117,7 @@ func (e *env) template(name string, source, variables value.Value) value.Value {
 		if path.Type() == cty.String && !path.IsNull() && !source.Secret() {
 			filename = path.AsString()
 		}
-		source = value.Compute([]value.Value{source}, caller(e.scope.ev.functions["file"]))
+		source = value.Compute([]value.Value{source}, e.scope.ev.function("file"))
 	}
 	text, known := source.Cty()
 	items, sized := variables.Items()

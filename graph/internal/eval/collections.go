@@ -92,6 +92,7 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 	collection := e.eval(expr.CollExpr)
 	b.decidedBy(collection)
 	items, doubt := iterate(collection)
+	e.scope.ev.spend(len(items))
 	b.inexact, b.failed = doubt != value.Sure, b.failed || collection.Null()
 	for _, item := range items {
 		inner := e.with(expr.ValVar, item.Value)

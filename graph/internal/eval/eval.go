@@ -3,9 +3,6 @@
 package eval
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty/function"
 
@@ -15,13 +12,6 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/addr"
 	"tfstage/internal/plan"
-)
-
-// Past one of these limits a question is answered by reference.
-const (
-	maxSteps     = 20_000_000 // expressions evaluated
-	maxDepth     = 10_000     // expressions and references inside one another
-	maxInstances = 200_000    // of one block in one module instance, and of modules in all
 )
 
 // Rules are the ways in which engines differ on what is unknown or sensitive.
@@ -54,59 +44,32 @@ type Evaluator struct {
 	functions map[string]function.Function
 	root      *Scope
 
-	scopes                  map[string][]*Scope
-	planned                 map[deps.Node]map[addr.Module][]addr.Key
-	pending                 map[pendingKey]*value.Waits
-	changes                 map[deps.Node]map[addr.Module][]addr.Addr
-	callWaits               map[deps.Node]*value.Waits
-	perpetual               map[perpetualKey]*value.Origin
-	moduleKeys              map[addr.Addr][]addr.Key
-	steps, depth, instances int
-	err                     error
+	scopes     map[string][]*Scope
+	planned    map[deps.Node]map[addr.Module][]addr.Key
+	pending    map[pendingKey]*value.Waits
+	changes    map[deps.Node]map[addr.Module][]addr.Addr
+	callWaits  map[deps.Node]*value.Waits
+	perpetual  map[perpetualKey]*value.Origin
+	moduleKeys map[addr.Addr][]addr.Key
+
+	steps, wastedSteps, depth, instances, heapAtStartMiB int
 }
 
 // New returns an evaluator.
 func New(graph *deps.Graph, inputs Inputs) *Evaluator {
-	ev := &Evaluator{
-		Inputs: inputs, graph: graph, functions: funcs.Table(graph.Resolve(".")),
-		scopes:  map[string][]*Scope{},
-		changes: map[deps.Node]map[addr.Module][]addr.Addr{},
-		pending: map[pendingKey]*value.Waits{}, callWaits: map[deps.Node]*value.Waits{}, perpetual: map[perpetualKey]*value.Origin{},
-	}
-	ev.root = ev.newScope(addr.Module{}, nil, nil, addr.NoKey)
+	ev := &Evaluator{Inputs: inputs, graph: graph, functions: funcs.Table(graph.Resolve(".")), heapAtStartMiB: heapMiB()}
+	ev.clearCaches()
 	return ev
 }
 
-var errLimit = errors.New("the configuration is past a limit of tracing by value")
-
-// Guard runs questions, and reports whether they were answered. Every use of an
-// Evaluator and its values belongs inside it: cty panics on values that it
-// does not expect, and a limit ends an evaluation the same way. After one
-// failure nothing more is answered.
-func (ev *Evaluator) Guard(questions func()) (answered bool) {
-	if ev.err != nil {
-		return false
-	}
-	defer func() {
-		// The panic's text is dropped, since it may quote a sensitive value.
-		if cause := recover(); cause != nil {
-			ev.err = errors.New("an expression could not be traced by value")
-			if err, ok := cause.(error); ok && errors.Is(err, errLimit) {
-				ev.err = err
-			}
-		}
-	}()
-	questions()
-	return true
-}
-
-// Err returns why the evaluator gave up, if it did.
-func (ev *Evaluator) Err() error { return ev.err }
-
-func limit(count, most int, what string) {
-	if count > most {
-		panic(fmt.Errorf("%w (%d %s)", errLimit, most, what))
-	}
+func (ev *Evaluator) clearCaches() {
+	ev.scopes = map[string][]*Scope{}
+	ev.changes = map[deps.Node]map[addr.Module][]addr.Addr{}
+	ev.pending = map[pendingKey]*value.Waits{}
+	ev.callWaits = map[deps.Node]*value.Waits{}
+	ev.perpetual = map[perpetualKey]*value.Origin{}
+	ev.instances = 0
+	ev.root = ev.newScope(addr.Module{}, nil, nil, addr.NoKey)
 }
 
 func (ev *Evaluator) reached(n deps.Node) bool { return ev.Reached != nil && ev.Reached(n) }

@@ -56,10 +56,9 @@ func (e *env) evalAll(exprs []hclsyntax.Expression) []value.Value {
 
 func (e *env) eval(expr hclsyntax.Expression) value.Value {
 	ev := e.scope.ev
-	ev.steps++
+	ev.spend(1)
 	ev.depth++
 	defer func() { ev.depth-- }()
-	limit(ev.steps, maxSteps, "evaluation steps")
 	limit(ev.depth, maxDepth, "nested expressions")
 
 	switch expr := expr.(type) {
@@ -100,10 +99,10 @@ func (e *env) eval(expr hclsyntax.Expression) value.Value {
 	case *hclsyntax.UnaryOpExpr:
 		return ev.scalar([]value.Value{e.eval(expr.Val)}, caller(expr.Op.Impl))
 	case *hclsyntax.TemplateExpr:
-		return ev.scalar(e.evalAll(expr.Parts), concatenate)
+		return ev.scalar(e.evalAll(expr.Parts), ev.bounded("", concatenate))
 	case *hclsyntax.TemplateJoinExpr:
 		return value.Compute([]value.Value{e.eval(expr.Tuple)}, func(parts []cty.Value) (cty.Value, error) {
-			return concatenate(parts[0].AsValueSlice())
+			return ev.bounded("", concatenate)(parts[0].AsValueSlice())
 		})
 	}
 	var mentioned []value.Value

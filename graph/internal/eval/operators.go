@@ -89,7 +89,7 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 			return result
 		}
 	}
-	return ev.scalar([]value.Value{left, right}, caller(expr.Op.Impl))
+	return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(expr.Op.Impl)))
 }
 
 // deciding returns an operand that settles && or || alone, and prefers one that does so now.

@@ -17,14 +17,14 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 	first := args[0]
 	switch name {
 	case "merge":
-		return value.Rearrange(args, value.Ambiguous, caller(ev.functions[name])), true
+		return value.Rearrange(args, value.Ambiguous, ev.function(name)), true
 	case "concat", "values", "slice", "reverse":
-		return value.Rearrange(args, value.Listed, caller(ev.functions[name])), true
+		return value.Rearrange(args, value.Listed, ev.function(name)), true
 	case "keys":
 		if _, sized := first.Items(); !sized && first.Kind() != value.Invalid && !first.Null() {
 			return value.NewMany(value.Listed, func() value.Value { return value.Value{} }).From(first), true
 		}
-		return value.Rearrange([]value.Value{first.Shape()}, value.Listed, caller(ev.functions[name])), true
+		return value.Rearrange([]value.Value{first.Shape()}, value.Listed, ev.function(name)), true
 	case "element", "one", "chunklist", "setproduct":
 		return ev.regroup(name, args), true
 	case "zipmap":
@@ -34,13 +34,13 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 	case "lookup":
 		return lookup(args), len(args) > 1
 	case "flatten":
-		return flatten(first), true
+		return ev.flatten(first), true
 	case "formatlist":
 		return ev.formatlist(args)
 	case "sort":
 		// Sorting needs every element, but newer engines keep the length meanwhile.
 		items, sized := first.Counted().Items()
-		sorted := value.Compute([]value.Value{first.Counted().Bare()}, caller(ev.functions[name]))
+		sorted := value.Compute([]value.Value{first.Counted().Bare()}, ev.function(name))
 		return value.NewSequence(len(items), value.Listed, func(i int) value.Value {
 			return sorted.Index(value.Of(cty.NumberIntVal(int64(i))))
 		}).From(first.Counted()), sized && ev.Rules.Refines && sorted.Waits() != nil
@@ -74,7 +74,7 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 
 // regroup is Rearrange for functions whose result is one level deeper or shallower than their arguments.
 func (ev *Evaluator) regroup(name string, args []value.Value) value.Value {
-	result := value.Rearrange(args, value.Listed, caller(ev.functions[name]))
+	result := value.Rearrange(args, value.Listed, ev.function(name))
 	exact := !slices.ContainsFunc(args, func(v value.Value) bool {
 		_, sized := v.Counted().Items()
 		return !sized && v.Kind() != value.Known
@@ -137,13 +137,14 @@ func lookup(args []value.Value) value.Value {
 }
 
 // flatten has to know of each element whether it is a list.
-func flatten(list value.Value) value.Value {
+func (ev *Evaluator) flatten(list value.Value) value.Value {
 	var b builder
 	var descend func(value.Value, value.Doubt)
 	descend = func(list value.Value, doubt value.Doubt) {
 		list = list.Counted()
 		b.decidedBy(list.Doubted(doubt))
 		items, inner := iterate(list)
+		ev.spend(len(items))
 		b.inexact, doubt = b.inexact || inner != value.Sure, max(doubt, inner)
 		for _, item := range items {
 			element := item.Value()
@@ -185,7 +186,7 @@ func (ev *Evaluator) formatlist(args []value.Value) (value.Value, bool) {
 				operands[i] = column[row].Value()
 			}
 		}
-		return ev.scalar(operands, caller(ev.functions["format"]))
+		return ev.scalar(operands, ev.function("format"))
 	}).From(outer).From(args[0]), size >= 0
 }
 

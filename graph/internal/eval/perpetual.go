@@ -46,21 +46,22 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 	if change := s.ev.Values.Change(question.addr); change != nil {
 		forcing = slices.Concat(forcing, change.ForcedBy)
 	}
-	for _, name := range slices.Sorted(maps.Keys(b.Args)) {
-		if question.replaced && !slices.Contains(forcing, name) || ignores(b, name) {
-			continue
-		}
-		for _, wait := range s.Eval(b, question.addr.Key, b.Args[name]).Scan().Waits.List() {
-			switch {
-			case wait.Doubt == value.Possible:
-			case wait.Kind == value.Impure || wait.Kind == value.Volatile:
-				return &wait.Origin
-			case wait.Kind == value.Resource:
-				// An update keeps computed attributes, but for the output that copies an input.
-				copied := wait.Name == "output" && strings.HasPrefix(wait.Addr.Name, "terraform_data.")
-				if cause := s.ev.always(perpetualKey{wait.Addr, !copied}); cause != nil {
-					return cause
-				}
+	harmless := func(name string) bool {
+		return question.replaced && !slices.Contains(forcing, name) || ignores(b, name)
+	}
+	body := config.Body{Args: maps.Clone(b.Args), Nested: slices.Clone(b.Nested)}
+	maps.DeleteFunc(body.Args, func(name string, _ *config.Expr) bool { return harmless(name) })
+	body.Nested = slices.DeleteFunc(body.Nested, func(nested *config.Nested) bool { return harmless(nested.Type) })
+	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).bodyWaits(body).List() {
+		switch {
+		case wait.Doubt == value.Possible:
+		case wait.Kind == value.Impure || wait.Kind == value.Volatile:
+			return &wait.Origin
+		case wait.Kind == value.Resource:
+			// An update keeps computed attributes, but for the output that copies an input.
+			copied := wait.Name == "output" && strings.HasPrefix(wait.Addr.Name, "terraform_data.")
+			if cause := s.ev.always(perpetualKey{wait.Addr, !copied}); cause != nil {
+				return cause
 			}
 		}
 	}

@@ -1,0 +1,28 @@
+// Package bug turns a panic in tfstage into an error that can be shown.
+package bug
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+)
+
+// Error is a fault in tfstage itself, not in what it was given.
+type Error struct {
+	Cause string
+	Stack string
+}
+
+func (e *Error) Error() string { return "internal error in tfstage (" + e.Cause + ")" }
+
+// Recovered describes what recover returned. It has to be called while the panic's stack is still there.
+func Recovered(cause any) *Error {
+	// Only the runtime's own texts are kept, since a library's may quote a sensitive value.
+	text := fmt.Sprintf("a panic of type %T", cause)
+	var fault runtime.Error
+	if err, ok := cause.(error); ok && errors.As(err, &fault) {
+		text = fault.Error()
+	}
+	return &Error{Cause: text, Stack: string(debug.Stack())}
+}
