@@ -61,10 +61,13 @@ func (g *generator) expr(ty string, depth int) string {
 		}
 		return g.pick(literals[ty])
 	}
-	text := g.pick(templates[ty])
+	return g.fill(g.pick(templates[ty]), depth-1)
+}
+
+func (g *generator) fill(text string, depth int) string {
 	for _, hole := range types {
 		for strings.Contains(text, hole) {
-			text = strings.Replace(text, hole, g.expr(hole, depth-1), 1)
+			text = strings.Replace(text, hole, g.expr(hole, depth), 1)
 		}
 	}
 	return text
@@ -122,21 +125,59 @@ func (g *generator) local(name string) {
 	g.offer(ty, "local."+name)
 }
 
+// typedVariable is a declaration, a template for its value, and the references that it offers, with @ for its name.
+type typedVariable struct {
+	declaration, value string
+	offers             map[string][]string
+}
+
+var typedVariables = []typedVariable{
+	{"type = object({ label = string })", "{ label = §S, dropped = §S }", map[string][]string{str: {"@.label"}}},
+	{"type = tuple([string, number, list(string)])", "[§S, §N, §L]", map[string][]string{str: {"@[0]"}, number: {"@[1]"}, list: {"@[2]"}}},
+	{
+		`type = object({ on = optional(bool, true), tag = optional(string, "t"), size = optional(number) })`, "{ tag = §S }",
+		map[string][]string{truth: {"@.on", "(@.size == null)"}, str: {"@.tag"}},
+	},
+	{
+		`type = map(object({ inner = object({ name = string, zones = optional(set(string), ["z"]) }) }))`,
+		"{ k = { inner = { name = §S } }, l = { inner = { name = §S, zones = §L } } }",
+		map[string][]string{str: {"@.k.inner.name"}, list: {"keys(@)", "sort(@.k.inner.zones)", "sort(@.l.inner.zones)"}, dict: {"{ for k, v in @ : k => v.inner.name }"}},
+	},
+	{"type = list(object({ name = string }))", "[{ name = §S }, { name = §S }]", map[string][]string{list: {"@[*].name"}, number: {"length(@)"}}},
+	{"type = object({ name = string })\n  nullable = false\n  default = { name = \"d\" }", "(§B ? null : { name = §S })", map[string][]string{str: {"@.name"}}},
+	{"type = object({ name = string })\n  nullable = true", "(§B ? null : { name = §S })", map[string][]string{truth: {"(@ == null)"}, str: {`try(@.name, "none")`}}},
+}
+
+// variable declares a typed variable, and returns the template of its value.
+func (g *generator) variable(name string) string {
+	v := rapid.SampledFrom(typedVariables).Draw(g.T, "variable")
+	fmt.Fprintf(&g.text, "variable %q {\n  %s\n}\n", name, v.declaration)
+	for _, ty := range types {
+		for _, ref := range v.offers[ty] {
+			g.offer(ty, strings.ReplaceAll(ref, "@", "var."+name))
+		}
+	}
+	return v.value
+}
+
 func (g *generator) module(name string) {
-	child := &generator{T: g.T, leaves: map[string][]string{list: {"var.names"}, str: {"var.settings.label"}}}
-	child.text.WriteString("variable \"names\" { type = list(string) }\nvariable \"settings\" { type = object({ label = string }) }\n")
+	child := &generator{T: g.T, leaves: map[string][]string{list: {"var.names"}}}
+	child.text.WriteString("variable \"names\" { type = list(string) }\n")
+	settings := child.variable("settings")
 	child.seed("own")
 	child.resource("inner")
 	fmt.Fprintf(g.files, "-- %s/main.tf --\n%soutput \"result\" { value = %s }\n", name, &child.text, child.expr(str, 1))
 	argument, kind := g.repetition()
-	fmt.Fprintf(&g.text, "module %q {\n  source = \"./%[1]s\"\n  %s\n  names = %s\n  settings = { label = %s, dropped = %s }\n}\n",
-		name, argument, g.expr(list, 1), g.expr(str, 1), g.expr(str, 0))
+	fmt.Fprintf(&g.text, "module %q {\n  source = \"./%[1]s\"\n  %s\n  names = %s\n  settings = %s\n}\n",
+		name, argument, g.expr(list, 1), g.fill(settings, 1))
 	g.offerRepeated("module."+name, kind, "result")
 }
 
 // generate returns a valid configuration in the form that newProject takes.
 func generate(t *rapid.T) string {
 	g := &generator{T: t, leaves: map[string][]string{}, files: &strings.Builder{}}
+	constants := &generator{T: t}
+	fmt.Fprintf(g.files, "-- terraform.tfvars --\ngiven = %s\n", constants.fill(g.variable("given"), 0))
 	for i := range rapid.IntRange(4, 7).Draw(t, "seeds") {
 		g.seed(fmt.Sprintf("s%d", i))
 	}
