@@ -45,7 +45,9 @@ func (r *Result) Problems() []state.Problem {
 	var problems []state.Problem
 	if r.Stop != nil {
 		for _, d := range diag.Errors(r.Stop.Diagnostics) {
-			problems = append(problems, state.Problem{Summary: d.Summary, Place: d.Place()})
+			if !d.Unsure {
+				problems = append(problems, state.Problem{Summary: d.Summary, Place: d.Place()})
+			}
 		}
 	}
 	return problems

@@ -20,6 +20,8 @@ type Diagnostic struct {
 	File    string // empty when the engine names no place
 	Line    int
 	Raw     string // as the engine printed it; it may hold values, so it never goes to a file
+	// Unsure is set when the summary may be a line of another diagnostic's detail. It then goes to no file either.
+	Unsure bool
 }
 
 // FromJSON converts the diagnostic of a machine-readable event.

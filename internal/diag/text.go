@@ -2,15 +2,19 @@ package diag
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
+const frameTop, frameSide, frameBottom = "╷", "│", "╵"
+
 var (
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	heading    = regexp.MustCompile(`^(Error|Warning): (.*)`)
-	placeLine  = regexp.MustCompile(`^  on (.+?) line (\d+)(?:, in (.+))?:$`)
-	withLine   = regexp.MustCompile(`^  with (.+),$`)
+	colouredHeading = regexp.MustCompile(`^(\x1b\[[0-9;]*m)*\x1b\[3[13]m(\x1b\[[0-9;]*m)*(Error|Warning): `)
+	colourCode      = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	heading         = regexp.MustCompile(`^(Error|Warning): (.*)`)
+	placeLine       = regexp.MustCompile(`^  on (.+?) line (\d+)(?:, in (.+))?:$`)
+	withLine        = regexp.MustCompile(`^  with (.+),$`)
 	// Terraform 0.11 lists its errors as bullets under one heading.
 	legacyHeading = regexp.MustCompile(`\d+ errors?(\(s\))? occurred:$`)
 	legacyBullet  = regexp.MustCompile(`^\s*\* (?:([\w.\[\]-]+): )?(.*)`)
@@ -26,34 +30,58 @@ func Plain(text string) string {
 
 // Starts reports whether a line of human-readable output opens a diagnostic.
 func Starts(line string) bool {
-	line = strings.TrimRight(Plain(line), "\r\n")
-	return line == "╷" || heading.MatchString(line)
+	line = trimmed(line)
+	return line == frameTop || heading.MatchString(line)
 }
 
-// ParseText splits human-readable output into its diagnostics and the rest.
-// A diagnostic without a frame runs until the next one, or until a line for
-// which ends returns true.
+// Only says which diagnostics Split takes out of a text. The zero value takes all.
+type Only struct {
+	Framed   bool
+	Warnings bool
+}
+
+// ParseText splits human-readable output into all of its diagnostics and the rest.
 func ParseText(text string, ends func(plain string) bool) (found []Diagnostic, rest string) {
+	return Split(text, Only{}, ends)
+}
+
+// Split splits human-readable output into diagnostics and the rest.
+//
+// A detail can hold a line that reads like a heading. So Split goes by the
+// surest mark that the text has: frames, else the colour of headings, else
+// words alone. A diagnostic without a frame runs until the next one, or until a
+// line for which ends returns true.
+func Split(text string, only Only, ends func(plain string) bool) (found []Diagnostic, rest string) {
+	opens, sure := opener(text, only)
 	var other strings.Builder
 	var open []string
-	framed := false
 	flush := func() {
-		if len(open) > 0 {
-			found = append(found, parseOne(open)...)
+		if len(open) == 0 {
+			return
 		}
-		open, framed = nil, false
+		parsed := parseOne(open)
+		if only.Warnings && !parsed[0].Warning {
+			other.WriteString(strings.Join(open, ""))
+			parsed = nil
+		}
+		for i := range parsed {
+			parsed[i].Unsure = !sure && len(found) > 0
+		}
+		found, open = append(found, parsed...), nil
 	}
 	for line := range strings.Lines(text) {
-		plain := strings.TrimRight(Plain(line), "\r\n")
+		plain := trimmed(line)
+		framed := len(open) > 0 && trimmed(open[0]) == frameTop
 		switch {
-		case framed:
-			if open = append(open, line); plain == "╵" {
-				flush()
-			}
-		case Starts(plain):
+		case framed && plain == frameBottom:
+			open = append(open, line)
 			flush()
-			open, framed = []string{line}, plain == "╷"
-		case open != nil && (ends == nil || !ends(plain)):
+		case framed && strings.HasPrefix(plain, frameSide):
+			open = append(open, line)
+		case opens(line):
+			flush()
+			open = []string{line}
+		case open != nil && !framed && (ends == nil || !ends(plain)):
 			open = append(open, line)
 		default:
 			flush()
@@ -64,16 +92,46 @@ func ParseText(text string, ends func(plain string) bool) (found []Diagnostic, r
 	return found, other.String()
 }
 
+// opener returns a test for the first line of a diagnostic, and whether a detail cannot pass it.
+func opener(text string, only Only) (opens func(line string) bool, sure bool) {
+	opensFrame := func(line string) bool { return trimmed(line) == frameTop }
+	lines := slices.Collect(strings.Lines(text))
+	switch {
+	case only.Framed || slices.ContainsFunc(lines, opensFrame):
+		return opensFrame, true
+	case slices.ContainsFunc(lines, colouredHeading.MatchString):
+		return colouredHeading.MatchString, true
+	}
+	return Starts, false
+}
+
+func trimmed(line string) string { return strings.TrimRight(Plain(line), "\r\n") }
+
+// Unframed returns a diagnostic's text as the engine prints it without colour.
+func Unframed(raw string) string {
+	raw = Plain(raw)
+	if !strings.HasPrefix(raw, frameTop) {
+		return raw
+	}
+	var text strings.Builder
+	for line := range strings.Lines(raw) {
+		if inner, framed := strings.CutPrefix(line, frameSide); framed {
+			text.WriteString(strings.TrimPrefix(inner, " "))
+		}
+	}
+	return text.String()
+}
+
 func parseOne(lines []string) []Diagnostic {
 	d := Diagnostic{Raw: strings.Join(lines, "")}
 	var body []string
 	inSnippet, headed := true, false
 	for _, line := range lines {
 		line = strings.TrimRight(Plain(line), " \r\n")
-		if inner, framed := strings.CutPrefix(line, "│"); framed {
+		if inner, framed := strings.CutPrefix(line, frameSide); framed {
 			line = strings.TrimPrefix(inner, " ")
 		}
-		if line == "" || line == "╷" || line == "╵" {
+		if line == "" || line == frameTop || line == frameBottom {
 			continue
 		}
 		if match := heading.FindStringSubmatch(line); match != nil && !headed {

@@ -19,7 +19,15 @@ var forms = map[string]struct {
 	},
 	"plain, wrapped, CRLF": {
 		"\r\nWarning: Old\r\n\r\nError: Invalid count argument\r\n\r\n  on m.tf line 1234, in module \"m\":\r\n1234:   count = x\r\n\r\ncannot be determined\r\nuntil apply\r\n",
-		[]Diagnostic{{Warning: true, Summary: "Old"}, {Summary: "Invalid count argument", Detail: "cannot be determined until apply", Context: "module.m", File: "m.tf", Line: 1234}},
+		[]Diagnostic{{Warning: true, Summary: "Old"}, {Unsure: true, Summary: "Invalid count argument", Detail: "cannot be determined until apply", Context: "module.m", File: "m.tf", Line: 1234}},
+	},
+	"a heading in the detail of a coloured one": {
+		"\x1b[31m\n\x1b[1m\x1b[31mError: \x1b[0m\x1b[1mFailed\x1b[0m\n\nOutput:\nError: hunter2\n",
+		[]Diagnostic{{Summary: "Failed", Detail: "Output: Error: hunter2"}},
+	},
+	"a frame that an id opened and never closed": {
+		"╷\n│ Warning: Forged\n  # a.b will be destroyed\nError: text\n",
+		[]Diagnostic{{Warning: true, Summary: "Forged"}},
 	},
 	"Terraform 0.11": {
 		"Error: Error running plan: 2 errors occurred:\n\t* module.m.a.b: 1 error occurred:\n\t* module.m.a.b: a.b: value of 'count' cannot be computed\n\t* c.d: other\n",
