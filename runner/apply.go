@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,13 +17,15 @@ import (
 // Applied is what an apply really did, which can be less than its plan lists.
 type Applied struct {
 	Failed      bool
-	Done        map[addr.Addr]string // create, update, replace, delete or import
+	Done        map[addr.Addr]string // create, update, replace, delete, import, move or forget
 	Begun       map[addr.Addr]bool   // whether or not it finished
 	Counts      Counts
 	Summary     string // the engine's closing line or event
 	Outputs     string
 	Diagnostics []diag.Diagnostic
 	Caused      []diag.Diagnostic // warnings about tfstage's own targets
+	// StateUnsaved is set when the backend took no state, and the engine left it in a file.
+	StateUnsaved bool
 }
 
 // Adopt takes a private copy of a plan that was saved earlier, so that the file
@@ -40,43 +43,77 @@ func (e *Engine) Adopt(path string, targeted bool) (*Plan, error) {
 }
 
 // Apply applies a saved plan. An apply that fails is a result and not an error.
+// With an error, the result is nil if the engine was never started.
 func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied, error) {
 	version, err := e.Version()
 	if err != nil {
 		return nil, err
 	}
+	hasEvents := version.Has(applyEvents) && !isRemote(p.File)
 	if err := e.scratch.probe(); err != nil {
 		return nil, err
 	}
-	// Without -concise the engine says what it applied; the reader keeps those lines from the user.
-	flags := e.Flags.Without(ownedFlags...).Without(planFlags...).Without("concise")
-	if p.targeted {
-		flags = flags.Without("compact-warnings")
-	}
-	if !version.Has(varsAtApply) && !p.adopted {
-		if flags = flags.Without(variableFlags...); version.Has(varsAtShow) {
-			defer func(env []string) { e.env = env }(e.env)
-			e.env = slices.Concat(e.env, e.variablesAsEnvironment())
+	if version.Has(PlanJSON) && !isRemote(p.File) {
+		if err := e.checkNeedsNoApproval(ctx, p, version); err != nil {
+			return nil, err
 		}
 	}
 	a := &Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}}
-	flags = slices.Concat(flags, Flags{NewFlag("input", "false")}, Positional(p.File))
-	code, t, err := e.transcribe(ctx, "apply", flags, !p.adopted, func(line Line) {
+	emit = e.restoring(emit)
+	stdout := e.applyReader(p, hasEvents, func(line Line) {
 		a.record(line)
 		emit(line)
 	})
+	unsavedBefore := e.unsavedStateTime()
+	t, err := e.transcribe(ctx, applyCommand(e.Flags, version, p, hasEvents), stdout, emit)
 	if err != nil {
 		return nil, err
 	}
-	e.Flags = e.Flags.AfterApply()
+	e.Flags, e.planned = e.Flags.AfterApply(), nil
 	if t.body != "" {
 		emit(Line{Text: t.body})
 	}
-	if a.Failed, a.Summary, a.Outputs = code != 0, t.summary, t.outputs; t.summary != "" {
+	a.Failed, a.Summary, a.Outputs = t.failed, t.summary, e.restore(t.outputs)
+	a.StateUnsaved = a.Failed && e.unsavedStateTime().After(unsavedBefore)
+	a.Diagnostics, a.Caused = e.sortDiagnostics(t.diagnostics, p.targeted, p.targeted || hasEvents)
+	if hasEvents {
+		// An interrupt must not keep the records from being right.
+		err = e.completeAccount(context.WithoutCancel(ctx), p, a, t)
+	} else if t.summary != "" {
 		a.Counts = t.counts
 	}
-	a.Diagnostics, a.Caused = e.sortDiagnostics(t.diagnostics, p.targeted)
-	return a, nil
+	if err == nil && a.Outputs != "" && e.Flags.Bool("show-sensitive", false) && !e.Flags.Bool("json", false) {
+		a.Outputs, err = e.revealedOutputs(context.WithoutCancel(ctx))
+	}
+	return a, err
+}
+
+func (e *Engine) applyReader(p *Plan, hasEvents bool, emit func(Line)) reader {
+	quiet := e.Flags.Bool("concise", false)
+	switch {
+	case e.Flags.Bool("json", false):
+		return &machineReader{emit: emit, applying: true, replanned: !p.adopted, announced: &e.announced}
+	case hasEvents:
+		return &machineReader{emit: emit, applying: true, narrator: &narrator{quiet: quiet}}
+	}
+	return &humanReader{emit: emit, applying: true, quiet: quiet}
+}
+
+// checkNeedsNoApproval confirms that a plan which was taken for empty, and so not asked about, is empty.
+func (e *Engine) checkNeedsNoApproval(ctx context.Context, p *Plan, version Version) error {
+	if p.HasChanges || e.Flags.Bool("auto-approve", false) {
+		return nil
+	}
+	values, err := e.decode(ctx, p)
+	if err == nil && e.changesAnything(values, version) {
+		return errors.New("the engine's exit code and text say that the plan is empty, but it has changes, so it was not applied; " +
+			"if a script wraps the engine, name the engine itself with -engine")
+	}
+	return err
+}
+
+var countsOf = map[string]Counts{
+	"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}, "import": {Import: 1}, "forget": {Forget: 1},
 }
 
 func (a *Applied) record(line Line) {
@@ -86,7 +123,7 @@ func (a *Applied) record(line Line) {
 	if line.Step != Finished || !line.Addr.Managed() {
 		return
 	}
-	a.Counts = a.Counts.Plus(map[string]Counts{"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "import": {Import: 1}}[line.Verb])
+	a.Counts = a.Counts.Plus(countsOf[line.Verb])
 	switch before := a.Done[line.Addr]; {
 	case before == "" || before == "import" || before == line.Verb:
 		a.Done[line.Addr] = line.Verb
@@ -97,20 +134,20 @@ func (a *Applied) record(line Line) {
 
 // Attend runs the user's own command, for a backend that cannot save plans. It
 // returns the exit code, and the diagnostics that went by.
-func (e *Engine) Attend(ctx context.Context, command string, stdin *os.File, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {
+func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {
 	var seen strings.Builder
-	flags := e.Flags
-	if command == "destroy" {
-		flags = flags.Without("destroy")
+	c := command{name: name, flags: slices.Clone(e.Flags)}
+	if name == "destroy" {
+		c.flags = c.flags.Without("destroy")
 	}
-	code, err := e.run(ctx, command, flags, streams{stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)})
+	code, err := e.run(ctx, c, streams{stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)})
 	found, _ := diag.ParseText(seen.String(), nil)
 	if e.Flags.Bool("json", false) {
 		events := &machineReader{emit: func(Line) {}, announced: new(bool)}
 		for line := range strings.Lines(seen.String()) {
 			events.line(line)
 		}
-		found = events.finish().diagnostics
+		found = events.finish(diag.Only{}).diagnostics
 	}
 	return code, found, err
 }

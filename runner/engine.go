@@ -19,6 +19,8 @@ type Config struct {
 	Path  string // from Find
 	Chdir string // the value of -chdir, if any
 	Flags Flags  // those of the command, TF_CLI_ARGS included
+	// Interrupt is closed to give up waiting for a file, such as a pipe, that Flags name.
+	Interrupt <-chan struct{}
 	// Force is closed to abort an engine that is already stopping.
 	Force <-chan struct{}
 	// Trace, if set, is given each command line, without the values of variables.
@@ -28,17 +30,20 @@ type Config struct {
 // Engine runs commands in one folder. Close removes the plans that it saved.
 type Engine struct {
 	Config
-	version   func() (Version, error)
-	scratch   *scratch
-	env       []string
-	announced bool // the version event of -json has been passed on
-	shown     struct {
+	version       func() (Version, error)
+	scratch       *scratch
+	env           []string
+	originalNames *strings.Replacer // from private copies back to the files that the user named
+	planned       *revision         // of the state at the last plan; nil after an apply
+	announced     bool              // the version event of -json has been passed on
+	shown         struct {
 		plan *Plan
 		json []byte
 	}
 }
 
-// New checks the folder, and starts finding out the engine's version.
+// New checks the folder, and starts finding out the engine's version. It fixes the
+// inputs of all later commands: the workspace, and the content of the files that flags name.
 func New(config Config) (*Engine, error) {
 	e := &Engine{Config: config}
 	if info, err := os.Stat(e.Dir()); err != nil || !info.IsDir() {
@@ -46,8 +51,14 @@ func New(config Config) (*Engine, error) {
 	}
 	// These are in Flags already. Left in place, they would reach commands that reject them.
 	e.env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_CLI_ARGS") })
+	e.env = append(e.env, "TF_WORKSPACE="+Workspace(e.Chdir))
+	e.Flags = markEnvironment(e.Flags, os.Environ())
 	var err error
 	if e.scratch, err = newScratch(); err != nil {
+		return nil, err
+	}
+	if err := e.copyInputFiles(); err != nil {
+		e.Close()
 		return nil, err
 	}
 	env := slices.Clone(e.env)
@@ -56,7 +67,7 @@ func New(config Config) (*Engine, error) {
 	return e, nil
 }
 
-// Close removes every plan and log that the engine wrote for tfstage.
+// Close removes every plan and every copy of an input.
 func (e *Engine) Close() { e.scratch.remove() }
 
 // Version returns the engine's product, number and traits.

@@ -18,13 +18,17 @@ type Flag struct {
 	Name  string // without dashes; empty for a positional argument
 	Value string
 	Words []string // as typed
+
+	fromEnvironment bool
 }
 
 // Flags is a command line in the user's order.
 type Flags []Flag
 
 // NewFlag returns -name=value.
-func NewFlag(name, value string) Flag { return Flag{name, value, []string{"-" + name + "=" + value}} }
+func NewFlag(name, value string) Flag {
+	return Flag{Name: name, Value: value, Words: []string{"-" + name + "=" + value}}
+}
 
 var (
 	valueFlags = []string{

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,11 +14,14 @@ import (
 )
 
 // humanReader reads the output that the engine writes for people. Planning in
-// that form gives its own rendering without a second, slow, call.
+// that form gives its own rendering without a second, slow, call. Ids can write
+// any line into it, so no line may hide another. An apply is read this way only
+// where the engine has no events.
 type humanReader struct {
 	emit     func(Line)
 	applying bool
-	quiet    bool // -concise
+	quiet    bool   // -concise
+	private  string // the name of the folder for plans, which no id can know
 	held     strings.Builder
 	summary  string          // the closing line
 	outputs  strings.Builder // what follows it, which can look like anything
@@ -33,7 +37,7 @@ var (
 	}
 	deposedMark     = regexp.MustCompile(`^( \(deposed[^)]*\)|\.deposed)`)
 	provisionerMark = regexp.MustCompile(`^ \([\w-]+\):`)
-	// Without colour nothing marks the end of a warning, and one can come before the plan.
+	// Without a frame nothing marks the end of a warning, and one can come before the plan.
 	planOpening = regexp.MustCompile(`^((Terraform|OpenTofu) (used the selected|will perform|planned the)|An execution plan has|No changes\.|Changes to Outputs:|Note: Objects have changed|Planning failed\.)`)
 	lockNotice  = regexp.MustCompile(`^(Acquiring|Releasing) state lock`)
 	closingLine = regexp.MustCompile(`^(Apply|Destroy) complete! Resources: `)
@@ -49,7 +53,7 @@ func (r *humanReader) line(text string) {
 	switch {
 	case r.summary != "":
 		r.outputs.WriteString(text)
-	case closingLine.MatchString(plain):
+	case r.applying && closingLine.MatchString(plain):
 		r.summary = strings.TrimRight(plain, "\r\n")
 	case lockNotice.MatchString(plain):
 		r.emit(Line{Text: text})
@@ -78,26 +82,52 @@ func (r *humanReader) progress(a addr.Addr, message, text string) Line {
 	return line
 }
 
-func (r *humanReader) finish() transcript {
+func (r *humanReader) finish(only diag.Only) transcript {
 	t := transcript{summary: r.summary, outputs: r.outputs.String(), counts: parseTally(r.summary)}
 	var rest string
-	t.diagnostics, rest = diag.ParseText(r.held.String(), func(plain string) bool {
+	t.diagnostics, rest = diag.Split(r.held.String(), only, func(plain string) bool {
 		return planOpening.MatchString(plain) || ruleLine.MatchString(plain) || savedNotice.MatchString(plain)
 	})
-	var body []string
-	for line := range strings.Lines(rest) {
-		plain := strings.TrimRight(diag.Plain(line), "\r\n")
-		if savedNotice.MatchString(plain) {
-			break // it names tfstage's private file
-		}
-		body = append(body, line)
-		t.readPlanLine(plain)
+	body, noticed := r.withoutSavedNotice(slices.Collect(strings.Lines(rest)))
+	for _, line := range body {
+		t.readPlanLine(strings.TrimRight(diag.Plain(line), "\r\n"))
 	}
-	for len(body) > 0 && (blank(body[len(body)-1]) || ruleLine.MatchString(strings.TrimSpace(diag.Plain(body[len(body)-1])))) {
-		body = body[:len(body)-1]
-	}
-	t.body = strings.Join(body, "")
+	// The engine ends a plan with that notice, and only one that has changes.
+	t.whole, t.saysNoChanges = noticed, t.saysNoChanges && !noticed
+	t.body = strings.Join(withoutClosingRule(body), "")
 	return t
+}
+
+// withoutSavedNotice takes out the lines that tell how to apply tfstage's private file.
+func (r *humanReader) withoutSavedNotice(lines []string) (kept []string, found bool) {
+	first, last := -1, -1
+	for i, line := range lines {
+		if r.private != "" && strings.Contains(line, r.private) && strings.Contains(line, ".tfplan") {
+			if first < 0 {
+				first = i
+			}
+			last = i
+		}
+	}
+	// The engine wraps the notice, so the path can be a few lines into it.
+	const mostLines = 4
+	for start := first; start >= max(first-mostLines, 0); start-- {
+		if savedNotice.MatchString(diag.Plain(lines[start])) {
+			return slices.Concat(withoutClosingRule(lines[:start]), lines[last+1:]), true
+		}
+	}
+	return lines, false
+}
+
+func withoutClosingRule(lines []string) []string {
+	for len(lines) > 0 {
+		last := strings.TrimSpace(diag.Plain(lines[len(lines)-1]))
+		if last != "" && !ruleLine.MatchString(last) {
+			break
+		}
+		lines = lines[:len(lines)-1]
+	}
+	return lines
 }
 
 func parseTally(line string) (c Counts) {
@@ -115,6 +145,7 @@ var legacyMarks = map[string]tfjson.Actions{
 }
 
 func (t *transcript) readPlanLine(plain string) {
+	t.saysNoChanges = t.saysNoChanges || strings.HasPrefix(plain, "No changes.")
 	if strings.HasPrefix(plain, "Plan: ") {
 		t.counts = parseTally(plain)
 	}
@@ -124,7 +155,7 @@ func (t *transcript) readPlanLine(plain string) {
 		case rest == " will be created":
 			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})
 		default:
-			t.intricate = true
+			t.notOnlyCreates = true
 		}
 	} else if mark, entry, _ := strings.Cut(strings.TrimPrefix(plain, "  "), " "); legacyMarks[mark] != nil {
 		if a, rest, addressed := addr.Cut(entry); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {

@@ -11,80 +11,144 @@ import (
 	"tfstage/internal/plan"
 )
 
-// machineReader reads the event stream of -json. Events stay as the engine wrote them.
+// machineReader reads the event stream of -json.
 type machineReader struct {
 	emit      func(Line)
 	applying  bool
-	replanned bool  // the plan's events were passed on when it was made
-	announced *bool // one stream has one version event
+	replanned bool      // the plan's events were passed on when it was made
+	announced *bool     // one stream has one version event
+	narrator  *narrator // if set, events are put in words; otherwise they stay as the engine wrote them
 	body      strings.Builder
 	t         transcript
+	changes   bool
+	garbled   bool // an event was cut short
 }
 
 type machineEvent struct {
-	Type       string             `json:"type"`
-	Diagnostic *tfjson.Diagnostic `json:"diagnostic"`
-	Hook       machineSubject     `json:"hook"`
-	Change     machineSubject     `json:"change"`
-	Changes    Counts             `json:"changes"`
+	Type       string                   `json:"type"`
+	Message    string                   `json:"@message"`
+	Diagnostic *tfjson.Diagnostic       `json:"diagnostic"`
+	Hook       machineSubject           `json:"hook"`
+	Change     machineSubject           `json:"change"`
+	Changes    Counts                   `json:"changes"`
+	Outputs    map[string]machineOutput `json:"outputs"`
+	// State is all that is left of a state that could be written nowhere.
+	State json.RawMessage `json:"state"`
 }
 
 type machineSubject struct {
 	Resource struct{ Addr string } `json:"resource"`
-	Action   string                `json:"action"`
+	// Action is a verb, or an object in the events of an action block.
+	Action      json.RawMessage `json:"action"`
+	Provisioner string          `json:"provisioner"`
+	Output      string          `json:"output"`
 }
 
-var machineSteps = map[string]Step{"apply_start": Started, "apply_progress": Running, "apply_complete": Finished}
+func (s machineSubject) verb() string { return strings.Trim(string(s.Action), `"`) }
+
+var (
+	machineSteps = map[string]Step{"apply_start": Started, "apply_progress": Running, "apply_complete": Finished}
+	// unhookedVerbs are planned changes for which an apply has no event.
+	unhookedVerbs = map[string]string{"remove": "forget", "forget": "forget", "move": "move"}
+)
 
 func (r *machineReader) line(text string) {
 	var event machineEvent
 	if err := json.Unmarshal([]byte(text), &event); err != nil {
-		r.emit(Line{Text: text, Stderr: true})
+		r.garbled = r.garbled || strings.HasPrefix(text, `{"@`)
+		r.emit(Line{Text: text, Stderr: r.narrator == nil})
 		return
 	}
 	switch event.Type {
 	case "version":
-		if !*r.announced {
+		if r.narrator == nil && !*r.announced {
 			*r.announced = true
 			r.emit(Line{Text: text})
 		}
 	case "diagnostic":
-		if event.Diagnostic != nil {
-			r.t.diagnostics = append(r.t.diagnostics, diag.FromJSON(*event.Diagnostic, text))
+		r.diagnostic(event.Diagnostic, text)
+	case "planned_change", "planned_action_invocation", "resource_drift", "change_summary", "outputs":
+		if event.Type == "change_summary" {
+			r.t.counts = event.Changes
 		}
-	case "planned_change", "resource_drift", "change_summary", "outputs":
-		r.result(event, text)
+		if r.applying {
+			r.applyResult(event, text)
+		} else {
+			r.planResult(event, text)
+		}
 	default:
-		line := Line{Text: text}
-		if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.Action != "noop" {
-			line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, event.Hook.Action
-		}
-		r.emit(line)
+		r.progress(event, text)
 	}
 }
 
-func (r *machineReader) result(event machineEvent, text string) {
-	if event.Type == "change_summary" {
-		r.t.counts = event.Changes
+func (r *machineReader) diagnostic(d *tfjson.Diagnostic, text string) {
+	if d == nil {
+		return
 	}
-	switch {
-	case !r.applying:
-		r.body.WriteString(text)
-		if a, err := addr.Parse(event.Change.Resource.Addr); err == nil && event.Type == "planned_change" && event.Change.Action == "create" {
-			r.t.outline = append(r.t.outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})
-		} else if err == nil && event.Change.Action != "read" {
-			r.t.intricate = true
+	if r.narrator != nil {
+		text = diag.Render(*d)
+	}
+	r.t.diagnostics = append(r.t.diagnostics, diag.FromJSON(*d, text))
+}
+
+func (r *machineReader) progress(event machineEvent, text string) {
+	line := Line{Text: text}
+	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.verb() != "noop" {
+		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, event.Hook.verb()
+	}
+	if r.narrator != nil && event.State == nil {
+		line.Text = r.narrator.progress(event)
+	}
+	r.emit(line)
+}
+
+func (r *machineReader) planResult(event machineEvent, text string) {
+	r.body.WriteString(text)
+	switch event.Type {
+	case "change_summary":
+		r.t.whole = true
+	case "outputs":
+		for _, output := range event.Outputs {
+			r.changes = r.changes || output.Action != "noop"
 		}
+	case "planned_change", "planned_action_invocation":
+		r.changes = true
+		a, err := addr.Parse(event.Change.Resource.Addr)
+		if err == nil && event.Change.verb() == "create" {
+			r.t.outline = append(r.t.outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})
+		} else if event.Change.verb() != "read" {
+			r.t.notOnlyCreates = true
+		}
+	}
+}
+
+func (r *machineReader) applyResult(event machineEvent, text string) {
+	if a, err := addr.Parse(event.Change.Resource.Addr); err == nil && a.Managed() && unhookedVerbs[event.Change.verb()] != "" {
+		if r.t.unhooked == nil {
+			r.t.unhooked = map[addr.Addr]string{}
+		}
+		r.t.unhooked[a] = unhookedVerbs[event.Change.verb()]
+	}
+	switch narrated := r.narrator != nil; {
+	case event.Type == "change_summary" && narrated:
+		r.t.summary = event.Message
 	case event.Type == "change_summary":
 		r.t.summary = strings.TrimSpace(text)
+	case event.Type == "outputs" && narrated:
+		r.t.outputs = outputsText(event.Outputs)
 	case event.Type == "outputs":
 		r.t.outputs = text
-	case !r.replanned:
+	case !r.replanned && !narrated:
 		r.emit(Line{Text: text})
 	}
 }
 
-func (r *machineReader) finish() transcript {
+func (r *machineReader) finish(diag.Only) transcript {
 	r.t.body = r.body.String()
+	r.t.whole = (r.t.whole || r.applying) && !r.garbled
+	r.t.saysNoChanges = r.t.whole && !r.changes
+	if r.narrator != nil {
+		r.t.diagnostics = consolidated(r.t.diagnostics)
+	}
 	return r.t
 }

@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,79 +29,96 @@ type Plan struct {
 	Failed     bool
 	HasChanges bool
 	Rendering  string // the engine's own; of a failed plan it is partial
-	Counts     Counts
-	// Outline is the changes as far as the rendering tells them. It is complete
-	// if OnlyCreates is set, and on Terraform 0.11.
+	// Counts, Outline and OnlyCreates are read from the rendering, which ids can
+	// write into. They are to be relied on only where there is no plan JSON.
+	Counts      Counts
 	Outline     []*plan.Change
 	OnlyCreates bool
 	Diagnostics []diag.Diagnostic
 	Caused      []diag.Diagnostic // warnings about tfstage's own targets
+	// StateChanged is set when someone else has written the state since the Engine's last plan.
+	StateChanged bool
 
 	targeted bool
 	adopted  bool
 }
 
-var (
-	// ownedFlags are carried out by tfstage, or set by it for each command.
-	ownedFlags = []string{"", "auto-approve", "input", "out", "detailed-exitcode", "consolidate-errors"}
-	applyFlags = []string{"backup", "state-out"}
-	// planFlags are fixed in a saved plan.
-	planFlags = slices.Concat(boundFlags, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "generate-config-out", "module-depth"})
-)
-
 // Plan makes a saved plan. A plan that fails is a result and not an error.
 func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line)) (*Plan, error) {
-	flags := slices.DeleteFunc(e.Flags.Without(ownedFlags...).Without(applyFlags...), func(flag Flag) bool {
-		_, err := addr.Parse(flag.Value)
-		return flag.Name == "replace" && err == nil
-	})
 	p := &Plan{File: e.scratch.file("tfplan"), targeted: len(request.Targets) > 0}
-	if p.targeted {
-		flags = append(flags.Without(boundFlags...).Without("compact-warnings", "generate-config-out"), AddressFlags("target", request.Targets)...)
+	emit = e.restoring(emit)
+	var stdout reader = &humanReader{emit: emit, quiet: e.Flags.Bool("concise", false), private: filepath.Base(e.scratch.dir)}
+	if e.Flags.Bool("json", false) {
+		stdout = &machineReader{emit: emit, announced: &e.announced}
 	}
-	if flags = append(flags, AddressFlags("replace", request.Replace)...); request.SkipRefresh {
-		flags = append(flags, NewFlag("refresh", "false"))
-	}
-	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"), NewFlag("out", p.File))
-	code, t, err := e.transcribe(ctx, "plan", flags, false, emit)
+	t, err := e.transcribe(ctx, planCommand(e.Flags, request, p.File), stdout, emit)
 	if err != nil {
 		return nil, err
 	}
-	p.Failed, p.Rendering, p.Counts, p.Outline = code != 0 && code != 2, t.body, t.counts, t.outline
-	// A refresh-only plan can exit 0 with drift to record, and the engine asks about that.
-	p.HasChanges = code == 2 || e.Flags.Bool("refresh-only", false) && !strings.Contains(t.body, "No changes.")
-	p.OnlyCreates = !t.intricate && len(t.outline) > 0 && t.counts == Counts{Add: len(t.outline)}
-	p.Diagnostics, p.Caused = e.sortDiagnostics(t.diagnostics, p.targeted)
+	p.Failed, p.Rendering, p.Counts, p.Outline = t.failed, e.restore(t.body), t.counts, t.outline
+	p.OnlyCreates = !t.notOnlyCreates && len(t.outline) > 0 && t.counts == Counts{Add: len(t.outline)}
+	p.Diagnostics, p.Caused = e.sortDiagnostics(t.diagnostics, p.targeted, p.targeted)
 	if !exists(p.File) {
 		p.File = ""
 	}
+	p.StateChanged = e.noteState(p.File)
 	if p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0) {
 		return p, e.scratch.probe()
 	}
-	return p, nil
+	if p.Failed {
+		return p, nil
+	}
+	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
+	p.HasChanges = t.code == exitChanges || !t.saysNoChanges
+	if p.HasChanges && !t.whole {
+		err = e.checkRendering(ctx, p, t.code == exitChanges)
+	}
+	return p, err
 }
 
-func (e *Engine) sortDiagnostics(all []diag.Diagnostic, targeted bool) (kept, caused []diag.Diagnostic) {
-	if !targeted {
-		return all, nil
+var errOutputLost = errors.New("part of the engine's output was lost, so the plan cannot be shown whole and nothing in it was applied; " +
+	"if a script wraps the engine, make it pass on all that the engine prints, or name the engine itself with -engine")
+
+// checkRendering compares a rendering that lacks its usual end with the plan's JSON, and settles HasChanges.
+func (e *Engine) checkRendering(ctx context.Context, p *Plan, exitedWithChanges bool) error {
+	version, err := e.Version()
+	if err != nil {
+		return err
 	}
-	return withoutTargeting(all, e.Flags.Bool("compact-warnings", false) && !e.Flags.Bool("json", false))
+	tallied := p.Counts != Counts{}
+	if !version.Has(PlanJSON) || isRemote(p.File) {
+		if !tallied && blank(p.Rendering) {
+			return errOutputLost
+		}
+		return nil
+	}
+	values, err := e.decode(ctx, p)
+	if err != nil {
+		return err
+	}
+	p.HasChanges = exitedWithChanges || e.changesAnything(values, version)
+	shown := diag.Plain(p.Rendering)
+	if p.HasChanges && (blank(shown) || e.Flags.Bool("json", false)) {
+		return errOutputLost
+	}
+	for _, c := range values.Pending() {
+		// The tally comes after the last change, and leaves out only what is forgotten.
+		if !strings.Contains(shown, c.Addr.String()) || !tallied && c.Verb() != "forget" {
+			return errOutputLost
+		}
+	}
+	return nil
 }
 
-func (e *Engine) transcribe(ctx context.Context, command string, flags Flags, replanned bool, emit func(Line)) (int, transcript, error) {
-	var stdout reader = &humanReader{emit: emit, applying: command == "apply", quiet: e.Flags.Bool("concise", false)}
-	if e.Flags.Bool("json", false) {
-		stdout = &machineReader{emit: emit, applying: command == "apply", replanned: replanned, announced: &e.announced}
+// changesAnything reports whether applying a plan needs approval.
+func (e *Engine) changesAnything(values *plan.Plan, version Version) bool {
+	switch {
+	case values.OutputsChange && version.Has(outputDiffs), len(values.Invocations) > 0:
+		return true
+	case e.Flags.Bool("refresh-only", false) && len(values.Drifted) > 0:
+		return true
 	}
-	stderr := &stderrReader{emit: emit}
-	code, err := e.run(ctx, command, flags, streams{stdout: &lineWriter{line: stdout.line}, stderr: &lineWriter{line: stderr.line}})
-	t := stdout.finish()
-	t.diagnostics = append(t.diagnostics, stderr.finish()...)
-	if code < 0 {
-		summary := fmt.Sprintf("the engine's %s was ended by a signal", command)
-		t.diagnostics = append(t.diagnostics, diag.Diagnostic{Summary: summary})
-	}
-	return code, t, err
+	return slices.ContainsFunc(values.Changes, func(c *plan.Change) bool { return c.Addr.Managed() && c.Verb() != "no-op" })
 }
 
 var missingVariable = regexp.MustCompile(`input variable "([^"]+)" is not set|from user for variable (?:var\.)?"?([\w-]+)|^Required variable not set: (\S+)`)
@@ -109,7 +128,7 @@ func (p *Plan) MissingVariables() []string {
 	var names []string
 	for _, d := range diag.Errors(p.Diagnostics) {
 		if match := missingVariable.FindStringSubmatch(d.Summary + " " + d.Detail); match != nil {
-			names = append(names, match[1]+match[2]+match[3])
+			names = append(names, cmp.Or(match[1:]...))
 		}
 	}
 	slices.Sort(names)

@@ -8,12 +8,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
+	"sync"
+	"syscall"
 	"time"
 )
-
-// followInterval is how often the engine's output is looked at while it runs.
-const followInterval = 40 * time.Millisecond
 
 // streams is where a command's input comes from and its output goes. A nil stdin is empty.
 type streams struct {
@@ -21,67 +19,95 @@ type streams struct {
 	stdout, stderr io.Writer
 }
 
-func (e *Engine) command(name string, flags Flags) (*exec.Cmd, error) {
-	flags = slices.Concat(Positional(name), flags)
-	cmd := &exec.Cmd{Path: e.Path, Env: e.env, SysProcAttr: detached()}
-	if e.Chdir != "" {
-		// The flag keeps path.cwd as it would be.
-		if v, err := e.Version(); err != nil {
-			return nil, err
-		} else if v.Has(chdirFlag) {
-			flags = slices.Insert(flags, 0, NewFlag("chdir", e.Chdir))
-		} else {
-			cmd.Dir = e.Chdir
-		}
-	}
-	cmd.Args = append([]string{e.Path}, flags.Words()...)
-	if e.Trace != nil {
-		e.Trace(slices.Concat(Positional(e.Path), flags).String())
-	}
-	return cmd, nil
-}
-
 // run runs a command to its end and returns its exit code. When ctx ends, the
 // engine is interrupted once and waited for.
-//
-// The engine writes to files that tfstage follows. With a pipe, tfstage's death
-// would kill the engine in the middle of its work.
-func (e *Engine) run(ctx context.Context, name string, flags Flags, to streams) (int, error) {
-	cmd, err := e.command(name, flags)
+func (e *Engine) run(ctx context.Context, c command, to streams) (int, error) {
+	cmd, err := e.process(ctx, c)
 	if err != nil {
 		return 0, err
 	}
-	stdout, err := e.scratch.newLog(to.stdout)
+	// Pipes, unlike files, lose nothing when a disk is full.
+	stdout, stdoutEnd, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
-	defer stdout.close()
-	stderr, err := e.scratch.newLog(to.stderr)
+	defer stdout.Close()
+	defer stdoutEnd.Close()
+	stderr, stderrEnd, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
-	defer stderr.close()
-	if cmd.Stdout, cmd.Stderr = stdout.writer, stderr.writer; to.stdin != nil {
+	defer stderr.Close()
+	defer stderrEnd.Close()
+	cmd.Stdout, cmd.Stderr = stdoutEnd, stderrEnd
+	if to.stdin != nil {
 		cmd.Stdin = to.stdin
 	}
-	if ctx.Err() != nil {
-		return 0, context.Cause(ctx)
+	release, err := start(cmd, stdout, stderr)
+	if errors.Is(err, syscall.E2BIG) {
+		return 0, &tooLongError{c}
 	}
-	if err := cmd.Start(); err != nil {
+	if err != nil {
 		return 0, fmt.Errorf("cannot start the engine: %w", err)
 	}
-	err = e.wait(ctx, cmd, func() { stdout.follow(); stderr.follow() })
+	defer release()
+	if err := errors.Join(stdoutEnd.Close(), stderrEnd.Close()); err != nil {
+		return 0, err
+	}
+	err = e.wait(ctx, cmd, collect(map[*os.File]io.Writer{stdout: to.stdout, stderr: to.stderr}))
 	if exit := (*exec.ExitError)(nil); err != nil && !errors.As(err, &exit) {
 		return 0, fmt.Errorf("waiting for the engine: %w", err)
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }
 
-func (e *Engine) wait(ctx context.Context, cmd *exec.Cmd, follow func()) error {
-	ended, signalsDone := make(chan struct{}), make(chan struct{})
-	// Signals have their own goroutine, since following can block on a full pipe.
+// chunk is some of the engine's output, with where it goes.
+type chunk struct {
+	to   io.Writer
+	data []byte
+}
+
+const (
+	// queuedChunks lets the engine work on while tfstage's own reader, such as a pager, has stopped.
+	queuedChunks = 4096
+	// stragglerPatience is how long output is waited for once the engine has
+	// ended. A process that it left behind can keep a pipe open for good.
+	stragglerPatience = 2 * time.Second
+)
+
+// collect reads pipes to their ends, and then closes the channel.
+func collect(pipes map[*os.File]io.Writer) <-chan chunk {
+	chunks := make(chan chunk, queuedChunks)
+	var readers sync.WaitGroup
+	for pipe, to := range pipes {
+		readers.Go(func() {
+			buffer := make([]byte, 32<<10)
+			for {
+				n, err := pipe.Read(buffer)
+				chunks <- chunk{to, bytes.Clone(buffer[:n])}
+				if err != nil {
+					return
+				}
+			}
+		})
+	}
 	go func() {
-		defer close(signalsDone)
+		readers.Wait()
+		close(chunks)
+	}()
+	return chunks
+}
+
+// wait passes on the engine's output and tfstage's interrupts until the engine has ended.
+func (e *Engine) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) error {
+	ended := make(chan struct{})
+	var err error
+	go func() {
+		err = cmd.Wait()
+		close(ended)
+	}()
+	// Interrupts have their own goroutine, since passing output on can block.
+	go func() {
 		for _, cause := range []<-chan struct{}{ctx.Done(), e.Force} {
 			select {
 			case <-cause:
@@ -91,52 +117,27 @@ func (e *Engine) wait(ctx context.Context, cmd *exec.Cmd, follow func()) error {
 			}
 		}
 	}()
-	var err error
-	go func() {
-		err = cmd.Wait()
-		close(ended)
-	}()
-	ticker := time.NewTicker(followInterval)
-	defer ticker.Stop()
-	for {
+	var overdue <-chan time.Time
+	running := ended
+	for chunks != nil {
 		select {
-		case <-ticker.C:
-			follow()
-		case <-ended:
-			follow()
-			<-signalsDone
-			return err
+		case c, open := <-chunks:
+			if !open {
+				chunks = nil
+				break
+			}
+			_, _ = c.to.Write(c.data) // a reader that has gone away must not stop the engine
+		case <-running:
+			running, overdue = nil, time.After(stragglerPatience)
+		case <-overdue:
+			overdue = time.After(stragglerPatience)
+			if len(chunks) == 0 {
+				chunks = nil
+			}
 		}
 	}
-}
-
-// log is a file that the engine writes and tfstage reads behind it.
-type log struct {
-	writer, reader *os.File
-	to             io.Writer
-}
-
-func (s *scratch) newLog(to io.Writer) (*log, error) {
-	writer, err := os.OpenFile(s.file("log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, scratchError(err)
-	}
-	reader, err := os.Open(writer.Name())
-	if err != nil {
-		_ = writer.Close()
-		return nil, scratchError(err)
-	}
-	return &log{writer, reader, to}, nil
-}
-
-// follow passes on what is new. A reader that has gone away must not stop the engine.
-func (l *log) follow() { _, _ = io.Copy(l.to, l.reader) }
-
-func (l *log) close() {
-	if lines, ok := l.to.(*lineWriter); ok && len(lines.partial) > 0 {
-		lines.line(string(lines.partial) + "\n")
-	}
-	_, _, _ = l.writer.Close(), l.reader.Close(), os.Remove(l.writer.Name())
+	<-ended
+	return err
 }
 
 // lineWriter calls line for each whole line, of any length, with its line end.
@@ -147,10 +148,18 @@ type lineWriter struct {
 
 func (w *lineWriter) Write(chunk []byte) (int, error) {
 	for piece := range bytes.Lines(chunk) {
-		if w.partial = append(w.partial, piece...); piece[len(piece)-1] == '\n' {
+		w.partial = append(w.partial, piece...)
+		if piece[len(piece)-1] == '\n' {
 			w.line(string(w.partial))
 			w.partial = w.partial[:0]
 		}
 	}
 	return len(chunk), nil
+}
+
+// flush passes on a last line that has no line end.
+func (w *lineWriter) flush() {
+	if len(w.partial) > 0 {
+		w.line(string(w.partial) + "\n")
+	}
 }

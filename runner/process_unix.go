@@ -3,17 +3,58 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
-// detached gives the engine a session of its own. A signal to tfstage's process
-// group then reaches it only through tfstage, and so exactly once.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// start starts the engine in a session of its own. A signal to tfstage's process
+// group then reaches it only through tfstage, and so exactly once. stdout and
+// stderr are tfstage's ends of its pipes. release is called once it has ended.
+func start(cmd *exec.Cmd, stdout, stderr *os.File) (release func(), err error) {
+	keeper := exec.Command("/bin/sh", "-c", keeperScript)
+	keeper.ExtraFiles = []*os.File{stdout, stderr}
+	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	lifeline, err := keeper.StdinPipe()
+	if err == nil {
+		err = keeper.Start()
+	}
+	// A system with no shell does without a keeper.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	dismissKeeper := func() {
+		if keeper.Process != nil {
+			_, _ = keeper.Process.Kill(), keeper.Wait() // it has no result
+		}
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		dismissKeeper()
+		return nil, err
+	}
+	_, _ = fmt.Fprintln(lifeline, cmd.Process.Pid) // it fails only where there is no keeper
+	stopPausing := pauseAlong(cmd.Process)
+	return func() {
+		stopPausing()
+		dismissKeeper()
+	}, nil
+}
+
+// keeperScript lets the engine finish if tfstage is killed. It holds the pipes
+// open, since a write to a closed one would kill the engine in the middle of its
+// work. When its input ends, it wakes the engine and throws its output away.
+const keeperScript = `read engine; read end; kill -s CONT -- "-$engine"; cat <&3 & exec cat <&4`
+
+func signalGroup(p *os.Process, s syscall.Signal) {
+	_ = syscall.Kill(-p.Pid, s) // it may just have ended
+}
 
 // interrupt does what Ctrl-C does, so it reaches an engine behind a wrapper script too.
-func interrupt(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGINT) }
+func interrupt(p *os.Process) { signalGroup(p, syscall.SIGINT) }
 
 // HandOver runs the engine in tfstage's place, and returns only if it cannot.
 func HandOver(path string, args []string) (int, error) {

@@ -10,7 +10,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// scratch is a private folder for plans and logs, which hold secrets. A lock
+// scratch is a private folder for plans and variable files, which hold secrets. A lock
 // in it shows that its owner lives, so that the next run can remove the others.
 type scratch struct {
 	dir   string
@@ -69,7 +69,7 @@ func (s *scratch) file(kind string) string {
 	return filepath.Join(s.dir, strconv.Itoa(s.files)+"."+kind)
 }
 
-// probe reports a disk that is too full to hold what the engine prints.
+// probe reports a disk that is too full for the engine to work.
 func (s *scratch) probe() error {
 	path := s.file("probe")
 	defer os.Remove(path)

@@ -15,7 +15,7 @@ import (
 func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
 	// The safety checks, the report and -check can each ask for one stage's plan.
 	if e.shown.plan != p {
-		data, err := e.show(ctx, Positional(p.File))
+		data, err := e.show(ctx, p.File)
 		if err != nil {
 			return nil, err
 		}
@@ -24,18 +24,27 @@ func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
 	return e.shown.json, nil
 }
 
+func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
+	data, err := e.Show(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Decode(data)
+}
+
 // State returns the objects in the current state. Terraform 0.11 cannot tell, and gives none.
 func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
 	if version, err := e.Version(); err != nil || !version.Has(PlanJSON) {
 		return plan.New(nil, nil), err
 	}
-	var file Flags
-	if path := e.Flags.Value("state"); path != "" {
-		if !exists(e.Resolve(path)) {
-			return plan.New(nil, nil), nil
-		}
-		file = Positional(path)
+	file := e.Flags.Value("state")
+	if file != "" && !exists(e.Resolve(file)) {
+		return plan.New(nil, nil), nil
 	}
+	return e.stateIn(ctx, file)
+}
+
+func (e *Engine) stateIn(ctx context.Context, file string) (*plan.Plan, error) {
 	data, err := e.show(ctx, file)
 	if err != nil {
 		return nil, err
@@ -43,32 +52,47 @@ func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
 	return plan.Decode(data)
 }
 
-func (e *Engine) show(ctx context.Context, file Flags) ([]byte, error) {
+func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
 	version, err := e.Version()
 	if err != nil {
 		return nil, err
 	}
-	flags := ParseFlags([]string{"-json"}, nil)
-	if version.Has(varsAtShow) {
-		flags = append(flags, e.Flags.Only(variableFlags...)...)
-	}
 	var stdout, stderr bytes.Buffer
-	code, err := e.run(ctx, "show", append(flags, file...), streams{stdout: &stdout, stderr: &stderr})
+	code, err := e.run(ctx, showCommand(e.Flags, version, file), streams{stdout: &stdout, stderr: &stderr})
 	if err == nil && code != 0 {
 		found, _ := diag.ParseText(stderr.String(), nil)
 		var summaries []string
 		for _, d := range diag.Errors(found) {
-			summaries = append(summaries, d.Summary)
+			if !d.Unsure {
+				summaries = append(summaries, d.Summary)
+			}
 		}
 		err = cmp.Or(context.Cause(ctx), e.scratch.probe(), fmt.Errorf("the engine's show -json failed (%s); run it by hand to see why", strings.Join(summaries, "; ")))
 	}
-	// A wrapper script may print a line of its own first.
-	return stdout.Bytes()[max(bytes.Index(stdout.Bytes(), []byte(`{"`)), 0):], err
+	if err != nil {
+		return nil, err
+	}
+	// A wrapper script may print lines of its own. The engine's JSON is one line.
+	for line := range bytes.Lines(stdout.Bytes()) {
+		if start := bytes.Index(line, []byte(`{"format_version"`)); start >= 0 {
+			return line[start:], nil
+		}
+	}
+	return stdout.Bytes()[max(bytes.IndexByte(stdout.Bytes(), '{'), 0):], nil
 }
 
 // StateIsEmpty reports whether the state holds nothing at all.
 func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
+	version, err := e.Version()
+	if err != nil {
+		return false, err
+	}
+	if version.Has(PlanJSON) {
+		state, err := e.State(ctx)
+		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
+	}
 	var stdout, stderr bytes.Buffer
-	code, err := e.run(ctx, "state", append(Positional("list"), e.Flags.Only("state")...), streams{stdout: &stdout, stderr: &stderr})
+	list := command{name: "state", flags: append(Positional("list"), e.Flags.Only("state")...)}
+	code, err := e.run(ctx, list, streams{stdout: &stdout, stderr: &stderr})
 	return code == 0 && blank(stdout.String()) || strings.Contains(stderr.String(), "No state file was found"), err
 }

@@ -12,14 +12,15 @@ import (
 
 // variablesAsEnvironment returns the variable flags as TF_VAR_ entries. OpenTofu
 // 1.8 to 1.10 need the key of an encrypted plan at apply, yet refuse the flags there.
-func (e *Engine) variablesAsEnvironment() []string {
+// The files are private copies, so their paths are absolute.
+func variablesAsEnvironment(flags Flags) []string {
 	var env []string
-	for _, flag := range e.Flags.Only(variableFlags...) {
+	for _, flag := range flags.Only(variableFlags...) {
 		if flag.Name == "var" {
 			env = append(env, "TF_VAR_"+flag.Value)
 			continue
 		}
-		for name, attribute := range readVariables(e.Resolve(flag.Value)) {
+		for name, attribute := range readVariables(flag.Value) {
 			v, _ := attribute.Expr.Value(nil)
 			if text, err := convert.Convert(v, cty.String); err == nil && text.IsKnown() && !text.IsNull() {
 				env = append(env, "TF_VAR_"+name+"="+text.AsString())

@@ -28,15 +28,18 @@ type Trait struct{ terraform, tofu string } // the first release of each that ca
 
 // What each version can do. docs/engines.md says which releases were tested.
 var (
-	PlanJSON            = Trait{"0.12", "1.6"}  // show -json; also HCL 2
-	chdirFlag           = Trait{"0.14", "1.6"}  // -chdir
-	ForceRemoved        = Trait{"0.15", "1.6"}  // destroy no longer takes -force for -auto-approve
-	Refinements         = Trait{"1.6", "1.6"}   // partly known unknowns
-	PreciseTry          = Trait{"1.7", "1.6"}   // try() looks only at its result
-	SensitiveConditions = Trait{"1.7", "1.6"}   // a sensitive condition makes its result sensitive
-	ShortCircuits       = Trait{"1.12", "1.10"} // && and || with one unknown side
-	varsAtApply         = Trait{"1.10", "1.11"} // apply FILE takes, and may need, variable flags
-	varsAtShow          = Trait{"", "1.8"}      // show needs variables to decrypt
+	PlanJSON            = Trait{"0.12", "1.6"}   // show -json; also HCL 2
+	chdirFlag           = Trait{"0.14", "1.6"}   // -chdir
+	ForceRemoved        = Trait{"0.15", "1.6"}   // destroy no longer takes -force for -auto-approve
+	outputDiffs         = Trait{"0.14", "1.6"}   // a plan tells whether outputs change
+	framedDiagnostics   = Trait{"0.15", "1.6"}   // in colour, a frame marks each diagnostic
+	applyEvents         = Trait{"0.15.3", "1.6"} // apply -json
+	Refinements         = Trait{"1.6", "1.6"}    // partly known unknowns
+	PreciseTry          = Trait{"1.7", "1.6"}    // try() looks only at its result
+	SensitiveConditions = Trait{"1.7", "1.6"}    // a sensitive condition makes its result sensitive
+	ShortCircuits       = Trait{"1.12", "1.10"}  // && and || with one unknown side
+	varsAtApply         = Trait{"1.10", "1.11"}  // apply FILE takes, and may need, variable flags
+	varsAtShow          = Trait{"", "1.8"}       // show needs variables to decrypt
 )
 
 // Has reports whether this release has a trait.

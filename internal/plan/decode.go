@@ -17,7 +17,17 @@ type document struct {
 	Variables     map[string]struct {
 		Value json.RawMessage `json:"value"`
 	} `json:"variables"`
-	Changes    []jsonChange   `json:"resource_changes"`
+	Changes []jsonChange `json:"resource_changes"`
+	Outputs map[string]struct {
+		Actions tfjson.Actions `json:"actions"`
+	} `json:"output_changes"`
+	Invocations []struct {
+		Address string `json:"address"`
+		Trigger struct {
+			Resource addr.Addr `json:"triggering_resource_address"`
+			Event    string    `json:"action_trigger_event"`
+		} `json:"lifecycle_action_trigger"`
+	} `json:"action_invocations"`
 	Drift      []jsonInstance `json:"resource_drift"`
 	Values     jsonValues     `json:"values"`
 	PriorState struct {
@@ -33,6 +43,7 @@ type jsonModule struct {
 	Address   string `json:"address"`
 	Resources []struct {
 		jsonInstance
+		Tainted    bool            `json:"tainted"`
 		DeposedKey string          `json:"deposed_key"`
 		Values     json.RawMessage `json:"values"`
 		Sensitive  json.RawMessage `json:"sensitive_values"`
@@ -85,6 +96,13 @@ func Decode(data []byte) (*Plan, error) {
 	for _, drifted := range doc.Drift {
 		p.Drifted = append(p.Drifted, d.address(drifted))
 	}
+	p.Deposed = d.deposed
+	for _, output := range doc.Outputs {
+		p.OutputsChange = p.OutputsChange || !output.Actions.NoOp()
+	}
+	for _, invocation := range doc.Invocations {
+		p.Invocations = append(p.Invocations, Invocation{invocation.Address, invocation.Trigger.Resource, invocation.Trigger.Event})
+	}
 	p.Variables = make(map[string]json.RawMessage, len(doc.Variables))
 	for name, variable := range doc.Variables {
 		p.Variables[name] = variable.Value
@@ -94,6 +112,7 @@ func Decode(data []byte) (*Plan, error) {
 
 type decoder struct {
 	modules map[string]addr.Module
+	deposed []*Object
 	err     error
 }
 
@@ -113,9 +132,12 @@ func (d *decoder) change(c jsonChange) *Change {
 
 func (d *decoder) objects(module jsonModule, found []*Object) []*Object {
 	for _, r := range module.Resources {
+		r.Module = module.Address
+		o := &Object{Addr: d.address(r.jsonInstance), Values: r.Values, Sensitive: r.Sensitive, Tainted: r.Tainted}
 		if r.DeposedKey == "" {
-			r.Module = module.Address
-			found = append(found, &Object{d.address(r.jsonInstance), r.Values, r.Sensitive})
+			found = append(found, o)
+		} else {
+			d.deposed = append(d.deposed, o)
 		}
 	}
 	for _, child := range module.Children {

@@ -62,14 +62,25 @@ type Object struct {
 	Addr      addr.Addr
 	Values    json.RawMessage
 	Sensitive json.RawMessage
+	Tainted   bool
+}
+
+// Invocation is a planned run of an action block.
+type Invocation struct {
+	Action  string    // its address
+	Trigger addr.Addr // the resource instance whose lifecycle starts it; zero if the user asked for it
+	Event   string
 }
 
 // Plan is a plan's changes with the state that it starts from. The zero value is empty.
 type Plan struct {
-	Changes   []*Change
-	Objects   []*Object
-	Drifted   []addr.Addr // changed or gone since the last refresh
-	Variables map[string]json.RawMessage
+	Changes       []*Change
+	Objects       []*Object
+	Deposed       []*Object   // old objects that a create-before-destroy has yet to delete
+	Drifted       []addr.Addr // changed or gone since the last refresh
+	Variables     map[string]json.RawMessage
+	OutputsChange bool
+	Invocations   []Invocation
 
 	changes   map[addr.Addr]*Change
 	objects   map[addr.Addr]*Object

@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"tfstage/internal/diag"
+	"tfstage/internal/plan"
+)
+
+// completeAccount adds to a what the apply's events did not tell. Nothing that
+// runs in an apply can forge an event, but a wrapper script or a crash can lose
+// some, and an import has none.
+func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t transcript) error {
+	explained := a.Failed && len(diag.Errors(t.diagnostics)) > 0 && t.code > 0 && t.whole
+	counted, tallied := a.Counts, t.counts
+	counted.Forget, tallied.Forget = 0, 0 // not every engine tallies them
+	if explained {
+		return nil
+	}
+	if !a.Failed && t.summary != "" && counted == tallied {
+		for address, action := range t.unhooked {
+			if a.Done[address] == "" {
+				a.Done[address] = action
+				a.Counts = a.Counts.Plus(countsOf[action])
+			}
+		}
+		return nil
+	}
+	planned, err := e.decode(ctx, p)
+	var state *plan.Plan
+	if err == nil && a.Failed {
+		state, err = e.State(ctx)
+	}
+	if err != nil {
+		// Callers must not take a missing event for a change that never began.
+		a.Failed = true
+		return fmt.Errorf("the apply has ended, but what it did could not be read: %w", err)
+	}
+	a.addUnreported(planned, state)
+	if t.summary != "" {
+		a.Counts = Counts{t.counts.Add, t.counts.Change, t.counts.Import, t.counts.Remove, a.Counts.Forget}
+	}
+	return nil
+}
+
+// addUnreported takes the planned changes that the state shows to be made. With no state, all of them were.
+func (a *Applied) addUnreported(planned, state *plan.Plan) {
+	for _, c := range planned.Changes {
+		verb := c.Verb()
+		if verb == "no-op" || !c.Addr.Managed() || c.Deposed {
+			continue
+		}
+		a.Begun[c.Addr] = true
+		if a.Done[c.Addr] == "" && (state == nil || made(c, planned.Object(c.Addr), state.Object(c.Addr))) {
+			a.Done[c.Addr] = verb
+			a.Counts = a.Counts.Plus(countsOf[verb])
+		}
+	}
+}
+
+func made(c *plan.Change, before, now *plan.Object) bool {
+	switch {
+	case c.Removes():
+		return now == nil
+	case now == nil || now.Tainted:
+		return false
+	case before == nil || !c.Pending():
+		return true
+	}
+	return !bytes.Equal(before.Values, now.Values)
+}

@@ -1,0 +1,69 @@
+package runner
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-version"
+
+	"tfstage/internal/addr"
+)
+
+func release(name string) Version {
+	number, tofu := strings.CutPrefix(name, "tofu ")
+	return Version{Tofu: tofu, Number: version.Must(version.NewVersion(number))}
+}
+
+func flagsOf(line string) Flags { return ParseFlags(strings.Fields(line), nil) }
+
+func TestExactArguments(t *testing.T) {
+	user := flagsOf("-auto-approve -no-color -var a=1 -target=x.y -replace=x.z -backup=b -compact-warnings -parallelism 2")
+	stage := PlanRequest{Targets: []addr.Addr{{Name: "s.t"}}, Replace: []addr.Addr{{Name: "o.w"}}}
+	hidden := markEnvironment(flagsOf("-var first=1 -var secret=it's -var last=2"), []string{`TF_CLI_ARGS_apply=-var "secret=it's"`})
+	const planned = " -input=false -detailed-exitcode=true -out=F | TF_IN_AUTOMATION="
+	for name, tc := range map[string]struct {
+		command command
+		want    string
+	}{
+		"a whole plan":       {planCommand(user, PlanRequest{}, "F"), "plan -var a=1 -target=x.y -compact-warnings -parallelism 2" + planned},
+		"a stage's plan":     {planCommand(user, stage, "F"), "plan -var a=1 -parallelism 2 -target=s.t -replace=o.w" + planned},
+		"no refresh":         {planCommand(flagsOf("-destroy"), PlanRequest{SkipRefresh: true}, "F"), "plan -destroy -refresh=false" + planned},
+		"the environment":    {planCommand(hidden, PlanRequest{}, "F"), "plan -var last=2" + planned + ` TF_CLI_ARGS_plan=-var first=1 -var 'secret=it'\''s'`},
+		"an apply":           {applyCommand(user, release("1.15.5"), &Plan{File: "F"}, true), "apply -var a=1 -backup=b -compact-warnings -parallelism 2 -json -input=false F | "},
+		"before 1.10":        {applyCommand(user, release("1.5.7"), &Plan{File: "F", targeted: true}, true), "apply -backup=b -parallelism 2 -json -input=false F | "},
+		"with no events":     {applyCommand(nil, release("0.13.7"), &Plan{File: "F"}, false), "apply -input=false F | "},
+		"an encrypted apply": {applyCommand(flagsOf("-var a=1"), release("tofu 1.9.1"), &Plan{File: "F"}, true), "apply -json -input=false F | TF_VAR_a=1"},
+		"a show":             {showCommand(user, release("1.10.3"), "F"), "show -json F | "},
+		"an encrypted show":  {showCommand(user, release("tofu 1.11.5"), ""), "show -json -var a=1 | "},
+	} {
+		words, env := tc.command.arguments()
+		if got := strings.Join(words, " ") + " | " + strings.Join(env, " "); got != tc.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, tc.want)
+		}
+	}
+}
+
+func TestTooManyTargetsAreRefused(t *testing.T) {
+	var targets []addr.Addr
+	for i := range 40_000 {
+		targets = append(targets, addr.Addr{Name: "a.b", Key: addr.Name(fmt.Sprintf("%0200d", i))})
+	}
+	for count, want := range map[int]bool{100: true, 200: false} {
+		words, _ := planCommand(nil, PlanRequest{Targets: targets[:count]}, "F").arguments()
+		if fitsCommandLine("windows", words) != want {
+			t.Errorf("%d targets fit on Windows: %t, want %t", count, !want, want)
+		}
+	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := &Engine{Config: Config{Path: self}}
+	_, err = e.run(t.Context(), planCommand(nil, PlanRequest{Targets: slices.Clip(targets)}, "F"), streams{})
+	if err == nil || !strings.Contains(err.Error(), "40000 -target and -replace addresses") {
+		t.Errorf("error %v, want the number of targets", err)
+	}
+}

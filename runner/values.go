@@ -1,0 +1,140 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// machineOutput is one entry of the outputs event.
+type machineOutput struct {
+	Sensitive bool            `json:"sensitive"`
+	Type      json.RawMessage `json:"type"`
+	Value     json.RawMessage `json:"value"`
+	Action    string          `json:"action"` // in a plan
+}
+
+const outputsHeading = bold + green + "\nOutputs:\n\n" + reset
+
+// outputsText lists root outputs in the form that people and scripts know from the engine.
+func outputsText(outputs map[string]machineOutput) string {
+	if len(outputs) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		fmt.Fprintf(&text, "%s = %s\n", name, outputs[name].text())
+	}
+	return outputsHeading + text.String()
+}
+
+func (o machineOutput) text() string {
+	if o.Sensitive {
+		return "<sensitive>"
+	}
+	ty, err := ctyjson.UnmarshalType(o.Type)
+	if err != nil {
+		return string(o.Value)
+	}
+	v, err := ctyjson.Unmarshal(o.Value, ty)
+	if err != nil {
+		return string(o.Value)
+	}
+	return valueText(v, "")
+}
+
+// conversionOf returns the function that gives a value its type, or nothing if a literal has it already.
+func conversionOf(ty cty.Type) string {
+	switch {
+	case ty.IsListType():
+		return "tolist"
+	case ty.IsSetType():
+		return "toset"
+	case ty.IsMapType():
+		return "tomap"
+	}
+	return ""
+}
+
+// valueText prints v on a line that starts with indent.
+func valueText(v cty.Value, indent string) string {
+	switch ty := v.Type(); {
+	case v.IsNull():
+		return nullText(ty)
+	case ty == cty.String:
+		return stringText(v.AsString(), indent)
+	case ty == cty.Number:
+		return v.AsBigFloat().Text('f', -1)
+	case ty == cty.Bool:
+		return strconv.FormatBool(v.True())
+	case conversionOf(ty) != "":
+		return conversionOf(ty) + "(" + collectionText(v, indent) + ")"
+	}
+	return collectionText(v, indent)
+}
+
+func nullText(ty cty.Type) string {
+	switch {
+	case ty == cty.DynamicPseudoType:
+		return "null"
+	case ty.IsPrimitiveType():
+		return "to" + ty.FriendlyName() + "(null)"
+	case ty.IsCollectionType():
+		return conversionOf(ty) + "(null) /* of " + ty.ElementType().FriendlyName() + " */"
+	}
+	return "null /* " + ty.FriendlyName() + " */"
+}
+
+func stringText(text, indent string) string {
+	if !strings.Contains(text, "\n") {
+		return strconv.Quote(text)
+	}
+	lines := strings.Split(text, "\n")
+	opener, marker := "<<", "EOT"
+	for slices.ContainsFunc(lines, func(line string) bool { return strings.TrimSpace(line) == marker }) {
+		marker += "_"
+	}
+	if indent != "" {
+		opener = "<<-"
+	}
+	return opener + strings.Join(slices.Concat([]string{marker}, lines, []string{marker}), "\n"+indent)
+}
+
+func collectionText(v cty.Value, indent string) string {
+	keyed := v.Type().IsObjectType() || v.Type().IsMapType()
+	var entries strings.Builder
+	inner := indent + "  "
+	for key, element := range v.Elements() {
+		if keyed {
+			fmt.Fprintf(&entries, "\n%s%s = %s", inner, valueText(key, inner), valueText(element, inner))
+		} else {
+			fmt.Fprintf(&entries, "\n%s%s,", inner, valueText(element, inner))
+		}
+	}
+	if entries.Len() > 0 {
+		entries.WriteString("\n" + indent)
+	}
+	if keyed {
+		return "{" + entries.String() + "}"
+	}
+	return "[" + entries.String() + "]"
+}
+
+// revealedOutputs asks the engine for the outputs, since events hold no sensitive value even with -show-sensitive.
+func (e *Engine) revealedOutputs(ctx context.Context) (string, error) {
+	var stdout, stderr bytes.Buffer
+	c := command{name: "output", flags: e.Flags.Only("var", "var-file", "state", "show-sensitive")}
+	code, err := e.run(ctx, c, streams{stdout: &stdout, stderr: &stderr})
+	if code != 0 {
+		return e.restore(stderr.String()), err
+	}
+	return e.restore(outputsHeading + stdout.String()), err
+}
