@@ -33,7 +33,7 @@ func Apply(ctx context.Context, options Options) *Result {
 // advance takes one stage from plan to apply, and reports whether it was the last.
 func (r *run) advance(ctx context.Context) (done bool, err error) {
 	started := time.Now()
-	s, err := r.next(ctx)
+	s, err := r.afresh(func() (*Stage, error) { return r.next(ctx) })
 	if err != nil || s == nil {
 		return true, err
 	}
@@ -53,12 +53,14 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	switch remedy := r.remedyAfter(s); {
+	case s.Applied.StateUnsaved:
+		return false, r.applyFailure(s)
 	case ctx.Err() != nil && (s.Early() || s.Applied.Failed):
-		return false, applyFailure(s)
+		return false, r.applyFailure(s)
 	case remedy == blocker.PlanAgain:
 		return false, r.prepareRetry(ctx, s)
 	case remedy == blocker.Refuse:
-		return false, applyFailure(s)
+		return false, r.applyFailure(s)
 	case !s.Early():
 		r.closeLedger()
 	}
@@ -69,8 +71,10 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 func (r *run) propose(ctx context.Context, s *Stage) error {
 	s.Number = len(r.result.Stages) + 1
 	r.result.Stages = append(r.result.Stages, s)
+	s.ChangedFiles, r.changedFiles = r.changedFiles, nil
+	r.reportBugs()
 	if r.Detailed && s.Changes == nil && s.Plan.HasChanges {
-		values, err := r.changes(ctx, s.Plan)
+		values, err := r.values(ctx, s.Plan)
 		if err != nil {
 			return err
 		}
@@ -135,6 +139,9 @@ func (r *run) merge(s *Stage) {
 	for a, action := range s.Applied.Done {
 		// A deletion can be the first half of a replacement, whose second half is still new.
 		if action != "delete" {
+			if _, before := r.made[a]; !before && s.values != nil {
+				r.made[a] = s.values.Change(a)
+			}
 			r.applied[a] = true
 		}
 	}
@@ -154,11 +161,15 @@ func (r *run) remedyAfter(s *Stage) blocker.Remedy {
 	return blocker.Classify(diag.Errors(s.Applied.Diagnostics), phase)
 }
 
-func applyFailure(s *Stage) *Stop {
+func (r *run) applyFailure(s *Stage) *Stop {
 	errors := diag.Errors(s.Applied.Diagnostics)
 	next := "fix the cause and run again: the next run goes on from the real state"
 	if slices.ContainsFunc(errors, func(d diag.Diagnostic) bool { return d.Says("Saved plan is stale", "created against an older state") }) {
 		next = "the state changed after it was planned, so nothing in it was applied; run again for a new plan"
+	}
+	if s.Applied.StateUnsaved {
+		return &Stop{Outcome: Failed, Diagnostics: errors, Message: fmt.Sprintf(
+			"the backend did not take the state of stage %d, so the engine wrote it to errored.tfstate. %s An apply before that would fork the state", s.Number, r.pushAdvice())}
 	}
 	return &Stop{Outcome: Failed, Diagnostics: errors, Message: fmt.Sprintf("stage %d failed; %s", s.Number, cmp.Or(lockAdvice(errors), next))}
 }
@@ -166,7 +177,7 @@ func applyFailure(s *Stage) *Stop {
 // prepareRetry allows a new plan after an inconsistent one, while each round gets further.
 func (r *run) prepareRetry(ctx context.Context, s *Stage) error {
 	errors := diag.Errors(s.Applied.Diagnostics)
-	stop := applyFailure(s)
+	stop := r.applyFailure(s)
 	if i := slices.IndexFunc(errors, func(d diag.Diagnostic) bool { return r.stumbled[blocker.Subject(d)] }); i >= 0 {
 		stop.Message = fmt.Sprintf("%s failed in the same way twice, so another plan will not help; fix the cause above", blocker.Subject(errors[i]))
 		return stop
@@ -179,7 +190,7 @@ func (r *run) prepareRetry(ctx context.Context, s *Stage) error {
 	}
 	r.previous = nil
 	r.Events(Handled{errors})
-	planned, err := r.changes(ctx, s.Plan)
+	planned, err := r.values(ctx, s.Plan)
 	if err != nil {
 		return err
 	}

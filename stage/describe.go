@@ -15,7 +15,7 @@ import (
 
 // describe gathers all that the user has to know before approving an early stage.
 func (r *run) describe(s *selection, p *runner.Plan, changes *plan.Plan) (*Stage, error) {
-	stage := &Stage{Targets: s.targets(), Blockers: s.unblocked(), Plan: p, Changes: listChanges(changes), Repeats: s.repeats(), debts: map[state.Debt][]addr.Addr{}}
+	stage := &Stage{Targets: s.targets(), Blockers: s.unblocked(), Plan: p, values: changes, Changes: listChanges(changes), Repeats: s.repeats(), debts: map[state.Debt][]addr.Addr{}}
 	later := map[addr.Addr]string{}
 	for _, c := range s.view.Values().Changes {
 		if c.Destroys() {
@@ -43,6 +43,7 @@ func (r *run) describe(s *selection, p *runner.Plan, changes *plan.Plan) (*Stage
 			stage.Later = append(stage.Later, Change{Addr: a, Action: later[a]})
 		}
 	}
+	stage.Unanswered = s.unanswered(stage)
 	stage.guarded = r.guarded(stage)
 	r.noteFallback(s, stage)
 	// An answer from a module that could not be read must not pass for a safe one.
@@ -90,8 +91,20 @@ func (s *selection) leftPointingAt(n graph.Node, stage *plan.Plan, stateKnown bo
 	return sortedAddrs(left)
 }
 
-// repeats looks above the sources of every stage to come, so that the first one can tell of it.
-func (s *selection) repeats() []Repeat {
+// unanswered returns the blocks in or behind the early stages about which a safety question is open.
+func (s *selection) unanswered(stage *Stage) []addr.Addr {
+	var asked []addr.Addr
+	for n := range s.plannedEarly() {
+		asked = append(asked, s.view.Address(n))
+	}
+	for debt := range stage.debts {
+		asked = append(asked, debt.Addr)
+	}
+	return sortedAddrs(slices.DeleteFunc(asked, func(a addr.Addr) bool { return !s.view.Unanswered(a) }))
+}
+
+// plannedEarly returns the blocks that this stage or a later early one evaluates.
+func (s *selection) plannedEarly() map[graph.Node]bool {
 	early := s.addrs()
 	for _, b := range s.blockers {
 		for _, source := range b.Sources {
@@ -100,8 +113,13 @@ func (s *selection) repeats() []Repeat {
 			}
 		}
 	}
+	return s.planned(early)
+}
+
+// repeats looks above the sources of every stage to come, so that the first one can tell of it.
+func (s *selection) repeats() []Repeat {
 	var repeats []Repeat
-	for n := range s.planned(early) {
+	for n := range s.plannedEarly() {
 		for _, a := range s.instancesOf(n) {
 			if call := s.view.AlwaysReplaced(a); call != nil {
 				repeats = append(repeats, Repeat{a, *call})
@@ -129,7 +147,7 @@ func (r *run) noteFallback(s *selection, stage *Stage) {
 
 // guarded returns what the stage would destroy, now or by running again, without the user having named it.
 func (r *run) guarded(s *Stage) []addr.Addr {
-	var guarded []addr.Addr
+	guarded := slices.Clone(s.Unanswered)
 	for _, c := range s.Changes {
 		// Without a plan as JSON, only a creation can be checked well enough.
 		if c.Destroys() || c.Action != "create" && !r.version.Has(runner.PlanJSON) {
@@ -152,6 +170,8 @@ func (r *run) guard(s *Stage) error {
 		return refusal("stage %d would change %s. With %s an early stage may only create; pass -allow-early-destroy to let it do more", s.Number, list(s.guarded), r.version)
 	case r.Attended:
 		return nil
+	case len(s.Unanswered) > 0:
+		return refusal("tfstage cannot tell whether staging would replace %s, or run it more than once. %s", list(s.Unanswered), remedy)
 	case i >= 0:
 		return refusal("%s is replaced in every plan (%s at %s), so it would run in several stages instead of once. %s",
 			s.Repeats[i].Addr, s.Repeats[i].Call.Function, s.Repeats[i].Call.Place, remedy)

@@ -34,6 +34,8 @@ func (r *run) earlyStage(ctx context.Context, a *analysis) (*Stage, error) {
 				return nil, err
 			}
 			return r.earlyStage(ctx, a)
+		} else if stop := (*Stop)(nil); errors.As(err, &stop) {
+			return nil, r.surprised(err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -43,9 +45,9 @@ func (r *run) earlyStage(ctx context.Context, a *analysis) (*Stage, error) {
 		}
 	}
 	b := a.blockers[0]
-	return nil, &Stop{Outcome: Failed, Diagnostics: a.errors, Message: fmt.Sprintf(
+	return nil, r.surprised(&Stop{Outcome: Failed, Diagnostics: a.errors, Message: fmt.Sprintf(
 		"no progress: the %s of %s (%s) is still unknown, and nothing that it refers to has a new change to apply. "+
-			"Look above it for something that differs in every plan, or use keys that are known at plan time", b.Argument, b.Addr, b.Place)}
+			"Look above it for something that differs in every plan, or use keys that are known at plan time", b.Argument, b.Addr, b.Place)})
 }
 
 // repeatsItself reports whether a change to an instance is one that this run has made already.

@@ -38,33 +38,34 @@ func (r *run) forecastStage(ctx context.Context) (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Failed || !p.OnlyCreates || slices.ContainsFunc(p.Outline, func(c *plan.Change) bool { return len(r.graph.Watchers(c.Addr)) > 0 }) {
+	if p.Failed {
 		r.Events(Handled{p.Diagnostics})
 		return nil, nil
 	}
-	if confirmed, err := r.confirm(ctx, a, p); !confirmed || err != nil {
-		return nil, err
-	}
-	r.previous = a
-	return r.describe(chosen, p, plan.New(p.Outline, nil))
-}
-
-// confirm reports whether the stage's own plan bears the forecast out: it
-// creates every source, and the attributes waited for are really unknown.
-func (r *run) confirm(ctx context.Context, a *analysis, p *runner.Plan) (bool, error) {
-	due := a.sourcesDue()
-	if !slices.ContainsFunc(due, func(s graph.Source) bool { return s.Doubt != graph.Sure }) {
-		return covers(addrsOf(p.Outline), due), nil
-	}
 	values, err := r.values(ctx, p)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
+	needsWholePlan := func(c *plan.Change) bool {
+		return c.Addr.Managed() && c.Verb() != "no-op" && (c.Verb() != "create" || len(r.graph.Watchers(c.Addr)) > 0)
+	}
+	if slices.ContainsFunc(values.Changes, needsWholePlan) || !a.confirmedBy(values) {
+		return nil, nil
+	}
+	r.previous = a
+	return r.describe(chosen, p, values)
+}
+
+// confirmedBy reports whether the stage's own plan bears the forecast out: it
+// creates every source, and the attributes waited for are really unknown.
+func (a *analysis) confirmedBy(values *plan.Plan) bool {
+	due := a.sourcesDue()
 	var still []addr.Addr
 	for _, s := range a.advanced(a.view.Values().Advance(a.view.Values(), nil, values.Changes)).sourcesDue() {
 		still = append(still, s.Addr)
 	}
-	return covers(addrsOf(p.Outline), due) && covers(still, due), nil
+	sure := !slices.ContainsFunc(due, func(s graph.Source) bool { return s.Doubt != graph.Sure })
+	return covers(addrsOf(values.Pending()), due) && (sure || covers(still, due))
 }
 
 func addrsOf(changes []*plan.Change) []addr.Addr {

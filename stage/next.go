@@ -61,7 +61,8 @@ func (r *run) survey(ctx context.Context) (*runner.Plan, *analysis, error) {
 		a, err := r.analyse(ctx, whole)
 		return whole, a, err
 	case r.Destroy || r.RefreshOnly || !whole.HasChanges || !r.version.Has(runner.PlanJSON) || !r.graph.HasDerivedProviders():
-		return whole, nil, nil
+		// A module that cannot be read may hold such a provider.
+		return whole, nil, r.graph.Err()
 	}
 	values, err := r.values(ctx, whole)
 	if err != nil {
@@ -91,6 +92,9 @@ func (r *run) analyse(ctx context.Context, whole *runner.Plan) (*analysis, error
 	}
 	if err != nil {
 		return nil, &Stop{Outcome: Failed, Diagnostics: errors, Message: err.Error()}
+	}
+	if saved {
+		r.forgetUndone(values)
 	}
 	a, err := r.diagnose(errors, r.facts(values, saved))
 	if err != nil {

@@ -26,11 +26,7 @@ func (r *run) planSafely(ctx context.Context, s *selection) (*runner.Plan, *plan
 			r.Events(Handled{p.Diagnostics})
 			continue
 		}
-		read := r.changes
-		if s.comparesValues(p) {
-			read = r.values
-		}
-		changes, err := read(ctx, p)
+		changes, err := r.values(ctx, p)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -38,11 +34,6 @@ func (r *run) planSafely(ctx context.Context, s *selection) (*runner.Plan, *plan
 			return p, changes, err
 		}
 	}
-}
-
-// comparesValues reports whether keys could have changed what the stage builds.
-func (s *selection) comparesValues(p *runner.Plan) bool {
-	return s.view.Whole() && len(p.Outline) > 1 && s.filters()
 }
 
 func everyBlock(graph.Node) bool { return true }

@@ -10,6 +10,9 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
+	"tfstage/internal/bug"
+	"tfstage/internal/diag"
+	"tfstage/internal/inputs"
 	"tfstage/internal/plan"
 	"tfstage/runner"
 	"tfstage/state"
@@ -22,6 +25,12 @@ type run struct {
 	version runner.Version
 	graph   *graph.Graph
 
+	inputs       *inputs.Snapshot // nil until the first plan
+	changedFiles []string         // since the last stage was shown
+	bugsReported int
+	surprisedAt  int // the number of a stage
+
+	made     map[addr.Addr]*plan.Change // by early stages, until someone else is found to have undone it
 	applied  map[addr.Addr]bool
 	stumbled map[string]bool // what has had an inconsistent plan
 	asked    map[string]bool // variables
@@ -33,10 +42,37 @@ type run struct {
 
 // execute runs work and turns its end into a Result.
 func execute(ctx context.Context, options Options, work func(*run) error) *Result {
-	r := &run{Options: options, applied: map[addr.Addr]bool{}, stumbled: map[string]bool{}, asked: map[string]bool{}}
+	r := &run{Options: options, applied: map[addr.Addr]bool{}, made: map[addr.Addr]*plan.Change{}, stumbled: map[string]bool{}, asked: map[string]bool{}}
 	r.result = Result{Outcome: Converged, Started: time.Now(), Replace: slices.Clone(options.Replace)}
-	r.finish(ctx, work(r))
+	r.finish(ctx, r.recovering(work))
 	return &r.result
+}
+
+func (r *run) recovering(work func(*run) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fault := bug.Recovered(cause)
+			r.Events(Handled{[]diag.Diagnostic{{Raw: fault.Stack}}})
+			err = fmt.Errorf("%w; please report it, with the stack that -verbose shows", fault)
+		}
+	}()
+	return work(r)
+}
+
+// reportBugs tells of the panics that the graph has recovered from since the last call.
+func (r *run) reportBugs() {
+	if r.graph == nil {
+		return
+	}
+	told := map[string]bool{}
+	for _, err := range r.graph.InternalErrors()[r.bugsReported:] {
+		if fault := (*bug.Error)(nil); errors.As(err, &fault) && !told[fault.Cause] {
+			told[fault.Cause] = true
+			r.warn("%s, so a question was left unanswered; please report it, with the stack that -verbose shows", fault)
+			r.Events(Handled{[]diag.Diagnostic{{Raw: fault.Stack}}})
+		}
+		r.bugsReported++
+	}
 }
 
 // exclusively is execute for work that applies: it holds the folder's lock and keeps the journal.
@@ -53,15 +89,19 @@ func exclusively(ctx context.Context, options Options, work func(*run) error) *R
 		default:
 			release, r.journaling = unlock, true
 		}
+		if err := r.checkStatePushed(ctx); err != nil {
+			return err
+		}
 		return work(r)
 	})
 }
 
 func (r *run) finish(ctx context.Context, err error) {
+	r.reportBugs()
 	if err != nil {
 		stop := &Stop{Outcome: Failed, Message: err.Error()}
 		errors.As(err, &stop)
-		if ctx.Err() != nil {
+		if ctx.Err() != nil && !r.result.stateUnsaved() {
 			stop = &Stop{Outcome: Interrupted, Message: "interrupted; no further stage was started", Diagnostics: stop.Diagnostics}
 		}
 		r.result.Outcome, r.result.Stop = stop.Outcome, stop
@@ -103,9 +143,21 @@ func (r *run) plan(ctx context.Context, request runner.PlanRequest) (*runner.Pla
 	if request.Replace = r.result.Replace; !r.Destroy && !r.RefreshOnly {
 		request.Replace = sortedAddrs(slices.Concat(r.result.Replace, r.owed()))
 	}
+	first := r.inputs == nil
+	if err := r.checkInputs(); err != nil {
+		return nil, err
+	}
 	p, err := r.Engine.Plan(ctx, request, r.output)
 	if err == nil {
 		err = context.Cause(ctx)
+	}
+	// The first plan is as good as a plain one, whatever changed while it was made.
+	if err == nil && !first {
+		err = r.checkInputs()
+	}
+	if err == nil && p.StateChanged && len(request.Targets) > 0 {
+		r.note("Someone else has changed the state since the last plan, so everything is planned again.")
+		err = errStartOver
 	}
 	if err == nil {
 		err = r.open()
@@ -144,13 +196,8 @@ func (r *run) values(ctx context.Context, p *runner.Plan) (*plan.Plan, error) {
 	return plan.Decode(data)
 }
 
-// changes is values for callers that need only the actions. It spares a slow
-// call where the plan's rendering has already told them.
-func (r *run) changes(ctx context.Context, p *runner.Plan) (*plan.Plan, error) {
-	if p.OnlyCreates {
-		return plan.New(p.Outline, nil), nil
-	}
-	return r.values(ctx, p)
+func (r *Result) stateUnsaved() bool {
+	return slices.ContainsFunc(r.Stages, func(s *Stage) bool { return s.Applied != nil && s.Applied.StateUnsaved })
 }
 
 func listChanges(values *plan.Plan) []Change {

@@ -19,12 +19,15 @@ func Plan(ctx context.Context, options Options, out string) *Result {
 			return err
 		}
 		r.skipReplaced()
-		whole, a, err := r.survey(ctx)
-		s := &Stage{Plan: whole}
-		if a != nil {
+		s, err := r.afresh(func() (*Stage, error) {
+			r.result.Outlook = nil
+			whole, a, err := r.survey(ctx)
+			if a == nil {
+				return &Stage{Plan: whole}, err
+			}
 			r.result.Outlook = r.outlook(a)
-			s, err = r.unblock(ctx, a)
-		}
+			return r.unblock(ctx, a)
+		})
 		if err != nil || s == nil {
 			return err
 		}
@@ -71,7 +74,7 @@ func (r *run) save(ctx context.Context, s *Stage, out string) error {
 	if !s.Early() {
 		return state.SavePlan(s.Plan.File, out, nil)
 	}
-	saved := &state.SavedStage{Planned: r.result.Started, Guarded: s.guarded, Before: r.ledger, Ledger: merged(r.ledger, s.incurred())}
+	saved := &state.SavedStage{Planned: r.result.Started, Guarded: s.guarded, Flags: r.Typed, Before: r.ledger, Ledger: merged(r.ledger, s.incurred())}
 	for _, t := range s.Targets {
 		saved.Targets = append(saved.Targets, state.Target{Addr: t.Addr, Reason: string(t.Reason)})
 	}
@@ -125,7 +128,7 @@ func ApplySaved(ctx context.Context, options Options, file string) *Result {
 		}
 		switch {
 		case s.Applied.Failed:
-			return applyFailure(s)
+			return r.applyFailure(s)
 		case s.Early():
 			r.result.Outcome = Incomplete
 			return nil
@@ -157,6 +160,7 @@ func (r *run) adopt(ctx context.Context, file string) (*Stage, *state.SavedStage
 	if !saved.Describes(p.File) {
 		return nil, nil, refusal("%s.tfstage was written for another plan than %[1]s; plan again, and keep the two files together", file)
 	}
+	r.result.Typed = saved.Flags
 	s := &Stage{Plan: p, guarded: saved.Guarded, debts: map[state.Debt][]addr.Addr{}}
 	for _, t := range saved.Targets {
 		s.Targets = append(s.Targets, Target{t.Addr, Reason(t.Reason)})

@@ -11,6 +11,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
+	"tfstage/internal/plan"
 	"tfstage/runner"
 	"tfstage/state"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	Detailed          bool // every stage needs its Changes, even at the cost of an engine call
 	MaxStages         int
 	LockTimeout       time.Duration
+	// Typed is the words of the command line, without the values of variables. A saved stage keeps them.
+	Typed []string
 }
 
 // Approver answers the loop's questions.
@@ -93,12 +96,15 @@ type Stage struct {
 
 	Destructions []Destruction
 	Repeats      []Repeat
-	Later        []Change // deletions and replacements that are known to come later
-	Unrefreshed  bool     // a destroy that was planned without refresh
+	Later        []Change    // deletions and replacements that are known to come later
+	ChangedFiles []string    // inputs that changed since the last stage, and were read afresh
+	Unanswered   []addr.Addr // what may be replaced early or repeatedly, for all that tfstage can tell
+	Unrefreshed  bool        // a destroy that was planned without refresh
 
 	Applied  *runner.Applied // nil until the apply has ended
 	Duration time.Duration
 
+	values  *plan.Plan                 // of an early stage that this run planned
 	debts   map[state.Debt][]addr.Addr // each with the changes that trigger it
 	guarded []addr.Addr                // what may not be destroyed with nobody watching
 }
@@ -127,6 +133,7 @@ type Result struct {
 	Outlook  *Outlook    // set by Plan and Explain when something is blocked
 	Replace  []addr.Addr // the user's -replace addresses that are still to do
 	Owed     []addr.Addr // replacements that an applied stage triggered and that are still to do
+	Typed    []string    // as in Options, of the command that saved the stage which ApplySaved was given
 	Started  time.Time
 	Duration time.Duration
 }

@@ -17,6 +17,8 @@ type SavedStage struct {
 	Targets    []Target    `json:"targets"`
 	Blockers   []Blocker   `json:"blockers"`
 	Guarded    []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
+	// Flags is the words that the plan was asked for with, without the values of variables.
+	Flags []string `json:"flags,omitempty"`
 	// Ledger is what is passed on once the plan is applied.
 	Ledger
 	// Before is what was passed on when the plan was made. It holds until then.

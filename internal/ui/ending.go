@@ -52,7 +52,11 @@ func (t *Text) Finish(r *stage.Result, how Invocation) {
 		t.Errorf("\nThese replacements are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
 	}
 	if applying && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
-		t.write(r.Stop != nil, clean("\nTo go on from here, run:\n  "+how.Resume+"\n", false))
+		when := "To go on from here"
+		if slices.ContainsFunc(applies(r), func(s *stage.Stage) bool { return s.Applied.StateUnsaved }) {
+			when = "Only once errored.tfstate is pushed"
+		}
+		t.write(r.Stop != nil, clean("\n"+when+", run:\n  "+how.Resume+"\n", false))
 	}
 }
 
@@ -106,8 +110,8 @@ func (t *Text) planned(r *stage.Result, how Invocation) {
 		t.printf("\nNo changes. The state is empty, so there is nothing to destroy.\n")
 	case how.Out == "":
 	case r.Outcome == stage.Incomplete:
-		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    tfstage apply %s\n", how.Out, runner.Positional(how.Out))
+		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n", how.Out, how.ApplyOut)
 	default:
-		t.printf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    tfstage apply %s\n", how.Out, runner.Positional(how.Out))
+		t.printf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	}
 }

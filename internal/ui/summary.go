@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"tfstage/internal/addr"
+	"tfstage/runner"
 	"tfstage/stage"
 )
 
@@ -95,9 +96,16 @@ func verdict(r *stage.Result, how Invocation) []string {
 	return lines
 }
 
+func plannedCounts(changes []stage.Change) (counts runner.Counts) {
+	for _, c := range changes {
+		counts = counts.Plus(map[string]runner.Counts{"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}}[c.Action])
+	}
+	return counts
+}
+
 func stageLines(stages []*stage.Stage) (rows, deletions, changes []string) {
 	for _, s := range stages {
-		counts := s.Plan.Counts
+		counts := plannedCounts(s.Changes)
 		if s.Applied != nil {
 			counts = s.Applied.Counts
 		}

@@ -19,10 +19,11 @@ type Display interface {
 
 // Invocation is what a display needs to know of the command line.
 type Invocation struct {
-	Command string // apply, destroy, plan or explain
-	Destroy bool
-	Out     string // the file of plan -out
-	Resume  string // the command that goes on from the result
+	Command  string // apply, destroy, plan or explain
+	Destroy  bool
+	Out      string // the file of plan -out
+	ApplyOut string // the command that applies that file
+	Resume   string // the command that goes on from the result
 }
 
 // Text is the display for people.
@@ -67,11 +68,11 @@ func (t *Text) Event(event stage.Event) {
 // steps returns how many operations an apply will report.
 func steps(s *stage.Stage) int {
 	if c := s.Plan.Counts; c != (runner.Counts{}) {
-		return c.Add + c.Change + c.Remove + c.Import
+		return c.Add + c.Change + c.Remove
 	}
 	total := 0
 	for _, c := range s.Changes {
-		total += map[string]int{"create": 1, "update": 1, "delete": 1, "import": 1, "replace": 2}[c.Action]
+		total += map[string]int{"create": 1, "update": 1, "delete": 1, "replace": 2}[c.Action]
 	}
 	return total
 }
@@ -134,6 +135,12 @@ func (t *Text) cautions(s *stage.Stage) {
 		caution(red, "CAUTION: every plan replaces these, so they run again in later stages:", listed("  ", s.Repeats, func(r stage.Repeat) string {
 			return fmt.Sprintf("%s (%s at %s)", r.Addr, r.Call.Function, r.Call.Place)
 		}))
+	}
+	if len(s.Unanswered) > 0 {
+		caution(red, "CAUTION: tfstage cannot tell whether staging replaces these, or runs them more than once:", listed("  ", s.Unanswered, addr.Addr.String))
+	}
+	if len(s.ChangedFiles) > 0 {
+		caution(red, "CAUTION: these files changed during the run. The plan above is of what they hold now:", listed("  ", s.ChangedFiles, strings.Clone))
 	}
 	if len(s.Later) > 0 {
 		caution(yellow, "Already known to come in a later stage:", listed("  ", s.Later, changeInShort))

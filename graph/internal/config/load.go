@@ -3,8 +3,6 @@ package config
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -19,6 +17,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
 	"tfstage/internal/addr"
+	"tfstage/internal/inputs"
 )
 
 const (
@@ -88,28 +87,19 @@ func (l *Loader) Module(path string) *Module {
 func (l *Loader) Mentions(path string, pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc(l.files(l.dirs[path]), func(name string) bool {
 		source, err := l.read(name)
-		return err == nil && pattern.Match(source)
+		l.fail(err)
+		return pattern.Match(source)
 	})
 }
 
 var legacyKey = regexp.MustCompile(`(?:^\d+\.|\|)([\w-]+);`)
 
 func (l *Loader) readManifest() error {
-	file := filepath.Join(l.dataDir, "modules", "modules.json")
-	data, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var manifest struct {
-		Modules []struct{ Key, Dir, Root string }
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &manifest)
-	}
+	modules, err := inputs.Modules(l.dataDir)
 	if err != nil {
-		return fmt.Errorf("reading %s: %w; run init again", file, err)
+		return err
 	}
-	for _, record := range manifest.Modules {
+	for _, record := range modules {
 		path := record.Key
 		if l.syntax.Legacy {
 			path = ""
@@ -121,13 +111,11 @@ func (l *Loader) readManifest() error {
 			return fmt.Errorf("modules are nested more than %d deep, which is tfstage's limit; stage by hand with -target", maxModuleDepth)
 		}
 		if path != "" {
-			l.dirs[path] = filepath.Join(record.Dir, record.Root)
+			l.dirs[path] = record.Dir
 		}
 	}
 	return nil
 }
-
-var configFile = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
 
 // files lists a folder's configuration files in the order that they are merged.
 func (l *Loader) files(dir string) []string {
@@ -135,7 +123,7 @@ func (l *Loader) files(dir string) []string {
 	l.fail(err)
 	var primary, overrides []string
 	for _, entry := range entries {
-		match := configFile.FindStringSubmatch(entry.Name())
+		match := inputs.ConfigFile.FindStringSubmatch(entry.Name())
 		if match == nil || entry.IsDir() || match[2] == "tofu" && !l.syntax.Tofu {
 			continue
 		}

@@ -1,0 +1,47 @@
+// Package inputs finds the files that the engine reads by itself at every
+// call, and notices when they change.
+package inputs
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// ConfigFile matches the name of a configuration file. Its groups are the stem, tf or tofu, and .json if any.
+var ConfigFile = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
+
+var automaticVariables = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
+
+// Module is a module that init has installed.
+type Module struct {
+	Key string // the path of calls, in the form that the engine's version has
+	Dir string // relative to the root module, unless the data folder is absolute
+}
+
+// Modules returns what init recorded in the data folder, which may be nothing.
+func Modules(dataDir string) ([]Module, error) {
+	file := filepath.Join(dataDir, "modules", "modules.json")
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var manifest struct {
+		Modules []struct{ Key, Dir, Root string }
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &manifest)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w; run init again", file, err)
+	}
+	var modules []Module
+	for _, record := range manifest.Modules {
+		modules = append(modules, Module{record.Key, filepath.Join(record.Dir, record.Root)})
+	}
+	return modules, nil
+}

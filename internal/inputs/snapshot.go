@@ -1,0 +1,120 @@
+package inputs
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Snapshot is what the inputs of a configuration held at one moment.
+type Snapshot struct {
+	// Files has a digest for each configuration file of every module, each
+	// automatic variable file, and the lock file, by its path from the root module.
+	Files map[string]string
+	// Backend tells one place for the state from another.
+	Backend string
+}
+
+const lockFile = ".terraform.lock.hcl"
+
+// Take reads the inputs of the configuration in root, which init prepared in dataDir.
+func Take(root, dataDir string) (Snapshot, error) {
+	modules, err := Modules(dataDir)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	dirs := map[string]bool{".": true}
+	for _, module := range modules {
+		dirs[filepath.Clean(module.Dir)] = true
+	}
+	s := Snapshot{Files: map[string]string{}, Backend: backendOf(dataDir)}
+	for dir := range dirs {
+		if err := s.addFolder(root, dir); err != nil {
+			return Snapshot{}, err
+		}
+	}
+	return s, nil
+}
+
+func (s Snapshot) addFolder(root, dir string) error {
+	folder := dir
+	if !filepath.IsAbs(dir) {
+		folder = filepath.Join(root, dir)
+	}
+	entries, err := os.ReadDir(folder)
+	// The record of a module can outlive its folder.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		rootOnly := name == lockFile || automaticVariables.MatchString(name)
+		if !ConfigFile.MatchString(name) && (!rootOnly || dir != ".") {
+			continue
+		}
+		digest, err := digestOf(filepath.Join(folder, name))
+		if err != nil {
+			return err
+		}
+		if digest != "" {
+			s.Files[filepath.ToSlash(filepath.Join(dir, name))] = digest
+		}
+	}
+	return nil
+}
+
+// digestOf returns nothing for what has no content, or is left for the engine to complain about.
+func digestOf(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil || info.IsDir() || isNullDevice(info) {
+		return "", nil
+	}
+	if !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is a pipe or a device, and the engine would read it again at every call; "+
+			"give it another name and pass it with -var-file, which tfstage reads once", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", nil
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+func isNullDevice(info fs.FileInfo) bool {
+	null, err := os.Stat(os.DevNull)
+	return err == nil && os.SameFile(info, null)
+}
+
+// backendOf returns a digest of the backend's settings, or nothing for the default one.
+func backendOf(dataDir string) string {
+	var record struct {
+		Backend struct {
+			Type   string
+			Config json.RawMessage
+		}
+	}
+	// The engine reports a damaged record, and then plans nothing.
+	data, err := os.ReadFile(filepath.Join(dataDir, "terraform.tfstate"))
+	if err != nil || json.Unmarshal(data, &record) != nil || record.Backend.Type == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s %x", record.Backend.Type, sha256.Sum256(record.Backend.Config))
+}
+
+// ChangedSince returns the files that were added, removed or edited, in order.
+func (s Snapshot) ChangedSince(old Snapshot) []string {
+	all := maps.Clone(old.Files)
+	maps.Copy(all, s.Files)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return s.Files[name] == old.Files[name] })
+}
