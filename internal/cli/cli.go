@@ -88,7 +88,7 @@ func (inv *invocation) dispatch() error {
 	if app.Command(inv.command) == nil {
 		return inv.handOver()
 	}
-	fromEnvironment, err := runner.EnvironmentWords(inv.command)
+	fromEnvironment, err := environmentWords(inv.command)
 	if err != nil {
 		return err
 	}
@@ -111,6 +111,21 @@ func (inv *invocation) dispatch() error {
 		}
 	}
 	return app.Run(args)
+}
+
+// environmentWords returns the flags that TF_CLI_ARGS variables give a command.
+// explain takes those of the apply that it explains, or else those of a plan.
+func environmentWords(command string) ([]string, error) {
+	if command != "explain" || os.Getenv("TF_CLI_ARGS_explain") != "" {
+		return runner.EnvironmentWords(command)
+	}
+	command = "apply"
+	if os.Getenv("TF_CLI_ARGS_apply") == "" {
+		command = "plan"
+	}
+	words, err := runner.EnvironmentWords(command)
+	// These say what to do with the outcome, which explain does not have.
+	return runner.ParseFlags(words, ownFlags()).Without("", "out", "generate-config-out", "json", "report", "summary").Words(), err
 }
 
 func (inv *invocation) findEngine() (string, error) {

@@ -62,7 +62,7 @@ func (s *staged) options() (stage.Options, error) {
 		Targets: s.engine.Addresses("target"), Excludes: s.engine.Addresses("exclude"), Replace: s.engine.Addresses("replace"),
 		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
 		Eager: strategy == "eager", Detailed: s.settings.String("report")+s.settings.String("summary") != "",
-		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience,
+		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Typed: withoutValues(s.typed()).Words(),
 	}
 	if command := s.settings.String("check"); command != "" {
 		options.Check = func(ctx context.Context, plan []byte) error { return runCheck(ctx, command, plan, s.console.Err) }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"tfstage/internal/addr"
 	"tfstage/runner"
@@ -16,7 +17,7 @@ func (inv *invocation) resume(r *stage.Result) string {
 		flags = flags.AfterApply()
 	}
 	if saved := inv.flags.Value(""); saved != "" {
-		command, flags = "plan", append(flags.Without("", "auto-approve", "backup", "state-out"), runner.NewFlag("out", saved))
+		command, flags = "plan", nextPlanFlags(runner.ParseFlags(r.Typed, ownFlags()), flags, saved)
 	}
 	replace := slices.Concat(r.Replace, r.Owed)
 	slices.SortFunc(replace, addr.Addr.Compare)
@@ -24,6 +25,39 @@ func (inv *invocation) resume(r *stage.Result) string {
 		replace = nil
 	}
 	return inv.commandLine(command, slices.Concat(flags, runner.AddressFlags("replace", slices.Compact(replace))))
+}
+
+// nextPlanFlags returns the flags of the plan that follows a saved stage: those
+// that it was planned with, and then any others that its apply was given.
+func nextPlanFlags(planned, applied runner.Flags, out string) runner.Flags {
+	applied = withoutValues(applied.Without("", "auto-approve", "backup", "state-out"))
+	flags := planned.Without("out", "replace", "generate-config-out")
+	for _, flag := range applied {
+		repeated := slices.ContainsFunc(flags, func(other runner.Flag) bool { return other.Name == flag.Name && other.Value == flag.Value })
+		if !repeated {
+			flags = append(flags, flag)
+		}
+	}
+	return append(flags, runner.NewFlag("out", out))
+}
+
+// withoutValues returns flags with a placeholder for the value of each -var.
+func withoutValues(flags runner.Flags) runner.Flags {
+	flags = slices.Clone(flags)
+	for i, flag := range flags {
+		if name, _, named := strings.Cut(flag.Value, "="); flag.Name == "var" && named {
+			flags[i] = runner.NewFlag("var", name+"=<value>")
+		} else if flag.Name == "var" {
+			flags[i] = runner.NewFlag("var", "<value>")
+		}
+	}
+	return flags
+}
+
+// applyOut returns the command that applies the file of -out.
+func (inv *invocation) applyOut() string {
+	kept := inv.typed().Only("engine", "state", "lock", "lock-timeout", "parallelism", "check")
+	return inv.commandLine("apply", slices.Concat(kept, runner.Positional(inv.flags.Value("out"))))
 }
 
 // typed returns the flags of the command line alone. Those in the environment will apply again by themselves.

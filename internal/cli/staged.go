@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -21,8 +22,12 @@ func (inv *invocation) runStaged(c *urfave.Context) error {
 	}
 	inv.console.Colour = !inv.flags.Bool("no-color", false)
 	if inv.namesFolder() && c.String("check") == "" && inv.command != "explain" {
-		inv.words = inv.flags.Words()
+		inv.words = runner.ParseFlags(inv.words, ownFlags()).Without(slices.Collect(maps.Keys(ownFlags()))...).Words()
 		return inv.handOver()
+	}
+	// Whatever is selected later, tfstage's records and the user's commands stay with this workspace.
+	if err := os.Setenv("TF_WORKSPACE", runner.Workspace(inv.chdir)); err != nil {
+		return err
 	}
 	files, err := openRecords(c.String("report"), c.String("summary"))
 	if err != nil {
@@ -35,7 +40,7 @@ func (inv *invocation) runStaged(c *urfave.Context) error {
 	}
 	how := ui.Invocation{Command: inv.command, Destroy: inv.destroys(), Out: inv.flags.Value("out")}
 	if err == nil {
-		how.Resume = inv.resume(result)
+		how.Resume, how.ApplyOut = inv.resume(result), inv.applyOut()
 	}
 	// The files come first, since printing can block on a reader that has stopped.
 	err = files.write(result, how)
@@ -78,7 +83,7 @@ func (s *staged) run() (*stage.Result, error) {
 		s.display = &ui.Stream{Console: s.console, Verbose: text.Verbose}
 	}
 	ctx, force := watchSignals(s.console)
-	if err := s.startEngine(force); err != nil {
+	if err := s.startEngine(ctx.Done(), force); err != nil {
 		return nil, err
 	}
 	defer s.engine.Close()
@@ -114,7 +119,7 @@ func (s *staged) pathOf(flag string) string {
 	return s.engine.Resolve(s.flags.Value(flag))
 }
 
-func (s *staged) startEngine(force <-chan struct{}) error {
+func (s *staged) startEngine(interrupt, force <-chan struct{}) error {
 	if err := s.validate(); err != nil {
 		return err
 	}
@@ -122,7 +127,7 @@ func (s *staged) startEngine(force <-chan struct{}) error {
 	if err != nil {
 		return err
 	}
-	config := runner.Config{Path: path, Chdir: s.chdir, Flags: s.flags, Force: force}
+	config := runner.Config{Path: path, Chdir: s.chdir, Flags: s.flags, Interrupt: interrupt, Force: force}
 	switch s.command {
 	case "destroy":
 		config.Flags = slices.Concat(runner.ParseFlags([]string{"-destroy"}, nil), s.flags)
