@@ -79,7 +79,17 @@ func TestAnUnblockedApplyPrintsWhatTheEngineWould(t *testing.T) {
 	varying := regexp.MustCompile(`after \d+s|[0-9a-f-]{36}`)
 	shown := func(program string) []string {
 		p := newProject(t, "resource \"terraform_data\" \"a\" {}\noutput \"o\" { value = 1 }\n"+
-			`output "log" { value = "Error: one\nSaved the plan to: two\na.b: Creating...\n" }`)
+			`output "log" { value = "Error: one\nSaved the plan to: two\na.b: Creating...\n" }
+output "secret" {
+  value     = 1
+  sensitive = true
+}
+output "kinds" {
+  value = {
+    a = toset([1.5e30, 0.1]), b = tolist([]), c = tomap({ x = "a\nEOT" }), d = null, e = tostring(null), f = [true], g = {}
+    h = "$${x} \"é\" \t", i = false ? [""] : null, j = false ? tolist([1]) : null
+  }
+}`)
 		var printed string
 		for _, command := range []string{"apply", "apply", "destroy"} {
 			printed += p.run(0, program, command, "-auto-approve", "-no-color")

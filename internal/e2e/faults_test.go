@@ -49,6 +49,7 @@ func (b *background) wait() (code int) {
 	_, err := io.Copy(io.Discard, b.alive)
 	b.check(err)
 	b.check(b.alive.Close())
+	b.check(silentFault(b.printed.String(), b.mayFallBack))
 	return b.cmd.ProcessState.ExitCode()
 }
 

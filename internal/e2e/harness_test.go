@@ -98,9 +98,10 @@ type reporter interface {
 }
 
 type project struct {
-	t        reporter
-	dir, tmp string
-	env      []string
+	t           reporter
+	dir, tmp    string
+	env         []string
+	mayFallBack bool // the test expects sources to be found by reference
 }
 
 // newProject writes main.tf, and any further files in txtar form after it.
@@ -159,7 +160,19 @@ func (p *project) try(program string, args ...string) (code int, output string) 
 	if cmd.ProcessState == nil {
 		p.check(err)
 	}
+	p.check(silentFault(string(printed), p.mayFallBack))
 	return cmd.ProcessState.ExitCode(), string(printed)
+}
+
+// silentFault finds what tfstage works around, and what would so let a test pass for the wrong reason.
+func silentFault(printed string, mayFallBack bool) error {
+	switch {
+	case strings.Contains(printed, "internal error in tfstage"):
+		return fmt.Errorf("tfstage recovered from a panic:\n%s", printed)
+	case !mayFallBack && (strings.Contains(printed, "(fallback)") || strings.Contains(printed, "found by reference")):
+		return fmt.Errorf("tfstage fell back on references:\n%s", printed)
+	}
+	return nil
 }
 
 func (p *project) run(want int, program string, args ...string) string {

@@ -39,7 +39,7 @@ func condition(name string) (bool, error) {
 	return false, errors.New("no such condition")
 }
 
-// exits CODE PROGRAM ARGS...
+// exits CODE PROGRAM ARGS... A script that expects sources by reference sets MAY_FALL_BACK.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	code := 0
 	var exit *exec.ExitError
@@ -48,6 +48,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	} else {
 		ts.Check(err)
 	}
+	ts.Check(silentFault(ts.ReadFile("stdout")+ts.ReadFile("stderr"), ts.Getenv("MAY_FALL_BACK") != ""))
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}

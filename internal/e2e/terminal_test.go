@@ -68,6 +68,7 @@ func (term *terminal) exits(want int) string {
 	if code := term.cmd.ProcessState.ExitCode(); code != want {
 		term.t.Fatalf("exit code %d, want %d:\n%s", code, want, &term.screen)
 	}
+	term.check(silentFault(term.screen.String(), term.mayFallBack))
 	return term.screen.String()
 }
 
