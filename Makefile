@@ -11,7 +11,7 @@ build:
 	go build -ldflags '-X tfstage/internal/cli.release=$(VERSION)' -o tfstage .
 
 demo: build
-	@set -e; engine=$$(go run ./internal/tools/engine); \
+	@set -e; engine=$$(go run ./internal/dev/engine); \
 	scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	cp examples/demo/main.tf "$$scratch"; \
 	./tfstage -chdir="$$scratch" -engine="$$engine" apply -auto-approve
@@ -20,10 +20,10 @@ test:
 	$(GOTEST) $(TESTFLAGS) ./...
 
 soak:
-	$(GOTEST) -v ./internal/e2e -run Soak -soak.runs=$(RUNS) -soak.seed=$(SEED)
+	$(GOTEST) -v ./internal/dev/e2e -run Soak -soak.runs=$(RUNS) -soak.seed=$(SEED)
 
 properties:
-	$(GOTEST) -v ./internal/e2e -run Generated -generated.checks=$(RUNS) -rapid.seed=$(SEED)
+	$(GOTEST) -v ./internal/dev/e2e -run Generated -generated.checks=$(RUNS) -rapid.seed=$(SEED)
 
 fuzz:
 	go test ./internal/addr -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
@@ -31,7 +31,7 @@ fuzz:
 	go test ./internal/diag -run '^$$' -fuzz FuzzParseText -fuzztime $(FUZZTIME)
 
 bench:
-	go run ./internal/tools/bench $(BENCHFLAGS)
+	go run ./internal/dev/bench $(BENCHFLAGS)
 
 lint:
 	go vet ./...
@@ -39,4 +39,4 @@ lint:
 
 dist:
 	rm -rf dist
-	go run ./internal/tools/dist -version '$(VERSION)'
+	go run ./internal/dev/dist -version '$(VERSION)'

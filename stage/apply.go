@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"tfstage/internal/addr"
-	"tfstage/internal/blocker"
 	"tfstage/internal/diag"
 	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
 )
 
 // Apply plans and applies stages until an untargeted plan has been applied.

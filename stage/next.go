@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/blocker"
 	"tfstage/internal/diag"
 	"tfstage/internal/plan"
 	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
 )
 
 // analysis is what blocks a whole plan.

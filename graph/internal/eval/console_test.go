@@ -20,7 +20,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 	"tfstage/internal/plan"
 )
 

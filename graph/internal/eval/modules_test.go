@@ -17,7 +17,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/addr"
 	"tfstage/internal/bug"
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 	"tfstage/internal/plan"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 )
 
 // project writes files to a new folder and initialises it.

@@ -20,7 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 	"tfstage/runner"
 )
 

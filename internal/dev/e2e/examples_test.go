@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 )
 
 func TestDemoExample(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log"
 
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 )
 
 func main() {

@@ -14,7 +14,7 @@ import (
 	yaml "github.com/zclconf/go-cty-yaml"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 )
 
 // withGo runs a command with the developer's own Go settings and caches.
@@ -30,7 +30,7 @@ func (p *project) withGo(dir string, env []string, program string, args ...strin
 func TestAnArchiveRunsTheDemo(t *testing.T) {
 	slow(t)
 	p := example(t, "demo")
-	p.withGo(lab.Root(), nil, "go", "run", "./internal/tools/dist", "-version=v9.8.7", "-out="+p.path("dist"), "-platforms="+runtime.GOOS+"/"+runtime.GOARCH)
+	p.withGo(lab.Root(), nil, "go", "run", "./internal/dev/dist", "-version=v9.8.7", "-out="+p.path("dist"), "-platforms="+runtime.GOOS+"/"+runtime.GOARCH)
 	p.run(0, "sh", "-ec", "cd dist; sha256sum -c SHA256SUMS || shasum -a 256 -c SHA256SUMS; tar -xzf *.tar.gz")
 	p.says(p.run(0, p.path("dist/tfstage"), "version"), "tfstage v9.8.7")
 	p.says(p.run(0, p.path("dist/tfstage"), "apply", "-auto-approve"), "Stage 3 (last)", "6 added")

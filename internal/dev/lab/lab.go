@@ -32,7 +32,7 @@ const (
 // Root returns the top folder of the checkout.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
 // Engine returns the path of the engine named by TFSTAGE_TEST_ENGINE, else of

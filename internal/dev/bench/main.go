@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 )
 
 type bench struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"tfstage/internal/lab"
+	"tfstage/internal/dev/lab"
 )
 
 func (p *project) fromCheckout(name string) string {
