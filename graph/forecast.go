@@ -5,13 +5,14 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/internal/addr"
+	"tfstage/internal/plan"
 )
 
 // Forecast adds to the reported blockers those that the engine could not reach,
 // and gives every source its round.
 func (v *View) Forecast(reported []Blocker) []Blocker {
 	all := slices.Clone(reported)
-	if v.facts.Whole {
+	if v.basis.CoversAll() {
 		all = append(all, v.hidden(reported)...)
 	}
 	v.schedule(all)
@@ -58,11 +59,11 @@ func (v *View) schedule(blockers []Blocker) {
 	var round func(Source) int
 	var before func(Node) int
 	round = func(s Source) int {
-		if !v.facts.Stale && v.facts.Whole && v.facts.Values.Change(s.Addr) != nil {
+		if v.basis == plan.WholePlan && v.facts.Values.Change(s.Addr) != nil {
 			return 1
 		}
 		stages := before(NodeOf(s.Addr))
-		if !v.facts.Stale && v.Behind(s.Addr) {
+		if v.basis != plan.Forecast && v.Behind(s.Addr) {
 			stages = max(stages, 1)
 		}
 		return stages + 1

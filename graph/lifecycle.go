@@ -146,7 +146,7 @@ func (v *View) Triggered(c *plan.Change) []addr.Addr {
 				continue
 			}
 			planned := v.facts.Values.Change(o.Addr)
-			if planned == nil || !v.facts.Whole {
+			if planned == nil || !v.basis.CoversAll() {
 				if v.wanted(watcher) && v.fires(o.Addr, c) {
 					triggered = append(triggered, o.Addr)
 				}

@@ -129,7 +129,7 @@ func (w *referenceWalk) everythingAbove(roots []Node, path []Hop) {
 // whole plan nothing tells what is pending, so there is one for each whole block.
 func (v *View) sourcesIn(n Node, like Source) []Source {
 	var sources []Source
-	if !v.facts.Whole {
+	if !v.basis.CoversAll() {
 		for _, like.Addr = range v.Blocks(n) {
 			sources = append(sources, like)
 		}

@@ -43,7 +43,7 @@ func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) q
 	switch {
 	case !engineIsSure || slices.ContainsFunc(found, func(b Blocker) bool { return b.Flaw != nil }):
 		return found
-	case len(found) == 0 || !v.facts.Whole:
+	case len(found) == 0 || !v.basis.CoversAll():
 		found = outlines
 	}
 	for i, b := range found {

@@ -17,23 +17,33 @@ import (
 // Facts is what the engine has shown.
 type Facts struct {
 	Values *plan.Plan
-	// Whole is set when Values is a plan of everything, failed or not. Without
-	// that, sources are found by reference.
-	Whole bool
-	// Stale is set when Values is an older plan with later stages' results laid over it.
-	Stale bool
-	// Destroying is set when Values is a state that is to be destroyed, so no instance is to come.
-	Destroying bool
+	// Whole, Stale and Destroying overrule the basis that Values has. Whole says
+	// that it is a plan of everything; Stale, that later stages' results were laid
+	// over that plan; Destroying, that it is a state which is to be destroyed.
+	Whole, Stale, Destroying bool
 	// Failed blocks raised an error. Of the Suspects some did, unless Values shows them planned.
 	Failed, Suspects []Node
 	// Targets and Excludes are the user's own bounds.
 	Targets, Excludes []addr.Addr
 }
 
+func (f Facts) basis() plan.Basis {
+	switch {
+	case f.Whole && f.Stale:
+		return plan.Forecast
+	case f.Whole:
+		return plan.WholePlan
+	case f.Destroying:
+		return plan.StateToDestroy
+	}
+	return f.Values.Basis
+}
+
 // View is a configuration seen together with one set of facts.
 type View struct {
 	*Graph
 	facts    Facts
+	basis    plan.Basis
 	failed   []Node
 	behind   *deps.Downstream
 	excluded *deps.Downstream
@@ -47,36 +57,45 @@ type View struct {
 
 // View returns g seen with facts.
 func (g *Graph) View(facts Facts) *View {
-	v := &View{Graph: g, facts: facts, planned: map[Node]bool{}, unanswered: map[Node]bool{}}
+	facts.Values = facts.Values.As(facts.basis())
+	v := &View{Graph: g, facts: facts, basis: facts.Values.Basis, planned: map[Node]bool{}, unanswered: map[Node]bool{}}
 	v.bound()
 	for _, c := range facts.Values.Changes {
-		if n := NodeOf(c.Addr); facts.Whole && !facts.Stale && !c.Removes() && !v.planned[n] {
-			for v.planned[n] = true; n.Path != ""; v.planned[n] = true {
-				n = deps.CallOf(n.Path)
-			}
+		if v.basis == plan.WholePlan && !c.Removes() {
+			v.markPlanned(NodeOf(c.Addr))
 		}
 	}
 	v.failed = slices.Concat(facts.Failed, slices.DeleteFunc(slices.Clone(facts.Suspects), func(n Node) bool {
 		return v.planned[n] || !v.inBounds(n)
 	}))
 	v.behind = g.deps.Downstream(v.failed...)
-	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values, Stale: facts.Stale, Destroying: facts.Destroying}
-	if facts.Whole {
+	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values}
+	if v.basis.CoversAll() {
 		inputs.Reached = v.reached
 	}
 	v.ev = eval.New(g.deps, inputs)
 	return v
 }
 
+// markPlanned notes that the engine reached n, and with it every call around n.
+func (v *View) markPlanned(n Node) {
+	for !v.planned[n] {
+		v.planned[n] = true
+		if n.Path != "" {
+			n = deps.CallOf(n.Path)
+		}
+	}
+}
+
 // Advanced returns the view after more stages, with values in place of the failed plan's.
 func (v *View) Advanced(values *plan.Plan) *View {
-	return v.View(Facts{Values: values, Whole: true, Stale: true, Failed: v.failed})
+	return v.View(Facts{Values: values.As(plan.Forecast), Failed: v.failed})
 }
 
 // WithValues returns the same view of the failures with other values.
 func (v *View) WithValues(values *plan.Plan) *View {
 	facts := v.facts
-	facts.Values = values
+	facts.Values = values.As(v.basis)
 	return v.View(facts)
 }
 
@@ -115,7 +134,7 @@ func (v *View) Behind(a addr.Addr) bool { return v.behind.Has(NodeOf(a)) }
 func (v *View) Values() *plan.Plan { return v.facts.Values }
 
 // Whole reports whether Values is a plan of everything.
-func (v *View) Whole() bool { return v.facts.Whole }
+func (v *View) Whole() bool { return v.basis.CoversAll() }
 
 // Degraded returns why the first question that could not be answered by value was not.
 func (v *View) Degraded() error { return v.degraded }

@@ -72,8 +72,27 @@ type Invocation struct {
 	Event   string
 }
 
+// Basis says how much of a configuration a Plan's values cover.
+type Basis uint8
+
+// The bases.
+const (
+	// Partial is a state, or a plan of a part. Nothing tells what else is pending, so sources are found by reference.
+	Partial Basis = iota
+	// WholePlan is a plan of everything, failed or not.
+	WholePlan
+	// Forecast is an older whole plan with the results of later stages laid over it.
+	Forecast
+	// StateToDestroy is a state whose instances are all that there will be.
+	StateToDestroy
+)
+
+// CoversAll reports whether the values tell what is pending in every block that the engine can reach.
+func (b Basis) CoversAll() bool { return b == WholePlan || b == Forecast }
+
 // Plan is a plan's changes with the state that it starts from. The zero value is empty.
 type Plan struct {
+	Basis         Basis
 	Changes       []*Change
 	Objects       []*Object
 	Deposed       []*Object   // old objects that a create-before-destroy has yet to delete
@@ -113,6 +132,13 @@ func New(changes []*Change, objects []*Object) *Plan {
 		}
 	}
 	return p
+}
+
+// As returns the same values with another basis.
+func (p *Plan) As(basis Basis) *Plan {
+	same := *p
+	same.Basis = basis
+	return &same
 }
 
 // Change returns the change to an instance's current object, or nil.
@@ -167,6 +193,6 @@ func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change)
 		}
 	}
 	advanced := New(append(slices.Clone(newer), left...), objects)
-	advanced.Variables = p.Variables
+	advanced.Basis, advanced.Variables = Forecast, p.Variables
 	return advanced
 }

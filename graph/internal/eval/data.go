@@ -7,6 +7,7 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/addr"
+	"tfstage/internal/plan"
 )
 
 // readWaits returns what keeps the engine from reading a data source or opening
@@ -35,7 +36,7 @@ func (r *instance) readWaits() *value.Waits {
 		waits = append(waits, s.ev.callWaits[call])
 	}
 	all := value.Join(waits...)
-	if all == nil && r.planned && !s.ev.Stale {
+	if all == nil && r.planned && s.ev.Values.Basis != plan.Forecast {
 		all = value.WaitFor(value.Origin{Kind: value.Untraced, Addr: r.addr, Range: b.Ranges[0]})
 	}
 	return all.Via(deferred)

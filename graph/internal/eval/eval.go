@@ -31,10 +31,6 @@ type Inputs struct {
 	// Reached reports whether the engine evaluated a block when it made Values.
 	// It is nil if Values comes from no whole plan.
 	Reached func(deps.Node) bool
-	// Stale is set when stages were applied after Values was planned.
-	Stale bool
-	// Destroying is set when the state's instances are all that there will be.
-	Destroying bool
 }
 
 // Evaluator answers questions about one configuration and one set of values.

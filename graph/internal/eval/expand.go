@@ -11,6 +11,7 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/addr"
+	"tfstage/internal/plan"
 )
 
 // Expansion is the instances of one block in one module instance.
@@ -95,7 +96,7 @@ func (s *Scope) Instances(b *config.Block) *Expansion {
 	n := s.node(b)
 	reached := s.ev.reached(n)
 	switch {
-	case b.Repetition() == nil || !reached && !s.ev.Destroying:
+	case b.Repetition() == nil || !reached && s.ev.Values.Basis != plan.StateToDestroy:
 		return s.Expand(b)
 	case reached && (b.Managed() || strings.HasPrefix(b.Name, "data.")):
 		return &Expansion{Keys: s.ev.plannedKeys(n)[s.Addr], argument: b.Repetition()}

@@ -67,7 +67,7 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 	if plan.Flagged(at.unknown) && configured != nil {
 		// An argument that is unknown only passes on what it was given.
 		given := configured()
-		if given.Kind() != value.Invalid && !given.Null() && (r.scope.ev.Stale || given.Scan().Waits != nil) {
+		if given.Kind() != value.Invalid && !given.Null() && (r.scope.ev.Values.Basis == plan.Forecast || given.Scan().Waits != nil) {
 			return given.SecretIf(secret)
 		}
 		return r.computed(attribute).SecretIf(secret)
