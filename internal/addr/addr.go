@@ -5,6 +5,7 @@ package addr
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -85,6 +86,12 @@ func (a Addr) Compare(b Addr) int {
 	return cmp.Or(cmp.Compare(a.Module.text, b.Module.text), cmp.Compare(a.Name, b.Name), a.Key.Compare(b.Key))
 }
 
+// Sorted returns addrs in order, each once. It reuses the slice.
+func Sorted(addrs []Addr) []Addr {
+	slices.SortFunc(addrs, Addr.Compare)
+	return slices.Compact(addrs)
+}
+
 // Strings prints each address. The result is never nil, so JSON shows a list.
 func Strings(addrs []Addr) []string {
 	texts := make([]string, len(addrs))
@@ -97,8 +104,11 @@ func Strings(addrs []Addr) []string {
 // MarshalText implements encoding.TextMarshaler.
 func (a Addr) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
-// UnmarshalText implements encoding.TextUnmarshaler.
+// UnmarshalText implements encoding.TextUnmarshaler. It reads all that String prints, [*] included.
 func (a *Addr) UnmarshalText(text []byte) (err error) {
-	*a, err = Parse(string(text))
+	*a = Addr{}
+	if len(text) > 0 {
+		*a, err = parse(string(text), true)
+	}
 	return err
 }

@@ -9,8 +9,10 @@ import (
 )
 
 // Parse reads an address as -target takes it.
-func Parse(text string) (Addr, error) {
-	a, rest, ok := Cut(strings.TrimSpace(text))
+func Parse(text string) (Addr, error) { return parse(text, false) }
+
+func parse(text string, anyKeys bool) (Addr, error) {
+	a, rest, ok := cut(strings.TrimSpace(text), anyKeys)
 	if !ok || rest != "" {
 		return Addr{}, fmt.Errorf("%q is not the address of a resource or module", text)
 	}
@@ -18,11 +20,13 @@ func Parse(text string) (Addr, error) {
 }
 
 // Cut reads the address at the start of text and returns what follows it.
-func Cut(text string) (a Addr, rest string, ok bool) {
+func Cut(text string) (a Addr, rest string, ok bool) { return cut(text, false) }
+
+func cut(text string, anyKeys bool) (a Addr, rest string, ok bool) {
 	rest = text
 	for strings.HasPrefix(rest, "module.") {
 		var step Step
-		if step, rest, ok = cutStep(rest[len("module."):]); !ok || step.Key == AnyKey {
+		if step, rest, ok = cutStep(rest[len("module."):]); !ok || step.Key == AnyKey && !anyKeys {
 			return Addr{}, text, false
 		}
 		a.Module = a.Module.Child(step.Name, step.Key)
@@ -41,7 +45,7 @@ func Cut(text string) (a Addr, rest string, ok bool) {
 			rest, ok = strings.CutPrefix(rest, ".")
 			ok = ok && step.Key == NoKey
 		}
-		if !ok || step.Key == AnyKey {
+		if !ok || step.Key == AnyKey && !anyKeys {
 			return Addr{}, text, false
 		}
 		a.Name, a.Key = Join(a.Name, step.Name), step.Key

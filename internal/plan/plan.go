@@ -36,6 +36,9 @@ func (c *Change) Destroys() bool { return slices.Contains(c.Actions, tfjson.Acti
 // Removes reports whether the instance is gone afterwards.
 func (c *Change) Removes() bool { return c.Actions.Delete() || c.Actions.Forget() }
 
+// Moves reports whether the instance gets a new address.
+func (c *Change) Moves() bool { return c.MovedFrom != addr.Addr{} }
+
 // SameValues reports whether both changes plan the same object.
 func (c *Change) SameValues(other *Change) bool {
 	return bytes.Equal(c.After, other.After) && bytes.Equal(c.AfterUnknown, other.AfterUnknown)
@@ -48,7 +51,7 @@ func (c *Change) Verb() string {
 		return "replace"
 	case c.Actions.NoOp() && c.Importing:
 		return "import"
-	case c.Actions.NoOp() && c.MovedFrom != addr.Addr{}:
+	case c.Actions.NoOp() && c.Moves():
 		return "move"
 	case len(c.Actions) == 0:
 		return string(tfjson.ActionNoop)

@@ -1,0 +1,88 @@
+package stop
+
+import (
+	"fmt"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+)
+
+// These word what a run tells on its way, without stopping.
+
+// StateChanged is a write to the state by someone else.
+const StateChanged = "Someone else has changed the state since the last plan, so everything is planned again."
+
+// Undone is changes of this run that are no longer in the state.
+func Undone(addrs []addr.Addr) string {
+	return fmt.Sprintf("Someone else has undone the change to %s since it was applied, so it is planned again.", list(addrs))
+}
+
+// Owing is the replacements that a run takes over.
+func Owing(addrs []addr.Addr) string {
+	return fmt.Sprintf("An earlier stage left the replacement of %s owing, so this run plans with -replace for that.", list(addrs))
+}
+
+// AlreadyReplaced is a replacement that the user asks for again in a loop of saved stages.
+func AlreadyReplaced(a addr.Addr) string {
+	return fmt.Sprintf("An earlier saved stage has replaced %s, so that -replace is left out until the last stage is applied.", a)
+}
+
+// Widened is a stage whose sources were found by reference. limit is what ended
+// tracing by value, if anything did; tried is an earlier stage that was for the same blocker, or 0.
+func Widened(b graph.Blocker, limit error, tried int) string {
+	why := fmt.Sprintf("The sources of %s could not be told by value", b.Addr)
+	if limit != nil {
+		why = strings.ToUpper(limit.Error()[:1]) + limit.Error()[1:]
+	} else if tried > 0 {
+		why = fmt.Sprintf("Stage %d did not unblock %s", tried, b.Addr)
+	}
+	return fmt.Sprintf("%s, so this stage is widened to the reference level: all that the %s refers to.", why, b.Argument)
+}
+
+// OutputComesLater is an early apply that failed only on an output.
+func OutputComesLater(stage int) string {
+	return fmt.Sprintf("The engine applied stage %d, then failed on an output that reads something from a later stage. That stage will set it.", stage)
+}
+
+// PartWay is an apply that a new plan gets past.
+func PartWay(stage int, subject string, cause diag.Diagnostic, applied, gone, missing []addr.Addr) string {
+	text := fmt.Sprintf("Stage %d stopped part-way at %s (%s).\n  Applied: %s", stage, subject, cause.Summary, list(applied))
+	if len(gone) > 0 {
+		text += "\n  Deleted and now missing: " + list(gone)
+	}
+	if len(missing) > 0 {
+		text += "\n  Still missing: " + list(missing)
+	}
+	return text + "\nPlanning again, now that more is known."
+}
+
+// SettingsNeverKnown is a provider whose source changes in every plan.
+func SettingsNeverKnown(provider, source addr.Addr) string {
+	return fmt.Sprintf("the settings of %s come from %s, which changes in every plan, so its objects were read without them", provider, source)
+}
+
+// NoteMissing is a targeted plan that was applied without its note.
+func NoteMissing(file string) string {
+	return fmt.Sprintf("%s is a targeted plan with no %[1]s.tfstage beside it. If it is an early stage, more stages remain "+
+		"and a replacement that it owes is not recorded; run \"tfstage plan\" to see", file)
+}
+
+// Recovered is a panic that cost only one answer.
+func Recovered(fault error) string {
+	return fault.Error() + ", so a question was left unanswered; please report it, with the stack that -verbose shows"
+}
+
+// NoLock is a folder in which tfstage can keep no records.
+func NoLock(err error) string {
+	return "the journal cannot be written, and a second run in this folder would not be noticed: " + err.Error()
+}
+
+// JournalFault is a journal that could not be read or written.
+func JournalFault(err error) string { return "journal: " + err.Error() }
+
+// LedgerFault is a list of owed replacements that could not be shortened.
+func LedgerFault(err error) string {
+	return "the list of owed replacements could not be brought up to date: " + err.Error()
+}

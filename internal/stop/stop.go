@@ -1,0 +1,150 @@
+// Package stop is why a run ends short. Causes hold the facts, and wording.go
+// is the one place that puts them in words, with the flags and commands to use next.
+package stop
+
+import (
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+)
+
+// Kind says how a run counts that ends with an Error.
+type Kind string
+
+// The kinds, named as the outcomes of a run.
+const (
+	Failed      Kind = "failed"
+	Refused     Kind = "refused"
+	Incomplete  Kind = "incomplete"
+	Interrupted Kind = "interrupted"
+)
+
+// Error ends a run.
+type Error struct {
+	Kind        Kind
+	Cause       Cause
+	Diagnostics []diag.Diagnostic // the engine's own errors
+}
+
+// Refuse returns the error for something that tfstage will not do.
+func Refuse(cause Cause, diagnostics ...diag.Diagnostic) *Error {
+	return &Error{Refused, cause, diagnostics}
+}
+
+// Fail returns the error for something that went wrong.
+func Fail(cause Cause, diagnostics ...diag.Diagnostic) *Error {
+	return &Error{Failed, cause, diagnostics}
+}
+
+func (e *Error) Error() string { return e.Message("") }
+
+// Message returns the cause and the next step, for a run in the folder that chdir names. It holds no values.
+func (e *Error) Message(chdir string) string {
+	return e.Cause.words(setting{chdir, e.Diagnostics})
+}
+
+// Cause is one of the types below.
+type Cause interface{ words(setting) string }
+
+// Causes that no series of stages gets past.
+type (
+	// InvalidKeys is a blocker with a flaw.
+	InvalidKeys struct{ Blocker graph.Blocker }
+	// SourceAlwaysReplaced is a source that would be unknown again after its stage.
+	SourceAlwaysReplaced struct {
+		Blocker graph.Blocker
+		Source  addr.Addr
+		Call    graph.Call
+	}
+	// SourceChangesAgain is a source that is pending again after its stage.
+	SourceChangesAgain struct {
+		Blocker graph.Blocker
+		Source  addr.Addr
+	}
+	// NoProgress is a blocker above which nothing is pending.
+	NoProgress struct{ Blocker graph.Blocker }
+	// UnrelatedError is an error beside the blockers, which is in the diagnostics.
+	UnrelatedError struct{}
+	// ProviderSourceGone is a destroy through a provider whose settings cannot be known.
+	ProviderSourceGone struct{ Provider graph.Blocker }
+)
+
+// Causes for which a stage would not give the outcome of one apply.
+type (
+	// MoveBlocked is a pending move of which one end cannot be planned.
+	MoveBlocked struct {
+		End     addr.Addr
+		Blocker graph.Blocker
+		Moves   []graph.Move
+	}
+	// CreateFirstLost is a replacement that inherits create_before_destroy only from a blocked resource.
+	CreateFirstLost struct{ Addr addr.Addr }
+	// OutsideBounds is a change that the user's targets or excludes leave out.
+	OutsideBounds struct {
+		Addr   addr.Addr
+		Action string
+	}
+	// ActionsDiffer is an instance that a stage would treat otherwise than the whole plan.
+	ActionsDiffer struct {
+		Addr         addr.Addr
+		Whole, Stage string
+	}
+)
+
+// NeedsConsent is an early stage that destroys, or may, with nobody there to see it.
+type NeedsConsent struct {
+	Stage int
+	Addrs []addr.Addr
+	// At most one of these is set. With none, the stage deletes or replaces Addrs.
+	Call        *graph.Call // every plan replaces the first of Addrs
+	Unanswered  bool
+	BlindEngine string // an engine that cannot show a plan as JSON
+}
+
+// Causes in the engine's own run.
+type (
+	// PlanFailed has its errors in the diagnostics.
+	PlanFailed struct{}
+	// PlanUnsavable is a backend that saves no plans.
+	PlanUnsavable struct{}
+	// ApplyFailed has its errors in the diagnostics.
+	ApplyFailed struct{ Stage int }
+	// FailedTwice is an error that a second plan did not cure.
+	FailedTwice struct{ Subject string }
+	// StateUnsaved is an apply whose state the backend did not take.
+	StateUnsaved struct{ Stage int }
+	// StateUnpushed is the state of such an apply, still not pushed.
+	StateUnpushed struct{}
+)
+
+// Causes around the run.
+type (
+	// FilesChanged is inputs that changed between two plans.
+	FilesChanged struct{ Files []string }
+	// BackendChanged is a folder that was pointed at another state.
+	BackendChanged struct{}
+	// KeepsChanging is inputs or a state that would not hold still for one stage.
+	KeepsChanging struct{}
+	// TooManyStages is the user's limit, reached.
+	TooManyStages struct{ Limit int }
+	// CheckRefused is the verdict of the user's own command.
+	CheckRefused struct {
+		Stage int
+		Err   error
+	}
+	// CheckImpossible is a check on an engine that has no plan JSON.
+	CheckImpossible struct{ Engine string }
+	// WrongNote is a saved plan beside the note of another.
+	WrongNote struct{ File string }
+	// DebtUnrecorded is an owed replacement that could not be written down.
+	DebtUnrecorded struct {
+		Stage int
+		Err   error
+	}
+	// Signal is an interrupt.
+	Signal struct{}
+	// Bug is a panic in tfstage.
+	Bug struct{ Err error }
+	// Other is an error that has its own words.
+	Other struct{ Err error }
+)
