@@ -1,0 +1,149 @@
+package blocker
+
+import (
+	"slices"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+	"tfstage/internal/plan"
+	"tfstage/internal/record"
+	"tfstage/internal/stop"
+)
+
+// Analysis is what blocks a whole plan. Its methods return new values.
+type Analysis struct {
+	View     *graph.View
+	Blockers []graph.Blocker // the reported ones first, then those found by looking ahead
+	Errors   []diag.Diagnostic
+	OnlyKeys bool // every error is an unknown count, for_each or enabled
+	// Distrusted is set when the plan may have been made against the wrong server.
+	Distrusted bool
+}
+
+// Stageable reports whether, by its words, an error may be one that a stage cures.
+func Stageable(d diag.Diagnostic) bool {
+	return Classify([]diag.Diagnostic{d}, Plan) == StageSources
+}
+
+// Analyse finds the blockers behind a failed plan's errors. It fails if any error is beyond staging.
+func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) (Analysis, error) {
+	d := Diagnose(g, errors, facts)
+	switch {
+	case g.Err() != nil:
+		return Analysis{}, stop.Refuse(stop.Other{Err: g.Err()}, errors...)
+	case len(d.Blockers) == 0:
+		return Analysis{}, stop.Fail(stop.PlanFailed{}, errors...)
+	case len(d.Unrelated) > 0:
+		return Analysis{}, stop.Refuse(stop.UnrelatedError{}, d.Unrelated...)
+	}
+	return Analysis{View: d.View, Blockers: d.View.Forecast(d.Blockers), Errors: errors, OnlyKeys: d.OnlyKeys}, nil
+}
+
+// Basis says how much of the configuration the analysis has values for.
+func (a Analysis) Basis() plan.Basis { return a.View.Values().Basis }
+
+// Reported returns the blockers that the engine has reported.
+func (a Analysis) Reported() []graph.Blocker {
+	return slices.DeleteFunc(slices.Clone(a.Blockers), func(b graph.Blocker) bool { return b.Hidden })
+}
+
+// Widened returns the analysis with the sources of a level above graph.ByValue.
+func (a Analysis) Widened(level graph.Level) Analysis {
+	reported := a.Reported()
+	for i, b := range reported {
+		reported[i] = a.View.Widen(b, level)
+	}
+	a.Blockers = a.View.Forecast(reported)
+	return a
+}
+
+// Advanced returns the analysis as it is expected to stand once the state has the given values.
+func (a Analysis) Advanced(values *plan.Plan) Analysis {
+	view := a.View.Advanced(values)
+	return Analysis{View: view, Blockers: view.Forecast(nil), OnlyKeys: true}
+}
+
+// Sources returns the sources that can be planned in a round, or with 0 those of all rounds.
+func (a Analysis) Sources(round int) []graph.Source {
+	var sources []graph.Source
+	for _, b := range a.Blockers {
+		for _, s := range b.Sources {
+			if round == 0 || s.Round == round {
+				sources = append(sources, s)
+			}
+		}
+	}
+	return sources
+}
+
+// Rounds returns how many early stages are expected.
+func (a Analysis) Rounds() (most int) {
+	for _, s := range a.Sources(0) {
+		most = max(most, s.Round)
+	}
+	return most
+}
+
+// UnexpandedSources returns the blocks of the sources that are due and whose module keys cannot be told.
+func (a Analysis) UnexpandedSources() []addr.Addr {
+	var blocks []addr.Addr
+	for _, s := range a.Sources(1) {
+		if !s.Addr.Module.Exact() {
+			blocks = append(blocks, a.View.Address(graph.NodeOf(s.Addr)))
+		}
+	}
+	return addr.Sorted(blocks)
+}
+
+// Wait is a blocker with one of its sources.
+type Wait struct{ Blocker, Source addr.Addr }
+
+// ProvidersFirst returns the providers that have objects in the state and settings
+// that are not known. Such a provider may have read its objects from another server,
+// so no plan for them can be trusted. endless is the waits that no stage would end.
+func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers []graph.Blocker, endless []Wait) {
+	for _, b := range view.UnknownProvidersInUse() {
+		var due []graph.Source
+		for _, s := range b.Sources {
+			switch {
+			case view.Values().Change(s.Addr) == nil: // behind another blocker
+			case applied(s.Addr) || view.AlwaysReplaced(s.Addr) != nil:
+				endless = append(endless, Wait{b.Addr, s.Addr})
+			default:
+				s.Round = 1
+				due = append(due, s)
+			}
+		}
+		if len(due) > 0 {
+			b.Sources = due
+			providers = append(providers, b)
+		}
+	}
+	return providers, endless
+}
+
+// Records returns blockers as a stage's record has them.
+func Records(blockers []graph.Blocker) []record.Blocker {
+	var records []record.Blocker
+	for _, b := range blockers {
+		r := record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}
+		if len(b.Sources) > 0 {
+			source := b.Sources[0]
+			r.WaitsFor, r.Others = addr.Join(source.Addr.String(), source.Attribute), len(b.Sources)-1
+			if spread := source.Spread(); source.Cause == "" && spread.Spread != graph.Direct && spread.Spread != graph.ComputedKey {
+				r.Through = spread.Name + " at " + spread.Place.String()
+			}
+		}
+		records = append(records, r)
+	}
+	return records
+}
+
+// SaysTargeted reports whether an apply's diagnostics show that its plan was limited to targets.
+func SaysTargeted(diagnostics []diag.Diagnostic) bool {
+	return slices.ContainsFunc(diagnostics, func(d diag.Diagnostic) bool {
+		return strings.HasPrefix(d.Summary, "Applied changes may be incomplete")
+	})
+}

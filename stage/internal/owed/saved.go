@@ -1,0 +1,74 @@
+package owed
+
+import (
+	"slices"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+	"tfstage/state"
+)
+
+// A saved stage may be applied in another checkout. Its note then is the only
+// word of what it left owing, and the state the only word of whether it was applied.
+
+// Following adds what the note of the last saved stage passes on, given the current state.
+func (a Account) Following(note *state.SavedStage, current *plan.Plan) Account {
+	if fingerprint(current, note.Witnesses) == note.WitnessPrint {
+		return a.With(note.Before)
+	}
+	return a.With(note.Ledger)
+}
+
+// WithoutRepeats takes out the user's replacements that an earlier saved stage has made, and
+// returns them. A loop of plan and apply can so ask for them each time, and still replace once.
+func (a Account) WithoutRepeats() (rest Account, repeats []addr.Addr) {
+	rest = a
+	rest.Asked = nil
+	for _, asked := range a.Asked {
+		if slices.Contains(a.Replaced, asked) {
+			repeats = append(repeats, asked)
+		} else {
+			rest.Asked = append(rest.Asked, asked)
+		}
+	}
+	return rest, repeats
+}
+
+// Note returns the part of a saved stage's note that passes the account on.
+// The next plan may repeat the user's replacements or leave them out, and each still happens once.
+func (a Account) Note(debts Debts, changed []addr.Addr, current *plan.Plan) state.SavedStage {
+	after := a.Incurring(debts)
+	for _, asked := range a.Asked {
+		if slices.Contains(changed, asked) {
+			after = after.With(state.Ledger{Replaced: []addr.Addr{asked}})
+		} else if o := current.Object(asked); o != nil {
+			after = after.With(state.Ledger{Owed: []state.Debt{On(o)}})
+		}
+	}
+	return state.SavedStage{Before: a.Ledger, Ledger: after.Ledger, Witnesses: changed, WitnessPrint: fingerprint(current, changed)}
+}
+
+// In returns the debts of a saved stage. Any of its changes counts as their trigger.
+func In(note *state.SavedStage) Debts {
+	debts := Debts{}
+	for _, debt := range note.Owed {
+		debts[debt] = note.Witnesses
+	}
+	return debts
+}
+
+// AfterSaved remembers which of the user's replacements a saved stage has made.
+func (a Account) AfterSaved(note *state.SavedStage, done map[addr.Addr]string) Account {
+	made := slices.DeleteFunc(slices.Clone(note.Replaced), func(a addr.Addr) bool { return done[a] == "" })
+	return a.With(state.Ledger{Replaced: made})
+}
+
+func fingerprint(current *plan.Plan, instances []addr.Addr) string {
+	values := make([][]byte, len(instances))
+	for i, a := range instances {
+		if o := current.Object(a); o != nil {
+			values[i] = o.Values
+		}
+	}
+	return state.Fingerprint(values...)
+}

@@ -1,0 +1,31 @@
+package preview
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+	"tfstage/stage/internal/owed"
+)
+
+// History is what a run has done so far, as far as the next stage depends on it.
+type History struct {
+	Stages  int
+	Account owed.Account
+	// Applied has each instance that the run has changed, with the change where that was read.
+	Applied map[addr.Addr]*plan.Change
+}
+
+// Done reports whether a change to an instance would only repeat one that the run has made.
+func (h History) Done(a addr.Addr) bool {
+	_, applied := h.Applied[a]
+	return applied && !slices.Contains(h.Account.Triggered(), a)
+}
+
+// UndoneIn returns the instances whose change someone else has undone, as a new whole plan shows.
+func (h History) UndoneIn(whole *plan.Plan) []addr.Addr {
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(h.Applied), addr.Addr.Compare), func(a addr.Addr) bool {
+		return h.Applied[a] == nil || !whole.Undoes(h.Applied[a])
+	})
+}

@@ -1,0 +1,108 @@
+package route
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+	"tfstage/internal/record"
+	"tfstage/stage/internal/blocker"
+)
+
+// Policy is what the user's choices mean for the targets.
+type Policy struct {
+	Strategy Strategy
+	Bounded  bool // the user has targets or excludes of their own
+}
+
+// Choose returns the targets for the sources of one round. done reports
+// whether a change to an instance would only repeat what the run has applied.
+func Choose(a blocker.Analysis, round int, policy Policy, done func(addr.Addr) bool) *Selection {
+	s := &Selection{View: a.View, Round: round, Bounded: policy.Bounded, targets: map[addr.Addr]record.Target{}}
+	for _, b := range a.Blockers {
+		hasFirmSource := slices.ContainsFunc(b.Sources, func(source graph.Source) bool { return source.Doubt < graph.Possible })
+		for _, source := range b.Sources {
+			if source.Round == round && !done(source.Addr) && worthTheRisk(a.View, b, source, hasFirmSource) {
+				s.Add(record.Target{Addr: s.targetable(source.Addr), Reason: reasonFor(a, b, source)})
+			}
+		}
+	}
+	if round > 1 || s.Empty() {
+		return s
+	}
+	dropImplied(s)
+	if a.View.Whole() && !a.Distrusted {
+		for _, rider := range policy.Strategy.riders(a.View) {
+			s.Add(record.Target{Addr: rider, Reason: record.Eager})
+		}
+	}
+	return s
+}
+
+func reasonFor(a blocker.Analysis, b graph.Blocker, source graph.Source) record.Reason {
+	onlyCandidate := !b.Hidden && len(b.Sources) == 1
+	switch {
+	case source.Fallback:
+		return record.Fallback
+	case source.Round > 1 || a.Basis() == plan.Forecast:
+		return record.Forecast
+	case source.Doubt == graph.Sure || onlyCandidate:
+		return record.Needed
+	}
+	return record.Forecast
+}
+
+// worthTheRisk decides on a source that may not be needed. Leaving it out costs
+// at most a stage, so a guess creates, or updates for a blocker that is certain.
+func worthTheRisk(view *graph.View, b graph.Blocker, source graph.Source, hasFirmSource bool) bool {
+	change := view.Values().Change(source.Addr)
+	switch {
+	case source.Doubt == graph.Sure || change == nil:
+		return true
+	case b.Hidden:
+		return change.Actions.Create() && runsOnce(view, source.Addr)
+	case source.Doubt == graph.Likely || !hasFirmSource:
+		return true
+	}
+	return !change.Destroys() && runsOnce(view, source.Addr)
+}
+
+// runsOnce reports whether it is sure that not every plan replaces an instance.
+func runsOnce(view *graph.View, a addr.Addr) bool {
+	return view.AlwaysReplaced(a) == nil && !view.Unanswered(a)
+}
+
+// dropImplied removes the targets that another one brings along anyway.
+func dropImplied(s *Selection) {
+	staysOrComes := func(a addr.Addr) bool {
+		change := s.View.Values().Change(a)
+		return change != nil && !change.Removes()
+	}
+	targetedModules := map[graph.Node]map[addr.Module]bool{}
+	for a := range s.targets {
+		if !staysOrComes(a) {
+			continue
+		}
+		n := graph.NodeOf(a)
+		if targetedModules[n] == nil {
+			targetedModules[n] = map[addr.Module]bool{}
+		}
+		targetedModules[n][a.Module] = true
+	}
+	broughtBy := map[addr.Addr][]graph.Node{}
+	for n := range targetedModules {
+		for _, implied := range s.View.Implied(n) {
+			broughtBy[implied] = append(broughtBy[implied], n)
+		}
+	}
+	maps.DeleteFunc(s.targets, func(a addr.Addr, _ record.Target) bool {
+		block := s.View.Address(graph.NodeOf(a))
+		instance := block
+		instance.Key = a.Key
+		// An apply does not follow a reference from one instance of a module into another of the same.
+		brings := func(n graph.Node) bool { return n.Path != a.Module.Path() || targetedModules[n][a.Module] }
+		return staysOrComes(a) && slices.ContainsFunc(slices.Concat(broughtBy[block], broughtBy[instance]), brings)
+	})
+}

@@ -1,0 +1,113 @@
+// Package route chooses the targets of each stage from the blockers' sources.
+// It starts no process and reads no file.
+package route
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+	"tfstage/internal/record"
+)
+
+// Selection is the targets of one stage while they are worked out.
+type Selection struct {
+	View *graph.View
+	// Round is 1 for the stage that can be planned now, 2 for the one after it, and so on.
+	Round int
+	// Bounded is set when the user's own targets or excludes may cut through a block, so keys have to stay.
+	Bounded bool
+
+	targets map[addr.Addr]record.Target
+}
+
+var strongestFirst = []record.Reason{record.Needed, record.Forecast, record.Fallback, record.Safety, record.Eager}
+
+// Add adds a target, or gives it a stronger reason. It reports whether the target is new.
+func (s *Selection) Add(t record.Target) bool {
+	if s.has(t.Addr.Block()) || t.Addr.Key == addr.AnyKey {
+		t.Addr = t.Addr.Block()
+	}
+	old, had := s.targets[t.Addr]
+	if !had || slices.Index(strongestFirst, t.Reason) < slices.Index(strongestFirst, old.Reason) {
+		s.targets[t.Addr] = t
+	}
+	return !had
+}
+
+// AddBlock adds all of a block that lies within the user's bounds, each like t. It reports whether anything is new.
+func (s *Selection) AddBlock(n graph.Node, like record.Target) (added bool) {
+	var parts []addr.Addr
+	if s.Bounded && s.View.Whole() && s.Round == 1 {
+		for _, c := range s.View.Values().ChangesOf(n.Path, n.Name) {
+			parts = append(parts, c.Addr)
+		}
+	} else {
+		parts = s.View.Blocks(n)
+	}
+	for _, part := range parts {
+		like.Addr = s.targetable(part)
+		added = s.Add(like) || added
+	}
+	return added
+}
+
+// targetable returns a, or if the engine is to be given it and cannot take it, the
+// outermost call on the way whose keys are not known. That selects all of its instances.
+func (s *Selection) targetable(a addr.Addr) addr.Addr {
+	if s.Round > 1 {
+		return a
+	}
+	var outer addr.Module
+	for _, step := range a.Module.Steps() {
+		if step.Key == addr.AnyKey {
+			return addr.Addr{Module: outer.Child(step.Name, addr.NoKey)}
+		}
+		outer = outer.Child(step.Name, step.Key)
+	}
+	return a
+}
+
+func (s *Selection) has(a addr.Addr) bool {
+	_, has := s.targets[a]
+	return has
+}
+
+// Names reports whether an instance is a target, by itself or by its block.
+func (s *Selection) Names(a addr.Addr) bool { return s.has(a) || s.has(a.Block()) }
+
+// Empty reports whether there is no target.
+func (s *Selection) Empty() bool { return len(s.targets) == 0 }
+
+// Addrs returns the targets' addresses, in order.
+func (s *Selection) Addrs() []addr.Addr {
+	return slices.SortedFunc(maps.Keys(s.targets), addr.Addr.Compare)
+}
+
+// Targets returns the targets, in order.
+func (s *Selection) Targets() []record.Target {
+	var targets []record.Target
+	for _, a := range s.Addrs() {
+		targets = append(targets, s.targets[a])
+	}
+	return targets
+}
+
+// Planned returns the blocks that a plan of the targets evaluates.
+func (s *Selection) Planned() map[graph.Node]bool {
+	nodes := s.View.Above(s.Addrs())
+	for a := range s.targets {
+		nodes[graph.NodeOf(a)] = true
+	}
+	return nodes
+}
+
+// Expected returns those of changes that a plan of the targets should have.
+func (s *Selection) Expected(changes []*plan.Change) []*plan.Change {
+	above := s.View.Above(s.Addrs())
+	return slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool {
+		return !above[graph.NodeOf(c.Addr)] && !s.Names(c.Addr)
+	})
+}

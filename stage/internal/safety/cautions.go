@@ -1,0 +1,115 @@
+package safety
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+	"tfstage/internal/record"
+	"tfstage/stage/internal/owed"
+)
+
+// Triggers returns the replacements that a stage's changes trigger.
+func Triggers(view *graph.View, stage *plan.Plan) owed.Debts {
+	debts := owed.Debts{}
+	for _, c := range stage.Pending() {
+		for _, a := range view.Triggered(c) {
+			debt := owed.On(view.Values().Object(a))
+			debts[debt] = append(debts[debt], c.Addr)
+		}
+	}
+	return debts
+}
+
+// EarlyDestroys returns a caution for each object that a stage deletes or replaces.
+// Without stateKnown, every dependent block is taken to have objects.
+func EarlyDestroys(view *graph.View, stage *plan.Plan, stateKnown bool) []record.Caution {
+	var cautions []record.Caution
+	dependents := map[graph.Node][]addr.Addr{}
+	for _, c := range stage.Pending() {
+		if !c.Destroys() {
+			continue
+		}
+		n := graph.NodeOf(c.Addr)
+		if _, done := dependents[n]; !done {
+			dependents[n] = leftPointingAt(view, n, stage, stateKnown)
+		}
+		cautions = append(cautions, record.Caution{Kind: record.EarlyDestroy, Addr: c.Addr, Action: c.Verb(), Dependents: dependents[n]})
+	}
+	return cautions
+}
+
+// leftPointingAt returns the existing dependents of n that the stage does not bring up to date.
+func leftPointingAt(view *graph.View, n graph.Node, stage *plan.Plan, stateKnown bool) []addr.Addr {
+	var left []addr.Addr
+	for _, dependent := range view.Dependents(n) {
+		if !view.PointsAt(dependent, n) {
+			continue
+		}
+		if !stateKnown {
+			left = append(left, view.Address(dependent))
+		}
+		for _, o := range view.Values().ObjectsOf(dependent.Path, dependent.Name) {
+			if stage.Change(o.Addr) == nil {
+				left = append(left, o.Addr)
+			}
+		}
+	}
+	return addr.Sorted(left)
+}
+
+// Repeats returns a caution for each instance of the early blocks that every plan replaces,
+// and for each of those blocks and of the triggered instances about which tfstage cannot tell.
+func Repeats(view *graph.View, early map[graph.Node]bool, triggered []addr.Addr) []record.Caution {
+	var instances, asked []addr.Addr
+	for n := range early {
+		instances = append(instances, instancesOf(view, n)...)
+		asked = append(asked, view.Address(n))
+	}
+	var cautions []record.Caution
+	for _, a := range addr.Sorted(instances) {
+		if call := view.AlwaysReplaced(a); call != nil {
+			cautions = append(cautions, record.Caution{Kind: record.Repeats, Addr: a, Function: call.Function, File: call.Place.File, Line: call.Place.Line})
+		}
+	}
+	for _, a := range addr.Sorted(append(asked, triggered...)) {
+		if view.Unanswered(a) {
+			cautions = append(cautions, record.Caution{Kind: record.Unanswered, Addr: a})
+		}
+	}
+	return cautions
+}
+
+// instancesOf returns the instances of a block that exist or are to be created.
+func instancesOf(view *graph.View, n graph.Node) []addr.Addr {
+	var instances []addr.Addr
+	for _, block := range view.Blocks(n) {
+		instances = append(instances, view.Pending(block)...)
+	}
+	for _, o := range view.Values().ObjectsOf(n.Path, n.Name) {
+		instances = append(instances, o.Addr)
+	}
+	return instances
+}
+
+// LaterDestroys returns a caution for each deletion or replacement that is known to come after a stage.
+func LaterDestroys(known []*plan.Change, owing []addr.Addr, stage *plan.Plan) []record.Caution {
+	actions := map[addr.Addr]string{}
+	for _, c := range known {
+		if c.Destroys() {
+			actions[c.Addr] = c.Verb()
+		}
+	}
+	for _, a := range owing {
+		actions[a] = "replace"
+	}
+	var cautions []record.Caution
+	for _, a := range slices.SortedFunc(maps.Keys(actions), addr.Addr.Compare) {
+		if c := stage.Change(a); c == nil || !c.Destroys() {
+			cautions = append(cautions, record.Caution{Kind: record.LaterDestroy, Addr: a, Action: actions[a]})
+		}
+	}
+	return cautions
+}
