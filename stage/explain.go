@@ -5,6 +5,9 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/diag"
+	"tfstage/internal/plan"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/preview"
 )
 
 // Outlook is why a configuration is blocked, and the stages expected.
@@ -16,66 +19,46 @@ type Outlook struct {
 	Obstacle string
 }
 
+func outlookOf(ahead *preview.Preview, chdir string) *Outlook {
+	outlook := &Outlook{Blockers: ahead.Blockers}
+	if ahead.Refusal != nil {
+		outlook.Obstacle = stopFor(context.Background(), ahead.Refusal, chdir).Message
+		return outlook
+	}
+	for _, s := range ahead.Early {
+		outlook.Early = append(outlook.Early, targetsOf(s.Stage))
+	}
+	return outlook
+}
+
 // Explain plans once and applies nothing. The result has no Outlook if nothing is blocked.
-func Explain(ctx context.Context, options Options) *Result {
-	return execute(ctx, options, func(r *run) error {
-		if err := r.loadLedger(ctx, nil); err != nil {
+func Explain(ctx context.Context, options Options) *Result { return explain(ctx, newRun(options)) }
+
+func explain(ctx context.Context, r *run) *Result {
+	return execute(ctx, r, func() error {
+		if err := r.books.takeOver(ctx, r.mode, nil); err != nil {
 			return err
 		}
-		_, a, err := r.survey(ctx)
-		if a == nil || err != nil {
+		_, ahead, err := r.lookAhead(ctx)
+		if ahead == nil || err != nil {
 			return err
 		}
-		if err := r.probeModules(ctx, a); err != nil {
-			return err
-		}
-		r.result.Outcome, r.result.Outlook = Incomplete, r.outlook(a)
-		return r.graph.Err()
+		r.result.Outcome, r.result.Outlook = Incomplete, outlookOf(ahead, r.chdir())
+		return ahead.View.Err()
 	})
 }
 
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.
 func ExplainErrors(ctx context.Context, options Options, errors []diag.Diagnostic) *Result {
-	return execute(ctx, options, func(r *run) error {
-		if err := r.open(); err != nil {
+	r := newRun(options)
+	return execute(ctx, r, func() error {
+		if err := r.planner.open(); err != nil {
 			return err
 		}
-		a, err := r.diagnose(errors, r.facts(nil, false))
+		blocked, err := blocker.Analyse(r.planner.graph, errors, r.facts(plan.New(nil, nil)))
 		if err == nil {
-			r.result.Outlook = r.outlook(a)
+			r.result.Outlook = outlookOf(preview.Build(blocked, r.policy(), r.history()), r.chdir())
 		}
 		return err
 	})
-}
-
-func (r *run) outlook(a *analysis) *Outlook {
-	if r.Destroy {
-		return &Outlook{Blockers: a.reported()}
-	}
-	if err := r.hopeless(a); err != nil {
-		return &Outlook{Blockers: a.blockers, Obstacle: err.Error()}
-	}
-	first := r.choose(a)
-	for level := graph.ByReference; level <= graph.ByGraph && len(first.reasons) == 0; level++ {
-		a.widen(level)
-		first = r.choose(a)
-	}
-	if len(first.reasons) == 0 {
-		return &Outlook{Blockers: a.blockers, Obstacle: "nothing that the blocked expressions refer to has a change pending, so no stage can help"}
-	}
-	outlook := &Outlook{Blockers: a.blockers, Early: [][]Target{first.targets()}}
-	for round := 2; round <= a.rounds(); round++ {
-		later := r.sourcesOfRound(a.advancedView(), round)
-		if later.collapse(); len(later.reasons) > 0 {
-			outlook.Early = append(outlook.Early, later.targets())
-		}
-	}
-	return outlook
-}
-
-// advancedView returns a as it stands for stages that lie ahead, when no block has failed in part.
-func (a *analysis) advancedView() *analysis {
-	ahead := *a
-	ahead.facts.Stale = true
-	return &ahead
 }

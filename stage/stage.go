@@ -5,13 +5,12 @@ package stage
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/record"
 	"tfstage/runner"
 	"tfstage/state"
 )
@@ -25,6 +24,7 @@ type Options struct {
 	// Check, if set, is given each stage's plan as JSON, and refuses the stage by returning an error.
 	Check func(ctx context.Context, plan []byte) error
 
+	// These and the engine's own flags add up: what either asks for holds for the run.
 	Destroy, RefreshOnly, NoRefresh bool
 	Targets, Excludes, Replace      []addr.Addr
 
@@ -96,17 +96,13 @@ type Stage struct {
 
 	Destructions []Destruction
 	Repeats      []Repeat
-	Later        []Change    // deletions and replacements that are known to come later
-	ChangedFiles []string    // inputs that changed since the last stage, and were read afresh
-	Unanswered   []addr.Addr // what may be replaced early or repeatedly, for all that tfstage can tell
-	Unrefreshed  bool        // a destroy that was planned without refresh
+	Later        []Change // deletions and replacements that are known to come later
+	Unrefreshed  bool     // a destroy that was planned without refresh
 
 	Applied  *runner.Applied // nil until the apply has ended
 	Duration time.Duration
 
-	values  *plan.Plan                 // of an early stage that this run planned
-	debts   map[state.Debt][]addr.Addr // each with the changes that trigger it
-	guarded []addr.Addr                // what may not be destroyed with nobody watching
+	record record.Stage
 }
 
 // Early reports whether more stages follow.
@@ -148,10 +144,6 @@ type Stop struct {
 }
 
 func (s *Stop) Error() string { return s.Message }
-
-func refusal(format string, args ...any) *Stop {
-	return &Stop{Outcome: Refused, Message: fmt.Sprintf(format, args...)}
-}
 
 // Event is something that happened. It is one of the types below.
 type Event interface{ event() }

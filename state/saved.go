@@ -7,16 +7,20 @@ import (
 	"time"
 
 	"tfstage/internal/addr"
+	"tfstage/internal/record"
 )
 
 // SavedStage is the note beside the saved plan of an early stage.
 type SavedStage struct {
 	header
-	Planned    time.Time   `json:"planned"`
-	PlanSHA256 string      `json:"plan_sha256"`
-	Targets    []Target    `json:"targets"`
-	Blockers   []Blocker   `json:"blockers"`
-	Guarded    []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
+	Planned    time.Time `json:"planned"`
+	PlanSHA256 string    `json:"plan_sha256"`
+	// Stage is the stage's record. SavePlan repeats its targets, blockers and cautions at the top of the file.
+	Stage    record.Stage     `json:"stage"`
+	Cautions []record.Caution `json:"cautions"`
+	Targets  []Target         `json:"targets"`
+	Blockers []Blocker        `json:"blockers"`
+	Guarded  []addr.Addr      `json:"needs_allow_early_destroy,omitempty"`
 	// Flags is the words that the plan was asked for with, without the values of variables.
 	Flags []string `json:"flags,omitempty"`
 	// Ledger is what is passed on once the plan is applied.
@@ -50,6 +54,7 @@ func SavePlan(plan, path string, note *SavedStage) error {
 	content, err := os.ReadFile(plan)
 	if err == nil && note != nil {
 		note.FormatVersion, note.PlanSHA256 = formatVersion, digest(content)
+		note.repeatRecord()
 		err = write(path+savedSuffix, note)
 	}
 	if err == nil {
@@ -75,7 +80,35 @@ func ReadSavedStage(path string) (*SavedStage, error) {
 	case !found:
 		return nil, nil
 	}
+	note.rebuildRecord()
 	return &note, nil
+}
+
+// repeatRecord fills in the fields that readers of the first release know.
+func (s *SavedStage) repeatRecord() {
+	s.rebuildRecord()
+	s.Stage = s.Stage.Filled()
+	s.Targets, s.Blockers, s.Cautions = nil, nil, s.Stage.Cautions
+	for _, t := range s.Stage.Targets {
+		s.Targets = append(s.Targets, Target{t.Addr, string(t.Reason)})
+	}
+	for _, b := range s.Stage.Blockers {
+		s.Blockers = append(s.Blockers, Blocker{b.Address, b.Argument, b.File, b.Line})
+	}
+}
+
+// rebuildRecord gives a note of the first release the record that it lacks.
+func (s *SavedStage) rebuildRecord() {
+	if s.Stage.Early {
+		return
+	}
+	s.Stage = record.Stage{Number: 1, Early: true, Status: record.Planned}
+	for _, t := range s.Targets {
+		s.Stage.Targets = append(s.Stage.Targets, record.Target{Addr: t.Addr, Reason: record.Reason(t.Reason)})
+	}
+	for _, b := range s.Blockers {
+		s.Stage.Blockers = append(s.Stage.Blockers, record.Blocker{Address: b.Address, Argument: b.Argument, Place: record.Place{File: b.File, Line: b.Line}})
+	}
 }
 
 // Describes reports whether the note was written for the plan in that file.

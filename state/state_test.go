@@ -30,7 +30,8 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	saved, err := ReadSavedStage("testdata/format-1/stage.tfplan")
 	check(t, err)
 	if ledger.Owed[0].Addr.String() != "terraform_data.cache[0]" || !slices.Equal(ledger.Owed, saved.Owed) || !slices.Equal(ledger.Replaced, saved.Replaced) ||
-		saved.Targets[0].Reason != "needed" || saved.Blockers[0].Line != 3 || len(saved.PlanSHA256) != 64 || saved.WitnessPrint == "" {
+		saved.Targets[0].Reason != "needed" || saved.Stage.Targets[0].Reason != "needed" || saved.Stage.Blockers[0].Line != 3 ||
+		saved.Blockers[0].Line != 3 || len(saved.PlanSHA256) != 64 || saved.WitnessPrint == "" {
 		t.Errorf("the ledger is %+v and the saved stage %+v", ledger, saved)
 	}
 }

@@ -64,10 +64,10 @@ type header struct {
 var errNewer = errors.New("it was written by a newer tfstage")
 
 // read decodes a record. A file that is not there gives the zero value and no error.
-func read[T any](path string) (record T, found bool, err error) {
+func read[T any](path string) (content T, found bool, err error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return record, false, nil
+		return content, false, nil
 	}
 	var h header
 	if err == nil {
@@ -80,17 +80,17 @@ func read[T any](path string) (record T, found bool, err error) {
 	case h.FormatVersion < 1:
 		err = errors.New("it has no format version")
 	default:
-		err = json.Unmarshal(data, &record)
+		err = json.Unmarshal(data, &content)
 	}
 	if err != nil {
 		var zero T
 		return zero, true, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	return record, true, nil
+	return content, true, nil
 }
 
-func write[T any](path string, record T) error {
-	data, err := json.MarshalIndent(record, "", " ")
+func write[T any](path string, content T) error {
+	data, err := json.MarshalIndent(content, "", " ")
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o755)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tfstage/internal/addr"
+	"tfstage/internal/record"
 	"tfstage/runner"
 	"tfstage/stage"
 )
@@ -86,7 +87,7 @@ func kept(r *stage.Result) string {
 		if s.Applied.Failed {
 			part = ", in part"
 		}
-		done := slices.DeleteFunc(slices.Clone(s.Changes), func(c stage.Change) bool { return !c.Applied })
+		done := slices.DeleteFunc(s.Record().Changes, func(c record.Change) bool { return !c.Applied })
 		text += fmt.Sprintf("  Stage %d%s: %s\n%s", s.Number, part, tally(s.Applied.Counts), listed("    ", done, changeInShort))
 		var unfinished []addr.Addr
 		for a := range s.Applied.Begun {

@@ -6,6 +6,7 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
+	"tfstage/internal/record"
 	"tfstage/stage"
 )
 
@@ -76,7 +77,7 @@ func explainText(o *stage.Outlook) string {
 	}
 	var text strings.Builder
 	for _, b := range o.Blockers {
-		fmt.Fprintf(&text, "%s\n%s", blockerName(b), listed("  ", b.Sources, pathText))
+		fmt.Fprintf(&text, "%s\n%s", blockerName(blockerHeading(b)), listed("  ", b.Sources, pathText))
 		shown := map[graph.Cause]bool{}
 		for _, source := range b.Sources {
 			if spread := source.Spread(); !shown[spread.Spread] {
@@ -115,7 +116,7 @@ func expectedStages(o *stage.Outlook) string {
 	}
 	text := fmt.Sprintf("Stages expected: %d\n", len(o.Early)+1)
 	for i, targets := range o.Early {
-		text += fmt.Sprintf("  %s\n%s", stageTitle(i), listed("    ", targets, targetInShort))
+		text += fmt.Sprintf("  %s\n%s", stageTitle(i), listed("    ", mapped(targets, targetRecord), targetInShort))
 	}
 	return text + fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early)))
 }
@@ -136,14 +137,14 @@ type explainDocument struct {
 }
 
 type explainBlocker struct {
-	reportBlocker
+	record.Blocker
 	Sources []explainSource `json:"sources"`
 }
 
 type explainSource struct {
 	Address   addr.Addr `json:"address"`
 	Attribute string    `json:"attribute"`
-	reportPlace
+	record.Place
 	Stage    int          `json:"stage"`
 	Forecast bool         `json:"forecast"`
 	Fallback bool         `json:"fallback"`
@@ -156,21 +157,29 @@ type explainSource struct {
 type explainHop struct {
 	Name string      `json:"name"`
 	Kind graph.Cause `json:"kind,omitempty"`
-	reportPlace
+	record.Place
 }
 
 type explainStage struct {
-	Number   int            `json:"number"`
-	Forecast bool           `json:"forecast"`
-	Targets  []reportTarget `json:"targets"`
+	Number   int             `json:"number"`
+	Forecast bool            `json:"forecast"`
+	Targets  []record.Target `json:"targets"`
 }
 
-func hopReport(h graph.Hop) explainHop { return explainHop{h.Name, h.Spread, reportPlace(h.Place)} }
+func blockerHeading(b graph.Blocker) record.Blocker {
+	return record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}
+}
+
+func targetRecord(t stage.Target) record.Target {
+	return record.Target{Addr: t.Addr, Reason: record.Reason(t.Reason)}
+}
+
+func hopReport(h graph.Hop) explainHop { return explainHop{h.Name, h.Spread, record.Place(h.Place)} }
 
 func sourceReport(s graph.Source) explainSource {
 	spread := s.Spread()
 	return explainSource{
-		Address: s.Addr, Attribute: s.Attribute, reportPlace: reportPlace(s.Place), Stage: s.Round, Forecast: s.Doubt != graph.Sure,
+		Address: s.Addr, Attribute: s.Attribute, Place: record.Place(s.Place), Stage: s.Round, Forecast: s.Doubt != graph.Sure,
 		Fallback: s.Fallback, Path: mapped(s.Path, hopReport), Spread: hopReport(spread), Why: why(spread), Fix: adviceFor[spread.Spread].fix,
 	}
 }
@@ -178,11 +187,11 @@ func sourceReport(s graph.Source) explainSource {
 func explainReport(o *stage.Outlook) explainDocument {
 	doc := explainDocument{FormatVersion: formatVersion, Blocked: len(o.Blockers) > 0, Obstacle: o.Obstacle, Stages: []explainStage{}}
 	doc.Blockers = mapped(o.Blockers, func(b graph.Blocker) explainBlocker {
-		return explainBlocker{blockerReport(b), mapped(b.Sources, sourceReport)}
+		return explainBlocker{blockerHeading(b), mapped(b.Sources, sourceReport)}
 	})
 	for i, targets := range append(o.Early[:len(o.Early):len(o.Early)], nil) {
 		if o.Obstacle == "" {
-			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, mapped(targets, targetReport)})
+			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, mapped(targets, targetRecord)})
 		}
 	}
 	return doc

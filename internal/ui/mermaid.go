@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"tfstage/internal/record"
 	"tfstage/stage"
 )
 
@@ -78,7 +79,7 @@ func (d *diagram) String() string {
 	return d.text.String()
 }
 
-func (d *diagram) stageNode(title string, targets []stage.Target) string {
+func (d *diagram) stageNode(title string, targets []record.Target) string {
 	if len(targets) == 0 {
 		return d.node(title, "everything else")
 	}
@@ -100,13 +101,13 @@ func explainDiagram(o *stage.Outlook) string {
 		d.node("Staging cannot help", o.Obstacle)
 	default:
 		for i, targets := range append(o.Early[:len(o.Early):len(o.Early)], nil) {
-			if stages = append(stages, d.stageNode(stageTitle(i), targets)); i > 0 {
+			if stages = append(stages, d.stageNode(stageTitle(i), mapped(targets, targetRecord))); i > 0 {
 				d.edge(stages[i-1], "==>", stages[i])
 			}
 		}
 	}
 	for _, b := range o.Blockers {
-		blocked := d.node("blocked", blockerName(b))
+		blocked := d.node("blocked", blockerName(blockerHeading(b)))
 		for _, source := range b.Sources {
 			at := d.node(sourceName(source), source.Place.String())
 			if source.Round > 0 && source.Round <= len(stages) {
@@ -125,14 +126,14 @@ func explainDiagram(o *stage.Outlook) string {
 }
 
 // runDiagram shows each stage with what it unblocked.
-func runDiagram(stages []*stage.Stage, budget int) string {
+func runDiagram(stages []record.Stage, budget int) string {
 	d := newDiagram(budget)
 	var previous string
 	for _, s := range stages {
 		node := d.stageNode(fmt.Sprintf("Stage %d", s.Number), s.Targets)
 		d.edge(previous, "==>", node)
 		for _, b := range s.Blockers[:min(len(s.Blockers), 10)] {
-			d.edge(node, "-. unblocks .->", d.node(b.Addr.String()))
+			d.edge(node, "-. unblocks .->", d.node(b.Address))
 		}
 		previous = node
 	}

@@ -9,6 +9,7 @@ import (
 
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
+	"tfstage/internal/record"
 	"tfstage/runner"
 	"tfstage/stage"
 )
@@ -29,7 +30,7 @@ type streamEvent struct {
 	Module     string             `json:"@module"`
 	Timestamp  string             `json:"@timestamp"`
 	Type       string             `json:"type"`
-	Stage      *reportStage       `json:"stage,omitempty"`
+	Stage      *record.Stage      `json:"stage,omitempty"`
 	Outcome    stage.Outcome      `json:"outcome,omitempty"`
 	Resume     string             `json:"resume,omitempty"`
 	Owed       []string           `json:"owed_replacements,omitempty"`
@@ -101,7 +102,7 @@ func (s *Stream) Event(event stage.Event) {
 			}
 		}
 	case stage.Proposed:
-		s.send(streamEvent{Type: "tfstage_stage_planned", Message: fmt.Sprintf("Stage %d planned", e.Number), Stage: new(stageReport(e.Stage))})
+		s.send(streamEvent{Type: "tfstage_stage_planned", Message: fmt.Sprintf("Stage %d planned", e.Number), Stage: new(e.Record())})
 		if e.Plan.Rendering != "" {
 			s.pass(e.Plan.Rendering)
 		}
@@ -120,7 +121,7 @@ func (s *Stream) applied(applied *stage.Stage) {
 			s.diagnostics([]diag.Diagnostic{d})
 		}
 	}
-	s.send(streamEvent{Type: "tfstage_stage_applied", Message: fmt.Sprintf("Stage %d: %s", applied.Number, tally(applied.Applied.Counts)), Stage: new(stageReport(applied))})
+	s.send(streamEvent{Type: "tfstage_stage_applied", Message: fmt.Sprintf("Stage %d: %s", applied.Number, tally(applied.Applied.Counts)), Stage: new(applied.Record())})
 }
 
 // Finish implements Display.

@@ -3,11 +3,11 @@ package ui
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
-	"tfstage/internal/addr"
-	"tfstage/runner"
+	"tfstage/internal/record"
 	"tfstage/stage"
 )
 
@@ -18,6 +18,7 @@ const (
 	tableBudget     = 8_000
 	deletionsBudget = 12_000
 	diagramBudget   = 8_000
+	cautionsBudget  = 8_000
 	changesBudget   = 16_000
 )
 
@@ -41,7 +42,7 @@ func escaped(text string) string {
 	return safe.String()
 }
 
-func code(a addr.Addr) string { return "<code>" + escaped(a.String()) + "</code>" }
+func code(text string) string { return "<code>" + escaped(text) + "</code>" }
 
 // within joins as many lines as fit the budget, and counts the others.
 func within(budget int, lines []string) string {
@@ -58,78 +59,100 @@ func within(budget int, lines []string) string {
 
 // WriteSummary writes a run as Markdown for a pull request or a job summary.
 func WriteSummary(w io.Writer, r *stage.Result, how Invocation) error {
-	var text strings.Builder
-	fmt.Fprintf(&text, "\n## tfstage %s: %s\n\n%s\n", how.Command, r.Outcome, within(messageBudget, verdict(r, how)))
-	if len(r.Stages) > 0 {
-		rows, deletions, changes := stageLines(r.Stages)
-		fmt.Fprintf(&text, "| Stage | Status | Targets | Add | Change | Destroy | Seconds |\n| --- | --- | --- | ---: | ---: | ---: | ---: |\n%s\n", within(tableBudget, rows))
-		if len(deletions) > 0 {
-			fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
-		}
-		fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(r.Stages, diagramBudget))
-		fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
-	}
-	_, err := io.WriteString(w, text.String())
+	_, err := io.WriteString(w, summaryOf(newReport(r, how)))
 	return err
 }
 
-func verdict(r *stage.Result, how Invocation) []string {
+func summaryOf(run report) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n## tfstage %s: %s\n\n%s\n", run.Command, run.Outcome, within(messageBudget, verdict(run)))
+	if len(run.Stages) == 0 {
+		return text.String()
+	}
+	text.WriteString("| Stage | Status | Targets | Add | Change | Destroy | Seconds |\n| --- | --- | --- | ---: | ---: | ---: | ---: |\n")
+	text.WriteString(within(tableBudget, mapped(run.Stages, stageRow)) + "\n")
+	deletions, changes := changeLines(run.Stages)
+	if len(deletions) > 0 {
+		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
+	}
+	if cautions := cautionLines(run.Stages); len(cautions) > 0 {
+		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(cautionsBudget, cautions))
+	}
+	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
+	fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
+	return text.String()
+}
+
+func verdict(run report) []string {
 	var lines []string
 	switch {
-	case r.Stop != nil:
-		lines = append(lines, "Stopped: "+escaped(r.Stop.Message)+".\n")
-	case r.Outcome == stage.Incomplete:
+	case run.Message != "":
+		lines = append(lines, "Stopped: "+escaped(run.Message)+".\n")
+	case run.Outcome == stage.Incomplete:
 		lines = append(lines, "**Partial:** more stages remain.")
-	case how.Command == "plan":
+	case run.Command == "plan":
 		lines = append(lines, "Nothing is blocked: this plan is complete.")
-	case how.Command == "explain":
+	case run.Command == "explain":
 		lines = append(lines, "Nothing is blocked.")
 	default:
-		lines = append(lines, closingLine(r, how))
+		lines = append(lines, run.closing)
 	}
-	for _, a := range r.Owed {
+	for _, a := range run.Owed {
 		lines = append(lines, "- Replacement still owed: "+code(a))
 	}
-	for _, problem := range r.Problems() {
+	for _, problem := range run.Errors {
 		lines = append(lines, "- Error: "+escaped(problem.Summary+" "+problem.Place))
 	}
 	return lines
 }
 
-func plannedCounts(changes []stage.Change) (counts runner.Counts) {
-	for _, c := range changes {
-		counts = counts.Plus(map[string]runner.Counts{"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}}[c.Action])
+func stageRow(s record.Stage) string {
+	changes := s.Changes
+	if s.Status != record.Planned {
+		changes = slices.DeleteFunc(slices.Clone(changes), func(c record.Change) bool { return !c.Applied })
 	}
-	return counts
+	counts := countsOf(changes)
+	targets := "everything else"
+	if len(s.Targets) > 0 {
+		targets = code(s.Targets[0].Addr.String())
+	}
+	if len(s.Targets) > 1 {
+		targets += fmt.Sprintf(" and %d more", len(s.Targets)-1)
+	}
+	status := strings.ReplaceAll(string(s.Status), "_", " ")
+	return fmt.Sprintf("| %d | %s | %s | %d | %d | %d | %.1f |", s.Number, status, targets, counts.Add, counts.Change, counts.Remove, s.Seconds)
 }
 
-func stageLines(stages []*stage.Stage) (rows, deletions, changes []string) {
+func changeLines(stages []record.Stage) (deletions, changes []string) {
 	for _, s := range stages {
-		counts := plannedCounts(s.Changes)
-		if s.Applied != nil {
-			counts = s.Applied.Counts
-		}
-		targets := "everything else"
-		if s.Early() {
-			targets = code(s.Targets[0].Addr)
-		}
-		if len(s.Targets) > 1 {
-			targets += fmt.Sprintf(" and %d more", len(s.Targets)-1)
-		}
-		rows = append(rows, fmt.Sprintf("| %d | %s | %s | %d | %d | %d | %.1f |",
-			s.Number, strings.ReplaceAll(status(s), "_", " "), targets, counts.Add, counts.Change, counts.Remove, s.Duration.Seconds()))
 		for _, c := range s.Changes {
-			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(c.Addr))
+			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(c.Addr.String()))
 			if !c.Applied {
 				line += " (not applied)"
 			}
-			if changes = append(changes, line); c.Destroys() {
+			changes = append(changes, line)
+			if c.Destroys() {
 				deletions = append(deletions, line)
 			}
 		}
 	}
-	for _, c := range stages[len(stages)-1].Later {
-		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(c.Addr)))
+	for _, c := range stages[len(stages)-1].CautionsOf(record.LaterDestroy) {
+		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(c.Addr.String())))
 	}
-	return rows, deletions, changes
+	return deletions, changes
+}
+
+func cautionLines(stages []record.Stage) []string {
+	var lines []string
+	for _, s := range stages {
+		// What comes later stands among the deletions.
+		s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy })
+		for _, group := range cautionGroups(s) {
+			lines = append(lines, fmt.Sprintf("- Stage %d. %s", s.Number, escaped(group.heading)))
+			for _, entry := range group.entries {
+				lines = append(lines, "  - "+escaped(entry))
+			}
+		}
+	}
+	return lines
 }

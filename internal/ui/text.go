@@ -7,6 +7,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
+	"tfstage/internal/record"
 	"tfstage/runner"
 	"tfstage/stage"
 )
@@ -56,7 +57,7 @@ func (t *Text) Event(event stage.Event) {
 		t.introduce()
 		t.printf("\n%s", expectedStages(e.Outlook))
 	case stage.Proposed:
-		t.propose(e.Stage)
+		t.propose(e.Record(), e.Plan)
 	case stage.Applying:
 		t.startBar(steps(e.Stage))
 	case stage.Applied:
@@ -70,11 +71,19 @@ func steps(s *stage.Stage) int {
 	if c := s.Plan.Counts; c != (runner.Counts{}) {
 		return c.Add + c.Change + c.Remove
 	}
-	total := 0
-	for _, c := range s.Changes {
-		total += map[string]int{"create": 1, "update": 1, "delete": 1, "replace": 2}[c.Action]
+	c := countsOf(s.Record().Changes)
+	return c.Add + c.Change + c.Remove
+}
+
+var countsByAction = map[string]runner.Counts{
+	"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}, "import": {Import: 1}, "forget": {Forget: 1},
+}
+
+func countsOf(changes []record.Change) (counts runner.Counts) {
+	for _, c := range changes {
+		counts = counts.Plus(countsByAction[c.Action])
 	}
-	return total
+	return counts
 }
 
 // WantsChanges reports whether a bar will be drawn, for which a saved plan has to be read.
@@ -96,9 +105,9 @@ func (t *Text) introduce() {
 	}
 }
 
-func (t *Text) propose(s *stage.Stage) {
+func (t *Text) propose(s record.Stage, planned *runner.Plan) {
 	switch {
-	case s.Early():
+	case s.Early:
 		t.introduce()
 		t.printf("\n")
 		t.styled(false, bold, fmt.Sprintf("Stage %d", s.Number))
@@ -108,47 +117,15 @@ func (t *Text) propose(s *stage.Stage) {
 		t.printf("\n")
 		t.styled(false, bold, fmt.Sprintf("Stage %d (last)", s.Number))
 	}
-	if s.Plan.Rendering != "" {
-		t.engine(false, "\n"+s.Plan.Rendering+reset)
+	if planned.Rendering != "" {
+		t.engine(false, "\n"+planned.Rendering+reset)
 	}
-	t.diagnostics(s.Plan.Diagnostics, false)
-	t.cautions(s)
-}
-
-// cautions come after the plan, so that they stand next to the question.
-func (t *Text) cautions(s *stage.Stage) {
-	caution := func(style, heading, body string) {
+	t.diagnostics(planned.Diagnostics, false)
+	// Cautions come after the plan, so that they stand next to the question.
+	for _, group := range cautionGroups(s) {
 		t.printf("\n")
-		t.styled(false, style, heading)
-		t.printf("%s", body)
-	}
-	if len(s.Destructions) > 0 {
-		caution(red, "CAUTION: this stage deletes or replaces objects before the rest can be planned:", listed("  ", s.Destructions, func(d stage.Destruction) string {
-			text := changeInShort(d.Change)
-			if len(d.Dependents) > 0 {
-				text += "\n    These go on pointing at the old object until a later stage:\n" + strings.TrimRight(listed("      ", d.Dependents, addr.Addr.String), "\n")
-			}
-			return text
-		}))
-	}
-	if len(s.Repeats) > 0 {
-		caution(red, "CAUTION: every plan replaces these, so they run again in later stages:", listed("  ", s.Repeats, func(r stage.Repeat) string {
-			return fmt.Sprintf("%s (%s at %s)", r.Addr, r.Call.Function, r.Call.Place)
-		}))
-	}
-	if len(s.Unanswered) > 0 {
-		caution(red, "CAUTION: tfstage cannot tell whether staging replaces these, or runs them more than once:", listed("  ", s.Unanswered, addr.Addr.String))
-	}
-	if len(s.ChangedFiles) > 0 {
-		caution(red, "CAUTION: these files changed during the run. The plan above is of what they hold now:", listed("  ", s.ChangedFiles, strings.Clone))
-	}
-	if len(s.Later) > 0 {
-		caution(yellow, "Already known to come in a later stage:", listed("  ", s.Later, changeInShort))
-	}
-	if s.Unrefreshed {
-		caution(yellow, "This destroy was planned without refresh (-refresh=false), because refreshing is blocked by:",
-			listed("  ", s.Blockers, blockerName)+
-				"The plan goes by the state alone: it may list objects that are already gone, and it\nreads no data source. Nothing is created or updated.\n")
+		t.styled(false, group.style, group.heading)
+		t.printf("%s%s", listed("  ", group.entries, strings.Clone), group.footnote)
 	}
 }
 
@@ -166,34 +143,33 @@ func (t *Text) applied(s *stage.Stage) {
 	}
 }
 
-func blockerName(b graph.Blocker) string {
-	name := fmt.Sprintf("%s (%s, %s)", b.Addr, b.Argument, b.Place)
-	if b.Hidden {
+func blockerName(b record.Blocker) string {
+	name := fmt.Sprintf("%s (%s, %s)", b.Address, b.Argument, b.Place)
+	if b.Forecast {
 		name += " [forecast]"
 	}
 	return name
 }
 
-func blockerInShort(b graph.Blocker) string {
-	if len(b.Sources) == 0 {
-		return blockerName(b)
+func blockerInShort(b record.Blocker) string {
+	text := blockerName(b)
+	if b.WaitsFor != "" {
+		text += "\n      waits for " + b.WaitsFor
 	}
-	source := b.Sources[0]
-	text := blockerName(b) + "\n      waits for " + sourceName(source)
-	if spread := source.Spread(); source.Cause == "" && spread.Spread != graph.Direct && spread.Spread != graph.ComputedKey {
-		text += fmt.Sprintf(" through %s at %s", spread.Name, spread.Place)
+	if b.Through != "" {
+		text += " through " + b.Through
 	}
-	if len(b.Sources) > 1 {
-		text += fmt.Sprintf(", and %d more", len(b.Sources)-1)
+	if b.Others > 0 {
+		text += fmt.Sprintf(", and %d more", b.Others)
 	}
 	return text
 }
 
 func sourceName(s graph.Source) string { return addr.Join(s.Addr.String(), s.Attribute) }
 
-func targetInShort(t stage.Target) string { return fmt.Sprintf("%s (%s)", t.Addr, t.Reason) }
+func targetInShort(t record.Target) string { return fmt.Sprintf("%s (%s)", t.Addr, t.Reason) }
 
-func changeInShort(c stage.Change) string { return c.Action + " " + c.Addr.String() }
+func changeInShort(c record.Change) string { return c.Action + " " + c.Addr.String() }
 
 func tally(c runner.Counts) string {
 	text := fmt.Sprintf("%d added, %d changed, %d destroyed", c.Add, c.Change, c.Remove)

@@ -7,7 +7,7 @@ import (
 
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
-	"tfstage/runner"
+	"tfstage/internal/record"
 	"tfstage/stage"
 )
 
@@ -23,19 +23,21 @@ func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
 	result := &stage.Result{Outcome: stage.Failed, Stop: &stage.Stop{
 		Message: "stopped", Diagnostics: []diag.Diagnostic{{Summary: "Denied", Detail: "hunter2", Raw: "hunter2", File: "main.tf", Line: 3}},
 	}}
+	run := newReport(result, Invocation{Command: "apply"})
 	for number := range 100 {
-		s := &stage.Stage{Number: number + 1, Plan: &runner.Plan{}}
+		s := record.Stage{Number: number + 1}
 		for i := range 100 {
 			a := addr.Addr{Name: "a.b", Key: addr.Name(fmt.Sprintf("%d </details> | [x](y) @me _z_ ``` %s", i, strings.Repeat("<", 50)))}
-			s.Targets, s.Changes = append(s.Targets, stage.Target{Addr: a}), append(s.Changes, stage.Change{Addr: a, Action: "delete"})
+			s.Targets, s.Changes = append(s.Targets, record.Target{Addr: a}), append(s.Changes, record.Change{Addr: a, Action: "delete"})
+			s.Cautions = append(s.Cautions, record.Caution{Kind: record.EarlyDestroy, Addr: a, Dependents: []addr.Addr{a}})
 		}
-		result.Stages = append(result.Stages, s)
+		run.Stages = append(run.Stages, s)
 	}
-	var summary, report strings.Builder
-	if WriteSummary(&summary, result, Invocation{Command: "apply"}) != nil || WriteReport(&report, result, Invocation{}) != nil {
+	var report strings.Builder
+	if WriteReport(&report, result, Invocation{}) != nil {
 		t.Fatal("cannot write")
 	}
-	text := summary.String()
+	text := summaryOf(run)
 	if len(text) >= 60_000 || !strings.Contains(text, "more.") || !strings.Contains(text, "Denied main.tf&#58;3") {
 		t.Errorf("the summary has %d bytes, or does not say what it left out", len(text))
 	}

@@ -1,0 +1,59 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/record"
+)
+
+// cautionGroup is the cautions of one kind, in words.
+type cautionGroup struct {
+	style, heading string
+	entries        []string
+	footnote       string
+}
+
+var cautionHeadings = []struct {
+	kind           record.CautionKind
+	style, heading string
+}{
+	{record.EarlyDestroy, red, "CAUTION: this stage deletes or replaces objects before the rest can be planned:"},
+	{record.Repeats, red, "CAUTION: every plan replaces these, so they run again in later stages:"},
+	{record.Unanswered, red, "CAUTION: tfstage cannot tell whether staging replaces these, or runs them more than once:"},
+	{record.ChangedFile, red, "CAUTION: these files changed during the run. The plan is of what they hold now:"},
+	{record.LaterDestroy, yellow, "Already known to come in a later stage:"},
+}
+
+func cautionGroups(s record.Stage) []cautionGroup {
+	var groups []cautionGroup
+	for _, h := range cautionHeadings {
+		if cautions := s.CautionsOf(h.kind); len(cautions) > 0 {
+			groups = append(groups, cautionGroup{style: h.style, heading: h.heading, entries: mapped(cautions, cautionText)})
+		}
+	}
+	if len(s.CautionsOf(record.Unrefreshed)) > 0 {
+		groups = append(groups, cautionGroup{
+			style:    yellow,
+			heading:  "This destroy was planned without refresh (-refresh=false), because refreshing is blocked by:",
+			entries:  mapped(s.Blockers, blockerName),
+			footnote: "The plan goes by the state alone: it may list objects that are already gone, and it\nreads no data source. Nothing is created or updated.\n",
+		})
+	}
+	return groups
+}
+
+func cautionText(c record.Caution) string {
+	text := strings.TrimSpace(c.Action + " " + c.Addr.String())
+	switch {
+	case c.Kind == record.ChangedFile:
+		return c.File
+	case c.Function != "":
+		return fmt.Sprintf("%s (%s at %s:%d)", text, c.Function, c.File, c.Line)
+	case len(c.Dependents) > 0:
+		dependents := listed("      ", c.Dependents, addr.Addr.String)
+		return text + "\n    These go on pointing at the old object until a later stage:\n" + strings.TrimRight(dependents, "\n")
+	}
+	return text
+}

@@ -1,0 +1,125 @@
+package stage
+
+import (
+	"context"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+	"tfstage/internal/plan"
+	"tfstage/internal/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+)
+
+// analyse fetches the values that go with a whole plan, and returns what blocks it, or nil.
+func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis, error) {
+	if whole.Unsavable() {
+		return nil, stop.Fail(stop.PlanUnsavable{}, whole.Diagnostics...)
+	}
+	if !whole.Failed {
+		return analyseProviders(ctx, r, whole)
+	}
+	errs := diag.Errors(whole.Diagnostics)
+	if r.mode.RefreshOnly || !slices.ContainsFunc(errs, blocker.Stageable) {
+		return nil, stop.Fail(stop.PlanFailed{}, whole.Diagnostics...)
+	}
+	values, err := valuesOfFailed(ctx, r, whole)
+	if err != nil {
+		return nil, stop.Fail(stop.Other{Err: err}, errs...)
+	}
+	forgetUndone(r, values)
+	blocked, err := blocker.Analyse(r.planner.graph, errs, r.facts(values))
+	if err != nil {
+		return nil, err
+	}
+	r.Events(Handled{errs})
+	if values.Basis != plan.WholePlan {
+		return probeModules(ctx, r, blocked)
+	}
+	if first := providersFirst(r, blocked.View, errs); first != nil {
+		return first, nil
+	}
+	return &blocked, nil
+}
+
+// valuesOfFailed returns the failed plan's own values, or the state's where it has none that are of use.
+func valuesOfFailed(ctx context.Context, r *run, whole *runner.Plan) (*plan.Plan, error) {
+	// A cloud backend saves only a pointer.
+	if whole.File != "" && !r.mode.Destroy && !r.engine.UsesCloud() {
+		values, err := r.engine.Values(ctx, whole)
+		if err != nil {
+			return nil, err
+		}
+		return values.As(plan.WholePlan), nil
+	}
+	state, err := r.engine.State(ctx)
+	if err != nil || !r.mode.Destroy {
+		return state, err
+	}
+	return state.As(plan.StateToDestroy), nil
+}
+
+// analyseProviders looks at a plan that worked, for a provider that makes it untrustworthy.
+func analyseProviders(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis, error) {
+	g := r.planner.graph
+	if r.mode.Destroy || r.mode.RefreshOnly || !whole.HasChanges || r.planner.blindEngine != "" {
+		return nil, nil
+	}
+	if !g.HasDerivedProviders() {
+		return nil, g.Err() // a module that cannot be read may hold such a provider
+	}
+	values, err := r.engine.Values(ctx, whole)
+	if err != nil {
+		return nil, err
+	}
+	return providersFirst(r, g.View(r.facts(values.As(plan.WholePlan))), nil), nil
+}
+
+// providersFirst returns an analysis with only the providers whose settings have to come before all else, or nil.
+func providersFirst(r *run, view *graph.View, errs []diag.Diagnostic) *blocker.Analysis {
+	if !view.HasDerivedProviders() {
+		return nil
+	}
+	providers, endless := blocker.ProvidersFirst(view, r.history().Done)
+	for _, wait := range endless {
+		r.Events(Warning{stop.SettingsNeverKnown(wait.Blocker, wait.Source)})
+	}
+	if len(providers) == 0 {
+		return nil
+	}
+	return &blocker.Analysis{View: view, Blockers: providers, Errors: errs, Distrusted: true}
+}
+
+// probeModules finds the instance keys of modules where the engine saved no
+// failed plan. A plan that selects no instance still reads the variables and the
+// data sources that those keys come from.
+func probeModules(ctx context.Context, r *run, blocked blocker.Analysis) (*blocker.Analysis, error) {
+	probes := blocked.UnexpandedSources()
+	if len(probes) == 0 || r.mode.Destroy {
+		return &blocked, nil
+	}
+	probe, err := r.plan(ctx, runner.PlanRequest{Targets: probes})
+	if err != nil || probe.Failed {
+		return &blocked, err
+	}
+	values, err := r.engine.Values(ctx, probe)
+	if err != nil {
+		return nil, err
+	}
+	blocked.View = blocked.View.WithValues(values)
+	return new(blocked.Widened(graph.ByReference)), nil
+}
+
+// forgetUndone lets a change be made again, once, if someone else has undone it in the state.
+func forgetUndone(r *run, whole *plan.Plan) {
+	undone := slices.DeleteFunc(r.history().UndoneIn(whole), func(a addr.Addr) bool { return r.redone[a] })
+	for _, a := range undone {
+		delete(r.applied, a)
+		r.redone[a] = true
+	}
+	if len(undone) > 0 {
+		r.Events(Note{stop.Undone(undone)})
+	}
+}

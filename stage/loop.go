@@ -1,0 +1,118 @@
+package stage
+
+import (
+	"context"
+
+	"tfstage/internal/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/preview"
+	"tfstage/stage/internal/safety"
+)
+
+// This file is the loop. The numbers are the steps in docs/stages.md.
+
+// converge plans and applies stages until the last one has been applied.
+// last is the preview of the stage that was applied before, if any.
+func (r *run) converge(ctx context.Context, last *preview.Preview) error {
+	for len(r.result.Stages) < r.MaxStages {
+		next, err := r.workOut(ctx, last) // steps 1 to 4
+		if err != nil || next == nil {
+			return err
+		}
+		more, err := r.carryOut(ctx, next) // step 5
+		if err != nil || !more {
+			return err
+		}
+		last = next.forecastable()
+	}
+	return &stop.Error{Kind: stop.Incomplete, Cause: stop.TooManyStages{Limit: r.MaxStages}}
+}
+
+// nextStage returns the stage to apply next, or nil if there is nothing to destroy.
+func (r *run) nextStage(ctx context.Context, last *preview.Preview) (*proposal, error) {
+	// A stage that only creates can skip the plan that would fail.
+	if next, err := r.forecastStage(ctx, last); next != nil || err != nil {
+		return next, err
+	}
+	whole, ahead, err := r.lookAhead(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case ahead == nil:
+		return lastStage(whole), nil
+	case r.mode.Destroy:
+		return r.destroyStage(ctx, ahead)
+	case ahead.Refusal != nil:
+		return nil, ahead.Refusal
+	}
+	return r.earlyStage(ctx, ahead)
+}
+
+// lookAhead returns the whole plan, and the preview if that plan cannot be the last stage.
+func (r *run) lookAhead(ctx context.Context) (*runner.Plan, *preview.Preview, error) {
+	// 1. Plan with the user's flags.
+	whole, err := r.plan(ctx, runner.PlanRequest{})
+	if err != nil {
+		return nil, nil, err
+	}
+	// 2. Classify every error, and find what it waits for.
+	blocked, err := analyse(ctx, r, whole)
+	if err != nil || blocked == nil {
+		return whole, nil, err
+	}
+	// 3. Work out every stage to come, with its targets, cautions and any refusal.
+	return whole, preview.Build(*blocked, r.policy(), r.history()), nil
+}
+
+// earlyStage returns the narrowest stage that gets further and keeps the outcome of one apply.
+// Each turn adds a target, a blocker or a level, so it ends.
+func (r *run) earlyStage(ctx context.Context, ahead *preview.Preview) (*proposal, error) {
+	for ahead.Refusal == nil {
+		// 4. Plan the targets, and check that plan against the whole one.
+		targets := ahead.Early[0].Selection
+		planned, err := r.plan(ctx, runner.PlanRequest{Targets: targets.Addrs()})
+		if err != nil {
+			return nil, err
+		}
+		if planned.Failed {
+			if ahead, err = r.widenAfterFailure(ahead, planned); err != nil {
+				return nil, &mismatch{err}
+			}
+			continue
+		}
+		values, err := r.engine.Values(ctx, planned)
+		if err != nil {
+			return nil, err
+		}
+		widened, err := safety.Compare(targets, values)
+		switch {
+		case err != nil:
+			return nil, &mismatch{err}
+		case widened:
+			targets.Normalize()
+		case !ahead.Advances(values):
+			ahead = ahead.Wider()
+		default:
+			return r.earlyProposal(ahead.Confirmed(values), planned)
+		}
+	}
+	return nil, &mismatch{ahead.Refusal}
+}
+
+// carryOut is step 5. It reports whether more stages follow.
+func (r *run) carryOut(ctx context.Context, p *proposal) (more bool, err error) {
+	defer p.stopClock()
+	if err := r.show(ctx, p); err != nil {
+		return false, err
+	}
+	if err := r.policy().Consent.Guard(p.record, p.guarded); err != nil {
+		return false, err
+	}
+	// A saved plan was approved by being handed over, as it is for the engine.
+	if p.Plan.HasChanges && !p.saved {
+		if err := r.Approver.Approve(ctx, p.Stage); err != nil {
+			return false, err
+		}
+	}
+	return apply(ctx, r, p)
+}
