@@ -53,9 +53,9 @@ const exitCodes = `Exit codes: 0 converged; 1 failed, refused, declined or inter
 plan -detailed-exitcode; 3 more stages remain.`
 
 func newApp(inv *invocation) *urfave.App {
-	planning := func(name, arguments, usage, description string, flags []urfave.Flag) *urfave.Command {
+	command := func(name, arguments, usage, description string, flags []urfave.Flag, action urfave.ActionFunc) *urfave.Command {
 		return &urfave.Command{
-			Name: name, Usage: usage, Flags: flags, Action: inv.runStaged,
+			Name: name, Usage: usage, Flags: flags, Action: action,
 			UsageText:   strings.TrimSpace("tfstage [-chdir=DIR] " + name + " [flags] " + arguments),
 			Description: description + "\n\nEvery other flag goes to the engine: -var, -var-file, -target, -replace and so on.",
 		}
@@ -76,25 +76,25 @@ Any command not listed below, such as init or output, goes to the engine untouch
 		HideVersion: true, HideHelp: true,
 		ExitErrHandler: func(*urfave.Context, error) {},
 		Commands: []*urfave.Command{
-			planning("apply", "[SAVED-PLAN]", "apply the configuration, in stages if it is blocked",
+			command("apply", "[SAVED-PLAN]", "apply the configuration, in stages if it is blocked",
 				"Each stage is a saved plan that is shown, and applied after \"yes\" or with -auto-approve.\n"+
-					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage.\n\n"+exitCodes, stagingFlags()),
-			planning("destroy", "", "destroy everything, also from a half-built or half-destroyed state",
-				"A blocked destroy is planned without refresh. Nothing is ever created in order to destroy.", stagingFlags()),
-			planning("plan", "", "show the plan; when blocked, the stages expected and the first one's plan",
+					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage.\n\n"+exitCodes, stagingFlags(), inv.runApply),
+			command("destroy", "", "destroy everything, also from a half-built or half-destroyed state",
+				"A blocked destroy is planned without refresh. Nothing is ever created in order to destroy.", stagingFlags(), inv.runDestroy),
+			command("plan", "", "show the plan; when blocked, the stages expected and the first one's plan",
 				"When blocked it exits 3, or 0 with -out, or 2 with -detailed-exitcode.\n"+
-					"For an early stage, -out=FILE also writes FILE.tfstage; keep the two together.", stagingFlags()),
-			planning("explain", "", "say why the plan is blocked, and how to stop needing stages",
-				"Plans once and applies nothing. For each blocker it gives the path back to the\nresource that it waits for, and the lasting fix.", explainFlags()),
+					"For an early stage, -out=FILE also writes FILE.tfstage; keep the two together.", stagingFlags(), inv.runPlan),
+			command("explain", "", "say why the plan is blocked, and how to stop needing stages",
+				"Plans once and applies nothing. For each blocker it gives the path back to the\nresource that it waits for, and the lasting fix.", explainFlags(), inv.runExplain),
 			{
 				Name: "history", Usage: "list earlier runs in this folder and workspace", UsageText: "tfstage [-chdir=DIR] history [-json]",
-				Description: "With -json it prints the journal as it is stored.", Action: inv.history,
+				Description: "With -json it prints the journal as it is stored.", Action: inv.runHistory,
 			},
 			{
 				Name: "completion", Usage: "print a shell's completion script", UsageText: "tfstage completion bash|zsh|fish",
-				Description: "For example: source <(tfstage completion bash)", Action: inv.completion,
+				Description: "For example: source <(tfstage completion bash)", Action: inv.runCompletion,
 			},
-			{Name: "version", Usage: "print the engine's version, then tfstage's", UsageText: "tfstage version [-json]", Action: inv.version},
+			{Name: "version", Usage: "print the engine's version, then tfstage's", UsageText: "tfstage version [-json]", Action: inv.runVersion},
 			{Name: "help", Usage: "show this, or a command's flags", UsageText: "tfstage help [COMMAND]"},
 		},
 	}

@@ -106,7 +106,8 @@ func (inv *invocation) dispatch() error {
 	}
 	args := []string{"tfstage", inv.command}
 	for _, flag := range inv.own {
-		if inv.command != "version" && inv.command != "history" && inv.command != "completion" {
+		// A command with no flags of its own still takes -engine.
+		if len(app.Command(inv.command).Flags) > 0 {
 			args = append(args, "-"+flag.Name+"="+flag.Value)
 		}
 	}

@@ -30,8 +30,8 @@ func (inv *invocation) relay(path string, args ...string) error {
 	return cmd.Run()
 }
 
-// version prints the engine's own lines first, since Terragrunt and others read the first one.
-func (inv *invocation) version(*urfave.Context) error {
+// runVersion prints the engine's own lines first, since Terragrunt and others read the first one.
+func (inv *invocation) runVersion(*urfave.Context) error {
 	path, err := inv.findEngine()
 	if err == nil {
 		args := slices.Concat([]string{"version"}, inv.flags.Only("json").Words())
@@ -67,7 +67,7 @@ func (inv *invocation) store() *state.Store {
 	return state.Open(runner.DataDir(inv.chdir), runner.Workspace(inv.chdir), inv.flags.Value("state"))
 }
 
-func (inv *invocation) history(*urfave.Context) error {
+func (inv *invocation) runHistory(*urfave.Context) error {
 	if extra := runner.ParseFlags(inv.words, ownFlags()).Without("json", "state", "no-color", "engine"); len(extra) > 0 {
 		return fmt.Errorf("history does not take %s; see \"tfstage history -help\"", extra)
 	}

@@ -34,7 +34,7 @@ const bashScript = `_tfstage() {
 complete -o default -F _tfstage tfstage
 `
 
-func (inv *invocation) completion(c *urfave.Context) (err error) {
+func (inv *invocation) runCompletion(c *urfave.Context) (err error) {
 	var commands, flags []string
 	for _, command := range c.App.Commands {
 		commands = append(commands, command.Name)

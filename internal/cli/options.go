@@ -15,15 +15,9 @@ import (
 )
 
 // validate rejects what the engine would. It never sees these flags where the user put them.
-func (s *staged) validate() error {
-	foreign := map[string][]string{
-		"plan":    {"", "auto-approve"},
-		"apply":   {"out", "detailed-exitcode", "generate-config-out"},
-		"destroy": {"", "out", "detailed-exitcode", "generate-config-out"},
-		"explain": {"", "out", "generate-config-out"},
-	}
+func (s *session) validate() error {
 	positional := s.flags.Only("")
-	switch extra := slices.Concat(s.flags.Only(foreign[s.command]...), positional[min(len(positional), 1):]); {
+	switch extra := slices.Concat(s.flags.Only(s.rejects...), positional[min(len(positional), 1):]); {
 	case len(extra) > 0:
 		// A stray word is often the rest of a -var value, so it is not repeated.
 		what := "that many arguments"
@@ -35,18 +29,20 @@ func (s *staged) validate() error {
 		return fmt.Errorf("the value of -%s is missing or invalid; see \"tfstage %s -help\"", s.flags.Malformed(), s.command)
 	case s.settings.Int("max-stages") < 1:
 		return errors.New("-max-stages (or TFSTAGE_MAX_STAGES) must be 1 or more")
-	case s.flags.Bool("json", false) && !s.flags.Bool("auto-approve", false) && len(positional) == 0 && (s.command == "apply" || s.command == "destroy"):
+	case s.flags.Bool("json", false) && !s.flags.Bool("auto-approve", false) && len(positional) == 0 && s.applies:
 		return errors.New("-json cannot ask for approval; pass -auto-approve, or a saved plan")
 	}
 	return nil
 }
 
-// options turns the flags and the environment into what the loop is asked for.
-func (s *staged) options() (stage.Options, error) {
+// readOptions turns the flags and the environment into what the loop is asked for.
+// The mode and the addresses stay in the engine's flags, where the loop finds them.
+func (s *session) readOptions() (stage.Options, error) {
 	flags := s.engine.Flags
 	strategy, strategyErr := oneOf(s.settings, "strategy", "minimal", "eager")
 	format, formatErr := oneOf(s.settings, "format", "text", "json", "mermaid")
-	if s.format = format; s.flags.Bool("json", false) {
+	s.format = format
+	if s.flags.Bool("json", false) {
 		s.format = "json"
 	}
 	inputByDefault, err := strconv.ParseBool(os.Getenv("TF_INPUT"))
@@ -58,8 +54,6 @@ func (s *staged) options() (stage.Options, error) {
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
 	options := stage.Options{
 		Engine: s.engine, Store: s.store(), Events: s.display.Event, Approver: prompter,
-		Destroy: prompter.Destroy, RefreshOnly: prompter.RefreshOnly, NoRefresh: !flags.Bool("refresh", true),
-		Targets: s.engine.Addresses("target"), Excludes: s.engine.Addresses("exclude"), Replace: s.engine.Addresses("replace"),
 		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
 		Eager: strategy == "eager", Detailed: s.settings.String("report")+s.settings.String("summary") != "",
 		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Typed: withoutValues(s.typed()).Words(),

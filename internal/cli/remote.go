@@ -10,10 +10,18 @@ import (
 	"tfstage/stage"
 )
 
+// orRemotely returns result, unless it says that the backend cannot save plans.
+func (s *session) orRemotely(ctx context.Context, result *stage.Result) (*stage.Result, error) {
+	if result.Stop != nil && result.Stop.Remote {
+		return s.runRemotely(ctx)
+	}
+	return result, nil
+}
+
 // runRemotely leaves the command to the engine, for a backend that cannot save
 // plans. If that run is blocked, it prints the first stage for the user to run.
-func (s *staged) runRemotely(ctx context.Context, options stage.Options) (*stage.Result, error) {
-	if options.Check != nil || s.command == "explain" {
+func (s *session) runRemotely(ctx context.Context) (*stage.Result, error) {
+	if s.options.Check != nil || s.explains {
 		return nil, errors.New("this backend runs plans remotely and cannot save them, which -check and explain need; nothing was changed. " +
 			"Use the service's own policy checks, or switch the workspace to local execution")
 	}
@@ -27,13 +35,14 @@ func (s *staged) runRemotely(ctx context.Context, options stage.Options) (*stage
 	if code == exitOK || code == exitChanges {
 		return result, nil
 	}
-	if s.exit, result.Outcome = exitFailed, stage.Failed; ctx.Err() != nil {
+	s.exit, result.Outcome = exitFailed, stage.Failed
+	if ctx.Err() != nil {
 		result.Outcome = stage.Interrupted
 	}
 	result.Stop = &stage.Stop{Outcome: result.Outcome, Message: "the engine's own run did not succeed", Diagnostics: found}
-	switch outlook := stage.ExplainErrors(ctx, options, diag.Errors(found)).Outlook; {
+	switch outlook := stage.ExplainErrors(ctx, s.options, diag.Errors(found)).Outlook; {
 	case outlook == nil:
-	case options.Destroy:
+	case s.destroys():
 		s.console.Errorf("\ntfstage: refreshing is blocked. To destroy without it, run the same command with -refresh=false.\n")
 	case len(outlook.Early) > 0:
 		flags := s.typed().Without("target", "target-file", "exclude", "exclude-file", "out", "detailed-exitcode")

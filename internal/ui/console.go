@@ -28,6 +28,9 @@ type Console struct {
 // Interactive reports whether answers come from a terminal.
 func (c *Console) Interactive() bool { return term.IsTerminal(int(c.In.Fd())) }
 
+// DrawsProgress reports whether an apply gets a progress bar.
+func (c *Console) DrawsProgress() bool { return c.width() > 0 }
+
 // width returns the columns of the terminal that Out is, or 0 if it cannot draw a bar.
 func (c *Console) width() int {
 	file, ok := c.Out.(*os.File)

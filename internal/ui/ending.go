@@ -32,7 +32,7 @@ func closingLine(r *stage.Result, how Invocation) string {
 
 // Finish implements Display.
 func (t *Text) Finish(r *stage.Result, how Invocation) {
-	applying := how.Command == "apply" || how.Command == "destroy"
+	applying := how.Applies
 	switch {
 	case r.Stop != nil:
 		t.diagnostics(r.Stop.Diagnostics, false)

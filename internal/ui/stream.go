@@ -136,7 +136,7 @@ func (s *Stream) Finish(r *stage.Result, how Invocation) {
 	}
 	// As in the engine's own stream, the totals and the outputs come last.
 	s.send(result)
-	if r.Outcome == stage.Converged && how.Command != "plan" {
+	if r.Outcome == stage.Converged && how.Applies {
 		operation := "apply"
 		if how.Destroy {
 			operation = "destroy"

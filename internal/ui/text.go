@@ -21,6 +21,7 @@ type Display interface {
 // Invocation is what a display needs to know of the command line.
 type Invocation struct {
 	Command  string // apply, destroy, plan or explain
+	Applies  bool
 	Destroy  bool
 	Out      string // the file of plan -out
 	ApplyOut string // the command that applies that file
@@ -85,9 +86,6 @@ func countsOf(changes []record.Change) (counts runner.Counts) {
 	}
 	return counts
 }
-
-// WantsChanges reports whether a bar will be drawn, for which a saved plan has to be read.
-func (t *Text) WantsChanges() bool { return t.width() > 0 }
 
 func (t *Text) diagnostics(all []diag.Diagnostic, allToErr bool) {
 	for _, d := range all {
