@@ -12,6 +12,9 @@ import (
 	"tfstage/internal/plan"
 )
 
+// Diagnostic is one of the engine's errors or warnings.
+type Diagnostic = diag.Diagnostic
+
 // Line is something that the engine printed while it worked.
 type Line struct {
 	Text   string // with its line end; empty if the user asked not to see such lines
