@@ -57,10 +57,10 @@ func (b *bench) unblocked() error {
 }
 
 func (b *bench) ecs() error {
-	config, configErr := lab.Acceptance("cases/aws/ecs-secret/config")
+	config := filepath.Join(lab.Root(), "internal", "dev", "bench", "testdata", "ecs-secret")
 	ecs, ecsErr := lab.Installed("vendor/ecs-5.12.0")
 	vpc, vpcErr := lab.Installed("vendor/vpc-5.19.0")
-	if err := errors.Join(configErr, ecsErr, vpcErr); err != nil {
+	if err := errors.Join(ecsErr, vpcErr); err != nil {
 		return err
 	}
 	dir := filepath.Join(b.scratch, "ecs")

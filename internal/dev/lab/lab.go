@@ -99,27 +99,24 @@ func Build(dir string) (string, error) {
 // ErrAbsent means that an optional part of the lab is not installed. See docs/development.md.
 var ErrAbsent = errors.New("not installed")
 
-// Acceptance returns a path in the folder of the acceptance cases, which TFSTAGE_ACCEPTANCE names.
-func Acceptance(path string) (string, error) { return under("TFSTAGE_ACCEPTANCE", path) }
-
 // Installed returns a path in the folder of engines, providers and public modules, which TFSTAGE_LAB names.
-func Installed(path string) (string, error) { return under("TFSTAGE_LAB", path) }
-
-func under(variable, path string) (string, error) {
-	full := filepath.Join(os.Getenv(variable), path)
-	if _, err := os.Stat(full); err != nil || os.Getenv(variable) == "" {
-		return "", fmt.Errorf("%s in $%s is %w", path, variable, ErrAbsent)
+func Installed(path string) (string, error) {
+	folder := os.Getenv("TFSTAGE_LAB")
+	full := filepath.Join(folder, path)
+	if _, err := os.Stat(full); err != nil || folder == "" {
+		return "", fmt.Errorf("%s in $TFSTAGE_LAB is %w", path, ErrAbsent)
 	}
 	return filepath.Abs(full)
 }
 
+var servers = map[string]string{"aws": "moto_server", "kube": "kube-apiserver"}
+
 // StartService starts a local server, "aws" or "kube", and returns the environment that points at it.
 func StartService(name, dir string) (env []string, stop func(), err error) {
-	script, err := Acceptance(filepath.Join("services", name))
-	if err != nil {
-		return nil, nil, err
+	if _, err := exec.LookPath(servers[name]); err != nil {
+		return nil, nil, fmt.Errorf("%s is %w", servers[name], ErrAbsent)
 	}
-	cmd := exec.Command(script, dir)
+	cmd := exec.Command(filepath.Join(Root(), "internal", "dev", "lab", "scripts", name), dir)
 	printed, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
