@@ -40,6 +40,22 @@ func (g *Graph) CreatesFirst(n Node) bool {
 	return b != nil && b.Meta["create_before_destroy"].Is(true)
 }
 
+// Lifecycle is what a block's lifecycle settings say.
+type Lifecycle struct {
+	Declared   bool // the block is in the configuration
+	Protected  bool // prevent_destroy
+	HasActions bool // action_trigger
+}
+
+// Lifecycle returns the settings of a block.
+func (g *Graph) Lifecycle(n Node) Lifecycle {
+	b := g.deps.Block(n)
+	if b == nil {
+		return Lifecycle{}
+	}
+	return Lifecycle{Declared: true, Protected: b.Meta["prevent_destroy"].Is(true), HasActions: len(b.ActionTriggers()) > 0}
+}
+
 // Above returns the managed resources that the blocks of targets depend on.
 func (g *Graph) Above(targets []addr.Addr) map[Node]bool {
 	roots := map[Node]bool{}
@@ -150,7 +166,7 @@ func (v *View) Triggered(c *plan.Change) []addr.Addr {
 				if v.wanted(watcher) && v.fires(o.Addr, c) {
 					triggered = append(triggered, o.Addr)
 				}
-			} else if planned.Actions.Replace() && (planned.Triggered || v.fires(o.Addr, c)) {
+			} else if planned.Replaces() && (planned.Triggered || v.fires(o.Addr, c)) {
 				triggered = append(triggered, o.Addr)
 			}
 		}
@@ -159,40 +175,13 @@ func (v *View) Triggered(c *plan.Change) []addr.Addr {
 }
 
 func (v *View) fires(watcher addr.Addr, c *plan.Change) bool {
-	if !c.Actions.Update() && !c.Actions.Replace() {
+	if !c.Actions.Update() && !c.Replaces() {
 		return false
 	}
 	fires := true // what cannot be evaluated is taken to fire
 	v.askAbout(NodeOf(watcher), func() {
 		scope, b := v.ev.Find(watcher)
-		fires = slices.ContainsFunc(scope.Triggers(b, watcher.Key), func(t eval.Trigger) bool {
-			return t.Addr.Contains(c.Addr) && (len(t.Path) == 0 || c.Alters(t.Path))
-		})
+		fires = slices.ContainsFunc(scope.Triggers(b, watcher.Key), func(t eval.Trigger) bool { return t.FiredBy(c) })
 	})
 	return fires
-}
-
-// Move is a change of address that a plan makes by itself.
-type Move struct{ From, To string }
-
-// MoveInto returns the pending move that ends in a block.
-func (v *View) MoveInto(block addr.Addr) Move {
-	var module addr.Module
-	for _, step := range append(block.Module.Steps(), addr.Step{}) {
-		for _, b := range v.deps.Module(module.Path()).Blocks {
-			if b.Kind != config.Moved || b.Meta["from"] == nil || b.Meta["to"] == nil {
-				continue
-			}
-			move := Move{addr.Join(module.String(), config.Dotted(b.Meta["from"].Syntax)), addr.Join(module.String(), config.Dotted(b.Meta["to"].Syntax))}
-			if to, err := addr.Parse(move.To); err == nil && to.Block().Contains(block) {
-				return move
-			}
-		}
-		module = module.Child(step.Name, step.Key)
-	}
-	// Without a moved block, the move comes of adding or removing count.
-	if b := v.deps.Block(NodeOf(block)); b != nil && b.Meta["count"] == nil {
-		return Move{block.String() + "[0]", block.String()}
-	}
-	return Move{block.String(), block.String() + "[0]"}
 }

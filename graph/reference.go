@@ -118,9 +118,22 @@ func (w *referenceWalk) dependsOn(n Node, path []Hop) {
 }
 
 func (w *referenceWalk) everythingAbove(roots []Node, path []Hop) {
-	for _, n := range w.view.deps.Needs(roots...) {
+	whole := slices.DeleteFunc(slices.Clone(roots), func(n Node) bool { return !n.Whole() })
+	for _, n := range append(w.view.deps.Needs(roots...), whole...) {
 		if w.view.managed(n) {
 			w.node(n, "", path)
+		}
+		if n.Whole() {
+			w.removedFrom(n.Path, path)
+		}
+	}
+}
+
+// removedFrom takes the pending removals of blocks that are gone from a module.
+func (w *referenceWalk) removedFrom(modulePath string, path []Hop) {
+	for _, a := range w.view.facts.Values.RemovalsIn(modulePath) {
+		if n := NodeOf(a); w.view.deps.Block(n) == nil {
+			w.found = append(w.found, Source{Addr: a, Fallback: true, Path: slices.Clone(path)})
 		}
 	}
 }

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"slices"
+	"strings"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
@@ -128,6 +129,28 @@ func (v *View) UnknownProviderKey(nodes []Node) []Blocker {
 	return v.trace(nodes, true, func(b *config.Block) question {
 		return question{"provider key", []*config.Expr{b.Meta["provider"], b.Meta["providers"]}, overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
 			return value.Join(scope.IndexWaits(b, key, b.Meta["provider"]), scope.IndexWaits(b, key, b.Meta["providers"]))
+		})}
+	})
+}
+
+// UnknownLifecycle traces what the engine has to know of a resource's lifecycle to plan it: prevent_destroy and
+// the conditions of its action triggers. For an action block, it traces the configuration.
+func (v *View) UnknownLifecycle(nodes []Node) []Blocker {
+	return v.trace(nodes, true, func(b *config.Block) question {
+		argument, exprs := "prevent_destroy", []*config.Expr{b.Meta["prevent_destroy"]}
+		for _, trigger := range b.ActionTriggers() {
+			argument, exprs = "action condition", append(exprs, trigger.Args["condition"])
+		}
+		if strings.HasPrefix(b.Name, "action.") {
+			argument, exprs = "action config", b.Exprs()
+		}
+		exprs = slices.DeleteFunc(exprs, func(e *config.Expr) bool { return e == nil })
+		return question{argument, exprs, overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
+			var waits []*value.Waits
+			for _, e := range exprs {
+				waits = append(waits, scope.Eval(b, key, e).Scan().Waits)
+			}
+			return value.Join(waits...)
 		})}
 	})
 }

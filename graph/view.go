@@ -53,6 +53,7 @@ type View struct {
 
 	unanswered map[Node]bool
 	degraded   error
+	predicted  []*plan.Change
 }
 
 // View returns g seen with facts.
@@ -165,14 +166,7 @@ func (v *View) askAbout(n Node, question func()) bool {
 // modules returns the instances of the module that holds n. One with
 // addr.AnyKey in it stands for those whose keys cannot be told.
 func (v *View) modules(n Node) []addr.Module {
-	var outline addr.Module
-	for name := range strings.FieldsFuncSeq(n.Path, func(r rune) bool { return r == '.' }) {
-		key := addr.NoKey
-		if call := v.deps.Block(Node{Path: outline.Path(), Name: "module." + name}); call != nil && call.Repetition() != nil {
-			key = addr.AnyKey
-		}
-		outline = outline.Child(name, key)
-	}
+	outline := v.moduleOutline(n)
 	var modules []addr.Module
 	if outline.Exact() || !v.askAbout(n, func() {
 		for _, scope := range v.ev.Scopes(n.Path) {
@@ -182,6 +176,19 @@ func (v *View) modules(n Node) []addr.Module {
 		return []addr.Module{outline}
 	}
 	return modules
+}
+
+// moduleOutline returns the module that holds n, with addr.AnyKey for each call that has keys.
+func (v *View) moduleOutline(n Node) addr.Module {
+	var outline addr.Module
+	for name := range strings.FieldsFuncSeq(n.Path, func(r rune) bool { return r == '.' }) {
+		key := addr.NoKey
+		if call := v.deps.Block(Node{Path: outline.Path(), Name: "module." + name}); call != nil && call.Repetition() != nil {
+			key = addr.AnyKey
+		}
+		outline = outline.Child(name, key)
+	}
+	return outline
 }
 
 // Blocks returns the address of n in each instance of its module.

@@ -23,6 +23,14 @@ func (m Module) Child(name string, key Key) Module {
 	return Module{Join(m.text, "module."+name+key.String()), Join(m.path, name)}
 }
 
+// ModuleOf returns the module instance that steps lead to.
+func ModuleOf(steps []Step) (m Module) {
+	for _, step := range steps {
+		m = m.Child(step.Name, step.Key)
+	}
+	return m
+}
+
 // Path returns the call names joined by dots, as modules.json has them.
 func (m Module) Path() string { return m.path }
 
@@ -68,6 +76,16 @@ func (a Addr) String() string { return Join(a.Module.text, a.Name+a.Key.String()
 
 // Block returns a without its own key. Module keys stay.
 func (a Addr) Block() Addr { return Addr{Module: a.Module, Name: a.Name} }
+
+// Exact reports whether every key in a is known.
+func (a Addr) Exact() bool { return a.Key != AnyKey && a.Module.Exact() }
+
+// Matches reports whether other is a, with any key wherever a has AnyKey.
+func (a Addr) Matches(other Addr) bool {
+	fits := func(pattern, key Key) bool { return pattern == AnyKey || pattern == key }
+	return a.Name == other.Name && a.Module.path == other.Module.path && fits(a.Key, other.Key) &&
+		slices.EqualFunc(a.Module.Steps(), other.Module.Steps(), func(pattern, step Step) bool { return fits(pattern.Key, step.Key) })
+}
 
 // Managed reports whether a names a resource that the engine creates.
 func (a Addr) Managed() bool { return strings.Count(a.Name, ".") == 1 }

@@ -43,6 +43,7 @@ type jsonModule struct {
 	Address   string `json:"address"`
 	Resources []struct {
 		jsonInstance
+		DependsOn  []string        `json:"depends_on"`
 		Tainted    bool            `json:"tainted"`
 		DeposedKey string          `json:"deposed_key"`
 		Values     json.RawMessage `json:"values"`
@@ -88,9 +89,12 @@ func Decode(data []byte) (*Plan, error) {
 		}
 	}
 	d := decoder{modules: map[string]addr.Module{"": {}}}
-	changes := make([]*Change, len(doc.Changes))
-	for i, c := range doc.Changes {
-		changes[i] = d.change(c)
+	changes := make([]*Change, 0, len(doc.Changes))
+	for _, c := range doc.Changes {
+		// OpenTofu lists the ephemeral resources that it opens, which change nothing.
+		if c.Mode != "ephemeral" {
+			changes = append(changes, d.change(c))
+		}
 	}
 	p := New(changes, d.objects(doc.Values.Root, d.objects(doc.PriorState.Values.Root, nil)))
 	for _, drifted := range doc.Drift {
@@ -133,7 +137,7 @@ func (d *decoder) change(c jsonChange) *Change {
 func (d *decoder) objects(module jsonModule, found []*Object) []*Object {
 	for _, r := range module.Resources {
 		r.Module = module.Address
-		o := &Object{Addr: d.address(r.jsonInstance), Values: r.Values, Sensitive: r.Sensitive, Tainted: r.Tainted}
+		o := &Object{Addr: d.address(r.jsonInstance), Values: r.Values, Sensitive: r.Sensitive, Tainted: r.Tainted, DependsOn: r.DependsOn}
 		if r.DeposedKey == "" {
 			found = append(found, o)
 		} else {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -25,13 +26,25 @@ type Change struct {
 	After        json.RawMessage
 	AfterUnknown json.RawMessage
 	Sensitive    json.RawMessage
+
+	// Predicted is set when the change is tfstage's own guess for an instance that the engine could not plan.
+	Predicted bool
+	// MayBeDeleted is set when it cannot be told whether such an instance keeps its key.
+	MayBeDeleted bool
+	// FailsAt is the place of a precondition that such an instance will not meet.
+	FailsAt string
 }
 
 // Pending reports whether the change alters a real object.
-func (c *Change) Pending() bool { return !c.Actions.NoOp() && !c.Actions.Read() }
+func (c *Change) Pending() bool { return c.Addr.Managed() && !c.Actions.NoOp() }
 
 // Destroys reports whether the change deletes or replaces an object.
 func (c *Change) Destroys() bool { return slices.Contains(c.Actions, tfjson.ActionDelete) }
+
+// Replaces reports whether a new object takes the place of the old, which is deleted or forgotten.
+func (c *Change) Replaces() bool {
+	return len(c.Actions) == 2 && slices.Contains(c.Actions, tfjson.ActionCreate)
+}
 
 // Removes reports whether the instance is gone afterwards.
 func (c *Change) Removes() bool { return c.Actions.Delete() || c.Actions.Forget() }
@@ -47,7 +60,7 @@ func (c *Change) SameValues(other *Change) bool {
 // Verb names the change in one word.
 func (c *Change) Verb() string {
 	switch {
-	case c.Actions.Replace():
+	case c.Replaces():
 		return "replace"
 	case c.Actions.NoOp() && c.Importing:
 		return "import"
@@ -66,6 +79,7 @@ type Object struct {
 	Values    json.RawMessage
 	Sensitive json.RawMessage
 	Tainted   bool
+	DependsOn []string // the blocks that it was applied after, directly or not, without keys
 }
 
 // Invocation is a planned run of an action block.
@@ -99,6 +113,7 @@ type Plan struct {
 	Changes       []*Change
 	Objects       []*Object
 	Deposed       []*Object   // old objects that a create-before-destroy has yet to delete
+	Replace       []addr.Addr // what the plan was asked to replace
 	Drifted       []addr.Addr // changed or gone since the last refresh
 	Variables     map[string]json.RawMessage
 	OutputsChange bool
@@ -163,6 +178,22 @@ func (p *Plan) ObjectsOf(modulePath, name string) []*Object {
 // Pending returns the changes that alter real objects.
 func (p *Plan) Pending() []*Change {
 	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return !c.Pending() })
+}
+
+// Unplanned returns the managed objects for which there is no change.
+func (p *Plan) Unplanned() []*Object {
+	return slices.DeleteFunc(slices.Clone(p.Objects), func(o *Object) bool { return !o.Addr.Managed() || p.Change(o.Addr) != nil })
+}
+
+// RemovalsIn returns the instances that are deleted or forgotten in the module at a path, or in one inside it.
+func (p *Plan) RemovalsIn(modulePath string) []addr.Addr {
+	var removed []addr.Addr
+	for _, c := range p.Changes {
+		if c.Pending() && c.Removes() && strings.HasPrefix(c.Addr.Module.Path()+".", modulePath+".") {
+			removed = append(removed, c.Addr)
+		}
+	}
+	return removed
 }
 
 // Remaining returns the instances that there are after the plan, in order.

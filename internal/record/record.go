@@ -100,7 +100,7 @@ func (c Change) Destroys() bool { return c.Action == "delete" || c.Action == "re
 func ChangesIn(values *plan.Plan) []Change {
 	var changes []Change
 	for _, c := range values.Changes {
-		if verb := c.Verb(); verb != "no-op" && verb != "read" {
+		if verb := c.Verb(); verb != "no-op" && c.Addr.Managed() {
 			changes = append(changes, Change{Addr: c.Addr, Action: verb})
 		}
 	}

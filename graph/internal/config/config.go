@@ -28,12 +28,21 @@ const (
 
 // Module is the merged content of one folder.
 type Module struct {
-	Blocks []*Block
-	byName map[string]*Block
+	Blocks          []*Block
+	Providers       []*Block // those of Blocks that configure a provider
+	byName          map[string]*Block
+	providerSources map[string]string // by local name
 }
 
 // Block returns the block with that name, or nil.
 func (m *Module) Block(name string) *Block { return m.byName[name] }
+
+// ProviderSource returns the provider that a local name stands for, as NAMESPACE/TYPE.
+// The host is left out, since the two engines have different defaults.
+func (m *Module) ProviderSource(localName string) string {
+	words := strings.Split("hashicorp/"+strings.ToLower(cmp.Or(m.providerSources[localName], localName)), "/")
+	return strings.Join(words[len(words)-2:], "/")
+}
 
 // Resolve returns the block that a reference names, or nil. For a type of block
 // that ParseRef does not know, the reference's Attr is the rest of the name.
@@ -52,6 +61,10 @@ type Block struct {
 	Meta   map[string]*Expr // the arguments that the engine interprets, lifecycle's included
 	Checks []*Expr          // preconditions and postconditions
 	Hooks  []*Expr          // what provisioners and connections are given
+	// Preconditions is the condition of each precondition.
+	Preconditions []*Expr
+
+	provisioners, connection []*Expr
 }
 
 // Body is a block's arguments and the blocks inside it.
@@ -76,6 +89,11 @@ func (b *Block) Label() string {
 
 // Managed reports whether b is a resource that the engine creates.
 func (b *Block) Managed() bool { return b.Kind == Resource && strings.Count(b.Name, ".") == 1 }
+
+// ActionTriggers returns the action_trigger blocks of a resource.
+func (b *Block) ActionTriggers() []*Nested {
+	return slices.DeleteFunc(slices.Clone(b.Nested), func(n *Nested) bool { return n.Type != "action_trigger" })
+}
 
 // Repetition returns the argument that decides b's instances, or nil.
 func (b *Block) Repetition() *Expr {
@@ -107,17 +125,10 @@ func (m *Module) add(b *Block) {
 	base := m.byName[b.Name]
 	if base == nil {
 		m.Blocks, m.byName[b.Name] = append(m.Blocks, b), b
+		if b.Kind == Provider {
+			m.Providers = append(m.Providers, b)
+		}
 		return
 	}
-	base.Ranges = append(base.Ranges, b.Ranges...)
-	maps.Copy(base.Args, b.Args)
-	maps.Copy(base.Meta, b.Meta)
-	base.Nested = slices.DeleteFunc(base.Nested, func(old *Nested) bool {
-		return slices.ContainsFunc(b.Nested, func(n *Nested) bool { return n.Type == old.Type })
-	})
-	base.Nested = append(base.Nested, b.Nested...)
-	base.Checks = append(base.Checks, b.Checks...)
-	if len(b.Hooks) > 0 {
-		base.Hooks = b.Hooks
-	}
+	base.override(b)
 }

@@ -20,6 +20,7 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "output", LabelNames: []string{"name"}},
 	{Type: "provider", LabelNames: []string{"name"}},
 	{Type: "locals"},
+	{Type: "terraform"},
 	{Type: "import"},
 	{Type: "moved"},
 }}
@@ -27,6 +28,8 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 // innerSchema tells the blocks in a JSON body from its arguments.
 var innerSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "lifecycle"},
+	{Type: "action_trigger"},
+	{Type: "required_providers"},
 	{Type: "precondition"},
 	{Type: "postcondition"},
 	{Type: "connection"},
@@ -43,7 +46,7 @@ var metaArguments = map[Kind][]string{
 	Resource: {"count", "for_each", "depends_on", "provider"},
 	Call:     {"count", "for_each", "depends_on", "providers", "source", "version"},
 	Variable: {"type", "default", "sensitive", "nullable", "description"},
-	Output:   {"depends_on", "sensitive", "description"},
+	Output:   {"type", "depends_on", "sensitive", "description"},
 	Provider: {"for_each", "alias", "version"},
 	Import:   {"for_each", "to", "provider"},
 	Moved:    {"from", "to"},
@@ -56,7 +59,7 @@ func (m *Module) decode(file hcl.Body) {
 	content, _, _ := file.PartialContent(fileSchema)
 	if body, ok := file.(*hclsyntax.Body); ok {
 		for _, block := range body.Blocks {
-			if block.Type != "locals" && kinds[block.Type] == 0 {
+			if block.Type != "locals" && block.Type != "terraform" && kinds[block.Type] == 0 {
 				content.Blocks = append(content.Blocks, block.AsHCLBlock())
 			}
 		}
@@ -74,6 +77,10 @@ func (m *Module) decode(file hcl.Body) {
 
 // declare sorts a top-level block's content into a Block.
 func (m *Module) declare(blockType string, labels []string, whole hcl.Range, body Body) {
+	if blockType == "terraform" {
+		m.requireProviders(body)
+		return
+	}
 	if blockType == "locals" {
 		for _, e := range body.Exprs() {
 			m.add(&Block{Kind: Local, Name: "local." + e.Name, Ranges: []hcl.Range{e.Range}, Body: Body{Args: map[string]*Expr{"value": e}}})
@@ -93,6 +100,7 @@ func (m *Module) declare(blockType string, labels []string, whole hcl.Range, bod
 		}
 	}
 	b.sortNested(body.Nested)
+	b.Hooks = slices.Concat(b.provisioners, b.connection)
 	for _, name := range staticArguments {
 		if e := b.Meta[name]; e != nil {
 			e.Syntax = unquoted(e.Syntax)
@@ -113,6 +121,17 @@ func (m *Module) declare(blockType string, labels []string, whole hcl.Range, bod
 	m.add(b)
 }
 
+func (m *Module) requireProviders(settings Body) {
+	for _, nested := range settings.Nested {
+		if nested.Type != "required_providers" {
+			continue
+		}
+		for name, requirement := range nested.Args {
+			m.providerSources[name] = requirement.member("source")
+		}
+	}
+}
+
 func (b *Block) sortNested(blocks []*Nested) {
 	for _, nested := range blocks {
 		switch nested.Type {
@@ -121,8 +140,13 @@ func (b *Block) sortNested(blocks []*Nested) {
 			b.sortNested(nested.Nested)
 		case "precondition", "postcondition", "validation":
 			b.Checks = append(b.Checks, nested.Exprs()...)
-		case "provisioner", "connection":
-			b.Hooks = append(b.Hooks, nested.Exprs()...)
+			if condition := nested.Args["condition"]; nested.Type == "precondition" && condition != nil {
+				b.Preconditions = append(b.Preconditions, condition)
+			}
+		case "provisioner":
+			b.provisioners = append(b.provisioners, nested.Exprs()...)
+		case "connection":
+			b.connection = append(b.connection, nested.Exprs()...)
 		default:
 			b.Nested = append(b.Nested, nested)
 		}

@@ -85,6 +85,26 @@ func (e *Expr) Items() []hclsyntax.Expression {
 	return []hclsyntax.Expression{e.Syntax}
 }
 
+// empty reports whether e is a list or an object literal with nothing in it.
+func (e *Expr) empty() bool {
+	object, isObject := e.Syntax.(*hclsyntax.ObjectConsExpr)
+	return len(e.Items()) == 0 || isObject && len(object.Items) == 0
+}
+
+// member returns the literal string that an object literal has under a name, or nothing.
+func (e *Expr) member(name string) string {
+	object, isObject := e.Syntax.(*hclsyntax.ObjectConsExpr)
+	if !isObject {
+		return ""
+	}
+	for _, item := range object.Items {
+		if key, _ := item.KeyExpr.Value(nil); key.RawEquals(cty.StringVal(name)) {
+			return (&Expr{written: item.ValueExpr}).Text()
+		}
+	}
+	return ""
+}
+
 // ParseRef splits a traversal into the block that it names and the steps into that block's value.
 func ParseRef(t hcl.Traversal) (ref Ref, rest hcl.Traversal, ok bool) {
 	words := 2

@@ -72,7 +72,7 @@ func (l *Loader) Module(path string) *Module {
 	if module := l.modules[dir]; module != nil && installed {
 		return module
 	}
-	module := &Module{byName: map[string]*Block{}}
+	module := &Module{byName: map[string]*Block{}, providerSources: map[string]string{}}
 	if !installed {
 		return module
 	}

@@ -41,11 +41,13 @@ type Edge struct {
 type Graph struct {
 	*config.Loader
 	edges   map[Node][]Edge
-	imports map[Node][]Node
+	imports map[string]map[Node][]Node // by the path of the module that declares them
 }
 
 // New returns the graph of what loader reads.
-func New(loader *config.Loader) *Graph { return &Graph{Loader: loader, edges: map[Node][]Edge{}} }
+func New(loader *config.Loader) *Graph {
+	return &Graph{Loader: loader, edges: map[Node][]Edge{}, imports: map[string]map[Node][]Node{}}
+}
 
 // Block returns the block behind n, or nil, as for an object that is only in the state.
 func (g *Graph) Block(n Node) *config.Block { return g.Module(n.Path).Block(n.Name) }
@@ -153,17 +155,28 @@ func (g *Graph) Imported(importer Node) (Node, bool) {
 		return Node{}, false
 	}
 	to, err := addr.Parse(config.Dotted(b.Meta["to"].Syntax))
-	return NodeOf(to), err == nil
+	return Node{addr.Join(importer.Path, to.Module.Path()), to.Name}, err == nil
 }
 
+// importsInto returns the import blocks that fill n, from its own module or any around it.
 func (g *Graph) importsInto(n Node) []Node {
-	if g.imports == nil {
-		g.imports = map[Node][]Node{}
-		for _, b := range g.Module("").Blocks {
-			if to, ok := g.Imported(Node{Name: b.Name}); ok {
-				g.imports[to] = append(g.imports[to], Node{Name: b.Name})
+	var importers []Node
+	for path := n.Path; ; path = CallOf(path).Path {
+		importers = append(importers, g.importsOf(path)[n]...)
+		if path == "" {
+			return importers
+		}
+	}
+}
+
+func (g *Graph) importsOf(path string) map[Node][]Node {
+	if g.imports[path] == nil {
+		g.imports[path] = map[Node][]Node{}
+		for _, b := range g.Module(path).Blocks {
+			if to, ok := g.Imported(Node{path, b.Name}); ok {
+				g.imports[path][to] = append(g.imports[path][to], Node{path, b.Name})
 			}
 		}
 	}
-	return g.imports[n]
+	return g.imports[path]
 }

@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -15,37 +16,56 @@ func (g *Graph) ProviderOf(resource Node) (Node, bool) {
 	if b := g.Block(resource); b != nil && b.Meta["provider"] != nil {
 		name = providerName(b.Meta["provider"].Syntax)
 	}
+	var wanted configuration
 	for path := resource.Path; ; path = CallOf(path).Path {
 		// A resource that is only in the state may be in a module that is gone.
 		if g.Dir(path) == "" {
 			continue
 		}
-		n := Node{path, "provider." + name}
+		wanted = cmp.Or(wanted, g.configurationOf(path, name))
 		// An empty block in a child module only stands for one that is passed in.
-		if b := g.Block(n); b != nil && (path == "" || len(b.Exprs()) > 0) {
-			return n, true
+		if b := g.providerBlock(path, wanted); b != nil && (path == "" || len(b.Exprs()) > 0) {
+			return Node{path, b.Name}, true
 		}
 		if path == "" {
 			return Node{}, false
 		}
-		name = g.passedAs(path, name)
+		wanted = g.passedAs(path, wanted)
 	}
 }
 
-// passedAs returns the caller's name for a provider of the module at path.
-func (g *Graph) passedAs(path, name string) string {
-	call := g.Block(CallOf(path))
+// configuration names one configuration of a provider. Modules inherit it by its source, whatever they call it.
+type configuration struct{ source, alias string }
+
+func (g *Graph) configurationOf(path, name string) configuration {
+	local, alias, _ := strings.Cut(name, ".")
+	return configuration{g.Module(path).ProviderSource(local), alias}
+}
+
+func (g *Graph) providerBlock(path string, wanted configuration) *config.Block {
+	for _, b := range g.Module(path).Providers {
+		if g.configurationOf(path, b.Label()) == wanted {
+			return b
+		}
+	}
+	return nil
+}
+
+// passedAs returns the caller's configuration for one of the module at path.
+func (g *Graph) passedAs(path string, inner configuration) configuration {
+	caller := CallOf(path)
+	call := g.Block(caller)
 	if call == nil || call.Meta["providers"] == nil {
-		return name
+		return inner
 	}
 	if passed, ok := call.Meta["providers"].Syntax.(*hclsyntax.ObjectConsExpr); ok {
 		for _, item := range passed.Items {
-			if config.Dotted(item.KeyExpr) == name {
-				return providerName(item.ValueExpr)
+			if g.configurationOf(path, config.Dotted(item.KeyExpr)) == inner {
+				return g.configurationOf(caller.Path, providerName(item.ValueExpr))
 			}
 		}
 	}
-	return name
+	return inner
 }
 
 func providerName(e hclsyntax.Expression) string {

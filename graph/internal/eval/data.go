@@ -1,7 +1,10 @@
 package eval
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
@@ -54,11 +57,23 @@ func (ev *Evaluator) orderedAfter(path string, b *config.Block, from *Scope) *va
 			waits = append(waits, ev.pendingIn(edge.To, from))
 			continue
 		}
-		for _, n := range ev.graph.Needs(edge.To) {
+		for _, n := range append(ev.graph.Needs(edge.To), edge.To) {
 			waits = append(waits, ev.pendingIn(n, from))
+			if n.Whole() {
+				waits = append(waits, ev.removalsIn(n.Path, dependsOn.Range))
+			}
 		}
 	}
 	return value.Join(waits...).Via(hop(value.DependsOn, "depends_on of "+b.Name, dependsOn.Range))
+}
+
+// removalsIn returns the pending removals in a module. Their block or module instance may be gone from the configuration.
+func (ev *Evaluator) removalsIn(path string, named hcl.Range) *value.Waits {
+	var waits []*value.Waits
+	for _, a := range ev.Values.RemovalsIn(path) {
+		waits = append(waits, value.WaitFor(value.Origin{Kind: value.Resource, Addr: a, Range: named}))
+	}
+	return value.Join(waits...)
 }
 
 type pendingKey struct {
@@ -83,10 +98,18 @@ func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 			scopes = ev.Scopes(n.Path)
 		}
 		var all []*value.Waits
+		var pending []addr.Addr
 		for _, scope := range scopes {
-			for _, a := range scope.Pending(b) {
-				all = append(all, value.WaitFor(value.Origin{Kind: value.Resource, Addr: a, Range: b.Ranges[0]}))
+			pending = append(pending, scope.Pending(b)...)
+		}
+		// An instance of the module that is going has no scope.
+		for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
+			if from == nil && c.Removes() {
+				pending = append(pending, c.Addr)
 			}
+		}
+		for _, a := range pending {
+			all = append(all, value.WaitFor(value.Origin{Kind: value.Resource, Addr: a, Range: b.Ranges[0]}))
 		}
 		waits = value.Join(all...)
 		ev.pending[pendingKey{n, from}] = waits
@@ -95,7 +118,7 @@ func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 }
 
 // Pending returns the instances of a managed resource that have a change
-// planned, or that the engine has not reached and that do not exist.
+// planned, or that the engine has not reached and that are expected to change.
 func (s *Scope) Pending(b *config.Block) []addr.Addr {
 	n := s.node(b)
 	pending := s.ev.changed(n)[s.Addr]
@@ -105,11 +128,33 @@ func (s *Scope) Pending(b *config.Block) []addr.Addr {
 	pending = pending[:len(pending):len(pending)]
 	for _, key := range s.Instances(b).Keys {
 		a := addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
-		if s.ev.Values.Object(a) == nil && s.ev.Values.Change(a) == nil {
+		if s.ev.Values.Change(a) == nil && (s.ev.Values.Object(a) == nil || s.Fate(b, key) != Stays) {
 			pending = append(pending, a)
 		}
 	}
+	if x := s.Instances(b); s.ev.Reached != nil && !x.Undecided {
+		for _, a := range s.ev.unplanned(n)[s.Addr] {
+			if !slices.Contains(x.Keys, a.Key) {
+				pending = append(pending, a)
+			}
+		}
+	}
 	return pending
+}
+
+// unplanned returns a block's objects that have no change, for each module instance.
+func (ev *Evaluator) unplanned(n deps.Node) map[addr.Module][]addr.Addr {
+	if ev.stored == nil {
+		ev.stored = map[deps.Node]map[addr.Module][]addr.Addr{}
+		for _, o := range ev.Values.Unplanned() {
+			block := deps.NodeOf(o.Addr)
+			if ev.stored[block] == nil {
+				ev.stored[block] = map[addr.Module][]addr.Addr{}
+			}
+			ev.stored[block][o.Addr.Module] = append(ev.stored[block][o.Addr.Module], o.Addr)
+		}
+	}
+	return ev.stored[n]
 }
 
 func (ev *Evaluator) changed(n deps.Node) map[addr.Module][]addr.Addr {

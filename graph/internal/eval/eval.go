@@ -46,6 +46,8 @@ type Evaluator struct {
 	changes    map[deps.Node]map[addr.Module][]addr.Addr
 	callWaits  map[deps.Node]*value.Waits
 	perpetual  map[perpetualKey]*value.Origin
+	stored     map[deps.Node]map[addr.Module][]addr.Addr
+	fates      map[addr.Addr]Fate
 	moduleKeys map[addr.Addr][]addr.Key
 
 	steps, wastedSteps, depth, instances, heapAtStartMiB int
@@ -64,6 +66,7 @@ func (ev *Evaluator) clearCaches() {
 	ev.pending = map[pendingKey]*value.Waits{}
 	ev.callWaits = map[deps.Node]*value.Waits{}
 	ev.perpetual = map[perpetualKey]*value.Origin{}
+	ev.fates = map[addr.Addr]Fate{}
 	ev.instances = 0
 	ev.root = ev.newScope(addr.Module{}, nil, nil, addr.NoKey)
 }

@@ -20,6 +20,10 @@ type Expansion struct {
 	Waits  *value.Waits
 	Secret bool // for_each is sensitive, which the engine rejects
 	Null   bool // the argument or one of its keys is null, which the engine rejects
+	// Undecided is set when the instances cannot be told yet. With enabled, Keys does not show that.
+	Undecided bool
+	// Revealing is set when the number of instances gives a sensitive value away.
+	Revealing bool
 
 	argument   *config.Expr
 	collection value.Value
@@ -45,10 +49,14 @@ func (s *Scope) Expand(b *config.Block) *Expansion {
 	case "for_each":
 		x.forEach(v)
 	default:
-		if enabled, ok := truth(v); ok && !enabled {
+		enabled, known := truth(v)
+		x.Undecided = !known
+		if known && !enabled {
 			x.Keys = nil
 		}
 	}
+	x.Undecided = x.Undecided || slices.Equal(x.Keys, anyKeys)
+	x.Revealing = v.Secret()
 	return x
 }
 
@@ -106,7 +114,7 @@ func (s *Scope) Instances(b *config.Block) *Expansion {
 		recorded = s.ev.plannedModules(s.Addr, b)
 	}
 	if slices.Equal(x.Keys, anyKeys) && len(recorded) > 0 {
-		x.Keys = recorded
+		x.Keys, x.Undecided = recorded, false
 	}
 	if reached || len(recorded) > 0 {
 		x.Waits = nil

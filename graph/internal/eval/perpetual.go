@@ -10,6 +10,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/addr"
+	"tfstage/internal/plan"
 )
 
 // triggerArguments force a replacement by convention. Until an object exists,
@@ -96,6 +97,11 @@ func ignores(b *config.Block, argument string) bool {
 type Trigger struct {
 	Addr addr.Addr // without a key if it names every instance
 	Path []string  // the attribute that it watches, if any
+}
+
+// FiredBy reports whether a planned change sets the trigger off.
+func (t Trigger) FiredBy(c *plan.Change) bool {
+	return (c.Actions.Update() || c.Replaces()) && t.Addr.Contains(c.Addr) && (len(t.Path) == 0 || c.Alters(t.Path))
 }
 
 // Triggers returns the replace_triggered_by of one instance of b.

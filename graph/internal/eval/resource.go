@@ -41,7 +41,17 @@ func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 	if !b.Managed() {
 		return stored.After(r.readWaits())
 	}
+	fate := s.Fate(b, key)
+	if fate == Replaced {
+		return r.fromConfig(b.Body, r.computed)
+	}
 	return r.fromConfig(b.Body, func(name string) value.Value {
+		if name == "output" && fate == Updated {
+			return r.computed(name)
+		}
+		if name == "output" && fate == MayBeUpdated {
+			return r.computed(name).Doubted(value.Likely)
+		}
 		if attribute := stored.Attr(name); attribute.Kind() != value.Invalid {
 			return attribute
 		}

@@ -72,7 +72,7 @@ func (s *Scope) named(name string) value.Value {
 		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.child(b, key).outputs() })
 	case b.Args["value"] != nil:
 		e := b.Args["value"]
-		v = s.Eval(b, addr.NoKey, e).Via(hop(value.Reference, s.qualified(name), e.Range)).SecretIf(b.Meta["sensitive"].Is(true))
+		v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"]).Via(hop(value.Reference, s.qualified(name), e.Range)).SecretIf(b.Meta["sensitive"].Is(true))
 	}
 	s.values[name] = v
 	return v
@@ -104,15 +104,35 @@ func (s *Scope) variable(b *config.Block) value.Value {
 	if fallback, ok := b.Meta["default"].Constant(); ok && (!given || v.Null() && b.Meta["nullable"].Is(false)) {
 		v = value.Of(fallback).From(v)
 	}
-	if constraint := b.Meta["type"]; constraint != nil {
-		if ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(constraint.Syntax); !diags.HasErrors() {
-			// The engine accepted the value, so a failure here is tfstage's own.
-			if converted := v.Convert(ty, defaults); converted.Kind() != value.Invalid {
-				v = converted
-			}
-		}
+	return converted(v, b.Meta["type"]).SecretIf(b.Meta["sensitive"].Is(true))
+}
+
+// converted applies the type constraint of a variable or an output, which may be nil.
+func converted(v value.Value, constraint *config.Expr) value.Value {
+	if constraint == nil {
+		return v
 	}
-	return v.SecretIf(b.Meta["sensitive"].Is(true))
+	ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(constraint.Syntax)
+	if diags.HasErrors() {
+		return v
+	}
+	// The engine accepted the value, so a failure here is tfstage's own.
+	if result := v.Convert(ty, defaults); result.Kind() != value.Invalid {
+		return result
+	}
+	return v
+}
+
+// Printable returns the scope's address, with addr.AnyKey for each key that would give a sensitive value away.
+func (s *Scope) Printable() addr.Module {
+	if s.parent == nil {
+		return s.Addr
+	}
+	key := s.key
+	if x := s.parent.Instances(s.call); x.Revealing && !s.ev.reached(s.parent.node(s.call)) || x.Undecided {
+		key = addr.AnyKey
+	}
+	return s.parent.Printable().Child(s.call.Label(), key)
 }
 
 // builtin returns path.module, terraform.workspace and their like.

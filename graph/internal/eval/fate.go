@@ -1,0 +1,179 @@
+package eval
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// Fate is what will happen to an object that the engine could not plan.
+// Only a provider knows what most arguments do, so Stays means no more than that nothing else shows.
+type Fate uint8
+
+// The fates, least first.
+const (
+	Stays Fate = iota
+	MayBeUpdated
+	Updated
+	Replaced
+)
+
+// Fate returns the fate of an existing instance of b.
+func (s *Scope) Fate(b *config.Block, key addr.Key) Fate {
+	a := addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
+	fate, done := s.ev.fates[a]
+	if object := s.ev.Values.Object(a); !done && object != nil && s.ev.Reached != nil {
+		s.ev.fates[a] = Stays
+		fate = s.findFate(b, object)
+		s.ev.fates[a] = fate
+	}
+	return fate
+}
+
+func (s *Scope) findFate(b *config.Block, object *plan.Object) Fate {
+	if object.Tainted || slices.Contains(s.ev.Values.Replace, object.Addr) {
+		return Replaced
+	}
+	if slices.ContainsFunc(s.Triggers(b, object.Addr.Key), s.fires) {
+		return Replaced
+	}
+	compare := func(argument string) difference {
+		if b.Args[argument] == nil || ignores(b, argument) {
+			return same
+		}
+		return differ(s.Eval(b, object.Addr.Key, b.Args[argument]), plan.Open(object.Values).At(argument))
+	}
+	resourceType, _, _ := strings.Cut(b.Name, ".")
+	family, _, _ := strings.Cut(resourceType, "_")
+	if compare(replacingArgument[family]) == differs {
+		return Replaced
+	}
+	if resourceType != "terraform_data" {
+		return Stays
+	}
+	return map[difference]Fate{same: Stays, mayDiffer: MayBeUpdated, differs: Updated}[compare("input")]
+}
+
+// replacingArgument is the one that is documented to force a replacement, by the first word of the type.
+var replacingArgument = map[string]string{"terraform": "triggers_replace", "null": "triggers", "time": "triggers", "random": "keepers"}
+
+// fires reports whether it is sure that an entry of replace_triggered_by will.
+func (s *Scope) fires(t Trigger) bool {
+	watched := s.module.Block(t.Addr.Name)
+	if watched == nil {
+		return false
+	}
+	return slices.ContainsFunc(s.Instances(watched).Keys, func(key addr.Key) bool {
+		a := addr.Addr{Module: s.Addr, Name: watched.Name, Key: key}
+		if !t.Addr.Contains(a) {
+			return false
+		}
+		if c := s.ev.Values.Change(a); c != nil {
+			return t.FiredBy(c)
+		}
+		fate := s.Fate(watched, key)
+		return fate == Updated && len(t.Path) == 0 || fate == Replaced && (len(t.Path) == 0 || t.Path[0] == "id")
+	})
+}
+
+// difference is how a configured value compares with a stored one.
+type difference uint8
+
+const (
+	same difference = iota
+	mayDiffer
+	differs
+)
+
+func differ(v value.Value, stored json.RawMessage) difference {
+	items, sized := v.Items()
+	if !sized || v.IsSet() {
+		return differAsWhole(v, stored)
+	}
+	tree := plan.Open(stored)
+	if len(items) != len(tree.Items)+len(tree.Members) {
+		return differs
+	}
+	most := same
+	for i, item := range items {
+		step := strconv.Itoa(i)
+		if name, known := item.Key.Cty(); known && name.Type() == cty.String {
+			step = name.AsString()
+		}
+		// What the collection waits for may be what decides this element.
+		most = max(most, differ(item.Value().After(v.Waits()), tree.At(step)))
+	}
+	return most
+}
+
+func differAsWhole(v value.Value, stored json.RawMessage) difference {
+	if known, ok := v.Cty(); ok && (known.IsNull() || known.Type().IsPrimitiveType()) {
+		// Providers store a number in a map of strings as text.
+		old, _ := fromJSON(stored).Cty()
+		if text(known) == text(old) {
+			return same
+		}
+		return differs
+	}
+	result := same
+	for _, wait := range v.Scan().Waits.List() {
+		newID := wait.Kind == value.Resource && wait.Name == "id"
+		if (newID || wait.Kind == value.Impure) && wait.Doubt < value.Possible && !wait.Narrowed() {
+			return differs
+		}
+		result = mayDiffer
+	}
+	return result
+}
+
+func text(v cty.Value) string {
+	if v.IsNull() {
+		return "null"
+	}
+	if converted, err := convert.Convert(v, cty.String); err == nil {
+		return strconv.Quote(converted.AsString())
+	}
+	return "a collection"
+}
+
+// Stays reports whether an existing instance is still configured, and whether that can be told yet.
+func (ev *Evaluator) Stays(a addr.Addr) (stays, sure bool) {
+	sure = true
+	among := func(x *Expansion, key addr.Key) bool {
+		sure = sure && !x.Undecided
+		return x.Undecided || slices.Contains(x.Keys, key)
+	}
+	scope := ev.root
+	for _, step := range a.Module.Steps() {
+		call := scope.module.Block("module." + step.Name)
+		if call == nil || !among(scope.Instances(call), step.Key) {
+			return false, true
+		}
+		scope = scope.child(call, step.Key)
+	}
+	b := scope.module.Block(a.Name)
+	if b == nil || !among(scope.Expand(b), a.Key) {
+		return false, true
+	}
+	return true, sure
+}
+
+// FailingPrecondition returns one of an instance's preconditions that is false already, or nil.
+func (s *Scope) FailingPrecondition(b *config.Block, key addr.Key) *config.Expr {
+	for _, condition := range b.Preconditions {
+		v := s.Eval(b, key, condition)
+		if holds, known := truth(v); known && !holds && v.Waits() == nil {
+			return condition
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package graph
+
+import (
+	"slices"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/eval"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// Predicted returns a change for each instance that the engine could not plan, in order:
+// a creation, what shows of the fate of an existing object, or else no action.
+// There are none without a whole plan.
+func (v *View) Predicted() []*plan.Change {
+	if v.predicted == nil && v.basis.CoversAll() {
+		v.predicted = append(v.predictCreations(), v.predictFates()...)
+		slices.SortFunc(v.predicted, func(a, b *plan.Change) int { return a.Addr.Compare(b.Addr) })
+	}
+	return v.predicted
+}
+
+func (v *View) predictCreations() []*plan.Change {
+	var changes []*plan.Change
+	for _, n := range v.behind.Blocks() {
+		if !v.managed(n) || !v.wanted(n) {
+			continue
+		}
+		b := v.deps.Block(n)
+		reached := map[addr.Module]bool{}
+		for _, c := range v.facts.Values.ChangesOf(n.Path, n.Name) {
+			reached[c.Addr.Module] = reached[c.Addr.Module] || !c.Removes()
+		}
+		var found []*plan.Change
+		answered := v.ask(func() {
+			for _, scope := range v.ev.Scopes(n.Path) {
+				if !reached[scope.Addr] {
+					found = append(found, v.creationsIn(scope, b)...)
+				}
+			}
+		})
+		if !answered {
+			found = []*plan.Change{creation(addr.Addr{Module: v.moduleOutline(n), Name: n.Name, Key: addr.AnyKey})}
+		}
+		changes = append(changes, found...)
+	}
+	return changes
+}
+
+func creation(a addr.Addr) *plan.Change {
+	return &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}, Predicted: true}
+}
+
+func (v *View) creationsIn(scope *eval.Scope, b *config.Block) []*plan.Change {
+	x := scope.Expand(b)
+	keys := x.Keys
+	if x.Undecided || x.Revealing {
+		keys = []addr.Key{addr.AnyKey}
+	}
+	var changes []*plan.Change
+	for _, key := range keys {
+		c := creation(addr.Addr{Module: scope.Printable(), Name: b.Name, Key: key})
+		if v.facts.Values.Object(c.Addr) != nil {
+			continue
+		}
+		if c.Addr.Exact() {
+			c.FailsAt = failure(scope, b, key)
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+func failure(scope *eval.Scope, b *config.Block, key addr.Key) string {
+	if condition := scope.FailingPrecondition(b, key); condition != nil {
+		return placeOf(condition.Range).String()
+	}
+	return ""
+}
+
+func (v *View) predictFates() []*plan.Change {
+	var changes []*plan.Change
+	for _, o := range v.facts.Values.Unplanned() {
+		if n := NodeOf(o.Addr); v.wanted(n) && (v.behind.Has(n) || v.targeted == nil) {
+			c := &plan.Change{Addr: o.Addr, Actions: tfjson.Actions{tfjson.ActionNoop}, Before: o.Values, Predicted: true}
+			v.askAbout(n, func() { v.predictFate(c) })
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+func (v *View) predictFate(c *plan.Change) {
+	stays, sure := v.ev.Stays(c.Addr)
+	if !stays {
+		c.Actions = tfjson.Actions{tfjson.ActionDelete}
+		return
+	}
+	scope, b := v.ev.Find(c.Addr)
+	c.MayBeDeleted = !sure
+	if sure {
+		c.FailsAt = failure(scope, b, c.Addr.Key)
+	}
+	switch scope.Fate(b, c.Addr.Key) {
+	case eval.Replaced:
+		c.Actions = tfjson.Actions{tfjson.ActionDelete, tfjson.ActionCreate}
+	case eval.Updated:
+		c.Actions = tfjson.Actions{tfjson.ActionUpdate}
+	}
+}
