@@ -40,7 +40,8 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t tra
 	}
 	a.addUnreported(planned, state)
 	if t.summary != "" {
-		a.Counts = Counts{t.counts.Add, t.counts.Change, t.counts.Import, t.counts.Remove, a.Counts.Forget}
+		t.counts.Forget = a.Counts.Forget
+		a.Counts = t.counts
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +83,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	} else if t.summary != "" {
 		a.Counts = t.counts
 	}
+	err = cmp.Or(err, e.keepEvents(t.events))
 	if err == nil && a.Outputs != "" && e.Flags.Bool("show-sensitive", false) && !e.Flags.Bool("json", false) {
 		a.Outputs, err = e.revealedOutputs(context.WithoutCancel(ctx))
 	}
@@ -119,6 +121,9 @@ var countsOf = map[string]Counts{
 func (a *Applied) record(line Line) {
 	if line.Step == Started {
 		a.Begun[line.Addr] = true
+	}
+	if line.Verb == invoke {
+		a.Counts.Invoke++
 	}
 	if line.Step != Finished || !line.Addr.Managed() {
 		return

@@ -23,9 +23,9 @@ var (
 	// ownedFlags are carried out by tfstage, or set by it for each command.
 	// Colour is taken out afterwards, since only it marks where a diagnostic starts and ends.
 	ownedFlags = []string{"", "auto-approve", "input", "out", "detailed-exitcode", "consolidate-errors", "no-color"}
-	applyFlags = []string{"backup", "state-out"}
+	applyFlags = []string{"backup", "state-out", "suppress-forget-errors"}
 	// planFlags are fixed in a saved plan.
-	planFlags = slices.Concat(boundFlags, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "generate-config-out", "module-depth"})
+	planFlags = slices.Concat(boundFlags, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "minimal-refresh", "generate-config-out", "module-depth"})
 )
 
 func switchOn(name string) Flag { return Flag{Name: name, Value: "true", Words: []string{"-" + name}} }
@@ -43,7 +43,11 @@ func planCommand(user Flags, request PlanRequest, out string) command {
 	}
 	flags = append(flags, AddressFlags("replace", request.Replace)...)
 	if request.SkipRefresh {
-		flags = append(flags, NewFlag("refresh", "false"))
+		flags = append(flags.Without("minimal-refresh"), NewFlag("refresh", "false"))
+	}
+	// The engine would empty the user's file at each call.
+	if len(flags.Only("json-into")) > 0 {
+		flags = append(flags.Without("json-into"), NewFlag("json-into", out+eventsSuffix))
 	}
 	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"), NewFlag("out", out))
 	// In automation the engine leaves out the notice that shows its output to be whole.
@@ -64,7 +68,7 @@ func applyCommand(user Flags, version Version, p *Plan, events bool) command {
 		}
 	}
 	if events {
-		c.flags = append(c.flags.Without("json"), switchOn("json"))
+		c.flags = append(c.flags.Without("json", "json-into"), switchOn("json"))
 	}
 	c.flags = slices.Concat(c.flags, Flags{NewFlag("input", "false")}, Positional(p.File))
 	return c

@@ -35,6 +35,7 @@ type Engine struct {
 	env           []string
 	originalNames *strings.Replacer // from private copies back to the files that the user named
 	planned       *revision         // of the state at the last plan; nil after an apply
+	keptEvents    bool              // the file of -json-into has been begun
 	announced     bool              // the version event of -json has been passed on
 	shown         struct {
 		plan *Plan

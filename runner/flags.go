@@ -33,11 +33,11 @@ func NewFlag(name, value string) Flag {
 var (
 	valueFlags = []string{
 		"var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "state", "state-out",
-		"backup", "parallelism", "lock-timeout", "out", "generate-config-out", "deprecation", "json-into", "module-depth",
+		"backup", "parallelism", "lock-timeout", "out", "generate-config-out", "deprecation", "json-into", "module-depth", "policies",
 	}
 	switchFlags = []string{
 		"auto-approve", "destroy", "refresh", "refresh-only", "input", "lock", "no-color", "json", "compact-warnings", "force",
-		"detailed-exitcode", "concise", "show-sensitive", "consolidate-warnings", "consolidate-errors", "help", "h",
+		"detailed-exitcode", "concise", "show-sensitive", "consolidate-warnings", "consolidate-errors", "minimal-refresh", "suppress-forget-errors", "help", "h",
 	}
 	boundFlags    = []string{"target", "target-file", "exclude", "exclude-file"}
 	variableFlags = []string{"var", "var-file"}

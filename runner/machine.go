@@ -18,7 +18,7 @@ type machineReader struct {
 	replanned bool      // the plan's events were passed on when it was made
 	announced *bool     // one stream has one version event
 	narrator  *narrator // if set, events are put in words; otherwise they stay as the engine wrote them
-	body      strings.Builder
+	body, all strings.Builder
 	t         transcript
 	changes   bool
 	garbled   bool // an event was cut short
@@ -46,6 +46,9 @@ type machineSubject struct {
 
 func (s machineSubject) verb() string { return strings.Trim(string(s.Action), `"`) }
 
+// invoke is the verb of a line that ends an action.
+const invoke = "invoke"
+
 var (
 	machineSteps = map[string]Step{"apply_start": Started, "apply_progress": Running, "apply_complete": Finished}
 	// unhookedVerbs are planned changes for which an apply has no event.
@@ -53,6 +56,7 @@ var (
 )
 
 func (r *machineReader) line(text string) {
+	r.all.WriteString(text)
 	var event machineEvent
 	if err := json.Unmarshal([]byte(text), &event); err != nil {
 		r.garbled = r.garbled || strings.HasPrefix(text, `{"@`)
@@ -95,6 +99,9 @@ func (r *machineReader) progress(event machineEvent, text string) {
 	line := Line{Text: text}
 	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.verb() != "noop" {
 		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, event.Hook.verb()
+	}
+	if event.Type == "action_complete" {
+		line.Verb = invoke
 	}
 	if r.narrator != nil && event.State == nil {
 		line.Text = r.narrator.progress(event)
@@ -144,7 +151,7 @@ func (r *machineReader) applyResult(event machineEvent, text string) {
 }
 
 func (r *machineReader) finish(diag.Only) transcript {
-	r.t.body = r.body.String()
+	r.t.body, r.t.events = r.body.String(), r.all.String()
 	r.t.whole = (r.t.whole || r.applying) && !r.garbled
 	r.t.saysNoChanges = r.t.whole && !r.changes
 	if r.narrator != nil {

@@ -41,11 +41,12 @@ type Counts struct {
 	Import int `json:"import"`
 	Remove int `json:"remove"`
 	Forget int `json:"forget,omitempty"`
+	Invoke int `json:"action_invocation,omitempty"`
 }
 
 // Plus returns the sum of two tallies.
 func (c Counts) Plus(o Counts) Counts {
-	return Counts{c.Add + o.Add, c.Change + o.Change, c.Import + o.Import, c.Remove + o.Remove, c.Forget + o.Forget}
+	return Counts{c.Add + o.Add, c.Change + o.Change, c.Import + o.Import, c.Remove + o.Remove, c.Forget + o.Forget, c.Invoke + o.Invoke}
 }
 
 // exitChanges is the engine's exit code for a plan with changes.
@@ -64,6 +65,7 @@ type transcript struct {
 	outline        []*plan.Change
 	notOnlyCreates bool
 
+	events   string               // all that was printed with -json
 	summary  string               // an apply's closing line
 	outputs  string               // what follows that line
 	unhooked map[addr.Addr]string // planned changes for which an apply has no event

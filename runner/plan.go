@@ -68,6 +68,9 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 	if p.Failed {
 		return p, nil
 	}
+	if err := e.keepPlanEvents(p); err != nil {
+		return nil, err
+	}
 	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
 	p.HasChanges = t.code == exitChanges || !t.saysNoChanges
 	if p.HasChanges && !t.whole {

@@ -39,7 +39,7 @@ var (
 	SensitiveConditions = Trait{"1.7", "1.6"}    // a sensitive condition makes its result sensitive
 	ShortCircuits       = Trait{"1.12", "1.10"}  // && and || with one unknown side
 	varsAtApply         = Trait{"1.10", "1.11"}  // apply FILE takes, and may need, variable flags
-	varsAtShow          = Trait{"", "1.8"}       // show needs variables to decrypt
+	varsAtShow          = Trait{"1.15", "1.8"}   // show needs variables, for a module's source or to decrypt
 )
 
 // Has reports whether this release has a trait.
