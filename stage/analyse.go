@@ -35,10 +35,14 @@ func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis
 		return nil, err
 	}
 	r.Events(Handled{errs})
+	if blocked.Moves, err = blockedMoves(ctx, r, blocked.View); err != nil {
+		return nil, err
+	}
 	if values.Basis != plan.WholePlan {
 		return probeModules(ctx, r, blocked)
 	}
 	if first := providersFirst(r, blocked.View, errs); first != nil {
+		first.Moves = blocked.Moves
 		return first, nil
 	}
 	return &blocked, nil
@@ -59,6 +63,24 @@ func valuesOfFailed(ctx context.Context, r *run, whole *runner.Plan) (*plan.Plan
 		return state, err
 	}
 	return state.As(plan.StateToDestroy), nil
+}
+
+// blockedMoves returns the pending moves that no stage can make.
+func blockedMoves(ctx context.Context, r *run, view *graph.View) ([]graph.Move, error) {
+	// Any stage makes all moves, and only an object that the engine could not plan can be in the way.
+	values := view.Values()
+	if r.mode.Destroy || len(r.result.Stages) > 0 || len(values.Unplanned()) == 0 {
+		return nil, nil
+	}
+	if values.Basis == plan.Partial {
+		return view.BlockedMoves(values), nil
+	}
+	// A plan's own state has the moves made already.
+	stored, err := r.engine.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return view.BlockedMoves(stored), nil
 }
 
 // analyseProviders looks at a plan that worked, for a provider that makes it untrustworthy.

@@ -80,6 +80,11 @@ func noteApplied(ctx context.Context, r *run, p *proposal) {
 			r.applied[a] = p.values.Change(a)
 		}
 	}
+	if p.values != nil {
+		for _, c := range p.values.Changes {
+			r.swept[c.Addr] = r.swept[c.Addr] || c.Deposed
+		}
+	}
 	r.Events(Handled{p.Applied.Caused})
 }
 

@@ -6,6 +6,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/diag"
 	"tfstage/internal/plan"
+	"tfstage/internal/record"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"
 )
@@ -17,6 +18,8 @@ type Outlook struct {
 	Early [][]Target
 	// Obstacle is why staging cannot succeed, if that is so.
 	Obstacle string
+	// Preview is the same stages in full.
+	Preview record.Preview
 }
 
 func outlookOf(ahead *preview.Preview, chdir string) *Outlook {
@@ -24,6 +27,10 @@ func outlookOf(ahead *preview.Preview, chdir string) *Outlook {
 	if ahead.Refusal != nil {
 		outlook.Obstacle = stopFor(context.Background(), ahead.Refusal, chdir).Message
 		return outlook
+	}
+	outlook.Preview = ahead.Record()
+	if err := ahead.ConsentNeeded(); err != nil {
+		outlook.Preview.Unattended = stopFor(context.Background(), err, chdir).Message
 	}
 	for _, s := range ahead.Early {
 		outlook.Early = append(outlook.Early, targetsOf(s.Stage))

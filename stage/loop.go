@@ -105,7 +105,7 @@ func (r *run) carryOut(ctx context.Context, p *proposal) (more bool, err error) 
 	if err := r.show(ctx, p); err != nil {
 		return false, err
 	}
-	if err := r.policy().Consent.Guard(p.record, p.guarded); err != nil {
+	if err := p.guard(r.policy().Consent); err != nil {
 		return false, err
 	}
 	// A saved plan was approved by being handed over, as it is for the engine.

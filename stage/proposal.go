@@ -15,6 +15,7 @@ import (
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/owed"
 	"tfstage/stage/internal/preview"
+	"tfstage/stage/internal/safety"
 )
 
 // proposal is a stage with what is needed to carry it out.
@@ -31,6 +32,14 @@ type proposal struct {
 func lastStage(planned *runner.Plan) *proposal { return &proposal{Stage: &Stage{Plan: planned}} }
 
 func (p *proposal) stopClock() { p.Duration = time.Since(p.started) }
+
+// guard refuses a stage if it, or one that is expected after it, destroys early without consent.
+func (p *proposal) guard(consent safety.Consent) error {
+	if err := consent.Guard(p.record, p.guarded); err != nil || p.ahead == nil {
+		return err
+	}
+	return consent.GuardAll(p.ahead.Records())
+}
 
 // forecastable returns the preview that the next stage may be forecast from, once p is applied.
 func (p *proposal) forecastable() *preview.Preview {
@@ -125,7 +134,7 @@ func (r *run) show(ctx context.Context, p *proposal) error {
 		if err != nil {
 			return err
 		}
-		p.record.Changes = record.ChangesIn(values)
+		p.record.Changes, p.record.Actions = record.ChangesIn(values), record.ActionsIn(values)
 		p.publish()
 	}
 	r.Events(Handled{p.Plan.Caused})

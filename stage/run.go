@@ -49,6 +49,7 @@ type run struct {
 	result  *Result
 
 	applied         map[addr.Addr]*plan.Change // as in preview.History
+	swept           map[addr.Addr]bool         // likewise
 	redone          map[addr.Addr]bool         // after someone else undid it
 	retriedSubjects map[string]bool            // of apply errors that were met with a new plan
 }
@@ -70,7 +71,7 @@ func newRunOn(e planEngine, mode engine.Mode, o Options) *run {
 		planner: &planner{engine: e, events: o.Events, approver: o.Approver, attended: o.Attended, asked: map[string]bool{}},
 		books:   &books{store: o.Store, engine: e, events: o.Events, command: command, account: owed.Account{Asked: mode.Replace}},
 		result:  &Result{Outcome: Converged, Started: time.Now()},
-		applied: map[addr.Addr]*plan.Change{}, redone: map[addr.Addr]bool{}, retriedSubjects: map[string]bool{},
+		applied: map[addr.Addr]*plan.Change{}, swept: map[addr.Addr]bool{}, redone: map[addr.Addr]bool{}, retriedSubjects: map[string]bool{},
 	}
 }
 
@@ -87,10 +88,11 @@ func (r *run) policy() preview.Policy {
 }
 
 func (r *run) history() preview.History {
-	return preview.History{Stages: len(r.result.Stages), Account: r.books.account, Applied: r.applied}
+	return preview.History{Stages: len(r.result.Stages), Account: r.books.account, Applied: r.applied, Swept: r.swept}
 }
 
 func (r *run) facts(values *plan.Plan) graph.Facts {
+	values.Replace = r.books.account.Due()
 	return graph.Facts{Values: values, Targets: r.mode.Targets, Excludes: r.mode.Excludes}
 }
 
@@ -171,5 +173,5 @@ func stopFor(ctx context.Context, err error, chdir string) *Stop {
 		cause = &stop.Error{Kind: stop.Interrupted, Cause: stop.Signal{}, Diagnostics: cause.Diagnostics}
 	}
 	_, remote := cause.Cause.(stop.PlanUnsavable)
-	return &Stop{Outcome: Outcome(cause.Kind), Message: cause.Message(chdir), Diagnostics: cause.Diagnostics, Remote: remote}
+	return &Stop{Outcome: Outcome(cause.Kind), Message: cause.Message(chdir), Diagnostics: cause.Diagnostics, Remote: remote, cause: cause}
 }

@@ -6,6 +6,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/addr"
 	"tfstage/internal/plan"
+	"tfstage/internal/record"
 	"tfstage/internal/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/owed"
@@ -64,17 +65,15 @@ func save(ctx context.Context, r *run, p *proposal, out string) (err error) {
 		return state.SavePlan(p.Plan.File, out, nil)
 	}
 	// Only a note that passes something on has to tell later whether its stage was applied.
-	var changed []addr.Addr
+	var witnesses []record.Change
 	current := plan.New(nil, nil)
 	if account := r.books.account; !account.Empty() || len(account.Asked)+len(p.debts) > 0 {
 		if current, err = r.engine.State(ctx); err != nil {
 			return err
 		}
-		for _, c := range p.record.Changes {
-			changed = append(changed, c.Addr)
-		}
+		witnesses = p.record.Changes
 	}
-	note := r.books.account.Note(p.debts, changed, current)
+	note := r.books.account.Note(p.debts, witnesses, current)
 	note.Planned, note.Flags, note.Guarded, note.Stage = r.result.Started, r.Typed, p.guarded, p.Record()
 	return state.SavePlan(p.Plan.File, out, &note)
 }

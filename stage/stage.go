@@ -141,9 +141,14 @@ type Stop struct {
 	Diagnostics []diag.Diagnostic // the engine's own errors
 	// Remote is set when the backend cannot save plans. Nothing has been changed.
 	Remote bool
+
+	cause error
 }
 
 func (s *Stop) Error() string { return s.Message }
+
+// Unwrap returns the facts behind the message, if tfstage itself stopped the run.
+func (s *Stop) Unwrap() error { return s.cause }
 
 // Event is something that happened. It is one of the types below.
 type Event interface{ event() }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"tfstage/internal/addr"
+	"tfstage/internal/stop"
 	"tfstage/runner"
 	"tfstage/stage"
 )
@@ -16,7 +18,12 @@ func (inv *invocation) resume(r *stage.Result) string {
 	if slices.ContainsFunc(r.Stages, func(s *stage.Stage) bool { return s.Applied != nil }) {
 		flags = flags.AfterApply()
 	}
-	if saved := inv.flags.Value(""); saved != "" {
+	if lacksConsent(r) {
+		flags = slices.Concat(flags.Without(""), runner.ParseFlags([]string{"-allow-early-destroy"}, ownFlags()), flags.Only(""))
+	}
+	if saved := inv.flags.Value(""); saved != "" && lacksConsent(r) {
+		return inv.commandLine(command, flags)
+	} else if saved != "" {
 		command, flags = "plan", nextPlanFlags(runner.ParseFlags(r.Typed, ownFlags()), flags, saved)
 	}
 	replace := slices.Concat(r.Replace, r.Owed)
@@ -25,6 +32,16 @@ func (inv *invocation) resume(r *stage.Result) string {
 		replace = nil
 	}
 	return inv.commandLine(command, slices.Concat(flags, runner.AddressFlags("replace", slices.Compact(replace))))
+}
+
+// lacksConsent reports whether a run was refused only for destroying early with nobody there.
+func lacksConsent(r *stage.Result) bool {
+	var cause *stop.Error
+	if r.Stop == nil || !errors.As(r.Stop, &cause) {
+		return false
+	}
+	_, lacks := cause.Cause.(stop.NeedsConsent)
+	return lacks
 }
 
 // nextPlanFlags returns the flags of the plan that follows a saved stage: those

@@ -64,6 +64,7 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 	result, err := s.run()
 	if err == nil {
 		how.Resume, how.ApplyOut = inv.resume(result), inv.applyOut()
+		how.Refused = result.Outcome == stage.Refused && !lacksConsent(result)
 	} else {
 		result = &stage.Result{Outcome: stage.Failed, Stop: &stage.Stop{Outcome: stage.Failed, Message: err.Error()}, Started: s.started}
 	}

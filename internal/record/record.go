@@ -20,6 +20,7 @@ type Stage struct {
 	Blockers []Blocker `json:"blockers"` // those that it unblocks, or brings nearer to that
 	Changes  []Change  `json:"changes"`
 	Cautions []Caution `json:"cautions"`
+	Actions  []Action  `json:"actions,omitempty"`
 	Seconds  float64   `json:"seconds"`
 }
 
@@ -64,6 +65,7 @@ const (
 type Target struct {
 	Addr   addr.Addr `json:"address"`
 	Reason Reason    `json:"reason"`
+	Why    string    `json:"why,omitempty"` // set for Safety
 }
 
 // Place is a line in a configuration file.
@@ -107,6 +109,22 @@ func ChangesIn(values *plan.Plan) []Change {
 	return changes
 }
 
+// Action is one run of an action block.
+type Action struct {
+	Address string    `json:"address"`
+	Trigger addr.Addr `json:"trigger"` // the instance whose lifecycle starts it, if any
+	Event   string    `json:"event,omitempty"`
+}
+
+// ActionsIn lists the actions that a plan invokes.
+func ActionsIn(values *plan.Plan) []Action {
+	var actions []Action
+	for _, invocation := range values.Invocations {
+		actions = append(actions, Action{invocation.Action, invocation.Trigger, invocation.Event})
+	}
+	return actions
+}
+
 // CautionKind is a way in which a stage differs from a plain apply.
 type CautionKind string
 
@@ -117,6 +135,7 @@ const (
 	Unanswered   CautionKind = "unanswered"    // one of those two, for all that tfstage can tell
 	ChangedFile  CautionKind = "changed_file"  // an input that changed during the run
 	LaterDestroy CautionKind = "later_destroy" // deleted or replaced in a later stage
+	MayDestroy   CautionKind = "may_destroy"   // deleted in a later early stage if its key turns out to change
 	Unrefreshed  CautionKind = "unrefreshed"   // a destroy that was planned without refresh
 )
 
@@ -125,7 +144,8 @@ type Caution struct {
 	Kind       CautionKind `json:"kind"`
 	Addr       addr.Addr   `json:"address"` // empty for a file, or for the stage as a whole
 	Action     string      `json:"action,omitempty"`
-	Dependents []addr.Addr `json:"dependents"` // they point at the old object until a later stage
+	Dependents []addr.Addr `json:"dependents"`      // they point at the old object until a later stage
+	Stage      int         `json:"stage,omitempty"` // set if that is a later early stage
 	Function   string      `json:"function,omitempty"`
 	File       string      `json:"file,omitempty"`
 	Line       int         `json:"line,omitempty"`

@@ -73,12 +73,26 @@ type (
 type (
 	// MoveBlocked is a pending move of which one end cannot be planned.
 	MoveBlocked struct {
-		End     addr.Addr
 		Blocker graph.Blocker
 		Moves   []graph.Move
 	}
 	// CreateFirstLost is a replacement that inherits create_before_destroy only from a blocked resource.
 	CreateFirstLost struct{ Addr addr.Addr }
+	// Protected is an object with prevent_destroy that is to be deleted or replaced.
+	Protected struct {
+		Addr   addr.Addr
+		Action string
+	}
+	// PreconditionFails is an instance behind a blocker whose precondition is false already.
+	PreconditionFails struct {
+		Addr  addr.Addr
+		Place string
+	}
+	// ActionLost is an action that one apply would invoke, and that a stage would drop.
+	ActionLost struct {
+		Action  string
+		Trigger addr.Addr
+	}
 	// OutsideBounds is a change that the user's targets or excludes leave out.
 	OutsideBounds struct {
 		Addr   addr.Addr

@@ -97,8 +97,8 @@ func (c ProviderSourceGone) words(setting) string {
 }
 
 func (c MoveBlocked) words(s setting) string {
-	text := fmt.Sprintf("%s has a pending move, but cannot be planned before %s (%s) is unblocked, and the engine rejects any stage that leaves a move out. "+
-		"Make the move first, then run again:", c.End, c.Blocker.Addr, c.Blocker.Place)
+	text := fmt.Sprintf("%s has a pending move, but cannot be planned while %s (%s) is blocked, and the engine rejects any stage that leaves a move out. "+
+		"Make the move first, then run again:", c.Moves[0].To, c.Blocker.Addr, c.Blocker.Place)
 	for _, move := range c.Moves {
 		text += "\n  " + s.command("state", "mv", move.From, move.To)
 	}
@@ -108,6 +108,20 @@ func (c MoveBlocked) words(s setting) string {
 func (c CreateFirstLost) words(setting) string {
 	return fmt.Sprintf("one apply would create the new %s before deleting the old one, because a resource that depends on it sets create_before_destroy. "+
 		"That resource cannot be planned yet, so a stage would delete first. Set create_before_destroy on %s itself", c.Addr, c.Addr.Block())
+}
+
+func (c Protected) words(setting) string {
+	return fmt.Sprintf("the run would have to %s %s, which has prevent_destroy, so it could never finish; "+
+		"undo the change that brings that about, or lift prevent_destroy", c.Action, c.Addr)
+}
+
+func (c PreconditionFails) words(setting) string {
+	return fmt.Sprintf("the precondition of %s at %s is false, so the run would stop part-way; meet it, then run again", c.Addr, c.Place)
+}
+
+func (c ActionLost) words(setting) string {
+	return fmt.Sprintf("one apply would invoke %s for %s, but the stage would drop it for good; "+
+		"keep that resource out of what the blocked keys come from, or stage by hand and use -invoke", c.Action, c.Trigger)
 }
 
 func (c OutsideBounds) words(setting) string {

@@ -24,6 +24,7 @@ var cautionHeadings = []struct {
 	{record.Unanswered, red, "CAUTION: tfstage cannot tell whether staging replaces these, or runs them more than once:"},
 	{record.ChangedFile, red, "CAUTION: these files changed during the run. The plan is of what they hold now:"},
 	{record.LaterDestroy, yellow, "Already known to come in a later stage:"},
+	{record.MayDestroy, yellow, "A later early stage deletes these if their keys turn out to change. Unattended, it then needs -allow-early-destroy:"},
 }
 
 func cautionGroups(s record.Stage) []cautionGroup {
@@ -49,6 +50,8 @@ func cautionText(c record.Caution) string {
 	switch {
 	case c.Kind == record.ChangedFile:
 		return c.File
+	case c.Stage > 0:
+		return fmt.Sprintf("%s (stage %d, before the rest can be planned)", text, c.Stage)
 	case c.Function != "":
 		return fmt.Sprintf("%s (%s at %s:%d)", text, c.Function, c.File, c.Line)
 	case len(c.Dependents) > 0:

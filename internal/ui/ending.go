@@ -53,12 +53,21 @@ func (t *Text) Finish(r *stage.Result, how Invocation) {
 		t.Errorf("\nThese replacements are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
 	}
 	if applying && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
-		when := "To go on from here"
-		if slices.ContainsFunc(applies(r), func(s *stage.Stage) bool { return s.Applied.StateUnsaved }) {
-			when = "Only once errored.tfstate is pushed"
-		}
-		t.write(r.Stop != nil, clean("\n"+when+", run:\n  "+how.Resume+"\n", false))
+		t.write(r.Stop != nil, clean(nextStep(r, how), false))
 	}
+}
+
+func nextStep(r *stage.Result, how Invocation) string {
+	when := "To go on from here"
+	switch {
+	case slices.ContainsFunc(applies(r), func(s *stage.Stage) bool { return s.Applied.StateUnsaved }):
+		when = "Only once errored.tfstate is pushed"
+	case how.Refused && len(r.Owed) > 0:
+		return "\nIn another folder, pass each of them with -replace.\n"
+	case how.Refused:
+		return ""
+	}
+	return "\n" + when + ", run:\n  " + how.Resume + "\n"
 }
 
 func (t *Text) complete(r *stage.Result, how Invocation) {

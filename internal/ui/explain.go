@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tfstage/graph"
@@ -87,7 +88,16 @@ func explainText(o *stage.Outlook) string {
 		}
 		text.WriteString("\n")
 	}
-	return text.String() + expectedStages(o)
+	text.WriteString(expectedStages(o))
+	for _, s := range o.Preview.Stages[:min(len(o.Preview.Stages), 1)] {
+		for _, group := range cautionGroups(s) {
+			fmt.Fprintf(&text, "\nAt stage 1: %s\n%s", group.heading, listed("  ", group.entries, strings.Clone))
+		}
+	}
+	if o.Preview.Unattended != "" {
+		fmt.Fprintf(&text, "\nUnattended, the run is refused: %s.\n", o.Preview.Unattended)
+	}
+	return text.String()
 }
 
 func why(spread graph.Hop) string {
@@ -115,8 +125,8 @@ func expectedStages(o *stage.Outlook) string {
 		return "Stages expected: 1, planned without refresh.\n"
 	}
 	text := fmt.Sprintf("Stages expected: %d\n", len(o.Early)+1)
-	for i, targets := range o.Early {
-		text += fmt.Sprintf("  %s\n%s", stageTitle(i), listed("    ", mapped(targets, targetRecord), targetInShort))
+	for i, s := range o.Preview.Stages {
+		text += fmt.Sprintf("  %s\n%s", stageTitle(i), listed("    ", s.Targets, targetInShort))
 	}
 	return text + fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early)))
 }
@@ -132,6 +142,7 @@ type explainDocument struct {
 	FormatVersion int              `json:"format_version"`
 	Blocked       bool             `json:"blocked"`
 	Obstacle      string           `json:"obstacle,omitempty"`
+	Unattended    string           `json:"unattended_refusal,omitempty"`
 	Blockers      []explainBlocker `json:"blockers"`
 	Stages        []explainStage   `json:"stages"`
 }
@@ -161,18 +172,18 @@ type explainHop struct {
 }
 
 type explainStage struct {
-	Number   int             `json:"number"`
-	Forecast bool            `json:"forecast"`
-	Targets  []record.Target `json:"targets"`
+	Number   int              `json:"number"`
+	Forecast bool             `json:"forecast"`
+	Targets  []record.Target  `json:"targets"`
+	Cautions []record.Caution `json:"cautions"`
 }
 
 func blockerHeading(b graph.Blocker) record.Blocker {
 	return record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}
 }
 
-func targetRecord(t stage.Target) record.Target {
-	return record.Target{Addr: t.Addr, Reason: record.Reason(t.Reason)}
-}
+// withLast returns the early stages followed by the last, which has no targets.
+func withLast(early []record.Stage) []record.Stage { return append(slices.Clip(early), record.Stage{}) }
 
 func hopReport(h graph.Hop) explainHop { return explainHop{h.Name, h.Spread, record.Place(h.Place)} }
 
@@ -185,13 +196,13 @@ func sourceReport(s graph.Source) explainSource {
 }
 
 func explainReport(o *stage.Outlook) explainDocument {
-	doc := explainDocument{FormatVersion: formatVersion, Blocked: len(o.Blockers) > 0, Obstacle: o.Obstacle, Stages: []explainStage{}}
+	doc := explainDocument{FormatVersion: formatVersion, Blocked: len(o.Blockers) > 0, Obstacle: o.Obstacle, Unattended: o.Preview.Unattended, Stages: []explainStage{}}
 	doc.Blockers = mapped(o.Blockers, func(b graph.Blocker) explainBlocker {
 		return explainBlocker{blockerHeading(b), mapped(b.Sources, sourceReport)}
 	})
-	for i, targets := range append(o.Early[:len(o.Early):len(o.Early)], nil) {
-		if o.Obstacle == "" {
-			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, mapped(targets, targetRecord)})
+	for i, s := range withLast(o.Preview.Stages) {
+		if s = s.Filled(); o.Obstacle == "" {
+			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, s.Targets, s.Cautions})
 		}
 	}
 	return doc

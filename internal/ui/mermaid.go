@@ -100,8 +100,8 @@ func explainDiagram(o *stage.Outlook) string {
 	case o.Obstacle != "":
 		d.node("Staging cannot help", o.Obstacle)
 	default:
-		for i, targets := range append(o.Early[:len(o.Early):len(o.Early)], nil) {
-			if stages = append(stages, d.stageNode(stageTitle(i), mapped(targets, targetRecord))); i > 0 {
+		for i, s := range withLast(o.Preview.Stages) {
+			if stages = append(stages, d.stageNode(stageTitle(i), s.Targets)); i > 0 {
 				d.edge(stages[i-1], "==>", stages[i])
 			}
 		}

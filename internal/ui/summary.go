@@ -135,6 +135,9 @@ func changeLines(stages []record.Stage) (deletions, changes []string) {
 				deletions = append(deletions, line)
 			}
 		}
+		for _, action := range s.Actions {
+			changes = append(changes, fmt.Sprintf("- Stage %d: invoke %s", s.Number, code(action.Address)))
+		}
 	}
 	for _, c := range stages[len(stages)-1].CautionsOf(record.LaterDestroy) {
 		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(c.Addr.String())))

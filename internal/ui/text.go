@@ -25,7 +25,9 @@ type Invocation struct {
 	Destroy  bool
 	Out      string // the file of plan -out
 	ApplyOut string // the command that applies that file
-	Resume   string // the command that goes on from the result
+	// Refused is set when Resume is what was just refused, which is no way to go on.
+	Refused bool
+	Resume  string // the command that goes on from the result
 }
 
 // Text is the display for people.
@@ -165,7 +167,12 @@ func blockerInShort(b record.Blocker) string {
 
 func sourceName(s graph.Source) string { return addr.Join(s.Addr.String(), s.Attribute) }
 
-func targetInShort(t record.Target) string { return fmt.Sprintf("%s (%s)", t.Addr, t.Reason) }
+func targetInShort(t record.Target) string {
+	if t.Why != "" {
+		return fmt.Sprintf("%s (%s): %s", t.Addr, t.Reason, t.Why)
+	}
+	return fmt.Sprintf("%s (%s)", t.Addr, t.Reason)
+}
 
 func changeInShort(c record.Change) string { return c.Action + " " + c.Addr.String() }
 
@@ -176,6 +183,9 @@ func tally(c runner.Counts) string {
 	}
 	if c.Forget > 0 {
 		text += fmt.Sprintf(", %d forgotten", c.Forget)
+	}
+	if c.Invoke > 0 {
+		text += fmt.Sprintf(". Actions: %d invoked", c.Invoke)
 	}
 	return text
 }

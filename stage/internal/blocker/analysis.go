@@ -18,6 +18,8 @@ type Analysis struct {
 	Blockers []graph.Blocker // the reported ones first, then those found by looking ahead
 	Errors   []diag.Diagnostic
 	OnlyKeys bool // every error is an unknown count, for_each or enabled
+	// Moves is the pending moves that no stage can make.
+	Moves []graph.Move
 	// Distrusted is set when the plan may have been made against the wrong server.
 	Distrusted bool
 }
@@ -76,6 +78,11 @@ func (a Analysis) Sources(round int) []graph.Source {
 		}
 	}
 	return sources
+}
+
+// Known returns every change that is known to be pending: the engine's own, then those predicted behind the blockers.
+func (a Analysis) Known() []*plan.Change {
+	return slices.DeleteFunc(slices.Concat(a.View.Values().Changes, a.View.Predicted()), func(c *plan.Change) bool { return !c.Pending() })
 }
 
 // Rounds returns how many early stages are expected.

@@ -55,7 +55,7 @@ type kind interface {
 
 // kinds is tried in order: those that go by exact words come first.
 var kinds = []kind{
-	unknownImport{}, unknownKeys{}, unknownProviderKey{}, missingFile{},
+	unknownImport{}, unknownKeys{}, unknownProviderKey{}, unknownLifecycle{}, missingFile{},
 	unknownProvider{}, missingDefinition{}, rejectedDynamic{},
 	inconsistentPlan{}, earlyOutput{},
 }

@@ -17,6 +17,9 @@ import (
 // Debts is the replacements that one stage triggers, each with the changes that trigger it.
 type Debts map[state.Debt][]addr.Addr
 
+// Addrs returns what is to be replaced, in order.
+func (d Debts) Addrs() []addr.Addr { return Account{}.Incurring(d).Triggered() }
+
 // On returns the debt to replace an object.
 func On(o *plan.Object) state.Debt {
 	return state.Debt{Addr: o.Addr, Object: state.Fingerprint(plan.Open(o.Values).At("id"))}
@@ -79,9 +82,14 @@ func (a Account) After(debts Debts, done map[addr.Addr]string, begun map[addr.Ad
 	maps.DeleteFunc(triggered, func(_ state.Debt, triggers []addr.Addr) bool {
 		return !slices.ContainsFunc(triggers, func(trigger addr.Addr) bool { return begun[trigger] })
 	})
-	replaced := func(a addr.Addr) bool { return slices.Contains([]string{"create", "replace", "delete"}, done[a]) }
+	replaced := func(a addr.Addr) bool { return replaces(done[a]) }
 	a.Asked = slices.DeleteFunc(slices.Clone(a.Asked), replaced)
 	return a.Incurring(triggered).without(func(debt state.Debt) bool { return replaced(debt.Addr) })
+}
+
+// replaces reports whether an action leaves no old object to replace.
+func replaces(action string) bool {
+	return action == "create" || action == "replace" || action == "delete"
 }
 
 // Closed ends a series of stages. Debts stay unless the last plan covered everything.

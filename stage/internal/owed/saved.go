@@ -5,6 +5,7 @@ import (
 
 	"tfstage/internal/addr"
 	"tfstage/internal/plan"
+	"tfstage/internal/record"
 	"tfstage/state"
 )
 
@@ -16,7 +17,11 @@ func (a Account) Following(note *state.SavedStage, current *plan.Plan) Account {
 	if fingerprint(current, note.Witnesses) == note.WitnessPrint {
 		return a.With(note.Before)
 	}
-	return a.With(note.Ledger)
+	// What the stage paid may still be in this folder's own ledger.
+	paid := func(debt state.Debt) bool {
+		return slices.Contains(note.Before.Owed, debt) && !slices.Contains(note.Owed, debt)
+	}
+	return a.without(paid).With(note.Ledger)
 }
 
 // WithoutRepeats takes out the user's replacements that an earlier saved stage has made, and
@@ -36,8 +41,14 @@ func (a Account) WithoutRepeats() (rest Account, repeats []addr.Addr) {
 
 // Note returns the part of a saved stage's note that passes the account on.
 // The next plan may repeat the user's replacements or leave them out, and each still happens once.
-func (a Account) Note(debts Debts, changed []addr.Addr, current *plan.Plan) state.SavedStage {
-	after := a.Incurring(debts)
+func (a Account) Note(debts Debts, changes []record.Change, current *plan.Plan) state.SavedStage {
+	var changed []addr.Addr
+	done := map[addr.Addr]string{}
+	for _, c := range changes {
+		changed, done[c.Addr] = append(changed, c.Addr), c.Action
+	}
+	// An id can survive a replacement, so the state will not show that the stage has paid a debt.
+	after := a.Incurring(debts).without(func(debt state.Debt) bool { return replaces(done[debt.Addr]) })
 	for _, asked := range a.Asked {
 		if slices.Contains(changed, asked) {
 			after = after.With(state.Ledger{Replaced: []addr.Addr{asked}})

@@ -22,6 +22,8 @@ func (p *Preview) CanForecast(history History) bool {
 		return false // only keys can be evaluated, and only from a whole plan
 	case p.policy.Strategy != route.Minimal{} || p.policy.Bounded:
 		return false // riders and bounds are read from a whole plan
+	case len(p.View.Values().Unplanned()) > 0:
+		return false // only the engine can tell what becomes of an object that exists
 	case len(history.Account.Due()) > 0:
 		return false // a replacement is no creation
 	}
@@ -48,14 +50,14 @@ func (p *Preview) Forecast(current *plan.Plan, history History) *Preview {
 	return next
 }
 
-// BorneOutBy reports whether a forecast stage's own plan only creates, creates
+// BorneOutBy reports whether a forecast stage's own plan only creates, triggers nothing, creates
 // every source, and shows the attributes that are waited for to be really unknown.
 func (p *Preview) BorneOutBy(first *plan.Plan) bool {
 	var created []addr.Addr
 	for _, c := range first.Changes {
 		switch {
 		case !c.Addr.Managed() || c.Verb() == "no-op":
-		case c.Verb() != "create" || len(p.View.Watchers(c.Addr)) > 0:
+		case c.Verb() != "create" || len(p.View.Watchers(c.Addr)) > 0 || p.View.Lifecycle(graph.NodeOf(c.Addr)).HasActions:
 			return false
 		default:
 			created = append(created, c.Addr)

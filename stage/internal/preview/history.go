@@ -15,12 +15,28 @@ type History struct {
 	Account owed.Account
 	// Applied has each instance that the run has changed, with the change where that was read.
 	Applied map[addr.Addr]*plan.Change
+	// Swept has the instances whose deposed objects a stage was to delete.
+	Swept map[addr.Addr]bool
 }
 
 // Done reports whether a change to an instance would only repeat one that the run has made.
 func (h History) Done(a addr.Addr) bool {
 	_, applied := h.Applied[a]
 	return applied && !slices.Contains(h.Account.Triggered(), a)
+}
+
+// DoneIn is Done for a new plan. An old object that an earlier stage left behind is new work, once.
+func (h History) DoneIn(values *plan.Plan) func(addr.Addr) bool {
+	deposed := map[addr.Addr]bool{}
+	for _, c := range values.Changes {
+		if c.Deposed && !h.Swept[c.Addr] {
+			deposed[c.Addr] = true
+		}
+	}
+	return func(a addr.Addr) bool {
+		current := values.Change(a)
+		return h.Done(a) && (!deposed[a] || current != nil && current.Pending())
+	}
 }
 
 // UndoneIn returns the instances whose change someone else has undone, as a new whole plan shows.

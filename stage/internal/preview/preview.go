@@ -34,9 +34,11 @@ type Preview struct {
 	// Refusal is why the run cannot go on, if that is so.
 	Refusal error
 
-	policy  Policy
-	history History
-	level   graph.Level
+	policy      Policy
+	history     History
+	level       graph.Level
+	done        func(addr.Addr) bool
+	unscheduled blocker.Analysis
 }
 
 // Stage is an early stage that is expected.
@@ -50,12 +52,12 @@ type Stage struct {
 
 // Build returns the preview for what blocks a whole plan.
 func Build(a blocker.Analysis, policy Policy, history History) *Preview {
-	p := &Preview{Analysis: a, policy: policy, history: history}
+	p := &Preview{Analysis: a, unscheduled: a, policy: policy, history: history, done: history.DoneIn(a.View.Values())}
 	if policy.Destroy {
 		p.Blockers, p.Refusal = a.Reported(), safety.UnsafeDestroy(a, policy.NoRefresh)
 		return p
 	}
-	if p.Refusal = safety.Unstageable(a, history.Done); p.Refusal != nil {
+	if p.Refusal = safety.Unstageable(a, p.done); p.Refusal != nil {
 		return p
 	}
 	return p.atLeast(graph.ByValue)
@@ -69,9 +71,10 @@ func (p Preview) atLeast(level graph.Level) *Preview {
 	p.Early = nil
 	for p.level = level; p.level <= graph.ByGraph; p.level++ {
 		if p.level > graph.ByValue {
-			p.Analysis = p.Widened(p.level)
+			p.unscheduled = p.unscheduled.Widened(p.level)
 		}
-		if !route.Choose(p.Analysis, 1, p.policy.Policy, p.history.Done).Empty() {
+		p.Analysis = route.Schedule(p.unscheduled, safety.ShouldWait(p.View, p.Known()))
+		if !route.Choose(p.Analysis, 1, p.policy.Policy, p.done).Empty() {
 			p.expectStages()
 			return &p
 		}
@@ -81,9 +84,15 @@ func (p Preview) atLeast(level graph.Level) *Preview {
 }
 
 func (p *Preview) expectStages() {
+	left := p.Known()
 	for round := 1; round <= p.Rounds(); round++ {
-		if s := route.Choose(p.Analysis, round, p.policy.Policy, p.history.Done); !s.Empty() {
-			safety.Complete(s)
+		// A source that an earlier stage brings along needs no stage of its own.
+		done := func(a addr.Addr) bool {
+			return p.done(a) || slices.ContainsFunc(p.Early, func(s Stage) bool { return s.Selection.Brings(a) })
+		}
+		if s := route.Choose(p.Analysis, round, p.policy.Policy, done); !s.Empty() {
+			safety.Complete(s, left)
+			left = without(left, s.Expected(left))
 			p.Early = append(p.Early, Stage{Selection: s})
 		}
 	}
@@ -99,12 +108,45 @@ func (p Preview) Confirmed(first *plan.Plan) *Preview {
 
 // Advances reports whether a plan of the first stage changes anything that the run has not changed before.
 func (p *Preview) Advances(first *plan.Plan) bool {
-	return slices.ContainsFunc(first.Pending(), func(c *plan.Change) bool { return !p.history.Done(c.Addr) })
+	return slices.ContainsFunc(first.Pending(), func(c *plan.Change) bool { return !p.done(c.Addr) })
+}
+
+// Records returns the record of each early stage.
+func (p *Preview) Records() []record.Stage {
+	var records []record.Stage
+	for _, s := range p.Early {
+		records = append(records, s.Stage)
+	}
+	return records
+}
+
+// Record returns the preview as reports have it.
+func (p *Preview) Record() record.Preview { return record.Preview{Stages: p.Records()} }
+
+// ConsentNeeded returns the refusal that the run would meet with nobody at a terminal, if any.
+func (p *Preview) ConsentNeeded() error {
+	unattended := p.policy.Consent
+	unattended.Attended = false
+	return unattended.GuardAll(p.Records())
+}
+
+// without returns the changes that are not among taken.
+func without(changes, taken []*plan.Change) []*plan.Change {
+	type object struct {
+		addr    addr.Addr
+		deposed bool
+	}
+	gone := map[object]bool{}
+	for _, c := range taken {
+		gone[object{c.Addr, c.Deposed}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return gone[object{c.Addr, c.Deposed}] })
 }
 
 // describe fills in what a person has to know of each early stage. first may be nil.
 func (p *Preview) describe(first *plan.Plan) {
-	left := p.View.Values().Pending()
+	left := p.Known()
+	var possible []record.Caution
 	early := map[graph.Node]bool{}
 	for i := range p.Early {
 		s := &p.Early[i]
@@ -112,20 +154,22 @@ func (p *Preview) describe(first *plan.Plan) {
 		if i == 0 && first != nil {
 			s.Values = first
 		}
-		left = slices.DeleteFunc(left, func(c *plan.Change) bool { return s.Values.Change(c.Addr) != nil })
+		left = without(left, s.Values.Pending())
 		maps.Copy(early, s.Selection.Planned())
 		s.Unblocks, s.Debts = unblockedIn(s.Selection.Round, p.Blockers), safety.Triggers(p.View, s.Values)
 		s.Stage = record.Stage{
 			Number: p.history.Stages + i + 1, Early: true, Status: record.Planned,
-			Targets: s.Selection.Targets(), Blockers: blocker.Records(s.Unblocks), Changes: record.ChangesIn(s.Values),
+			Targets: s.Selection.Targets(), Blockers: blocker.Records(s.Unblocks), Changes: record.ChangesIn(s.Values), Actions: record.ActionsIn(s.Values),
 			Cautions: safety.EarlyDestroys(p.View, s.Values, p.policy.Consent.BlindEngine == ""),
 		}
+		possible = append(possible, safety.PossibleDestroys(s.Selection, s.Number)...)
+		p.Refusal = cmp.Or(p.Refusal, safety.Unsound(s.Selection, s.Values, s.Debts.Addrs()))
 	}
 	// The first stage tells of what lies ahead, since it is the one that is asked about.
 	next := &p.Early[0]
-	triggered := owed.Account{}.Incurring(next.Debts).Triggered()
+	triggered := next.Debts.Addrs()
 	next.Cautions = slices.Concat(next.Cautions, safety.Repeats(p.View, early, triggered),
-		safety.LaterDestroys(p.View.Values().Changes, slices.Concat(triggered, p.history.Account.Triggered()), next.Values))
+		safety.LaterDestroys(p.Known(), slices.Concat(triggered, p.history.Account.Triggered()), next.Values, p.Records()[1:]), possible)
 	// An answer from a module that could not be read must not pass for a safe one.
 	p.Refusal = cmp.Or(p.Refusal, p.View.Err())
 }

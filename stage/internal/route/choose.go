@@ -20,7 +20,7 @@ type Policy struct {
 // Choose returns the targets for the sources of one round. done reports
 // whether a change to an instance would only repeat what the run has applied.
 func Choose(a blocker.Analysis, round int, policy Policy, done func(addr.Addr) bool) *Selection {
-	s := &Selection{View: a.View, Round: round, Bounded: policy.Bounded, targets: map[addr.Addr]record.Target{}}
+	s := &Selection{View: a.View, Round: round, Blocked: BlockedIn(a, round), Bounded: policy.Bounded, targets: map[addr.Addr]record.Target{}}
 	for _, b := range a.Blockers {
 		hasFirmSource := slices.ContainsFunc(b.Sources, func(source graph.Source) bool { return source.Doubt < graph.Possible })
 		for _, source := range b.Sources {
@@ -61,7 +61,7 @@ func worthTheRisk(view *graph.View, b graph.Blocker, source graph.Source, hasFir
 	switch {
 	case source.Doubt == graph.Sure || change == nil:
 		return true
-	case b.Hidden:
+	case b.Hidden && (source.Round == 1 || source.Doubt == graph.Possible):
 		return change.Actions.Create() && runsOnce(view, source.Addr)
 	case source.Doubt == graph.Likely || !hasFirmSource:
 		return true

@@ -14,7 +14,7 @@ import (
 
 // Normalize gives the targets their final form. A filter stays only where nothing reads what it hides.
 func (s *Selection) Normalize() {
-	if s.Round == 1 && slices.ContainsFunc(s.Addrs(), s.isFilter) {
+	if slices.ContainsFunc(s.Addrs(), s.isFilter) {
 		read := s.View.Above(s.Addrs())
 		s.liftFilters(func(n graph.Node) bool { return read[n] })
 		addOutputReads(s)
@@ -33,7 +33,7 @@ func (s *Selection) liftFilters(chosen func(graph.Node) bool) (widened bool) {
 		n := graph.NodeOf(a)
 		if s.isFilter(a) && !done[n] && chosen(n) && !s.partlyFailed(a) {
 			done[n] = true
-			widened = s.AddBlock(n, record.Target{Reason: record.Safety}) || widened
+			widened = s.AddBlock(n, record.Target{Reason: record.Safety, Why: "something else in the stage reads all of its block"}) || widened
 		}
 	}
 	return widened
@@ -59,7 +59,7 @@ func addOutputReads(s *Selection) {
 	for n, keys := range s.View.OutputReads(s.Planned()) {
 		for _, c := range s.View.Values().ChangesOf(n.Path, n.Name) {
 			if filtered[n] && c.Actions.Create() && slices.Contains(keys, c.Addr.Key) {
-				s.Add(record.Target{Addr: c.Addr, Reason: record.Safety})
+				s.Add(record.Target{Addr: c.Addr, Reason: record.Safety, Why: "an output reads it"})
 			}
 		}
 	}

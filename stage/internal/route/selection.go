@@ -16,11 +16,14 @@ import (
 type Selection struct {
 	View *graph.View
 	// Round is 1 for the stage that can be planned now, 2 for the one after it, and so on.
-	Round int
+	Round   int
+	Blocked Blocked
 	// Bounded is set when the user's own targets or excludes may cut through a block, so keys have to stay.
 	Bounded bool
 
-	targets map[addr.Addr]record.Target
+	targets  map[addr.Addr]record.Target
+	patterns []addr.Addr         // the targets that are modules, or have keys that are not known yet
+	above    map[graph.Node]bool // the blocks that the targets depend on; nil until asked for
 }
 
 var strongestFirst = []record.Reason{record.Needed, record.Forecast, record.Fallback, record.Safety, record.Eager}
@@ -33,6 +36,12 @@ func (s *Selection) Add(t record.Target) bool {
 	old, had := s.targets[t.Addr]
 	if !had || slices.Index(strongestFirst, t.Reason) < slices.Index(strongestFirst, old.Reason) {
 		s.targets[t.Addr] = t
+	}
+	if !had {
+		s.above = nil
+	}
+	if !had && (t.Addr.Name == "" || !t.Addr.Exact()) {
+		s.patterns = append(s.patterns, t.Addr)
 	}
 	return !had
 }
@@ -76,7 +85,22 @@ func (s *Selection) has(a addr.Addr) bool {
 }
 
 // Names reports whether an instance is a target, by itself or by its block.
-func (s *Selection) Names(a addr.Addr) bool { return s.has(a) || s.has(a.Block()) }
+func (s *Selection) Names(a addr.Addr) bool {
+	if s.has(a) || s.has(a.Block()) {
+		return true
+	}
+	return slices.ContainsFunc(s.patterns, func(target addr.Addr) bool {
+		return target.Name == "" && target.Contains(a) || target.Matches(a) || target.Matches(a.Block())
+	})
+}
+
+// Brings reports whether a plan of the targets has an instance, as a target or as what one depends on.
+func (s *Selection) Brings(a addr.Addr) bool {
+	if s.above == nil {
+		s.above = s.View.Above(s.Addrs())
+	}
+	return s.above[graph.NodeOf(a)] || s.Names(a)
+}
 
 // Empty reports whether there is no target.
 func (s *Selection) Empty() bool { return len(s.targets) == 0 }
@@ -106,8 +130,7 @@ func (s *Selection) Planned() map[graph.Node]bool {
 
 // Expected returns those of changes that a plan of the targets should have.
 func (s *Selection) Expected(changes []*plan.Change) []*plan.Change {
-	above := s.View.Above(s.Addrs())
 	return slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool {
-		return !above[graph.NodeOf(c.Addr)] && !s.Names(c.Addr)
+		return !s.Brings(c.Addr) || c.Predicted && s.Round == 1
 	})
 }

@@ -9,12 +9,17 @@ import (
 	"tfstage/internal/plan"
 	"tfstage/internal/record"
 	"tfstage/stage/internal/owed"
+	"tfstage/stage/internal/route"
 )
 
 // Triggers returns the replacements that a stage's changes trigger.
 func Triggers(view *graph.View, stage *plan.Plan) owed.Debts {
 	debts := owed.Debts{}
 	for _, c := range stage.Pending() {
+		// A predicted change has no values by which a trigger could be told.
+		if c.Predicted {
+			continue
+		}
 		for _, a := range view.Triggered(c) {
 			debt := owed.On(view.Values().Object(a))
 			debts[debt] = append(debts[debt], c.Addr)
@@ -95,7 +100,7 @@ func instancesOf(view *graph.View, n graph.Node) []addr.Addr {
 }
 
 // LaterDestroys returns a caution for each deletion or replacement that is known to come after a stage.
-func LaterDestroys(known []*plan.Change, owing []addr.Addr, stage *plan.Plan) []record.Caution {
+func LaterDestroys(known []*plan.Change, owing []addr.Addr, stage *plan.Plan, laterEarly []record.Stage) []record.Caution {
 	actions := map[addr.Addr]string{}
 	for _, c := range known {
 		if c.Destroys() {
@@ -105,10 +110,27 @@ func LaterDestroys(known []*plan.Change, owing []addr.Addr, stage *plan.Plan) []
 	for _, a := range owing {
 		actions[a] = "replace"
 	}
+	stages := map[addr.Addr]int{}
+	for _, s := range laterEarly {
+		for _, c := range s.CautionsOf(record.EarlyDestroy) {
+			stages[c.Addr] = s.Number
+		}
+	}
 	var cautions []record.Caution
 	for _, a := range slices.SortedFunc(maps.Keys(actions), addr.Addr.Compare) {
 		if c := stage.Change(a); c == nil || !c.Destroys() {
-			cautions = append(cautions, record.Caution{Kind: record.LaterDestroy, Addr: a, Action: actions[a]})
+			cautions = append(cautions, record.Caution{Kind: record.LaterDestroy, Addr: a, Action: actions[a], Stage: stages[a]})
+		}
+	}
+	return cautions
+}
+
+// PossibleDestroys returns a caution for each object that a later early stage deletes if its key turns out to change.
+func PossibleDestroys(s *route.Selection, number int) []record.Caution {
+	var cautions []record.Caution
+	for _, c := range s.Expected(s.View.Predicted()) {
+		if c.MayBeDeleted && !c.Destroys() {
+			cautions = append(cautions, record.Caution{Kind: record.MayDestroy, Addr: c.Addr, Action: "delete", Stage: number})
 		}
 	}
 	return cautions

@@ -15,7 +15,7 @@ import (
 // Compare checks a stage's own plan against the whole one. On a difference it
 // widens the targets, and the stage has to be planned again; or it refuses.
 func Compare(s *route.Selection, stage *plan.Plan) (widened bool, err error) {
-	if addDependents(s, stage.Pending()) {
+	if addDependents(s, stage.Pending(), s.View.Values().Pending()) {
 		return true, nil
 	}
 	for _, c := range stage.Pending() {
@@ -24,6 +24,26 @@ func Compare(s *route.Selection, stage *plan.Plan) (widened bool, err error) {
 		}
 		if widened, err := compareChange(s, c); widened || err != nil {
 			return widened, err
+		}
+	}
+	return compareActions(s, stage)
+}
+
+// compareActions keeps the engine from dropping an action. It does that when it
+// brings a resource along that is no target itself.
+func compareActions(s *route.Selection, stage *plan.Plan) (widened bool, err error) {
+	for _, c := range stage.Pending() {
+		if s.View.Lifecycle(graph.NodeOf(c.Addr)).HasActions && !s.Names(c.Addr) {
+			widened = s.Add(forSafety(c.Addr, "its actions run only if it is a target")) || widened
+		}
+	}
+	if widened || !s.View.Whole() {
+		return widened, nil
+	}
+	for _, invocation := range s.View.Values().Invocations {
+		c := stage.Change(invocation.Trigger)
+		if c != nil && c.Pending() && !slices.Contains(stage.Invocations, invocation) {
+			return false, stop.Refuse(stop.ActionLost{Action: invocation.Action, Trigger: invocation.Trigger})
 		}
 	}
 	return false, nil
@@ -37,7 +57,7 @@ func compareChange(s *route.Selection, c *plan.Change) (widened bool, err error)
 	case !s.View.Whole() || whole == nil && !s.Bounded:
 		return false, nil // there is nothing to compare it with
 	case whole == nil:
-		if s.AddBlock(graph.NodeOf(c.Addr), forSafety(addr.Addr{})) {
+		if s.AddBlock(graph.NodeOf(c.Addr), forSafety(addr.Addr{}, "the stage brings its block along, and only these instances are within your bounds")) {
 			return true, nil
 		}
 		return false, stop.Refuse(stop.OutsideBounds{Addr: c.Addr, Action: c.Verb()})
@@ -55,9 +75,9 @@ func compareChange(s *route.Selection, c *plan.Change) (widened bool, err error)
 func WidenAfterFailure(s *route.Selection, a blocker.Analysis, missingMoves []addr.Addr) (widened bool, err error) {
 	for _, end := range missingMoves {
 		if s.View.Behind(end) {
-			return false, stop.Refuse(stop.MoveBlocked{End: end, Blocker: a.Blockers[0], Moves: []graph.Move{s.View.MoveInto(end)}})
+			return false, stop.Refuse(stop.MoveBlocked{Blocker: a.Blockers[0], Moves: []graph.Move{s.View.MoveInto(end)}})
 		}
-		widened = s.Add(forSafety(end)) || widened
+		widened = s.Add(forSafety(end, whyMove)) || widened
 	}
 	return widened || s.LiftFilters(), nil
 }

@@ -37,6 +37,16 @@ func (c Consent) Guarded(stage record.Stage) []addr.Addr {
 	return slices.DeleteFunc(addr.Sorted(guarded), func(a addr.Addr) bool { return slices.Contains(c.Named, a) })
 }
 
+// GuardAll refuses the first of the expected stages that Guard would.
+func (c Consent) GuardAll(stages []record.Stage) error {
+	for _, stage := range stages {
+		if err := c.Guard(stage, c.Guarded(stage)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Guard refuses a stage that has guarded addresses, with nobody there to see it.
 func (c Consent) Guard(stage record.Stage, guarded []addr.Addr) error {
 	if len(guarded) == 0 || c.All || c.Attended && c.BlindEngine == "" {

@@ -3,6 +3,8 @@ package safety
 import (
 	"slices"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"tfstage/graph"
 	"tfstage/internal/addr"
 	"tfstage/internal/plan"
@@ -10,57 +12,116 @@ import (
 	"tfstage/stage/internal/route"
 )
 
-// Complete adds the targets that the whole plan already shows a stage to need.
-func Complete(s *route.Selection) {
-	whole := s.View.Values()
+// Complete adds the targets that a stage is already known to need. known is the changes still to come.
+func Complete(s *route.Selection, known []*plan.Change) {
 	if s.Round == 1 {
 		addMoves(s)
-		for addDependents(s, s.Expected(whole.Pending())) {
-			continue // what was added may have dependents of its own
-		}
 	}
-	s.Normalize()
+	for s.Normalize(); addDependents(s, s.Expected(known), known); s.Normalize() {
+		continue // what was added may have dependents of its own
+	}
 }
 
-func forSafety(a addr.Addr) record.Target { return record.Target{Addr: a, Reason: record.Safety} }
+func forSafety(a addr.Addr, why string) record.Target {
+	return record.Target{Addr: a, Reason: record.Safety, Why: why}
+}
 
-// addMoves adds both ends of each pending move, since the engine rejects a targeted plan that leaves one out.
+const whyMove = "a plan cannot leave out either end of a move"
+
 func addMoves(s *route.Selection) {
 	whole := s.View.Values()
 	for _, c := range whole.Changes {
 		if c.Moves() && whole.Basis == plan.WholePlan {
-			s.Add(forSafety(c.MovedFrom.Block()))
-			s.Add(forSafety(c.Addr.Block()))
+			s.Add(forSafety(c.MovedFrom.Block(), whyMove))
+			s.Add(forSafety(c.Addr.Block(), whyMove))
 		}
 	}
 }
 
-// createsFirst reports whether one whole apply would create c's new object before deleting the old.
-func createsFirst(view *graph.View, c *plan.Change) bool {
-	if whole := view.Values().Change(c.Addr); view.Whole() && whole != nil {
-		return whole.Actions.CreateBeforeDestroy()
-	}
-	return c.Actions.CreateBeforeDestroy() || slices.ContainsFunc(view.Dependents(graph.NodeOf(c.Addr)), view.CreatesFirst)
-}
-
-// addDependents adds what can be planned below each create-before-destroy
-// replacement: the old object goes at the end of this stage, and the setting
-// itself is inherited only from dependents that are in the plan.
-func addDependents(s *route.Selection, changes []*plan.Change) (added bool) {
-	view, done := s.View, map[graph.Node]bool{}
+// addDependents adds what one apply would change in a fixed order with a stage's changes, wherever it can be planned.
+func addDependents(s *route.Selection, changes, known []*plan.Change) (added bool) {
+	dependents := storedDependents(s.View, known)
+	done := map[[2]string]bool{}
 	for _, c := range changes {
-		replaced := graph.NodeOf(c.Addr)
-		if done[replaced] || !c.Actions.Replace() || !createsFirst(view, c) {
+		kind := [2]string{c.Addr.Block().String(), c.Verb()}
+		if done[kind] || c.Actions.Create() || c.Actions.Forget() {
 			continue
 		}
-		done[replaced] = true
-		for _, n := range view.Dependents(replaced) {
-			changing := !view.Whole() || slices.ContainsFunc(view.Values().ChangesOf(n.Path, n.Name), (*plan.Change).Pending)
-			passesItOn := view.CreatesFirst(n) && !view.CreatesFirst(replaced)
-			if !view.Behind(view.Address(n)) && (changing || passesItOn) {
-				added = s.AddBlock(n, forSafety(addr.Addr{})) || added
+		done[kind] = true
+		if c.Replaces() && createsFirst(s.View, c) {
+			added = addConfiguredDependents(s, graph.NodeOf(c.Addr)) || added
+		}
+		for _, d := range dependents(c) {
+			why := orderBetween(s.View, c, d)
+			if why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Brings(d.Addr) {
+				added = s.Add(forSafety(d.Addr, why)) || added
 			}
 		}
 	}
 	return added
+}
+
+// orderBetween says why one apply would make the change d before c is complete, if it would.
+func orderBetween(view *graph.View, c, d *plan.Change) string {
+	switch {
+	case d.Actions.Forget():
+		return ""
+	case d.Destroys() && c.Destroys():
+		return "it has to go before " + c.Addr.String() + " does"
+	case d.Destroys() && !createsFirst(view, d):
+		return "it has to go before " + c.Addr.String() + " changes"
+	// Only the state knows whether an object that is just deleted goes last, and plan JSON does not say.
+	case c.Actions.Delete() || c.Replaces() && createsFirst(view, c):
+		return "it may have to change before the old " + c.Addr.String() + " goes"
+	}
+	return ""
+}
+
+// storedDependents returns a look-up for the changes to objects that depend on another change's block.
+// It goes by the state, which alone knows of blocks and references that are gone from the configuration.
+func storedDependents(view *graph.View, known []*plan.Change) func(*plan.Change) []*plan.Change {
+	values := view.Values()
+	if !view.Whole() {
+		known = presumedChanges(view)
+	}
+	byBlock := map[string][]*plan.Change{}
+	for _, d := range known {
+		if o := values.Object(d.Addr); o != nil {
+			for _, block := range o.DependsOn {
+				byBlock[block] = append(byBlock[block], d)
+			}
+		}
+	}
+	return func(c *plan.Change) []*plan.Change {
+		n := graph.NodeOf(c.Addr)
+		found := slices.Clone(byBlock[view.Address(n).String()])
+		if c.Moves() {
+			found = append(found, byBlock[view.Address(graph.NodeOf(c.MovedFrom)).String()]...)
+		}
+		for _, dependent := range view.Dependents(n) {
+			if c.Actions.Delete() {
+				found = append(found, slices.DeleteFunc(slices.Clone(values.ChangesOf(dependent.Path, dependent.Name)), func(d *plan.Change) bool { return !d.Pending() })...)
+			}
+		}
+		return slices.DeleteFunc(found, func(d *plan.Change) bool {
+			// The engine keeps no order between two instances of one module.
+			apart := d.Addr.Module.Path() == n.Path && d.Addr.Module != c.Addr.Module
+			return apart || !view.Whole() && !c.Destroys() && !d.Actions.Delete()
+		})
+	}
+}
+
+// presumedChanges stands in for a whole plan: an object with no block is deleted, and any other may be replaced.
+func presumedChanges(view *graph.View) []*plan.Change {
+	var changes []*plan.Change
+	for _, o := range view.Values().Objects {
+		c := &plan.Change{Addr: o.Addr, Actions: tfjson.Actions{tfjson.ActionDelete}}
+		if view.Lifecycle(graph.NodeOf(o.Addr)).Declared {
+			c.Actions = append(c.Actions, tfjson.ActionCreate)
+		}
+		if o.Addr.Managed() {
+			changes = append(changes, c)
+		}
+	}
+	return changes
 }

@@ -6,13 +6,27 @@ package safety
 import (
 	"tfstage/graph"
 	"tfstage/internal/addr"
+	"tfstage/internal/plan"
 	"tfstage/internal/stop"
 	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/route"
 )
 
 // Unstageable returns why no series of stages can succeed, if that is so.
 // done reports whether a change to an instance would only repeat what the run has applied.
 func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
+	if len(a.Moves) > 0 {
+		return stop.Refuse(stop.MoveBlocked{Blocker: a.Blockers[0], Moves: a.Moves})
+	}
+	// One apply would refuse these before it changed anything.
+	for _, c := range a.View.Predicted() {
+		if c.FailsAt != "" {
+			return stop.Refuse(stop.PreconditionFails{Addr: c.Addr, Place: c.FailsAt})
+		}
+		if c.Destroys() && a.View.Lifecycle(graph.NodeOf(c.Addr)).Protected {
+			return stop.Refuse(stop.Protected{Addr: c.Addr, Action: c.Verb()})
+		}
+	}
 	for _, b := range a.Blockers {
 		if b.Flaw != nil {
 			return stop.Refuse(stop.InvalidKeys{Blocker: b})
@@ -27,6 +41,19 @@ func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 			if done(s.Addr) && (s.Doubt == graph.Sure || !b.Hidden) {
 				return stop.Fail(stop.SourceChangesAgain{Blocker: b, Source: s.Addr})
 			}
+		}
+	}
+	return nil
+}
+
+// Unsound returns why an expected stage would not give the outcome of one apply, if it would not.
+func Unsound(s *route.Selection, stage *plan.Plan, triggered []addr.Addr) error {
+	if losing := losingCreateFirst(s.View, stage.Changes, s.Blocked); len(losing) > 0 {
+		return stop.Refuse(stop.CreateFirstLost{Addr: losing[0].Addr})
+	}
+	for _, a := range triggered {
+		if s.View.Lifecycle(graph.NodeOf(a)).Protected {
+			return stop.Refuse(stop.Protected{Addr: a, Action: "replace"})
 		}
 	}
 	return nil

@@ -1,0 +1,77 @@
+package route
+
+import (
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/stage/internal/blocker"
+)
+
+// Blocked reports whether a block cannot be planned yet in some round.
+type Blocked func(graph.Node) bool
+
+// BlockedIn returns what the blockers hold back once the rounds before this one have been applied.
+func BlockedIn(a blocker.Analysis, round int) Blocked {
+	if round == 1 {
+		return func(n graph.Node) bool { return a.View.Behind(a.View.Address(n)) }
+	}
+	var open []graph.Node
+	for _, b := range a.Blockers {
+		if slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return s.Round >= round }) {
+			open = append(open, graph.NodeOf(b.Addr))
+		}
+	}
+	return a.View.Below(open)
+}
+
+// Schedule returns the analysis with each source in the round that will really apply it.
+// better returns the blocks that had better wait, given what is blocked. They do while anything else can go first.
+func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) blocker.Analysis {
+	a.Blockers = slices.Clone(a.Blockers)
+	for i, b := range a.Blockers {
+		a.Blockers[i].Sources = slices.Clone(b.Sources)
+	}
+	for round := 1; round <= a.Rounds(); round++ {
+		blocked := BlockedIn(a, round)
+		shouldWait := better(blocked)
+		notReady := func(b graph.Blocker, s graph.Source) bool {
+			if round == 1 {
+				// A guess that is too risky now is taken up once the engine has reported its blocker.
+				return s.Doubt == graph.Likely && b.Hidden && !worthTheRisk(a.View, b, s, true)
+			}
+			return blocked(graph.NodeOf(s.Addr))
+		}
+		if !postpone(a, round, func(b graph.Blocker, s graph.Source) bool { return notReady(b, s) || shouldWait(graph.NodeOf(s.Addr)) }) {
+			postpone(a, round, notReady)
+		}
+	}
+	return a
+}
+
+// postpone moves the chosen sources of a round to the next one, and reports whether it did.
+// It does not if that would leave the round with no source that is needed.
+func postpone(a blocker.Analysis, round int, chosen func(graph.Blocker, graph.Source) bool) bool {
+	var later []*graph.Source
+	staying := map[addr.Addr]bool{}
+	for _, b := range a.Blockers {
+		for i, s := range b.Sources {
+			switch {
+			case s.Round != round:
+			case chosen(b, s):
+				later = append(later, &b.Sources[i])
+			case s.Doubt < graph.Possible:
+				staying[s.Addr] = true
+			}
+		}
+	}
+	if len(staying) == 0 {
+		return false
+	}
+	for _, s := range later {
+		if !staying[s.Addr] {
+			s.Round++
+		}
+	}
+	return true
+}
