@@ -74,8 +74,8 @@ func (v *View) creationsIn(scope *eval.Scope, b *config.Block) []*plan.Change {
 }
 
 func failure(scope *eval.Scope, b *config.Block, key addr.Key) string {
-	if condition := scope.FailingPrecondition(b, key); condition != nil {
-		return placeOf(condition.Range).String()
+	if argument := scope.Failing(b, key); argument != nil {
+		return placeOf(argument.Range).String()
 	}
 	return ""
 }

@@ -136,7 +136,7 @@ func (v *View) UnknownProviderKey(nodes []Node) []Blocker {
 // UnknownLifecycle traces what the engine has to know of a resource's lifecycle to plan it: prevent_destroy and
 // the conditions of its action triggers. For an action block, it traces the configuration.
 func (v *View) UnknownLifecycle(nodes []Node) []Blocker {
-	return v.trace(nodes, true, func(b *config.Block) question {
+	found := v.trace(nodes, true, func(b *config.Block) question {
 		argument, exprs := "prevent_destroy", []*config.Expr{b.Meta["prevent_destroy"]}
 		for _, trigger := range b.ActionTriggers() {
 			argument, exprs = "action condition", append(exprs, trigger.Args["condition"])
@@ -153,6 +153,12 @@ func (v *View) UnknownLifecycle(nodes []Node) []Blocker {
 			return value.Join(waits...)
 		})}
 	})
+	for _, b := range found {
+		for i := range b.Sources {
+			b.Sources[i].Cause = "lifecycle_setting"
+		}
+	}
+	return found
 }
 
 // UnknownDynamic returns a blocker if the number of blocks inside an instance is unknown.

@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +25,7 @@ func TestExactArguments(t *testing.T) {
 	user := flagsOf("-auto-approve -no-color -var a=1 -target=x.y -replace=x.z -backup=b -compact-warnings -parallelism 2")
 	stage := PlanRequest{Targets: []addr.Addr{{Name: "s.t"}}, Replace: []addr.Addr{{Name: "o.w"}}}
 	hidden := markEnvironment(flagsOf("-var first=1 -var secret=it's -var last=2"), []string{`TF_CLI_ARGS_apply=-var "secret=it's"`})
+	newer := flagsOf("-minimal-refresh -policies dir -suppress-forget-errors -json-into=events.json")
 	const planned = " -input=false -detailed-exitcode=true -out=F | TF_IN_AUTOMATION="
 	for name, tc := range map[string]struct {
 		command command
@@ -31,6 +34,9 @@ func TestExactArguments(t *testing.T) {
 		"a whole plan":       {planCommand(user, PlanRequest{}, "F"), "plan -var a=1 -target=x.y -compact-warnings -parallelism 2" + planned},
 		"a stage's plan":     {planCommand(user, stage, "F"), "plan -var a=1 -parallelism 2 -target=s.t -replace=o.w" + planned},
 		"no refresh":         {planCommand(flagsOf("-destroy"), PlanRequest{SkipRefresh: true}, "F"), "plan -destroy -refresh=false" + planned},
+		"newer plan flags":   {planCommand(newer, PlanRequest{SkipRefresh: true}, "F"), "plan -policies dir -refresh=false -json-into=F.events" + planned},
+		"newer apply flags":  {applyCommand(newer, release("tofu 1.12.0"), &Plan{File: "F"}, true), "apply -policies dir -suppress-forget-errors -json -input=false F | "},
+		"a const variable":   {showCommand(user, release("1.15.5"), "F"), "show -json -var a=1 F | "},
 		"the environment":    {planCommand(hidden, PlanRequest{}, "F"), "plan -var last=2" + planned + ` TF_CLI_ARGS_plan=-var first=1 -var 'secret=it'\''s'`},
 		"an apply":           {applyCommand(user, release("1.15.5"), &Plan{File: "F"}, true), "apply -var a=1 -backup=b -compact-warnings -parallelism 2 -json -input=false F | "},
 		"before 1.10":        {applyCommand(user, release("1.5.7"), &Plan{File: "F", targeted: true}, true), "apply -backup=b -parallelism 2 -json -input=false F | "},
@@ -65,5 +71,15 @@ func TestTooManyTargetsAreRefused(t *testing.T) {
 	_, err = e.run(t.Context(), planCommand(nil, PlanRequest{Targets: slices.Clip(targets)}, "F"), streams{})
 	if err == nil || !strings.Contains(err.Error(), "40000 -target and -replace addresses") {
 		t.Errorf("error %v, want the number of targets", err)
+	}
+}
+
+func TestJSONIntoKeepsTheEventsOfEveryCall(t *testing.T) {
+	const opening = `{"type":"version"}` + "\n"
+	path := filepath.Join(t.TempDir(), "events")
+	e := &Engine{Config: Config{Flags: Flags{NewFlag("json-into", path)}}}
+	err := errors.Join(os.WriteFile(path, []byte("an earlier run\n"), 0o600), e.keepEvents(opening+"plan\n"), e.keepEvents(opening+"apply\n"))
+	if got, _ := os.ReadFile(path); err != nil || string(got) != opening+"plan\napply\n" {
+		t.Errorf("the file holds %q (%v)", got, err)
 	}
 }

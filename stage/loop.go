@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 
+	"tfstage/internal/record"
 	"tfstage/internal/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/preview"
@@ -70,7 +71,7 @@ func (r *run) earlyStage(ctx context.Context, ahead *preview.Preview) (*proposal
 	for ahead.Refusal == nil {
 		// 4. Plan the targets, and check that plan against the whole one.
 		targets := ahead.Early[0].Selection
-		planned, err := r.plan(ctx, runner.PlanRequest{Targets: targets.Addrs()})
+		planned, err := r.plan(ctx, runner.PlanRequest{Targets: record.AddrsOf(targets.Targets())})
 		if err != nil {
 			return nil, err
 		}

@@ -175,6 +175,9 @@ func (s *scene) tellResult(result *Result) {
 		s.tell("obstacle: %s", o.Obstacle)
 	} else if o != nil {
 		s.tell("expected: %v", o.Early)
+		if o.Preview.Unattended != "" {
+			s.tell("unattended: %s", o.Preview.Unattended)
+		}
 	}
 	if len(result.Owed) > 0 {
 		s.tell("owed: %v", result.Owed)
@@ -196,7 +199,7 @@ func (s *scene) event(event Event) {
 		proposed := e.Record()
 		s.tell("stage %d", proposed.Number)
 		for _, t := range proposed.Targets {
-			s.tell("  target %s (%s)", t.Addr, t.Reason)
+			s.tell("  target %s", strings.TrimSpace(fmt.Sprintf("%s (%s) %s", t.Addr, t.Reason, t.Why)))
 		}
 		for _, c := range proposed.Changes {
 			s.tell("  %s %s", c.Action, c.Addr)

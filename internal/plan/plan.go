@@ -31,7 +31,8 @@ type Change struct {
 	Predicted bool
 	// MayBeDeleted is set when it cannot be told whether such an instance keeps its key.
 	MayBeDeleted bool
-	// FailsAt is the place of a precondition that such an instance will not meet.
+	// FailsAt is the place of a precondition that such an instance will not meet, or of
+	// a replace_triggered_by that names a resource with no instance. The engine rejects both.
 	FailsAt string
 }
 

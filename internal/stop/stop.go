@@ -83,8 +83,8 @@ type (
 		Addr   addr.Addr
 		Action string
 	}
-	// PreconditionFails is an instance behind a blocker whose precondition is false already.
-	PreconditionFails struct {
+	// WillFail is an instance behind a blocker that the engine will refuse to plan.
+	WillFail struct {
 		Addr  addr.Addr
 		Place string
 	}

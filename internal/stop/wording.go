@@ -115,8 +115,9 @@ func (c Protected) words(setting) string {
 		"undo the change that brings that about, or lift prevent_destroy", c.Action, c.Addr)
 }
 
-func (c PreconditionFails) words(setting) string {
-	return fmt.Sprintf("the precondition of %s at %s is false, so the run would stop part-way; meet it, then run again", c.Addr, c.Place)
+func (c WillFail) words(setting) string {
+	return fmt.Sprintf("the engine will reject %s at %s, where a precondition is false or a replace_triggered_by names a resource with no instance. "+
+		"The run would stop part-way; put that right, then run again", c.Addr, c.Place)
 }
 
 func (c ActionLost) words(setting) string {

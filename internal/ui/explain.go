@@ -50,6 +50,10 @@ var adviceFor = map[graph.Cause]advice{
 		"defines the kind, and the provider needs that on the server to plan",
 		"Install the definitions from a configuration of their own, applied before this one.",
 	},
+	"lifecycle_setting": {
+		"decides a lifecycle setting, which has to be known at plan time",
+		"Decide with a variable, or with an argument that the resource is given, and not with a computed attribute.",
+	},
 	graph.File: {
 		"writes the file, and functions read files at plan time",
 		"Use the resource's content attribute, or read the file with a local_file data source that depends on it.",

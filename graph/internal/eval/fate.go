@@ -167,8 +167,17 @@ func (ev *Evaluator) Stays(a addr.Addr) (stays, sure bool) {
 	return true, sure
 }
 
-// FailingPrecondition returns one of an instance's preconditions that is false already, or nil.
-func (s *Scope) FailingPrecondition(b *config.Block, key addr.Key) *config.Expr {
+// Failing returns an argument for which the engine will refuse to plan an instance, or nil.
+func (s *Scope) Failing(b *config.Block, key addr.Key) *config.Expr {
+	for _, trigger := range s.Triggers(b, key) {
+		watched := s.module.Block(trigger.Addr.Name)
+		if watched == nil || len(s.ev.Values.ObjectsOf(s.Addr.Path(), watched.Name)) > 0 {
+			continue
+		}
+		if x := s.Expand(watched); len(x.Keys) == 0 && x.Waits == nil {
+			return b.Meta["replace_triggered_by"]
+		}
+	}
 	for _, condition := range b.Preconditions {
 		v := s.Eval(b, key, condition)
 		if holds, known := truth(v); known && !holds && v.Waits() == nil {

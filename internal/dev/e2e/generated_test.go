@@ -15,8 +15,8 @@ import (
 
 var generatedChecks = flag.Int("generated.checks", 12, "how many configurations to generate")
 
-func TestGeneratedConfigurationsConvergeWithNothingToSpare(t *testing.T) {
-	t.Parallel()
+// useRapid sets up a property test. Its settings are global, so they are made before any such test goes parallel.
+func useRapid(t *testing.T) {
 	settings := map[string]string{"rapid.checks": strconv.Itoa(*generatedChecks), "rapid.nofailfile": "true"}
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		settings["rapid.seed"] = "1"
@@ -26,6 +26,11 @@ func TestGeneratedConfigurationsConvergeWithNothingToSpare(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	t.Parallel()
+}
+
+func TestGeneratedConfigurationsConvergeWithNothingToSpare(t *testing.T) {
+	useRapid(t)
 	root, reasons := t.TempDir(), map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		config := generate(t)

@@ -119,6 +119,10 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 		if a, err := addr.Parse(d.Address); err == nil {
 			f.resource, f.nodes = a, []graph.Node{graph.NodeOf(a)}
 			facts.Failed = append(facts.Failed, f.nodes...)
+		} else if (unknownLifecycle{}).remedy(d, Plan) != Refuse {
+			// The engine plans such a resource all the same, so its plan does not clear it.
+			f.nodes = g.Locate(f.place(), d.Context)
+			facts.Failed = append(facts.Failed, f.nodes...)
 		} else {
 			f.nodes = g.Locate(f.place(), d.Context)
 			facts.Suspects = append(facts.Suspects, f.nodes...)

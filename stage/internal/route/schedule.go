@@ -2,6 +2,7 @@ package route
 
 import (
 	"slices"
+	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
@@ -32,10 +33,21 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 	for i, b := range a.Blockers {
 		a.Blockers[i].Sources = slices.Clone(b.Sources)
 	}
+	// The engine plans past an action that it cannot, so a change in the whole plan can still be out of reach.
+	var actions []graph.Node
+	for _, b := range a.Blockers {
+		if strings.HasPrefix(b.Argument, "action ") {
+			actions = append(actions, graph.NodeOf(b.Addr))
+		}
+	}
+	failsAnyPlan := a.View.Below(actions)
 	for round := 1; round <= a.Rounds(); round++ {
 		blocked := BlockedIn(a, round)
 		shouldWait := better(blocked)
 		notReady := func(b graph.Blocker, s graph.Source) bool {
+			if round == 1 && failsAnyPlan(graph.NodeOf(s.Addr)) {
+				return true
+			}
 			if round == 1 {
 				// A guess that is too risky now is taken up once the engine has reported its blocker.
 				return s.Doubt == graph.Likely && b.Hidden && !worthTheRisk(a.View, b, s, true)

@@ -4,6 +4,7 @@ package route
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"tfstage/graph"
@@ -22,6 +23,7 @@ type Selection struct {
 	Bounded bool
 
 	targets  map[addr.Addr]record.Target
+	shields  []addr.Addr
 	patterns []addr.Addr         // the targets that are modules, or have keys that are not known yet
 	above    map[graph.Node]bool // the blocks that the targets depend on; nil until asked for
 }
@@ -116,12 +118,33 @@ func (s *Selection) Targets() []record.Target {
 	for _, a := range s.Addrs() {
 		targets = append(targets, s.targets[a])
 	}
+	for _, a := range slices.DeleteFunc(slices.Clone(s.shields), s.Brings) {
+		targets = append(targets, record.Target{Addr: a, Reason: record.Safety, Why: "it selects no instance, and so keeps the engine from bringing that block along"})
+	}
 	return targets
+}
+
+// Shield keeps the engine from planning a block of its own accord, by a target with a key that no instance has.
+// It reports whether that is new.
+func (s *Selection) Shield(block addr.Addr) bool {
+	block.Key = addr.Index(math.MaxInt32)
+	if slices.Contains(s.shields, block) {
+		return false
+	}
+	s.shields = append(s.shields, block)
+	return true
 }
 
 // Planned returns the blocks that a plan of the targets evaluates.
 func (s *Selection) Planned() map[graph.Node]bool {
 	nodes := s.View.Above(s.Addrs())
+	maps.Copy(nodes, s.Targeted())
+	return nodes
+}
+
+// Targeted returns the blocks of the targets.
+func (s *Selection) Targeted() map[graph.Node]bool {
+	nodes := map[graph.Node]bool{}
 	for a := range s.targets {
 		nodes[graph.NodeOf(a)] = true
 	}

@@ -62,6 +62,12 @@ func leftPointingAt(view *graph.View, n graph.Node, stage *plan.Plan, stateKnown
 			}
 		}
 	}
+	// Only the state knows of a block that is gone from a module which cannot be planned.
+	for _, o := range view.Values().Unplanned() {
+		if !view.Lifecycle(graph.NodeOf(o.Addr)).Declared && stage.Change(o.Addr) == nil && slices.Contains(o.DependsOn, view.Address(n).String()) {
+			left = append(left, o.Addr)
+		}
+	}
 	return addr.Sorted(left)
 }
 

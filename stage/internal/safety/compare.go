@@ -33,7 +33,11 @@ func Compare(s *route.Selection, stage *plan.Plan) (widened bool, err error) {
 // brings a resource along that is no target itself.
 func compareActions(s *route.Selection, stage *plan.Plan) (widened bool, err error) {
 	for _, c := range stage.Pending() {
-		if s.View.Lifecycle(graph.NodeOf(c.Addr)).HasActions && !s.Names(c.Addr) {
+		switch {
+		case !s.View.Lifecycle(graph.NodeOf(c.Addr)).HasActions || s.Names(c.Addr):
+		case !s.Brings(c.Addr) && s.Shield(c.Addr.Block()):
+			widened = true // it came only because its condition names a target
+		default:
 			widened = s.Add(forSafety(c.Addr, "its actions run only if it is a target")) || widened
 		}
 	}
@@ -78,6 +82,12 @@ func WidenAfterFailure(s *route.Selection, a blocker.Analysis, missingMoves []ad
 			return false, stop.Refuse(stop.MoveBlocked{Blocker: a.Blockers[0], Moves: []graph.Move{s.View.MoveInto(end)}})
 		}
 		widened = s.Add(forSafety(end, whyMove)) || widened
+	}
+	for _, b := range a.Reported() {
+		// The engine brings along a resource whose action condition names a target.
+		if b.Argument == "action condition" {
+			widened = s.Shield(b.Addr) || widened
+		}
 	}
 	return widened || s.LiftFilters(), nil
 }

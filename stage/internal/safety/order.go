@@ -53,9 +53,32 @@ func addDependents(s *route.Selection, changes, known []*plan.Change) (added boo
 		}
 		for _, d := range dependents(c) {
 			why := orderBetween(s.View, c, d)
-			if why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Brings(d.Addr) {
+			if why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Names(d.Addr) {
 				added = s.Add(forSafety(d.Addr, why)) || added
 			}
+		}
+	}
+	return addSkipped(s, changes) || added
+}
+
+// addSkipped adds the changes that the stage's plan would list and its apply would skip: an apply follows
+// a reference only to the instance that it names, and only through resources that change.
+// Where nothing exists yet, they are left to a later stage.
+func addSkipped(s *route.Selection, changes []*plan.Change) (added bool) {
+	if s.Round > 1 || !s.View.Whole() || !slices.ContainsFunc(changes, func(c *plan.Change) bool { return !c.Actions.Create() }) {
+		return false
+	}
+	followed := map[addr.Addr]bool{}
+	for n := range s.Targeted() {
+		for _, a := range s.View.Implied(n) {
+			followed[a] = true
+		}
+	}
+	for _, c := range changes {
+		block := s.View.Address(graph.NodeOf(c.Addr))
+		instance := addr.Addr{Module: block.Module, Name: block.Name, Key: c.Addr.Key}
+		if !s.Names(c.Addr) && !followed[block] && !followed[instance] {
+			added = s.Add(forSafety(c.Addr, "a target depends on its block, but the engine's apply would skip it")) || added
 		}
 	}
 	return added

@@ -21,7 +21,7 @@ func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 	// One apply would refuse these before it changed anything.
 	for _, c := range a.View.Predicted() {
 		if c.FailsAt != "" {
-			return stop.Refuse(stop.PreconditionFails{Addr: c.Addr, Place: c.FailsAt})
+			return stop.Refuse(stop.WillFail{Addr: c.Addr, Place: c.FailsAt})
 		}
 		if c.Destroys() && a.View.Lifecycle(graph.NodeOf(c.Addr)).Protected {
 			return stop.Refuse(stop.Protected{Addr: c.Addr, Action: c.Verb()})
