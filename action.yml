@@ -1,5 +1,5 @@
 name: tfstage
-description: Run terraform or tofu in as many stages as it takes. The engine has to be on PATH.
+description: Run terraform or tofu in as many stages as it takes. The engine and Go 1.21 or later have to be on PATH.
 
 inputs:
   command:
@@ -22,18 +22,18 @@ outputs:
   report:
     description: The path of the JSON report
     value: ${{ steps.run.outputs.report }}
+  summary:
+    description: The path of the Markdown summary
+    value: ${{ steps.run.outputs.summary }}
 
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v5
-      with:
-        go-version-file: ${{ github.action_path }}/go.mod
-        cache: false
     - name: Build tfstage
       shell: bash
       run: |
-        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tfstage-bin/" .
+        # Go fetches the release that tfstage needs for this one command, and the job keeps its own.
+        GOTOOLCHAIN=auto GOFLAGS=-mod=readonly go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tfstage-bin/" .
         echo "$RUNNER_TEMP/tfstage-bin" >>"$GITHUB_PATH"
     - id: run
       name: Run tfstage
@@ -44,12 +44,17 @@ runs:
         ARGS: ${{ inputs.args }}
         INIT: ${{ inputs.init }}
       run: |
+        # An engine's wrapper script would copy what it prints, plans included, into this step's outputs.
+        outputs=$GITHUB_OUTPUT
+        export GITHUB_OUTPUT=/dev/null
         if [ "$INIT" = true ]; then tfstage init -input=false; fi
+        summary=$(mktemp "$RUNNER_TEMP/tfstage-summary.XXXXXX")
         report=$(mktemp "$RUNNER_TEMP/tfstage-report.XXXXXX")
         status=0
         # The flags go through the engine's own variable, so that no shell interprets them.
         env "TF_CLI_ARGS_$COMMAND=$(printenv "TF_CLI_ARGS_$COMMAND" || true) $ARGS" \
-          tfstage "$COMMAND" -input=false -report="$report" -summary="$GITHUB_STEP_SUMMARY" || status=$?
-        echo "report=$report" >>"$GITHUB_OUTPUT"
-        sed -n 's/^  "outcome": "\(.*\)",$/outcome=\1/p' "$report" >>"$GITHUB_OUTPUT"
+          tfstage "$COMMAND" -input=false -report="$report" -summary="$summary" || status=$?
+        cat "$summary" >>"$GITHUB_STEP_SUMMARY"
+        printf 'report=%s\nsummary=%s\n' "$report" "$summary" >>"$outputs"
+        sed -n 's/^  "outcome": "\(.*\)",$/outcome=\1/p' "$report" >>"$outputs"
         exit "$status"

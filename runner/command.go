@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -61,6 +62,10 @@ func applyCommand(user Flags, version Version, p *Plan, events bool) command {
 	if p.targeted {
 		c.flags = c.flags.Without("compact-warnings")
 	}
+	// OpenTofu holds other sources of variables against the plan unless they are overruled again.
+	if p.adopted && (!version.Tofu || !version.Has(varsAtApply)) {
+		c.flags = slices.DeleteFunc(c.flags, func(flag Flag) bool { return flag.fromPlan })
+	}
 	if !version.Has(varsAtApply) && !p.adopted {
 		c.flags = c.flags.Without(variableFlags...)
 		if version.Has(varsAtShow) {
@@ -79,6 +84,10 @@ func showCommand(user Flags, version Version, file string) command {
 	c := command{name: "show", flags: Flags{switchOn("json")}}
 	if version.Has(varsAtShow) {
 		c.flags = append(c.flags, user.Only(variableFlags...)...)
+	}
+	// The wrapper scripts for GitHub Actions copy what the engine prints into the step's outputs.
+	if os.Getenv("GITHUB_OUTPUT") != "" {
+		c.env = []string{"GITHUB_OUTPUT=" + os.DevNull}
 	}
 	if file != "" {
 		c.flags = append(c.flags, Positional(file)...)

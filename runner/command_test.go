@@ -22,6 +22,7 @@ func release(name string) Version {
 func flagsOf(line string) Flags { return ParseFlags(strings.Fields(line), nil) }
 
 func TestExactArguments(t *testing.T) {
+	t.Setenv("GITHUB_OUTPUT", "")
 	user := flagsOf("-auto-approve -no-color -var a=1 -target=x.y -replace=x.z -backup=b -compact-warnings -parallelism 2")
 	stage := PlanRequest{Targets: []addr.Addr{{Name: "s.t"}}, Replace: []addr.Addr{{Name: "o.w"}}}
 	hidden := markEnvironment(flagsOf("-var first=1 -var secret=it's -var last=2"), []string{`TF_CLI_ARGS_apply=-var "secret=it's"`})

@@ -37,10 +37,6 @@ type Engine struct {
 	planned       *revision         // of the state at the last plan; nil after an apply
 	keptEvents    bool              // the file of -json-into has been begun
 	announced     bool              // the version event of -json has been passed on
-	shown         struct {
-		plan *Plan
-		json []byte
-	}
 }
 
 // New checks the folder, and starts finding out the engine's version. It fixes the

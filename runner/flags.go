@@ -20,6 +20,7 @@ type Flag struct {
 	Words []string // as typed
 
 	fromEnvironment bool
+	fromPlan        bool // it repeats the variables of a saved plan
 }
 
 // Flags is a command line in the user's order.

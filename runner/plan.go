@@ -41,6 +41,7 @@ type Plan struct {
 
 	targeted bool
 	adopted  bool
+	shown    []byte // its JSON, once it has been asked for
 }
 
 // Plan makes a saved plan. A plan that fails is a result and not an error.

@@ -13,15 +13,15 @@ import (
 
 // Show returns a saved plan as JSON. It holds secrets in clear.
 func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
-	// The safety checks, the report and -check can each ask for one stage's plan.
-	if e.shown.plan != p {
+	// The safety checks, the report and the user's checks can each ask for one plan.
+	if p.shown == nil {
 		data, err := e.show(ctx, p.File)
 		if err != nil {
 			return nil, err
 		}
-		e.shown.plan, e.shown.json = p, data
+		p.shown = data
 	}
-	return e.shown.json, nil
+	return p.shown, nil
 }
 
 func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {

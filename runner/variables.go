@@ -1,8 +1,11 @@
 package runner
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
+
+	"tfstage/internal/plan"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclparse"
@@ -40,4 +43,19 @@ func readVariables(path string) hcl.Attributes {
 	file, _ := parse(source, path)
 	attributes, _ := file.Body.JustAttributes()
 	return attributes
+}
+
+// ReuseVariables gives every later command the variables that a saved plan was made with.
+func (e *Engine) ReuseVariables(saved *plan.Plan) error {
+	content, err := json.Marshal(saved.Variables)
+	if err != nil {
+		return err
+	}
+	flag := NewFlag("var-file", e.scratch.file("tfvars.json"))
+	flag.fromPlan = true
+	if err := os.WriteFile(flag.Value, content, 0o600); err != nil {
+		return scratchError(err)
+	}
+	e.Flags = append(e.Flags, flag)
+	return nil
 }

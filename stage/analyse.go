@@ -25,6 +25,7 @@ func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis
 	if r.mode.RefreshOnly || !slices.ContainsFunc(errs, blocker.Stageable) {
 		return nil, stop.Fail(stop.PlanFailed{}, whole.Diagnostics...)
 	}
+	r.Events(Working{Stage: r.history().Stages + 1, Blocked: true})
 	values, err := valuesOfFailed(ctx, r, whole)
 	if err != nil {
 		return nil, stop.Fail(stop.Other{Err: err}, errs...)

@@ -68,6 +68,14 @@ func noteApplied(ctx context.Context, r *run, p *proposal) {
 		r.Events(Handled{diag.Errors(p.Applied.Diagnostics)})
 		r.Events(Note{stop.OutputComesLater(p.Number)})
 	}
+	if p.Applied.Failed && p.record.Changes == nil && p.Applied.Counts.Remove > 0 {
+		// Only the plan tells which of the deleted objects were to be created again.
+		if values, err := r.readValues(context.WithoutCancel(ctx), p); err == nil {
+			p.record.Changes = record.ChangesIn(values)
+		} else {
+			r.Events(Warning{err.Error()})
+		}
+	}
 	p.record.Changes = withApplied(p.record.Changes, p.Applied)
 	p.publish()
 	for a, action := range p.Applied.Done {

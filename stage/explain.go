@@ -20,6 +20,8 @@ type Outlook struct {
 	Obstacle string
 	// Preview is the same stages in full.
 	Preview record.Preview
+	// Rendering is what the engine printed of the failed whole plan. It holds values.
+	Rendering string
 }
 
 func outlookOf(ahead *preview.Preview, chdir string) *Outlook {
@@ -46,6 +48,7 @@ func explain(ctx context.Context, r *run) *Result {
 		if err := r.books.takeOver(ctx, r.mode, nil); err != nil {
 			return err
 		}
+		r.Events(Working{Stage: 1})
 		_, ahead, err := r.lookAhead(ctx)
 		if ahead == nil || err != nil {
 			return err

@@ -31,6 +31,7 @@ func (r *run) converge(ctx context.Context, last *preview.Preview) error {
 
 // nextStage returns the stage to apply next, or nil if there is nothing to destroy.
 func (r *run) nextStage(ctx context.Context, last *preview.Preview) (*proposal, error) {
+	r.Events(Working{Stage: r.history().Stages + 1})
 	// A stage that only creates can skip the plan that would fail.
 	if next, err := r.forecastStage(ctx, last); next != nil || err != nil {
 		return next, err
@@ -46,7 +47,7 @@ func (r *run) nextStage(ctx context.Context, last *preview.Preview) (*proposal, 
 	case ahead.Refusal != nil:
 		return nil, ahead.Refusal
 	}
-	return r.earlyStage(ctx, ahead)
+	return r.earlyStage(ctx, whole, ahead)
 }
 
 // lookAhead returns the whole plan, and the preview if that plan cannot be the last stage.
@@ -67,7 +68,7 @@ func (r *run) lookAhead(ctx context.Context) (*runner.Plan, *preview.Preview, er
 
 // earlyStage returns the narrowest stage that gets further and keeps the outcome of one apply.
 // Each turn adds a target, a blocker or a level, so it ends.
-func (r *run) earlyStage(ctx context.Context, ahead *preview.Preview) (*proposal, error) {
+func (r *run) earlyStage(ctx context.Context, whole *runner.Plan, ahead *preview.Preview) (*proposal, error) {
 	for ahead.Refusal == nil {
 		// 4. Plan the targets, and check that plan against the whole one.
 		targets := ahead.Early[0].Selection
@@ -94,7 +95,7 @@ func (r *run) earlyStage(ctx context.Context, ahead *preview.Preview) (*proposal
 		case !ahead.Advances(values):
 			ahead = ahead.Wider()
 		default:
-			return r.earlyProposal(ahead.Confirmed(values), planned)
+			return r.earlyProposal(ahead.Confirmed(values), whole, planned)
 		}
 	}
 	return nil, &mismatch{ahead.Refusal}
@@ -111,7 +112,7 @@ func (r *run) carryOut(ctx context.Context, p *proposal) (more bool, err error) 
 	}
 	// A saved plan was approved by being handed over, as it is for the engine.
 	if p.Plan.HasChanges && !p.saved {
-		if err := r.Approver.Approve(ctx, p.Stage); err != nil {
+		if err := approve(ctx, r, p); err != nil {
 			return false, err
 		}
 	}

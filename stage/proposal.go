@@ -22,6 +22,7 @@ import (
 type proposal struct {
 	*Stage
 	ahead   *preview.Preview // nil unless this run found the whole plan blocked
+	whole   *runner.Plan     // the plan that ahead was built from; nil for a forecast
 	values  *plan.Plan       // of its plan; nil until they are read
 	debts   owed.Debts
 	guarded []addr.Addr // what may not be destroyed with nobody watching
@@ -50,7 +51,7 @@ func (p *proposal) forecastable() *preview.Preview {
 }
 
 // earlyProposal returns the first stage of a preview that its own plan has confirmed.
-func (r *run) earlyProposal(ahead *preview.Preview, planned *runner.Plan) (*proposal, error) {
+func (r *run) earlyProposal(ahead *preview.Preview, whole, planned *runner.Plan) (*proposal, error) {
 	if ahead.Refusal != nil {
 		return nil, ahead.Refusal
 	}
@@ -61,7 +62,7 @@ func (r *run) earlyProposal(ahead *preview.Preview, planned *runner.Plan) (*prop
 	}
 	return &proposal{
 		Stage: &Stage{Plan: planned, Blockers: first.Unblocks, record: first.Stage},
-		ahead: ahead, values: first.Values, debts: first.Debts, guarded: r.policy().Consent.Guarded(first.Stage),
+		ahead: ahead, whole: whole, values: first.Values, debts: first.Debts, guarded: r.policy().Consent.Guarded(first.Stage),
 	}, nil
 }
 
@@ -90,7 +91,7 @@ func (r *run) forecastStage(ctx context.Context, last *preview.Preview) (*propos
 	if err != nil || !ahead.BorneOutBy(values) {
 		return nil, err
 	}
-	return r.earlyProposal(ahead.Confirmed(values), planned)
+	return r.earlyProposal(ahead.Confirmed(values), nil, planned)
 }
 
 // destroyStage gets past a blocked destroy plan. What blocks it is the refresh
@@ -123,13 +124,13 @@ func (r *run) readValues(ctx context.Context, p *proposal) (_ *plan.Plan, err er
 	return p.values, err
 }
 
-// show numbers a stage, tells of it, and runs the user's check on it.
+// show numbers a stage, tells of it, and runs the user's checks on it.
 func (r *run) show(ctx context.Context, p *proposal) error {
 	r.result.Stages = append(r.result.Stages, p.Stage)
-	p.record.Number = len(r.result.Stages)
+	p.record.Number = r.history().Stages
 	p.publish()
 	r.planner.tellBugs()
-	if r.Detailed && p.record.Changes == nil && p.Plan.HasChanges {
+	if (r.Detailed || r.approval != nil) && p.record.Changes == nil && p.Plan.HasChanges {
 		values, err := r.readValues(ctx, p)
 		if err != nil {
 			return err
@@ -137,8 +138,15 @@ func (r *run) show(ctx context.Context, p *proposal) error {
 		p.record.Changes, p.record.Actions = record.ChangesIn(values), record.ActionsIn(values)
 		p.publish()
 	}
+	if err := compareWithApproval(ctx, r, p); err != nil {
+		return err
+	}
+	showPreview(r, p)
 	r.Events(Handled{p.Plan.Caused})
 	r.Events(Proposed{p.Stage})
+	if err := checkPreview(ctx, r, p); err != nil {
+		return err
+	}
 	if r.Check == nil {
 		return nil
 	}

@@ -27,6 +27,7 @@ type planEngine interface {
 	Inputs() (inputs.Snapshot, error)
 	Graph() (*graph.Graph, error)
 	SetVariable(name, value string)
+	ReuseVariables(saved *plan.Plan) error
 
 	Plan(context.Context, runner.PlanRequest, func(runner.Line)) (*runner.Plan, error)
 	Adopt(path string, targeted bool) (*runner.Plan, error)
@@ -47,6 +48,9 @@ type run struct {
 	planner *planner
 	books   *books
 	result  *Result
+
+	approval      *preview.Approval // set once the preview is approved as a whole
+	earlierStages int               // saved stages that were applied before this run
 
 	applied         map[addr.Addr]*plan.Change // as in preview.History
 	swept           map[addr.Addr]bool         // likewise
@@ -88,7 +92,7 @@ func (r *run) policy() preview.Policy {
 }
 
 func (r *run) history() preview.History {
-	return preview.History{Stages: len(r.result.Stages), Account: r.books.account, Applied: r.applied, Swept: r.swept}
+	return preview.History{Stages: r.earlierStages + len(r.result.Stages), Account: r.books.account, Applied: r.applied, Swept: r.swept}
 }
 
 func (r *run) facts(values *plan.Plan) graph.Facts {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -14,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"tfstage/internal/addr"
@@ -63,7 +64,7 @@ func TestRecordedRuns(t *testing.T) {
 				s.check(os.WriteFile(file, txtar.Format(archive), 0o644))
 				s.store(answers)
 			}
-			if diff := cmp.Diff(string(want.Data), s.decisions()); diff != "" || want.Name != "want" {
+			if diff := gocmp.Diff(string(want.Data), s.decisions()); diff != "" || want.Name != "want" {
 				t.Errorf("the decisions differ (-want +got):\n%s", diff)
 			}
 		})
@@ -119,14 +120,14 @@ func (s *scene) enginePath() string {
 
 // ownFlags says whether each of the flags that stand for an option takes a value.
 var ownFlags = map[string]bool{
-	"allow-early-destroy": false, "eager": false, "attended": false, "decline": false, "check": true, "max-stages": true, "out": true,
+	"allow-early-destroy": false, "eager": false, "attended": false, "continue": false, "decline": false, "check": true, "max-stages": true, "out": true,
 }
 
 func (s *scene) options(flags runner.Flags) Options {
 	o := Options{
 		Store: state.Open(runner.DataDir(s.dir), "default", ""), Events: s.event, Approver: approver{flags.Bool("decline", false)},
 		Attended: flags.Bool("attended", false), AllowEarlyDestroy: flags.Bool("allow-early-destroy", false), Eager: flags.Bool("eager", false),
-		Detailed: true, MaxStages: 25,
+		Detailed: true, Continue: flags.Bool("continue", false), MaxStages: 25,
 	}
 	_, _ = fmt.Sscan(flags.Value("max-stages"), &o.MaxStages) // it stays if there is none
 	if forbidden := flags.Value("check"); forbidden != "" {
@@ -195,6 +196,10 @@ func (s *scene) event(event Event) {
 		s.tell("note: %s", e.Text)
 	case Warning:
 		s.tell("warning: %s", e.Text)
+	case Expected:
+		for _, c := range e.Preview.Changes {
+			s.tell("preview %s", strings.TrimSpace(fmt.Sprintf("%d: %s %s (%s) %s", c.Stage, c.Action, c.Addr, c.Certainty, c.Expected)))
+		}
 	case Proposed:
 		proposed := e.Record()
 		s.tell("stage %d", proposed.Number)
@@ -205,7 +210,7 @@ func (s *scene) event(event Event) {
 			s.tell("  %s %s", c.Action, c.Addr)
 		}
 		for _, c := range proposed.Cautions {
-			s.tell("  caution %s", strings.Join(append([]string{string(c.Kind), c.Addr.String() + c.File}, addr.Strings(c.Dependents)...), " "))
+			s.tell("  caution %s", strings.Join(append([]string{string(c.Kind), cmp.Or(c.Addr.String(), c.File) + strings.TrimSuffix(": "+c.Detail, ": ")}, addr.Strings(c.Dependents)...), " "))
 		}
 	case Applied:
 		s.tell("  %s", e.Record().Status)

@@ -5,11 +5,10 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
 	"tfstage/internal/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/owed"
+	"tfstage/stage/internal/preview"
 	"tfstage/state"
 )
 
@@ -23,21 +22,13 @@ func planOne(ctx context.Context, r *run, out string) *Result {
 		if err := r.books.takeOver(ctx, r.mode, predecessor(r, out)); err != nil {
 			return err
 		}
-		var repeats []addr.Addr
-		r.books.account, repeats = r.books.account.WithoutRepeats()
-		for _, a := range repeats {
-			r.Events(Note{stop.AlreadyReplaced(a)})
-		}
+		followSavedStages(r)
 		p, err := r.workOut(ctx, nil)
 		if err != nil || p == nil {
 			return err
 		}
-		if p.ahead != nil {
-			r.result.Outlook = outlookOf(p.ahead, r.chdir())
-		}
 		if p.record.Early {
 			r.result.Outcome = Incomplete
-			r.Events(Expected{r.result.Outlook})
 		}
 		p.stopClock()
 		if err := r.show(ctx, p); err != nil || out == "" {
@@ -60,25 +51,36 @@ func predecessor(r *run, out string) *state.SavedStage {
 	return note
 }
 
-func save(ctx context.Context, r *run, p *proposal, out string) (err error) {
+func save(ctx context.Context, r *run, p *proposal, out string) error {
 	if !p.Early() {
 		return state.SavePlan(p.Plan.File, out, nil)
 	}
-	// Only a note that passes something on has to tell later whether its stage was applied.
-	var witnesses []record.Change
-	current := plan.New(nil, nil)
-	if account := r.books.account; !account.Empty() || len(account.Asked)+len(p.debts) > 0 {
-		if current, err = r.engine.State(ctx); err != nil {
-			return err
-		}
-		witnesses = p.record.Changes
+	// The state tells a later plan whether the stage was applied.
+	current, err := r.engine.State(ctx)
+	if err != nil {
+		return err
 	}
-	note := r.books.account.Note(p.debts, witnesses, current)
-	note.Planned, note.Flags, note.Guarded, note.Stage = r.result.Started, r.Typed, p.guarded, p.Record()
+	note := r.books.account.Note(p.debts, p.record, current)
+	note.Planned, note.Flags, note.Guarded = r.result.Started, r.CommandLine.Typed, p.guarded
+	note.Stage, note.Preview = p.Record(), &r.result.Outlook.Preview
+	if note.Review, err = reviewOf(r, p); err != nil {
+		return err
+	}
 	return state.SavePlan(p.Plan.File, out, &note)
 }
 
-// ApplySaved applies exactly the plan in a file. The outcome is Incomplete if that was an early stage.
+// followSavedStages numbers on from the last saved stage, and leaves out the replacements that those have made.
+func followSavedStages(r *run) {
+	var repeats []addr.Addr
+	r.books.account, repeats = r.books.account.WithoutRepeats()
+	r.earlierStages = r.books.account.Stages
+	for _, a := range repeats {
+		r.Events(Note{stop.AlreadyReplaced(a)})
+	}
+}
+
+// ApplySaved applies exactly the plan in a file. If that was an early stage the outcome is
+// Incomplete, unless Continue goes on from it.
 func ApplySaved(ctx context.Context, options Options, file string) *Result {
 	return applySaved(ctx, newRun(options), file)
 }
@@ -93,14 +95,23 @@ func applySaved(ctx context.Context, r *run, file string) *Result {
 		if err != nil {
 			return err
 		}
+		var approval *preview.Approval
+		if r.Continue {
+			if approval, err = resumeReview(ctx, r, p, note); err != nil {
+				return err
+			}
+		}
 		more, err := r.carryOut(ctx, p)
-		if note != nil && p.Applied != nil && len(note.Replaced) > 0 {
+		if note != nil && p.Applied != nil && len(p.Applied.Begun)+len(p.Applied.Done) > 0 {
 			r.books.account = r.books.account.AfterSaved(note, p.Applied.Done)
 			r.books.save()
 		}
 		switch {
 		case err != nil:
 			return err
+		case more && approval != nil:
+			r.approval = approval
+			return r.converge(ctx, nil)
 		case more:
 			r.result.Outcome = Incomplete
 		case blocker.SaysTargeted(p.Applied.Diagnostics):
@@ -125,6 +136,7 @@ func adopt(ctx context.Context, r *run, file string, note *state.SavedStage) (*p
 	p := lastStage(planned)
 	p.saved, p.started = true, r.result.Started
 	if note == nil {
+		followSavedStages(r)
 		return p, nil
 	}
 	if !note.Describes(planned.File) {
@@ -136,6 +148,11 @@ func adopt(ctx context.Context, r *run, file string, note *state.SavedStage) (*p
 		p.Blockers = append(p.Blockers, graph.Blocker{Addr: addr.Addr{Name: b.Address}, Argument: b.Argument, Place: graph.Place(b.Place)})
 	}
 	r.result.Typed = note.Flags
+	if note.Preview != nil {
+		r.result.Outlook = &Outlook{Blockers: p.Blockers, Preview: *note.Preview}
+	}
 	r.books.account = r.books.account.With(note.Before)
+	followSavedStages(r)
+	r.earlierStages = note.Stage.Number - 1
 	return p, context.Cause(ctx)
 }

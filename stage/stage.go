@@ -34,8 +34,14 @@ type Options struct {
 	Detailed          bool // every stage needs its Changes, even at the cost of an engine call
 	MaxStages         int
 	LockTimeout       time.Duration
-	// Typed is the words of the command line, without the values of variables. A saved stage keeps them.
-	Typed []string
+
+	// Continue lets one approval stand for the whole preview. The Approver is still
+	// called for each stage; one that is inside the preview has Covered in its Record.
+	Continue bool
+	// CheckPreview, if set, is given the whole preview as plan JSON before the first stage.
+	CheckPreview func(ctx context.Context, plan []byte) error
+	// CommandLine is kept with a saved stage.
+	CommandLine record.CommandLine
 }
 
 // Approver answers the loop's questions.
@@ -126,10 +132,10 @@ type Result struct {
 	Outcome  Outcome
 	Stop     *Stop // nil if the run did what was asked
 	Stages   []*Stage
-	Outlook  *Outlook    // set by Plan and Explain when something is blocked
+	Outlook  *Outlook    // as of the first blocked stage; nil if nothing is blocked
 	Replace  []addr.Addr // the user's -replace addresses that are still to do
 	Owed     []addr.Addr // replacements that an applied stage triggered and that are still to do
-	Typed    []string    // as in Options, of the command that saved the stage which ApplySaved was given
+	Typed    []string    // as in CommandLine, of the command that saved the stage which ApplySaved was given
 	Started  time.Time
 	Duration time.Duration
 }
@@ -162,7 +168,12 @@ type (
 	Warning struct{ Text string }
 	// Handled is diagnostics that tfstage caused or is dealing with.
 	Handled struct{ Diagnostics []diag.Diagnostic }
-	// Expected comes before the first stage of a blocked Plan.
+	// Working says that a stage is being worked out, which can take minutes.
+	Working struct {
+		Stage   int
+		Blocked bool // the whole plan has failed
+	}
+	// Expected comes before the first stage of a blocked run.
 	Expected struct{ *Outlook }
 	// Proposed is a stage that is ready to be shown.
 	Proposed struct{ *Stage }
@@ -173,6 +184,7 @@ type (
 )
 
 func (Output) event()   {}
+func (Working) event()  {}
 func (Note) event()     {}
 func (Warning) event()  {}
 func (Handled) event()  {}

@@ -96,6 +96,13 @@ func (e *tape) SetVariable(name, value string) {
 	}
 }
 
+func (e *tape) ReuseVariables(saved *plan.Plan) error {
+	if e.real != nil {
+		return e.real.ReuseVariables(saved)
+	}
+	return nil
+}
+
 func (e *tape) Graph() (*graph.Graph, error) {
 	release, err := e.Version()
 	return graph.Open(e.dir, runner.DataDir(e.dir), "default", engine.DialectOf(release)), err

@@ -22,10 +22,12 @@ type Ledger struct {
 	Owed []Debt `json:"owed"`
 	// Replaced is the user's -replace addresses that saved stages have carried out.
 	Replaced []addr.Addr `json:"replaced,omitempty"`
+	// Stages is the number of the last saved stage that was applied.
+	Stages int `json:"stages_applied,omitempty"`
 }
 
 // Empty reports whether there is nothing to pass on.
-func (l Ledger) Empty() bool { return len(l.Owed) == 0 && len(l.Replaced) == 0 }
+func (l Ledger) Empty() bool { return len(l.Owed) == 0 && len(l.Replaced) == 0 && l.Stages == 0 }
 
 type ledgerFile struct {
 	header

@@ -21,6 +21,9 @@ type SavedStage struct {
 	Targets  []Target         `json:"targets"`
 	Blockers []Blocker        `json:"blockers"`
 	Guarded  []addr.Addr      `json:"needs_allow_early_destroy,omitempty"`
+	// Preview and Review let a later run go on from the stage. A note of the first release has neither.
+	Preview *record.Preview `json:"preview,omitempty"`
+	Review  *record.Review  `json:"review,omitempty"`
 	// Flags is the words that the plan was asked for with, without the values of variables.
 	Flags []string `json:"flags,omitempty"`
 	// Ledger is what is passed on once the plan is applied.

@@ -30,6 +30,8 @@ func stagingFlags() []urfave.Flag {
 		&urfave.IntFlag{Name: "max-stages", Value: 25, Usage: "stop after `N` stages", EnvVars: twin("max-stages")},
 		switchFlag("allow-early-destroy", "let an early stage delete or replace when nobody is at a terminal to approve it"),
 		textFlag("check", "", "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"),
+		textFlag("check-preview", "", "like -check, but run `COMMAND` once, before the first stage, with the whole preview"),
+		switchFlag("continue", "let one approval, or a saved plan, stand for every stage that stays inside the preview"),
 		textFlag("report", "", "write the run to `FILE` as JSON"),
 		textFlag("summary", "", "append the run to `FILE` as Markdown"),
 		switchFlag("verbose", "show each engine command, and the errors that tfstage handles"),
@@ -78,10 +80,10 @@ Any command not listed below, such as init or output, goes to the engine untouch
 		Commands: []*urfave.Command{
 			command("apply", "[SAVED-PLAN]", "apply the configuration, in stages if it is blocked",
 				"Each stage is a saved plan that is shown, and applied after \"yes\" or with -auto-approve.\n"+
-					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage.\n\n"+exitCodes, stagingFlags(), inv.runApply),
+					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage;\nwith -continue too, it goes on inside the preview.\n\n"+exitCodes, stagingFlags(), inv.runApply),
 			command("destroy", "", "destroy everything, also from a half-built or half-destroyed state",
 				"A blocked destroy is planned without refresh. Nothing is ever created in order to destroy.", stagingFlags(), inv.runDestroy),
-			command("plan", "", "show the plan; when blocked, the stages expected and the first one's plan",
+			command("plan", "", "show the plan; when blocked, a preview of all stages",
 				"When blocked it exits 3, or 0 with -out, or 2 with -detailed-exitcode.\n"+
 					"For an early stage, -out=FILE also writes FILE.tfstage; keep the two together.", stagingFlags(), inv.runPlan),
 			command("explain", "", "say why the plan is blocked, and how to stop needing stages",

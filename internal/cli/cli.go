@@ -94,7 +94,11 @@ func (inv *invocation) dispatch() error {
 	}
 	// The engine takes flags from before the command as if they came right after it.
 	own := ownFlags()
-	for _, flag := range slices.Concat(global.Without("v", "version"), runner.ParseFlags(slices.Concat(fromEnvironment, inv.words), own)) {
+	given := slices.Concat(global.Without("v", "version"), runner.ParseFlags(slices.Concat(fromEnvironment, inv.words), own))
+	// What is given now comes last, and so wins over what a saved stage has kept.
+	all := slices.Concat(inv.continuedFlags(given), inv.own, given)
+	inv.own = nil
+	for _, flag := range all {
 		if _, isOwn := own[flag.Name]; isOwn {
 			inv.own = append(inv.own, flag)
 		} else {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"tfstage/internal/record"
 	"tfstage/internal/ui"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -49,17 +49,18 @@ func (s *session) readOptions() (stage.Options, error) {
 	prompter := &ui.Prompter{
 		Console: s.console, AutoApprove: flags.Bool("auto-approve", false), Workspace: runner.Workspace(s.chdir),
 		Input:   flags.Bool("input", true) && (inputByDefault || err != nil) && !flags.Bool("json", false) && s.format == "text",
-		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false),
+		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Continue: s.settings.Bool("continue"),
 	}
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
 	options := stage.Options{
 		Engine: s.engine, Store: s.store(), Events: s.display.Event, Approver: prompter,
 		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
 		Eager: strategy == "eager", Detailed: s.settings.String("report")+s.settings.String("summary") != "",
-		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Typed: withoutValues(s.typed()).Words(),
+		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Continue: prompter.Continue,
+		CommandLine: record.CommandLine{Typed: withoutValues(s.typed()).Words(), Kept: s.keptFlags().Words()},
+		Check:       s.check("check"), CheckPreview: s.check("check-preview"),
 	}
-	if command := s.settings.String("check"); command != "" {
-		options.Check = func(ctx context.Context, plan []byte) error { return runCheck(ctx, command, plan, s.console.Err) }
-	}
+	// A saved plan has had its approval, so a later question is about one stage.
+	prompter.Continue = prompter.Continue && s.flags.Value("") == ""
 	return options, errors.Join(strategyErr, formatErr)
 }

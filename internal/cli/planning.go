@@ -44,7 +44,7 @@ func (inv *invocation) runPlan(c *urfave.Context) error {
 
 func plan(ctx context.Context, s *session) (*stage.Result, error) {
 	out := s.pathOf("out")
-	if out == "" && s.options.Check == nil && s.engine.UsesCloud() {
+	if out == "" && !hasCheck(s.settings) && s.engine.UsesCloud() {
 		// Saving a plan there would queue a real run in place of a speculative one.
 		return s.runRemotely(ctx)
 	}

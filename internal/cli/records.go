@@ -10,20 +10,20 @@ import (
 	"tfstage/stage"
 )
 
-// record is a file of -report or -summary.
-type record struct {
+// recordFile is a file of -report or -summary.
+type recordFile struct {
 	flag   string
 	file   *os.File
 	render func(io.Writer, *stage.Result, ui.Invocation) error
 }
 
-type records []record
+type records []recordFile
 
 // openRecords opens the files before the run, so that a bad path costs nothing
 // and an earlier run's report is never taken for this one's.
 func openRecords(report, summary string) (records, error) {
 	var opened records
-	open := func(r record, path string, mode int) (err error) {
+	open := func(r recordFile, path string, mode int) (err error) {
 		if path == "" {
 			return nil
 		}
@@ -33,10 +33,10 @@ func openRecords(report, summary string) (records, error) {
 		opened = append(opened, r)
 		return nil
 	}
-	if err := open(record{flag: "summary", render: ui.WriteSummary}, summary, os.O_APPEND); err != nil {
+	if err := open(recordFile{flag: "summary", render: ui.WriteSummary}, summary, os.O_APPEND); err != nil {
 		return nil, err
 	}
-	err := open(record{flag: "report", render: ui.WriteReport}, report, os.O_TRUNC)
+	err := open(recordFile{flag: "report", render: ui.WriteReport}, report, os.O_TRUNC)
 	return opened, err
 }
 

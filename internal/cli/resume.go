@@ -15,15 +15,18 @@ import (
 // the replacements that are done, with those that are owed.
 func (inv *invocation) resume(r *stage.Result) string {
 	command, flags := inv.command, inv.typed().Without("replace")
-	if slices.ContainsFunc(r.Stages, func(s *stage.Stage) bool { return s.Applied != nil }) {
+	applied := slices.ContainsFunc(r.Stages, func(s *stage.Stage) bool { return s.Applied != nil })
+	if applied {
 		flags = flags.AfterApply()
 	}
 	if lacksConsent(r) {
 		flags = slices.Concat(flags.Without(""), runner.ParseFlags([]string{"-allow-early-destroy"}, ownFlags()), flags.Only(""))
 	}
-	if saved := inv.flags.Value(""); saved != "" && lacksConsent(r) {
+	saved := inv.flags.Value("")
+	if saved != "" && lacksConsent(r) && !applied {
 		return inv.commandLine(command, flags)
-	} else if saved != "" {
+	}
+	if saved != "" {
 		command, flags = "plan", nextPlanFlags(runner.ParseFlags(r.Typed, ownFlags()), flags, saved)
 	}
 	replace := slices.Concat(r.Replace, r.Owed)
@@ -35,19 +38,21 @@ func (inv *invocation) resume(r *stage.Result) string {
 }
 
 // lacksConsent reports whether a run was refused only for destroying early with nobody there.
-func lacksConsent(r *stage.Result) bool {
-	var cause *stop.Error
-	if r.Stop == nil || !errors.As(r.Stop, &cause) {
+func lacksConsent(r *stage.Result) bool { return stoppedBy[stop.NeedsConsent](r) }
+
+func stoppedBy[Cause stop.Cause](r *stage.Result) bool {
+	var facts *stop.Error
+	if r.Stop == nil || !errors.As(r.Stop, &facts) {
 		return false
 	}
-	_, lacks := cause.Cause.(stop.NeedsConsent)
-	return lacks
+	_, is := facts.Cause.(Cause)
+	return is
 }
 
 // nextPlanFlags returns the flags of the plan that follows a saved stage: those
 // that it was planned with, and then any others that its apply was given.
 func nextPlanFlags(planned, applied runner.Flags, out string) runner.Flags {
-	applied = withoutValues(applied.Without("", "auto-approve", "backup", "state-out"))
+	applied = withoutValues(applied.Without("", "auto-approve", "continue", "backup", "state-out"))
 	flags := planned.Without("out", "replace", "generate-config-out")
 	for _, flag := range applied {
 		repeated := slices.ContainsFunc(flags, func(other runner.Flag) bool { return other.Name == flag.Name && other.Value == flag.Value })

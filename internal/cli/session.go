@@ -10,6 +10,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"tfstage/internal/stop"
 	"tfstage/internal/ui"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -45,7 +46,7 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 		inv.flags = append(runner.ParseFlags([]string{"-no-color"}, nil), inv.flags...)
 	}
 	inv.console.Colour = !inv.flags.Bool("no-color", false)
-	if inv.namesFolder() && c.String("check") == "" && !command.explains {
+	if inv.namesFolder() && !hasCheck(c) && !command.explains {
 		own := slices.Collect(maps.Keys(ownFlags()))
 		inv.words = runner.ParseFlags(inv.words, ownFlags()).Without(own...).Words()
 		return inv.handOver()
@@ -75,7 +76,7 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 	}
 	s.display.Finish(result, how)
 	inv.exit = exitFailed
-	if result.Stop == nil {
+	if result.Stop == nil || stoppedBy[stop.OutsidePreview](result) {
 		inv.exit = command.exitCode(s, result)
 	}
 	return err

@@ -77,6 +77,7 @@ func (e *Engine) Values(ctx context.Context, p *runner.Plan) (*plan.Plan, error)
 // Inputs returns what the files that the engine reads by itself hold now.
 func (e *Engine) Inputs() (inputs.Snapshot, error) {
 	now, err := inputs.Take(e.Dir(), runner.DataDir(e.Chdir))
+	now.Workspace = e.workspace
 	// The engine writes this one itself.
 	delete(now.Files, path.Clean(filepath.ToSlash(e.Flags.Value("generate-config-out"))))
 	return now, err

@@ -21,6 +21,8 @@ type Snapshot struct {
 	Files map[string]string
 	// Backend tells one place for the state from another.
 	Backend string
+	// Workspace is left for the caller to fill in.
+	Workspace string
 }
 
 const lockFile = ".terraform.lock.hcl"

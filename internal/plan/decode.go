@@ -17,8 +17,9 @@ type document struct {
 	Variables     map[string]struct {
 		Value json.RawMessage `json:"value"`
 	} `json:"variables"`
-	Changes []jsonChange `json:"resource_changes"`
-	Outputs map[string]struct {
+	Complete bool         `json:"complete"`
+	Changes  []jsonChange `json:"resource_changes"`
+	Outputs  map[string]struct {
 		Actions tfjson.Actions `json:"actions"`
 	} `json:"output_changes"`
 	Invocations []struct {
@@ -100,7 +101,7 @@ func Decode(data []byte) (*Plan, error) {
 	for _, drifted := range doc.Drift {
 		p.Drifted = append(p.Drifted, d.address(drifted))
 	}
-	p.Deposed = d.deposed
+	p.Deposed, p.Complete = d.deposed, doc.Complete
 	for _, output := range doc.Outputs {
 		p.OutputsChange = p.OutputsChange || !output.Actions.NoOp()
 	}

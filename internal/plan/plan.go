@@ -117,6 +117,7 @@ type Plan struct {
 	Replace       []addr.Addr // what the plan was asked to replace
 	Drifted       []addr.Addr // changed or gone since the last refresh
 	Variables     map[string]json.RawMessage
+	Complete      bool // the engine says that the plan has no targets and leaves nothing for later
 	OutputsChange bool
 	Invocations   []Invocation
 

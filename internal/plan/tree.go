@@ -2,7 +2,6 @@ package plan
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
 )
 
@@ -75,42 +74,4 @@ func anyFlagged(raw json.RawMessage) bool {
 		}
 	}
 	return Flagged(raw)
-}
-
-// Undoes reports whether the state that p starts from no longer holds what an
-// applied change made, although no refresh found the object changed.
-func (p *Plan) Undoes(applied *Change) bool {
-	now := p.Change(applied.Addr)
-	if now == nil || !now.Pending() || slices.Contains(p.Drifted, applied.Addr) {
-		return false
-	}
-	if o := p.Object(applied.Addr); o == nil || o.Tainted {
-		return true
-	}
-	// Some providers store other values than they planned, which must not bring a second replacement.
-	return now.Actions.Update() && !keepsKnown(applied.After, applied.AfterUnknown, now.Before)
-}
-
-// keepsKnown reports whether later has every value that was known in planned.
-func keepsKnown(planned, unknown, later json.RawMessage) bool {
-	if !anyFlagged(unknown) {
-		return string(planned) == string(later)
-	}
-	if Flagged(unknown) {
-		return true
-	}
-	was, flags, now := Open(planned), Open(unknown), Open(later)
-	for name, member := range was.Members {
-		if !keepsKnown(member, flags.At(name), now.At(name)) {
-			return false
-		}
-	}
-	for i, item := range was.Items {
-		// A set's order changes as its elements become known, so any place will do.
-		kept := func(other json.RawMessage) bool { return keepsKnown(item, flags.At(strconv.Itoa(i)), other) }
-		if !kept(now.At(strconv.Itoa(i))) && !slices.ContainsFunc(now.Items, kept) {
-			return false
-		}
-	}
-	return len(now.Items) <= len(was.Items)
 }

@@ -1,9 +1,56 @@
 package record
 
-// Preview is all that is known of a blocked run before its next apply.
+import "tfstage/internal/addr"
+
+// Preview is all that is known of a blocked run before its first apply.
 type Preview struct {
-	// Stages is the early stages expected.
-	Stages []Stage `json:"-"`
+	// Stages is the early stages expected, and LastStage the number of the one after them.
+	Stages    []Stage `json:"-"`
+	LastStage int     `json:"last_stage"`
+	// Partial is set when the engine saved no failed plan, so that only the first stage's changes are known.
+	Partial bool            `json:"partial,omitempty"`
+	Changes []PreviewChange `json:"changes"`
+	Actions []Action        `json:"actions,omitempty"`
 	// Unattended is why the run would be refused with nobody at a terminal, if it would.
 	Unattended string `json:"unattended_refusal,omitempty"`
+}
+
+// Certainty is how a change of a preview is known.
+type Certainty string
+
+// The certainties.
+const (
+	ByEngine   Certainty = "planned"  // the engine planned it
+	ByForecast Certainty = "forecast" // a creation behind a blocker
+	Unknown    Certainty = "unknown"  // an existing object behind a blocker
+)
+
+// PreviewChange is what is known to happen to one instance, or to all that a [*] stands for.
+type PreviewChange struct {
+	Addr       addr.Addr `json:"address"`
+	Action     string    `json:"action"`
+	Stage      int       `json:"stage"`
+	Certainty  Certainty `json:"certainty"`
+	Attributes []string  `json:"attributes"` // the names of those that change
+	// Expected is the action that tfstage predicts for an Unknown object, if any.
+	Expected string `json:"expected_action,omitempty"`
+}
+
+// Review is what a later run needs to tell whether it stays inside a saved stage's preview.
+// Its digests are keyed by the saved plan, so nothing can be guessed from them without it.
+type Review struct {
+	Workspace string `json:"workspace"`
+	// Files has a digest of each configuration file, and Values of each known value of each planned change.
+	Files  map[string]string      `json:"files"`
+	Values map[addr.Addr][]string `json:"values"`
+	// Guarded is what any expected stage destroys early without having been allowed to.
+	Guarded []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
+	// Flags is those of the plan that later stages have to keep, other than variables.
+	Flags []string `json:"flags,omitempty"`
+}
+
+// CommandLine is the words that a run was asked for with. A saved stage keeps them.
+type CommandLine struct {
+	Typed []string // without the values of variables
+	Kept  []string // as in Review
 }

@@ -21,7 +21,11 @@ type Stage struct {
 	Changes  []Change  `json:"changes"`
 	Cautions []Caution `json:"cautions"`
 	Actions  []Action  `json:"actions,omitempty"`
-	Seconds  float64   `json:"seconds"`
+	// Covered is set when the approval of the preview stands for this stage.
+	Covered bool `json:"covered_by_preview,omitempty"`
+	// Expected is the number of the last stage, as far as can be told.
+	Expected int     `json:"stages_expected,omitempty"`
+	Seconds  float64 `json:"seconds"`
 }
 
 // Filled returns s with an empty list in place of each missing one, since JSON would show null.
@@ -139,13 +143,14 @@ type CautionKind string
 
 // The kinds of caution.
 const (
-	EarlyDestroy CautionKind = "early_destroy" // deleted or replaced before the rest can be planned
-	Repeats      CautionKind = "repeats"       // replaced in every plan, so it runs in several stages
-	Unanswered   CautionKind = "unanswered"    // one of those two, for all that tfstage can tell
-	ChangedFile  CautionKind = "changed_file"  // an input that changed during the run
-	LaterDestroy CautionKind = "later_destroy" // deleted or replaced in a later stage
-	MayDestroy   CautionKind = "may_destroy"   // deleted in a later early stage if its key turns out to change
-	Unrefreshed  CautionKind = "unrefreshed"   // a destroy that was planned without refresh
+	EarlyDestroy   CautionKind = "early_destroy"   // deleted or replaced before the rest can be planned
+	Repeats        CautionKind = "repeats"         // replaced in every plan, so it runs in several stages
+	Unanswered     CautionKind = "unanswered"      // one of those two, for all that tfstage can tell
+	ChangedFile    CautionKind = "changed_file"    // an input that changed during the run
+	LaterDestroy   CautionKind = "later_destroy"   // deleted or replaced in a later stage
+	OutsidePreview CautionKind = "outside_preview" // a change that the approved preview does not cover
+	MayDestroy     CautionKind = "may_destroy"     // deleted in a later early stage if its key turns out to change
+	Unrefreshed    CautionKind = "unrefreshed"     // a destroy that was planned without refresh
 )
 
 // Caution is something to know before approving a stage.
@@ -153,8 +158,9 @@ type Caution struct {
 	Kind       CautionKind `json:"kind"`
 	Addr       addr.Addr   `json:"address"` // empty for a file, or for the stage as a whole
 	Action     string      `json:"action,omitempty"`
-	Dependents []addr.Addr `json:"dependents"`      // they point at the old object until a later stage
-	Stage      int         `json:"stage,omitempty"` // set if that is a later early stage
+	Dependents []addr.Addr `json:"dependents"`       // they point at the old object until a later stage
+	Stage      int         `json:"stage,omitempty"`  // set if that is a later early stage
+	Detail     string      `json:"detail,omitempty"` // how it differs from the preview
 	Function   string      `json:"function,omitempty"`
 	File       string      `json:"file,omitempty"`
 	Line       int         `json:"line,omitempty"`

@@ -2,7 +2,6 @@ package stop
 
 import (
 	"fmt"
-	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
@@ -32,13 +31,13 @@ func AlreadyReplaced(a addr.Addr) string {
 // Widened is a stage whose sources were found by reference. limit is what ended
 // tracing by value, if anything did; tried is an earlier stage that was for the same blocker, or 0.
 func Widened(b graph.Blocker, limit error, tried int) string {
-	why := fmt.Sprintf("The sources of %s could not be told by value", b.Addr)
+	why := fmt.Sprintf("tfstage cannot tell exactly what %s waits for", b.Addr)
 	if limit != nil {
-		why = strings.ToUpper(limit.Error()[:1]) + limit.Error()[1:]
+		why += " (" + limit.Error() + ")"
 	} else if tried > 0 {
 		why = fmt.Sprintf("Stage %d did not unblock %s", tried, b.Addr)
 	}
-	return fmt.Sprintf("%s, so this stage is widened to the reference level: all that the %s refers to.", why, b.Argument)
+	return fmt.Sprintf("%s, so this stage takes everything that its %s refers to.", why, b.Argument)
 }
 
 // OutputComesLater is an early apply that failed only on an output.

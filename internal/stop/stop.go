@@ -107,7 +107,7 @@ type (
 
 // NeedsConsent is an early stage that destroys, or may, with nobody there to see it.
 type NeedsConsent struct {
-	Stage int
+	Stage int // 0 for some later one
 	Addrs []addr.Addr
 	// At most one of these is set. With none, the stage deletes or replaces Addrs.
 	Call        *graph.Call // every plan replaces the first of Addrs
@@ -143,9 +143,17 @@ type (
 	TooManyStages struct{ Limit int }
 	// CheckRefused is the verdict of the user's own command.
 	CheckRefused struct {
-		Stage int
+		Stage int // 0 for the preview
 		Err   error
 	}
+	// OutsidePreview is a stage that an approved preview does not cover, with nobody to ask.
+	OutsidePreview struct{ Stage int }
+	// NoPreview is an early stage whose preview is needed, and is not there.
+	NoPreview struct{}
+	// NotReviewed is a configuration other than the one that a saved stage was planned from.
+	NotReviewed struct{ Files []string }
+	// OtherWorkspace is the same for the workspace.
+	OtherWorkspace struct{ Reviewed, Selected string }
 	// CheckImpossible is a check on an engine that has no plan JSON.
 	CheckImpossible struct{ Engine string }
 	// WrongNote is a saved plan beside the note of another.

@@ -139,6 +139,8 @@ func (c NeedsConsent) words(setting) string {
 	case c.BlindEngine != "":
 		return fmt.Sprintf("stage %d would change %s. With %s an early stage may only create; pass -allow-early-destroy to let it do more",
 			c.Stage, list(c.Addrs), c.BlindEngine)
+	case c.Stage == 0:
+		return fmt.Sprintf("a later stage would delete or replace %s before the rest can be planned. %s", list(c.Addrs), remedy)
 	case c.Unanswered:
 		return fmt.Sprintf("tfstage cannot tell whether staging would replace %s, or run it more than once. %s", list(c.Addrs), remedy)
 	case c.Call != nil:
@@ -192,7 +194,27 @@ func (c TooManyStages) words(setting) string {
 	return fmt.Sprintf("more stages remain, and -max-stages=%d is reached; run again, or raise it. \"tfstage explain\" shows what is still blocked", c.Limit)
 }
 
+func (c OutsidePreview) words(setting) string {
+	return fmt.Sprintf("stage %d goes beyond the preview that was approved, as listed above, so it was not applied; it needs a review of its own", c.Stage)
+}
+
+func (NoPreview) words(setting) string {
+	return "-continue and -check-preview need the whole preview, and this stage has none; " +
+		"plan again and keep the .tfstage file beside the plan, or leave the flag out. Terraform has previews from 1.5 on"
+}
+
+func (c NotReviewed) words(setting) string {
+	return "the configuration is not the one that was reviewed, in " + strings.Join(c.Files, ", ") + "; check out what was planned, or plan again"
+}
+
+func (c OtherWorkspace) words(setting) string {
+	return fmt.Sprintf("the plan was reviewed for the workspace %q, but %q is selected; select that one, or plan again", c.Reviewed, c.Selected)
+}
+
 func (c CheckRefused) words(setting) string {
+	if c.Stage == 0 {
+		return fmt.Sprintf("the -check-preview command refused the run (%s); change the configuration or the policy", c.Err)
+	}
 	return fmt.Sprintf("the -check command refused stage %d (%s); change the configuration or the policy", c.Stage, c.Err)
 }
 

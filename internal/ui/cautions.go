@@ -23,6 +23,7 @@ var cautionHeadings = []struct {
 	{record.Repeats, red, "CAUTION: every plan replaces these, so they run again in later stages:"},
 	{record.Unanswered, red, "CAUTION: tfstage cannot tell whether staging replaces these, or runs them more than once:"},
 	{record.ChangedFile, red, "CAUTION: these files changed during the run. The plan is of what they hold now:"},
+	{record.OutsidePreview, red, "CAUTION: this stage goes beyond the preview that was approved:"},
 	{record.LaterDestroy, yellow, "Already known to come in a later stage:"},
 	{record.MayDestroy, yellow, "A later early stage deletes these if their keys turn out to change. Unattended, it then needs -allow-early-destroy:"},
 }
@@ -50,6 +51,8 @@ func cautionText(c record.Caution) string {
 	switch {
 	case c.Kind == record.ChangedFile:
 		return c.File
+	case c.Detail != "":
+		return text + ": " + c.Detail
 	case c.Stage > 0:
 		return fmt.Sprintf("%s (stage %d, before the rest can be planned)", text, c.Stage)
 	case c.Function != "":

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"tfstage/internal/addr"
@@ -32,6 +33,7 @@ func closingLine(r *stage.Result, how Invocation) string {
 
 // Finish implements Display.
 func (t *Text) Finish(r *stage.Result, how Invocation) {
+	t.stopBar()
 	applying := how.Applies
 	switch {
 	case r.Stop != nil:
@@ -84,6 +86,25 @@ func (t *Text) complete(r *stage.Result, how Invocation) {
 	}
 }
 
+// deletedAndMissing returns the objects whose replacement got no further than deleting them.
+func deletedAndMissing(stages []record.Stage) []addr.Addr {
+	missing := map[addr.Addr]bool{}
+	for _, s := range stages {
+		unfinished := map[addr.Addr]bool{}
+		for _, c := range s.Changes {
+			unfinished[c.Addr] = unfinished[c.Addr] || c.Action == "replace" && !c.Applied
+		}
+		for _, c := range s.Changes {
+			if c.Applied && c.Action == "delete" && unfinished[c.Addr] {
+				missing[c.Addr] = true
+			} else if c.Applied {
+				delete(missing, c.Addr)
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(missing), addr.Addr.Compare)
+}
+
 // kept says what exists now that the run has stopped short.
 func kept(r *stage.Result) string {
 	stages := applies(r)
@@ -91,6 +112,9 @@ func kept(r *stage.Result) string {
 		return "No stage was applied.\n"
 	}
 	text := "Applied and kept (nothing is rolled back):\n"
+	if gone := deletedAndMissing(mapped(stages, (*stage.Stage).Record)); len(gone) > 0 {
+		text = "Deleted, and not created again:\n" + listed("  ", gone, addr.Addr.String) + "\n" + text
+	}
 	for _, s := range stages {
 		part := ""
 		if s.Applied.Failed {
@@ -113,14 +137,15 @@ func kept(r *stage.Result) string {
 func (t *Text) planned(r *stage.Result, how Invocation) {
 	if r.Outcome == stage.Incomplete {
 		t.printf("\n")
-		t.styled(false, yellow, "This plan is partial: it is stage 1 only, and the rest cannot be planned until it is applied.")
+		t.styled(false, yellow, fmt.Sprintf("This plan is partial: only stage %d can be applied as it stands. The rest is planned again after it.", r.Stages[0].Number))
 	}
 	switch {
 	case len(r.Stages) == 0:
 		t.printf("\nNo changes. The state is empty, so there is nothing to destroy.\n")
 	case how.Out == "":
 	case r.Outcome == stage.Incomplete:
-		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n", how.Out, how.ApplyOut)
+		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
+			"Or add -continue, to go on for as long as each stage stays inside this preview.\n", how.Out, how.ApplyOut)
 	default:
 		t.printf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	}

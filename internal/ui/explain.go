@@ -62,6 +62,7 @@ var adviceFor = map[graph.Cause]advice{
 
 // Explain prints why a configuration is blocked. The outlook is nil if it is not.
 func (c *Console) Explain(o *stage.Outlook, format string) error {
+	c.stopBar()
 	if o == nil {
 		o = &stage.Outlook{}
 	}
@@ -128,18 +129,19 @@ func expectedStages(o *stage.Outlook) string {
 	if len(o.Early) == 0 {
 		return "Stages expected: 1, planned without refresh.\n"
 	}
-	text := fmt.Sprintf("Stages expected: %d\n", len(o.Early)+1)
+	text := fmt.Sprintf("Stages expected: %d\n", o.Preview.LastStage)
 	for i, s := range o.Preview.Stages {
-		text += fmt.Sprintf("  %s\n%s", stageTitle(i), listed("    ", s.Targets, targetInShort))
+		text += fmt.Sprintf("  %s\n%s", stageTitle(i, o), listed("    ", s.Targets, targetInShort))
 	}
-	return text + fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early)))
+	return text + fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early), o))
 }
 
-func stageTitle(index int) string {
+func stageTitle(index int, o *stage.Outlook) string {
+	number := o.Preview.LastStage - len(o.Early) + index
 	if index == 0 {
-		return "Stage 1"
+		return fmt.Sprintf("Stage %d", number)
 	}
-	return fmt.Sprintf("Stage %d (forecast)", index+1)
+	return fmt.Sprintf("Stage %d (forecast)", number)
 }
 
 type explainDocument struct {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -12,9 +13,11 @@ import (
 	"tfstage/runner"
 )
 
-// progress is the bar of one apply. Its methods need the Console's lock.
+// progress is the bar of one apply or, with no steps, a line that says what is happening. Its methods need the Console's lock.
 type progress struct {
 	bar         *progressbar.ProgressBar
+	out         io.Writer
+	label       string
 	width       int
 	done, total int
 	running     []addr.Addr
@@ -23,11 +26,14 @@ type progress struct {
 	stop        chan struct{}
 }
 
-const redrawInterval = 100 * time.Millisecond
+const (
+	redrawInterval = 100 * time.Millisecond
+	eraseLine      = "\r\x1b[K"
+)
 
-func newProgress(out io.Writer, width, total int) *progress {
+func newProgress(out io.Writer, label string, width, total int) *progress {
 	return &progress{
-		width: width, total: total, started: time.Now(), stop: make(chan struct{}),
+		out: out, label: label, width: width, total: total, started: time.Now(), stop: make(chan struct{}),
 		// One step more than there are, since a bar that is full can no longer be drawn or erased.
 		bar: progressbar.NewOptions(total*100+1,
 			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(min(20, width/4)), progressbar.OptionSetPredictTime(false),
@@ -49,7 +55,14 @@ func (p *progress) note(line runner.Line) {
 }
 
 func (p *progress) draw() {
-	text := fmt.Sprintf("%d/%d %s", p.done, p.total, time.Since(p.started).Truncate(time.Second))
+	elapsed := time.Since(p.started).Truncate(time.Second)
+	if p.total == 0 {
+		text := fmt.Sprintf("%s... %s", p.label, elapsed)
+		_, _ = io.WriteString(p.out, eraseLine+text[:min(len(text), p.width-1)]) // as for the bar below
+		p.drawn = true
+		return
+	}
+	text := strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", p.label, p.done, p.total, elapsed))
 	if len(p.running) > 1 {
 		text += fmt.Sprintf(" %d running:", len(p.running))
 	}
@@ -68,18 +81,35 @@ func (p *progress) draw() {
 
 func (p *progress) erase() {
 	if p != nil && p.drawn {
-		_ = p.bar.Clear()
+		if p.total == 0 {
+			_, _ = io.WriteString(p.out, eraseLine)
+		} else {
+			_ = p.bar.Clear()
+		}
 		p.drawn = false
 	}
 }
 
 // startBar draws a bar for total steps until stopBar, if Out is a terminal.
-func (c *Console) startBar(total int) {
+func (c *Console) startBar(label string, total int) {
+	if total > 0 {
+		c.start(label, total)
+	}
+}
+
+// startStatus says what is happening until stopBar, if Out is a terminal. A new text keeps the clock running.
+func (c *Console) startStatus(text string) {
+	if !c.onBar(func(p *progress) { p.label = text }) {
+		c.start(text, 0)
+	}
+}
+
+func (c *Console) start(label string, total int) {
 	width := c.width()
-	if width == 0 || total == 0 {
+	if width == 0 {
 		return
 	}
-	p := newProgress(c.Out, width, total)
+	p := newProgress(c.Out, label, width, total)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.bar = p

@@ -18,6 +18,7 @@ type Prompter struct {
 	Input       bool // false for -input=false
 	Destroy     bool
 	RefreshOnly bool
+	Continue    bool // the next answer about an early stage stands for its preview
 	Workspace   string
 }
 
@@ -26,7 +27,7 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 	if err := p.failure(); err != nil {
 		return &stage.Stop{Outcome: stage.Interrupted, Message: fmt.Sprintf("stage %d could not be shown (%s), so it was not applied; run again with somewhere for the output to go", s.Number, err)}
 	}
-	if p.AutoApprove {
+	if p.AutoApprove || s.Record().Covered {
 		return nil
 	}
 	unanswered := func(why string) error {
@@ -41,6 +42,9 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 		question, effect = "Do you really want to destroy all resources", "Everything listed above will be destroyed. There is no undo."
 	case p.RefreshOnly:
 		question, effect = "Would you like to update the state to reflect these changes", "No real object will be changed."
+	case s.Early() && p.Continue:
+		p.Continue = false
+		question, effect = "Do you want to perform all of these actions", "This approves every stage that stays inside the preview above. One that does not is asked about."
 	case s.Early():
 		effect = fmt.Sprintf("This approves stage %d only. The next stage is shown and asked about after it.", s.Number)
 	}
@@ -67,6 +71,7 @@ func (p *Prompter) Variable(ctx context.Context, name, description string, sensi
 }
 
 func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool) (string, error) {
+	p.stopBar()
 	fd, read := int(p.In.Fd()), p.readLine
 	if p.Interactive() {
 		// What was typed during an apply is no answer to a plan that had not been shown.

@@ -23,8 +23,10 @@ type report struct {
 	Started       time.Time       `json:"started"`
 	Seconds       float64         `json:"seconds"`
 	Stages        []record.Stage  `json:"stages"`
+	Preview       *record.Preview `json:"preview,omitempty"`
 	Owed          []string        `json:"owed_replacements"`
 
+	applies bool
 	closing string // the totals, as the terminal has them
 }
 
@@ -40,7 +42,10 @@ func mapped[From, To any](from []From, convert func(From) To) []To {
 func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
-		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Owed: addr.Strings(r.Owed), closing: closingLine(r, how),
+		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Owed: addr.Strings(r.Owed), applies: how.Applies, closing: closingLine(r, how),
+	}
+	if r.Outlook != nil && r.Outlook.Preview.LastStage > 1 {
+		doc.Preview = &r.Outlook.Preview
 	}
 	if r.Stop != nil {
 		doc.Message = r.Stop.Message

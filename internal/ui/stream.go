@@ -3,6 +3,7 @@ package ui
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -22,6 +23,8 @@ type Stream struct {
 	// waiting holds tfstage's events until the engine's version event has opened the stream.
 	waiting []string
 	opened  bool
+	// total takes the place of the first stage's change_summary, which readers would take for the whole run's.
+	total *streamEvent
 }
 
 type streamEvent struct {
@@ -31,6 +34,7 @@ type streamEvent struct {
 	Timestamp  string             `json:"@timestamp"`
 	Type       string             `json:"type"`
 	Stage      *record.Stage      `json:"stage,omitempty"`
+	Preview    *record.Preview    `json:"preview,omitempty"`
 	Outcome    stage.Outcome      `json:"outcome,omitempty"`
 	Resume     string             `json:"resume,omitempty"`
 	Owed       []string           `json:"owed_replacements,omitempty"`
@@ -101,10 +105,19 @@ func (s *Stream) Event(event stage.Event) {
 				s.engine(true, d.Raw)
 			}
 		}
+	case stage.Expected:
+		s.send(streamEvent{Type: "tfstage_preview", Message: fmt.Sprintf("%d stages expected", e.Preview.LastStage), Preview: &e.Preview})
+		t := totalsOf(e.Preview)
+		s.total = &streamEvent{Type: "change_summary", Message: totalLines(e.Preview)[0], Changes: &streamChanges{t.planned.Plus(t.forecast), "plan"}}
 	case stage.Proposed:
 		s.send(streamEvent{Type: "tfstage_stage_planned", Message: fmt.Sprintf("Stage %d planned", e.Number), Stage: new(e.Record())})
-		if e.Plan.Rendering != "" {
-			s.pass(e.Plan.Rendering)
+		for line := range strings.Lines(e.Plan.Rendering) {
+			if s.total != nil && strings.Contains(line, `"type":"change_summary"`) {
+				s.send(*s.total)
+				s.total = nil
+			} else {
+				s.pass(line)
+			}
 		}
 		s.diagnostics(e.Plan.Diagnostics)
 	case stage.Applied:

@@ -19,7 +19,8 @@ const (
 	deletionsBudget = 12_000
 	diagramBudget   = 8_000
 	cautionsBudget  = 8_000
-	changesBudget   = 16_000
+	changesBudget   = 12_000
+	previewBudget   = 6_000
 )
 
 // escaped makes text that a user wrote inert in Markdown, tables and HTML.
@@ -64,14 +65,17 @@ func WriteSummary(w io.Writer, r *stage.Result, how Invocation) error {
 }
 
 func summaryOf(run report) string {
+	if !run.applies && run.Preview != nil && run.Message == "" {
+		return proposalOf(run)
+	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n## tfstage %s: %s\n\n%s\n", run.Command, run.Outcome, within(messageBudget, verdict(run)))
+	fmt.Fprintf(&text, "\n## tfstage %s: %s\n\n%s\n", run.Command, heading(run), within(messageBudget, verdict(run)))
 	if len(run.Stages) == 0 {
 		return text.String()
 	}
 	text.WriteString("| Stage | Status | Targets | Add | Change | Destroy | Seconds |\n| --- | --- | --- | ---: | ---: | ---: | ---: |\n")
 	text.WriteString(within(tableBudget, mapped(run.Stages, stageRow)) + "\n")
-	deletions, changes := changeLines(run.Stages)
+	deletions, changes := changeLines(run.Stages, run.applies)
 	if len(deletions) > 0 {
 		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
 	}
@@ -80,7 +84,17 @@ func summaryOf(run report) string {
 	}
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
 	fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
+	if run.Preview != nil && run.Outcome != stage.Converged {
+		text.WriteString("\n" + previewDetails(*run.Preview, previewBudget))
+	}
 	return text.String()
+}
+
+func heading(run report) string {
+	if !run.applies && len(run.Stages) > 0 && run.Outcome == stage.Converged {
+		return "a proposal in 1 stage"
+	}
+	return string(run.Outcome)
 }
 
 func verdict(run report) []string {
@@ -97,6 +111,9 @@ func verdict(run report) []string {
 	default:
 		lines = append(lines, run.closing)
 	}
+	for _, a := range deletedAndMissing(run.Stages) {
+		lines = append(lines, "- **Deleted, and not created again:** "+code(a.String()))
+	}
 	for _, a := range run.Owed {
 		lines = append(lines, "- Replacement still owed: "+code(a))
 	}
@@ -112,6 +129,11 @@ func stageRow(s record.Stage) string {
 		changes = slices.DeleteFunc(slices.Clone(changes), func(c record.Change) bool { return !c.Applied })
 	}
 	counts := countsOf(changes)
+	status := strings.ReplaceAll(string(s.Status), "_", " ")
+	return fmt.Sprintf("| %d | %s | %s | %d | %d | %d | %.1f |", s.Number, status, targetsCell(s), counts.Add, counts.Change, counts.Remove, s.Seconds)
+}
+
+func targetsCell(s record.Stage) string {
 	targets := "everything else"
 	if len(s.Targets) > 0 {
 		targets = code(s.Targets[0].Addr.String())
@@ -119,15 +141,14 @@ func stageRow(s record.Stage) string {
 	if len(s.Targets) > 1 {
 		targets += fmt.Sprintf(" and %d more", len(s.Targets)-1)
 	}
-	status := strings.ReplaceAll(string(s.Status), "_", " ")
-	return fmt.Sprintf("| %d | %s | %s | %d | %d | %d | %.1f |", s.Number, status, targets, counts.Add, counts.Change, counts.Remove, s.Seconds)
+	return targets
 }
 
-func changeLines(stages []record.Stage) (deletions, changes []string) {
+func changeLines(stages []record.Stage, applies bool) (deletions, changes []string) {
 	for _, s := range stages {
 		for _, c := range s.Changes {
 			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(c.Addr.String()))
-			if !c.Applied {
+			if applies && !c.Applied {
 				line += " (not applied)"
 			}
 			changes = append(changes, line)

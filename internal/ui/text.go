@@ -38,6 +38,8 @@ type Text struct {
 	Engine  func() string // names the engine, once a run turns out to be staged
 
 	introduced bool
+	previewed  bool           // the run's one "Plan:" line is tfstage's
+	upcoming   *stage.Outlook // to be shown with the next stage
 }
 
 // Event implements Display.
@@ -56,17 +58,36 @@ func (t *Text) Event(event stage.Event) {
 		if t.Verbose {
 			t.diagnostics(e.Diagnostics, true)
 		}
+	case stage.Working:
+		t.startStatus(workingText(e))
 	case stage.Expected:
-		t.introduce()
-		t.printf("\n%s", expectedStages(e.Outlook))
+		t.upcoming, t.previewed = e.Outlook, true
 	case stage.Proposed:
+		t.stopBar()
 		t.propose(e.Record(), e.Plan)
 	case stage.Applying:
-		t.startBar(steps(e.Stage))
+		t.startBar(barLabel(e.Stage), steps(e.Stage))
 	case stage.Applied:
 		t.stopBar()
 		t.applied(e.Stage)
 	}
+}
+
+func workingText(w stage.Working) string {
+	switch {
+	case w.Blocked:
+		return fmt.Sprintf("Blocked: working out stage %d", w.Stage)
+	case w.Stage > 1:
+		return fmt.Sprintf("Planning stage %d", w.Stage)
+	}
+	return "Planning"
+}
+
+func barLabel(s *stage.Stage) string {
+	if s.Number == 1 && !s.Early() {
+		return ""
+	}
+	return fmt.Sprintf("Stage %d:", s.Number)
 }
 
 // steps returns how many operations an apply will report.
@@ -106,6 +127,13 @@ func (t *Text) introduce() {
 }
 
 func (t *Text) propose(s record.Stage, planned *runner.Plan) {
+	upcoming := t.upcoming
+	t.upcoming = nil
+	if upcoming != nil {
+		t.introduce()
+		t.printf("\n%s", expectedStages(upcoming))
+		t.later(upcoming, planned.Rendering)
+	}
 	switch {
 	case s.Early:
 		t.introduce()
@@ -117,16 +145,44 @@ func (t *Text) propose(s record.Stage, planned *runner.Plan) {
 		t.printf("\n")
 		t.styled(false, bold, fmt.Sprintf("Stage %d (last)", s.Number))
 	}
-	if planned.Rendering != "" {
-		t.engine(false, "\n"+planned.Rendering+reset)
+	rendering := planned.Rendering
+	if t.previewed {
+		rendering = withoutTally(rendering)
+	}
+	if rendering != "" {
+		t.engine(false, "\n"+rendering+reset)
 	}
 	t.diagnostics(planned.Diagnostics, false)
+	if upcoming != nil {
+		total := totalLines(upcoming.Preview)
+		t.styled(false, bold, "\n"+total[0])
+		t.printf("%s", listed("  ", total[1:], strings.Clone))
+	}
+	if s.Early || s.Number > 1 {
+		t.styled(false, bold, "\n"+standing(s, planned))
+	}
 	// Cautions come after the plan, so that they stand next to the question.
 	for _, group := range cautionGroups(s) {
 		t.printf("\n")
 		t.styled(false, group.style, group.heading)
 		t.printf("%s%s", listed("  ", group.entries, strings.Clone), group.footnote)
 	}
+}
+
+// standing says which stage this is and what it comes to, for the line above the question.
+func standing(s record.Stage, planned *runner.Plan) string {
+	counts := countsOf(s.Changes)
+	counts.Invoke = len(s.Actions)
+	if len(s.Changes) == 0 {
+		counts = planned.Counts
+	}
+	switch {
+	case !s.Early && counts == runner.Counts{} && planned.Rendering == "":
+		return fmt.Sprintf("Stage %d of %[1]d.", s.Number) // a saved plan that was not read
+	case !s.Early:
+		return fmt.Sprintf("Stage %d of %[1]d: %s", s.Number, toDo(counts))
+	}
+	return fmt.Sprintf("Stage %d of %d expected: %s", s.Number, max(s.Expected, s.Number+1), toDo(counts))
 }
 
 func (t *Text) applied(s *stage.Stage) {
@@ -168,6 +224,9 @@ func blockerInShort(b record.Blocker) string {
 func sourceName(s graph.Source) string { return addr.Join(s.Addr.String(), s.Attribute) }
 
 func targetInShort(t record.Target) string {
+	if t.Reason == record.Fallback {
+		t.Why = "the blocked expression refers to it, so it may be needed"
+	}
 	if t.Why != "" {
 		return fmt.Sprintf("%s (%s): %s", t.Addr, t.Reason, t.Why)
 	}

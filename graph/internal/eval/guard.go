@@ -29,7 +29,7 @@ type LimitError struct {
 }
 
 func (e *LimitError) Error() string {
-	return fmt.Sprintf("the configuration is past a limit of tracing by value (%d %s)", e.Most, e.What)
+	return fmt.Sprintf("the configuration is past a limit: %d %s", e.Most, e.What)
 }
 
 // limit ends the current question if count is too high.

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -137,4 +138,34 @@ func TestGeneratedChangesHaveTheOutcomeOfOneApplyOrAreRefusedFirst(t *testing.T)
 		}
 		p.run(0, "engine", "plan", "-detailed-exitcode")
 	})
+}
+
+// staysInsideThePreview plans and continues, and checks each applied change against the preview.
+func (p *project) staysInsideThePreview(flags ...string) {
+	if code, _ := p.try("tfstage", append([]string{"plan", "-out=stage.tfplan", "-report=report.json"}, flags...)...); code != 0 {
+		return
+	}
+	preview := p.report().Preview
+	code, printed := p.try("tfstage", "apply", "-continue", "-report=report.json", "stage.tfplan")
+	if code == 1 {
+		p.t.Fatalf("the reviewed plan failed:\n%s", printed)
+	}
+	for _, s := range p.report().Stages {
+		for _, c := range s.Changes {
+			covered := slices.ContainsFunc(preview.Changes, func(entry previewed) bool {
+				pattern := strings.ReplaceAll(regexp.QuoteMeta(entry.Address), `\[\*\]`, `(\[(\d+|"[^"]*")\])?`)
+				return entry.Action == c.Action && regexp.MustCompile("^"+pattern+"$").MatchString(c.Address)
+			})
+			if c.Applied && preview.Changes != nil && !covered {
+				p.t.Fatalf("%s %s was applied, and is not in the preview %v:\n%s", c.Action, c.Address, preview, printed)
+			}
+		}
+	}
+	if code == 0 {
+		p.run(0, "engine", "plan", "-detailed-exitcode")
+	}
+}
+
+func TestGeneratedChangesContinueOnlyInsideThePreview(t *testing.T) {
+	withDayTwo(t, func(_ *rapid.T, p *project, _ []string) { p.staysInsideThePreview("-allow-early-destroy") })
 }

@@ -126,7 +126,7 @@ func TestJSONIsOneStream(t *testing.T) {
 			types = append(types, strings.TrimPrefix(event.Type, "tfstage_"))
 		}
 	}
-	want := "version" + strings.Repeat(" stage_planned stage_applied", 3) + " result total"
+	want := "version preview" + strings.Repeat(" stage_planned stage_applied", 3) + " result total"
 	if got := strings.Join(types, " "); got != want || added != 6 || strings.Count(string(printed), `"type":"planned_change"`) != 6 {
 		t.Errorf("events %q with %d added, want %q with 6:\n%s", got, added, want, printed)
 	}

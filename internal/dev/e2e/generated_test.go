@@ -111,3 +111,23 @@ func (p *project) doesWithout(r report, stage int, dropped string) bool {
 	code, _ := p.try("engine", "plan")
 	return code == 0 && (broughtAtOnce || !hasDropped())
 }
+
+func TestGeneratedConfigurationsContinueOnlyInsideThePreview(t *testing.T) {
+	useRapid(t)
+	root := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		config := generate(t)
+		t.Log(config)
+		p := projectIn(t, root, config)
+		defer os.RemoveAll(p.dir)
+		p.run(0, "engine", "get")
+		if code, printed := p.try("tfstage", "apply", "-auto-approve"); code != 0 {
+			t.Skip(printed) // the other property sees to whether it should have converged
+		}
+		built := p.instances()
+		p.forgetState()
+		p.staysInsideThePreview()
+		// From nothing, there is no object whose fate could be unknown.
+		p.holds(built...)
+	})
+}

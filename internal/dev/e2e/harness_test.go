@@ -197,7 +197,10 @@ func (p *project) instances() []string {
 	return slices.Sorted(strings.FieldsFuncSeq(string(printed), func(r rune) bool { return r == '\n' }))
 }
 
+type previewed struct{ Address, Action, Certainty string }
+
 type report struct {
+	Preview struct{ Changes []previewed }
 	Outcome string
 	Stages  []struct {
 		Targets []struct{ Address, Reason string }

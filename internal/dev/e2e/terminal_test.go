@@ -111,3 +111,20 @@ func TestCtrlCAtTheQuestionAppliesNothing(t *testing.T) {
 	}
 	p.holds()
 }
+
+func TestContinueAsksOnceAndAgainOnlyOutsideThePreview(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, slowChain)
+	p.write("go", "")
+	term := p.atTerminal("apply", "-continue")
+	term.answer(1, "yes")
+	p.says(term.exits(0), "Planning...", "Blocked: working out stage 1", "all of these actions", "Stage 3 of 3")
+	p.holds(wholeChain...)
+
+	p.write("main.tf", strings.Replace(slowChain, `input = [`, `input = ["more", `, 1)+`resource "terraform_data" "x" {}`)
+	p.write("main_override.tf", `resource "terraform_data" "route" { input = length(terraform_data.subnet) }`)
+	term = p.atTerminal("apply", "-continue")
+	term.answer(1, "yes")
+	term.answer(2, "no")
+	p.says(term.exits(1), "update terraform_data.route[0]: it could not be planned for the preview")
+}

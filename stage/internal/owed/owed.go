@@ -54,6 +54,7 @@ func (a Account) With(other state.Ledger) Account {
 	}
 	slices.SortStableFunc(a.Owed, func(a, b state.Debt) int { return a.Addr.Compare(b.Addr) })
 	a.Replaced = addr.Sorted(slices.Concat(a.Replaced, other.Replaced))
+	a.Stages = max(a.Stages, other.Stages)
 	return a
 }
 
@@ -94,7 +95,7 @@ func replaces(action string) bool {
 
 // Closed ends a series of stages. Debts stay unless the last plan covered everything.
 func (a Account) Closed(coveredAll bool) Account {
-	a.Replaced = nil
+	a.Replaced, a.Stages = nil, 0
 	if coveredAll {
 		a.Owed = nil
 	}

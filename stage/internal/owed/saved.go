@@ -41,14 +41,15 @@ func (a Account) WithoutRepeats() (rest Account, repeats []addr.Addr) {
 
 // Note returns the part of a saved stage's note that passes the account on.
 // The next plan may repeat the user's replacements or leave them out, and each still happens once.
-func (a Account) Note(debts Debts, changes []record.Change, current *plan.Plan) state.SavedStage {
+func (a Account) Note(debts Debts, stage record.Stage, current *plan.Plan) state.SavedStage {
 	var changed []addr.Addr
 	done := map[addr.Addr]string{}
-	for _, c := range changes {
+	for _, c := range stage.Changes {
 		changed, done[c.Addr] = append(changed, c.Addr), c.Action
 	}
 	// An id can survive a replacement, so the state will not show that the stage has paid a debt.
 	after := a.Incurring(debts).without(func(debt state.Debt) bool { return replaces(done[debt.Addr]) })
+	after.Stages = stage.Number
 	for _, asked := range a.Asked {
 		if slices.Contains(changed, asked) {
 			after = after.With(state.Ledger{Replaced: []addr.Addr{asked}})
@@ -68,10 +69,10 @@ func In(note *state.SavedStage) Debts {
 	return debts
 }
 
-// AfterSaved remembers which of the user's replacements a saved stage has made.
+// AfterSaved remembers a saved stage's number, and which of the user's replacements it has made.
 func (a Account) AfterSaved(note *state.SavedStage, done map[addr.Addr]string) Account {
 	made := slices.DeleteFunc(slices.Clone(note.Replaced), func(a addr.Addr) bool { return done[a] == "" })
-	return a.With(state.Ledger{Replaced: made})
+	return a.With(state.Ledger{Replaced: made, Stages: note.Stages})
 }
 
 func fingerprint(current *plan.Plan, instances []addr.Addr) string {

@@ -120,9 +120,6 @@ func (p *Preview) Records() []record.Stage {
 	return records
 }
 
-// Record returns the preview as reports have it.
-func (p *Preview) Record() record.Preview { return record.Preview{Stages: p.Records()} }
-
 // ConsentNeeded returns the refusal that the run would meet with nobody at a terminal, if any.
 func (p *Preview) ConsentNeeded() error {
 	unattended := p.policy.Consent
@@ -158,7 +155,7 @@ func (p *Preview) describe(first *plan.Plan) {
 		maps.Copy(early, s.Selection.Planned())
 		s.Unblocks, s.Debts = unblockedIn(s.Selection.Round, p.Blockers), safety.Triggers(p.View, s.Values)
 		s.Stage = record.Stage{
-			Number: p.history.Stages + i + 1, Early: true, Status: record.Planned,
+			Number: p.history.Stages + i + 1, Expected: p.history.Stages + len(p.Early) + 1, Early: true, Status: record.Planned,
 			Targets: s.Selection.Targets(), Blockers: blocker.Records(s.Unblocks), Changes: record.ChangesIn(s.Values), Actions: record.ActionsIn(s.Values),
 			Cautions: safety.EarlyDestroys(p.View, s.Values, p.policy.Consent.BlindEngine == ""),
 		}

@@ -1,0 +1,163 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path"
+	"slices"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/inputs"
+	"tfstage/internal/plan"
+	"tfstage/internal/record"
+	"tfstage/internal/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/preview"
+	"tfstage/state"
+)
+
+// This file is about the preview as a whole: showing it, checking it, and one approval of all of it.
+
+// showPreview tells of the whole run before its first blocked stage.
+func showPreview(r *run, p *proposal) {
+	if p.ahead == nil || r.result.Outlook != nil {
+		return
+	}
+	r.result.Outlook = outlookOf(p.ahead, r.chdir())
+	if p.record.Early {
+		r.result.Outlook.Rendering = p.whole.Rendering
+		r.Events(Expected{r.result.Outlook})
+	}
+}
+
+// checkPreview runs the user's check of the whole run, before its first stage.
+func checkPreview(ctx context.Context, r *run, p *proposal) error {
+	if r.CheckPreview == nil || len(r.result.Stages) > 1 {
+		return nil
+	}
+	outlook := r.result.Outlook
+	switch {
+	case r.planner.blindEngine != "":
+		return stop.Refuse(stop.CheckImpossible{Engine: r.planner.blindEngine})
+	case p.record.Early && (outlook == nil || outlook.Preview.Partial):
+		return stop.Refuse(stop.NoPreview{})
+	}
+	data, err := r.engine.Show(ctx, cmp.Or(p.whole, p.Plan))
+	if err == nil && p.record.Early {
+		data, err = preview.PlanJSON(data, outlook.Preview)
+	}
+	if err != nil {
+		return err
+	}
+	if err := r.CheckPreview(ctx, data); err != nil {
+		return stop.Refuse(stop.CheckRefused{Err: err})
+	}
+	return nil
+}
+
+// compareWithApproval notes in a stage's record whether the approval of the preview covers it.
+func compareWithApproval(ctx context.Context, r *run, p *proposal) error {
+	if r.approval == nil || !p.Plan.HasChanges {
+		return nil
+	}
+	values, err := r.readValues(ctx, p)
+	if err != nil {
+		return err
+	}
+	outside := r.approval.Outside(values, r.applied)
+	p.record.Cautions = append(p.record.Cautions, outside...)
+	// A changed file is something that the person has to be asked about again.
+	p.record.Covered = len(outside)+len(p.record.CautionsOf(record.ChangedFile)) == 0
+	return nil
+}
+
+// approve asks about a stage. With Continue, the answer about the first early one stands for its whole preview.
+func approve(ctx context.Context, r *run, p *proposal) error {
+	if r.approval != nil && !p.record.Covered && !r.Attended {
+		return &stop.Error{Kind: stop.Incomplete, Cause: stop.OutsidePreview{Stage: p.Number}}
+	}
+	if err := r.Approver.Approve(ctx, p.Stage); err != nil {
+		return err
+	}
+	if r.Continue && r.approval == nil && p.record.Early {
+		// These digests never leave the process, so they need no secret key.
+		r.approval = &preview.Approval{Preview: r.result.Outlook.Preview, Values: preview.Key{}.Values(p.ahead.Planned())}
+	}
+	return nil
+}
+
+func keyOf(planned *runner.Plan) (preview.Key, error) {
+	content, err := os.ReadFile(planned.File)
+	return preview.KeyOf(content), err
+}
+
+// configuration returns the digests of the configuration files alone. A saved plan brings its own variables.
+func configuration(snapshot inputs.Snapshot) map[string]string {
+	files := maps.Clone(snapshot.Files)
+	maps.DeleteFunc(files, func(name, _ string) bool { return !inputs.ConfigFile.MatchString(path.Base(name)) })
+	return files
+}
+
+// reviewOf returns what lets a later run go on inside the preview of a stage that is being saved.
+func reviewOf(r *run, p *proposal) (*record.Review, error) {
+	key, err := keyOf(p.Plan)
+	review := &record.Review{
+		Workspace: r.planner.inputs.Workspace, Flags: r.CommandLine.Kept,
+		Files: key.Files(configuration(*r.planner.inputs)), Values: key.Values(p.ahead.Planned()),
+	}
+	for _, s := range p.ahead.Records() {
+		review.Guarded = addr.Sorted(slices.Concat(review.Guarded, r.policy().Consent.Guarded(s)))
+	}
+	return review, err
+}
+
+// resumeReview checks that a saved stage may be gone on from, and returns the approval that its review stands for.
+func resumeReview(ctx context.Context, r *run, p *proposal, note *state.SavedStage) (*preview.Approval, error) {
+	if note != nil && (note.Preview == nil || note.Review == nil) || r.planner.blindEngine != "" {
+		return nil, stop.Refuse(stop.NoPreview{})
+	}
+	values, err := r.readValues(ctx, p)
+	if err == nil {
+		err = cmp.Or(r.engine.ReuseVariables(values), r.planner.checkInputs())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if note == nil {
+		return nil, checkIsLastStage(ctx, r, p)
+	}
+	key, err := keyOf(p.Plan)
+	if err != nil {
+		return nil, err
+	}
+	now := inputs.Snapshot{Files: key.Files(configuration(*r.planner.inputs))}
+	if changed := now.ChangedSince(inputs.Snapshot{Files: note.Review.Files}); len(changed) > 0 {
+		return nil, stop.Refuse(stop.NotReviewed{Files: changed})
+	}
+	if workspace := r.planner.inputs.Workspace; workspace != note.Review.Workspace {
+		return nil, stop.Refuse(stop.OtherWorkspace{Reviewed: note.Review.Workspace, Selected: workspace})
+	}
+	if err := r.policy().Consent.Guard(p.record, p.guarded); err != nil {
+		return nil, err
+	}
+	if err := r.policy().Consent.Guard(record.Stage{}, note.Review.Guarded); err != nil {
+		return nil, err
+	}
+	return &preview.Approval{Preview: *note.Preview, Values: note.Review.Values, Key: key}, nil
+}
+
+// checkIsLastStage refuses a saved plan with no note, if it is an early stage that has lost it.
+func checkIsLastStage(ctx context.Context, r *run, p *proposal) error {
+	onlyRemoves := !slices.ContainsFunc(p.values.Pending(), func(c *plan.Change) bool { return !c.Removes() })
+	if p.values.Complete || onlyRemoves && len(p.values.Remaining()) == 0 {
+		return nil
+	}
+	// Not every engine's JSON tells whether a plan has targets. But only a blocked configuration has early stages.
+	whole, err := r.plan(ctx, runner.PlanRequest{})
+	if err == nil && whole.Failed {
+		return stop.Refuse(stop.NoPreview{})
+	}
+	return err
+}
