@@ -152,6 +152,22 @@ func (g *Graph) Watchers(a addr.Addr) []Node {
 	return watchers
 }
 
+// OnlyWatches reports whether nothing but replace_triggered_by makes watcher depend on watched.
+func (g *Graph) OnlyWatches(watcher, watched Node) bool {
+	b := g.deps.Block(watcher)
+	if b == nil {
+		return false
+	}
+	triggers := g.deps.Referred(watcher.Path, b.Meta["replace_triggered_by"])
+	others := slices.Clone(g.deps.Edges(watcher))
+	for _, trigger := range triggers {
+		i := slices.Index(others, trigger)
+		others = slices.Delete(others, i, i+1)
+	}
+	below := g.Below([]Node{watched})
+	return !slices.ContainsFunc(others, func(edge deps.Edge) bool { return below(edge.To) })
+}
+
 // Triggered returns the existing instances that c makes the engine replace.
 // Where the engine planned an instance, that plan decides.
 func (v *View) Triggered(c *plan.Change) []addr.Addr {

@@ -50,6 +50,7 @@ type run struct {
 	result  *Result
 
 	approval      *preview.Approval // set once the preview is approved as a whole
+	saving        bool              // the stage is for a later command, which may have consent
 	earlierStages int               // saved stages that were applied before this run
 
 	applied         map[addr.Addr]*plan.Change // as in preview.History
@@ -85,7 +86,7 @@ func (r *run) policy() preview.Policy {
 		strategy = route.Eager{}
 	}
 	return preview.Policy{
-		Policy:  route.Policy{Strategy: strategy, Bounded: r.mode.Bounded()},
+		Policy:  route.Policy{Strategy: strategy, Bounded: r.mode.Bounded(), NoConsent: !r.Attended && !r.AllowEarlyDestroy && !r.saving},
 		Consent: safety.Consent{Attended: r.Attended, All: r.AllowEarlyDestroy, Named: r.mode.Replace, BlindEngine: r.planner.blindEngine},
 		Destroy: r.mode.Destroy, NoRefresh: r.mode.NoRefresh,
 	}

@@ -18,6 +18,7 @@ func Plan(ctx context.Context, options Options, out string) *Result {
 }
 
 func planOne(ctx context.Context, r *run, out string) *Result {
+	r.saving = out != ""
 	return execute(ctx, r, func() error {
 		if err := r.books.takeOver(ctx, r.mode, predecessor(r, out)); err != nil {
 			return err

@@ -15,12 +15,14 @@ import (
 type Policy struct {
 	Strategy Strategy
 	Bounded  bool // the user has targets or excludes of their own
+	// NoConsent is set when a stage that destroys would be refused, with nobody to ask now or later.
+	NoConsent bool
 }
 
 // Choose returns the targets for the sources of one round. done reports
 // whether a change to an instance would only repeat what the run has applied.
 func Choose(a blocker.Analysis, round int, policy Policy, done func(addr.Addr) bool) *Selection {
-	s := &Selection{View: a.View, Round: round, Blocked: BlockedIn(a, round), Bounded: policy.Bounded, targets: map[addr.Addr]record.Target{}}
+	s := &Selection{View: a.View, Round: round, Blocked: BlockedIn(a, round), Bounded: policy.Bounded, NoConsent: policy.NoConsent, targets: map[addr.Addr]record.Target{}}
 	for _, b := range a.Blockers {
 		hasFirmSource := slices.ContainsFunc(b.Sources, func(source graph.Source) bool { return source.Doubt < graph.Possible })
 		for _, source := range b.Sources {

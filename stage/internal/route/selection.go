@@ -20,7 +20,8 @@ type Selection struct {
 	Round   int
 	Blocked Blocked
 	// Bounded is set when the user's own targets or excludes may cut through a block, so keys have to stay.
-	Bounded bool
+	Bounded   bool
+	NoConsent bool // as in Policy
 
 	targets  map[addr.Addr]record.Target
 	shields  []addr.Addr

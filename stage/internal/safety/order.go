@@ -53,6 +53,10 @@ func addDependents(s *route.Selection, changes, known []*plan.Change) (added boo
 		}
 		for _, d := range dependents(c) {
 			why := orderBetween(s.View, c, d)
+			// What only watches an update does not use it, so its replacement can as well be carried to a later stage.
+			if s.NoConsent && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(graph.NodeOf(d.Addr), graph.NodeOf(c.Addr)) {
+				continue
+			}
 			if why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Names(d.Addr) {
 				added = s.Add(forSafety(d.Addr, why)) || added
 			}
