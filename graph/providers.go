@@ -8,6 +8,7 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/addr"
+	"tfstage/internal/plan"
 )
 
 var providerBlock = regexp.MustCompile(`\bprovider\s+["\w]|"provider"\s*:\s*[{\[]`)
@@ -64,7 +65,8 @@ func (v *View) UnknownProvider(nodes []Node) []Blocker {
 	return slices.DeleteFunc(found, func(b Blocker) bool { return len(b.Sources) == 0 })
 }
 
-// UnknownProvidersInUse is UnknownProvider for the providers that have objects in the state.
+// UnknownProvidersInUse is UnknownProvider for the providers that have objects in the state,
+// or that have read a data source for a whole plan.
 func (v *View) UnknownProvidersInUse() []Blocker {
 	// An object that was looked for on the wrong server is left in the plan only as drift.
 	stored := slices.Clone(v.facts.Values.Drifted)
@@ -74,7 +76,7 @@ func (v *View) UnknownProvidersInUse() []Blocker {
 	var nodes []Node
 	seen := map[Node]bool{}
 	for _, a := range stored {
-		if n := NodeOf(a); a.Managed() && !seen[n] && v.wanted(n) {
+		if n := NodeOf(a); (a.Managed() || v.basis == plan.WholePlan) && !seen[n] && v.wanted(n) {
 			seen[n], nodes = true, append(nodes, n)
 		}
 	}

@@ -43,6 +43,8 @@ type referenceWalk struct {
 	view  *View
 	seen  map[Node]bool
 	found []Source
+	// ordering is set when an output's depends_on counts as well as its value.
+	ordering bool
 }
 
 // exprs follows expressions that stand in the block at from.
@@ -88,6 +90,9 @@ func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
 		w.allDependsOn(n, path)
 	case b.Kind != config.Variable:
 		w.exprs(n, b.Exprs(), append(path, here))
+		if w.ordering {
+			w.dependsOn(n, path)
+		}
 	case g.Argument(n) != nil:
 		here.Place = placeOf(g.Argument(n).Range)
 		w.exprs(deps.CallOf(n.Path), []*config.Expr{g.Argument(n)}, append(path, here))

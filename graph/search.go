@@ -73,9 +73,17 @@ func fieldsOf(document value.Value) Field {
 }
 
 // OrderedAfter returns the pending resources in the depends_on of n and of the calls around it.
+// A local has none of its own, so those of its users count.
 func (v *View) OrderedAfter(n Node) []Source {
 	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
 	walk.allDependsOn(n, nil)
+	if b := v.deps.Block(n); b != nil && b.Kind == config.Local {
+		for _, user := range v.Dependents(n) {
+			if v.PointsAt(user, n) {
+				walk.allDependsOn(user, nil)
+			}
+		}
+	}
 	return walk.found
 }
 
@@ -106,7 +114,7 @@ func (v *View) PathInputs(n Node, line int) []Source {
 			return nil
 		})
 	}
-	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
+	walk := &referenceWalk{view: v, seen: map[Node]bool{}, ordering: true}
 	walk.exprs(n, paths, nil)
 	return walk.found
 }

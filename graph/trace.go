@@ -161,6 +161,24 @@ func (v *View) UnknownLifecycle(nodes []Node) []Blocker {
 	return found
 }
 
+// UnknownArgument returns a blocker if one argument of an instance is unknown.
+func (v *View) UnknownArgument(a addr.Addr, name string) []Blocker {
+	return v.trace([]Node{NodeOf(a)}, false, func(b *config.Block) question {
+		only := *b
+		only.Args = map[string]*config.Expr{}
+		if b.Args[name] != nil {
+			only.Args[name] = b.Args[name]
+		}
+		only.Nested = slices.DeleteFunc(slices.Clone(b.Nested), func(n *config.Nested) bool { return n.Type != name })
+		return question{name, only.Exprs(), func(scope *eval.Scope, _ *Blocker) *value.Waits {
+			if scope.Addr != a.Module && scope.Addr.Exact() {
+				return nil
+			}
+			return scope.BodyWaits(&only, a.Key)
+		}}
+	})
+}
+
 // UnknownDynamic returns a blocker if the number of blocks inside an instance is unknown.
 func (v *View) UnknownDynamic(a addr.Addr) []Blocker {
 	return v.trace([]Node{NodeOf(a)}, false, func(b *config.Block) question {

@@ -1,0 +1,169 @@
+package graph
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// These questions are about values that are known too early: the engine reads a
+// data source at plan time unless it names a pending resource directly.
+
+// PendingInputs returns the pending resources that n's arguments refer to, through
+// locals, variables, outputs and data sources. With a line, only arguments on that line count.
+func (v *View) PendingInputs(n Node, line int) []Source {
+	b := v.deps.Block(n)
+	if b == nil {
+		return nil
+	}
+	exprs := slices.DeleteFunc(slices.Concat(b.Exprs(), b.Checks, []*config.Expr{b.Repetition()}), func(e *config.Expr) bool {
+		return e == nil || line > 0 && (line < e.Range.Start.Line || line > e.Range.End.Line)
+	})
+	walk := &referenceWalk{view: v, seen: map[Node]bool{n: true}}
+	walk.exprs(n, exprs, nil)
+	return walk.found
+}
+
+// use is an attribute of a managed resource. An empty attribute is all of them.
+type use struct {
+	node      Node
+	attribute string
+}
+
+// uses returns the attributes that n's arguments are built on, with no resource or data source in between.
+func (g *Graph) uses(n Node) map[use]bool {
+	found, seen := map[use]bool{}, map[Node]bool{}
+	var follow func(path string, exprs ...*config.Expr)
+	follow = func(path string, exprs ...*config.Expr) {
+		for _, e := range exprs {
+			for _, ref := range e.Refs() {
+				edge, ok := g.deps.Follow(path, ref)
+				b := g.deps.Block(edge.To)
+				switch {
+				case !ok || b == nil:
+				case b.Managed():
+					found[use{edge.To, ref.Attr}] = true
+				case b.Kind == config.Resource || seen[edge.To]:
+				case b.Kind == config.Variable:
+					seen[edge.To] = true
+					if argument := g.deps.Argument(edge.To); argument != nil {
+						follow(deps.CallOf(edge.To.Path).Path, argument)
+					}
+				default:
+					seen[edge.To] = true
+					follow(edge.To.Path, b.Exprs()...)
+				}
+			}
+		}
+	}
+	if b := g.deps.Block(n); b != nil {
+		follow(n.Path, append(b.Exprs(), b.Repetition())...)
+	}
+	return found
+}
+
+// BuiltAlongside returns the resources that a data source on a source's path may be
+// looking for: those that are built on the same attribute of the source as it is.
+func (v *View) BuiltAlongside(source Source) (siblings []Node) {
+	parent := NodeOf(source.Addr)
+	for _, hop := range source.Path {
+		var data addr.Addr
+		if hop.Spread != DataSource || data.UnmarshalText([]byte(hop.Name)) != nil {
+			continue
+		}
+		read, needsRead := v.uses(NodeOf(data)), v.Below([]Node{NodeOf(data)})
+		if source.Attribute != "" {
+			maps.DeleteFunc(read, func(u use, _ bool) bool { return u.attribute != "" && u.attribute != source.Attribute })
+		}
+		for _, n := range v.Dependents(parent) {
+			shares := func(u use) bool {
+				return u.node == parent && (read[u] || read[use{parent, ""}] && u.attribute == source.Attribute)
+			}
+			if !needsRead(n) && slices.ContainsFunc(slices.Collect(maps.Keys(v.uses(n))), shares) {
+				siblings = append(siblings, n)
+			}
+		}
+	}
+	return siblings
+}
+
+// Namesakes returns the pending instances that have one of the strings which a block is given.
+// For a provider, or a resource that stands for its provider, only paths of files count.
+func (v *View) Namesakes(n Node, ofProvider bool) []Source {
+	if b := v.deps.Block(n); ofProvider && (b == nil || b.Kind == config.Resource) {
+		n, _ = v.deps.ProviderOf(n)
+	}
+	given := map[string]bool{}
+	v.ask(func() {
+		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
+			for _, e := range b.Args {
+				collectStrings(scope.Eval(b, key, e), given)
+			}
+		})
+	})
+	var found []Source
+	for _, c := range v.facts.Values.Pending() {
+		b := v.deps.Block(NodeOf(c.Addr))
+		for name, raw := range plan.Open(c.After).Members {
+			isPath := strings.Contains(name, "file") || strings.Contains(name, "path")
+			texts := plan.Strings(raw)
+			if b != nil && b.Args[name] != nil && (isPath || !ofProvider) && len(texts) == 1 && given[path.Clean(texts[0])] && !v.Behind(c.Addr) {
+				found = append(found, Source{Addr: c.Addr, Attribute: name, Place: placeOf(b.Ranges[0])})
+				break
+			}
+		}
+	}
+	return found
+}
+
+func collectStrings(v value.Value, into map[string]bool) {
+	if text, known := v.Cty(); known && text.Type() == cty.String && !text.IsNull() && text.AsString() != "" {
+		into[path.Clean(text.AsString())] = true
+	}
+	items, _ := v.Items()
+	for _, item := range items {
+		collectStrings(item.Value(), into)
+	}
+}
+
+// Declared returns the pending instances that an address selects, whether or not the engine has reached them.
+// If it selects nothing that is configured or exists, it returns the nearest address that does, if any.
+func (v *View) Declared(a addr.Addr) (pending []Source, found bool, nearest string) {
+	known := slices.Concat(v.facts.Values.Changes, v.Predicted())
+	for _, c := range known {
+		selected := a.Contains(c.Addr) || c.Addr.Matches(a)
+		found = found || selected
+		if selected && c.Pending() {
+			pending = append(pending, Source{Addr: c.Addr})
+		}
+	}
+	// A block or a module may have no instance just now.
+	n, unkeyedAddr := NodeOf(a), a == unkeyed(NodeOf(a))
+	configured := v.deps.Block(n) != nil || n.Whole() && v.deps.Dir(n.Path) != ""
+	if configured && !v.basis.CoversAll() {
+		return []Source{{Addr: a}}, true, ""
+	}
+	if found || configured && (unkeyedAddr && a.Module.Path() == "" || n.Whole()) {
+		return pending, true, ""
+	}
+	best := -1
+	for _, c := range known {
+		for _, candidate := range []string{c.Addr.Block().String(), c.Addr.Module.String()} {
+			if distance := levenshtein.Distance(a.String(), candidate, nil); candidate != "" && (best < 0 || distance < best) {
+				best, nearest = distance, candidate
+			}
+		}
+	}
+	return nil, configured && a.Key == addr.NoKey && slices.Contains(v.Blocks(n), a), nearest
+}
