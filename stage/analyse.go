@@ -19,10 +19,10 @@ func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis
 		return nil, stop.Fail(stop.PlanUnsavable{}, whole.Diagnostics...)
 	}
 	if !whole.Failed {
-		return analyseProviders(ctx, r, whole)
+		return analyseWorking(ctx, r, whole)
 	}
 	errs := diag.Errors(whole.Diagnostics)
-	if r.mode.RefreshOnly || !slices.ContainsFunc(errs, blocker.Stageable) {
+	if !mayBeStaged(r, whole) {
 		return nil, stop.Fail(stop.PlanFailed{}, whole.Diagnostics...)
 	}
 	r.Events(Working{Stage: r.history().Stages + 1, Blocked: true})
@@ -31,9 +31,12 @@ func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis
 		return nil, stop.Fail(stop.Other{Err: err}, errs...)
 	}
 	forgetUndone(r, values)
-	blocked, err := blocker.Analyse(r.planner.graph, errs, r.facts(values))
+	blocked, err := blocker.Analyse(r.planner.graph, errs, r.facts(values), r.declaredFirst(), r.history().Done)
 	if err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(blocked.Blockers, r.result.hasGuessedAt) {
+		return nil, stop.Fail(stop.PlanFailed{}, errs...)
 	}
 	r.Events(Handled{errs})
 	if blocked.Moves, err = blockedMoves(ctx, r, blocked.View); err != nil {
@@ -47,6 +50,19 @@ func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis
 		return first, nil
 	}
 	return &blocked, nil
+}
+
+// mayBeStaged is a first sieve for a failed plan, which saves reading its values.
+func mayBeStaged(r *run, whole *runner.Plan) bool {
+	errs := diag.Errors(whole.Diagnostics)
+	switch {
+	case r.mode.RefreshOnly:
+		return false
+	case r.mode.Destroy:
+		return blocker.Classify(errs, blocker.DestroyPlan) == blocker.SkipRefresh
+	}
+	// The engine saves no plan after an error that validation finds.
+	return slices.ContainsFunc(errs, blocker.Stageable) || len(r.First) > 0 && whole.File != ""
 }
 
 // valuesOfFailed returns the failed plan's own values, or the state's where it has none that are of use.
@@ -82,22 +98,6 @@ func blockedMoves(ctx context.Context, r *run, view *graph.View) ([]graph.Move, 
 		return nil, err
 	}
 	return view.BlockedMoves(stored), nil
-}
-
-// analyseProviders looks at a plan that worked, for a provider that makes it untrustworthy.
-func analyseProviders(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis, error) {
-	g := r.planner.graph
-	if r.mode.Destroy || r.mode.RefreshOnly || !whole.HasChanges || r.planner.blindEngine != "" {
-		return nil, nil
-	}
-	if !g.HasDerivedProviders() {
-		return nil, g.Err() // a module that cannot be read may hold such a provider
-	}
-	values, err := r.engine.Values(ctx, whole)
-	if err != nil {
-		return nil, err
-	}
-	return providersFirst(r, g.View(r.facts(values.As(plan.WholePlan))), nil), nil
 }
 
 // providersFirst returns an analysis with only the providers whose settings have to come before all else, or nil.

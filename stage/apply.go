@@ -50,15 +50,27 @@ func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 	case ctx.Err() != nil && (p.Applied.Failed || p.Early() && !p.saved):
 		return false, failure
 	case !p.Applied.Failed:
-		if !p.Early() {
-			// A saved plan may have been made without the debts, so those that it did not pay stay.
-			r.books.close(r.mode, !p.saved)
-		}
-		return p.Early(), nil
+		return afterStage(ctx, r, p)
 	case p.saved || remedyFor(r, p) != blocker.PlanAgain:
 		return false, failure
 	}
 	return true, allowNewPlan(ctx, r, p, failure)
+}
+
+// afterStage does what follows an apply that worked, and reports whether to plan again.
+func afterStage(ctx context.Context, r *run, p *proposal) (more bool, err error) {
+	if p.Early() && r.Between != nil && !r.settling {
+		if err := r.Between(ctx); err != nil {
+			return false, stop.Fail(stop.BetweenFailed{Stage: p.Number, Err: err})
+		}
+	}
+	if p.Early() {
+		return true, nil
+	}
+	// A saved plan may have been made without the debts, so those that it did not pay stay.
+	r.books.close(r.mode, !p.saved)
+	r.settling = r.UntilEmpty && len(p.Applied.Done) > 0 && !r.mode.Destroy && !p.saved && ctx.Err() == nil
+	return r.settling, nil
 }
 
 // noteApplied brings the stage's record and the run's history up to date with what the engine did.
@@ -84,6 +96,7 @@ func noteApplied(ctx context.Context, r *run, p *proposal) {
 			continue
 		}
 		r.applied[a] = nil
+		r.times[a]++
 		if p.values != nil {
 			r.applied[a] = p.values.Change(a)
 		}

@@ -49,8 +49,12 @@ func explain(ctx context.Context, r *run) *Result {
 			return err
 		}
 		r.Events(Working{Stage: 1})
-		_, ahead, err := r.lookAhead(ctx)
-		if ahead == nil || err != nil {
+		whole, ahead, err := r.lookAhead(ctx)
+		if err != nil {
+			return err
+		}
+		if ahead == nil {
+			r.result.EarlyReads, err = earlyReads(ctx, r, whole)
 			return err
 		}
 		r.result.Outcome, r.result.Outlook = Incomplete, outlookOf(ahead, r.chdir())
@@ -65,7 +69,7 @@ func ExplainErrors(ctx context.Context, options Options, errors []diag.Diagnosti
 		if err := r.planner.open(); err != nil {
 			return err
 		}
-		blocked, err := blocker.Analyse(r.planner.graph, errors, r.facts(plan.New(nil, nil)))
+		blocked, err := blocker.Analyse(r.planner.graph, errors, r.facts(plan.New(nil, nil)), nil, r.history().Done)
 		if err == nil {
 			r.result.Outlook = outlookOf(preview.Build(blocked, r.policy(), r.history()), r.chdir())
 		}

@@ -15,10 +15,14 @@ import (
 // converge plans and applies stages until the last one has been applied.
 // last is the preview of the stage that was applied before, if any.
 func (r *run) converge(ctx context.Context, last *preview.Preview) error {
-	for len(r.result.Stages) < r.MaxStages {
+	// A look at what the last stage left is no stage until it finds something.
+	for len(r.result.Stages) < r.MaxStages || r.settling {
 		next, err := r.workOut(ctx, last) // steps 1 to 4
 		if err != nil || next == nil {
 			return err
+		}
+		if len(r.result.Stages) >= r.MaxStages {
+			break
 		}
 		more, err := r.carryOut(ctx, next) // step 5
 		if err != nil || !more {

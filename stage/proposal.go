@@ -130,7 +130,7 @@ func (r *run) show(ctx context.Context, p *proposal) error {
 	p.record.Number = r.history().Stages
 	p.publish()
 	r.planner.tellBugs()
-	if (r.Detailed || r.approval != nil) && p.record.Changes == nil && p.Plan.HasChanges {
+	if (r.Detailed || r.UntilEmpty || r.approval != nil) && p.record.Changes == nil && p.Plan.HasChanges {
 		values, err := r.readValues(ctx, p)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/diag"
 	"tfstage/internal/record"
+	"tfstage/stage/internal/blocker"
 	"tfstage/state"
 )
 
@@ -83,3 +84,9 @@ func (r *Result) Problems() []state.Problem {
 
 // Seconds returns a duration as files keep it.
 func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
+
+// hasGuessedAt reports whether b is a guess that an earlier stage has tried.
+func (r *Result) hasGuessedAt(b graph.Blocker) bool {
+	same := func(old graph.Blocker) bool { return old.Addr == b.Addr && old.Place == b.Place }
+	return blocker.IsGuess(b) && slices.ContainsFunc(r.Stages, func(s *Stage) bool { return slices.ContainsFunc(s.Blockers, same) })
+}

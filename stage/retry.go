@@ -40,6 +40,8 @@ func (r *run) workOut(ctx context.Context, last *preview.Preview) (*proposal, er
 		case errors.As(err, new(*mismatch)) && !mismatched:
 			// Not every plan tells whether the state has changed since the one before.
 			mismatched = true
+		case errors.Is(err, errSettled):
+			return nil, nil
 		case next == nil:
 			return nil, err
 		default:
@@ -73,7 +75,7 @@ func (r *run) widenAfterFailure(ahead *preview.Preview, failed *runner.Plan) (*p
 	if len(unseen) == 0 {
 		return nil, stop.Fail(stop.PlanFailed{}, errs...)
 	}
-	blocked, err := blocker.Analyse(r.planner.graph, slices.Concat(ahead.Errors, unseen), r.facts(ahead.View.Values()))
+	blocked, err := blocker.Analyse(r.planner.graph, slices.Concat(ahead.Errors, unseen), r.facts(ahead.View.Values()), r.declaredFirst(), r.history().Done)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ import (
 
 // showPreview tells of the whole run before its first blocked stage.
 func showPreview(r *run, p *proposal) {
-	if p.ahead == nil || r.result.Outlook != nil {
+	if p.ahead == nil || r.result.Outlook != nil || r.settling {
 		return
 	}
 	r.result.Outlook = outlookOf(p.ahead, r.chdir())
@@ -81,7 +81,7 @@ func approve(ctx context.Context, r *run, p *proposal) error {
 	if err := r.Approver.Approve(ctx, p.Stage); err != nil {
 		return err
 	}
-	if r.Continue && r.approval == nil && p.record.Early {
+	if r.Continue && r.approval == nil && p.record.Early && !r.settling {
 		// These digests never leave the process, so they need no secret key.
 		r.approval = &preview.Approval{Preview: r.result.Outlook.Preview, Values: preview.Key{}.Values(p.ahead.Planned())}
 	}

@@ -50,10 +50,12 @@ type run struct {
 	result  *Result
 
 	approval      *preview.Approval // set once the preview is approved as a whole
+	settling      bool              // the last stage is applied, and the run looks for what it left
 	saving        bool              // the stage is for a later command, which may have consent
 	earlierStages int               // saved stages that were applied before this run
 
 	applied         map[addr.Addr]*plan.Change // as in preview.History
+	times           map[addr.Addr]int          // likewise
 	swept           map[addr.Addr]bool         // likewise
 	redone          map[addr.Addr]bool         // after someone else undid it
 	retriedSubjects map[string]bool            // of apply errors that were met with a new plan
@@ -76,7 +78,7 @@ func newRunOn(e planEngine, mode engine.Mode, o Options) *run {
 		planner: &planner{engine: e, events: o.Events, approver: o.Approver, attended: o.Attended, asked: map[string]bool{}},
 		books:   &books{store: o.Store, engine: e, events: o.Events, command: command, account: owed.Account{Asked: mode.Replace}},
 		result:  &Result{Outcome: Converged, Started: time.Now()},
-		applied: map[addr.Addr]*plan.Change{}, swept: map[addr.Addr]bool{}, redone: map[addr.Addr]bool{}, retriedSubjects: map[string]bool{},
+		applied: map[addr.Addr]*plan.Change{}, times: map[addr.Addr]int{}, swept: map[addr.Addr]bool{}, redone: map[addr.Addr]bool{}, retriedSubjects: map[string]bool{},
 	}
 }
 
@@ -93,7 +95,16 @@ func (r *run) policy() preview.Policy {
 }
 
 func (r *run) history() preview.History {
-	return preview.History{Stages: r.earlierStages + len(r.result.Stages), Account: r.books.account, Applied: r.applied, Swept: r.swept}
+	return preview.History{Stages: r.earlierStages + len(r.result.Stages), Account: r.books.account, Applied: r.applied, Times: r.times, Swept: r.swept}
+}
+
+// declaredFirst returns the user's own sources. Without a whole plan nothing tells whether they are
+// still pending, so they then count for the first stage alone.
+func (r *run) declaredFirst() []addr.Addr {
+	if outlook := r.result.Outlook; r.mode.Destroy || outlook != nil && outlook.Preview.Partial {
+		return nil
+	}
+	return r.First
 }
 
 func (r *run) facts(values *plan.Plan) graph.Facts {

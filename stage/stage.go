@@ -40,6 +40,12 @@ type Options struct {
 	Continue bool
 	// CheckPreview, if set, is given the whole preview as plan JSON before the first stage.
 	CheckPreview func(ctx context.Context, plan []byte) error
+	// First is sources that no reference shows. Their pending changes go in the first stage that can plan them.
+	First []addr.Addr
+	// Between, if set, is called after each early stage, and stops the run by returning an error.
+	Between func(ctx context.Context) error
+	// UntilEmpty plans again after the last stage, and goes on while the plan holds something new.
+	UntilEmpty bool
 	// CommandLine is kept with a saved stage.
 	CommandLine record.CommandLine
 }
@@ -129,15 +135,16 @@ const (
 
 // Result is a whole run.
 type Result struct {
-	Outcome  Outcome
-	Stop     *Stop // nil if the run did what was asked
-	Stages   []*Stage
-	Outlook  *Outlook    // as of the first blocked stage; nil if nothing is blocked
-	Replace  []addr.Addr // the user's -replace addresses that are still to do
-	Owed     []addr.Addr // replacements that an applied stage triggered and that are still to do
-	Typed    []string    // as in CommandLine, of the command that saved the stage which ApplySaved was given
-	Started  time.Time
-	Duration time.Duration
+	Outcome    Outcome
+	Stop       *Stop // nil if the run did what was asked
+	Stages     []*Stage
+	Outlook    *Outlook           // as of the first blocked stage; nil if nothing is blocked
+	Replace    []addr.Addr        // the user's -replace addresses that are still to do
+	Owed       []addr.Addr        // replacements that an applied stage triggered and that are still to do
+	Typed      []string           // as in CommandLine, of the command that saved the stage which ApplySaved was given
+	EarlyReads []record.EarlyRead // set by Explain when nothing is blocked
+	Started    time.Time
+	Duration   time.Duration
 }
 
 // Stop is why a run ended short.

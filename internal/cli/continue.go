@@ -21,7 +21,8 @@ func (s *session) keptFlags() runner.Flags {
 			kept = append(kept, runner.NewFlag(name, s.settings.String(name)))
 		}
 	}
-	return slices.Concat(kept, s.typed().Only("check"))
+	first, _ := s.first() // a bad one stops the run before anything is saved
+	return slices.Concat(kept, runner.AddressFlags("first", first), s.typed().Only("check", "between"))
 }
 
 // continuedFlags returns the flags that apply -continue takes over from a saved stage.

@@ -6,8 +6,10 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"tfstage/internal/addr"
 	"tfstage/internal/record"
 	"tfstage/internal/ui"
 	"tfstage/runner"
@@ -52,15 +54,47 @@ func (s *session) readOptions() (stage.Options, error) {
 		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Continue: s.settings.Bool("continue"),
 	}
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
+	first, firstErr := s.first()
 	options := stage.Options{
-		Engine: s.engine, Store: s.store(), Events: s.display.Event, Approver: prompter,
+		Engine: s.engine, Store: s.store(), Events: s.event, Approver: prompter,
 		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
 		Eager: strategy == "eager", Detailed: s.settings.String("report")+s.settings.String("summary") != "",
 		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Continue: prompter.Continue,
 		CommandLine: record.CommandLine{Typed: withoutValues(s.typed()).Words(), Kept: s.keptFlags().Words()},
-		Check:       s.check("check"), CheckPreview: s.check("check-preview"),
+		First:       first, Between: s.between(), UntilEmpty: s.settings.Bool("until-empty"),
+		Check: s.check("check"), CheckPreview: s.check("check-preview"),
 	}
 	// A saved plan has had its approval, so a later question is about one stage.
 	prompter.Continue = prompter.Continue && s.flags.Value("") == ""
-	return options, errors.Join(strategyErr, formatErr)
+	return options, errors.Join(strategyErr, formatErr, firstErr)
+}
+
+// first returns the addresses of every -first, or else those in its variable, which commas or spaces keep apart.
+func (s *session) first() ([]addr.Addr, error) {
+	lists := []string{s.settings.String("first")}
+	if given := s.own.Only("first"); len(given) > 0 {
+		lists = nil
+		for _, flag := range given {
+			lists = append(lists, flag.Value)
+		}
+	}
+	const separators = ", \t\r\n"
+	var addrs []addr.Addr
+	for _, list := range lists {
+		for rest := strings.Trim(list, separators); rest != ""; rest = strings.TrimLeft(rest, separators) {
+			a, after, ok := addr.Cut(rest)
+			if !ok {
+				return nil, fmt.Errorf("-first (or TFSTAGE_FIRST) is %q; give the address of a resource or a module, as for -target", list)
+			}
+			addrs, rest = append(addrs, a), after
+		}
+	}
+	return addrs, nil
+}
+
+func (s *session) event(event stage.Event) {
+	if proposed, ok := event.(stage.Proposed); ok {
+		s.stage = proposed.Stage
+	}
+	s.display.Event(event)
 }

@@ -68,7 +68,7 @@ func (inv *invocation) runExplain(c *urfave.Context) error {
 func explain(ctx context.Context, s *session) (*stage.Result, error) {
 	result, err := s.orRemotely(ctx, stage.Explain(ctx, s.options))
 	if err == nil && result.Stop == nil {
-		err = s.console.Explain(result.Outlook, s.format)
+		err = s.console.Explain(result, s.format)
 	}
 	return result, err
 }

@@ -37,7 +37,8 @@ type session struct {
 	engine     *runner.Engine
 	options    stage.Options
 	format     string
-	handedOver bool // the engine ran the command itself, and has given its own account
+	stage      *stage.Stage // the one that was shown last
+	handedOver bool         // the engine ran the command itself, and has given its own account
 }
 
 // runPlanning does all that the commands that plan have in common.
@@ -97,7 +98,7 @@ func (s *session) newDisplay() ui.Display {
 	if s.flags.Bool("json", false) && !s.explains {
 		return &ui.Stream{Console: s.console, Verbose: verbose}
 	}
-	return &ui.Text{Console: s.console, Verbose: verbose, Quiet: s.explains, Engine: s.engineName}
+	return &ui.Text{Console: s.console, Verbose: verbose, Quiet: s.explains, Between: s.settings.String("between") != "", Engine: s.engineName}
 }
 
 func (s *session) run() (_ *stage.Result, err error) {

@@ -54,3 +54,9 @@ type CommandLine struct {
 	Typed []string // without the values of variables
 	Kept  []string // as in Review
 }
+
+// EarlyRead is a data source that is read at plan time, below resources that the same run changes.
+type EarlyRead struct {
+	Addr  addr.Addr   `json:"address"`
+	Below []addr.Addr `json:"below"`
+}

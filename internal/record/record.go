@@ -149,6 +149,7 @@ const (
 	ChangedFile    CautionKind = "changed_file"    // an input that changed during the run
 	LaterDestroy   CautionKind = "later_destroy"   // deleted or replaced in a later stage
 	OutsidePreview CautionKind = "outside_preview" // a change that the approved preview does not cover
+	Guess          CautionKind = "guess"           // a blocker that may as well be a mistake in the configuration
 	MayDestroy     CautionKind = "may_destroy"     // deleted in a later early stage if its key turns out to change
 	Unrefreshed    CautionKind = "unrefreshed"     // a destroy that was planned without refresh
 )

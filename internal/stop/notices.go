@@ -85,3 +85,8 @@ func JournalFault(err error) string { return "journal: " + err.Error() }
 func LedgerFault(err error) string {
 	return "the list of owed replacements could not be brought up to date: " + err.Error()
 }
+
+// Perpetual is what is left in a plan after the last stage.
+func Perpetual(addrs []addr.Addr) string {
+	return "Not repeated, since every plan has a change to them or to what they depend on: " + list(addrs) + "."
+}

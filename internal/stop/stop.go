@@ -64,7 +64,7 @@ type (
 	// NoProgress is a blocker above which nothing is pending.
 	NoProgress struct{ Blocker graph.Blocker }
 	// UnrelatedError is an error beside the blockers, which is in the diagnostics.
-	UnrelatedError struct{}
+	UnrelatedError struct{ Namesakes []addr.Addr }
 	// ProviderSourceGone is a destroy through a provider whose settings cannot be known.
 	ProviderSourceGone struct{ Provider graph.Blocker }
 )
@@ -118,7 +118,8 @@ type NeedsConsent struct {
 // Causes in the engine's own run.
 type (
 	// PlanFailed has its errors in the diagnostics.
-	PlanFailed struct{}
+	// Namesakes is the pending resources that a failed read may be looking for.
+	PlanFailed struct{ Namesakes []addr.Addr }
 	// PlanUnsavable is a backend that saves no plans.
 	PlanUnsavable struct{}
 	// ApplyFailed has its errors in the diagnostics.
@@ -154,6 +155,16 @@ type (
 	NotReviewed struct{ Files []string }
 	// OtherWorkspace is the same for the workspace.
 	OtherWorkspace struct{ Reviewed, Selected string }
+	// NamesNothing is a declared source that is nowhere to be found.
+	NamesNothing struct {
+		Addr    addr.Addr
+		Nearest string
+	}
+	// BetweenFailed is the user's own command after a stage.
+	BetweenFailed struct {
+		Stage int
+		Err   error
+	}
 	// CheckImpossible is a check on an engine that has no plan JSON.
 	CheckImpossible struct{ Engine string }
 	// WrongNote is a saved plan beside the note of another.

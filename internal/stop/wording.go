@@ -86,8 +86,8 @@ func (c NoProgress) words(setting) string {
 		"Look above it for something that differs in every plan, or use keys that are known at plan time", subject(c.Blocker))
 }
 
-func (UnrelatedError) words(setting) string {
-	return "no stage can cure the error above, so nothing more is applied; fix it and run again"
+func (c UnrelatedError) words(setting) string {
+	return "no stage can cure the error above, so nothing more is applied; fix it and run again" + suggestFirst(c.Namesakes)
 }
 
 func (c ProviderSourceGone) words(setting) string {
@@ -150,10 +150,32 @@ func (c NeedsConsent) words(setting) string {
 	return fmt.Sprintf("stage %d would delete or replace %s before the rest can be planned. %s", c.Stage, list(c.Addrs), remedy)
 }
 
-func (PlanFailed) words(s setting) string {
+func (c PlanFailed) words(s setting) string {
 	uninitialised := s.advice(fmt.Sprintf("the folder is not initialised for this configuration; run \"%s\", then run again", s.command("init")),
 		"terraform init", "tofu init")
-	return "the plan failed; " + cmp.Or(s.lockAdvice(), uninitialised, "fix the cause above and run again")
+	return "the plan failed; " + cmp.Or(s.lockAdvice(), uninitialised, "fix the cause above and run again") + suggestFirst(c.Namesakes)
+}
+
+// suggestFirst is silent on a value that many resources share, such as a region.
+func suggestFirst(namesakes []addr.Addr) string {
+	const most = 3
+	if len(namesakes) == 0 || len(namesakes) > most {
+		return ""
+	}
+	return fmt.Sprintf(". The read has an argument in common with %s, which is yet to be applied; if that is what it looks for, pass %s",
+		list(namesakes), runner.AddressFlags("first", namesakes))
+}
+
+func (c NamesNothing) words(setting) string {
+	text := fmt.Sprintf("-first=%s names nothing in this configuration", c.Addr)
+	if c.Nearest != "" {
+		return text + "; the nearest is " + c.Nearest
+	}
+	return text + "; check the address"
+}
+
+func (c BetweenFailed) words(setting) string {
+	return fmt.Sprintf("the -between command failed after stage %d (%s); that stage stays applied, so run the command yourself before you go on", c.Stage, c.Err)
 }
 
 func (PlanUnsavable) words(setting) string { return "this backend cannot save a plan" }

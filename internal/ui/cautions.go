@@ -24,6 +24,7 @@ var cautionHeadings = []struct {
 	{record.Unanswered, red, "CAUTION: tfstage cannot tell whether staging replaces these, or runs them more than once:"},
 	{record.ChangedFile, red, "CAUTION: these files changed during the run. The plan is of what they hold now:"},
 	{record.OutsidePreview, red, "CAUTION: this stage goes beyond the preview that was approved:"},
+	{record.Guess, yellow, "This stage is a guess. These fail on something that it changes, but a typo would look the same:"},
 	{record.LaterDestroy, yellow, "Already known to come in a later stage:"},
 	{record.MayDestroy, yellow, "A later early stage deletes these if their keys turn out to change. Unattended, it then needs -allow-early-destroy:"},
 }
@@ -51,6 +52,8 @@ func cautionText(c record.Caution) string {
 	switch {
 	case c.Kind == record.ChangedFile:
 		return c.File
+	case c.Kind == record.Guess:
+		return fmt.Sprintf("%s (%s:%d)", text, c.File, c.Line)
 	case c.Detail != "":
 		return text + ": " + c.Detail
 	case c.Stage > 0:

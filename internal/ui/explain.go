@@ -54,30 +54,47 @@ var adviceFor = map[graph.Cause]advice{
 		"decides a lifecycle setting, which has to be known at plan time",
 		"Decide with a variable, or with an argument that the resource is given, and not with a computed attribute.",
 	},
+	"early_read": {
+		"is about to change, and what is read from it at plan time fails. That is a guess: a typo would look the same",
+		"Use the resource's own attributes in place of looking it up; or give the data source, or its module, a depends_on for the resource.",
+	},
+	"declared": {
+		"is declared to come first",
+		"If something reads it, refer to it there, or give that block a depends_on for it.",
+	},
 	graph.File: {
 		"writes the file, and functions read files at plan time",
 		"Use the resource's content attribute, or read the file with a local_file data source that depends on it.",
 	},
 }
 
-// Explain prints why a configuration is blocked. The outlook is nil if it is not.
-func (c *Console) Explain(o *stage.Outlook, format string) error {
+// Explain prints why a configuration is blocked, if it is.
+func (c *Console) Explain(r *stage.Result, format string) error {
+	o := r.Outlook
 	c.stopBar()
 	if o == nil {
 		o = &stage.Outlook{}
 	}
 	switch format {
 	case "json":
-		return writeJSON(c.Out, explainReport(o))
+		doc := explainReport(o)
+		doc.EarlyReads = r.EarlyReads
+		return writeJSON(c.Out, doc)
 	case "mermaid":
 		c.printf("%s", explainDiagram(o))
 	default:
-		c.printf("%s", explainText(o))
+		c.printf("%s", explainText(o, r.EarlyReads))
 	}
 	return c.failure()
 }
 
-func explainText(o *stage.Outlook) string {
+func explainText(o *stage.Outlook, reads []record.EarlyRead) string {
+	if len(reads) > 0 {
+		return "Nothing is blocked, but these are read at plan time, before the run changes what is above them:\n" +
+			listed("  ", reads, func(read record.EarlyRead) string {
+				return fmt.Sprintf("%s, below %s", read.Addr, strings.Join(addr.Strings(read.Below), ", "))
+			}) + "A second apply may have more to do. Pass -until-empty, or give each a depends_on.\n"
+	}
 	if len(o.Blockers) == 0 {
 		return "Nothing is blocked: one apply is enough.\n"
 	}
@@ -145,12 +162,13 @@ func stageTitle(index int, o *stage.Outlook) string {
 }
 
 type explainDocument struct {
-	FormatVersion int              `json:"format_version"`
-	Blocked       bool             `json:"blocked"`
-	Obstacle      string           `json:"obstacle,omitempty"`
-	Unattended    string           `json:"unattended_refusal,omitempty"`
-	Blockers      []explainBlocker `json:"blockers"`
-	Stages        []explainStage   `json:"stages"`
+	FormatVersion int                `json:"format_version"`
+	Blocked       bool               `json:"blocked"`
+	Obstacle      string             `json:"obstacle,omitempty"`
+	Unattended    string             `json:"unattended_refusal,omitempty"`
+	EarlyReads    []record.EarlyRead `json:"early_reads,omitempty"`
+	Blockers      []explainBlocker   `json:"blockers"`
+	Stages        []explainStage     `json:"stages"`
 }
 
 type explainBlocker struct {

@@ -35,6 +35,7 @@ type Text struct {
 	*Console
 	Verbose bool
 	Quiet   bool          // leave out the engine's progress lines
+	Between bool          // the user has a command for after each early stage
 	Engine  func() string // names the engine, once a run turns out to be staged
 
 	introduced bool
@@ -161,6 +162,9 @@ func (t *Text) propose(s record.Stage, planned *runner.Plan) {
 	if s.Early || s.Number > 1 {
 		t.styled(false, bold, "\n"+standing(s, planned))
 	}
+	if s.Early && t.Between {
+		t.printf("Your -between command runs after each early stage.\n")
+	}
 	// Cautions come after the plan, so that they stand next to the question.
 	for _, group := range cautionGroups(s) {
 		t.printf("\n")
@@ -200,7 +204,10 @@ func (t *Text) applied(s *stage.Stage) {
 }
 
 func blockerName(b record.Blocker) string {
-	name := fmt.Sprintf("%s (%s, %s)", b.Address, b.Argument, b.Place)
+	name := b.Address
+	if b.Argument != "" {
+		name += fmt.Sprintf(" (%s, %s)", b.Argument, b.Place)
+	}
 	if b.Forecast {
 		name += " [forecast]"
 	}

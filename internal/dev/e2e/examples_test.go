@@ -33,6 +33,13 @@ func TestDestroyAndRecreateExample(t *testing.T) {
 	}
 }
 
+func TestPushBetweenExample(t *testing.T) {
+	t.Parallel()
+	p := example(t, "push-between")
+	p.run(0, "sh", "-ec", regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(p.read("README.md"))[1])
+	p.holds("terraform_data.registry", "terraform_data.service")
+}
+
 var bootstrapped = []string{"terraform_data.account", `terraform_data.network["north"]`, `terraform_data.network["south"]`}
 
 func TestBootstrapExample(t *testing.T) {

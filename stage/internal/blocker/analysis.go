@@ -29,18 +29,28 @@ func Stageable(d diag.Diagnostic) bool {
 	return Classify([]diag.Diagnostic{d}, Plan) == StageSources
 }
 
-// Analyse finds the blockers behind a failed plan's errors. It fails if any error is beyond staging.
-func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) (Analysis, error) {
+// Analyse finds the blockers behind a failed plan's errors. It fails if any error is beyond
+// staging, unless the pending changes that the user has declared to come first may cure it.
+func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, first []addr.Addr, done func(addr.Addr) bool) (Analysis, error) {
 	d := Diagnose(g, errors, facts)
-	switch {
-	case g.Err() != nil:
+	if g.Err() != nil {
 		return Analysis{}, stop.Refuse(stop.Other{Err: g.Err()}, errors...)
-	case len(d.Blockers) == 0:
-		return Analysis{}, stop.Fail(stop.PlanFailed{}, errors...)
-	case len(d.Unrelated) > 0:
-		return Analysis{}, stop.Refuse(stop.UnrelatedError{}, d.Unrelated...)
 	}
-	return Analysis{View: d.View, Blockers: d.View.Forecast(d.Blockers), Errors: errors, OnlyKeys: d.OnlyKeys}, nil
+	if facts.Values.Basis == plan.StateToDestroy && Classify(errors, DestroyPlan) == SkipRefresh {
+		return Analysis{View: d.View, Blockers: append(d.Blockers, refreshBlockers(g, d.Unrelated)...), Errors: errors}, nil
+	}
+	declared, err := DeclaredFirst(d.View, first, done)
+	switch {
+	case err != nil:
+		return Analysis{}, err
+	case len(declared) > 0:
+	case len(d.Blockers) == 0:
+		return Analysis{}, stop.Fail(stop.PlanFailed{Namesakes: namesakes(d.View, errors)}, errors...)
+	case len(d.Unrelated) > 0:
+		return Analysis{}, stop.Refuse(stop.UnrelatedError{Namesakes: namesakes(d.View, d.Unrelated)}, d.Unrelated...)
+	}
+	blockers := d.View.Forecast(append(d.Blockers, declared...))
+	return Analysis{View: d.View, Blockers: blockers, Errors: errors, OnlyKeys: d.OnlyKeys && len(d.Unrelated)+len(first) == 0}, nil
 }
 
 // Basis says how much of the configuration the analysis has values for.
@@ -55,7 +65,10 @@ func (a Analysis) Reported() []graph.Blocker {
 func (a Analysis) Widened(level graph.Level) Analysis {
 	reported := a.Reported()
 	for i, b := range reported {
-		reported[i] = a.View.Widen(b, level)
+		// A guess is tried as it is, and what is declared has no references to follow.
+		if !IsGuess(b) && b.Addr != rest {
+			reported[i] = a.View.Widen(b, level)
+		}
 	}
 	a.Blockers = a.View.Forecast(reported)
 	return a

@@ -56,8 +56,8 @@ type kind interface {
 // kinds is tried in order: those that go by exact words come first.
 var kinds = []kind{
 	unknownImport{}, unknownKeys{}, unknownProviderKey{}, unknownLifecycle{}, missingFile{},
-	unknownProvider{}, missingDefinition{}, rejectedDynamic{},
-	inconsistentPlan{}, earlyOutput{},
+	invalidPlan{}, unknownProvider{}, missingDefinition{}, rejectedDynamic{}, providerFile{}, earlyRead{},
+	failedRefresh{}, inconsistentPlan{}, deferredRead{}, earlyOutput{},
 }
 
 // wordsOnly is embedded by the kinds that need no trace.
@@ -116,6 +116,9 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 		}
 		seen[key] = true
 		f := failure{Diagnostic: d}
+		if subject, _, ok := invalidPlanSubject(d); ok {
+			d.Address = subject.String()
+		}
 		if a, err := addr.Parse(d.Address); err == nil {
 			f.resource, f.nodes = a, []graph.Node{graph.NodeOf(a)}
 			facts.Failed = append(facts.Failed, f.nodes...)

@@ -23,11 +23,15 @@ import {
 }
 resource "helm_release" "operator" {}
 resource "kubectl_manifest" "object" { depends_on = [helm_release.operator, cluster.other] }
+resource "local_file" "settings" { filename = "./out/settings" }
+provider "cloud" { config_files = ["out/settings"] }
+provider "other" { config_files = ["out/typo"] }
 `
 
 const planned = `{"resource_changes": [
 {"mode": "managed", "type": "cluster", "name": "main", "change": {"actions": ["create"], "after": {}, "after_unknown": {"endpoint": true}}},
 {"mode": "managed", "type": "cluster", "name": "other", "change": {"actions": ["create"], "after": {}, "after_unknown": {"name": true}}},
+{"mode": "managed", "type": "local_file", "name": "settings", "change": {"actions": ["create"], "after": {"filename": "./out/settings"}}},
 {"mode": "managed", "type": "helm_release", "name": "operator", "change": {"actions": ["create"], "after": {}}}]}`
 
 func TestDiagnoseFindsTheSourceOrNone(t *testing.T) {
@@ -49,6 +53,9 @@ func TestDiagnoseFindsTheSourceOrNone(t *testing.T) {
 		"the provider itself fails":                 {diag.Diagnostic{Summary: "no server defined", Address: `provider["hashicorp/kubernetes"]`, File: "main.tf", Line: 3}, "cluster.main"},
 		"the engine's own error there":              {diag.Diagnostic{Summary: "Resource precondition failed", File: "main.tf", Line: 4}, ""},
 		"an import's identity":                      {diag.Diagnostic{Summary: "Invalid import identity argument", Detail: untilApply, File: "main.tf", Line: 8}, "cluster.other"},
+		"a provider's file is yet to be written":    {diag.Diagnostic{Summary: "no profile", Address: `provider["a/cloud"]`, File: "main.tf", Line: 13}, "local_file.settings"},
+		"nothing writes a provider's file":          {diag.Diagnostic{Summary: "no profile", Address: `provider["a/other"]`, File: "main.tf", Line: 14}, ""},
+		"an invalid plan for a known argument":      {diag.Diagnostic{Summary: "Provider produced invalid plan", Detail: "planned an invalid value for local_file.settings.filename: no"}, ""},
 		"a kind that a chart installs":              {diag.Diagnostic{Summary: `no matches for kind "A" in group "b"`, Address: "kubectl_manifest.object"}, "helm_release.operator"},
 		"a kind that nothing installs":              {diag.Diagnostic{Summary: `no matches for kind "A" in group "b"`, Address: "plain_thing.a"}, ""},
 	} {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tfstage/graph"
+	"tfstage/internal/addr"
 	"tfstage/internal/diag"
 	"tfstage/internal/plan"
 )
@@ -37,9 +38,23 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 				return v.Whole() && !v.Provisioned(s.Addr)
 			})
 		}
-		found = append(found, v.BlockedBy(v.Address(n), "file", f.place(), graph.File, writers)...)
+		cause := graph.File
+		if len(writers) == 0 {
+			// A data source can write a file when it is read, as one that makes an archive does.
+			cause = Guessed
+			writers = slices.DeleteFunc(v.PathInputs(n, f.Line), func(s graph.Source) bool { return !defersRead(v, s) })
+		}
+		found = append(found, v.BlockedBy(v.Address(n), "file", f.place(), cause, writers)...)
 	}
 	return found
+}
+
+// defersRead reports whether a source's path has a data source that the plan has put off.
+func defersRead(v *graph.View, s graph.Source) bool {
+	return slices.ContainsFunc(s.Path, func(hop graph.Hop) bool {
+		data, err := addr.Parse(hop.Name)
+		return hop.Spread == graph.DataSource && err == nil && len(v.Values().ChangesOf(data.Module.Path(), data.Name)) > 0
+	})
 }
 
 // names reports whether a planned object holds the path of file or of a folder above it.

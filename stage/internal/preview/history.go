@@ -15,6 +15,8 @@ type History struct {
 	Account owed.Account
 	// Applied has each instance that the run has changed, with the change where that was read.
 	Applied map[addr.Addr]*plan.Change
+	// Times is how often the run has changed each.
+	Times map[addr.Addr]int
 	// Swept has the instances whose deposed objects a stage was to delete.
 	Swept map[addr.Addr]bool
 }

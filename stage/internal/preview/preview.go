@@ -91,7 +91,7 @@ func (p *Preview) expectStages() {
 			return p.done(a) || slices.ContainsFunc(p.Early, func(s Stage) bool { return s.Selection.Brings(a) })
 		}
 		if s := route.Choose(p.Analysis, round, p.policy.Policy, done); !s.Empty() {
-			safety.Complete(s, left)
+			safety.Complete(s, p.Sources(round), left)
 			left = without(left, s.Expected(left))
 			p.Early = append(p.Early, Stage{Selection: s})
 		}
@@ -164,6 +164,11 @@ func (p *Preview) describe(first *plan.Plan) {
 	}
 	// The first stage tells of what lies ahead, since it is the one that is asked about.
 	next := &p.Early[0]
+	for _, b := range next.Unblocks {
+		if blocker.IsGuess(b) {
+			next.Cautions = append(next.Cautions, record.Caution{Kind: record.Guess, Addr: b.Addr, File: b.Place.File, Line: b.Place.Line})
+		}
+	}
 	triggered := next.Debts.Addrs()
 	next.Cautions = slices.Concat(next.Cautions, safety.Repeats(p.View, early, triggered),
 		safety.LaterDestroys(p.Known(), slices.Concat(triggered, p.history.Account.Triggered()), next.Values, p.Records()[1:]), possible)

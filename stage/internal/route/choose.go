@@ -48,7 +48,7 @@ func reasonFor(a blocker.Analysis, b graph.Blocker, source graph.Source) record.
 	switch {
 	case source.Fallback:
 		return record.Fallback
-	case source.Round > 1 || a.Basis() == plan.Forecast:
+	case source.Round > 1 || source.Cause == blocker.Guessed || a.Basis() == plan.Forecast:
 		return record.Forecast
 	case source.Doubt == graph.Sure || onlyCandidate:
 		return record.Needed

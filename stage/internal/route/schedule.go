@@ -6,6 +6,7 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
+	"tfstage/internal/plan"
 	"tfstage/stage/internal/blocker"
 )
 
@@ -14,7 +15,7 @@ type Blocked func(graph.Node) bool
 
 // BlockedIn returns what the blockers hold back once the rounds before this one have been applied.
 func BlockedIn(a blocker.Analysis, round int) Blocked {
-	if round == 1 {
+	if round == 1 && a.Basis() != plan.Forecast {
 		return func(n graph.Node) bool { return a.View.Behind(a.View.Address(n)) }
 	}
 	var open []graph.Node

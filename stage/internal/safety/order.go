@@ -13,10 +13,11 @@ import (
 )
 
 // Complete adds the targets that a stage is already known to need. known is the changes still to come.
-func Complete(s *route.Selection, known []*plan.Change) {
+func Complete(s *route.Selection, sources []graph.Source, known []*plan.Change) {
 	if s.Round == 1 {
 		addMoves(s)
 	}
+	addLookedFor(s, sources)
 	for s.Normalize(); addDependents(s, s.Expected(known), known); s.Normalize() {
 		continue // what was added may have dependents of its own
 	}

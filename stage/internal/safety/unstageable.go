@@ -64,6 +64,8 @@ func mustSettle(s graph.Source) bool {
 	switch {
 	case s.Fallback || s.Doubt == graph.Possible:
 		return false // it may not be needed at all
+	case s.Cause == blocker.Guessed || s.Cause == blocker.Declared:
+		return false // it is applied once, and the next plan tells
 	case s.Cause == graph.File || s.Cause == graph.Definition:
 		return false // what it wrote is there, even if it will be written again
 	}

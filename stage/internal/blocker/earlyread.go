@@ -1,0 +1,62 @@
+package blocker
+
+import (
+	"slices"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+	"tfstage/internal/plan"
+)
+
+// earlyRead is a read, an index or an attribute that fails on something which is about to change.
+// A typo looks the same, so its stage is only a guess.
+type earlyRead struct{}
+
+// Guessed is the cause of a source that is only a guess.
+const Guessed graph.Cause = "early_read"
+
+// IsGuess reports whether a blocker may not be one at all.
+func IsGuess(b graph.Blocker) bool { return len(b.Sources) > 0 && b.Sources[0].Cause == Guessed }
+
+var lookupFailures = []string{"Invalid index", "Unsupported attribute", "Attempt to get attribute from null value", "Attempt to index null value"}
+
+// failedRead reports whether a data source could not be read, or did not give what its postcondition asks.
+func failedRead(d diag.Diagnostic) bool {
+	a, err := addr.Parse(d.Address)
+	return err == nil && strings.HasPrefix(a.Name, "data.") || strings.HasPrefix(d.Context, "data.") && d.Summary == "Resource postcondition failed"
+}
+
+func (earlyRead) remedy(d diag.Diagnostic, phase Phase) Remedy {
+	return whenPlanning(failedRead(d) || slices.Contains(lookupFailures, d.Summary) || d.Summary == "Error in function call" && d.Says("empty list"), phase)
+}
+
+func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
+	// The engine saves no plan after an error that validation finds.
+	if v.Values().Basis != plan.WholePlan {
+		return nil
+	}
+	argument, line := "expression", f.Line
+	if failedRead(f.Diagnostic) {
+		argument, line = "read", 0
+	}
+	var found []graph.Blocker
+	for _, n := range f.nodes {
+		found = append(found, v.BlockedBy(v.Address(n), argument, f.place(), Guessed, v.PendingInputs(n, line))...)
+	}
+	return found
+}
+
+// namesakes returns the pending resources that have the same value for an argument as a data source that failed.
+func namesakes(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
+	var found []addr.Addr
+	for _, d := range errors {
+		if a, err := addr.Parse(d.Address); err == nil && failedRead(d) {
+			for _, source := range v.Namesakes(graph.NodeOf(a), false) {
+				found = append(found, source.Addr.Block())
+			}
+		}
+	}
+	return addr.Sorted(found)
+}

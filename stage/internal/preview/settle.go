@@ -1,0 +1,47 @@
+package preview
+
+import (
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// Leftovers sorts the changes of a plan that was made after the last stage.
+// perpetual is those that every plan has, with what cannot be applied without one of them.
+func Leftovers(view *graph.View, history History) (fresh, perpetual []addr.Addr) {
+	pending := view.Values().Pending()
+	var repeating []graph.Node
+	for _, c := range pending {
+		if comesAgain(view, c, history) {
+			repeating = append(repeating, graph.NodeOf(c.Addr))
+		}
+	}
+	below := view.Below(repeating)
+	for _, c := range pending {
+		if below(graph.NodeOf(c.Addr)) {
+			perpetual = append(perpetual, c.Addr)
+		} else {
+			fresh = append(fresh, c.Addr)
+		}
+	}
+	return addr.Sorted(fresh), addr.Sorted(perpetual)
+}
+
+func comesAgain(view *graph.View, c *plan.Change, history History) bool {
+	before, applied := history.Applied[c.Addr]
+	switch {
+	case !applied || c.Deposed:
+		return false
+	case history.Times[c.Addr] > 1 || view.AlwaysReplaced(c.Addr) != nil || view.Unanswered(c.Addr):
+		return true
+	case c.Actions.Create():
+		return false // something has deleted it since, perhaps the same apply
+	}
+	// It is the same change if it sets nothing that the applied one did not.
+	return before == nil || !slices.ContainsFunc(c.Attributes(), func(name string) bool {
+		now := plan.Open(c.After).At(name)
+		return now != nil && string(now) != string(plan.Open(before.After).At(name))
+	})
+}
