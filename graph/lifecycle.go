@@ -153,9 +153,10 @@ func (g *Graph) Watchers(a addr.Addr) []Node {
 }
 
 // OnlyWatches reports whether nothing but replace_triggered_by makes watcher depend on watched.
+// A destroy-time provisioner may use watched in ways that no reference shows.
 func (g *Graph) OnlyWatches(watcher, watched Node) bool {
 	b := g.deps.Block(watcher)
-	if b == nil {
+	if b == nil || b.ProvisionsOnDestroy() {
 		return false
 	}
 	triggers := g.deps.Referred(watcher.Path, b.Meta["replace_triggered_by"])

@@ -90,6 +90,11 @@ func (b *Block) Label() string {
 // Managed reports whether b is a resource that the engine creates.
 func (b *Block) Managed() bool { return b.Kind == Resource && strings.Count(b.Name, ".") == 1 }
 
+// ProvisionsOnDestroy reports whether deleting an object of b may run a provisioner.
+func (b *Block) ProvisionsOnDestroy() bool {
+	return slices.ContainsFunc(b.provisioners, func(e *Expr) bool { return e.Name == "when" && Dotted(e.Syntax) != "create" })
+}
+
 // ActionTriggers returns the action_trigger blocks of a resource.
 func (b *Block) ActionTriggers() []*Nested {
 	return slices.DeleteFunc(slices.Clone(b.Nested), func(n *Nested) bool { return n.Type != "action_trigger" })
