@@ -74,7 +74,7 @@ func TestOneSignalReachesTheEngineOnce(t *testing.T) {
 			p.await(&b.printed, waiting, 1)
 			b.signal(tc.signal, tc.toGroup)
 			code, printed := b.wait(), b.printed.String()
-			if code != 1 || strings.Count(printed, "Interrupt received") != 1 || strings.Contains(printed, "Two interrupts") || strings.Contains(printed, "Stage 2") {
+			if code != 1 || strings.Count(printed, "Interrupt received") != 1 || strings.Contains(printed, "Two interrupts") || strings.Contains(printed, "Stage 2 of") {
 				t.Errorf("exit code %d, want 1 after one interrupt and no second stage:\n%s", code, printed)
 			}
 			if outcome := p.report().Outcome; outcome != "interrupted" || p.leftovers() != nil {
