@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/go-version"
@@ -51,6 +52,8 @@ func (v Version) Has(t Trait) bool {
 	return first != "" && v.Number.Core().GreaterThanOrEqual(version.Must(version.NewVersion(first)))
 }
 
+var tofuBanner = regexp.MustCompile(`(?m)^OpenTofu v(\S+)`)
+
 func askVersion(path, dir string, env []string) (Version, error) {
 	variables := map[string]string{}
 	for _, entry := range env {
@@ -67,6 +70,10 @@ func askVersion(path, dir string, env []string) (Version, error) {
 	if err == nil {
 		tf.SetStdout(&printed)
 		number, _, err = tf.Version(context.Background(), true)
+	}
+	// A wrapper's own lines spoil the JSON, and terraform-exec then reads only Terraform's banner.
+	if banner := tofuBanner.FindStringSubmatch(printed.String()); err != nil && banner != nil {
+		number, err = version.NewVersion(banner[1])
 	}
 	if err != nil {
 		return Version{}, fmt.Errorf("%s does not tell its version; check that it is terraform or tofu: %w", path, err)
