@@ -22,7 +22,7 @@ func (p *Preview) CanForecast(history History) bool {
 		return false // only keys can be evaluated, and only from a whole plan
 	case p.policy.Strategy != route.Minimal{} || p.policy.Bounded:
 		return false // riders and bounds are read from a whole plan
-	case len(p.View.Values().Unplanned()) > 0:
+	case p.Basis() == plan.WholePlan && len(p.View.Values().Unplanned()) > 0:
 		return false // only the engine can tell what becomes of an object that exists
 	case len(history.Account.Due()) > 0:
 		return false // a replacement is no creation
