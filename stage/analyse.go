@@ -22,7 +22,7 @@ func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis
 		return analyseWorking(ctx, r, whole)
 	}
 	errs := diag.Errors(whole.Diagnostics)
-	if !mayBeStaged(r, whole) {
+	if !mayBeStaged(r, whole, errs) {
 		return nil, stop.Fail(stop.PlanFailed{}, whole.Diagnostics...)
 	}
 	r.Events(Working{Stage: r.history().Stages + 1, Blocked: true})
@@ -53,8 +53,7 @@ func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis
 }
 
 // mayBeStaged is a first sieve for a failed plan, which saves reading its values.
-func mayBeStaged(r *run, whole *runner.Plan) bool {
-	errs := diag.Errors(whole.Diagnostics)
+func mayBeStaged(r *run, whole *runner.Plan, errs []diag.Diagnostic) bool {
 	switch {
 	case r.mode.RefreshOnly:
 		return false

@@ -63,11 +63,11 @@ type Reason string
 
 // The reasons, strongest first.
 const (
-	Needed   Reason = "needed"   // the engine or the plan's values prove it
-	Forecast Reason = "forecast" // expected to be needed
-	Fallback Reason = "fallback" // referred to, so perhaps needed
-	Safety   Reason = "safety"   // leaving it out would change the outcome
-	Eager    Reason = "eager"    // rides along
+	Needed   = Reason(record.Needed)   // the engine or the plan's values prove it
+	Forecast = Reason(record.Forecast) // expected to be needed
+	Fallback = Reason(record.Fallback) // referred to, so perhaps needed
+	Safety   = Reason(record.Safety)   // leaving it out would change the outcome
+	Eager    = Reason(record.Eager)    // rides along
 )
 
 // Target is an address given to -target.
