@@ -75,7 +75,7 @@ func (r *run) earlyStage(ctx context.Context, whole *runner.Plan, ahead *preview
 	for ahead.Refusal == nil {
 		// 4. Plan the targets, and check that plan against the whole one.
 		targets := ahead.Early[0].Selection
-		planned, err := r.plan(ctx, runner.PlanRequest{Targets: targets.Addrs()})
+		planned, err := r.plan(ctx, runner.PlanRequest{Targets: targets.ForEngine()})
 		if err != nil {
 			return nil, err
 		}

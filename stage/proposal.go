@@ -79,7 +79,7 @@ func (r *run) forecastStage(ctx context.Context, last *preview.Preview) (*propos
 	if ahead == nil {
 		return nil, nil
 	}
-	planned, err := r.plan(ctx, runner.PlanRequest{Targets: ahead.Early[0].Selection.Addrs()})
+	planned, err := r.plan(ctx, runner.PlanRequest{Targets: ahead.Early[0].Selection.ForEngine()})
 	if err != nil {
 		return nil, err
 	}

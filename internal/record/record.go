@@ -72,15 +72,6 @@ type Target struct {
 	Why    string    `json:"why,omitempty"` // set for Safety
 }
 
-// AddrsOf returns the addresses of targets.
-func AddrsOf(targets []Target) []addr.Addr {
-	var addrs []addr.Addr
-	for _, t := range targets {
-		addrs = append(addrs, t.Addr)
-	}
-	return addrs
-}
-
 // Place is a line in a configuration file.
 type Place struct {
 	File string `json:"file"`

@@ -125,6 +125,15 @@ func (s *Selection) Targets() []record.Target {
 	return targets
 }
 
+// ForEngine returns what the stage is planned with. Unlike Addrs, it has the shields.
+func (s *Selection) ForEngine() []addr.Addr {
+	var addrs []addr.Addr
+	for _, t := range s.Targets() {
+		addrs = append(addrs, t.Addr)
+	}
+	return addrs
+}
+
 // Shield keeps the engine from planning a block of its own accord, by a target with a key that no instance has.
 // It reports whether that is new.
 func (s *Selection) Shield(block addr.Addr) bool {
