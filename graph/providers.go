@@ -32,6 +32,9 @@ func (g *Graph) findDerivedProviders() bool {
 	return false
 }
 
+// ProviderOf returns the provider block that configures a resource, if there is one.
+func (g *Graph) ProviderOf(resource Node) (Node, bool) { return g.deps.ProviderOf(resource) }
+
 func (g *Graph) managed(n Node) bool {
 	b := g.deps.Block(n)
 	return b != nil && b.Managed()

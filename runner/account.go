@@ -14,12 +14,10 @@ import (
 // some, and an import has none.
 func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t transcript) error {
 	explained := a.Failed && len(diag.Errors(t.diagnostics)) > 0 && t.code > 0 && t.whole
-	counted, tallied := a.Counts, t.counts
-	counted.Forget, tallied.Forget = 0, 0 // not every engine tallies them
 	if explained {
 		return nil
 	}
-	if !a.Failed && t.summary != "" && counted == tallied {
+	if !a.Failed && t.summary != "" && sameTally(a.Counts, t.counts) {
 		for address, action := range t.unhooked {
 			if a.Done[address] == "" {
 				a.Done[address] = action
@@ -34,9 +32,7 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t tra
 		state, err = e.State(ctx)
 	}
 	if err != nil {
-		// Callers must not take a missing event for a change that never began.
-		a.Failed = true
-		return fmt.Errorf("the apply has ended, but what it did could not be read: %w", err)
+		return unreadable(a, err)
 	}
 	a.addUnreported(planned, state)
 	if t.summary != "" {
@@ -44,6 +40,21 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t tra
 		a.Counts = t.counts
 	}
 	return nil
+}
+
+func sameTally(a, b Counts) bool {
+	a.Forget, b.Forget = 0, 0 // not every engine tallies them
+	return a == b
+}
+
+// unreadable fails an apply whose account could not be read, if err says so.
+// Callers must not take a missing event for a change that never began.
+func unreadable(a *Applied, err error) error {
+	if err == nil {
+		return nil
+	}
+	a.Failed = true
+	return fmt.Errorf("the apply has ended, but what it did could not be read: %w", err)
 }
 
 // addUnreported takes the planned changes that the state shows to be made. With no state, all of them were.

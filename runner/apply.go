@@ -29,6 +29,10 @@ type Applied struct {
 	StateUnsaved bool
 }
 
+func newApplied() *Applied {
+	return &Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}}
+}
+
 // Adopt takes a private copy of a plan that was saved earlier, so that the file
 // that is checked is the file that is applied. targeted says that tfstage chose its targets.
 func (e *Engine) Adopt(path string, targeted bool) (*Plan, error) {
@@ -36,7 +40,7 @@ func (e *Engine) Adopt(path string, targeted bool) (*Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the saved plan: %w", err)
 	}
-	p := &Plan{File: e.scratch.file(filepath.Base(path)), HasChanges: true, targeted: targeted, adopted: true}
+	p := &Plan{File: e.scratch.file(filepath.Base(path)), Remote: isRemote(path), HasChanges: true, targeted: targeted, adopted: true}
 	if err := os.WriteFile(p.File, content, 0o600); err != nil {
 		return nil, scratchError(err)
 	}
@@ -50,16 +54,19 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	if err != nil {
 		return nil, err
 	}
-	hasEvents := version.Has(applyEvents) && !isRemote(p.File)
+	if p.Remote && !p.HasChanges {
+		return newApplied(), nil // the service has finished that run, and would refuse
+	}
+	hasEvents := version.Has(applyEvents) && !p.Remote
 	if err := e.scratch.probe(); err != nil {
 		return nil, err
 	}
-	if version.Has(PlanJSON) && !isRemote(p.File) {
+	if version.Has(PlanJSON) {
 		if err := e.checkNeedsNoApproval(ctx, p, version); err != nil {
 			return nil, err
 		}
 	}
-	a := &Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}}
+	a := newApplied()
 	emit = e.restoring(emit)
 	stdout := e.applyReader(p, hasEvents, func(line Line) {
 		a.record(line)
@@ -70,17 +77,25 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	if err != nil {
 		return nil, err
 	}
+	if p.Remote && isEmptyRun(t) {
+		return a, nil
+	}
 	e.Flags, e.planned = e.Flags.AfterApply(), nil
 	if t.body != "" {
-		emit(Line{Text: t.body})
+		emit(Line{Text: t.body, Stderr: t.remote && e.Flags.Bool("json", false)})
 	}
 	a.Failed, a.Summary, a.Outputs = t.failed, t.summary, e.restore(t.outputs)
 	a.StateUnsaved = a.Failed && e.unsavedStateTime().After(unsavedBefore)
 	a.Diagnostics, a.Caused = e.sortDiagnostics(t.diagnostics, p.targeted, p.targeted || hasEvents)
-	if hasEvents {
-		// An interrupt must not keep the records from being right.
+	// An interrupt must not keep the records from being right.
+	switch {
+	case hasEvents:
 		err = e.completeAccount(context.WithoutCancel(ctx), p, a, t)
-	} else if t.summary != "" {
+	case p.Remote:
+		// The service works on when the engine stops watching.
+		e.noteRun(t.runAddress, a.Failed && (ctx.Err() != nil || len(a.Begun) == 0))
+		err = e.finishRemoteApply(context.WithoutCancel(ctx), p, a, t)
+	case t.summary != "":
 		a.Counts = t.counts
 	}
 	err = cmp.Or(err, e.keepEvents(t.events))
@@ -92,13 +107,17 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 
 func (e *Engine) applyReader(p *Plan, hasEvents bool, emit func(Line)) reader {
 	quiet := e.Flags.Bool("concise", false)
+	var local reader = &humanReader{emit: emit, applying: true, quiet: quiet}
 	switch {
 	case e.Flags.Bool("json", false):
-		return &machineReader{emit: emit, applying: true, replanned: !p.adopted, announced: &e.announced}
+		local = &machineReader{emit: emit, applying: true, replanned: !p.adopted, announced: &e.announced}
 	case hasEvents:
-		return &machineReader{emit: emit, applying: true, narrator: &narrator{quiet: quiet}}
+		local = &machineReader{emit: emit, applying: true, narrator: &narrator{quiet: quiet}}
 	}
-	return &humanReader{emit: emit, applying: true, quiet: quiet}
+	if !p.Remote {
+		return local
+	}
+	return e.orHosted(local, &humanReader{emit: emit, applying: true, quiet: quiet})
 }
 
 // checkNeedsNoApproval confirms that a plan which was taken for empty, and so not asked about, is empty.

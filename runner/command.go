@@ -50,7 +50,11 @@ func planCommand(user Flags, request PlanRequest, out string) command {
 	if len(flags.Only("json-into")) > 0 {
 		flags = append(flags.Without("json-into"), NewFlag("json-into", out+eventsSuffix))
 	}
-	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"), NewFlag("out", out))
+	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"))
+	if request.Speculative {
+		return command{name: "plan", flags: flags, env: []string{"TF_IN_AUTOMATION=1"}}
+	}
+	flags = append(flags, NewFlag("out", out))
 	// In automation the engine leaves out the notice that shows its output to be whole.
 	return command{name: "plan", flags: flags, env: []string{"TF_IN_AUTOMATION="}}
 }

@@ -37,6 +37,8 @@ type Engine struct {
 	planned       *revision         // of the state at the last plan; nil after an apply
 	keptEvents    bool              // the file of -json-into has been begun
 	announced     bool              // the version event of -json has been passed on
+	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
+	waiting       []string          // as in WaitingRuns
 }
 
 // New checks the folder, and starts finding out the engine's version. It fixes the

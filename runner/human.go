@@ -149,17 +149,39 @@ func (t *transcript) readPlanLine(plain string) {
 	if strings.HasPrefix(plain, "Plan: ") {
 		t.counts = parseTally(plain)
 	}
-	if header, ok := strings.CutPrefix(plain, "  # "); ok {
-		switch a, rest, addressed := addr.Cut(header); {
-		case !addressed || rest == " will be read during apply":
-		case rest == " will be created":
-			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})
-		default:
-			t.notOnlyCreates = true
-		}
+	// What is forgotten has one space less.
+	if header, ok := strings.CutPrefix(strings.Replace(plain, "  # ", " # ", 1), " # "); ok {
+		t.readHeader(header)
 	} else if mark, entry, _ := strings.Cut(strings.TrimPrefix(plain, "  "), " "); legacyMarks[mark] != nil {
 		if a, rest, addressed := addr.Cut(entry); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {
 			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: legacyMarks[mark]})
 		}
+	}
+}
+
+// headerActions is the words of a change's header, by what they tell. Any other header counts as an update.
+var headerActions = []struct {
+	words   *regexp.Regexp
+	actions tfjson.Actions
+}{
+	{regexp.MustCompile(`^ (will be read during apply|has changed|has been deleted)$`), nil},
+	{regexp.MustCompile(`^ will be created$`), tfjson.Actions{tfjson.ActionCreate}},
+	{regexp.MustCompile(`will no longer be managed|will be removed from`), tfjson.Actions{tfjson.ActionForget}},
+	{regexp.MustCompile(`be replaced`), tfjson.Actions{tfjson.ActionDelete, tfjson.ActionCreate}},
+	{regexp.MustCompile(`will be destroyed`), tfjson.Actions{tfjson.ActionDelete}},
+	{regexp.MustCompile(``), tfjson.Actions{tfjson.ActionUpdate}},
+}
+
+func (t *transcript) readHeader(header string) {
+	a, rest, addressed := addr.Cut(header)
+	for _, kind := range headerActions {
+		if !addressed || !kind.words.MatchString(rest) {
+			continue
+		}
+		if kind.actions != nil {
+			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: kind.actions})
+			t.notOnlyCreates = t.notOnlyCreates || !kind.actions.Create()
+		}
+		return
 	}
 }

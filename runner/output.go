@@ -19,6 +19,7 @@ type Diagnostic = diag.Diagnostic
 type Line struct {
 	Text   string // with its line end; empty if the user asked not to see such lines
 	Stderr bool
+	Notice bool // it tells where a remote run is, or what that waits for
 	Step   Step
 	Addr   addr.Addr // set with Step
 	Verb   string    // create, update, delete, import or forget; set with Started and Finished
@@ -58,7 +59,9 @@ type transcript struct {
 	failed      bool
 	diagnostics []diag.Diagnostic
 	counts      Counts
-	whole       bool // nothing suggests that output was lost
+	whole       bool   // nothing suggests that output was lost
+	remote      bool   // the engine said that a service runs the command
+	runAddress  string // of that run, once it was started
 
 	body           string // a plan's rendering
 	saysNoChanges  bool

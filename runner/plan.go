@@ -21,11 +21,14 @@ type PlanRequest struct {
 	// Replace takes the place of the user's -replace.
 	Replace     []addr.Addr
 	SkipRefresh bool
+	// Speculative says that the plan is only to be looked at. A service then gets no run that could be confirmed.
+	Speculative bool
 }
 
 // Plan is the outcome of planning.
 type Plan struct {
 	File       string // empty if the engine saved nothing
+	Remote     bool   // the file only points at a run of a service
 	Failed     bool
 	HasChanges bool
 	Rendering  string // the engine's own; of a failed plan it is partial
@@ -42,67 +45,104 @@ type Plan struct {
 	targeted bool
 	adopted  bool
 	shown    []byte // its JSON, once it has been asked for
+	withheld bool   // the service would not give that
 }
 
 // Plan makes a saved plan. A plan that fails is a result and not an error.
 func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line)) (*Plan, error) {
+	request.Speculative = request.Speculative && e.maySpeculate()
 	p := &Plan{File: e.scratch.file("tfplan"), targeted: len(request.Targets) > 0}
 	emit = e.restoring(emit)
-	var stdout reader = &humanReader{emit: emit, quiet: e.Flags.Bool("concise", false), private: filepath.Base(e.scratch.dir)}
-	if e.Flags.Bool("json", false) {
-		stdout = &machineReader{emit: emit, announced: &e.announced}
-	}
-	t, err := e.transcribe(ctx, planCommand(e.Flags, request, p.File), stdout, emit)
+	t, err := e.transcribe(ctx, planCommand(e.Flags, request, p.File), e.planReader(emit), emit)
 	if err != nil {
 		return nil, err
 	}
+	if request.Speculative && !t.remote {
+		// Nothing tells the execution mode beforehand, and a local plan has to be saved to be read.
+		e.runsLocally = true
+		return e.Plan(ctx, request, emit)
+	}
+	if request.Speculative && t.runAddress != "" {
+		if err := writeBookmark(p.File, t.runAddress); err != nil {
+			return nil, scratchError(err)
+		}
+	}
+	e.readPlan(p, t)
+	ended := p.File != "" && (p.Failed || !p.HasChanges)
+	e.noteRun(t.runAddress, !request.Speculative && !ended)
+	if err := e.checkPlan(ctx, p, t); err != nil || !t.remote {
+		return p, err
+	}
+	return p, e.finishRemotePlan(ctx, p, emit)
+}
+
+func (e *Engine) planReader(emit func(Line)) reader {
+	text := func() *humanReader {
+		return &humanReader{emit: emit, quiet: e.Flags.Bool("concise", false), private: filepath.Base(e.scratch.dir)}
+	}
+	if e.Flags.Bool("json", false) {
+		return e.orHosted(&machineReader{emit: emit, announced: &e.announced}, text())
+	}
+	return e.orHosted(text(), text())
+}
+
+// readPlan fills in p from what the engine printed and saved.
+func (e *Engine) readPlan(p *Plan, t transcript) {
 	p.Failed, p.Rendering, p.Counts, p.Outline = t.failed, e.restore(t.body), t.counts, t.outline
 	p.OnlyCreates = !t.notOnlyCreates && len(t.outline) > 0 && t.counts == Counts{Add: len(t.outline)}
 	p.Diagnostics, p.Caused = e.sortDiagnostics(t.diagnostics, p.targeted, p.targeted)
 	if !exists(p.File) {
 		p.File = ""
 	}
-	p.StateChanged = e.noteState(p.File)
+	p.Remote, p.StateChanged = isRemote(p.File), e.noteState(p.File)
+	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
+	p.HasChanges = !p.Failed && (t.code == exitChanges || !t.saysNoChanges)
+}
+
+// checkPlan looks for a full disk behind a failure, and for lost output behind a success.
+func (e *Engine) checkPlan(ctx context.Context, p *Plan, t transcript) error {
 	if p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0) {
-		return p, e.scratch.probe()
+		return e.scratch.probe()
 	}
 	if p.Failed {
-		return p, nil
+		return nil
 	}
-	if err := e.keepPlanEvents(p); err != nil {
-		return nil, err
+	if !t.remote {
+		if err := e.keepPlanEvents(p); err != nil {
+			return err
+		}
 	}
-	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
-	p.HasChanges = t.code == exitChanges || !t.saysNoChanges
 	if p.HasChanges && !t.whole {
-		err = e.checkRendering(ctx, p, t.code == exitChanges)
+		return e.checkRendering(ctx, p, t)
 	}
-	return p, err
+	return nil
 }
 
 var errOutputLost = errors.New("part of the engine's output was lost, so the plan cannot be shown whole and nothing in it was applied; " +
 	"if a script wraps the engine, make it pass on all that the engine prints, or name the engine itself with -engine")
 
 // checkRendering compares a rendering that lacks its usual end with the plan's JSON, and settles HasChanges.
-func (e *Engine) checkRendering(ctx context.Context, p *Plan, exitedWithChanges bool) error {
+func (e *Engine) checkRendering(ctx context.Context, p *Plan, t transcript) error {
 	version, err := e.Version()
 	if err != nil {
 		return err
 	}
 	tallied := p.Counts != Counts{}
-	if !version.Has(PlanJSON) || isRemote(p.File) {
-		if !tallied && blank(p.Rendering) {
-			return errOutputLost
-		}
+	var values *plan.Plan
+	if version.Has(PlanJSON) {
+		values, err = e.decode(ctx, p)
+	}
+	switch {
+	case err != nil && !errors.Is(err, plan.ErrWithheld):
+		return err
+	case values == nil && !tallied && blank(p.Rendering):
+		return errOutputLost
+	case values == nil:
 		return nil
 	}
-	values, err := e.decode(ctx, p)
-	if err != nil {
-		return err
-	}
-	p.HasChanges = exitedWithChanges || e.changesAnything(values, version)
+	p.HasChanges = t.code == exitChanges || e.changesAnything(values, version)
 	shown := diag.Plain(p.Rendering)
-	if p.HasChanges && (blank(shown) || e.Flags.Bool("json", false)) {
+	if p.HasChanges && (blank(shown) || e.Flags.Bool("json", false) && !t.remote) {
 		return errOutputLost
 	}
 	for _, c := range values.Pending() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,14 +15,15 @@ import (
 // Show returns a saved plan as JSON. It holds secrets in clear.
 func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
 	// The safety checks, the report and the user's checks can each ask for one plan.
-	if p.shown == nil {
-		data, err := e.show(ctx, p.File)
-		if err != nil {
-			return nil, err
-		}
-		p.shown = data
+	var err error
+	if p.shown == nil && !p.withheld {
+		p.shown, err = e.show(ctx, p.File)
+		p.withheld = errors.Is(err, plan.ErrWithheld)
 	}
-	return p.shown, nil
+	if p.withheld {
+		return nil, plan.ErrWithheld
+	}
+	return p.shown, err
 }
 
 func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
@@ -63,6 +65,9 @@ func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
 		found, _ := diag.ParseText(stderr.String(), nil)
 		var summaries []string
 		for _, d := range diag.Errors(found) {
+			if d.Says("admin permissions on the workspace") {
+				return nil, plan.ErrWithheld
+			}
 			if !d.Unsure {
 				summaries = append(summaries, d.Summary)
 			}

@@ -2,7 +2,9 @@ package runner
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"tfstage/internal/plan"
@@ -43,6 +45,22 @@ func readVariables(path string) hcl.Attributes {
 	file, _ := parse(source, path)
 	attributes, _ := file.Body.JustAttributes()
 	return attributes
+}
+
+// GivenVariables returns the names of the variables that flags, the environment or an answer have set.
+func (e *Engine) GivenVariables() []string {
+	var names []string
+	for _, entry := range slices.Concat(e.env, variablesAsEnvironment(e.Flags.Only("var"))) {
+		if assignment, isVariable := strings.CutPrefix(entry, "TF_VAR_"); isVariable {
+			name, _, _ := strings.Cut(assignment, "=")
+			names = append(names, name)
+		}
+	}
+	for _, flag := range e.Flags.Only("var-file") {
+		names = slices.AppendSeq(names, maps.Keys(readVariables(flag.Value)))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // ReuseVariables gives every later command the variables that a saved plan was made with.

@@ -15,6 +15,9 @@ import (
 
 // analyse fetches the values that go with a whole plan, and returns what blocks it, or nil.
 func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis, error) {
+	if whole.Unsavable() && slices.ContainsFunc(whole.Diagnostics, func(d diag.Diagnostic) bool { return d.Says("VCS connection") }) {
+		return nil, stop.Refuse(stop.DrivenByVCS{}, whole.Diagnostics...)
+	}
 	if whole.Unsavable() {
 		return nil, stop.Fail(stop.PlanUnsavable{}, whole.Diagnostics...)
 	}
@@ -66,13 +69,15 @@ func mayBeStaged(r *run, whole *runner.Plan, errs []diag.Diagnostic) bool {
 
 // valuesOfFailed returns the failed plan's own values, or the state's where it has none that are of use.
 func valuesOfFailed(ctx context.Context, r *run, whole *runner.Plan) (*plan.Plan, error) {
-	// A cloud backend saves only a pointer.
-	if whole.File != "" && !r.mode.Destroy && !r.engine.UsesCloud() {
+	if whole.File != "" && !r.mode.Destroy {
 		values, err := r.engine.Values(ctx, whole)
-		if err != nil {
+		switch {
+		case err == nil:
+			return values.As(plan.WholePlan), nil
+		case !whole.Remote || ctx.Err() != nil:
 			return nil, err
 		}
-		return values.As(plan.WholePlan), nil
+		r.Events(Note{stop.FailedRunUnread(err)})
 	}
 	state, err := r.engine.State(ctx)
 	if err != nil || !r.mode.Destroy {
@@ -127,8 +132,8 @@ func probeModules(ctx context.Context, r *run, blocked blocker.Analysis) (*block
 		return &blocked, err
 	}
 	values, err := r.engine.Values(ctx, probe)
-	if err != nil {
-		return nil, err
+	if err != nil || values.Withheld {
+		return &blocked, err
 	}
 	blocked.View = blocked.View.WithValues(values)
 	return new(blocked.Widened(graph.ByReference)), nil

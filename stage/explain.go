@@ -44,6 +44,7 @@ func outlookOf(ahead *preview.Preview, chdir string) *Outlook {
 func Explain(ctx context.Context, options Options) *Result { return explain(ctx, newRun(options)) }
 
 func explain(ctx context.Context, r *run) *Result {
+	r.looking = true
 	return execute(ctx, r, func() error {
 		if err := r.books.takeOver(ctx, r.mode, nil); err != nil {
 			return err

@@ -89,6 +89,9 @@ func (r *run) earlyStage(ctx context.Context, whole *runner.Plan, ahead *preview
 		if err != nil {
 			return nil, err
 		}
+		if values.Withheld && planned.HasChanges && !planned.OnlyCreates {
+			return nil, stop.Refuse(stop.Withheld{Need: stop.ToChangeEarly})
+		}
 		widened, err := safety.Compare(targets, values)
 		switch {
 		case err != nil:

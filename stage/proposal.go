@@ -138,6 +138,9 @@ func (r *run) show(ctx context.Context, p *proposal) error {
 		p.record.Changes, p.record.Actions = record.ChangesIn(values), record.ActionsIn(values)
 		p.publish()
 	}
+	if p.values != nil && p.values.Withheld && (r.UntilEmpty || r.Continue && p.record.Early) {
+		return plan.ErrWithheld
+	}
 	if err := compareWithApproval(ctx, r, p); err != nil {
 		return err
 	}

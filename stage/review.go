@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"os"
 	"path"
@@ -88,8 +89,13 @@ func approve(ctx context.Context, r *run, p *proposal) error {
 	return nil
 }
 
-func keyOf(planned *runner.Plan) (preview.Key, error) {
-	content, err := os.ReadFile(planned.File)
+func keyOf(ctx context.Context, r *run, p *proposal) (preview.Key, error) {
+	// A remote plan's file holds only the name of its run, which is no secret.
+	if p.Plan.Remote && !p.values.Withheld {
+		content, err := r.engine.Show(ctx, p.Plan)
+		return preview.KeyOf(content), err
+	}
+	content, err := os.ReadFile(p.Plan.File)
 	return preview.KeyOf(content), err
 }
 
@@ -101,11 +107,14 @@ func configuration(snapshot inputs.Snapshot) map[string]string {
 }
 
 // reviewOf returns what lets a later run go on inside the preview of a stage that is being saved.
-func reviewOf(r *run, p *proposal) (*record.Review, error) {
-	key, err := keyOf(p.Plan)
+func reviewOf(ctx context.Context, r *run, p *proposal) (*record.Review, error) {
+	key, err := keyOf(ctx, r, p)
 	review := &record.Review{
 		Workspace: r.planner.inputs.Workspace, Flags: r.CommandLine.Kept,
 		Files: key.Files(configuration(*r.planner.inputs)), Values: key.Values(p.ahead.Planned()),
+	}
+	if p.Plan.Remote {
+		review.Variables = r.engine.GivenVariables()
 	}
 	for _, s := range p.ahead.Records() {
 		review.Guarded = addr.Sorted(slices.Concat(review.Guarded, r.policy().Consent.Guarded(s)))
@@ -119,16 +128,19 @@ func resumeReview(ctx context.Context, r *run, p *proposal, note *state.SavedSta
 		return nil, stop.Refuse(stop.NoPreview{})
 	}
 	values, err := r.readValues(ctx, p)
-	if err == nil {
-		err = cmp.Or(r.engine.ReuseVariables(values), r.planner.checkInputs())
-	}
 	if err != nil {
+		return nil, err
+	}
+	if values.Withheld {
+		return nil, plan.ErrWithheld
+	}
+	if err := cmp.Or(r.engine.ReuseVariables(variablesToReuse(p, note)), r.planner.checkInputs()); err != nil {
 		return nil, err
 	}
 	if note == nil {
 		return nil, checkIsLastStage(ctx, r, p)
 	}
-	key, err := keyOf(p.Plan)
+	key, err := keyOf(ctx, r, p)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +160,17 @@ func resumeReview(ctx context.Context, r *run, p *proposal, note *state.SavedSta
 	return &preview.Approval{Preview: *note.Preview, Values: note.Review.Values, Key: key}, nil
 }
 
+// variablesToReuse leaves out those of a remote workspace. A run shows what it is given, and they may be secret.
+func variablesToReuse(p *proposal, note *state.SavedStage) *plan.Plan {
+	variables := maps.Clone(p.values.Variables)
+	if p.Plan.Remote {
+		maps.DeleteFunc(variables, func(name string, _ json.RawMessage) bool {
+			return note == nil || !slices.Contains(note.Review.Variables, name)
+		})
+	}
+	return &plan.Plan{Variables: variables}
+}
+
 // checkIsLastStage refuses a saved plan with no note, if it is an early stage that has lost it.
 func checkIsLastStage(ctx context.Context, r *run, p *proposal) error {
 	onlyRemoves := !slices.ContainsFunc(p.values.Pending(), func(c *plan.Change) bool { return !c.Removes() })
@@ -155,7 +178,7 @@ func checkIsLastStage(ctx context.Context, r *run, p *proposal) error {
 		return nil
 	}
 	// Not every engine's JSON tells whether a plan has targets. But only a blocked configuration has early stages.
-	whole, err := r.plan(ctx, runner.PlanRequest{})
+	whole, err := r.plan(ctx, runner.PlanRequest{Speculative: p.Plan.Remote})
 	if err == nil && whole.Failed {
 		return stop.Refuse(stop.NoPreview{})
 	}

@@ -23,7 +23,8 @@ import (
 // planEngine is what the loop needs of terraform or tofu.
 type planEngine interface {
 	Version() (runner.Version, error)
-	UsesCloud() bool
+	WaitingRuns() []string
+	GivenVariables() []string
 	Inputs() (inputs.Snapshot, error)
 	Graph() (*graph.Graph, error)
 	SetVariable(name, value string)
@@ -52,6 +53,7 @@ type run struct {
 	approval      *preview.Approval // set once the preview is approved as a whole
 	settling      bool              // the last stage is applied, and the run looks for what it left
 	saving        bool              // the stage is for a later command, which may have consent
+	looking       bool              // no plan is saved or applied
 	earlierStages int               // saved stages that were applied before this run
 
 	applied         map[addr.Addr]*plan.Change // as in preview.History
@@ -114,6 +116,7 @@ func (r *run) facts(values *plan.Plan) graph.Facts {
 
 // plan makes a plan with the replacements that are due.
 func (r *run) plan(ctx context.Context, request runner.PlanRequest) (*runner.Plan, error) {
+	request.Speculative = request.Speculative || r.looking
 	request.Replace = r.books.account.Due()
 	if r.mode.Destroy || r.mode.RefreshOnly {
 		request.Replace = r.books.account.Asked // for the engine to reject
@@ -137,6 +140,7 @@ func execute(ctx context.Context, r *run, work func() error) *Result {
 		r.result.Outcome = r.result.Stop.Outcome
 	}
 	r.result.Replace, r.result.Owed = r.books.account.Asked, r.books.account.Triggered()
+	r.result.WaitingRuns = r.engine.WaitingRuns()
 	r.result.Duration = time.Since(r.result.Started)
 	r.books.writeJournal(r.result, string(r.result.Outcome))
 	return r.result
@@ -183,6 +187,9 @@ func stopFor(ctx context.Context, err error, chdir string) *Stop {
 		return given
 	}
 	cause := stop.Fail(stop.Other{Err: err})
+	if errors.Is(err, plan.ErrWithheld) {
+		cause = stop.Refuse(stop.Withheld{Need: stop.ToCheck})
+	}
 	errors.As(err, &cause)
 	// Nothing may push aside the word that the state has to be pushed.
 	if _, unsaved := cause.Cause.(stop.StateUnsaved); ctx.Err() != nil && !unsaved {

@@ -18,7 +18,7 @@ func Plan(ctx context.Context, options Options, out string) *Result {
 }
 
 func planOne(ctx context.Context, r *run, out string) *Result {
-	r.saving = out != ""
+	r.saving, r.looking = out != "", out == ""
 	return execute(ctx, r, func() error {
 		if err := r.books.takeOver(ctx, r.mode, predecessor(r, out)); err != nil {
 			return err
@@ -64,7 +64,7 @@ func save(ctx context.Context, r *run, p *proposal, out string) error {
 	note := r.books.account.Note(p.debts, p.record, current)
 	note.Planned, note.Flags, note.Guarded = r.result.Started, r.CommandLine.Typed, p.guarded
 	note.Stage, note.Preview = p.Record(), &r.result.Outlook.Preview
-	if note.Review, err = reviewOf(r, p); err != nil {
+	if note.Review, err = reviewOf(ctx, r, p); err != nil {
 		return err
 	}
 	return state.SavePlan(p.Plan.File, out, &note)

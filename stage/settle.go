@@ -37,6 +37,9 @@ func analyseWorking(ctx context.Context, r *run, whole *runner.Plan) (*blocker.A
 	if err != nil {
 		return nil, err
 	}
+	if values.Withheld {
+		return nil, checkWithheld(ctx, r, values)
+	}
 	view := g.View(r.facts(values.As(plan.WholePlan)))
 	first, err := blocker.DeclaredFirst(view, r.First, r.history().Done)
 	if err != nil {

@@ -143,8 +143,10 @@ type Result struct {
 	Owed       []addr.Addr        // replacements that an applied stage triggered and that are still to do
 	Typed      []string           // as in CommandLine, of the command that saved the stage which ApplySaved was given
 	EarlyReads []record.EarlyRead // set by Explain when nothing is blocked
-	Started    time.Time
-	Duration   time.Duration
+	// WaitingRuns is the addresses of remote runs that were started, and neither applied nor finished.
+	WaitingRuns []string
+	Started     time.Time
+	Duration    time.Duration
 }
 
 // Stop is why a run ended short.

@@ -86,7 +86,8 @@ func (e *tape) Version() (runner.Version, error) {
 	return runner.Version{Number: version.Must(version.NewVersion(recordedRelease))}, nil
 }
 
-func (e *tape) UsesCloud() bool                                  { return false }
+func (e *tape) WaitingRuns() []string                            { return nil }
+func (e *tape) GivenVariables() []string                         { return nil }
 func (e *tape) HasUnpushedState(context.Context, time.Time) bool { return false }
 func (e *tape) Inputs() (inputs.Snapshot, error)                 { return inputs.Take(e.dir, runner.DataDir(e.dir)) }
 

@@ -43,12 +43,7 @@ func (inv *invocation) runPlan(c *urfave.Context) error {
 }
 
 func plan(ctx context.Context, s *session) (*stage.Result, error) {
-	out := s.pathOf("out")
-	if out == "" && !hasCheck(s.settings) && s.engine.UsesCloud() {
-		// Saving a plan there would queue a real run in place of a speculative one.
-		return s.runRemotely(ctx)
-	}
-	return s.orRemotely(ctx, stage.Plan(ctx, s.options, out))
+	return s.orRemotely(ctx, stage.Plan(ctx, s.options, s.pathOf("out")))
 }
 
 func planExitCode(s *session, r *stage.Result) int {

@@ -45,11 +45,24 @@ func (s *session) runRemotely(ctx context.Context) (*stage.Result, error) {
 	case s.destroys():
 		s.console.Errorf("\ntfstage: refreshing is blocked. To destroy without it, run the same command with -refresh=false.\n")
 	case len(outlook.Early) > 0:
-		flags := s.typed().Without("target", "target-file", "exclude", "exclude-file", "out", "detailed-exitcode")
-		for _, target := range outlook.Early[0] {
-			flags = append(flags, runner.NewFlag("target", target.Addr.String()))
-		}
-		s.console.Errorf("\ntfstage: the plan is blocked, and this backend cannot be staged for you. Run this, then your command again:\n  %s\n", s.commandLine("apply", flags))
+		s.adviseTargets(outlook.Early[0])
 	}
 	return result, nil
+}
+
+func (s *session) adviseTargets(stageOne []stage.Target) {
+	var targets runner.Flags
+	for _, target := range stageOne {
+		targets = append(targets, runner.NewFlag("target", target.Addr.String()))
+	}
+	flags := s.typed().Without("target", "target-file", "exclude", "exclude-file").Without(planOnlyFlags...)
+	if !s.applies {
+		flags = flags.Without("json")
+	}
+	s.console.Errorf("\ntfstage: the plan is blocked, and this backend cannot be staged for you. Run this, then your command again:\n  %s\n",
+		s.commandLine("apply", append(flags, targets...)))
+	// Only an apply that got as far as planning shows that the workspace takes applies.
+	if !s.applies {
+		s.console.Errorf("A workspace with a VCS connection refuses that. There, give one run this in the workspace's variable TF_CLI_ARGS_plan:\n  %s\n", targets)
+	}
 }

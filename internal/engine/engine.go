@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -68,6 +69,9 @@ func (e *Engine) Values(ctx context.Context, p *runner.Plan) (*plan.Plan, error)
 		return plan.New(p.Outline, nil), nil
 	}
 	data, err := e.Show(ctx, p)
+	if errors.Is(err, plan.ErrWithheld) && !p.Failed {
+		return plan.FromOutline(p.Outline), nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ package plan
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -120,6 +121,8 @@ type Plan struct {
 	Complete      bool // the engine says that the plan has no targets and leaves nothing for later
 	OutputsChange bool
 	Invocations   []Invocation
+	// Withheld is set when Changes was read from text, and is all that is known.
+	Withheld bool
 
 	changes   map[addr.Addr]*Change
 	objects   map[addr.Addr]*Object
@@ -151,6 +154,16 @@ func New(changes []*Change, objects []*Object) *Plan {
 			p.Objects, p.objects[o.Addr], p.objectsOf[b] = append(p.Objects, o), o, append(p.objectsOf[b], o)
 		}
 	}
+	return p
+}
+
+// ErrWithheld is a remote plan whose JSON the service would not give.
+var ErrWithheld = errors.New("the service would not give the plan's JSON, which takes admin access to the workspace")
+
+// FromOutline returns what stands in for such a plan.
+func FromOutline(changes []*Change) *Plan {
+	p := New(changes, nil)
+	p.Withheld = true
 	return p
 }
 

@@ -45,6 +45,8 @@ type Review struct {
 	Values map[addr.Addr][]string `json:"values"`
 	// Guarded is what any expected stage destroys early without having been allowed to.
 	Guarded []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
+	// Variables names those that a remote plan was given here. Its others are the workspace's own.
+	Variables []string `json:"variables,omitempty"`
 	// Flags is those of the plan that later stages have to keep, other than variables.
 	Flags []string `json:"flags,omitempty"`
 }

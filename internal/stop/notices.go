@@ -40,6 +40,11 @@ func Widened(b graph.Blocker, limit error, tried int) string {
 	return fmt.Sprintf("%s, so this stage takes everything that its %s refers to.", why, b.Argument)
 }
 
+// FailedRunUnread is a remote run whose failed plan could not be read.
+func FailedRunUnread(cause error) string {
+	return fmt.Sprintf("Sources are found by reference, since the failed run cannot be read: %s.", cause)
+}
+
 // OutputComesLater is an early apply that failed only on an output.
 func OutputComesLater(stage int) string {
 	return fmt.Sprintf("The engine applied stage %d, then failed on an output that reads something from a later stage. That stage will set it.", stage)

@@ -122,6 +122,10 @@ type (
 	PlanFailed struct{ Namesakes []addr.Addr }
 	// PlanUnsavable is a backend that saves no plans.
 	PlanUnsavable struct{}
+	// DrivenByVCS is a remote workspace that only its repository may change.
+	DrivenByVCS struct{}
+	// Withheld is a remote plan whose JSON is needed, and may not be read.
+	Withheld struct{ Need Need }
 	// ApplyFailed has its errors in the diagnostics.
 	ApplyFailed struct{ Stage int }
 	// FailedTwice is an error that a second plan did not cure.
@@ -130,6 +134,17 @@ type (
 	StateUnsaved struct{ Stage int }
 	// StateUnpushed is the state of such an apply, still not pushed.
 	StateUnpushed struct{}
+)
+
+// Need is what a plan's values are needed for.
+type Need uint8
+
+// The needs.
+const (
+	ToCheck Need = iota
+	ToOrder
+	ToChangeEarly
+	ToTrustProvider
 )
 
 // Causes around the run.

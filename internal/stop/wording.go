@@ -9,6 +9,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
+	"tfstage/internal/plan"
 	"tfstage/runner"
 )
 
@@ -179,6 +180,23 @@ func (c BetweenFailed) words(setting) string {
 }
 
 func (PlanUnsavable) words(setting) string { return "this backend cannot save a plan" }
+
+func (DrivenByVCS) words(s setting) string {
+	return fmt.Sprintf("this workspace takes its changes from a repository, so nothing can be saved or applied from here. "+
+		"If its runs are blocked, \"%s\" gives the targets of stage 1: set them as -target flags in the workspace's variable TF_CLI_ARGS_plan "+
+		"for one run, and remove it afterwards", s.command("plan"))
+}
+
+var needs = map[Need]string{
+	ToCheck:         "-check, -check-preview, -continue and -until-empty need it. Leave those out",
+	ToOrder:         "-first needs it once the plan works. Leave that out",
+	ToChangeEarly:   "an early stage that does more than create cannot be checked without it. Stage by hand with -target",
+	ToTrustProvider: "without it, a provider that is configured from a changing resource cannot be trusted. Apply that resource first with -target",
+}
+
+func (c Withheld) words(setting) string {
+	return fmt.Sprintf("%s; %s, or use a token with that access", plan.ErrWithheld, needs[c.Need])
+}
 
 func (c ApplyFailed) words(s setting) string {
 	stale := s.advice("the state changed after it was planned, so nothing in it was applied; run again for a new plan",

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"tfstage/internal/addr"
 	"tfstage/internal/record"
@@ -53,6 +54,9 @@ func (t *Text) Finish(r *stage.Result, how Invocation) {
 	}
 	if len(r.Owed) > 0 && (applying || r.Stop != nil) {
 		t.Errorf("\nThese replacements are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
+	}
+	if len(r.WaitingRuns) > 0 {
+		t.Errorf("\nThese remote runs are left waiting, or are still running. Discard any that is not to be applied:\n  %s\n", strings.Join(r.WaitingRuns, "\n  "))
 	}
 	if applying && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
 		t.write(r.Stop != nil, clean(nextStep(r, how), false))

@@ -64,7 +64,7 @@ func totalLines(p record.Preview) []string {
 		lines = append(lines, plural(t.unknown, "existing object")+" cannot be planned yet.")
 	}
 	if p.Partial {
-		lines = append(lines, "This is only the first stage: this engine or backend keeps nothing of a failed plan.")
+		lines = append(lines, "This is only the first stage: the values of the failed plan could not be read.")
 	}
 	return lines
 }

@@ -25,6 +25,7 @@ type report struct {
 	Stages        []record.Stage  `json:"stages"`
 	Preview       *record.Preview `json:"preview,omitempty"`
 	Owed          []string        `json:"owed_replacements"`
+	Waiting       []string        `json:"waiting_runs,omitempty"`
 
 	applies bool
 	closing string // the totals, as the terminal has them
@@ -42,7 +43,8 @@ func mapped[From, To any](from []From, convert func(From) To) []To {
 func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
-		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Owed: addr.Strings(r.Owed), applies: how.Applies, closing: closingLine(r, how),
+		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Owed: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
+		applies: how.Applies, closing: closingLine(r, how),
 	}
 	if r.Outlook != nil && r.Outlook.Preview.LastStage > 1 {
 		doc.Preview = &r.Outlook.Preview

@@ -38,6 +38,7 @@ type streamEvent struct {
 	Outcome    stage.Outcome      `json:"outcome,omitempty"`
 	Resume     string             `json:"resume,omitempty"`
 	Owed       []string           `json:"owed_replacements,omitempty"`
+	Waiting    []string           `json:"waiting_runs,omitempty"`
 	Changes    *streamChanges     `json:"changes,omitempty"`
 	Diagnostic *tfjson.Diagnostic `json:"diagnostic,omitempty"`
 }
@@ -48,7 +49,7 @@ type streamChanges struct {
 }
 
 func (s *Stream) send(event streamEvent) {
-	event.Module, event.Timestamp = "tfstage.ui", time.Now().Format("2006-01-02T15:04:05.000000Z07:00")
+	event.Module, event.Timestamp = "tfstage.ui", time.Now().Format(diag.EventTime)
 	if event.Level == "" {
 		event.Level = "info"
 	}
@@ -139,7 +140,7 @@ func (s *Stream) applied(applied *stage.Stage) {
 
 // Finish implements Display.
 func (s *Stream) Finish(r *stage.Result, how Invocation) {
-	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Owed: addr.Strings(r.Owed)}
+	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Owed: addr.Strings(r.Owed), Waiting: r.WaitingRuns}
 	if r.Outcome != stage.Converged {
 		result.Resume = how.Resume
 	}

@@ -117,6 +117,9 @@ func verdict(run report) []string {
 	for _, a := range run.Owed {
 		lines = append(lines, "- Replacement still owed: "+code(a))
 	}
+	for _, address := range run.Waiting {
+		lines = append(lines, "- Run left waiting: "+code(address))
+	}
 	for _, problem := range run.Errors {
 		lines = append(lines, "- Error: "+escaped(problem.Summary+" "+problem.Place))
 	}

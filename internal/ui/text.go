@@ -47,10 +47,7 @@ type Text struct {
 func (t *Text) Event(event stage.Event) {
 	switch e := event.(type) {
 	case stage.Output:
-		// The bar says what is still running.
-		if barred := t.onBar(func(p *progress) { p.note(e.Line) }); e.Stderr || !t.Quiet && (!barred || e.Step != runner.Running) {
-			t.engine(e.Stderr, e.Text)
-		}
+		t.output(e.Line)
 	case stage.Note:
 		t.write(t.Quiet, clean("\n"+e.Text+"\n", false))
 	case stage.Warning:
@@ -71,6 +68,18 @@ func (t *Text) Event(event stage.Event) {
 	case stage.Applied:
 		t.stopBar()
 		t.applied(e.Stage)
+	}
+}
+
+func (t *Text) output(line runner.Line) {
+	barred := t.onBar(func(p *progress) { p.note(line) })
+	switch {
+	case line.Stderr || line.Notice && t.Quiet:
+		t.engine(true, line.Text)
+	case t.Quiet:
+	case barred && line.Step == runner.Running: // the bar says what is still running
+	default:
+		t.engine(false, line.Text)
 	}
 }
 
