@@ -153,6 +153,9 @@ func (inv *invocation) handOver() (err error) {
 	if inv.command != "" {
 		words = slices.Concat([]string{inv.command}, words)
 	}
+	if inv.command == "import" {
+		return inv.runImport(path, words)
+	}
 	inv.exit, err = runner.HandOver(path, slices.Concat(inv.global, words))
 	return err
 }

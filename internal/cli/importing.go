@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/diag"
+	"tfstage/internal/ui"
+	"tfstage/runner"
+	"tfstage/stage"
+)
+
+// runImport runs the engine's import. If a blocker stops it, it adds the block that does the same in a staged apply.
+func (inv *invocation) runImport(path string, words []string) error {
+	var printed strings.Builder
+	cmd := exec.Command(path, slices.Concat(inv.global, words)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = inv.console.In, inv.console.Out, io.MultiWriter(&printed, inv.console.Err)
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("cannot run %s: %w", path, err)
+	}
+	go func() {
+		for received := range signals {
+			// A terminal sends Ctrl-C to the engine itself, and a second one would abort it.
+			if received != os.Interrupt || !inv.console.Interactive() {
+				_ = cmd.Process.Signal(received) // it may just have ended
+			}
+		}
+	}()
+	if err := cmd.Wait(); err == nil {
+		return nil
+	}
+	inv.exit = max(cmd.ProcessState.ExitCode(), exitFailed)
+	if len(words) < 3 {
+		return nil
+	}
+	to, err := addr.Parse(words[len(words)-2])
+	if err == nil && inv.isBlocked(path, printed.String()) {
+		inv.console.Errorf("\ntfstage: the import failed because another block cannot be planned yet. Add this to the configuration, and run\n"+
+			"\"%s\", which stages it:\n\nimport {\n  to = %s\n  id = %s\n}\n",
+			inv.commandLine("apply", nil), to, hclwrite.TokensForValue(cty.StringVal(words[len(words)-1])).Bytes())
+	}
+	return nil
+}
+
+// isBlocked reports whether an engine that has import blocks printed only errors that stages cure.
+// Where that cannot be told, the engine's own words have to do.
+func (inv *invocation) isBlocked(path, printed string) bool {
+	engine, err := runner.New(runner.Config{Path: path, Chdir: inv.chdir})
+	if err != nil {
+		return false
+	}
+	defer engine.Close()
+	if version, err := engine.Version(); err != nil || !version.Has(runner.ImportBlocks) {
+		return false
+	}
+	found, _ := diag.ParseText(printed, nil)
+	display := &ui.Text{Console: inv.console, Quiet: true}
+	options := stage.Options{Engine: engine, Store: inv.store(), Events: display.Event}
+	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Outlook != nil
+}
