@@ -70,7 +70,7 @@ func (s Source) Spread() Hop {
 	if s.Cause != "" {
 		return Hop{Name: s.Addr.String(), Place: s.Place, Spread: s.Cause}
 	}
-	for _, cause := range []Cause{DependsOn, Try, DataSource, Function, Condition, ComputedKey} {
+	for _, cause := range []Cause{DependsOn, Try, Cause(value.Check), DataSource, Function, Condition, ComputedKey} {
 		for i := len(s.Path) - 1; i >= 0; i-- {
 			if s.Path[i].Spread == cause {
 				return s.Path[i]

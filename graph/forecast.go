@@ -29,6 +29,28 @@ func (v *View) Forecast(reported []Blocker) []Blocker {
 	return slices.DeleteFunc(all, func(b Blocker) bool { return b.Hidden && b.Flaw == nil && len(b.Sources) == 0 })
 }
 
+// Unabridged returns the blockers of a Forecast with all that it left out: the hidden ones, and
+// their sources, that a reported one's stage clears anyway.
+func (v *View) Unabridged(forecast []Blocker) []Blocker {
+	if !v.basis.CoversAll() {
+		return forecast
+	}
+	rounds := map[addr.Addr]int{}
+	for _, b := range forecast {
+		for _, source := range b.Sources {
+			rounds[source.Addr] = source.Round
+		}
+	}
+	reported := slices.DeleteFunc(slices.Clone(forecast), func(b Blocker) bool { return b.Hidden })
+	hidden := slices.DeleteFunc(v.hidden(reported), func(b Blocker) bool { return b.Flaw == nil && len(b.Sources) == 0 })
+	for _, b := range hidden {
+		for i, source := range b.Sources {
+			b.Sources[i].Round = rounds[source.Addr]
+		}
+	}
+	return append(reported, hidden...)
+}
+
 func (v *View) hidden(reported []Blocker) []Blocker {
 	traced := map[Node]bool{}
 	for _, b := range reported {

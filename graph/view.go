@@ -54,6 +54,7 @@ type View struct {
 	unanswered map[Node]bool
 	degraded   error
 	predicted  []*plan.Change
+	trials     int // of edits, for advice
 }
 
 // View returns g seen with facts.

@@ -15,7 +15,7 @@ import (
 
 // analyse fetches the values that go with a whole plan, and returns what blocks it, or nil.
 func analyse(ctx context.Context, r *run, whole *runner.Plan) (*blocker.Analysis, error) {
-	if whole.Unsavable() && slices.ContainsFunc(whole.Diagnostics, func(d diag.Diagnostic) bool { return d.Says("VCS connection") }) {
+	if blocker.SaysDrivenByVCS(whole.Diagnostics) {
 		return nil, stop.Refuse(stop.DrivenByVCS{}, whole.Diagnostics...)
 	}
 	if whole.Unsavable() {

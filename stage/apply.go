@@ -47,6 +47,8 @@ func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 	switch {
 	case p.Applied.StateUnsaved:
 		return false, stop.Fail(stop.StateUnsaved{Stage: p.Number}, errs...)
+	case blocker.SaysDrivenByVCS(errs):
+		return false, stop.Refuse(stop.DrivenByVCS{}, errs...) // OpenTofu saves a plan there, and refuses only its apply
 	case ctx.Err() != nil && (p.Applied.Failed || p.Early() && !p.saved):
 		return false, failure
 	case !p.Applied.Failed:

@@ -22,6 +22,8 @@ type Outlook struct {
 	Preview record.Preview
 	// Rendering is what the engine printed of the failed whole plan. It holds values.
 	Rendering string
+	// Advice has an entry for each source of each of Blockers. Only Explain sets it.
+	Advice [][]record.Advice
 }
 
 func outlookOf(ahead *preview.Preview, chdir string) *Outlook {
@@ -59,8 +61,33 @@ func explain(ctx context.Context, r *run) *Result {
 			return err
 		}
 		r.result.Outcome, r.result.Outlook = Incomplete, outlookOf(ahead, r.chdir())
+		if !ahead.Distrusted && !r.mode.Destroy {
+			r.result.Outlook.Blockers = ahead.View.Unabridged(ahead.Blockers)
+		}
+		r.result.Outlook.Advice = adviceOn(ahead.View, r.result.Outlook.Blockers)
 		return ahead.View.Err()
 	})
+}
+
+// adviceOn asks once for each pair of blocks, however many instances they have.
+func adviceOn(view *graph.View, blockers []graph.Blocker) [][]record.Advice {
+	type question struct {
+		blocked, source graph.Node
+		argument        string
+		spread          graph.Place
+	}
+	answers := map[question]record.Advice{}
+	advice := make([][]record.Advice, len(blockers))
+	for i, b := range blockers {
+		for _, source := range b.Sources {
+			q := question{graph.NodeOf(b.Addr), graph.NodeOf(source.Addr), b.Argument, source.Spread().Place}
+			if _, asked := answers[q]; !asked {
+				answers[q] = view.Advise(b, source)
+			}
+			advice[i] = append(advice[i], answers[q])
+		}
+	}
+	return advice
 }
 
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.

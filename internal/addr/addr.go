@@ -80,6 +80,22 @@ func (a Addr) Block() Addr { return Addr{Module: a.Module, Name: a.Name} }
 // Exact reports whether every key in a is known.
 func (a Addr) Exact() bool { return a.Key != AnyKey && a.Module.Exact() }
 
+// Targetable returns a, or if it has keys that are not known, the nearest address that -target takes and
+// that selects all of it: its block, or the outermost call whose keys are not known.
+func (a Addr) Targetable() Addr {
+	var outer Module
+	for _, step := range a.Module.Steps() {
+		if step.Key == AnyKey {
+			return Addr{Module: outer.Child(step.Name, NoKey)}
+		}
+		outer = outer.Child(step.Name, step.Key)
+	}
+	if a.Key == AnyKey {
+		return a.Block()
+	}
+	return a
+}
+
 // Matches reports whether other is a, with any key wherever a has AnyKey.
 func (a Addr) Matches(other Addr) bool {
 	fits := func(pattern, key Key) bool { return pattern == AnyKey || pattern == key }

@@ -90,6 +90,8 @@ type Blocker struct {
 	WaitsFor string `json:"waits_for,omitempty"`
 	Through  string `json:"through,omitempty"`
 	Others   int    `json:"other_sources,omitempty"`
+	// ByReference is set when it is only known to refer to that source.
+	ByReference bool `json:"by_reference,omitempty"`
 }
 
 // Change is what a stage does to one instance.

@@ -106,9 +106,10 @@ func explainDiagram(o *stage.Outlook) string {
 			}
 		}
 	}
-	for _, b := range o.Blockers {
+	for index, b := range o.Blockers {
 		blocked := d.node("blocked", blockerName(blockerHeading(b)))
-		for _, source := range b.Sources {
+		for _, w := range waitsOf(o, index) {
+			source := w.source
 			at := d.node(sourceName(source), source.Place.String())
 			if source.Round > 0 && source.Round <= len(stages) {
 				d.edge(stages[source.Round-1], "-.->", at)
@@ -119,7 +120,7 @@ func explainDiagram(o *stage.Outlook) string {
 				at = next
 			}
 			d.edge(at, "-->", blocked)
-			d.edge(blocked, "-.-", d.node(why(source.Spread()), "Lasting fix", adviceFor[source.Spread().Spread].fix))
+			d.edge(blocked, "-.-", d.node(w.why(), "Lasting fix at "+w.advice.Edit.String(), w.fix()))
 		}
 	}
 	return d.String()

@@ -226,7 +226,7 @@ func blockerName(b record.Blocker) string {
 func blockerInShort(b record.Blocker) string {
 	text := blockerName(b)
 	if b.WaitsFor != "" {
-		text += "\n      waits for " + b.WaitsFor
+		text += "\n      " + waitsFor(b.ByReference) + b.WaitsFor
 	}
 	if b.Through != "" {
 		text += " through " + b.Through
@@ -235,6 +235,13 @@ func blockerInShort(b record.Blocker) string {
 		text += fmt.Sprintf(", and %d more", b.Others)
 	}
 	return text
+}
+
+func waitsFor(byReference bool) string {
+	if byReference {
+		return "may wait for "
+	}
+	return "waits for "
 }
 
 func sourceName(s graph.Source) string { return addr.Join(s.Addr.String(), s.Attribute) }

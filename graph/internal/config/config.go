@@ -61,6 +61,8 @@ type Block struct {
 	Meta   map[string]*Expr // the arguments that the engine interprets, lifecycle's included
 	Checks []*Expr          // preconditions and postconditions
 	Hooks  []*Expr          // what provisioners and connections are given
+	// FirstCheck is the first of them, named by its kind.
+	FirstCheck *Expr
 	// Preconditions is the condition of each precondition.
 	Preconditions []*Expr
 

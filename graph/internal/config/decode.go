@@ -140,7 +140,11 @@ func (b *Block) sortNested(blocks []*Nested) {
 			b.sortNested(nested.Nested)
 		case "precondition", "postcondition", "validation":
 			b.Checks = append(b.Checks, nested.Exprs()...)
-			if condition := nested.Args["condition"]; nested.Type == "precondition" && condition != nil {
+			condition := nested.Args["condition"]
+			if b.FirstCheck == nil && condition != nil {
+				b.FirstCheck = &Expr{Name: nested.Type, Syntax: condition.Syntax, Range: condition.Range}
+			}
+			if nested.Type == "precondition" && condition != nil {
 				b.Preconditions = append(b.Preconditions, condition)
 			}
 		case "provisioner":

@@ -37,6 +37,7 @@ type Loader struct {
 	syntax        Syntax
 	dirs          map[string]string  // by module path; relative to root where possible
 	modules       map[string]*Module // by folder
+	edited        map[string][]byte  // content that takes the place of a file's
 	err           error
 }
 
@@ -81,6 +82,35 @@ func (l *Loader) Module(path string) *Module {
 		l.fail(l.parse(module, name))
 	}
 	return module
+}
+
+// othersFolders hold copies of other people's modules, by convention.
+var othersFolders = []string{"vendor", "vendored", "third_party", "third-party", "node_modules"}
+
+// Own reports whether a file or a folder is the user's own code, and not downloaded or vendored.
+func (l *Loader) Own(name string) bool {
+	path, pathErr := filepath.Abs(l.Resolve(name))
+	data, dataErr := filepath.Abs(l.dataDir)
+	downloaded := pathErr == nil && dataErr == nil && strings.HasPrefix(path, data+string(filepath.Separator))
+	vendored := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(folder string) bool { return slices.Contains(othersFolders, folder) })
+	return !downloaded && !vendored
+}
+
+// Source returns the text of a file, or nothing if a place names no file that can be read.
+func (l *Loader) Source(name string) []byte {
+	source, err := l.read(name)
+	if err != nil {
+		return nil
+	}
+	return source
+}
+
+// WithFile returns a loader for the same configuration with other content in one file.
+func (l *Loader) WithFile(name string, content []byte) *Loader {
+	other := *l
+	other.edited, other.modules = map[string][]byte{filepath.Clean(name): content}, maps.Clone(l.modules)
+	delete(other.modules, filepath.Dir(name))
+	return &other
 }
 
 // Mentions reports, without parsing, whether a module's text matches pattern.
@@ -141,6 +171,9 @@ func (l *Loader) files(dir string) []string {
 }
 
 func (l *Loader) read(name string) ([]byte, error) {
+	if content, edited := l.edited[name]; edited {
+		return content, nil
+	}
 	if info, err := os.Stat(l.Resolve(name)); err == nil && info.Size() > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than %d MiB, which is tfstage's limit; split it", name, maxFileSize>>20)
 	}

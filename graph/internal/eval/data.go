@@ -24,11 +24,6 @@ func (r *instance) readWaits() *value.Waits {
 		for _, edge := range s.ev.graph.Referred(path, append(b.Exprs(), b.Repetition())...) {
 			waits = append(waits, s.ev.pendingIn(edge.To, s))
 		}
-		if len(b.Checks) > 0 {
-			for _, n := range s.ev.graph.Needs(s.node(b)) {
-				waits = append(waits, s.ev.pendingIn(n, s))
-			}
-		}
 	}
 	waits = append(waits, s.ev.orderedAfter(path, b, s))
 	for outer := s; outer.parent != nil; outer = outer.parent {
@@ -38,11 +33,25 @@ func (r *instance) readWaits() *value.Waits {
 		}
 		waits = append(waits, s.ev.callWaits[call])
 	}
-	all := value.Join(waits...)
+	// This comes last, so that a path names a condition only if nothing else defers the read.
+	all := value.Join(append(waits, r.checkWaits())...)
 	if all == nil && r.planned && s.ev.Values.Basis != plan.Forecast {
 		all = value.WaitFor(value.Origin{Kind: value.Untraced, Addr: r.addr, Range: b.Ranges[0]})
 	}
 	return all.Via(deferred)
+}
+
+// checkWaits returns what a precondition or a postcondition makes a data source wait for: all that is above it.
+func (r *instance) checkWaits() *value.Waits {
+	s, check := r.scope, r.block.FirstCheck
+	if check == nil || !strings.HasPrefix(r.block.Name, "data.") {
+		return nil
+	}
+	var waits []*value.Waits
+	for _, n := range s.ev.graph.Needs(s.node(r.block)) {
+		waits = append(waits, s.ev.pendingIn(n, s))
+	}
+	return value.Join(waits...).Via(hop(value.Check, check.Name+" of "+r.block.Name, check.Range))
 }
 
 // orderedAfter returns the pending changes that a block's depends_on covers.

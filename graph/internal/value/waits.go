@@ -46,6 +46,7 @@ const (
 	Try         HopKind = "try"
 	DependsOn   HopKind = "depends_on"
 	DataSource  HopKind = "data_source"
+	Check       HopKind = "read_condition"
 	ComputedKey HopKind = "computed_key"
 	Condition   HopKind = "condition"
 	Function    HopKind = "function"

@@ -152,7 +152,8 @@ func Records(blockers []graph.Blocker) []record.Blocker {
 		if len(b.Sources) > 0 {
 			source := b.Sources[0]
 			r.WaitsFor, r.Others = addr.Join(source.Addr.String(), source.Attribute), len(b.Sources)-1
-			if spread := source.Spread(); source.Cause == "" && spread.Spread != graph.Direct && spread.Spread != graph.ComputedKey {
+			r.ByReference = source.Fallback
+			if spread := source.Spread(); !source.Fallback && source.Cause == "" && spread.Spread != graph.Direct && spread.Spread != graph.ComputedKey {
 				r.Through = spread.Name + " at " + spread.Place.String()
 			}
 		}
@@ -165,5 +166,12 @@ func Records(blockers []graph.Blocker) []record.Blocker {
 func SaysTargeted(diagnostics []diag.Diagnostic) bool {
 	return slices.ContainsFunc(diagnostics, func(d diag.Diagnostic) bool {
 		return strings.HasPrefix(d.Summary, "Applied changes may be incomplete")
+	})
+}
+
+// SaysDrivenByVCS reports whether the engine refused because only a repository may change the workspace.
+func SaysDrivenByVCS(diagnostics []diag.Diagnostic) bool {
+	return slices.ContainsFunc(diagnostics, func(d diag.Diagnostic) bool {
+		return strings.HasSuffix(d.Summary, "not allowed for workspaces with a VCS connection")
 	})
 }

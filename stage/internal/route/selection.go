@@ -66,20 +66,12 @@ func (s *Selection) AddBlock(n graph.Node, like record.Target) (added bool) {
 	return added
 }
 
-// targetable returns a, or if the engine is to be given it and cannot take it, the
-// outermost call on the way whose keys are not known. That selects all of its instances.
+// targetable returns a in the form that the engine takes, if the engine is to be given it now.
 func (s *Selection) targetable(a addr.Addr) addr.Addr {
 	if s.Round > 1 {
 		return a
 	}
-	var outer addr.Module
-	for _, step := range a.Module.Steps() {
-		if step.Key == addr.AnyKey {
-			return addr.Addr{Module: outer.Child(step.Name, addr.NoKey)}
-		}
-		outer = outer.Child(step.Name, step.Key)
-	}
-	return a
+	return a.Targetable()
 }
 
 func (s *Selection) has(a addr.Addr) bool {

@@ -1,0 +1,201 @@
+package graph
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/internal/addr"
+	"tfstage/internal/record"
+)
+
+// Advise returns where the user can end a blocker's wait for a source, and what is known of how.
+// The answer is the same for all instances of their two blocks.
+func (v *View) Advise(b Blocker, s Source) record.Advice {
+	steps := v.stepsOf(b, s)
+	spread := s.Spread()
+	cause := max(slices.IndexFunc(steps, func(step step) bool { return step.Hop == spread }), 0)
+	at := placeToChange(steps, cause)
+	advice := record.Advice{HasObjects: len(v.facts.Values.ObjectsOf(b.node.Path, b.node.Name)) > 0, UsesKey: usesKey(v.deps.Block(b.node))}
+
+	var place Place
+	if !steps[cause].own {
+		advice.Downloaded, place = v.callOfDownloaded(v.moduleWith(steps[cause].Place.File, b.node.Path, s.Addr.Module.Path()))
+	}
+	if at >= 0 {
+		place = steps[at].Place
+	}
+	if input, found := nearestInput(steps, max(at, 0)); found {
+		advice.Edit.Module, advice.Edit.Input = namesOf(input)
+		if !steps[cause].own && at > cause {
+			advice.Downloaded, advice.ByInput, advice.OtherInputs = advice.Edit.Module, true, v.otherInputs(input)
+		}
+		if reader, found := v.readerOf(input); found {
+			advice.Reader = unkeyed(reader).String()
+		}
+		advice.ComesAfter = nameFrom(deps.CallOf(input.Path).Path, s.Addr)
+	}
+	advice.Edit.Place, advice.Edit.Text = record.Place(place), v.lineAt(place)
+	if s.Fallback || s.Cause != "" {
+		return advice
+	}
+	return v.withRewrite(advice, b, s, steps)
+}
+
+// step is a hop of a path, or the blocked argument at its start.
+type step struct {
+	Hop
+	own   bool // it stands in the user's own code
+	input Node // set if it is the argument of a module call
+}
+
+func (v *View) stepsOf(b Blocker, s Source) []step {
+	var steps []step
+	for _, hop := range append([]Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...) {
+		next := step{Hop: hop, own: v.deps.Own(hop.Place.File)}
+		var a addr.Addr
+		if a.UnmarshalText([]byte(hop.Name)) == nil && strings.HasPrefix(a.Name, "var.") {
+			next.input = NodeOf(a)
+		}
+		steps = append(steps, next)
+	}
+	return steps
+}
+
+// placeToChange returns the step with the cause if that is the user's own. Else it is where the user's
+// code hands the value to the module with the cause, or takes it from there. It is -1 if there is none.
+func placeToChange(steps []step, cause int) int {
+	if steps[cause].own {
+		return cause
+	}
+	if i := slices.IndexFunc(steps[cause:], func(s step) bool { return s.own }); i >= 0 {
+		return cause + i
+	}
+	for i, s := range slices.Backward(steps[:cause]) {
+		if s.own {
+			return i
+		}
+	}
+	return -1
+}
+
+// nearestInput returns the module input that a step's line is part of, or else the one that feeds it.
+func nearestInput(steps []step, at int) (Node, bool) {
+	isInput := func(s step) bool { return s.own && s.input != Node{} }
+	for _, s := range slices.Backward(steps[:at+1]) {
+		if isInput(s) {
+			return s.input, true
+		}
+	}
+	if i := slices.IndexFunc(steps, isInput); i >= 0 {
+		return steps[i].input, true
+	}
+	return Node{}, false
+}
+
+func namesOf(input Node) (module, name string) {
+	return unkeyed(Node{Path: input.Path}).String(), strings.TrimPrefix(input.Name, "var.")
+}
+
+// callOfDownloaded finds the user's own call that brings in the module at path, if that is someone else's.
+func (v *View) callOfDownloaded(path string) (string, Place) {
+	for path != "" && !v.deps.Own(v.deps.Dir(path)) {
+		call := deps.CallOf(path)
+		if b := v.deps.Block(call); b != nil && v.deps.Own(b.Ranges[0].Filename) {
+			return unkeyed(call).String(), placeOf(b.Ranges[0])
+		}
+		path = call.Path
+	}
+	return "", Place{}
+}
+
+// moduleWith returns the path of a module that holds a file. Several may, so the likely ones are tried first.
+func (v *View) moduleWith(file string, likely ...string) string {
+	for _, path := range append(likely, v.deps.Paths()...) {
+		if filepath.Clean(v.deps.Dir(path)) == filepath.Dir(file) {
+			return path
+		}
+	}
+	return ""
+}
+
+// otherInputs returns a module's inputs that are not set, and by their names are another way to give the same.
+// Public modules often have one for computed values, such as computed_aliases beside aliases.
+func (v *View) otherInputs(input Node) []record.Input {
+	_, name := namesOf(input)
+	stem := name[:strings.LastIndex(name, "_")+1]
+	var others []record.Input
+	for _, b := range v.deps.Module(input.Path).Blocks {
+		other := Node{Path: input.Path, Name: b.Name}
+		if b.Kind != config.Variable || v.deps.Argument(other) != nil {
+			continue
+		}
+		if strings.HasSuffix(b.Label(), "_"+name) || stem != "" && strings.HasPrefix(b.Label(), stem) && v.decideTogether(input, other) {
+			others = append(others, record.Input{Name: b.Label(), Description: b.Meta["description"].Text()})
+		}
+	}
+	return others
+}
+
+// decideTogether reports whether some count or for_each of their module refers to both variables.
+func (v *View) decideTogether(a, b Node) bool {
+	return slices.ContainsFunc(v.deps.Module(a.Path).Blocks, func(block *config.Block) bool {
+		edges := v.deps.Referred(a.Path, block.Repetition())
+		return slices.Contains(edges, deps.Edge{To: a}) && slices.Contains(edges, deps.Edge{To: b})
+	})
+}
+
+// readerOf returns a data source that is given a module's input, and so may look it up.
+func (v *View) readerOf(input Node) (Node, bool) {
+	for _, b := range v.deps.Module(input.Path).Blocks {
+		// A policy document is only computed, and looks nothing up.
+		looksUp := strings.HasPrefix(b.Name, "data.") && !strings.Contains(b.Name, "policy_document.")
+		if looksUp && slices.ContainsFunc(v.deps.Referred(input.Path, b.Exprs()...), func(edge deps.Edge) bool { return v.passesOn(edge.To, input) }) {
+			return Node{Path: input.Path, Name: b.Name}, true
+		}
+	}
+	return Node{}, false
+}
+
+func (v *View) passesOn(n, input Node) bool {
+	return n == input || strings.HasPrefix(n.Name, "local.") && v.PointsAt(n, input)
+}
+
+// nameFrom returns what a depends_on in the module at path can name to come after a, or nothing.
+func nameFrom(path string, a addr.Addr) string {
+	inner, inside := strings.CutPrefix(a.Module.Path()+".", strings.TrimPrefix(path+".", "."))
+	switch call, _, _ := strings.Cut(inner, "."); {
+	case !inside:
+		return ""
+	case call == "":
+		return a.Name
+	default:
+		return "module." + call
+	}
+}
+
+func usesKey(b *config.Block) bool {
+	return b != nil && slices.ContainsFunc(slices.Concat(b.Exprs(), b.Hooks, b.Checks), func(e *config.Expr) bool {
+		return slices.ContainsFunc(e.Refs(), func(ref config.Ref) bool { return ref.Name == "each" && ref.Attr == "key" })
+	})
+}
+
+// maxQuoted keeps a file on one line, as programs write JSON, from being quoted whole.
+const maxQuoted = 400
+
+func (v *View) lineAt(place Place) string {
+	number := 0
+	for line := range strings.Lines(string(v.deps.Source(place.File))) {
+		if number++; number != place.Line {
+			continue
+		}
+		if line = strings.TrimRight(line, "\r\n"); len(line) > maxQuoted {
+			return strings.ToValidUTF8(line[:maxQuoted], "") + "…"
+		}
+		return line
+	}
+	return ""
+}
