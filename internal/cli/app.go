@@ -42,7 +42,10 @@ func stagingFlags() []urfave.Flag {
 }
 
 func explainFlags() []urfave.Flag {
-	return append([]urfave.Flag{textFlag("format", "text", "print as `text|json|mermaid`")}, stagingFlags()...)
+	return append([]urfave.Flag{
+		textFlag("format", "text", "print as `text|json|mermaid|tftest`; the last gives the early stages as run blocks for a test file"),
+		switchFlag("fail-if-blocked", "exit 3 if the configuration takes more than one stage"),
+	}, stagingFlags()...)
 }
 
 // ownFlags maps the name of each of tfstage's flags to whether it takes a value.

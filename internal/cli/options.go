@@ -42,7 +42,7 @@ func (s *session) validate() error {
 func (s *session) readOptions() (stage.Options, error) {
 	flags := s.engine.Flags
 	strategy, strategyErr := oneOf(s.settings, "strategy", "minimal", "eager")
-	format, formatErr := oneOf(s.settings, "format", "text", "json", "mermaid")
+	format, formatErr := oneOf(s.settings, "format", "text", "json", "mermaid", "tftest")
 	s.format = format
 	if s.flags.Bool("json", false) {
 		s.format = "json"

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Snapshot is what the inputs of a configuration held at one moment.
@@ -96,6 +97,12 @@ func digestOf(path string) (string, error) {
 func isNullDevice(info fs.FileInfo) bool {
 	null, err := os.Stat(os.DevNull)
 	return err == nil && os.SameFile(info, null)
+}
+
+// KeepsStateLocally reports whether the folder was initialised with the local backend.
+func KeepsStateLocally(dataDir string) bool {
+	kind, _, _ := strings.Cut(backendOf(dataDir), " ")
+	return kind == "" || kind == "local"
 }
 
 // backendOf returns a digest of the backend's settings, or nothing for the default one.

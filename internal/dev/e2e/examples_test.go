@@ -85,6 +85,26 @@ func TestKubernetesExample(t *testing.T) {
 	p.holds("kubernetes_manifest.backup_kind", "kubernetes_manifest.nightly")
 }
 
+func TestAdviceOnADefinitionWorksWhenFollowed(t *testing.T) {
+	slow(t)
+	need(t, "providers", "kube-apiserver")
+	t.Parallel()
+	p := example(t, "kubernetes-crd")
+	p.serve(t, "kube")
+	p.env = append(p.env, "TF_VAR_skip_certificate_check=true")
+	p.run(0, "engine", "init")
+	p.says(p.run(0, "tfstage", "explain"), "Move kubernetes_manifest.backup_kind into a configuration of its own")
+	const definition, object = `resource "kubernetes_manifest" "backup_kind"`, `resource "kubernetes_manifest" "nightly"`
+	first, rest, _ := strings.Cut(p.read("main.tf"), object)
+	settings, _, _ := strings.Cut(first, definition)
+	p.write("first/main.tf", first)
+	p.write("main.tf", settings+object+rest)
+	p.run(0, "engine", "-chdir=first", "init")
+	p.run(0, "engine", "-chdir=first", "apply", "-auto-approve")
+	p.run(0, "engine", "apply", "-auto-approve")
+	p.holds("kubernetes_manifest.nightly")
+}
+
 // vendored returns a project on the AWS mock with a public module in "module".
 func vendored(t *testing.T, p *project, module string) *project {
 	slow(t)
@@ -102,7 +122,7 @@ func TestECSExample(t *testing.T) {
 	p := vendored(t, example(t, "ecs-secret"), "ecs-5.12.0")
 	p.write("main.tf", regexp.MustCompile(`source += "terraform-aws-modules.*\n.*version.*`).ReplaceAllString(p.read("main.tf"), `source = "./module"`))
 	p.run(0, "tfstage", "init")
-	p.says(p.run(0, "tfstage", "explain"), "waits for aws_secretsmanager_secret.api_key.arn", "Why: try() at module/main.tf:104")
+	p.says(p.run(0, "tfstage", "explain"), "waits for aws_secretsmanager_secret.api_key.arn", "try() at module/main.tf:104", "of module.")
 	p.says(p.run(0, "tfstage", "apply", "-auto-approve"), "Stage 1 applied: 1 added", "Stage 2 (last)")
 }
 
