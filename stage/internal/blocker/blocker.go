@@ -136,7 +136,19 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 	for _, f := range failures {
 		result.add(f)
 	}
+	result.Blockers = withoutEchoes(result.Blockers)
 	return result
+}
+
+// withoutEchoes drops a blocker that could not be traced, if a file is missing on its line.
+// After a function has failed, OpenTofu also reports the keys that come from it as unknown.
+func withoutEchoes(blockers []graph.Blocker) []graph.Blocker {
+	untraced := func(b graph.Blocker) bool { return b.Flaw == nil && (len(b.Sources) == 0 || b.Sources[0].Fallback) }
+	missingFiles := map[graph.Place]bool{}
+	for _, b := range blockers {
+		missingFiles[b.Place] = missingFiles[b.Place] || b.Argument == "file"
+	}
+	return slices.DeleteFunc(blockers, func(b graph.Blocker) bool { return untraced(b) && missingFiles[b.Place] })
 }
 
 func (d *Diagnosis) add(f failure) {
