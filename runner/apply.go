@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
@@ -18,8 +19,9 @@ import (
 // Applied is what an apply really did, which can be less than its plan lists.
 type Applied struct {
 	Failed      bool
-	Done        map[addr.Addr]string // create, update, replace, delete, import, move or forget
-	Begun       map[addr.Addr]bool   // whether or not it finished
+	Done        map[addr.Addr]string        // create, update, replace, delete, import, move or forget
+	Begun       map[addr.Addr]bool          // whether or not it finished
+	Took        map[addr.Addr]time.Duration // of those that the engine reported as finished
 	Counts      Counts
 	Summary     string // the engine's closing line or event
 	Outputs     string
@@ -30,7 +32,7 @@ type Applied struct {
 }
 
 func newApplied() *Applied {
-	return &Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}}
+	return &Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}, Took: map[addr.Addr]time.Duration{}}
 }
 
 // Adopt takes a private copy of a plan that was saved earlier, so that the file
@@ -148,6 +150,7 @@ func (a *Applied) record(line Line) {
 		return
 	}
 	a.Counts = a.Counts.Plus(countsOf[line.Verb])
+	a.Took[line.Addr] += line.took
 	switch before := a.Done[line.Addr]; {
 	case before == "" || before == "import" || before == line.Verb:
 		a.Done[line.Addr] = line.Verb

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -35,6 +36,7 @@ var (
 		"Importing...": {Step: Started, Verb: "import"}, "Import complete": {Step: Finished, Verb: "import"},
 		"Still ": {Step: Running},
 	}
+	elapsed         = regexp.MustCompile(`^\w+ complete after ((\d{1,3}[hms]){1,3})`)
 	deposedMark     = regexp.MustCompile(`^( \(deposed[^)]*\)|\.deposed)`)
 	provisionerMark = regexp.MustCompile(`^ \([\w-]+\):`)
 	// Without a frame nothing marks the end of a warning, and one can come before the plan.
@@ -75,6 +77,9 @@ func (r *humanReader) progress(a addr.Addr, message, text string) Line {
 		if strings.HasPrefix(message, prefix) {
 			line, line.Addr = step, a
 		}
+	}
+	if match := elapsed.FindStringSubmatch(message); match != nil {
+		line.took, _ = time.ParseDuration(match[1]) // the pattern takes only what parses
 	}
 	if !r.quiet {
 		line.Text = text

@@ -3,6 +3,7 @@ package runner
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -20,6 +21,7 @@ type machineReader struct {
 	narrator  *narrator // if set, events are put in words; otherwise they stay as the engine wrote them
 	body, all strings.Builder
 	t         transcript
+	started   map[addr.Addr]time.Time
 	changes   bool
 	garbled   bool // an event was cut short
 }
@@ -27,6 +29,7 @@ type machineReader struct {
 type machineEvent struct {
 	Type       string                   `json:"type"`
 	Message    string                   `json:"@message"`
+	Time       string                   `json:"@timestamp"`
 	Diagnostic *tfjson.Diagnostic       `json:"diagnostic"`
 	Hook       machineSubject           `json:"hook"`
 	Change     machineSubject           `json:"change"`
@@ -99,6 +102,7 @@ func (r *machineReader) progress(event machineEvent, text string) {
 	line := Line{Text: text}
 	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.verb() != "noop" {
 		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, event.Hook.verb()
+		line.took = r.clock(line, event.Time)
 	}
 	if event.Type == "action_complete" {
 		line.Verb = invoke
@@ -107,6 +111,23 @@ func (r *machineReader) progress(event machineEvent, text string) {
 		line.Text = r.narrator.progress(event)
 	}
 	r.emit(line)
+}
+
+// clock returns how long a change has taken, by the events' own times. Their elapsed_seconds is rounded.
+func (r *machineReader) clock(line Line, timestamp string) time.Duration {
+	now, err := time.Parse(time.RFC3339, timestamp)
+	started, running := r.started[line.Addr]
+	switch {
+	case err != nil:
+	case line.Step == Started:
+		if r.started == nil {
+			r.started = map[addr.Addr]time.Time{}
+		}
+		r.started[line.Addr] = now
+	case line.Step == Finished && running:
+		return now.Sub(started)
+	}
+	return 0
 }
 
 func (r *machineReader) planResult(event machineEvent, text string) {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
@@ -23,6 +24,8 @@ type Line struct {
 	Step   Step
 	Addr   addr.Addr // set with Step
 	Verb   string    // create, update, delete, import or forget; set with Started and Finished
+
+	took time.Duration // set with Finished
 }
 
 // Step is how far the engine is with one object.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -63,7 +64,7 @@ func TestRecordedPlans(t *testing.T) {
 }
 
 func TestARecordedApplyIsCountedAndPutInWords(t *testing.T) {
-	a := &Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}}
+	a := newApplied()
 	var words strings.Builder
 	got := replay(t, "apply-failed", "apply", 1, release("1.15.5"), &machineReader{applying: true, narrator: &narrator{}, emit: func(line Line) {
 		a.record(line)
@@ -73,6 +74,9 @@ func TestARecordedApplyIsCountedAndPutInWords(t *testing.T) {
 	const want = "map[terraform_data.swap:replace] [terraform_data.login terraform_data.swap] map[terraform_data.db:forget] [local-exec provisioner error main.tf:11]"
 	if done != want {
 		t.Errorf("got  %s\nwant %s", done, want)
+	}
+	if took := a.Took[addr.Addr{Name: "terraform_data.swap"}]; took <= 0 || took > time.Second {
+		t.Errorf("by its events the replacement took %s", took)
 	}
 	for _, line := range []string{"terraform_data.swap (deposed object): Destroying...", "terraform_data.login (local-exec): terraform_data.ghost: Creation complete\n"} {
 		if !strings.Contains(words.String(), line) {

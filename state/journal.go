@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -42,8 +43,9 @@ type Stage struct {
 
 // Change is what happened to one instance.
 type Change struct {
-	Address string `json:"address"`
-	Action  string `json:"action"`
+	Address string  `json:"address"`
+	Action  string  `json:"action"`
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 // Problem is all that files keep of a diagnostic, whose detail may hold values.
@@ -88,8 +90,16 @@ func bounded(run Run) Run {
 	run.Errors = run.Errors[:keep(len(run.Errors))]
 	run.Stages = append([]Stage{}, run.Stages...)
 	for i, stage := range run.Stages {
-		targets, applied := stage.Targets[:keep(len(stage.Targets))], stage.Applied[:keep(len(stage.Applied))]
+		targets, applied := stage.Targets[:keep(len(stage.Targets))], slowest(stage.Applied, keep(len(stage.Applied)))
 		run.Stages[i] = Stage{targets, applied, len(stage.Targets) - len(targets) + len(stage.Applied) - len(applied), stage.Seconds}
 	}
 	return run
+}
+
+// slowest returns count of the changes. If some have to go, the slow ones stay, since later runs are packed by them.
+func slowest(changes []Change, count int) []Change {
+	if count == len(changes) {
+		return changes
+	}
+	return slices.SortedStableFunc(slices.Values(changes), func(a, b Change) int { return cmp.Compare(b.Seconds, a.Seconds) })[:count]
 }

@@ -22,7 +22,7 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	store := &Store{"testdata/format-1"}
 	journal, err := store.History()
 	check(t, err)
-	if run := journal.Runs[1]; run.Outcome != "incomplete" || run.Stages[0].Applied[0] != (Change{"terraform_data.image", "replace"}) {
+	if run := journal.Runs[1]; run.Outcome != "incomplete" || run.Stages[0].Applied[0] != (Change{Address: "terraform_data.image", Action: "replace"}) {
 		t.Errorf("the second run is %+v", run)
 	}
 	ledger, err := store.Ledger()
@@ -38,7 +38,7 @@ func TestFormatOneOpensWhole(t *testing.T) {
 
 func TestTheJournalIsBounded(t *testing.T) {
 	store := Open(t.TempDir(), "default", "")
-	stage := Stage{Targets: []string{"a.b"}, Applied: slices.Repeat([]Change{{"a.b", "create"}}, 500)}
+	stage := Stage{Targets: []string{"a.b"}, Applied: slices.Repeat([]Change{{Address: "a.b", Action: "create"}}, 500)}
 	for i := range maxRuns + 2 {
 		check(t, store.Record(Run{Started: time.Unix(int64(i), 0), Stages: slices.Repeat([]Stage{stage}, 1+i/(maxRuns+1)*9)}))
 	}
@@ -79,5 +79,12 @@ func TestALockIsRefusedOrWaitedFor(t *testing.T) {
 func TestAWorkspaceNameStaysInsideTheDataFolder(t *testing.T) {
 	if store := Open("data", "../../x", ""); filepath.Dir(store.dir) != filepath.Join("data", "tfstage") {
 		t.Errorf("the records are in %s", store.dir)
+	}
+}
+
+func TestACutListKeepsTheSlowChanges(t *testing.T) {
+	changes := append(make([]Change, maxListed), Change{Address: "a.slow", Seconds: 60})
+	if kept := bounded(Run{Stages: []Stage{{Applied: changes}}}).Stages[0]; kept.Applied[0].Address != "a.slow" || kept.Omitted != 1 {
+		t.Errorf("kept %v first, and left out %d", kept.Applied[0], kept.Omitted)
 	}
 }

@@ -99,6 +99,7 @@ type Change struct {
 	Addr    addr.Addr `json:"address"`
 	Action  string    `json:"action"` // create, update, replace, delete, import, move or forget
 	Applied bool      `json:"applied"`
+	Seconds float64   `json:"seconds,omitempty"` // how long the engine took over it
 }
 
 // Destroys reports whether an object goes away.
