@@ -31,6 +31,15 @@ func (g *Graph) PointsAt(from, to Node) bool {
 	return seen[to]
 }
 
+// DirectNeeds returns what n itself refers to or comes after: resources, and also locals, outputs and the like.
+func (g *Graph) DirectNeeds(n Node) []Node {
+	var needs []Node
+	for _, edge := range g.deps.Edges(n) {
+		needs = append(needs, edge.To)
+	}
+	return needs
+}
+
 // Below returns a test for whether a node is one of roots or depends on one.
 func (g *Graph) Below(roots []Node) func(Node) bool { return g.deps.Downstream(roots...).Has }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
@@ -31,6 +32,7 @@ func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 		return false, err
 	}
 	r.books.writeJournal(r.result, unfinished)
+	tellTime(r, p)
 	r.Events(Applying{p.Stage})
 	p.Applied, err = r.engine.Apply(ctx, p.Plan, func(line runner.Line) { r.Events(Output{line}) })
 	p.stopClock()
@@ -57,6 +59,20 @@ func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 		return false, failure
 	}
 	return true, allowNewPlan(ctx, r, p, failure)
+}
+
+// tellTime goes by a plan's text where its values have not been read, since that would cost an engine call.
+func tellTime(r *run, p *proposal) {
+	if r.clock.Timings.Empty() {
+		return
+	}
+	changes := p.Plan.Outline
+	if p.values != nil {
+		changes = p.values.Pending()
+	}
+	if estimate := r.clock.Estimate(r.planner.graph, changes); estimate.Guessed < len(estimate.Changes) {
+		r.Events(Timed{estimate})
+	}
 }
 
 // afterStage does what follows an apply that worked, and reports whether to plan again.
@@ -124,6 +140,11 @@ func withApplied(planned []record.Change, applied *runner.Applied) []record.Chan
 	}
 	for a, action := range unlisted {
 		changes = append(changes, record.Change{Addr: a, Action: action, Applied: true})
+	}
+	for i, c := range changes {
+		if took, timed := applied.Took[c.Addr]; timed && c.Applied {
+			changes[i].Seconds = Seconds(max(took, time.Millisecond))
+		}
 	}
 	slices.SortStableFunc(changes, func(a, b record.Change) int { return a.Addr.Compare(b.Addr) })
 	return changes

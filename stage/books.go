@@ -129,7 +129,7 @@ func journalled(s record.Stage) state.Stage {
 	}
 	for _, c := range s.Changes {
 		if c.Applied {
-			short.Applied = append(short.Applied, state.Change{Address: c.Addr.String(), Action: c.Action})
+			short.Applied = append(short.Applied, state.Change{Address: c.Addr.String(), Action: c.Action, Seconds: c.Seconds})
 		}
 	}
 	return short

@@ -61,6 +61,7 @@ func explain(ctx context.Context, r *run) *Result {
 			return err
 		}
 		r.result.Outcome, r.result.Outlook = Incomplete, outlookOf(ahead, r.chdir())
+		noteGuessedTimes(r)
 		if !ahead.Distrusted && !r.mode.Destroy {
 			r.result.Outlook.Blockers = ahead.View.Unabridged(ahead.Blockers)
 		}

@@ -50,7 +50,7 @@ func (r *run) nextStage(ctx context.Context, last *preview.Preview) (*proposal, 
 	case ahead.Refusal != nil:
 		return nil, ahead.Refusal
 	}
-	return r.earlyStage(ctx, whole, ahead)
+	return r.withRidersIfPossible(ctx, whole, ahead)
 }
 
 // lookAhead returns the whole plan, and the preview if that plan cannot be the last stage.

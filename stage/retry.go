@@ -59,6 +59,22 @@ func (r *run) workOut(ctx context.Context, last *preview.Preview) (*proposal, er
 	return nil, stop.Fail(stop.KeepsChanging{})
 }
 
+// withRidersIfPossible is earlyStage, tried again without the riders if the stage does not work with them.
+func (r *run) withRidersIfPossible(ctx context.Context, whole *runner.Plan, ahead *preview.Preview) (*proposal, error) {
+	next, err := r.earlyStage(ctx, whole, ahead)
+	var failure *stop.Error
+	if !errors.As(err, &failure) || !errors.As(err, new(*mismatch)) {
+		return next, err
+	}
+	plain := ahead.WithoutRiders()
+	if plain == nil {
+		return nil, err
+	}
+	r.Events(Handled{failure.Diagnostics})
+	r.Events(Note{stop.RidersDropped})
+	return r.earlyStage(ctx, whole, plain)
+}
+
 // widenAfterFailure returns the preview to go on with after the plan of its first stage has failed.
 func (r *run) widenAfterFailure(ahead *preview.Preview, failed *runner.Plan) (*preview.Preview, error) {
 	targets, errs := ahead.Early[0].Selection, diag.Errors(failed.Diagnostics)

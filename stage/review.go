@@ -28,8 +28,15 @@ func showPreview(r *run, p *proposal) {
 	}
 	r.result.Outlook = outlookOf(p.ahead, r.chdir())
 	if p.record.Early {
+		noteGuessedTimes(r)
 		r.result.Outlook.Rendering = p.whole.Rendering
 		r.Events(Expected{r.result.Outlook})
+	}
+}
+
+func noteGuessedTimes(r *run) {
+	if times := r.result.Outlook.Preview.Times; r.Fastest && times != nil && times.Measured == 0 {
+		r.Events(Note{stop.NoDurations})
 	}
 }
 

@@ -46,6 +46,7 @@ type run struct {
 	Options
 	engine  planEngine
 	mode    engine.Mode // in place of the same fields of Options
+	clock   route.Clock
 	planner *planner
 	books   *books
 	result  *Result
@@ -76,7 +77,7 @@ func newRunOn(e planEngine, mode engine.Mode, o Options) *run {
 		command = "destroy"
 	}
 	return &run{
-		Options: o, engine: e, mode: mode,
+		Options: o, engine: e, mode: mode, clock: route.Clock{Timings: o.Timings, Parallelism: mode.Parallelism},
 		planner: &planner{engine: e, events: o.Events, approver: o.Approver, attended: o.Attended, asked: map[string]bool{}},
 		books:   &books{store: o.Store, engine: e, events: o.Events, command: command, account: owed.Account{Asked: mode.Replace}},
 		result:  &Result{Outcome: Converged, Started: time.Now()},
@@ -86,11 +87,14 @@ func newRunOn(e planEngine, mode engine.Mode, o Options) *run {
 
 func (r *run) policy() preview.Policy {
 	var strategy route.Strategy = route.Minimal{}
-	if r.Eager {
+	switch {
+	case r.Fastest:
+		strategy = route.Fastest{Clock: &r.clock}
+	case r.Eager:
 		strategy = route.Eager{}
 	}
 	return preview.Policy{
-		Policy:  route.Policy{Strategy: strategy, Bounded: r.mode.Bounded(), NoConsent: !r.Attended && !r.AllowEarlyDestroy && !r.saving},
+		Policy:  route.Policy{Strategy: strategy, Clock: r.clock, Bounded: r.mode.Bounded(), NoConsent: !r.Attended && !r.AllowEarlyDestroy && !r.saving},
 		Consent: safety.Consent{Attended: r.Attended, All: r.AllowEarlyDestroy, Named: r.mode.Replace, BlindEngine: r.planner.blindEngine},
 		Destroy: r.mode.Destroy, NoRefresh: r.mode.NoRefresh,
 	}

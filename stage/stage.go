@@ -11,6 +11,7 @@ import (
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
 	"tfstage/internal/record"
+	"tfstage/internal/timing"
 	"tfstage/runner"
 	"tfstage/state"
 )
@@ -46,6 +47,9 @@ type Options struct {
 	Between func(ctx context.Context) error
 	// UntilEmpty plans again after the last stage, and goes on while the plan holds something new.
 	UntilEmpty bool
+	// Fastest lets ride along what shortens the run, by Timings. It overrules Eager.
+	Fastest bool
+	Timings timing.Table
 	// CommandLine is kept with a saved stage.
 	CommandLine record.CommandLine
 }
@@ -188,6 +192,8 @@ type (
 	Proposed struct{ *Stage }
 	// Applying is an approved stage whose apply starts.
 	Applying struct{ *Stage }
+	// Timed comes just before Applying, if earlier runs tell how long that should take.
+	Timed struct{ record.Estimate }
 	// Applied is a stage whose apply has ended, well or not.
 	Applied struct{ *Stage }
 )
@@ -199,5 +205,6 @@ func (Warning) event()  {}
 func (Handled) event()  {}
 func (Expected) event() {}
 func (Proposed) event() {}
+func (Timed) event()    {}
 func (Applying) event() {}
 func (Applied) event()  {}

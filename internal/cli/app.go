@@ -14,37 +14,49 @@ func twin(name string) []string {
 	return []string{"TFSTAGE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))}
 }
 
-func textFlag(name, fallback, usage string) urfave.Flag {
-	return &urfave.StringFlag{Name: name, Value: fallback, Usage: usage, EnvVars: twin(name)}
+// Help lists the flags under these headings. It sorts them, so their first letters give the order.
+const (
+	approval = "Approval and policy:"
+	choice   = "Choosing the stages:"
+	running  = "Engine:"
+	output   = "Output:"
+)
+
+func textFlag(purpose, name, fallback, usage string) urfave.Flag {
+	return &urfave.StringFlag{Category: purpose, Name: name, Value: fallback, Usage: usage, EnvVars: twin(name)}
 }
 
-func switchFlag(name, usage string) urfave.Flag {
-	return &urfave.BoolFlag{Name: name, Usage: usage, EnvVars: twin(name), DisableDefaultText: true}
+func switchFlag(purpose, name, usage string) urfave.Flag {
+	return &urfave.BoolFlag{Category: purpose, Name: name, Usage: usage, EnvVars: twin(name), DisableDefaultText: true}
 }
 
 // stagingFlags are those of every command that plans.
 func stagingFlags() []urfave.Flag {
 	return []urfave.Flag{
-		textFlag("engine", "", "terraform, tofu or a path to one, as `NAME|PATH`"),
-		textFlag("strategy", "minimal", "apply as little as possible early, or also create whatever can be planned: `minimal|eager`"),
-		&urfave.IntFlag{Name: "max-stages", Value: 25, Usage: "stop after `N` stages", EnvVars: twin("max-stages")},
-		switchFlag("allow-early-destroy", "let an early stage delete or replace when nobody is at a terminal to approve it"),
-		textFlag("check", "", "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"),
-		textFlag("check-preview", "", "like -check, but run `COMMAND` once, before the first stage, with the whole preview"),
-		switchFlag("continue", "let one approval, or a saved plan, stand for every stage that stays inside the preview"),
-		textFlag("first", "", "apply the pending changes of `ADDR` in the first stage, though no reference shows that they have to be; repeatable"),
-		textFlag("between", "", "run `COMMAND` after each early stage; a non-zero exit stops the run"),
-		switchFlag("until-empty", "plan again after the last stage, and go on while the plan holds something new"),
-		textFlag("report", "", "write the run to `FILE` as JSON"),
-		textFlag("summary", "", "append the run to `FILE` as Markdown"),
-		switchFlag("verbose", "show each engine command, and the errors that tfstage handles"),
+		switchFlag(approval, "allow-early-destroy", "let an early stage delete or replace when nobody is at a terminal to approve it"),
+		switchFlag(approval, "continue", "let one approval, or a saved plan, stand for every stage that stays inside the preview"),
+		textFlag(approval, "check", "", "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"),
+		textFlag(approval, "check-preview", "", "like -check, but run `COMMAND` once, before the first stage, with the whole preview"),
+
+		textFlag(choice, "strategy", "minimal", "apply as little as possible early, create whatever can be planned, or create what shortens the run: `minimal|eager|fastest`"),
+		textFlag(choice, "timings", "", "take the durations of changes from `FILE`, an earlier -report, and not from the journal"),
+		textFlag(choice, "first", "", "apply the pending changes of `ADDR` in the first stage, though no reference shows that they have to be; repeatable"),
+		textFlag(choice, "between", "", "run `COMMAND` after each early stage; a non-zero exit stops the run"),
+		switchFlag(choice, "until-empty", "plan again after the last stage, and go on while the plan holds something new"),
+		&urfave.IntFlag{Category: choice, Name: "max-stages", Value: 25, Usage: "stop after `N` stages", EnvVars: twin("max-stages")},
+
+		textFlag(running, "engine", "", "terraform, tofu or a path to one, as `NAME|PATH`"),
+
+		textFlag(output, "report", "", "write the run to `FILE` as JSON"),
+		textFlag(output, "summary", "", "append the run to `FILE` as Markdown"),
+		switchFlag(output, "verbose", "show each engine command, and the errors that tfstage handles"),
 	}
 }
 
 func explainFlags() []urfave.Flag {
 	return append([]urfave.Flag{
-		textFlag("format", "text", "print as `text|json|mermaid|tftest`; the last gives the early stages as run blocks for a test file"),
-		switchFlag("fail-if-blocked", "exit 3 if the configuration takes more than one stage"),
+		textFlag(output, "format", "text", "print as `text|json|mermaid|tftest`; the last gives the early stages as run blocks for a test file"),
+		switchFlag(approval, "fail-if-blocked", "exit 3 if the configuration takes more than one stage"),
 	}, stagingFlags()...)
 }
 

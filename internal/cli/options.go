@@ -41,7 +41,7 @@ func (s *session) validate() error {
 // The mode and the addresses stay in the engine's flags, where the loop finds them.
 func (s *session) readOptions() (stage.Options, error) {
 	flags := s.engine.Flags
-	strategy, strategyErr := oneOf(s.settings, "strategy", "minimal", "eager")
+	strategy, strategyErr := oneOf(s.settings, "strategy", "minimal", "eager", "fastest")
 	format, formatErr := oneOf(s.settings, "format", "text", "json", "mermaid", "tftest")
 	s.format = format
 	if s.flags.Bool("json", false) {
@@ -58,7 +58,8 @@ func (s *session) readOptions() (stage.Options, error) {
 	options := stage.Options{
 		Engine: s.engine, Store: s.store(), Events: s.event, Approver: prompter,
 		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
-		Eager: strategy == "eager", Detailed: s.settings.String("report")+s.settings.String("summary") != "",
+		Eager: strategy == "eager", Fastest: strategy == "fastest", Timings: s.timings,
+		Detailed:  s.settings.String("report")+s.settings.String("summary") != "",
 		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Continue: prompter.Continue,
 		CommandLine: record.CommandLine{Typed: withoutValues(s.typed()).Words(), Kept: s.keptFlags().Words()},
 		First:       first, Between: s.between(), UntilEmpty: s.settings.Bool("until-empty"),

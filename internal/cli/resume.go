@@ -78,7 +78,7 @@ func withoutValues(flags runner.Flags) runner.Flags {
 
 // applyOut returns the command that applies the file of -out.
 func (inv *invocation) applyOut() string {
-	kept := inv.typed().Only("engine", "state", "lock", "lock-timeout", "parallelism", "check", "between")
+	kept := inv.typed().Only("engine", "state", "lock", "lock-timeout", "parallelism", "check", "between", "timings")
 	return inv.commandLine("apply", slices.Concat(kept, runner.Positional(inv.flags.Value("out"))))
 }
 

@@ -11,6 +11,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"tfstage/internal/stop"
+	"tfstage/internal/timing"
 	"tfstage/internal/ui"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -32,6 +33,7 @@ type session struct {
 	*invocation
 	planning
 	settings   *urfave.Context
+	timings    timing.Table
 	started    time.Time
 	display    ui.Display
 	engine     *runner.Engine
@@ -56,11 +58,16 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 	if err := os.Setenv("TF_WORKSPACE", runner.Workspace(inv.chdir)); err != nil {
 		return err
 	}
+	// The report may be about to be written over with this run's.
+	timings, err := inv.readTimings(c.String("timings"))
+	if err != nil {
+		return err
+	}
 	files, err := openRecords(c.String("report"), c.String("summary"))
 	if err != nil {
 		return err
 	}
-	s := &session{invocation: inv, planning: command, settings: c, started: time.Now()}
+	s := &session{invocation: inv, planning: command, settings: c, timings: timings, started: time.Now()}
 	s.display = s.newDisplay()
 	how := ui.Invocation{Command: inv.command, Applies: command.applies, Destroy: inv.destroys(), Out: inv.flags.Value("out")}
 	result, err := s.run()

@@ -21,10 +21,13 @@ import (
 type Mode struct {
 	Destroy, RefreshOnly, NoRefresh bool
 	Targets, Excludes, Replace      []addr.Addr
+	Parallelism                     int
 }
 
 // Bounded reports whether the user has limited the run to a part of the configuration.
 func (m Mode) Bounded() bool { return len(m.Targets)+len(m.Excludes) > 0 }
+
+const defaultParallelism = 10
 
 // Engine is a real terraform or tofu.
 type Engine struct {
@@ -55,6 +58,11 @@ func New(e *runner.Engine, asked Mode) (*Engine, Mode) {
 		Targets:     join(asked.Targets, "target"),
 		Excludes:    join(asked.Excludes, "exclude"),
 		Replace:     join(asked.Replace, "replace"),
+		Parallelism: defaultParallelism,
+	}
+	// The engine reports a bad one.
+	if given, err := strconv.Atoi(e.Flags.Value("parallelism")); err == nil {
+		mode.Parallelism = given
 	}
 	return &Engine{e, runner.Workspace(e.Chdir)}, mode
 }

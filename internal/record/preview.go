@@ -11,8 +11,17 @@ type Preview struct {
 	Partial bool            `json:"partial,omitempty"`
 	Changes []PreviewChange `json:"changes"`
 	Actions []Action        `json:"actions,omitempty"`
+	Times   *Times          `json:"times,omitempty"`
 	// Unattended is why the run would be refused with nobody at a terminal, if it would.
 	Unattended string `json:"unattended_refusal,omitempty"`
+}
+
+// Times is how long a preview's stages are expected to take, without the time for planning.
+type Times struct {
+	Seconds []float64 `json:"seconds"` // of each stage, the last included
+	// Measured and Guessed count the changes with and without an earlier one to go by.
+	Measured int `json:"measured"`
+	Guessed  int `json:"guessed"`
 }
 
 // Certainty is how a change of a preview is known.

@@ -13,6 +13,13 @@ import (
 // StateChanged is a write to the state by someone else.
 const StateChanged = "Someone else has changed the state since the last plan, so everything is planned again."
 
+// RidersDropped is a stage that could not be planned with its riders.
+const RidersDropped = "The stage cannot be planned with its riders, so it goes on without them. -verbose shows why."
+
+// NoDurations is -strategy=fastest with nothing to go by.
+const NoDurations = "No earlier run tells how long changes take, so the stages are packed by a guess: minutes for databases, clusters and the like, " +
+	"and seconds for the rest. Pass an earlier -report as -timings to do better."
+
 // Undone is changes of this run that are no longer in the state.
 func Undone(addrs []addr.Addr) string {
 	return fmt.Sprintf("Someone else has undone the change to %s since it was applied, so it is planned again.", list(addrs))

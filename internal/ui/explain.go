@@ -3,7 +3,9 @@ package ui
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
+	"time"
 
 	"tfstage/internal/addr"
 	"tfstage/internal/record"
@@ -72,15 +74,29 @@ func expectedStages(o *stage.Outlook) string {
 	for i, s := range o.Preview.Stages {
 		text += fmt.Sprintf("  %s\n%s", stageTitle(i, o), listed("    ", s.Targets, targetInShort))
 	}
-	return text + fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early), o))
+	text += fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early), o))
+	if times := o.Preview.Times; times != nil && times.Guessed > 0 && times.Measured > 0 {
+		text += fmt.Sprintf("  The times are in part a guess: no earlier run tells of %s.\n", plural(times.Guessed, "change"))
+	}
+	return text
 }
 
 func stageTitle(index int, o *stage.Outlook) string {
-	number := o.Preview.LastStage - len(o.Early) + index
-	if index == 0 {
-		return fmt.Sprintf("Stage %d", number)
+	title := fmt.Sprintf("Stage %d", o.Preview.LastStage-len(o.Early)+index)
+	if index > 0 {
+		title += " (forecast)"
 	}
-	return fmt.Sprintf("Stage %d (forecast)", number)
+	if times := o.Preview.Times; times != nil {
+		title += ", " + about(times.Seconds[index])
+	}
+	return title
+}
+
+func about(seconds float64) string {
+	if seconds < 1 {
+		return "under 1s"
+	}
+	return "about " + (time.Duration(math.Round(seconds)) * time.Second).String()
 }
 
 // testRuns returns the early stages as the first run blocks of a test file.

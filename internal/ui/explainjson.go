@@ -15,6 +15,7 @@ type explainDocument struct {
 	Obstacle      string             `json:"obstacle,omitempty"`
 	Unattended    string             `json:"unattended_refusal,omitempty"`
 	EarlyReads    []record.EarlyRead `json:"early_reads,omitempty"`
+	Times         *record.Times      `json:"times,omitempty"`
 	Blockers      []explainBlocker   `json:"blockers"`
 	Stages        []explainStage     `json:"stages"`
 }
@@ -77,7 +78,7 @@ func sourceReport(w wait) explainSource {
 }
 
 func explainReport(o *stage.Outlook) explainDocument {
-	doc := explainDocument{FormatVersion: formatVersion, Blocked: len(o.Blockers) > 0, Obstacle: o.Obstacle, Unattended: o.Preview.Unattended, Stages: []explainStage{}}
+	doc := explainDocument{FormatVersion: formatVersion, Blocked: len(o.Blockers) > 0, Obstacle: o.Obstacle, Unattended: o.Preview.Unattended, Times: o.Preview.Times, Stages: []explainStage{}}
 	doc.Blockers = make([]explainBlocker, len(o.Blockers))
 	for i, b := range o.Blockers {
 		doc.Blockers[i] = explainBlocker{blockerHeading(b), mapped(waitsOf(o, i), sourceReport)}

@@ -10,6 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"tfstage/internal/addr"
+	"tfstage/internal/record"
 	"tfstage/runner"
 )
 
@@ -22,6 +23,9 @@ type progress struct {
 	done, total int
 	running     []addr.Addr
 	started     time.Time
+	estimate    record.Estimate
+	since       map[addr.Addr]time.Time // when each running change started
+	finished    map[addr.Addr]bool
 	drawn       bool
 	stop        chan struct{}
 }
@@ -34,6 +38,7 @@ const (
 func newProgress(out io.Writer, label string, width, total int) *progress {
 	return &progress{
 		out: out, label: label, width: width, total: total, started: time.Now(), stop: make(chan struct{}),
+		since: map[addr.Addr]time.Time{}, finished: map[addr.Addr]bool{},
 		// One step more than there are, since a bar that is full can no longer be drawn or erased.
 		bar: progressbar.NewOptions(total*100+1,
 			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(min(20, width/4)), progressbar.OptionSetPredictTime(false),
@@ -48,10 +53,19 @@ func (p *progress) note(line runner.Line) {
 	switch line.Step {
 	case runner.Started:
 		p.running = append(p.running, line.Addr)
+		p.since[line.Addr], p.finished[line.Addr] = time.Now(), false
 	case runner.Finished:
-		p.done = min(p.done+1, p.total)
+		p.done, p.finished[line.Addr] = min(p.done+1, p.total), true
 		p.running = slices.DeleteFunc(p.running, func(a addr.Addr) bool { return a == line.Addr })
 	}
+}
+
+func (p *progress) left() time.Duration {
+	running := map[addr.Addr]time.Duration{}
+	for _, a := range p.running {
+		running[a] = time.Since(p.since[a])
+	}
+	return p.estimate.Left(running, p.finished)
 }
 
 func (p *progress) draw() {
@@ -63,6 +77,9 @@ func (p *progress) draw() {
 		return
 	}
 	text := strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", p.label, p.done, p.total, elapsed))
+	if left := p.left(); left >= time.Second {
+		text += ", " + about(left.Seconds()) + " left"
+	}
 	if len(p.running) > 1 {
 		text += fmt.Sprintf(" %d running:", len(p.running))
 	}

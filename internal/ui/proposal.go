@@ -16,6 +16,9 @@ func proposalOf(run report) string {
 	fmt.Fprintf(&text, "\n## tfstage %s: a proposal in %s\n\n", run.Command, plural(len(p.Stages)+1, "stage"))
 	total := totalLines(p)
 	fmt.Fprintf(&text, "**%s**\n\n- %s\n\n", total[0], strings.Join(mapped(total[1:], escaped), "\n- "))
+	if p.Times != nil {
+		fmt.Fprintf(&text, "Expected time of each stage: %s.\n\n", strings.Join(mapped(p.Times.Seconds, about), ", "))
+	}
 	for _, address := range run.Waiting {
 		fmt.Fprintf(&text, "Run left waiting: %s\n\n", code(address))
 	}

@@ -128,3 +128,15 @@ func TestContinueAsksOnceAndAgainOnlyOutsideThePreview(t *testing.T) {
 	term.answer(2, "no")
 	p.says(term.exits(1), "update terraform_data.route[0]: it could not be planned for the preview")
 }
+
+func TestTheBarTellsTheTimeLeftOfTheWholeChain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, slowChain+`resource "terraform_data" "last" { input = terraform_data.zones.id }
+resource "terraform_data" "user" { for_each = toset([terraform_data.last.id]) }
+-- earlier.json --
+{"format_version": 1, "outcome": "converged", "stages": [{"changes": [{"address": "terraform_data.zones", "action": "create", "seconds": 1800}]}]}`)
+	term := p.atTerminal("apply", "-auto-approve", "-timings=earlier.json")
+	p.await(&term.screen, "about 59m", 1)
+	p.write("go", "")
+	p.says(term.exits(0), "s left")
+}

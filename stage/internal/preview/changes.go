@@ -16,7 +16,7 @@ func (p *Preview) Record() record.Preview {
 	whole := p.View.Values()
 	r := record.Preview{
 		Stages: p.Records(), LastStage: p.history.Stages + len(p.Early) + 1, Partial: !p.View.Whole(),
-		Changes: []record.PreviewChange{}, Actions: record.ActionsIn(whole),
+		Changes: []record.PreviewChange{}, Actions: record.ActionsIn(whole), Times: p.times(),
 	}
 	for _, c := range slices.Concat(p.Planned(), p.View.Predicted()) {
 		entry := record.PreviewChange{Addr: c.Addr, Action: c.Verb(), Stage: p.stageOf(c), Certainty: record.ByEngine, Attributes: c.Attributes()}

@@ -37,6 +37,7 @@ type Preview struct {
 	policy      Policy
 	history     History
 	level       graph.Level
+	noRiders    bool // they have made the first stage fail
 	done        func(addr.Addr) bool
 	unscheduled blocker.Analysis
 }
@@ -96,7 +97,34 @@ func (p *Preview) expectStages() {
 			p.Early = append(p.Early, Stage{Selection: s})
 		}
 	}
+	if p.View.Whole() && !p.Distrusted && !p.noRiders {
+		p.addRiders()
+	}
 	p.describe(nil)
+}
+
+func (p *Preview) addRiders() {
+	var stages []*route.Selection
+	for _, s := range p.Early {
+		stages = append(stages, s.Selection)
+	}
+	left := p.Known()
+	if !route.AddRiders(p.policy.Strategy, stages, left) {
+		return
+	}
+	for _, s := range stages {
+		safety.Complete(s, p.Sources(s.Round), left)
+		left = without(left, s.Expected(left))
+	}
+}
+
+// WithoutRiders returns the preview with only what has to be in the early stages, or nil if the first has no riders.
+func (p Preview) WithoutRiders() *Preview {
+	if !slices.ContainsFunc(p.Early[0].Selection.Targets(), func(t record.Target) bool { return t.Reason == record.Eager }) {
+		return nil
+	}
+	p.noRiders, p.Refusal = true, nil
+	return p.atLeast(p.level)
 }
 
 // Confirmed returns the preview with the first stage as the engine has planned it.

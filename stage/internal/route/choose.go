@@ -14,6 +14,7 @@ import (
 // Policy is what the user's choices mean for the targets.
 type Policy struct {
 	Strategy Strategy
+	Clock    Clock
 	Bounded  bool // the user has targets or excludes of their own
 	// NoConsent is set when a stage that destroys would be refused, with nobody to ask now or later.
 	NoConsent bool
@@ -28,17 +29,12 @@ func Choose(a blocker.Analysis, round int, policy Policy, done func(addr.Addr) b
 		for _, source := range b.Sources {
 			if source.Round == round && !done(source.Addr) && worthTheRisk(a.View, b, source, hasFirmSource) {
 				s.Add(record.Target{Addr: s.targetable(source.Addr), Reason: reasonFor(a, b, source)})
+				s.ComesFirst = s.ComesFirst || source.Cause == blocker.Declared
 			}
 		}
 	}
-	if round > 1 || s.Empty() {
-		return s
-	}
-	dropImplied(s)
-	if a.View.Whole() && !a.Distrusted {
-		for _, rider := range policy.Strategy.riders(a.View) {
-			s.Add(record.Target{Addr: rider, Reason: record.Eager})
-		}
+	if round == 1 {
+		dropImplied(s)
 	}
 	return s
 }

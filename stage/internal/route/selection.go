@@ -22,6 +22,8 @@ type Selection struct {
 	// Bounded is set when the user's own targets or excludes may cut through a block, so keys have to stay.
 	Bounded   bool
 	NoConsent bool // as in Policy
+	// ComesFirst is set when the stage has to be done before anything else starts, so nothing may ride in it.
+	ComesFirst bool
 
 	targets  map[addr.Addr]record.Target
 	shields  []addr.Addr

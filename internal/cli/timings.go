@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"tfstage/internal/addr"
+	"tfstage/internal/timing"
+)
+
+// readTimings returns the durations in a report, or with no file those in the journal.
+func (inv *invocation) readTimings(report string) (timing.Table, error) {
+	if report == "" {
+		return inv.journalTimings(), nil
+	}
+	var table timing.Table
+	file, err := os.Open(report)
+	if err == nil {
+		defer file.Close()
+		table, err = timing.FromReport(file)
+	}
+	if err != nil {
+		return table, fmt.Errorf("cannot use %s for -timings: %w; give the -report file of an earlier apply, or leave the flag out", report, err)
+	}
+	return table, nil
+}
+
+func (inv *invocation) journalTimings() timing.Table {
+	journal, _ := inv.store().History() // a damaged one has no durations, and is reported when it is written
+	var entries []timing.Entry
+	for _, run := range journal.Runs {
+		for _, s := range run.Stages {
+			for _, c := range s.Applied {
+				if a, err := addr.Parse(c.Address); err == nil {
+					entries = append(entries, timing.Entry{Addr: a, Action: c.Action, Seconds: c.Seconds})
+				}
+			}
+		}
+	}
+	return timing.New(entries)
+}
