@@ -55,7 +55,10 @@ func run(rounds int, only *regexp.Regexp) (err error) {
 	for _, row := range []struct {
 		name    string
 		measure func() error
-	}{{"unblocked", b.unblocked}, {"ecs", b.ecs}, {"eager", b.eager}, {"explain", b.explain}, {"growth", b.growth}} {
+	}{
+		{"unblocked", b.unblocked}, {"ecs", b.ecs}, {"eager", b.eager}, {"explain", b.explain}, {"growth", b.growth},
+		{"fastest", b.fastest}, {"simulated", b.simulated}, {"packing", b.packing},
+	} {
 		if !only.MatchString(row.name) {
 			continue
 		}

@@ -82,11 +82,15 @@ func (b *bench) ecs() error {
 			return fromNothing(dir, env, steps...)()
 		}
 	}
+	const target = "-target=aws_secretsmanager_secret.token"
+	plan, show, apply := b.viaEngine("plan", "-out=saved"), b.viaEngine("show", "-json", "saved"), b.viaEngine("apply", "-json", "saved")
 	costs, err := b.alternate(
 		onNewMock(b.viaTfstage("apply", "-auto-approve")),
-		onNewMock(b.viaEngine("apply", "-auto-approve", "-target=aws_secretsmanager_secret.token"), b.viaEngine("apply", "-auto-approve")))
+		onNewMock(b.viaEngine("apply", "-auto-approve", target), b.viaEngine("apply", "-auto-approve")),
+		onNewMock(step{plan.argv, 1}, show, b.viaEngine("plan", "-out=saved", target), show, apply, plan, apply))
 	if err == nil {
 		row("`ecs-secret` on the AWS mock", "s", costs[0].seconds, costs[1].seconds, "≤ 1.75×")
+		row("(its floor: the same engine calls by hand)", "s", costs[2].seconds, costs[1].seconds, "")
 	}
 	return err
 }
@@ -154,9 +158,15 @@ if [ ! -e "$1.code" ]; then "ENGINE" "$@" >"$1.out" 2>"$1.err"; echo $? >"$1.cod
 cat "$1.out"; cat "$1.err" >&2; exit "$(cat "$1.code")"
 `
 
+// replay returns the flag for an engine that repeats its first answers.
+func (b *bench) replay() (string, error) {
+	script := filepath.Join(b.scratch, "replay")
+	return "-engine=" + script, os.WriteFile(script, []byte(strings.Replace(replayScript, "ENGINE", b.engine, 1)), 0o755)
+}
+
 func (b *bench) growth() error {
-	replay := filepath.Join(b.scratch, "replay")
-	if err := os.WriteFile(replay, []byte(strings.Replace(replayScript, "ENGINE", b.engine, 1)), 0o755); err != nil {
+	replay, err := b.replay()
+	if err != nil {
 		return err
 	}
 	var sides []func() (cost, error)
@@ -165,7 +175,7 @@ func (b *bench) growth() error {
 		if err != nil {
 			return err
 		}
-		side := fromNothing(dir, nil, step{argv: []string{b.tfstage, "-engine=" + replay, "explain"}})
+		side := fromNothing(dir, nil, step{argv: []string{b.tfstage, replay, "explain"}})
 		if _, err := side(); err != nil {
 			return err
 		}
