@@ -72,7 +72,7 @@ func expectedStages(o *stage.Outlook) string {
 	}
 	text := fmt.Sprintf("Stages expected: %d\n", o.Preview.LastStage)
 	for i, s := range o.Preview.Stages {
-		text += fmt.Sprintf("  %s\n%s", stageTitle(i, o), listed("    ", s.Targets, targetInShort))
+		text += fmt.Sprintf("  %s\n%s", stageTitle(i, o), listed("    ", ridersLast(s.Targets), targetInShort))
 	}
 	text += fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early), o))
 	if times := o.Preview.Times; times != nil && times.Guessed > 0 && times.Measured > 0 {

@@ -154,7 +154,7 @@ func (t *Text) propose(s record.Stage, planned *runner.Plan) {
 		t.introduce()
 		t.printf("\n")
 		t.styled(false, bold, fmt.Sprintf("Stage %d", s.Number))
-		t.printf("  Unblocks:\n%s  Targets:\n%s", listed("    ", s.Blockers, blockerInShort), listed("    ", s.Targets, targetInShort))
+		t.printf("  Unblocks:\n%s  Targets:\n%s", listed("    ", s.Blockers, blockerInShort), listed("    ", ridersLast(s.Targets), targetInShort))
 	case s.Number > 1:
 		t.introduce()
 		t.printf("\n")
@@ -250,6 +250,19 @@ func waitsFor(byReference bool) string {
 }
 
 func sourceName(s graph.Source) string { return addr.Join(s.Addr.String(), s.Attribute) }
+
+// ridersLast keeps riders from crowding what has to be there out of a list that is cut short.
+func ridersLast(targets []record.Target) []record.Target {
+	var own, riders []record.Target
+	for _, t := range targets {
+		if t.Reason == record.Eager {
+			riders = append(riders, t)
+		} else {
+			own = append(own, t)
+		}
+	}
+	return append(own, riders...)
+}
 
 func targetInShort(t record.Target) string {
 	if t.Reason == record.Fallback {

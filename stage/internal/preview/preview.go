@@ -37,6 +37,7 @@ type Preview struct {
 	policy      Policy
 	history     History
 	level       graph.Level
+	hasRiders   bool
 	noRiders    bool // they have made the first stage fail
 	done        func(addr.Addr) bool
 	unscheduled blocker.Analysis
@@ -109,7 +110,7 @@ func (p *Preview) addRiders() {
 		stages = append(stages, s.Selection)
 	}
 	left := p.Known()
-	if !route.AddRiders(p.policy.Strategy, stages, left) {
+	if p.hasRiders = route.AddRiders(p.policy.Strategy, stages, left); !p.hasRiders {
 		return
 	}
 	for _, s := range stages {
@@ -118,12 +119,12 @@ func (p *Preview) addRiders() {
 	}
 }
 
-// WithoutRiders returns the preview with only what has to be in the early stages, or nil if the first has no riders.
+// WithoutRiders returns the preview with only what has to be in the early stages, or nil if they have no riders.
 func (p Preview) WithoutRiders() *Preview {
-	if !slices.ContainsFunc(p.Early[0].Selection.Targets(), func(t record.Target) bool { return t.Reason == record.Eager }) {
+	if !p.hasRiders {
 		return nil
 	}
-	p.noRiders, p.Refusal = true, nil
+	p.hasRiders, p.noRiders, p.Refusal = false, true, nil
 	return p.atLeast(p.level)
 }
 

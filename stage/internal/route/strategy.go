@@ -36,6 +36,8 @@ func AddRiders(strategy Strategy, stages []*Selection, known []*plan.Change) (ad
 		for _, c := range riders {
 			added = stages[i].Add(record.Target{Addr: c.Addr, Reason: record.Eager}) || added
 		}
+		// Left as instances, they would be widened to their blocks for safety, and no longer show as riders.
+		collapse(stages[i])
 	}
 	return added
 }
