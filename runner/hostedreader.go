@@ -55,6 +55,7 @@ func (r *hostedReader) finish(only diag.Only) transcript {
 
 // orHosted returns a reader that is local until the engine says that it runs remotely, and then is text.
 func (e *Engine) orHosted(local reader, text *humanReader) reader {
+	text.remote = true
 	if e.Flags.Bool("json", false) {
 		text.emit = asEvents(text.emit)
 	}

@@ -22,6 +22,7 @@ type humanReader struct {
 	emit     func(Line)
 	applying bool
 	quiet    bool   // -concise
+	remote   bool   // the engine then tells of a saved plan even if that is empty
 	private  string // the name of the folder for plans, which no id can know
 	held     strings.Builder
 	summary  string          // the closing line
@@ -98,7 +99,8 @@ func (r *humanReader) finish(only diag.Only) transcript {
 		t.readPlanLine(strings.TrimRight(diag.Plain(line), "\r\n"))
 	}
 	// The engine ends a plan with that notice, and only one that has changes.
-	t.whole, t.saysNoChanges = noticed, t.saysNoChanges && !noticed
+	t.whole = noticed
+	t.saysNoChanges = t.saysNoChanges && (!noticed || r.remote && len(t.outline) == 0)
 	t.body = strings.Join(withoutClosingRule(body), "")
 	return t
 }
