@@ -189,7 +189,8 @@ const maxQuoted = 400
 func (v *View) lineAt(place Place) string {
 	number := 0
 	for line := range strings.Lines(string(v.deps.Source(place.File))) {
-		if number++; number != place.Line {
+		number++
+		if number != place.Line {
 			continue
 		}
 		if line = strings.TrimRight(line, "\r\n"); len(line) > maxQuoted {

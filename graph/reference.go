@@ -101,7 +101,8 @@ func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
 
 // allDependsOn follows the depends_on of n and of every call around it.
 func (w *referenceWalk) allDependsOn(n Node, path []Hop) {
-	if w.dependsOn(n, path); n.Path != "" {
+	w.dependsOn(n, path)
+	if n.Path != "" {
 		w.allDependsOn(deps.CallOf(n.Path), path)
 	}
 }
@@ -154,7 +155,8 @@ func (v *View) sourcesIn(n Node, like Source) []Source {
 		return sources
 	}
 	for _, c := range v.facts.Values.ChangesOf(n.Path, n.Name) {
-		if like.Addr = c.Addr; c.Pending() {
+		like.Addr = c.Addr
+		if c.Pending() {
 			sources = append(sources, like)
 		}
 	}

@@ -59,7 +59,8 @@ func (s *Store) journalFile() string { return filepath.Join(s.dir, "journal.json
 // History returns the journal, which is empty if there is none.
 func (s *Store) History() (Journal, error) {
 	journal, _, err := read[Journal](s.journalFile())
-	if journal.FormatVersion = formatVersion; journal.Runs == nil {
+	journal.FormatVersion = formatVersion
+	if journal.Runs == nil {
 		journal.Runs = []Run{}
 	}
 	return journal, err

@@ -102,7 +102,8 @@ func (p *Problem) Time(packing Packing, stage int) time.Duration {
 		end = max(end, done)
 		for _, dependent := range p.dependents[next.task] {
 			readyAt[dependent] = max(readyAt[dependent], done)
-			if missing[dependent]--; missing[dependent] == 0 {
+			missing[dependent]--
+			if missing[dependent] == 0 {
 				ready.add(moment{readyAt[dependent], dependent})
 			}
 		}

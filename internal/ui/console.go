@@ -85,7 +85,8 @@ const (
 )
 
 func (c *Console) styled(toErr bool, style, text string) {
-	if text = clean(text, false); c.Colour {
+	text = clean(text, false)
+	if c.Colour {
 		text = reset + style + text + reset
 	}
 	c.write(toErr, text+"\n")
@@ -112,7 +113,8 @@ func clean(text string, keepColours bool) string {
 		skipped := styleCode.FindString(text)
 		if skipped == "" {
 			control := []rune(text[:min(len(text), 4)])[0]
-			if skipped = string(control); !strings.HasPrefix(text, "\r\n") {
+			skipped = string(control)
+			if !strings.HasPrefix(text, "\r\n") {
 				fmt.Fprintf(&safe, `\u%04x`, control)
 			}
 		} else if keepColours && harmlessStyle.MatchString(skipped) {

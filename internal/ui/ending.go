@@ -80,12 +80,14 @@ func (t *Text) complete(r *stage.Result, how Invocation) {
 	line, outputs, stages := closingLine(r, how), "", applies(r)
 	if len(stages) > 0 {
 		last := stages[len(stages)-1].Applied
-		if outputs = last.Outputs; len(stages) == 1 && !how.Destroy && last.Summary != "" {
+		outputs = last.Outputs
+		if len(stages) == 1 && !how.Destroy && last.Summary != "" {
 			line = last.Summary
 		}
 	}
 	// The colour starts on the line before, as the engine's does, so that scripts still find this one.
-	if t.styled(false, green, "\n"+line); outputs != "" {
+	t.styled(false, green, "\n"+line)
+	if outputs != "" {
 		t.engine(false, outputs+reset)
 	}
 }

@@ -84,7 +84,8 @@ func explainReport(o *stage.Outlook) explainDocument {
 		doc.Blockers[i] = explainBlocker{blockerHeading(b), mapped(waitsOf(o, i), sourceReport)}
 	}
 	for i, s := range withLast(o.Preview.Stages) {
-		if s = s.Filled(); o.Obstacle == "" {
+		s = s.Filled()
+		if o.Obstacle == "" {
 			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, s.Targets, s.Cautions})
 		}
 	}

@@ -60,7 +60,8 @@ func (g *blockerGroup) add(w wait) {
 		return
 	}
 	group := g.sources[i]
-	if group.instances[w.source.Addr] = true; len(group.instances) == 2 {
+	group.instances[w.source.Addr] = true
+	if len(group.instances) == 2 {
 		group.name = withAnyKeys(group.name)
 	}
 }

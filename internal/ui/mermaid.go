@@ -101,7 +101,8 @@ func explainDiagram(o *stage.Outlook) string {
 		d.node("Staging cannot help", o.Obstacle)
 	default:
 		for i, s := range withLast(o.Preview.Stages) {
-			if stages = append(stages, d.stageNode(stageTitle(i, o), s.Targets)); i > 0 {
+			stages = append(stages, d.stageNode(stageTitle(i, o), s.Targets))
+			if i > 0 {
 				d.edge(stages[i-1], "==>", stages[i])
 			}
 		}

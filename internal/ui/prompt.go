@@ -82,7 +82,8 @@ func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool
 		}
 	}
 	p.printf("\n")
-	if p.styled(false, bold, question); detail != "" {
+	p.styled(false, bold, question)
+	if detail != "" {
 		p.printf("  %s\n", detail)
 	}
 	p.printf("\n  Enter a value: ")

@@ -54,7 +54,8 @@ func (s *Stream) send(event streamEvent) {
 		event.Level = "info"
 	}
 	line, _ := json.Marshal(event) // it holds only strings and numbers
-	if s.waiting = append(s.waiting, string(line)+"\n"); s.opened {
+	s.waiting = append(s.waiting, string(line)+"\n")
+	if s.opened {
 		s.pass("")
 	}
 }

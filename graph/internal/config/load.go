@@ -188,7 +188,8 @@ func (l *Loader) parse(module *Module, name string) error {
 	}
 	var file *hcl.File
 	var diags hcl.Diagnostics
-	switch name = filepath.ToSlash(name); {
+	name = filepath.ToSlash(name)
+	switch {
 	case strings.HasSuffix(name, ".json"):
 		file, diags = hcljson.Parse(source, name)
 	case l.syntax.Legacy:

@@ -62,7 +62,8 @@ func (b *builder) build(keyed, grouped bool) value.Value {
 	case keyed:
 		members, groups := map[string]func() value.Value{}, map[string][]int{}
 		for i, name := range b.names {
-			if members[name] = b.elements[i]; grouped {
+			members[name] = b.elements[i]
+			if grouped {
 				groups[name] = append(groups[name], i)
 				members[name] = func() value.Value {
 					return value.NewSequence(len(groups[name]), value.Listed, func(j int) value.Value { return b.elements[groups[name][j]]() })

@@ -96,9 +96,12 @@ func zipmap(args []value.Value) value.Value {
 	var b builder
 	b.decidedBy(keys)
 	b.decidedBy(values)
-	if !namesKnown || !sized {
+	switch {
+	case !namesKnown || !sized:
 		b.inexact, b.elements = true, append(b.elements, values.AnyElement)
-	} else if b.failed = len(names) != len(items); !b.failed {
+	case len(names) != len(items):
+		b.failed = true
+	default:
 		for i, name := range names {
 			b.addKey(name.Value())
 			b.elements = append(b.elements, items[i].Value)

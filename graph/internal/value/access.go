@@ -104,7 +104,8 @@ type Item struct {
 
 // Items returns the elements of v, without v's own waits. It fails unless their number is known.
 func (v Value) Items() ([]Item, bool) {
-	if v = v.expanded(); v.kind != Object && v.kind != Sequence || v.parts.other != nil {
+	v = v.expanded()
+	if v.kind != Object && v.kind != Sequence || v.parts.other != nil {
 		return nil, false
 	}
 	items := make([]Item, v.parts.size)

@@ -47,7 +47,8 @@ func (v Value) scanMembers() Summary {
 		summary.Invalid = summary.Invalid || inner.Invalid && exact && v.parts.other == nil
 		summary.Concrete = summary.Concrete && inner.Concrete
 	}
-	if summary.Waits = Join(waits...); summary.Concrete {
+	summary.Waits = Join(waits...)
+	if summary.Concrete {
 		summary.Value, summary.Concrete = v.assemble(values)
 	}
 	return summary

@@ -115,7 +115,8 @@ func NewOneOf(alternatives ...Value) Value {
 		}
 	}
 	either := SequenceOf(flat)
-	if either.kind = OneOf; len(flat) > maxAlternatives || len(flat) == 0 {
+	either.kind = OneOf
+	if len(flat) > maxAlternatives || len(flat) == 0 {
 		either = Value{waits: either.Scan().Waits}
 	}
 	return either.After(Join(waits...)).SecretIf(secret)
@@ -233,7 +234,8 @@ func (v Value) Doubted(doubt Doubt) Value {
 
 func (v Value) rewrite(change func(*Waits) *Waits) Value {
 	rewritten := v.mapped(func(member Value) Value { return member.rewrite(change) })
-	if rewritten.waits = change(v.waits); rewritten.parts != nil {
+	rewritten.waits = change(v.waits)
+	if rewritten.parts != nil {
 		rewritten.parts.scan = func() Summary {
 			summary := v.Bare().Scan()
 			summary.Waits = change(summary.Waits)

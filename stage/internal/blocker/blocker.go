@@ -111,7 +111,8 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 	for _, d := range errors {
 		// Each module instance repeats the same error.
 		key := d
-		if key.Raw = ""; seen[key] {
+		key.Raw = ""
+		if seen[key] {
 			continue
 		}
 		seen[key] = true

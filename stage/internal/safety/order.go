@@ -18,8 +18,10 @@ func Complete(s *route.Selection, sources []graph.Source, known []*plan.Change) 
 		addMoves(s)
 	}
 	addLookedFor(s, sources)
-	for s.Normalize(); addDependents(s, s.Expected(known), known); s.Normalize() {
-		continue // what was added may have dependents of its own
+	s.Normalize()
+	// What was added may have dependents of its own.
+	for addDependents(s, s.Expected(known), known) {
+		s.Normalize()
 	}
 }
 
