@@ -21,7 +21,7 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t tra
 		for address, action := range t.unhooked {
 			if a.Done[address] == "" {
 				a.Done[address] = action
-				a.Counts = a.Counts.Plus(countsOf[action])
+				a.Counts = a.Counts.With(action)
 			}
 		}
 		return nil
@@ -67,7 +67,7 @@ func (a *Applied) addUnreported(planned, state *plan.Plan) {
 		a.Begun[c.Addr] = true
 		if a.Done[c.Addr] == "" && (state == nil || made(c, planned.Object(c.Addr), state.Object(c.Addr))) {
 			a.Done[c.Addr] = verb
-			a.Counts = a.Counts.Plus(countsOf[verb])
+			a.Counts = a.Counts.With(verb)
 		}
 	}
 }

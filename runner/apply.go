@@ -135,10 +135,6 @@ func (e *Engine) checkNeedsNoApproval(ctx context.Context, p *Plan, version Vers
 	return err
 }
 
-var countsOf = map[string]Counts{
-	"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}, "import": {Import: 1}, "forget": {Forget: 1},
-}
-
 func (a *Applied) record(line Line) {
 	if line.Step == Started {
 		a.Begun[line.Addr] = true
@@ -149,7 +145,7 @@ func (a *Applied) record(line Line) {
 	if line.Step != Finished || !line.Addr.Managed() {
 		return
 	}
-	a.Counts = a.Counts.Plus(countsOf[line.Verb])
+	a.Counts = a.Counts.With(line.Verb)
 	a.Took[line.Addr] += line.took
 	switch before := a.Done[line.Addr]; {
 	case before == "" || before == "import" || before == line.Verb:
@@ -168,7 +164,7 @@ func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout
 		c.flags = c.flags.Without("destroy")
 	}
 	code, err := e.run(ctx, c, streams{stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)})
-	found, _ := diag.ParseText(seen.String(), nil)
+	found, _ := diag.ParseText(seen.String())
 	if e.Flags.Bool("json", false) {
 		events := &machineReader{emit: func(Line) {}, announced: new(bool)}
 		for line := range strings.Lines(seen.String()) {

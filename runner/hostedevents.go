@@ -82,7 +82,7 @@ func (e *Engine) planEvents(ctx context.Context, p *Plan) (string, error) {
 	tally := &madeTally{Operation: "plan"}
 	for _, c := range values.Changes {
 		if verb := c.Verb(); verb != "no-op" {
-			tally.Counts = tally.Plus(countsOf[verb])
+			tally.Counts = tally.With(verb)
 			events.WriteString(madeEvent{Type: "planned_change", Message: fmt.Sprintf("%s: Plan to %s", c.Addr, verb), Change: subjectOf(c.Addr, verb)}.line())
 		}
 	}

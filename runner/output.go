@@ -53,6 +53,13 @@ func (c Counts) Plus(o Counts) Counts {
 	return Counts{c.Add + o.Add, c.Change + o.Change, c.Import + o.Import, c.Remove + o.Remove, c.Forget + o.Forget, c.Invoke + o.Invoke}
 }
 
+var countsOf = map[string]Counts{
+	"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}, "import": {Import: 1}, "forget": {Forget: 1},
+}
+
+// With returns the tally with one more change. An action that the engine does not count adds nothing.
+func (c Counts) With(action string) Counts { return c.Plus(countsOf[action]) }
+
 // exitChanges is the engine's exit code for a plan with changes.
 const exitChanges = 2
 
@@ -153,7 +160,7 @@ func (r *stderrReader) line(text string) {
 }
 
 func (r *stderrReader) finish() []diag.Diagnostic {
-	found, rest := diag.ParseText(r.held.String(), nil)
+	found, rest := diag.ParseText(r.held.String())
 	r.framedError = slices.ContainsFunc(diag.Errors(found), func(d diag.Diagnostic) bool { return diag.Unframed(d.Raw) != diag.Plain(d.Raw) })
 	if !blank(rest) {
 		r.emit(Line{Text: rest, Stderr: true})

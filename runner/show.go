@@ -62,7 +62,7 @@ func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	code, err := e.run(ctx, showCommand(e.Flags, version, file), streams{stdout: &stdout, stderr: &stderr})
 	if err == nil && code != 0 {
-		found, _ := diag.ParseText(stderr.String(), nil)
+		found, _ := diag.ParseText(stderr.String())
 		var summaries []string
 		for _, d := range diag.Errors(found) {
 			if d.Says("admin permissions on the workspace") {

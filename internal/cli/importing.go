@@ -67,7 +67,7 @@ func (inv *invocation) isBlocked(path, printed string) bool {
 	if version, err := engine.Version(); err != nil || !version.Has(runner.ImportBlocks) {
 		return false
 	}
-	found, _ := diag.ParseText(printed, nil)
+	found, _ := diag.ParseText(printed)
 	display := &ui.Text{Console: inv.console, Quiet: true}
 	options := stage.Options{Engine: engine, Store: inv.store(), Events: display.Event}
 	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Outlook != nil

@@ -88,9 +88,5 @@ func (inv *invocation) typed() runner.Flags {
 }
 
 func (inv *invocation) commandLine(command string, flags runner.Flags) string {
-	line := runner.Positional("tfstage")
-	if inv.chdir != "" {
-		line = append(line, runner.NewFlag("chdir", inv.chdir))
-	}
-	return slices.Concat(line, runner.Positional(command), flags).String()
+	return stop.CommandLine(inv.chdir, append(runner.Positional(command), flags...))
 }

@@ -41,8 +41,8 @@ type Only struct {
 }
 
 // ParseText splits human-readable output into all of its diagnostics and the rest.
-func ParseText(text string, ends func(plain string) bool) (found []Diagnostic, rest string) {
-	return Split(text, Only{}, ends)
+func ParseText(text string) (found []Diagnostic, rest string) {
+	return Split(text, Only{}, nil)
 }
 
 // Split splits human-readable output into diagnostics and the rest.

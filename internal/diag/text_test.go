@@ -40,7 +40,7 @@ var forms = map[string]struct {
 
 func TestParseTextReadsEveryForm(t *testing.T) {
 	for name, tc := range forms {
-		got, _ := ParseText(tc.text, nil)
+		got, _ := ParseText(tc.text)
 		if diff := cmp.Diff(tc.want, got, cmpopts.IgnoreFields(Diagnostic{}, "Raw")); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
@@ -52,7 +52,7 @@ func FuzzParseText(f *testing.F) {
 		f.Add(tc.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		found, rest := ParseText(text, nil)
+		found, rest := ParseText(text)
 		size := len(rest)
 		for _, d := range found {
 			if size += len(d.Raw); strings.Contains(d.Detail, "\n") {

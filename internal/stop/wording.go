@@ -19,13 +19,17 @@ type setting struct {
 	diagnostics []diag.Diagnostic
 }
 
-// command returns a tfstage command for the run's folder.
-func (s setting) command(words ...string) string {
+// CommandLine returns a tfstage command for the folder that chdir names, quoted for a shell.
+func CommandLine(chdir string, words runner.Flags) string {
 	line := runner.Positional("tfstage")
-	if s.chdir != "" {
-		line = append(line, runner.NewFlag("chdir", s.chdir))
+	if chdir != "" {
+		line = append(line, runner.NewFlag("chdir", chdir))
 	}
-	return append(line, runner.Positional(words...)...).String()
+	return append(line, words...).String()
+}
+
+func (s setting) command(words ...string) string {
+	return CommandLine(s.chdir, runner.Positional(words...))
 }
 
 // advice returns text if the engine used one of the phrases.

@@ -22,10 +22,10 @@ func totalsOf(p record.Preview) (t totals) {
 	t.planned.Invoke = len(p.Actions)
 	for _, c := range p.Changes {
 		if c.Certainty == record.ByEngine {
-			t.planned = t.planned.Plus(countsByAction[c.Action])
+			t.planned = t.planned.With(c.Action)
 			continue
 		}
-		t.forecast = t.forecast.Plus(countsByAction[cmp.Or(c.Expected, c.Action)])
+		t.forecast = t.forecast.With(cmp.Or(c.Expected, c.Action))
 		if c.Certainty == record.Unknown {
 			t.unknown++
 		} else if !c.Addr.Exact() {
@@ -33,21 +33,6 @@ func totalsOf(p record.Preview) (t totals) {
 		}
 	}
 	return t
-}
-
-// toDo prints counts as the engine's "Plan:" line has them.
-func toDo(c runner.Counts) string {
-	text := fmt.Sprintf("%d to add, %d to change, %d to destroy", c.Add, c.Change, c.Remove)
-	if c.Import > 0 {
-		text = fmt.Sprintf("%d to import, %s", c.Import, text)
-	}
-	if c.Forget > 0 {
-		text += fmt.Sprintf(". %d to forget", c.Forget)
-	}
-	if c.Invoke > 0 {
-		text += fmt.Sprintf(". Actions: %d to invoke", c.Invoke)
-	}
-	return text + "."
 }
 
 // totalLines returns the one "Plan:" line of a blocked run, and then what it is made of.

@@ -114,17 +114,6 @@ func steps(s *stage.Stage) int {
 	return c.Add + c.Change + c.Remove
 }
 
-var countsByAction = map[string]runner.Counts{
-	"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}, "import": {Import: 1}, "forget": {Forget: 1},
-}
-
-func countsOf(changes []record.Change) (counts runner.Counts) {
-	for _, c := range changes {
-		counts = counts.Plus(countsByAction[c.Action])
-	}
-	return counts
-}
-
 func (t *Text) diagnostics(all []diag.Diagnostic, allToErr bool) {
 	for _, d := range all {
 		if d.Raw == "" {
@@ -275,17 +264,3 @@ func targetInShort(t record.Target) string {
 }
 
 func changeInShort(c record.Change) string { return c.Action + " " + c.Addr.String() }
-
-func tally(c runner.Counts) string {
-	text := fmt.Sprintf("%d added, %d changed, %d destroyed", c.Add, c.Change, c.Remove)
-	if c.Import > 0 {
-		text = fmt.Sprintf("%d imported, %s", c.Import, text)
-	}
-	if c.Forget > 0 {
-		text += fmt.Sprintf(", %d forgotten", c.Forget)
-	}
-	if c.Invoke > 0 {
-		text += fmt.Sprintf(". Actions: %d invoked", c.Invoke)
-	}
-	return text
-}

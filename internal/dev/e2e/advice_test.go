@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,34 +22,23 @@ import (
 // Files under followed/ are the advice carried out, and followed/first/ is a configuration to apply before the rest.
 // With none, the changed lines that explain gives are put in.
 func TestAdviceWorksWhenFollowed(t *testing.T) {
-	files, err := filepath.Glob("testdata/advice/*.txtar")
-	if err != nil || len(files) == 0 {
-		t.Fatal(files, err)
-	}
-	for _, file := range files {
-		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			archive, err := txtar.ParseFile(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			flags := directives(archive, "flag")
-			staged, advised := adviceProject(t, archive), adviceProject(t, archive)
-			advised.says(advised.run(3, "tfstage", append([]string{"explain", "-fail-if-blocked"}, flags...)...), directives(archive, "says")...)
-			advised.follow(archive)
-			advised.run(0, "tfstage", "explain", "-fail-if-blocked")
-			advised.run(0, "engine", "apply", "-auto-approve")
+	eachArchive(t, "advice", func(t *testing.T, archive *txtar.Archive) {
+		flags := directives(archive, "flag")
+		staged, advised := adviceProject(t, archive), adviceProject(t, archive)
+		advised.says(advised.run(3, "tfstage", append([]string{"explain", "-fail-if-blocked"}, flags...)...), directives(archive, "says")...)
+		advised.follow(archive)
+		advised.run(0, "tfstage", "explain", "-fail-if-blocked")
+		advised.run(0, "engine", "apply", "-auto-approve")
 
-			staged.run(0, "tfstage", append([]string{"apply", "-auto-approve"}, flags...)...)
-			built := advised.instances()
-			if advised.read("first/main.tf") != "" {
-				built = append(built, strings.Fields(advised.run(0, "engine", "-chdir=first", "state", "list"))...)
-			}
-			if diff := cmp.Diff(managedBlocks(staged.instances()), managedBlocks(built)); diff != "" {
-				t.Errorf("the advice changes the resources (-staged +advised):\n%s", diff)
-			}
-		})
-	}
+		staged.run(0, "tfstage", append([]string{"apply", "-auto-approve"}, flags...)...)
+		built := advised.instances()
+		if advised.read("first/main.tf") != "" {
+			built = append(built, strings.Fields(advised.run(0, "engine", "-chdir=first", "state", "list"))...)
+		}
+		if diff := cmp.Diff(managedBlocks(staged.instances()), managedBlocks(built)); diff != "" {
+			t.Errorf("the advice changes the resources (-staged +advised):\n%s", diff)
+		}
+	})
 }
 
 func directives(archive *txtar.Archive, name string) (values []string) {

@@ -121,6 +121,24 @@ func projectIn(t reporter, root, files string) *project {
 	return p
 }
 
+// eachArchive runs a test for each archive in a folder of testdata.
+func eachArchive(t *testing.T, folder string, test func(*testing.T, *txtar.Archive)) {
+	files, err := filepath.Glob(filepath.Join("testdata", folder, "*.txtar"))
+	if err != nil || len(files) == 0 {
+		t.Fatal(files, err)
+	}
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(t, archive)
+		})
+	}
+}
+
 func example(t *testing.T, name string) *project {
 	p := newProject(t, "")
 	p.check(os.CopyFS(p.dir, os.DirFS(filepath.Join(lab.Root(), "examples", name))))

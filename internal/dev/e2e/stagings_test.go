@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,30 +13,19 @@ import (
 // Each archive in testdata/stagings starts with the targets of its early stages,
 // as "want: a b | c". Later lines of the comment say what it shows.
 func TestSmallestStages(t *testing.T) {
-	files, err := filepath.Glob("testdata/stagings/*.txtar")
-	if err != nil || len(files) == 0 {
-		t.Fatal(files, err)
-	}
-	for _, file := range files {
-		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			archive, err := txtar.ParseFile(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			want, _, _ := strings.Cut(strings.TrimPrefix(string(archive.Comment), "want: "), "\n")
-			p := newProject(t, string(txtar.Format(&txtar.Archive{Files: archive.Files})))
-			p.run(0, "engine", "get")
-			printed := p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json", "-verbose")
-			if got := p.report().staging(); got != want {
-				t.Errorf("staged %q, want %q:\n%s", got, want, printed)
-			}
-			if plans, most := strings.Count(printed, " -out="), strings.Count(want, "|")+3; plans > most {
-				t.Errorf("%d plans, want at most %d:\n%s", plans, most, printed)
-			}
-			p.run(0, "engine", "plan", "-detailed-exitcode")
-		})
-	}
+	eachArchive(t, "stagings", func(t *testing.T, archive *txtar.Archive) {
+		want, _, _ := strings.Cut(strings.TrimPrefix(string(archive.Comment), "want: "), "\n")
+		p := newProject(t, string(txtar.Format(&txtar.Archive{Files: archive.Files})))
+		p.run(0, "engine", "get")
+		printed := p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json", "-verbose")
+		if got := p.report().staging(); got != want {
+			t.Errorf("staged %q, want %q:\n%s", got, want, printed)
+		}
+		if plans, most := strings.Count(printed, " -out="), strings.Count(want, "|")+3; plans > most {
+			t.Errorf("%d plans, want at most %d:\n%s", plans, most, printed)
+		}
+		p.run(0, "engine", "plan", "-detailed-exitcode")
+	})
 }
 
 func TestFilesAsUsersSaveThem(t *testing.T) {
