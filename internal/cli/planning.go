@@ -2,13 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 
 	urfave "github.com/urfave/cli/v2"
 
-	"tfstage/internal/inputs"
 	"tfstage/runner"
 	"tfstage/stage"
 )
@@ -55,49 +51,6 @@ func planExitCode(s *session, r *stage.Result) int {
 	case s.flags.Bool("detailed-exitcode", false) && len(r.Stages) > 0 && r.Stages[0].Plan.HasChanges:
 		return exitChanges
 	case r.Outcome == stage.Incomplete && s.flags.Value("out") == "":
-		return exitMoreStages
-	}
-	return exitOK
-}
-
-func (inv *invocation) runExplain(c *urfave.Context) error {
-	return inv.runPlanning(c, planning{rejects: []string{"", "out", "generate-config-out"}, explains: true, work: explain, exitCode: explainExitCode})
-}
-
-func explain(ctx context.Context, s *session) (*stage.Result, error) {
-	if s.format == "tftest" {
-		cleanUp, err := s.startFromNothing(ctx)
-		if err != nil {
-			return nil, err
-		}
-		defer cleanUp()
-	}
-	result, err := s.orRemotely(ctx, stage.Explain(ctx, s.options))
-	if err == nil && result.Stop == nil {
-		err = s.console.Explain(result, s.format)
-	}
-	return result, err
-}
-
-// startFromNothing points the engine at an empty state, which is what a test starts from.
-func (s *session) startFromNothing(ctx context.Context) (cleanUp func(), err error) {
-	if !inputs.KeepsStateLocally(runner.DataDir(s.chdir)) {
-		empty, err := s.engine.StateIsEmpty(ctx)
-		if err == nil && !empty {
-			err = errors.New("a test starts from nothing, but this backend's state has objects; select an empty workspace, then run again")
-		}
-		return func() {}, err
-	}
-	folder, err := os.MkdirTemp("", "tfstage-empty-")
-	if err == nil {
-		folder, err = filepath.Abs(folder)
-	}
-	s.engine.Flags = append(s.engine.Flags.Without("state"), runner.NewFlag("state", filepath.Join(folder, "terraform.tfstate")))
-	return func() { os.RemoveAll(folder) }, err
-}
-
-func explainExitCode(s *session, r *stage.Result) int {
-	if r.Outcome == stage.Incomplete && s.settings.Bool("fail-if-blocked") {
 		return exitMoreStages
 	}
 	return exitOK
