@@ -77,15 +77,18 @@ func (p *progress) draw() {
 		return
 	}
 	text := strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", p.label, p.done, p.total, elapsed))
-	if left := p.left(); left >= time.Second {
-		text += ", " + about(left.Seconds()) + " left"
+	// A line that wraps cannot be erased.
+	const barColumns, runningColumns = 36, 8
+	left := p.left()
+	if timed := text + ", " + about(left.Seconds()) + " left"; left >= time.Second && len(timed)+barColumns+runningColumns <= p.width {
+		text = timed
 	}
 	if len(p.running) > 1 {
 		text += fmt.Sprintf(" %d running:", len(p.running))
 	}
 	if len(p.running) > 0 {
-		// A line that wraps cannot be erased. The end of an address says the most.
-		name, room := []rune(p.running[0].String()), max(p.width-len(text)-36, 0)
+		// The end of an address says the most.
+		name, room := []rune(p.running[0].String()), max(p.width-len(text)-barColumns, 0)
 		if len(string(name)) > len(name) {
 			room /= 2 // other scripts can take two columns a character
 		}
