@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tfstage/graph"
@@ -70,7 +71,7 @@ var wordings = map[graph.Cause]wording{
 	},
 	graph.Condition: {
 		why:      "The condition at {place} tests " + afterApply,
-		fix:      "Test a separate true or false variable, which you set yourself, and not the computed value.",
+		fix:      "Test a separate true or false variable, which you set yourself, and not the computed value. If the test always holds, leave it out.",
 		inModule: "tests it to decide what to create",
 	},
 	graph.ComputedKey: {
@@ -118,26 +119,41 @@ var rewriteFixes = map[record.Rewrite]string{
 
 var droppedIf = map[string]string{"distinct": "no two elements are equal", "compact": "no element is empty or null", "sort": "the order does not matter"}
 
+// otherArgument is for an argument that is given the unknown value itself, and decides no instances.
+var otherArgument = wording{
+	why:      "This has to be known at plan time, but it comes from " + afterApply,
+	fix:      "Give it a value that is known at plan time, such as an argument of {block}. Or add it in a later change, once {block} exists.",
+	inModule: "needs it at plan time",
+}
+
+func (w wait) wording() wording {
+	cause := w.source.Spread().Spread
+	if cause == graph.Direct && !slices.Contains([]string{"count", "for_each", "enabled"}, w.blocker.Argument) {
+		return otherArgument
+	}
+	return wordings[cause]
+}
+
 func (w wait) filled(text string) string {
 	spread, block := w.source.Spread(), withoutKeys(w.source.Addr.String())
 	return strings.NewReplacer("{hop}", withoutKeys(spread.Name), "{place}", spread.Place.String(), "{source}", w.name, "{block}", block).Replace(text)
 }
 
 func (w wait) why() string {
-	a, words := w.advice, wordings[w.source.Spread().Spread]
+	a, words := w.advice, w.wording()
 	switch {
 	case w.source.Fallback:
 		return w.filled("It was found by reference: the blocked expression leads to {source}, but what is unknown there was not traced.")
 	case a.ByInput && words.inModule != "":
 		return fmt.Sprintf("The input %s at %s comes from %s The module %s.", a.Edit.Input, a.Edit.Place, w.filled(afterApply), w.filled(words.inModule))
 	case a.Downloaded != "" && words.inModule != "":
-		return fmt.Sprintf("%s uses %s It %s.", a.Downloaded, w.filled(afterApply), w.filled(words.inModule))
+		return fmt.Sprintf("%s is known only after apply, and %s %s.", w.name, a.Downloaded, w.filled(words.inModule))
 	}
 	return w.filled(words.why)
 }
 
 func (w wait) fix() string {
-	a, cause := w.advice, w.source.Spread().Spread
+	a, cause, words := w.advice, w.source.Spread().Spread, w.wording()
 	var text string
 	switch {
 	case w.source.Fallback:
@@ -149,16 +165,16 @@ func (w wait) fix() string {
 	case a.Downloaded != "" && (cause == graph.DataSource || cause == "read_condition" || cause == graph.DependsOn):
 		return w.filled(fmt.Sprintf("%s takes keys from a read that has to come after {block}, so a known input would only make that read come too early. "+
 			"Use an input of the module that gives those keys directly, or apply it from a configuration of its own.", a.Downloaded))
-	case a.ByInput && wordings[cause].inModule != "":
+	case a.ByInput && words.inModule != "":
 		text = w.inputFix() + w.earlyReadWarning()
-	case a.Downloaded != "" && wordings[cause].inModule != "":
-		return fmt.Sprintf("The cause is inside %s. Look for a release or a setting of it without that, or give it a configuration of its own.", a.Downloaded)
+	case a.Downloaded != "" && words.inModule != "":
+		return fmt.Sprintf("The cause is inside %s. Look for a release, a setting or an output of it without that. Until then it needs stages.", a.Downloaded)
 	case cause == graph.ComputedKey && a.UsesKey:
-		text = wordings[cause].fix + " Then use each.value where the block has each.key."
+		text = words.fix + " Then use each.value where the block has each.key."
 	case w.source.Cause == "" && (cause == graph.Condition || cause == graph.Direct || cause == graph.Try):
-		text = w.filled(wordings[cause].fix) + w.earlyReadWarning()
+		text = w.filled(words.fix) + w.earlyReadWarning()
 	default:
-		text = w.filled(wordings[cause].fix)
+		text = w.filled(words.fix)
 	}
 	if a.HasObjects && (cause == graph.ComputedKey || a.Rewrite == record.KeyByPosition) {
 		text += " This block has objects already: add a moved block for each, or new keys replace them."

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -108,10 +109,15 @@ func testRuns(o *stage.Outlook) string {
 	text.WriteString("# These runs build what the rest cannot be planned without. Put your own after them.\n")
 	for i, s := range o.Preview.Stages {
 		fmt.Fprintf(&text, "\nrun \"stage_%d\" {\n  plan_options {\n    target = [\n", i+1)
-		for _, a := range addr.Sorted(mapped(s.Targets, func(t record.Target) addr.Addr { return t.Addr.Targetable() })) {
-			fmt.Fprintf(&text, "      %s,\n", a)
-		}
+		text.WriteString(strings.Join(slices.Compact(mapped(s.Targets, testTarget)), ""))
 		text.WriteString("    ]\n  }\n}\n")
 	}
 	return text.String()
+}
+
+func testTarget(t record.Target) string {
+	if t.Addr.Module.Exact() {
+		return fmt.Sprintf("      %s,\n", t.Addr.Targetable())
+	}
+	return fmt.Sprintf("      %s, # for %s; if this run is blocked, put that in with its keys\n", t.Addr.Targetable(), t.Addr)
 }

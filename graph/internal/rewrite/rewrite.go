@@ -108,7 +108,12 @@ func keyByPosition(loop *hclsyntax.ForExpr, source []byte) (Candidate, bool) {
 		key.text += "_"
 	}
 	afterFor := loop.OpenRange.End.Byte + bytes.Index(source[loop.OpenRange.End.Byte:], []byte("for")) + len("for")
-	return Candidate{Kind: record.KeyByPosition, splices: []splice{{afterFor, afterFor, " " + key.text + ","}, key}}, true
+	splices := []splice{{afterFor, afterFor, " " + key.text + ","}}
+	// A set has no positions.
+	if list, isSet := argumentOf(loop.CollExpr, "toset"); isSet {
+		splices = append(splices, around(loop.CollExpr, list, "", "")...)
+	}
+	return Candidate{Kind: record.KeyByPosition, splices: append(splices, key)}, true
 }
 
 // inputForOutput uses what the engines document of terraform_data: its output will be its input.

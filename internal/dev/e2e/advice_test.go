@@ -18,7 +18,7 @@ import (
 	"tfstage/internal/dev/lab"
 )
 
-// Each archive is a blocked configuration. Its comment has what explain "says:", and what it "needs:" or takes as a "flag:".
+// Each archive is a blocked configuration. Its comment has what explain "says:", any "flag:" for it, what it "needs:", and the release it works "from:".
 // Files under followed/ are the advice carried out, and followed/first/ is a configuration to apply before the rest.
 // With none, the changed lines that explain gives are put in.
 func TestAdviceWorksWhenFollowed(t *testing.T) {
@@ -55,6 +55,11 @@ func adviceProject(t *testing.T, archive *txtar.Archive) *project {
 	key, err := x509.MarshalPKCS8PrivateKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
 	p.check(err)
 	p.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	for _, release := range directives(archive, "from") {
+		if recent, _ := condition("from:" + release); !recent {
+			t.Skip("this engine is too old")
+		}
+	}
 	needs := directives(archive, "needs")
 	if len(needs) > 0 {
 		need(t, "providers")
@@ -63,7 +68,7 @@ func adviceProject(t *testing.T, archive *txtar.Archive) *project {
 		p.run(0, "engine", "init")
 		return p
 	}
-	if recent, _ := condition("from:1.14"); !recent || engineVersion.Tofu {
+	if engineVersion.Tofu {
 		t.Skip("this engine has no actions")
 	}
 	plugins, err := lab.Installed("plugins-actions")
