@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,6 +54,8 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 	request.Speculative = request.Speculative && e.maySpeculate()
 	p := &Plan{File: e.scratch.file("tfplan"), targeted: len(request.Targets) > 0}
 	emit = e.restoring(emit)
+	generated := e.Flags.Value("generate-config-out")
+	generates := generated != "" && !exists(e.Resolve(generated))
 	t, err := e.transcribe(ctx, planCommand(e.Flags, request, p.File), e.planReader(emit), emit)
 	if err != nil {
 		return nil, err
@@ -60,6 +63,9 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 	if request.Speculative && !t.remote {
 		// Nothing tells the execution mode beforehand, and a local plan has to be saved to be read.
 		e.runsLocally = true
+		if generates {
+			os.Remove(e.Resolve(generated)) // the engine writes it again, and says so if it is still there
+		}
 		return e.Plan(ctx, request, emit)
 	}
 	if request.Speculative && t.runAddress != "" {

@@ -107,6 +107,9 @@ func TestHostedLocalExecutionIsAnOrdinaryBackend(t *testing.T) {
 	p.says(p.run(3, "tfstage", "plan"), "terraform_data.network (needed)")
 	p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json")
 	p.staged("network")
+	p.write("import.tf", "import {\n  to = terraform_data.legacy\n  id = \"old\"\n}\n")
+	p.says(p.run(0, "tfstage", "plan", "-generate-config-out=generated.tf"), "1 to import")
+	p.says(p.read("generated.tf"), "legacy")
 }
 
 func TestHostedFailedRunThatCannotBeShownIsTracedByReference(t *testing.T) {
