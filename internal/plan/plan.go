@@ -37,6 +37,15 @@ type Change struct {
 	FailsAt string
 }
 
+// Subject tells an instance's current object from its old ones.
+type Subject struct {
+	Addr    addr.Addr
+	Deposed bool
+}
+
+// Subject returns what the change is to.
+func (c *Change) Subject() Subject { return Subject{c.Addr, c.Deposed} }
+
 // Pending reports whether the change alters a real object.
 func (c *Change) Pending() bool { return c.Addr.Managed() && !c.Actions.NoOp() }
 

@@ -154,7 +154,9 @@ func (p *project) staysInsideThePreview(flags ...string) {
 		for _, c := range s.Changes {
 			covered := slices.ContainsFunc(preview.Changes, func(entry previewed) bool {
 				pattern := strings.ReplaceAll(regexp.QuoteMeta(entry.Address), `\[\*\]`, `(\[(\d+|"[^"]*")\])?`)
-				return entry.Action == c.Action && regexp.MustCompile("^"+pattern+"$").MatchString(c.Address)
+				// A targeted apply can leave the second half of a replacement to a later stage.
+				half := entry.Action == "replace" && (c.Action == "create" || c.Action == "delete")
+				return (entry.Action == c.Action || half) && regexp.MustCompile("^"+pattern+"$").MatchString(c.Address)
 			})
 			if c.Applied && preview.Changes != nil && !covered {
 				p.t.Fatalf("%s %s was applied, and is not in the preview %v:\n%s", c.Action, c.Address, preview, printed)

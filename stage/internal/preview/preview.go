@@ -158,15 +158,11 @@ func (p *Preview) ConsentNeeded() error {
 
 // without returns the changes that are not among taken.
 func without(changes, taken []*plan.Change) []*plan.Change {
-	type object struct {
-		addr    addr.Addr
-		deposed bool
-	}
-	gone := map[object]bool{}
+	gone := map[plan.Subject]bool{}
 	for _, c := range taken {
-		gone[object{c.Addr, c.Deposed}] = true
+		gone[c.Subject()] = true
 	}
-	return slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return gone[object{c.Addr, c.Deposed}] })
+	return slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return gone[c.Subject()] })
 }
 
 // describe fills in what a person has to know of each early stage. first may be nil.

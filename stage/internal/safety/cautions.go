@@ -107,14 +107,20 @@ func instancesOf(view *graph.View, n graph.Node) []addr.Addr {
 
 // LaterDestroys returns a caution for each deletion or replacement that is known to come after a stage.
 func LaterDestroys(known []*plan.Change, owing []addr.Addr, stage *plan.Plan, laterEarly []record.Stage) []record.Caution {
+	goesNow := map[plan.Subject]bool{}
+	for _, c := range stage.Changes {
+		goesNow[c.Subject()] = c.Destroys()
+	}
 	actions := map[addr.Addr]string{}
 	for _, c := range known {
-		if c.Destroys() {
+		if c.Destroys() && !goesNow[c.Subject()] {
 			actions[c.Addr] = c.Verb()
 		}
 	}
 	for _, a := range owing {
-		actions[a] = "replace"
+		if !goesNow[plan.Subject{Addr: a}] {
+			actions[a] = "replace"
+		}
 	}
 	stages := map[addr.Addr]int{}
 	for _, s := range laterEarly {
@@ -124,9 +130,7 @@ func LaterDestroys(known []*plan.Change, owing []addr.Addr, stage *plan.Plan, la
 	}
 	var cautions []record.Caution
 	for _, a := range slices.SortedFunc(maps.Keys(actions), addr.Addr.Compare) {
-		if c := stage.Change(a); c == nil || !c.Destroys() {
-			cautions = append(cautions, record.Caution{Kind: record.LaterDestroy, Addr: a, Action: actions[a], Stage: stages[a]})
-		}
+		cautions = append(cautions, record.Caution{Kind: record.LaterDestroy, Addr: a, Action: actions[a], Stage: stages[a]})
 	}
 	return cautions
 }
