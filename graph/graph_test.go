@@ -94,6 +94,7 @@ func TestSourcesOfValuesThatCannotBeForeseen(t *testing.T) {
 		`toset(concat(a.a.x, [a.b.x]))`:                                              "a b",
 		`a.a.x ? { k = a.b.x } : {}`:                                                 "a",
 		`a.a.x ? a.b.x : a.c.x`:                                                      "a b? c?",
+		`toset(range(a.a.x ? length(a.b.x) : 1))`:                                    "a? b?",
 		`a.a.name == "n" ? a.b.x : a.c.x`:                                            "b",
 		`{ for k in ["k"] : k => 1 if(false && a.a.x) || a.b.x }`:                    "b",
 		`{ for k in ["k"] : k => 1 if "id-${a.a.x}" != "" && a.b.x }`:                "b",

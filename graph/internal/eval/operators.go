@@ -149,7 +149,7 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	if !diags.HasErrors() && now.IsWhollyKnown() {
 		return value.Of(now).SecretIf(condition.Secret())
 	}
-	if alike(yes, no) {
+	if alike(yes, no) || mayBecome(yes, no) || mayBecome(no, yes) {
 		condition = condition.Doubted(value.Likely)
 	}
 	return result.From(condition).SeenAs(now)
@@ -163,6 +163,12 @@ func alike(a, b value.Value) bool {
 	bItems, bSized := b.Items()
 	number := a.Bare().Seen()
 	return aSized && bSized && len(aItems) == len(bItems) || number.Type() == cty.Number && number.RawEquals(b.Bare().Seen())
+}
+
+// mayBecome reports whether a branch that waits itself could turn out to be the other one's number.
+func mayBecome(branch, other value.Value) bool {
+	number, known := other.Cty()
+	return known && number.Type() == cty.Number && branch.Waits() != nil && branch.Kind() != value.Known
 }
 
 // branch evaluates the branch taken, and the other only where its type matters.
