@@ -132,6 +132,11 @@ func (s *search) move(packing Packing, task, stage int) {
 
 // polish moves one task at a time for as long as that helps. So it also drops the riders that gain nothing.
 func (s *search) polish(best scored) scored {
+	// Trying only a few of very many tasks would gain next to nothing.
+	const leastShare = 10
+	if s.left/s.size < len(s.tasks)/leastShare {
+		return best
+	}
 	for improved := true; improved; {
 		improved = false
 		for i, task := range slices.Backward(s.tasks) {
