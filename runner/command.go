@@ -113,7 +113,7 @@ func (c command) arguments() (words, env []string) {
 	}
 	if len(hidden) > 0 {
 		name := c.name
-		if name == "state" {
+		if name == "state" || name == "providers" {
 			name += "_" + words[1]
 		}
 		env = append(env, "TF_CLI_ARGS_"+name+"="+Positional(hidden...).String())

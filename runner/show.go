@@ -59,8 +59,12 @@ func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return e.printedJSON(ctx, showCommand(e.Flags, version, file))
+}
+
+func (e *Engine) printedJSON(ctx context.Context, c command) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	code, err := e.run(ctx, showCommand(e.Flags, version, file), streams{stdout: &stdout, stderr: &stderr})
+	code, err := e.run(ctx, c, streams{stdout: &stdout, stderr: &stderr})
 	if err == nil && code != 0 {
 		found, _ := diag.ParseText(stderr.String())
 		var summaries []string
@@ -84,6 +88,21 @@ func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
 		}
 	}
 	return stdout.Bytes()[max(bytes.IndexByte(stdout.Bytes(), '{'), 0):], nil
+}
+
+// Schemas returns the resource types of the configuration's providers.
+func (e *Engine) Schemas(ctx context.Context) (*plan.Schemas, error) {
+	version, err := e.Version()
+	if err != nil {
+		return nil, err
+	}
+	c := showCommand(e.Flags, version, "")
+	c.name, c.flags = "providers", append(Positional("schema"), c.flags...)
+	data, err := e.printedJSON(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return plan.DecodeSchemas(data)
 }
 
 // StateIsEmpty reports whether the state holds nothing at all.

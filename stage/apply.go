@@ -119,7 +119,11 @@ func noteApplied(ctx context.Context, r *run, p *proposal) {
 			r.applied[a] = p.values.Change(a)
 		}
 	}
+	if p.values != nil && r.approval != nil {
+		r.approval = new(r.approval.Spend(p.values, p.Applied.Done, p.Applied.Begun))
+	}
 	if p.values != nil {
+		r.seen = r.seen.Without(p.values)
 		for _, c := range p.values.Changes {
 			r.swept[c.Addr] = r.swept[c.Addr] || c.Deposed
 		}

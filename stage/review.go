@@ -40,41 +40,65 @@ func noteGuessedTimes(r *run) {
 	}
 }
 
-// checkPreview runs the user's check of the whole run, before its first stage.
+// checkPreview runs the user's check of all that is known of the run: before the
+// first stage, and before any other with a change that it has not seen with its values.
 func checkPreview(ctx context.Context, r *run, p *proposal) error {
-	if r.CheckPreview == nil || len(r.result.Stages) > 1 {
-		return nil
-	}
-	outlook := r.result.Outlook
+	first, outlook := r.seen == nil, r.result.Outlook
 	switch {
+	case r.CheckPreview == nil || !first && !p.Plan.HasChanges:
+		return nil
 	case r.planner.blindEngine != "":
 		return stop.Refuse(stop.CheckImpossible{Engine: r.planner.blindEngine})
-	case p.record.Early && (outlook == nil || outlook.Preview.Partial):
+	case first && p.record.Early && (outlook == nil || outlook.Preview.Partial):
 		return stop.Refuse(stop.NoPreview{})
 	}
-	data, err := r.engine.Show(ctx, cmp.Or(p.whole, p.Plan))
-	if err == nil && p.record.Early {
-		data, err = preview.PlanJSON(data, outlook.Preview)
+	values, err := r.readValues(ctx, p)
+	if err != nil || !first && r.seen.Has(values) {
+		return err
+	}
+	data, err := previewJSON(ctx, r, p)
+	if err == nil {
+		values, err = plan.Decode(data)
 	}
 	if err != nil {
 		return err
 	}
 	if err := r.CheckPreview(ctx, data); err != nil {
-		return stop.Refuse(stop.CheckRefused{Err: err})
+		return stop.Refuse(stop.CheckRefused{Stage: p.Number, Preview: true, Err: err})
 	}
+	r.seen = r.seen.With(values)
 	return nil
+}
+
+func previewJSON(ctx context.Context, r *run, p *proposal) ([]byte, error) {
+	own, err := r.engine.Show(ctx, p.Plan)
+	switch {
+	case err != nil || !p.record.Early:
+		return own, err
+	case p.saved:
+		return preview.PlanJSON(own, own, r.result.Outlook.Preview.Changes)
+	case p.ahead.Basis() != plan.WholePlan:
+		// What an earlier whole plan had was checked then, and would now lack its values.
+		unplanned := slices.DeleteFunc(p.ahead.Record().Changes, func(c record.PreviewChange) bool { return c.Certainty == record.ByEngine })
+		return preview.PlanJSON(own, own, unplanned)
+	}
+	whole, err := r.engine.Show(ctx, p.whole)
+	if err != nil {
+		return nil, err
+	}
+	return preview.PlanJSON(whole, own, p.ahead.Record().Changes)
 }
 
 // compareWithApproval notes in a stage's record whether the approval of the preview covers it.
 func compareWithApproval(ctx context.Context, r *run, p *proposal) error {
-	if r.approval == nil || !p.Plan.HasChanges {
+	if r.approval == nil || !p.Plan.HasChanges || p.saved {
 		return nil
 	}
 	values, err := r.readValues(ctx, p)
 	if err != nil {
 		return err
 	}
-	outside := r.approval.Outside(values, r.applied)
+	outside := r.approval.Outside(values, setsIn(ctx, r, values))
 	p.record.Cautions = append(p.record.Cautions, outside...)
 	// A changed file is something that the person has to be asked about again.
 	p.record.Covered = len(outside)+len(p.record.CautionsOf(record.ChangedFile)) == 0
@@ -91,7 +115,7 @@ func approve(ctx context.Context, r *run, p *proposal) error {
 	}
 	if r.Continue && r.approval == nil && p.record.Early && !r.settling {
 		// These digests never leave the process, so they need no secret key.
-		r.approval = &preview.Approval{Preview: r.result.Outlook.Preview, Values: preview.Key{}.Values(p.ahead.Planned())}
+		r.approval = &preview.Approval{Preview: r.result.Outlook.Preview, Known: preview.Key{}.Digests(p.ahead.Planned())}
 	}
 	return nil
 }
@@ -118,7 +142,7 @@ func reviewOf(ctx context.Context, r *run, p *proposal) (*record.Review, error) 
 	key, err := keyOf(ctx, r, p)
 	review := &record.Review{
 		Workspace: r.planner.inputs.Workspace, Flags: r.CommandLine.Kept,
-		Files: key.Files(configuration(*r.planner.inputs)), Values: key.Values(p.ahead.Planned()),
+		Files: key.Each(configuration(*r.planner.inputs)), Digests: key.Digests(p.ahead.Planned()),
 	}
 	if p.Plan.Remote {
 		review.Variables = r.engine.GivenVariables()
@@ -151,7 +175,7 @@ func resumeReview(ctx context.Context, r *run, p *proposal, note *state.SavedSta
 	if err != nil {
 		return nil, err
 	}
-	now := inputs.Snapshot{Files: key.Files(configuration(*r.planner.inputs))}
+	now := inputs.Snapshot{Files: key.Each(configuration(*r.planner.inputs))}
 	if changed := now.ChangedSince(inputs.Snapshot{Files: note.Review.Files}); len(changed) > 0 {
 		return nil, stop.Refuse(stop.NotReviewed{Files: changed})
 	}
@@ -164,7 +188,7 @@ func resumeReview(ctx context.Context, r *run, p *proposal, note *state.SavedSta
 	if err := r.policy().Consent.Guard(record.Stage{}, note.Review.Guarded); err != nil {
 		return nil, err
 	}
-	return &preview.Approval{Preview: *note.Preview, Values: note.Review.Values, Key: key}, nil
+	return &preview.Approval{Preview: *note.Preview, Known: note.Review.Digests, Key: key}, nil
 }
 
 // variablesToReuse leaves out those of a remote workspace. A run shows what it is given, and they may be secret.

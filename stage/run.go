@@ -34,6 +34,7 @@ type planEngine interface {
 	Adopt(path string, targeted bool) (*runner.Plan, error)
 	Show(context.Context, *runner.Plan) ([]byte, error)
 	Values(context.Context, *runner.Plan) (*plan.Plan, error)
+	Schemas(context.Context) (*plan.Schemas, error)
 	Apply(context.Context, *runner.Plan, func(runner.Line)) (*runner.Applied, error)
 
 	State(context.Context) (*plan.Plan, error)
@@ -52,6 +53,7 @@ type run struct {
 	result  *Result
 
 	approval      *preview.Approval // set once the preview is approved as a whole
+	seen          preview.Seen      // nil until the check of the preview has run
 	settling      bool              // the last stage is applied, and the run looks for what it left
 	saving        bool              // the stage is for a later command, which may have consent
 	looking       bool              // no plan is saved or applied

@@ -8,7 +8,6 @@ import (
 	"tfstage/internal/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/owed"
-	"tfstage/stage/internal/preview"
 	"tfstage/state"
 )
 
@@ -96,9 +95,8 @@ func applySaved(ctx context.Context, r *run, file string) *Result {
 		if err != nil {
 			return err
 		}
-		var approval *preview.Approval
 		if r.Continue {
-			if approval, err = resumeReview(ctx, r, p, note); err != nil {
+			if r.approval, err = resumeReview(ctx, r, p, note); err != nil {
 				return err
 			}
 		}
@@ -110,8 +108,7 @@ func applySaved(ctx context.Context, r *run, file string) *Result {
 		switch {
 		case err != nil:
 			return err
-		case more && approval != nil:
-			r.approval = approval
+		case more && r.approval != nil:
 			return r.converge(ctx, nil)
 		case more:
 			r.result.Outcome = Incomplete

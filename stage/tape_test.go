@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -186,4 +187,8 @@ func (e *tape) State(ctx context.Context) (*plan.Plan, error) {
 func (e *tape) StateIsEmpty(ctx context.Context) (bool, error) {
 	state, err := e.State(ctx)
 	return len(state.Objects) == 0, err
+}
+
+func (e *tape) Schemas(context.Context) (*plan.Schemas, error) {
+	return nil, errors.New("no schemas were recorded")
 }

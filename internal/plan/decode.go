@@ -17,6 +17,13 @@ type document struct {
 	Variables     map[string]struct {
 		Value json.RawMessage `json:"value"`
 	} `json:"variables"`
+	Configuration struct {
+		Root struct {
+			Variables map[string]struct {
+				Default json.RawMessage `json:"default"`
+			} `json:"variables"`
+		} `json:"root_module"`
+	} `json:"configuration"`
 	Complete bool         `json:"complete"`
 	Changes  []jsonChange `json:"resource_changes"`
 	Outputs  map[string]struct {
@@ -74,7 +81,7 @@ type jsonChange struct {
 		AfterUnknown json.RawMessage     `json:"after_unknown"`
 		Sensitive    json.RawMessage     `json:"after_sensitive"`
 		ReplacePaths [][]json.RawMessage `json:"replace_paths"`
-		Importing    *struct{}           `json:"importing"`
+		Importing    json.RawMessage     `json:"importing"`
 	} `json:"change"`
 }
 
@@ -112,7 +119,36 @@ func Decode(data []byte) (*Plan, error) {
 	for name, variable := range doc.Variables {
 		p.Variables[name] = variable.Value
 	}
+	p.Defaults = map[string]json.RawMessage{}
+	for name, variable := range doc.Configuration.Root.Variables {
+		p.Defaults[name] = variable.Default
+	}
 	return p, d.err
+}
+
+// Entry is one of a plan's resource_changes, with its JSON.
+type Entry struct {
+	*Change
+	JSON json.RawMessage
+}
+
+// Entries returns the resource_changes of what "show -json" prints for a plan.
+func Entries(data []byte) ([]Entry, error) {
+	var doc struct {
+		Changes []json.RawMessage `json:"resource_changes"`
+	}
+	if err := json.Unmarshal(data, &doc); err != nil {
+		return nil, fmt.Errorf("reading the engine's JSON: %w", err)
+	}
+	d, entries := decoder{modules: map[string]addr.Module{"": {}}}, make([]Entry, len(doc.Changes))
+	for i, raw := range doc.Changes {
+		var c jsonChange
+		if err := json.Unmarshal(raw, &c); err != nil {
+			return nil, fmt.Errorf("reading the engine's JSON: %w", err)
+		}
+		entries[i] = Entry{d.change(c), raw}
+	}
+	return entries, d.err
 }
 
 type decoder struct {
@@ -124,8 +160,11 @@ type decoder struct {
 func (d *decoder) change(c jsonChange) *Change {
 	change := &Change{
 		Addr: d.address(c.jsonInstance), MovedFrom: c.Previous, Actions: c.Change.Actions,
-		Deposed: c.Deposed != "", Importing: c.Change.Importing != nil, Triggered: c.Reason == "replace_by_triggers",
+		Deposed: c.Deposed != "", DeposedKey: c.Deposed, Triggered: c.Reason == "replace_by_triggers",
 		Before: c.Change.Before, After: c.Change.After, AfterUnknown: c.Change.AfterUnknown, Sensitive: c.Change.Sensitive,
+	}
+	if Open(c.Change.Importing).Members != nil {
+		change.Importing, change.Import = true, string(c.Change.Importing)
 	}
 	for _, path := range c.Change.ReplacePaths {
 		if len(path) > 0 {

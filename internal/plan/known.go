@@ -26,7 +26,7 @@ func facts(object, unknown json.RawMessage, everyDepth bool) []Fact {
 		if Flagged(unknown) {
 			return
 		}
-		known := !anyFlagged(unknown)
+		known := !AnyFlagged(unknown)
 		if known {
 			found = append(found, Fact{attribute, path + "=" + string(value)})
 		}
@@ -34,7 +34,7 @@ func facts(object, unknown json.RawMessage, everyDepth bool) []Fact {
 			return
 		}
 		values, flags := Open(value), Open(unknown)
-		names := memberNames(values, flags)
+		names := MemberNames(values, flags)
 		found = append(found, Fact{attribute, path + " has " + strconv.Itoa(len(values.Items)) + " " + strconv.Quote(strings.Join(names, "\x00"))})
 		for name, member := range values.Members {
 			visit(attribute, path+"."+strconv.Quote(name), member, flags.At(name))
@@ -51,7 +51,8 @@ func facts(object, unknown json.RawMessage, everyDepth bool) []Fact {
 	return found
 }
 
-func memberNames(trees ...Tree) []string {
+// MemberNames returns the names of the members of any of the trees, in order.
+func MemberNames(trees ...Tree) []string {
 	var names []string
 	for _, tree := range trees {
 		names = slices.AppendSeq(names, maps.Keys(tree.Members))
@@ -64,8 +65,8 @@ func memberNames(trees ...Tree) []string {
 func (c *Change) Attributes() []string {
 	before, after, unknown := Open(c.Before), Open(c.After), Open(c.AfterUnknown)
 	text := func(raw json.RawMessage) string { return cmp.Or(string(raw), "null") }
-	return slices.DeleteFunc(append([]string{}, memberNames(after, unknown)...), func(name string) bool {
-		return !anyFlagged(unknown.At(name)) && text(before.At(name)) == text(after.At(name))
+	return slices.DeleteFunc(append([]string{}, MemberNames(after, unknown)...), func(name string) bool {
+		return !AnyFlagged(unknown.At(name)) && text(before.At(name)) == text(after.At(name))
 	})
 }
 

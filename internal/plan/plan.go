@@ -20,7 +20,9 @@ type Change struct {
 	MovedFrom    addr.Addr // zero unless a move is pending
 	Actions      tfjson.Actions
 	Deposed      bool
+	DeposedKey   string // tells the deposed objects of one instance apart
 	Importing    bool
+	Import       string   // the id or the identity that is imported, as JSON
 	Triggered    bool     // replace_triggered_by caused it
 	ForcedBy     []string // the arguments that force a replacement
 	Before       json.RawMessage
@@ -127,7 +129,8 @@ type Plan struct {
 	Replace       []addr.Addr // what the plan was asked to replace
 	Drifted       []addr.Addr // changed or gone since the last refresh
 	Variables     map[string]json.RawMessage
-	Complete      bool // the engine says that the plan has no targets and leaves nothing for later
+	Defaults      map[string]json.RawMessage // of the variables that have one
+	Complete      bool                       // the engine says that the plan has no targets and leaves nothing for later
 	OutputsChange bool
 	Invocations   []Invocation
 	// Withheld is set when Changes was read from text, and is all that is known.
@@ -253,4 +256,9 @@ func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change)
 	advanced := New(append(slices.Clone(newer), left...), objects)
 	advanced.Basis, advanced.Variables = Forecast, p.Variables
 	return advanced
+}
+
+// HasDefault reports whether a root variable has the value that it would have if it were not given.
+func (p *Plan) HasDefault(variable string) bool {
+	return p.Defaults[variable] != nil && bytes.Equal(p.Defaults[variable], p.Variables[variable])
 }

@@ -60,16 +60,17 @@ func (c *Change) Alters(path []string) bool {
 		}
 		before, after, unknown = Open(before).At(step), Open(after).At(step), Open(unknown).At(step)
 	}
-	return anyFlagged(unknown) || string(before) != string(after)
+	return AnyFlagged(unknown) || string(before) != string(after)
 }
 
-func anyFlagged(raw json.RawMessage) bool {
+// AnyFlagged reports whether a node of after_unknown or after_sensitive is set, or one inside it.
+func AnyFlagged(raw json.RawMessage) bool {
 	tree := Open(raw)
 	for _, member := range tree.Members {
 		tree.Items = append(tree.Items, member)
 	}
 	for _, item := range tree.Items {
-		if anyFlagged(item) {
+		if AnyFlagged(item) {
 			return true
 		}
 	}

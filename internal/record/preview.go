@@ -36,7 +36,9 @@ const (
 
 // PreviewChange is what is known to happen to one instance, or to all that a [*] stands for.
 type PreviewChange struct {
-	Addr       addr.Addr `json:"address"`
+	Addr addr.Addr `json:"address"`
+	// Deposed is the key of an old object that a create-before-destroy has left, if the change is to that.
+	Deposed    string    `json:"deposed,omitempty"`
 	Action     string    `json:"action"`
 	Stage      int       `json:"stage"`
 	Certainty  Certainty `json:"certainty"`
@@ -49,15 +51,32 @@ type PreviewChange struct {
 // Its digests are keyed by the saved plan, so nothing can be guessed from them without it.
 type Review struct {
 	Workspace string `json:"workspace"`
-	// Files has a digest of each configuration file, and Values of each known value of each planned change.
-	Files  map[string]string      `json:"files"`
-	Values map[addr.Addr][]string `json:"values"`
+	// Files has a digest of each configuration file.
+	Files map[string]string `json:"files"`
+	Digests
 	// Guarded is what any expected stage destroys early without having been allowed to.
 	Guarded []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
 	// Variables names those that a remote plan was given here. Its others are the workspace's own.
 	Variables []string `json:"variables,omitempty"`
 	// Flags is those of the plan that later stages have to keep, other than variables.
 	Flags []string `json:"flags,omitempty"`
+}
+
+// Digests is what the planned changes of a preview are known to be. It holds no value.
+type Digests struct {
+	// Values has a digest of each known value, whatever its place in a list.
+	Values map[addr.Addr][]string `json:"values"`
+	// Layouts has those places, for each attribute with a list that is known only in part.
+	Layouts map[addr.Addr]map[string]Layout `json:"layouts,omitempty"`
+	// Imports has a digest of what each import names. It is nil in a review of an earlier release.
+	Imports map[addr.Addr]string `json:"imports,omitzero"`
+}
+
+// Layout is where the known parts of a value stand. At most one field is set; with none, the value is unknown.
+type Layout struct {
+	Digest  string            `json:"digest,omitempty"`
+	Members map[string]Layout `json:"members,omitempty"` // by a digest of the name
+	Items   []Layout          `json:"items,omitempty"`
 }
 
 // CommandLine is the words that a run was asked for with. A saved stage keeps them.

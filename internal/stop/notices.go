@@ -102,3 +102,8 @@ func LedgerFault(err error) string {
 func Perpetual(addrs []addr.Addr) string {
 	return "Not repeated, since every plan has a change to them or to what they depend on: " + list(addrs) + "."
 }
+
+// OrderUntold is a collection that has changed its order, and may or may not be a set.
+func OrderUntold(a addr.Addr, err error) string {
+	return fmt.Sprintf("elements of %s have changed places, which counts as a change since it cannot be told whether they are in a set: %s", a, err)
+}

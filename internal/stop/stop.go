@@ -159,8 +159,9 @@ type (
 	TooManyStages struct{ Limit int }
 	// CheckRefused is the verdict of the user's own command.
 	CheckRefused struct {
-		Stage int // 0 for the preview
-		Err   error
+		Stage   int
+		Preview bool // it is the check of the preview
+		Err     error
 	}
 	// OutsidePreview is a stage that an approved preview does not cover, with nobody to ask.
 	OutsidePreview struct{ Stage int }

@@ -256,8 +256,8 @@ func (c OtherWorkspace) words(setting) string {
 }
 
 func (c CheckRefused) words(setting) string {
-	if c.Stage == 0 {
-		return fmt.Sprintf("the -check-preview command refused the run (%s); change the configuration or the policy", c.Err)
+	if c.Preview {
+		return fmt.Sprintf("the -check-preview command refused the run before stage %d (%s); change the configuration or the policy", c.Stage, c.Err)
 	}
 	return fmt.Sprintf("the -check command refused stage %d (%s); change the configuration or the policy", c.Stage, c.Err)
 }

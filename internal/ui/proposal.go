@@ -57,6 +57,9 @@ func previewDetails(p record.Preview, budget int) string {
 
 func previewLine(c record.PreviewChange) string {
 	address := code(c.Addr.String())
+	if c.Deposed != "" {
+		address += " (deposed object)"
+	}
 	switch {
 	case c.Certainty == record.Unknown:
 		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))

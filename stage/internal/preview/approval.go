@@ -1,9 +1,7 @@
 package preview
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -13,61 +11,31 @@ import (
 	"tfstage/internal/record"
 )
 
-// Key makes digests from which nothing can be guessed by someone who lacks it.
-type Key []byte
-
-// KeyOf returns the key for a saved plan. It differs from the plan's plain hash, which its note holds.
-func KeyOf(planFile []byte) Key {
-	mac := hmac.New(sha256.New, []byte("tfstage preview"))
-	mac.Write(planFile)
-	return mac.Sum(nil)
-}
-
-func (k Key) digest(subject, text string) string {
-	mac := hmac.New(sha256.New, k)
-	mac.Write([]byte(subject + "\x00" + text))
-	return base64.RawStdEncoding.EncodeToString(mac.Sum(nil)[:12])
-}
-
-// Files returns a keyed digest for each of some files' plain ones.
-func (k Key) Files(digests map[string]string) map[string]string {
-	keyed := map[string]string{}
-	for name, digest := range digests {
-		keyed[name] = k.digest(name, digest)
-	}
-	return keyed
-}
-
-// Values returns the digests of what is known of each planned change. Each starts with its attribute's name.
-func (k Key) Values(planned []*plan.Change) map[addr.Addr][]string {
-	values := map[addr.Addr][]string{}
-	for _, c := range planned {
-		if !c.Deposed && c.Pending() {
-			values[c.Addr] = k.facts(c.Addr, c.KnownFacts())
-		}
-	}
-	return values
-}
-
-func (k Key) facts(a addr.Addr, facts []plan.Fact) []string {
-	digests := []string{}
-	for _, fact := range facts {
-		digests = append(digests, fact.Attribute+" "+k.digest(a.String(), fact.Text))
-	}
-	slices.Sort(digests)
-	return slices.Compact(digests)
-}
-
-// Approval is a preview that was approved as a whole.
+// Approval is a preview that was approved as a whole. The zero value covers nothing.
 type Approval struct {
 	Preview record.Preview
-	Values  map[addr.Addr][]string // as Key.Values gives them
+	Known   record.Digests
 	Key     Key
+
+	spent map[addr.Addr]*plan.Change
+}
+
+// Spend returns the approval without the changes of a stage that its apply has made, or may have.
+func (a Approval) Spend(stage *plan.Plan, done map[addr.Addr]string, begun map[addr.Addr]bool) Approval {
+	spent := map[addr.Addr]*plan.Change{}
+	maps.Copy(spent, a.spent)
+	for _, c := range stage.Changes {
+		onlyDeleted := c.Replaces() && done[c.Addr] == "delete"
+		if !c.Deposed && c.Verb() != "no-op" && (begun[c.Addr] || done[c.Addr] != "") && !onlyDeleted {
+			spent[c.Addr] = c
+		}
+	}
+	a.spent = spent
+	return a
 }
 
 // Outside returns a caution for each way in which a stage goes beyond the approval.
-// applied is what earlier stages did, for which the approval is used up.
-func (a Approval) Outside(stage *plan.Plan, applied map[addr.Addr]*plan.Change) []record.Caution {
+func (a Approval) Outside(stage *plan.Plan, isSet IsSet) []record.Caution {
 	entries := map[addr.Addr][]record.PreviewChange{}
 	var patterns []addr.Addr
 	for _, entry := range a.Preview.Changes {
@@ -81,9 +49,17 @@ func (a Approval) Outside(stage *plan.Plan, applied map[addr.Addr]*plan.Change) 
 		if !c.Addr.Managed() || c.Verb() == "no-op" {
 			continue
 		}
-		forecast := slices.ContainsFunc(patterns, func(pattern addr.Addr) bool { return pattern.Matches(c.Addr) })
-		_, repeated := applied[c.Addr]
-		if detail := a.difference(c, entries[c.Addr], forecast, repeated); detail != "" {
+		live, deposed := a.sorted(entries[c.Addr])
+		if live == nil && slices.ContainsFunc(patterns, func(pattern addr.Addr) bool { return pattern.Matches(c.Addr) }) {
+			live = &record.PreviewChange{Action: "create"}
+		}
+		var detail string
+		if !c.Deposed {
+			detail = a.difference(c, live, isSet)
+		} else if !a.coversDeposed(c, deposed) {
+			detail = "this deposed object is not in the preview"
+		}
+		if detail != "" {
 			cautions = append(cautions, record.Caution{Kind: record.OutsidePreview, Addr: c.Addr, Action: c.Verb(), Detail: detail})
 		}
 	}
@@ -95,35 +71,47 @@ func (a Approval) Outside(stage *plan.Plan, applied map[addr.Addr]*plan.Change) 
 	return cautions
 }
 
-// difference says how c differs from the preview's entries for its address, if it does.
-func (a Approval) difference(c *plan.Change, entries []record.PreviewChange, matchesForecast, repeated bool) string {
-	has := func(action string) bool {
-		return slices.ContainsFunc(entries, func(entry record.PreviewChange) bool { return entry.Action == action })
+// sorted parts the entries of one address into that of the live object, if any, and those of deposed ones.
+func (a Approval) sorted(entries []record.PreviewChange) (live *record.PreviewChange, deposed []record.PreviewChange) {
+	// An earlier release marked no deposed object, but it kept values only for live ones.
+	at := slices.IndexFunc(entries, func(entry record.PreviewChange) bool { return entry.Deposed == "" && entry.Action != "delete" })
+	if at < 0 {
+		at = slices.IndexFunc(entries, func(entry record.PreviewChange) bool { return entry.Deposed == "" && a.Known.Values[entry.Addr] != nil })
 	}
+	if at < 0 {
+		return nil, entries
+	}
+	return &entries[at], slices.Concat(entries[:at], entries[at+1:])
+}
+
+func (a Approval) coversDeposed(c *plan.Change, entries []record.PreviewChange) bool {
+	if made := a.spent[c.Addr]; made != nil && made.Replaces() && bytes.Equal(plan.Open(made.Before).At("id"), plan.Open(c.Before).At("id")) {
+		return true // the second half of a replacement
+	}
+	return slices.ContainsFunc(entries, func(entry record.PreviewChange) bool {
+		return entry.Action == c.Verb() && (entry.Deposed == c.DeposedKey || entry.Deposed == "")
+	})
+}
+
+// lesser is the actions that the approval of another stands for.
+var lesser = map[string][]string{"replace": {"update", "create"}, "update": {"import"}}
+
+// difference says how c differs from the preview's entry for its object, if it does.
+func (a Approval) difference(c *plan.Change, entry *record.PreviewChange, isSet IsSet) string {
 	switch {
-	case c.Deposed && (has("replace") || has("delete")):
-		return "" // the second half of a replacement
-	case repeated:
+	case a.spent[c.Addr] != nil:
 		return "an earlier stage has changed it already"
-	case has(string(record.Unknown)):
-		return "it could not be planned for the preview"
-	case len(entries) == 0 && matchesForecast && c.Verb() == "create":
-		return ""
-	case len(entries) == 0:
+	case entry == nil:
 		return "it is not in the preview"
-	case !has(c.Verb()):
-		return "the preview has " + entries[0].Action
+	case entry.Certainty == record.Unknown:
+		return "it could not be planned for the preview"
+	case entry.Action != c.Verb() && !slices.Contains(lesser[entry.Action], c.Verb()):
+		return "the preview has " + entry.Action
+	case c.Importing && a.Known.Imports != nil && a.Known.Imports[c.Addr] != a.Key.digest(c.Addr.String(), c.Import):
+		return "the preview does not import that id"
 	}
-	now := a.Key.facts(c.Addr, c.Facts())
-	changed := map[string]bool{}
-	for _, digest := range a.Values[c.Addr] {
-		if _, kept := slices.BinarySearch(now, digest); !kept {
-			attribute, _, _ := strings.Cut(digest, " ")
-			changed[attribute] = true
-		}
+	if changed := a.Key.changed(a.Known, c, isSet); len(changed) > 0 {
+		return "the preview has another value for " + strings.Join(changed, ", ")
 	}
-	if len(changed) == 0 {
-		return ""
-	}
-	return "the preview has another value for " + strings.Join(slices.Sorted(maps.Keys(changed)), ", ")
+	return ""
 }

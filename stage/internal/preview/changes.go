@@ -2,11 +2,8 @@ package preview
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
-	"strings"
 
-	"tfstage/internal/addr"
 	"tfstage/internal/plan"
 	"tfstage/internal/record"
 )
@@ -19,7 +16,7 @@ func (p *Preview) Record() record.Preview {
 		Changes: []record.PreviewChange{}, Actions: record.ActionsIn(whole), Times: p.times(),
 	}
 	for _, c := range slices.Concat(p.Planned(), p.View.Predicted()) {
-		entry := record.PreviewChange{Addr: c.Addr, Action: c.Verb(), Stage: p.stageOf(c), Certainty: record.ByEngine, Attributes: c.Attributes()}
+		entry := entryOf(c, p.stageOf(c))
 		switch {
 		case !c.Predicted:
 		case c.Actions.Create():
@@ -32,6 +29,21 @@ func (p *Preview) Record() record.Preview {
 		r.Changes = append(r.Changes, entry)
 	}
 	slices.SortStableFunc(r.Changes, func(a, b record.PreviewChange) int { return cmp.Or(a.Stage-b.Stage, a.Addr.Compare(b.Addr)) })
+	return r
+}
+
+func entryOf(c *plan.Change, stage int) record.PreviewChange {
+	return record.PreviewChange{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Certainty: record.ByEngine, Attributes: c.Attributes()}
+}
+
+// OfLastStage returns the preview of a run in which nothing is blocked.
+func OfLastStage(values *plan.Plan, number int) record.Preview {
+	r := record.Preview{LastStage: number, Actions: record.ActionsIn(values)}
+	for _, c := range values.Changes {
+		if c.Addr.Managed() && c.Verb() != "no-op" {
+			r.Changes = append(r.Changes, entryOf(c, number))
+		}
+	}
 	return r
 }
 
@@ -54,58 +66,4 @@ func (p *Preview) stageOf(c *plan.Change) int {
 		}
 	}
 	return p.history.Stages + len(p.Early) + 1
-}
-
-// PlanJSON returns a plan's JSON with an entry for each change of a preview that it lacks.
-// Those have no values. An Unknown object has the action "unknown", unless one is expected.
-func PlanJSON(base []byte, ahead record.Preview) ([]byte, error) {
-	values, err := plan.Decode(base)
-	if err != nil {
-		return nil, err
-	}
-	var document map[string]json.RawMessage
-	var listed struct {
-		Changes []json.RawMessage `json:"resource_changes"`
-	}
-	if err := cmp.Or(json.Unmarshal(base, &document), json.Unmarshal(base, &listed)); err != nil {
-		return nil, err
-	}
-	for _, c := range ahead.Changes {
-		if planned := values.Change(c.Addr); planned == nil || planned.Verb() == "no-op" {
-			entry, err := json.Marshal(jsonChangeOf(c))
-			if err != nil {
-				return nil, err
-			}
-			listed.Changes = append(listed.Changes, entry)
-		}
-	}
-	document["errored"] = json.RawMessage("false")
-	if document["resource_changes"], err = json.Marshal(append([]json.RawMessage{}, listed.Changes...)); err != nil {
-		return nil, err
-	}
-	return json.Marshal(document)
-}
-
-type jsonChange struct {
-	Address   addr.Addr        `json:"address"`
-	Module    string           `json:"module_address,omitempty"`
-	Mode      string           `json:"mode"`
-	Type      string           `json:"type"`
-	Name      string           `json:"name"`
-	Certainty record.Certainty `json:"tfstage_certainty"`
-	Change    struct {
-		Actions []string `json:"actions"`
-	} `json:"change"`
-}
-
-var actionsOf = map[string][]string{"replace": {"delete", "create"}, "import": {"no-op"}, "move": {"no-op"}}
-
-func jsonChangeOf(c record.PreviewChange) jsonChange {
-	entry := jsonChange{Address: c.Addr, Module: c.Addr.Module.String(), Mode: "managed", Certainty: c.Certainty}
-	entry.Type, entry.Name, _ = strings.Cut(c.Addr.Name, ".")
-	action := cmp.Or(c.Expected, c.Action)
-	if entry.Change.Actions = actionsOf[action]; entry.Change.Actions == nil {
-		entry.Change.Actions = []string{action}
-	}
-	return entry
 }
