@@ -69,13 +69,22 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		}
 	}
 	a := newApplied()
+	var link string
 	emit = e.restoring(emit)
 	stdout := e.applyReader(p, hasEvents, func(line Line) {
+		if line.Step == Started && link != "" {
+			os.Remove(link) // the engine has read its variables
+		}
 		a.record(line)
 		emit(line)
 	})
 	unsavedBefore := e.unsavedStateTime()
-	t, err := e.transcribe(ctx, applyCommand(e.Flags, version, p, hasEvents), stdout, emit)
+	c := applyCommand(e.Flags, version, p, hasEvents)
+	if c.env, link, err = e.keyVariables(ctx, p, version); err != nil {
+		return nil, err
+	}
+	defer os.Remove(link)
+	t, err := e.transcribe(ctx, c, stdout, emit)
 	if err != nil {
 		return nil, err
 	}

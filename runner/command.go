@@ -70,11 +70,8 @@ func applyCommand(user Flags, version Version, p *Plan, events bool) command {
 	if p.adopted && (!version.Tofu || !version.Has(varsAtApply)) {
 		c.flags = slices.DeleteFunc(c.flags, func(flag Flag) bool { return flag.fromPlan })
 	}
-	if !version.Has(varsAtApply) && !p.adopted {
+	if !version.Has(varsAtApply) && (!p.adopted || version.Has(varsAtShow)) {
 		c.flags = c.flags.Without(variableFlags...)
-		if version.Has(varsAtShow) {
-			c.env = variablesAsEnvironment(user)
-		}
 	}
 	if events {
 		c.flags = append(c.flags.Without("json", "json-into"), switchOn("json"))

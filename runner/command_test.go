@@ -42,7 +42,7 @@ func TestExactArguments(t *testing.T) {
 		"an apply":           {applyCommand(user, release("1.15.5"), &Plan{File: "F"}, true), "apply -var a=1 -backup=b -compact-warnings -parallelism 2 -json -input=false F | "},
 		"before 1.10":        {applyCommand(user, release("1.5.7"), &Plan{File: "F", targeted: true}, true), "apply -backup=b -parallelism 2 -json -input=false F | "},
 		"with no events":     {applyCommand(nil, release("0.13.7"), &Plan{File: "F"}, false), "apply -input=false F | "},
-		"an encrypted apply": {applyCommand(flagsOf("-var a=1"), release("tofu 1.9.1"), &Plan{File: "F"}, true), "apply -json -input=false F | TF_VAR_a=1"},
+		"an encrypted apply": {applyCommand(flagsOf("-var a=1"), release("tofu 1.9.1"), &Plan{File: "F"}, true), "apply -json -input=false F | "},
 		"a show":             {showCommand(user, release("1.10.3"), "F"), "show -json F | "},
 		"an encrypted show":  {showCommand(user, release("tofu 1.11.5"), ""), "show -json -var a=1 | "},
 	} {

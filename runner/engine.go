@@ -38,6 +38,8 @@ type Engine struct {
 	keptEvents    bool              // the file of -json-into has been begun
 	announced     bool              // the version event of -json has been passed on
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
+	lastRun       string            // the address of the latest remote run
+	takesApplies  bool              // the workspace has shown that no repository drives it
 	waiting       []string          // as in WaitingRuns
 }
 
@@ -56,6 +58,7 @@ func New(config Config) (*Engine, error) {
 	if e.scratch, err = newScratch(); err != nil {
 		return nil, err
 	}
+	removeLeftLinks(e.Dir())
 	if err := e.copyInputFiles(); err != nil {
 		e.Close()
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/url"
 	"os"
 	"path"
@@ -35,6 +36,29 @@ func (e *Engine) maySpeculate() bool {
 	}
 	version, err := e.Version() // the plan reports an error
 	return err == nil && version.Has(cloudPlans)
+}
+
+// refusalToApply returns the engine's error if a repository drives the workspace. OpenTofu would save a
+// stage there that anyone could confirm. It tells only when asked to apply, so it is asked for a run that does not exist.
+func (e *Engine) refusalToApply(ctx context.Context) ([]diag.Diagnostic, error) {
+	version, err := e.Version()
+	if err != nil || !version.Tofu || e.lastRun == "" || e.takesApplies {
+		return nil, err
+	}
+	bookmark := e.scratch.file("tfplan")
+	if err := writeBookmark(bookmark, e.lastRun+"/../run-none"); err != nil {
+		return nil, scratchError(err)
+	}
+	var printed bytes.Buffer
+	c := command{name: "apply", flags: append(Flags{NewFlag("input", "false")}, Positional(bookmark)...)}
+	if _, err := e.run(ctx, c, streams{stdout: io.Discard, stderr: &printed}); err != nil {
+		return nil, err
+	}
+	found, _ := diag.ParseText(printed.String())
+	found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return !d.Says("with a VCS connection") })
+	e.takesApplies = len(found) == 0
+	refusal, _ := e.sortDiagnostics(found, false, false)
+	return refusal, nil
 }
 
 // writeBookmark lets the engine show a speculative run as it would a saved one.

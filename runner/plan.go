@@ -53,6 +53,11 @@ type Plan struct {
 func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line)) (*Plan, error) {
 	request.Speculative = request.Speculative && e.maySpeculate()
 	p := &Plan{File: e.scratch.file("tfplan"), targeted: len(request.Targets) > 0}
+	if p.targeted && !request.Speculative {
+		if refusal, err := e.refusalToApply(ctx); refusal != nil || err != nil {
+			return &Plan{Failed: true, Diagnostics: refusal}, err
+		}
+	}
 	emit = e.restoring(emit)
 	generated := e.Flags.Value("generate-config-out")
 	generates := generated != "" && !exists(e.Resolve(generated))
@@ -74,6 +79,7 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 		}
 	}
 	e.readPlan(p, t)
+	e.lastRun = t.runAddress
 	ended := p.File != "" && (p.Failed || !p.HasChanges)
 	e.noteRun(t.runAddress, !request.Speculative && !ended)
 	if err := e.checkPlan(ctx, p, t); err != nil || !t.remote {
@@ -174,10 +180,12 @@ func (e *Engine) changesAnything(values *plan.Plan, version Version) bool {
 var missingVariable = regexp.MustCompile(`input variable "([^"]+)" is not set|from user for variable (?:var\.)?"?([\w-]+)|^Required variable not set: (\S+)`)
 
 // MissingVariables returns the required variables that the plan lacked.
-func (p *Plan) MissingVariables() []string {
+func (p *Plan) MissingVariables() []string { return missingVariables(diag.Errors(p.Diagnostics)) }
+
+func missingVariables(errs []diag.Diagnostic) []string {
 	var names []string
-	for _, d := range diag.Errors(p.Diagnostics) {
-		if match := missingVariable.FindStringSubmatch(d.Summary + " " + d.Detail); match != nil {
+	for _, d := range errs {
+		for _, match := range missingVariable.FindAllStringSubmatch(d.Summary+" "+d.Detail, -1) {
 			names = append(names, cmp.Or(match[1:]...))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tfstage/internal/diag"
@@ -67,16 +68,11 @@ func (e *Engine) printedJSON(ctx context.Context, c command) ([]byte, error) {
 	code, err := e.run(ctx, c, streams{stdout: &stdout, stderr: &stderr})
 	if err == nil && code != 0 {
 		found, _ := diag.ParseText(stderr.String())
-		var summaries []string
-		for _, d := range diag.Errors(found) {
-			if d.Says("admin permissions on the workspace") {
-				return nil, plan.ErrWithheld
-			}
-			if !d.Unsure {
-				summaries = append(summaries, d.Summary)
-			}
+		if slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Says("admin permissions on the workspace") }) {
+			return nil, plan.ErrWithheld
 		}
-		err = cmp.Or(context.Cause(ctx), e.scratch.probe(), fmt.Errorf("the engine's show -json failed (%s); run it by hand to see why", strings.Join(summaries, "; ")))
+		found, _ = e.sortDiagnostics(diag.Errors(found), false, false)
+		err = cmp.Or(context.Cause(ctx), e.scratch.probe(), unshown(c, found))
 	}
 	if err != nil {
 		return nil, err
@@ -88,6 +84,22 @@ func (e *Engine) printedJSON(ctx context.Context, c command) ([]byte, error) {
 		}
 	}
 	return stdout.Bytes()[max(bytes.IndexByte(stdout.Bytes(), '{'), 0):], nil
+}
+
+func unshown(c command, errs []diag.Diagnostic) error {
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(errs, func(d diag.Diagnostic) bool { return d.Says(phrases...) })
+	}
+	next := "fix the cause above and run again"
+	switch missing := missingVariables(errs); {
+	case len(errs) == 0:
+		next = "run it by hand to see why"
+	case len(missing) > 0:
+		next = "it needs " + strings.Join(missing, ", ") + " even for a saved plan; give that again, with -var or TF_VAR_"
+	case says("Value for undeclared variable"):
+		next = "it was given a variable that the configuration does not declare; leave that out"
+	}
+	return &diag.Failure{Message: fmt.Sprintf("the engine's %s -json failed; %s", c.name, next), Errors: errs}
 }
 
 // Schemas returns the resource types of the configuration's providers.

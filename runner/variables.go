@@ -2,62 +2,35 @@ package runner
 
 import (
 	"encoding/json"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"tfstage/internal/inputs"
 	"tfstage/internal/plan"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclparse"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// variablesAsEnvironment returns the variable flags as TF_VAR_ entries. OpenTofu
-// 1.8 to 1.10 need the key of an encrypted plan at apply, yet refuse the flags there.
-// The files are private copies, so their paths are absolute.
-func variablesAsEnvironment(flags Flags) []string {
-	var env []string
-	for _, flag := range flags.Only(variableFlags...) {
-		if flag.Name == "var" {
-			env = append(env, "TF_VAR_"+flag.Value)
-			continue
-		}
-		for name, attribute := range readVariables(flag.Value) {
-			v, _ := attribute.Expr.Value(nil)
-			if text, err := convert.Convert(v, cty.String); err == nil && text.IsKnown() && !text.IsNull() {
-				env = append(env, "TF_VAR_"+name+"="+text.AsString())
-			}
-		}
+// assigned returns the names of the variables that flags set. Their files are private copies, with absolute paths.
+func (f Flags) assigned() []string {
+	var names []string
+	for _, flag := range f.Only("var") {
+		name, _, _ := strings.Cut(flag.Value, "=")
+		names = append(names, name)
 	}
-	return env
-}
-
-// readVariables ignores errors, since the engine has just planned with the file.
-func readVariables(path string) hcl.Attributes {
-	source, _ := os.ReadFile(path)
-	parse := hclparse.NewParser().ParseHCL
-	if strings.HasSuffix(path, ".json") {
-		parse = hclparse.NewParser().ParseJSON
+	for _, flag := range f.Only("var-file") {
+		names = append(names, inputs.VariablesIn(flag.Value)...)
 	}
-	file, _ := parse(source, path)
-	attributes, _ := file.Body.JustAttributes()
-	return attributes
+	return names
 }
 
 // GivenVariables returns the names of the variables that flags, the environment or an answer have set.
 func (e *Engine) GivenVariables() []string {
-	var names []string
-	for _, entry := range slices.Concat(e.env, variablesAsEnvironment(e.Flags.Only("var"))) {
+	names := e.Flags.assigned()
+	for _, entry := range e.env {
 		if assignment, isVariable := strings.CutPrefix(entry, "TF_VAR_"); isVariable {
 			name, _, _ := strings.Cut(assignment, "=")
 			names = append(names, name)
 		}
-	}
-	for _, flag := range e.Flags.Only("var-file") {
-		names = slices.AppendSeq(names, maps.Keys(readVariables(flag.Value)))
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -65,15 +38,24 @@ func (e *Engine) GivenVariables() []string {
 
 // ReuseVariables gives every later command the variables that a saved plan was made with.
 func (e *Engine) ReuseVariables(saved *plan.Plan) error {
-	content, err := json.Marshal(saved.Variables)
+	file, err := e.writeVariables(saved.Variables)
 	if err != nil {
 		return err
 	}
-	flag := NewFlag("var-file", e.scratch.file("tfvars.json"))
+	flag := NewFlag("var-file", file)
 	flag.fromPlan = true
-	if err := os.WriteFile(flag.Value, content, 0o600); err != nil {
-		return scratchError(err)
-	}
 	e.Flags = append(e.Flags, flag)
 	return nil
+}
+
+func (e *Engine) writeVariables(variables map[string]json.RawMessage) (file string, err error) {
+	content, err := json.Marshal(variables)
+	if err != nil {
+		return "", err
+	}
+	file = e.scratch.file("tfvars.json")
+	if err := os.WriteFile(file, content, 0o600); err != nil {
+		return "", scratchError(err)
+	}
+	return file, nil
 }

@@ -128,8 +128,13 @@ func probeModules(ctx context.Context, r *run, blocked blocker.Analysis) (*block
 		return &blocked, nil
 	}
 	probe, err := r.plan(ctx, runner.PlanRequest{Targets: probes})
-	if err != nil || probe.Failed {
-		return &blocked, err
+	if err != nil {
+		return nil, err
+	}
+	if probe.Failed {
+		r.Events(Handled{probe.Diagnostics})
+		r.Events(Note{stop.ModuleKeysUntold(probes, diag.Errors(probe.Diagnostics))})
+		return &blocked, nil
 	}
 	values, err := r.engine.Values(ctx, probe)
 	if err != nil || values.Withheld {

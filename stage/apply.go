@@ -12,6 +12,8 @@ import (
 	"tfstage/internal/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/preview"
+	"tfstage/state"
 )
 
 // Apply plans and applies stages until an untargeted plan has been applied.
@@ -22,12 +24,19 @@ func applyAll(ctx context.Context, r *run) *Result {
 		if err := r.books.takeOver(ctx, r.mode, nil); err != nil {
 			return err
 		}
+		if err := startWithCommand(ctx, r); err != nil {
+			return err
+		}
 		return r.converge(ctx, nil)
 	})
 }
 
 // apply applies a stage's saved plan, takes note of what it really did, and reports whether more stages follow.
 func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
+	hasCommand, dueBefore := p.Early() && r.Between != nil && !r.settling, r.books.account.Command
+	if hasCommand {
+		r.books.setDue(&state.DueCommand{Stage: p.Number})
+	}
 	if err := r.books.incur(p); err != nil {
 		return false, err
 	}
@@ -39,6 +48,13 @@ func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 	r.books.settle(p)
 	if p.Applied != nil {
 		noteApplied(ctx, r, p)
+	}
+	switch {
+	case !hasCommand:
+	case p.Applied != nil && !p.Applied.Failed:
+		r.books.setDue(&state.DueCommand{Stage: p.Number, Applied: true})
+	case p.Applied == nil || len(p.Applied.Begun) == 0:
+		r.books.setDue(dueBefore)
 	}
 	r.Events(Applied{p.Stage})
 	if err != nil {
@@ -78,16 +94,14 @@ func tellTime(r *run, p *proposal) {
 // afterStage does what follows an apply that worked, and reports whether to plan again.
 func afterStage(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 	if p.Early() && r.Between != nil && !r.settling {
-		if err := r.Between(ctx); err != nil {
-			return false, stop.Fail(stop.BetweenFailed{Stage: p.Number, Err: err})
-		}
+		return true, runCommand(ctx, r)
 	}
 	if p.Early() {
 		return true, nil
 	}
 	// A saved plan may have been made without the debts, so those that it did not pay stay.
 	r.books.close(r.mode, !p.saved)
-	r.settling = r.UntilEmpty && len(p.Applied.Done) > 0 && !r.mode.Destroy && !p.saved && ctx.Err() == nil
+	r.settling = r.UntilEmpty && len(p.Applied.Done) > 0 && !r.mode.Destroy && (!p.saved || !destroysAll(p.values))
 	return r.settling, nil
 }
 
@@ -109,6 +123,9 @@ func noteApplied(ctx context.Context, r *run, p *proposal) {
 	p.record.Changes = withApplied(p.record.Changes, p.Applied)
 	p.publish()
 	for a, action := range p.Applied.Done {
+		if r.times[a] > 0 && p.values != nil && p.values.Change(a) != nil && p.values.Change(a).Removes() {
+			r.times[preview.AnyOf(a)]++
+		}
 		// A deletion can be the first half of a replacement, and after a move or an import any change is still new.
 		if !slices.Contains([]string{"create", "update", "replace"}, action) {
 			continue

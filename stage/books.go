@@ -81,6 +81,9 @@ func (b *books) settle(p *proposal) {
 
 // close ends a series of stages. plannedHere says that the last plan was made with the debts.
 func (b *books) close(mode engine.Mode, plannedHere bool) {
+	if mode.Destroy && !mode.Bounded() {
+		b.account.Command = nil
+	}
 	if !mode.RefreshOnly {
 		b.account = b.account.Closed(plannedHere && !mode.Bounded())
 		b.save()

@@ -5,6 +5,7 @@ import (
 
 	"tfstage/internal/stop"
 	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/safety"
 )
@@ -17,8 +18,19 @@ func (r *run) converge(ctx context.Context, last *preview.Preview) error {
 	// A look at what the last stage left is no stage until it finds something.
 	for len(r.result.Stages) < r.MaxStages || r.settling {
 		next, err := r.workOut(ctx, last) // steps 1 to 4
-		if err != nil || next == nil {
-			return err
+		if next == nil || !next.record.Early {
+			// The stage that a command was due after may have been cut short, and need no repeat.
+			if ran, err := runCommandIfDue(ctx, r, err); err != nil {
+				return err
+			} else if ran {
+				continue
+			}
+		}
+		if next == nil {
+			return nil
+		}
+		if r.onlyLooks {
+			return remains(ctx, r, next)
 		}
 		if len(r.result.Stages) >= r.MaxStages {
 			break
@@ -78,6 +90,9 @@ func (r *run) earlyStage(ctx context.Context, whole *runner.Plan, ahead *preview
 		planned, err := r.plan(ctx, runner.PlanRequest{Targets: targets.ForEngine()})
 		if err != nil {
 			return nil, err
+		}
+		if blocker.SaysDrivenByVCS(planned.Diagnostics) {
+			return nil, stop.Refuse(stop.DrivenByVCS{}, planned.Diagnostics...)
 		}
 		if planned.Failed {
 			if ahead, err = r.widenAfterFailure(ahead, planned); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 
 	"tfstage/graph"
 	"tfstage/internal/bug"
@@ -101,9 +102,9 @@ func (p *planner) checkInputs() error {
 	}
 	old := cmp.Or(p.inputs, &now)
 	p.inputs = &now
-	changed := now.ChangedSince(*old)
+	changed := inputs.Differing(now.Files, old.Files)
 	switch {
-	case now.Backend != old.Backend:
+	case !maps.Equal(now.Backend, old.Backend):
 		return stop.Refuse(stop.BackendChanged{})
 	case len(changed) == 0:
 		return nil

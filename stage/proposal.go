@@ -160,7 +160,7 @@ func (r *run) show(ctx context.Context, p *proposal) error {
 	if err != nil {
 		return err
 	}
-	if err := r.Check(ctx, data); err != nil {
+	if err := r.Check(record.WithStage(ctx, p.record), data); err != nil {
 		return stop.Refuse(stop.CheckRefused{Stage: p.Number, Err: err})
 	}
 	return nil

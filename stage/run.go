@@ -1,13 +1,16 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
 	"tfstage/internal/bug"
+	"tfstage/internal/diag"
 	"tfstage/internal/engine"
 	"tfstage/internal/inputs"
 	"tfstage/internal/plan"
@@ -25,6 +28,7 @@ type planEngine interface {
 	Version() (runner.Version, error)
 	WaitingRuns() []string
 	GivenVariables() []string
+	AutomaticVariables() ([]string, error)
 	Inputs() (inputs.Snapshot, error)
 	Graph() (*graph.Graph, error)
 	SetVariable(name, value string)
@@ -55,6 +59,8 @@ type run struct {
 	approval      *preview.Approval // set once the preview is approved as a whole
 	seen          preview.Seen      // nil until the check of the preview has run
 	settling      bool              // the last stage is applied, and the run looks for what it left
+	onlyLooks     bool              // what is left after a saved plan is told of, and not applied
+	continued     bool              // Continue has had its one approval
 	saving        bool              // the stage is for a later command, which may have consent
 	looking       bool              // no plan is saved or applied
 	earlierStages int               // saved stages that were applied before this run
@@ -66,7 +72,22 @@ type run struct {
 	retriedSubjects map[string]bool            // of apply errors that were met with a new plan
 }
 
+// defaultMaxStages is what MaxStages is when it is not set.
+const defaultMaxStages = 25
+
+// nobody is the Approver when none is given.
+type nobody struct{}
+
+func (nobody) Approve(context.Context, *Stage) error {
+	return &Stop{Outcome: Declined, Message: "the stage needs approval, and Options has no Approver"}
+}
+
+func (nobody) Variable(context.Context, string, string, bool) (string, bool) { return "", false }
+
 func newRun(o Options) *run {
+	if o.Store == nil {
+		o.Store = state.Open(runner.DataDir(o.Engine.Chdir), runner.Workspace(o.Engine.Chdir), o.Engine.Flags.Value("state"))
+	}
 	e, mode := engine.New(o.Engine, engine.Mode{
 		Destroy: o.Destroy, RefreshOnly: o.RefreshOnly, NoRefresh: o.NoRefresh, Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
 	})
@@ -74,6 +95,10 @@ func newRun(o Options) *run {
 }
 
 func newRunOn(e planEngine, mode engine.Mode, o Options) *run {
+	o.MaxStages, o.Approver = cmp.Or(o.MaxStages, defaultMaxStages), cmp.Or[Approver](o.Approver, nobody{})
+	if o.Events == nil {
+		o.Events = func(Event) {}
+	}
 	command := "apply"
 	if mode.Destroy {
 		command = "destroy"
@@ -197,6 +222,11 @@ func stopFor(ctx context.Context, err error, chdir string) *Stop {
 		cause = stop.Refuse(stop.Withheld{Need: stop.ToCheck})
 	}
 	errors.As(err, &cause)
+	if other, is := cause.Cause.(stop.Other); is {
+		if failure := (*diag.Failure)(nil); errors.As(other.Err, &failure) {
+			cause.Diagnostics = slices.Concat(cause.Diagnostics, failure.Errors)
+		}
+	}
 	// Nothing may push aside the word that the state has to be pushed.
 	if _, unsaved := cause.Cause.(stop.StateUnsaved); ctx.Err() != nil && !unsaved {
 		cause = &stop.Error{Kind: stop.Interrupted, Cause: stop.Signal{}, Diagnostics: cause.Diagnostics}

@@ -2,9 +2,11 @@ package stage
 
 import (
 	"context"
+	"slices"
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
+	"tfstage/internal/record"
 	"tfstage/internal/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/owed"
@@ -23,6 +25,9 @@ func planOne(ctx context.Context, r *run, out string) *Result {
 			return err
 		}
 		followSavedStages(r)
+		if due := r.books.account.Command; due != nil && !r.mode.Destroy {
+			r.Events(Warning{stop.DueAtApply(due.Stage)})
+		}
 		p, err := r.workOut(ctx, nil)
 		if err != nil || p == nil {
 			return err
@@ -52,6 +57,13 @@ func predecessor(r *run, out string) *state.SavedStage {
 }
 
 func save(ctx context.Context, r *run, p *proposal, out string) error {
+	if !p.Early() && r.UntilEmpty && p.Plan.HasChanges && !r.mode.Destroy && !r.mode.RefreshOnly {
+		review, err := reviewOf(ctx, r, p)
+		if err != nil {
+			return err
+		}
+		return state.SavePlan(p.Plan.File, out, &state.SavedStage{Planned: r.result.Started, Stage: p.Record(), Flags: r.CommandLine.Typed, Review: review})
+	}
 	if !p.Early() {
 		return state.SavePlan(p.Plan.File, out, nil)
 	}
@@ -95,13 +107,25 @@ func applySaved(ctx context.Context, r *run, file string) *Result {
 		if err != nil {
 			return err
 		}
-		if r.Continue {
+		if note != nil && note.Review != nil && p.record.Early && r.Between == nil &&
+			slices.ContainsFunc(note.Review.Commands, func(c record.Command) bool { return c.Flag == "between" }) {
+			return stop.Refuse(stop.CommandMissing{Flag: "between"})
+		}
+		r.continued, r.onlyLooks = r.Continue, !r.Continue
+		if r.Continue || r.UntilEmpty && !p.record.Early {
 			if r.approval, err = resumeReview(ctx, r, p, note); err != nil {
 				return err
 			}
 		}
+		err = startWithCommand(ctx, r)
+		if err == nil && !p.record.Early {
+			_, err = runCommandIfDue(ctx, r, nil)
+		}
+		if err != nil {
+			return err
+		}
 		more, err := r.carryOut(ctx, p)
-		if note != nil && p.Applied != nil && len(p.Applied.Begun)+len(p.Applied.Done) > 0 {
+		if p.record.Early && p.Applied != nil && len(p.Applied.Begun)+len(p.Applied.Done) > 0 {
 			r.books.account = r.books.account.AfterSaved(note, p.Applied.Done)
 			r.books.save()
 		}
@@ -127,7 +151,7 @@ func adopt(ctx context.Context, r *run, file string, note *state.SavedStage) (*p
 	if err := r.books.read(ctx, nil); err != nil {
 		return nil, err
 	}
-	planned, err := r.engine.Adopt(file, note != nil)
+	planned, err := r.engine.Adopt(file, note != nil && note.Stage.Early)
 	if err != nil {
 		return nil, err
 	}
@@ -140,12 +164,16 @@ func adopt(ctx context.Context, r *run, file string, note *state.SavedStage) (*p
 	if !note.Describes(planned.File) {
 		return nil, stop.Refuse(stop.WrongNote{File: file})
 	}
+	r.result.Typed = note.Flags
+	if !note.Stage.Early {
+		followSavedStages(r)
+		return p, nil
+	}
 	p.record, p.debts, p.guarded = note.Stage, owed.In(note), note.Guarded
 	for _, b := range note.Stage.Blockers {
 		// The address is only shown, so it is not parsed.
 		p.Blockers = append(p.Blockers, graph.Blocker{Addr: addr.Addr{Name: b.Address}, Argument: b.Argument, Place: graph.Place(b.Place)})
 	}
-	r.result.Typed = note.Flags
 	if note.Preview != nil {
 		r.result.Outlook = &Outlook{Blockers: p.Blockers, Preview: *note.Preview}
 	}

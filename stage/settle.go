@@ -101,3 +101,18 @@ func earlyReads(ctx context.Context, r *run, whole *runner.Plan) ([]record.Early
 	}
 	return reads, nil
 }
+
+// remains ends a run whose saved plan has left something new, which needs a plan of its own.
+func remains(ctx context.Context, r *run, next *proposal) error {
+	values, err := r.readValues(ctx, next)
+	if err != nil {
+		return err
+	}
+	var changing []addr.Addr
+	for _, c := range values.Pending() {
+		changing = append(changing, c.Addr)
+	}
+	r.result.Outcome = Incomplete
+	r.Events(Note{stop.Remaining(changing)})
+	return nil
+}

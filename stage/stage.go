@@ -16,7 +16,7 @@ import (
 	"tfstage/state"
 )
 
-// Options is what the user asked for.
+// Options is what the user asked for. Only Engine is required, and Approver to change anything.
 type Options struct {
 	Engine   *runner.Engine
 	Store    *state.Store
@@ -33,17 +33,19 @@ type Options struct {
 	AllowEarlyDestroy bool
 	Eager             bool
 	Detailed          bool // every stage needs its Changes, even at the cost of an engine call
-	MaxStages         int
+	MaxStages         int  // 25 if it is not set
 	LockTimeout       time.Duration
 
 	// Continue lets one approval stand for the whole preview. The Approver is still
 	// called for each stage; one that is inside the preview has Covered in its Record.
 	Continue bool
-	// CheckPreview, if set, is given the whole preview as plan JSON before the first stage.
+	// CheckPreview, if set, is given the whole preview as plan JSON before the first stage,
+	// and again before any stage with a change that it has not seen with its values.
 	CheckPreview func(ctx context.Context, plan []byte) error
 	// First is sources that no reference shows. Their pending changes go in the first stage that can plan them.
 	First []addr.Addr
 	// Between, if set, is called after each early stage, and stops the run by returning an error.
+	// It is then still due, and the next run with the same Store starts with it.
 	Between func(ctx context.Context) error
 	// UntilEmpty plans again after the last stage, and goes on while the plan holds something new.
 	UntilEmpty bool

@@ -192,3 +192,5 @@ func (e *tape) StateIsEmpty(ctx context.Context) (bool, error) {
 func (e *tape) Schemas(context.Context) (*plan.Schemas, error) {
 	return nil, errors.New("no schemas were recorded")
 }
+
+func (e *tape) AutomaticVariables() ([]string, error) { return nil, nil }

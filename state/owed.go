@@ -24,10 +24,21 @@ type Ledger struct {
 	Replaced []addr.Addr `json:"replaced,omitempty"`
 	// Stages is the number of the last saved stage that was applied.
 	Stages int `json:"stages_applied,omitempty"`
+	// Command is set while the user's command after an early stage has yet to succeed.
+	Command *DueCommand `json:"command_due,omitempty"`
+}
+
+// DueCommand is the stage that a command is due after. The command itself may hold a secret, and is not kept.
+type DueCommand struct {
+	Stage int `json:"stage"`
+	// Applied is set once all of that stage is.
+	Applied bool `json:"stage_applied"`
 }
 
 // Empty reports whether there is nothing to pass on.
-func (l Ledger) Empty() bool { return len(l.Owed) == 0 && len(l.Replaced) == 0 && l.Stages == 0 }
+func (l Ledger) Empty() bool {
+	return len(l.Owed) == 0 && len(l.Replaced) == 0 && l.Stages == 0 && l.Command == nil
+}
 
 type ledgerFile struct {
 	header

@@ -10,7 +10,7 @@ import (
 	"tfstage/internal/record"
 )
 
-// SavedStage is the note beside the saved plan of an early stage.
+// SavedStage is the note beside the saved plan of an early stage, or of a last one that a follow-up plan comes after.
 type SavedStage struct {
 	header
 	Planned    time.Time `json:"planned"`
@@ -102,7 +102,7 @@ func (s *SavedStage) repeatRecord() {
 
 // rebuildRecord gives a note of the first release the record that it lacks.
 func (s *SavedStage) rebuildRecord() {
-	if s.Stage.Early {
+	if s.Stage.Early || s.Stage.Number > 0 {
 		return
 	}
 	s.Stage = record.Stage{Number: 1, Early: true, Status: record.Planned}

@@ -36,7 +36,7 @@ func stagingFlags() []urfave.Flag {
 		switchFlag(approval, "allow-early-destroy", "let an early stage delete or replace when nobody is at a terminal to approve it"),
 		switchFlag(approval, "continue", "let one approval, or a saved plan, stand for every stage that stays inside the preview"),
 		textFlag(approval, "check", "", "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"),
-		textFlag(approval, "check-preview", "", "like -check, but run `COMMAND` once, before the first stage, with the whole preview"),
+		textFlag(approval, "check-preview", "", "like -check, but give `COMMAND` the whole preview: before the first stage, and before any with a change that it has not seen"),
 
 		textFlag(choice, "strategy", "minimal", "apply as little as possible early, create whatever can be planned, or create what shortens the run: `minimal|eager|fastest`"),
 		textFlag(choice, "timings", "", "take the durations of changes from `FILE`, an earlier -report, and not from the journal"),

@@ -32,6 +32,10 @@ type invocation struct {
 	own      runner.Flags // tfstage's flags, from anywhere
 	flags    runner.Flags // the engine's flags, for commands that tfstage runs itself
 	exit     int
+
+	kept       runner.Flags // from the note of a saved stage
+	savedStage int          // its number
+	unreviewed string       // a flag that does not fit its review
 }
 
 // Main runs tfstage with the process's arguments and returns its exit code.
@@ -96,7 +100,8 @@ func (inv *invocation) dispatch() error {
 	own := ownFlags()
 	given := slices.Concat(global.Without("v", "version"), runner.ParseFlags(slices.Concat(fromEnvironment, inv.words), own))
 	// What is given now comes last, and so wins over what a saved stage has kept.
-	all := slices.Concat(inv.continuedFlags(given), inv.own, given)
+	inv.readKept(given)
+	all := slices.Concat(inv.kept.Without(commandFlags...), inv.own, given)
 	inv.own = nil
 	for _, flag := range all {
 		if _, isOwn := own[flag.Name]; isOwn {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"tfstage/internal/addr"
-	"tfstage/internal/record"
 	"tfstage/internal/ui"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -27,6 +26,8 @@ func (s *session) validate() error {
 			what = "-" + extra[0].Name
 		}
 		return fmt.Errorf("%s does not take %s; see \"tfstage %[1]s -help\"", s.command, what)
+	case s.unreviewed != "":
+		return fmt.Errorf("this -%s is not one that the saved plan was made with, so the later stages would not be the reviewed ones; leave it out, or plan again", s.unreviewed)
 	case s.flags.Malformed() != "":
 		return fmt.Errorf("the value of -%s is missing or invalid; see \"tfstage %s -help\"", s.flags.Malformed(), s.command)
 	case s.settings.Int("max-stages") < 1:
@@ -51,22 +52,20 @@ func (s *session) readOptions() (stage.Options, error) {
 	prompter := &ui.Prompter{
 		Console: s.console, AutoApprove: flags.Bool("auto-approve", false), Workspace: runner.Workspace(s.chdir),
 		Input:   flags.Bool("input", true) && (inputByDefault || err != nil) && !flags.Bool("json", false) && s.format == "text",
-		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Continue: s.settings.Bool("continue"),
+		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false),
 	}
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
 	first, firstErr := s.first()
 	options := stage.Options{
-		Engine: s.engine, Store: s.store(), Events: s.event, Approver: prompter,
+		Engine: s.engine, Store: s.store(), Events: s.display.Event, Approver: prompter,
 		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
 		Eager: strategy == "eager", Fastest: strategy == "fastest", Timings: s.timings,
 		Detailed:  s.settings.String("report")+s.settings.String("summary") != "",
-		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Continue: prompter.Continue,
-		CommandLine: record.CommandLine{Typed: withoutValues(s.typed()).Words(), Kept: s.keptFlags().Words()},
+		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Continue: s.settings.Bool("continue"),
+		CommandLine: s.commandLineRecord(),
 		First:       first, Between: s.between(), UntilEmpty: s.settings.Bool("until-empty"),
 		Check: s.check("check"), CheckPreview: s.check("check-preview"),
 	}
-	// A saved plan has had its approval, so a later question is about one stage.
-	prompter.Continue = prompter.Continue && s.flags.Value("") == ""
 	return options, errors.Join(strategyErr, formatErr, firstErr)
 }
 
@@ -91,11 +90,4 @@ func (s *session) first() ([]addr.Addr, error) {
 		}
 	}
 	return addrs, nil
-}
-
-func (s *session) event(event stage.Event) {
-	if proposed, ok := event.(stage.Proposed); ok {
-		s.stage = proposed.Stage
-	}
-	s.display.Event(event)
 }

@@ -21,7 +21,7 @@ func (s *session) orRemotely(ctx context.Context, result *stage.Result) (*stage.
 // runRemotely leaves the command to the engine, for a backend that cannot save
 // plans. If that run is blocked, it prints the first stage for the user to run.
 func (s *session) runRemotely(ctx context.Context) (*stage.Result, error) {
-	if hasCheck(s.settings) || s.explains {
+	if s.hasCheck() || s.explains {
 		return nil, errors.New("this backend runs plans remotely and cannot save them, which -check and explain need; nothing was changed. " +
 			"Use the service's own policy checks, or switch the workspace to local execution")
 	}

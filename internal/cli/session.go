@@ -39,8 +39,8 @@ type session struct {
 	engine     *runner.Engine
 	options    stage.Options
 	format     string
-	stage      *stage.Stage // the one that was shown last
-	handedOver bool         // the engine ran the command itself, and has given its own account
+	force      <-chan struct{} // closed when a person insists on stopping
+	handedOver bool            // the engine ran the command itself, and has given its own account
 }
 
 // runPlanning does all that the commands that plan have in common.
@@ -49,7 +49,7 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 		inv.flags = append(runner.ParseFlags([]string{"-no-color"}, nil), inv.flags...)
 	}
 	inv.console.Colour = !inv.flags.Bool("no-color", false)
-	if inv.namesFolder() && !hasCheck(c) && !command.explains {
+	if inv.namesFolder() && !inv.hasCheck() && !command.explains {
 		own := slices.Collect(maps.Keys(ownFlags()))
 		inv.words = runner.ParseFlags(inv.words, ownFlags()).Without(own...).Words()
 		return inv.handOver()
@@ -69,10 +69,12 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 	}
 	s := &session{invocation: inv, planning: command, settings: c, timings: timings, started: time.Now()}
 	s.display = s.newDisplay()
-	how := ui.Invocation{Command: inv.command, Applies: command.applies, Destroy: inv.destroys(), Out: inv.flags.Value("out")}
+	how := ui.Invocation{Command: inv.command, Applies: command.applies, Destroy: inv.destroys(), Out: inv.flags.Value("out"), Earlier: timings.Passed()}
 	result, err := s.run()
 	if err == nil {
 		how.Resume, how.ApplyOut = inv.resume(result), inv.applyOut()
+		_, missing := os.Stat(s.pathOf("out") + ".tfstage")
+		how.HasNote = missing == nil
 		how.Refused = result.Outcome == stage.Refused && !lacksConsent(result)
 	} else {
 		result = &stage.Result{Outcome: stage.Failed, Stop: &stage.Stop{Outcome: stage.Failed, Message: err.Error()}, Started: s.started}
@@ -105,7 +107,7 @@ func (s *session) newDisplay() ui.Display {
 	if s.flags.Bool("json", false) && !s.explains {
 		return &ui.Stream{Console: s.console, Verbose: verbose}
 	}
-	return &ui.Text{Console: s.console, Verbose: verbose, Quiet: s.explains, Between: s.settings.String("between") != "", Engine: s.engineName}
+	return &ui.Text{Console: s.console, Verbose: verbose, Quiet: s.explains, Between: len(s.commands("between")) > 0, Engine: s.engineName}
 }
 
 func (s *session) run() (_ *stage.Result, err error) {
@@ -113,6 +115,7 @@ func (s *session) run() (_ *stage.Result, err error) {
 		return nil, err
 	}
 	ctx, force := watchSignals(s.console)
+	s.force = force
 	if s.engine, err = s.startEngine(ctx.Done(), force); err != nil {
 		return nil, err
 	}

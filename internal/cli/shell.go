@@ -1,41 +1,65 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"runtime"
-	"time"
+	"slices"
 
-	urfave "github.com/urfave/cli/v2"
+	"tfstage/internal/record"
+	"tfstage/runner"
 )
 
-// runShell runs the user's own command line. The plan reaches it only on stdin,
-// so no shell sees configuration text. It prints to the error stream, which keeps -json valid.
-func (s *session) runShell(ctx context.Context, command string, plan []byte) error {
-	cmd := exec.CommandContext(ctx, "sh", "-c", command)
-	if runtime.GOOS == "windows" {
-		cmd = exec.CommandContext(ctx, "cmd", "/C", command)
+var commandFlags = []string{"check", "check-preview", "between"}
+
+// commands returns what a flag runs. Of -between, the last counts. Checks add up,
+// and an empty one takes back those before it, but not a saved plan's.
+func (inv *invocation) commands(flag string) []string {
+	given, kept := runner.Flags{runner.NewFlag(flag, os.Getenv(twin(flag)[0]))}, inv.kept.Only(flag)
+	if flag == "between" {
+		given, kept = runner.Flags{runner.NewFlag(flag, slices.Concat(given, kept, inv.own).Value(flag))}, nil
+	} else {
+		given = append(given, inv.own.Only(flag)...)
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(plan), s.console.Err, s.console.Err
-	cmd.Env = append(os.Environ(), fmt.Sprint("TFSTAGE_STAGE_NUMBER=", s.stage.Number), fmt.Sprint("TFSTAGE_STAGE_LAST=", !s.stage.Early()))
-	cmd.WaitDelay = time.Second // a child that it leaves behind must not hold the run up
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
-		return err
+	for _, f := range slices.Backward(given) {
+		if f.Value == "" {
+			break
+		}
+		kept = slices.Insert(kept, len(inv.kept.Only(flag).Without("between")), f)
 	}
-	return nil
+	var commands []string
+	for _, f := range kept {
+		if f.Value != "" && !slices.Contains(commands, f.Value) {
+			commands = append(commands, f.Value)
+		}
+	}
+	return commands
 }
 
-// check returns the function that runs the command of a flag, or nil.
+// check returns the function that runs the commands of a flag, or nil.
+// They print to the error stream, which keeps -json valid.
 func (s *session) check(flag string) func(context.Context, []byte) error {
-	command := s.settings.String(flag)
-	if command == "" {
+	commands := s.commands(flag)
+	if len(commands) == 0 {
 		return nil
 	}
-	return func(ctx context.Context, plan []byte) error { return s.runShell(ctx, command, plan) }
+	return func(ctx context.Context, plan []byte) error {
+		about := record.StageIn(ctx)
+		for _, command := range commands {
+			// At the plan it saw the same preview, and with more of its values.
+			if flag == "check-preview" && about.Number == s.savedStage && has(s.kept, flag, command) {
+				continue
+			}
+			shell := runner.Shell{
+				Command: command, Input: plan, Output: s.console.Err, Force: s.force,
+				Env: []string{fmt.Sprint("TFSTAGE_STAGE_NUMBER=", about.Number), fmt.Sprint("TFSTAGE_STAGE_LAST=", !about.Early)},
+			}
+			if err := shell.Run(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // between returns the function that runs the command of -between, or nil.
@@ -48,4 +72,6 @@ func (s *session) between() func(context.Context) error {
 }
 
 // hasCheck reports whether the user wants plans checked, which rules out leaving the run to the engine.
-func hasCheck(c *urfave.Context) bool { return c.String("check")+c.String("check-preview") != "" }
+func (inv *invocation) hasCheck() bool {
+	return len(inv.commands("check"))+len(inv.commands("check-preview")) > 0
+}

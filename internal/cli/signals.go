@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tfstage/internal/ui"
+	"tfstage/runner"
 )
 
 // forceWindow is how close together two further interrupts must come to abort
@@ -17,7 +18,7 @@ const forceWindow = 2 * time.Second
 // watchSignals returns a context that the first interrupt ends, and a channel
 // that is closed when a person insists.
 func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancelCause(context.Background())
 	force, signals := make(chan struct{}), make(chan os.Signal, 8)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) {
@@ -27,7 +28,7 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		var lastRepeat time.Time
-		for range signals {
+		for received := range signals {
 			if ctx.Err() != nil && time.Since(lastRepeat) < forceWindow {
 				close(force)
 				signal.Stop(signals) // one more ends tfstage itself
@@ -37,7 +38,7 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 			if ctx.Err() != nil {
 				lastRepeat = time.Now()
 			}
-			cancel()
+			cancel(runner.Interrupted{Signal: received})
 			go console.Errorf("\ntfstage: interrupted; waiting for the engine to stop and save its state.\n" +
 				"To abort it instead, at the risk of losing state, press Ctrl-C twice more within 2 seconds.\n")
 		}

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"tfstage/internal/addr"
@@ -15,6 +17,9 @@ func (inv *invocation) readTimings(report string) (timing.Table, error) {
 	}
 	var table timing.Table
 	file, err := os.Open(report)
+	if errors.Is(err, fs.ErrNotExist) {
+		return timing.Table{Asked: true}, nil // the first run has yet to write it
+	}
 	if err == nil {
 		defer file.Close()
 		table, err = timing.FromReport(file)

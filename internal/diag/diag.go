@@ -70,3 +70,11 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 func dotted(context string) string {
 	return strings.Join(strings.Fields(strings.ReplaceAll(context, `"`, "")), ".")
 }
+
+// Failure is an engine command that failed, with its errors. Its message holds no values.
+type Failure struct {
+	Message string
+	Errors  []Diagnostic
+}
+
+func (f *Failure) Error() string { return f.Message }

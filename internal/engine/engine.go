@@ -91,8 +91,18 @@ func (e *Engine) Inputs() (inputs.Snapshot, error) {
 	now, err := inputs.Take(e.Dir(), runner.DataDir(e.Chdir))
 	now.Workspace = e.workspace
 	// The engine writes this one itself.
-	delete(now.Files, path.Clean(filepath.ToSlash(e.Flags.Value("generate-config-out"))))
+	generated := path.Clean(filepath.ToSlash(e.Flags.Value("generate-config-out")))
+	if digest, written := now.Files[generated]; written {
+		now.Generated = map[string]string{generated: digest}
+		delete(now.Files, generated)
+	}
 	return now, err
+}
+
+// AutomaticVariables returns the names that the automatic variable files assign.
+func (e *Engine) AutomaticVariables() ([]string, error) {
+	files, err := inputs.AutomaticFiles(e.Dir())
+	return inputs.VariablesIn(files...), err
 }
 
 // Graph returns the configuration as this engine reads it now.

@@ -17,6 +17,9 @@ var ConfigFile = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
 
 var automaticVariables = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
 
+// IsAutomatic reports whether the engine reads a file of the root module for variables without being told to.
+func IsAutomatic(name string) bool { return automaticVariables.MatchString(name) }
+
 // Module is a module that init has installed.
 type Module struct {
 	Key string // the path of calls, in the form that the engine's version has

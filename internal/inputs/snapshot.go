@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Snapshot is what the inputs of a configuration held at one moment.
@@ -20,8 +19,10 @@ type Snapshot struct {
 	// Files has a digest for each configuration file of every module, each
 	// automatic variable file, and the lock file, by its path from the root module.
 	Files map[string]string
-	// Backend tells one place for the state from another.
-	Backend string
+	// Generated is the same for a file that the run's own plan has written.
+	Generated map[string]string
+	// Backend is the settings that say where the state is, and under "type" its kind.
+	Backend map[string]string
 	// Workspace is left for the caller to fill in.
 	Workspace string
 }
@@ -59,7 +60,7 @@ func (s Snapshot) addFolder(root, dir string) error {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		rootOnly := name == lockFile || automaticVariables.MatchString(name)
+		rootOnly := name == lockFile || IsAutomatic(name)
 		if !ConfigFile.MatchString(name) && (!rootOnly || dir != ".") {
 			continue
 		}
@@ -100,30 +101,33 @@ func isNullDevice(info fs.FileInfo) bool {
 }
 
 // KeepsStateLocally reports whether the folder was initialised with the local backend.
-func KeepsStateLocally(dataDir string) bool {
-	kind, _, _ := strings.Cut(backendOf(dataDir), " ")
-	return kind == "" || kind == "local"
-}
+func KeepsStateLocally(dataDir string) bool { return backendOf(dataDir)["type"] == "local" }
 
-// backendOf returns a digest of the backend's settings, or nothing for the default one.
-func backendOf(dataDir string) string {
+func backendOf(dataDir string) map[string]string {
 	var record struct {
 		Backend struct {
 			Type   string
-			Config json.RawMessage
+			Config map[string]json.RawMessage
 		}
 	}
 	// The engine reports a damaged record, and then plans nothing.
 	data, err := os.ReadFile(filepath.Join(dataDir, "terraform.tfstate"))
 	if err != nil || json.Unmarshal(data, &record) != nil || record.Backend.Type == "" {
-		return ""
+		return map[string]string{"type": "local"}
 	}
-	return fmt.Sprintf("%s %x", record.Backend.Type, sha256.Sum256(record.Backend.Config))
+	settings := map[string]string{"type": record.Backend.Type}
+	for name, value := range record.Backend.Config {
+		if string(value) != "null" {
+			settings[name] = string(value)
+		}
+	}
+	return settings
 }
 
-// ChangedSince returns the files that were added, removed or edited, in order.
-func (s Snapshot) ChangedSince(old Snapshot) []string {
-	all := maps.Clone(old.Files)
-	maps.Copy(all, s.Files)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return s.Files[name] == old.Files[name] })
+// Differing returns the names that only one of two sets of digests has, or that differ in them, in order.
+func Differing(a, b map[string]string) []string {
+	all := map[string]string{}
+	maps.Copy(all, a)
+	maps.Copy(all, b)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return a[name] == b[name] })
 }

@@ -51,13 +51,19 @@ type PreviewChange struct {
 // Its digests are keyed by the saved plan, so nothing can be guessed from them without it.
 type Review struct {
 	Workspace string `json:"workspace"`
-	// Files has a digest of each configuration file.
+	// Backend has a digest of each setting of the backend. It is nil in a review of an earlier release.
+	Backend map[string]string `json:"backend,omitempty"`
+	// Files has a digest of each configuration file, and for a remote plan of each automatic variable file.
 	Files map[string]string `json:"files"`
 	Digests
 	// Guarded is what any expected stage destroys early without having been allowed to.
 	Guarded []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
 	// Variables names those that a remote plan was given here. Its others are the workspace's own.
 	Variables []string `json:"variables,omitempty"`
+	// Ephemeral names the ephemeral variables that the plan was given.
+	Ephemeral []string `json:"ephemeral_variables,omitempty"`
+	// Commands is those that the plan had from the environment, with a digest for their text, which may hold a secret.
+	Commands []Command `json:"commands,omitempty"`
 	// Flags is those of the plan that later stages have to keep, other than variables.
 	Flags []string `json:"flags,omitempty"`
 }
@@ -83,6 +89,14 @@ type Layout struct {
 type CommandLine struct {
 	Typed []string // without the values of variables
 	Kept  []string // as in Review
+	// Commands is all of the run's commands, and Unkept those of them that Kept lacks.
+	Commands, Unkept []Command
+}
+
+// Command is the value of -check, -check-preview or -between.
+type Command struct {
+	Flag string `json:"flag"`
+	Text string `json:"text"`
 }
 
 // EarlyRead is a data source that is read at plan time, below resources that the same run changes.

@@ -4,6 +4,7 @@
 package record
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -23,10 +24,22 @@ type Stage struct {
 	Actions  []Action  `json:"actions,omitempty"`
 	// Covered is set when the approval of the preview stands for this stage.
 	Covered bool `json:"covered_by_preview,omitempty"`
+	// Approves is what a yes to this stage stands for.
+	Approves Scope `json:"-"`
 	// Expected is the number of the last stage, as far as can be told.
 	Expected int     `json:"stages_expected,omitempty"`
 	Seconds  float64 `json:"seconds"`
 }
+
+// Scope is what one approval stands for.
+type Scope uint8
+
+// The scopes.
+const (
+	ThisStage    Scope = iota // the next one is asked about
+	WholePreview              // every stage that stays inside it
+	Exception                 // this stage, after which an earlier approval of the preview holds again
+)
 
 // Filled returns s with an empty list in place of each missing one, since JSON would show null.
 func (s Stage) Filled() Stage {
@@ -159,4 +172,17 @@ type Caution struct {
 	Function   string      `json:"function,omitempty"`
 	File       string      `json:"file,omitempty"`
 	Line       int         `json:"line,omitempty"`
+}
+
+type stageKey struct{}
+
+// WithStage returns the context for a user's command that is about a stage.
+func WithStage(ctx context.Context, s Stage) context.Context {
+	return context.WithValue(ctx, stageKey{}, s)
+}
+
+// StageIn returns the stage that WithStage was given.
+func StageIn(ctx context.Context) Stage {
+	s, _ := ctx.Value(stageKey{}).(Stage)
+	return s
 }

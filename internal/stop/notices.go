@@ -2,6 +2,7 @@ package stop
 
 import (
 	"fmt"
+	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/addr"
@@ -106,4 +107,28 @@ func Perpetual(addrs []addr.Addr) string {
 // OrderUntold is a collection that has changed its order, and may or may not be a set.
 func OrderUntold(a addr.Addr, err error) string {
 	return fmt.Sprintf("elements of %s have changed places, which counts as a change since it cannot be told whether they are in a set: %s", a, err)
+}
+
+// StillDue is a command that an earlier run did not finish.
+func StillDue(stage int) string {
+	return fmt.Sprintf("The -between command is still due after stage %d, so it runs now.", stage)
+}
+
+// DueAtApply is the same, met by a run that applies nothing.
+func DueAtApply(stage int) string {
+	return fmt.Sprintf("the -between command is still due after stage %d of an earlier run; the next apply in this folder needs it", stage)
+}
+
+// Remaining is what a plan holds after a saved last stage.
+func Remaining(addrs []addr.Addr) string {
+	return "A new plan has more to do, for " + list(addrs) + "."
+}
+
+// ModuleKeysUntold is a failed plan that was only to find the keys of modules.
+func ModuleKeysUntold(blocks []addr.Addr, errs []diag.Diagnostic) string {
+	cause := "it gave no reason"
+	if len(errs) > 0 {
+		cause = strings.TrimSpace(errs[0].Summary + " " + errs[0].Place())
+	}
+	return fmt.Sprintf("The plan that was to find the module keys of %s failed (%s), so whole module calls are targeted. -verbose shows its errors.", list(blocks), cause)
 }

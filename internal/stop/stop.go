@@ -171,6 +171,16 @@ type (
 	NotReviewed struct{ Files []string }
 	// OtherWorkspace is the same for the workspace.
 	OtherWorkspace struct{ Reviewed, Selected string }
+	// OtherBackend is the same for the backend. Settings is empty if only its state shows that.
+	OtherBackend struct{ Settings []string }
+	// VariableMissing is an ephemeral variable that the plan was given, and the apply is not.
+	VariableMissing struct{ Name string }
+	// VariableAdded is a variable that a remote plan was not given, and the apply is.
+	VariableAdded struct{ Name string }
+	// CommandMissing is a command that the plan had from the environment, and the apply lacks.
+	CommandMissing struct{ Flag string }
+	// CommandDue is a command that an earlier run left due, and that this one lacks.
+	CommandDue struct{ Stage int }
 	// NamesNothing is a declared source that is nowhere to be found.
 	NamesNothing struct {
 		Addr    addr.Addr

@@ -180,7 +180,7 @@ func (c NamesNothing) words(setting) string {
 }
 
 func (c BetweenFailed) words(setting) string {
-	return fmt.Sprintf("the -between command failed after stage %d (%s); that stage stays applied, so run the command yourself before you go on", c.Stage, c.Err)
+	return fmt.Sprintf("the -between command failed after stage %d (%s); that stage stays applied, and the next run in this folder starts with the command", c.Stage, c.Err)
 }
 
 func (PlanUnsavable) words(setting) string { return "this backend cannot save a plan" }
@@ -253,6 +253,31 @@ func (c NotReviewed) words(setting) string {
 
 func (c OtherWorkspace) words(setting) string {
 	return fmt.Sprintf("the plan was reviewed for the workspace %q, but %q is selected; select that one, or plan again", c.Reviewed, c.Selected)
+}
+
+func (c OtherBackend) words(s setting) string {
+	if len(c.Settings) == 0 {
+		return "this folder's state is not the one that the plan was made from; check the backend, or plan again"
+	}
+	return fmt.Sprintf("this folder is initialised for another backend than the reviewed one: it differs in %s; run \"%s\" with the settings of the plan, or plan again",
+		strings.Join(c.Settings, ", "), s.command("init", "-reconfigure"))
+}
+
+func (c VariableMissing) words(setting) string {
+	return fmt.Sprintf("the plan was given the ephemeral variable %s, which no plan keeps; give it to the apply too", c.Name)
+}
+
+func (c VariableAdded) words(setting) string {
+	return fmt.Sprintf("the variable %s is given now, but was not when the plan was reviewed; leave it out, or plan again", c.Name)
+}
+
+func (c CommandMissing) words(setting) string {
+	return fmt.Sprintf("the plan had a -%s command from the environment, which a saved plan does not keep; give the apply the same one, "+
+		"or plan again with the flag on the command line", c.Flag)
+}
+
+func (c CommandDue) words(setting) string {
+	return fmt.Sprintf("the -between command of an earlier run is still due after its stage %d; pass it again, or -between=true if you have run it yourself", c.Stage)
 }
 
 func (c CheckRefused) words(setting) string {

@@ -8,8 +8,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"tfstage/internal/addr"
 )
 
 const (
@@ -27,16 +25,14 @@ func FromReport(r io.Reader) (Table, error) {
 	if len(data) > maxReport {
 		return Table{}, fmt.Errorf("it is larger than %d MiB, which is tfstage's limit", maxReport>>20)
 	}
+	if len(data) == 0 {
+		return Table{Asked: true}, nil // its run was killed
+	}
 	var report struct {
 		FormatVersion int `json:"format_version"`
 		Outcome       string
-		Stages        []struct {
-			Changes []struct {
-				Address addr.Addr
-				Action  string
-				Seconds float64
-			}
-		}
+		Earlier       []Entry `json:"earlier_durations"`
+		Stages        []struct{ Changes []Entry }
 	}
 	switch err := json.Unmarshal(data, &report); {
 	case err != nil:
@@ -46,13 +42,13 @@ func FromReport(r io.Reader) (Table, error) {
 	case report.FormatVersion < 1 || report.Outcome == "":
 		return Table{}, errors.New("it is no report")
 	}
-	var entries []Entry
+	entries := report.Earlier
 	for _, stage := range report.Stages {
-		for _, c := range stage.Changes {
-			if c.Seconds < 0 || c.Seconds > maxSeconds {
-				return Table{}, fmt.Errorf("it is damaged: %s cannot have taken %g seconds", c.Address, c.Seconds)
-			}
-			entries = append(entries, Entry{c.Address, c.Action, c.Seconds})
+		entries = append(entries, stage.Changes...)
+	}
+	for _, entry := range entries {
+		if entry.Seconds < 0 || entry.Seconds > maxSeconds {
+			return Table{}, fmt.Errorf("it is damaged: %s cannot have taken %g seconds", entry.Addr, entry.Seconds)
 		}
 	}
 	table := New(entries)

@@ -15,6 +15,7 @@ type Table struct {
 	// Asked is set when the user has named the source of the durations, and so expects to see times.
 	Asked bool
 
+	entries   []Entry // newest first
 	byAddress map[key]time.Duration
 	byGroup   map[key][]time.Duration // by block and by type, in order
 }
@@ -23,9 +24,9 @@ type key struct{ action, name string }
 
 // Entry is how long one change took.
 type Entry struct {
-	Addr    addr.Addr
-	Action  string
-	Seconds float64
+	Addr    addr.Addr `json:"address"`
+	Action  string    `json:"action"`
+	Seconds float64   `json:"seconds"`
 }
 
 // New returns a table. Of two entries for one change, the later counts. One with no duration is left out.
@@ -36,6 +37,7 @@ func New(entries []Entry) Table {
 		if _, later := t.byAddress[own]; later || entry.Seconds <= 0 {
 			continue
 		}
+		t.entries = append(t.entries, entry)
 		t.byAddress[own] = time.Duration(entry.Seconds * float64(time.Second))
 		for _, group := range groupsOf(entry.Addr) {
 			t.byGroup[key{entry.Action, group}] = append(t.byGroup[key{entry.Action, group}], t.byAddress[own])
@@ -53,6 +55,17 @@ func groupsOf(a addr.Addr) []string { return []string{a.Module.Path() + " " + a.
 func typeOf(a addr.Addr) string {
 	resourceType, _, _ := strings.Cut(a.Name, ".")
 	return resourceType
+}
+
+// Passed returns the durations that the user has given, for the next report to keep. Past a limit, the oldest go.
+func (t Table) Passed() []Entry {
+	const most = 20_000
+	if !t.Asked {
+		return nil
+	}
+	oldestFirst := slices.Clone(t.entries[:min(len(t.entries), most)])
+	slices.Reverse(oldestFirst)
+	return oldestFirst
 }
 
 // Empty reports whether there is no duration at all.

@@ -152,6 +152,8 @@ func (t *Text) planned(r *stage.Result, how Invocation) {
 	case r.Outcome == stage.Incomplete:
 		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
 			"Or add -continue, to go on for as long as each stage stays inside this preview.\n", how.Out, how.ApplyOut)
+	case how.HasNote:
+		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it, for -until-empty. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	default:
 		t.printf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"tfstage/internal/record"
 	"tfstage/stage"
 )
 
@@ -18,7 +19,6 @@ type Prompter struct {
 	Input       bool // false for -input=false
 	Destroy     bool
 	RefreshOnly bool
-	Continue    bool // the next answer about an early stage stands for its preview
 	Workspace   string
 }
 
@@ -42,8 +42,9 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 		question, effect = "Do you really want to destroy all resources", "Everything listed above will be destroyed. There is no undo."
 	case p.RefreshOnly:
 		question, effect = "Would you like to update the state to reflect these changes", "No real object will be changed."
-	case s.Early() && p.Continue:
-		p.Continue = false
+	case s.Early() && s.Record().Approves == record.Exception:
+		effect = fmt.Sprintf("This approves stage %d only. A later stage is asked about unless it stays inside the preview.", s.Number)
+	case s.Early() && s.Record().Approves == record.WholePreview:
 		question, effect = "Do you want to perform all of these actions", "This approves every stage that stays inside the preview above. One that does not is asked about."
 	case s.Early():
 		effect = fmt.Sprintf("This approves stage %d only. The next stage is shown and asked about after it.", s.Number)

@@ -7,6 +7,7 @@ import (
 
 	"tfstage/internal/addr"
 	"tfstage/internal/record"
+	"tfstage/internal/timing"
 	"tfstage/stage"
 	"tfstage/state"
 )
@@ -26,6 +27,7 @@ type report struct {
 	Preview       *record.Preview `json:"preview,omitempty"`
 	Owed          []string        `json:"owed_replacements"`
 	Waiting       []string        `json:"waiting_runs,omitempty"`
+	Earlier       []timing.Entry  `json:"earlier_durations,omitempty"`
 
 	applies bool
 	closing string // the totals, as the terminal has them
@@ -44,7 +46,7 @@ func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
 		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Owed: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
-		applies: how.Applies, closing: closingLine(r, how),
+		Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
 	}
 	if r.Outlook != nil && r.Outlook.Preview.LastStage > 1 {
 		doc.Preview = &r.Outlook.Preview

@@ -8,6 +8,7 @@ import (
 	"tfstage/internal/addr"
 	"tfstage/internal/diag"
 	"tfstage/internal/record"
+	"tfstage/internal/timing"
 	"tfstage/runner"
 	"tfstage/stage"
 )
@@ -25,9 +26,12 @@ type Invocation struct {
 	Destroy  bool
 	Out      string // the file of plan -out
 	ApplyOut string // the command that applies that file
+	HasNote  bool   // that file has a note beside it
 	// Refused is set when Resume is what was just refused, which is no way to go on.
 	Refused bool
 	Resume  string // the command that goes on from the result
+	// Earlier is the durations of -timings, which the report keeps.
+	Earlier []timing.Entry
 }
 
 // Text is the display for people.

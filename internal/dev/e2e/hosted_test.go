@@ -87,6 +87,9 @@ func TestHostedLookingLeavesNoRunToConfirm(t *testing.T) {
 	refusal := p.run(1, "tfstage", "apply", "-auto-approve")
 	p.says(refusal, "TF_CLI_ARGS_plan")
 	p.neverSays(refusal, "tfstage apply")
+	if waiting := s.waiting(); waiting != nil {
+		t.Errorf("after the refusal, %v could be confirmed", waiting)
+	}
 }
 
 func TestHostedReviewGoesOnWithoutTheWorkspacesVariables(t *testing.T) {

@@ -214,6 +214,9 @@ func (s *service) runRoutes(route router) {
 		return page(s.describe(s.runs[len(s.runs)-1]), resource("runs", "run-other", `"status":"applying"`))
 	})
 	route("/api/runs/{run}", func(_ *http.Request, _ []byte, run *remoteRun) string {
+		if run == nil {
+			return ""
+		}
 		return fmt.Sprintf(`{"data":%s,"included":[%s,%s]}`, s.describe(run), s.planOf(run), s.workspace())
 	})
 	route("/api/runs/{run}/run-events", func(*http.Request, []byte, *remoteRun) string { return page() })

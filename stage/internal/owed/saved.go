@@ -14,7 +14,7 @@ import (
 
 // Following adds what the note of the last saved stage passes on, given the current state.
 func (a Account) Following(note *state.SavedStage, current *plan.Plan) Account {
-	if fingerprint(current, note.Witnesses) == note.WitnessPrint {
+	if Unapplied(note, current) {
 		return a.With(note.Before)
 	}
 	// What the stage paid may still be in this folder's own ledger.
@@ -22,6 +22,11 @@ func (a Account) Following(note *state.SavedStage, current *plan.Plan) Account {
 		return slices.Contains(note.Before.Owed, debt) && !slices.Contains(note.Owed, debt)
 	}
 	return a.without(paid).With(note.Ledger)
+}
+
+// Unapplied reports whether the objects of a saved stage are in a state as they were when it was planned.
+func Unapplied(note *state.SavedStage, current *plan.Plan) bool {
+	return fingerprint(current, note.Witnesses) == note.WitnessPrint
 }
 
 // WithoutRepeats takes out the user's replacements that an earlier saved stage has made, and
@@ -42,6 +47,7 @@ func (a Account) WithoutRepeats() (rest Account, repeats []addr.Addr) {
 // Note returns the part of a saved stage's note that passes the account on.
 // The next plan may repeat the user's replacements or leave them out, and each still happens once.
 func (a Account) Note(debts Debts, stage record.Stage, current *plan.Plan) state.SavedStage {
+	a.Command = nil // it is due in this folder, whichever applies the stage
 	var changed []addr.Addr
 	done := map[addr.Addr]string{}
 	for _, c := range stage.Changes {

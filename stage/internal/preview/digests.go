@@ -40,6 +40,15 @@ func (k Key) Each(texts map[string]string) map[string]string {
 	return keyed
 }
 
+// Commands returns commands with a digest in place of their text.
+func (k Key) Commands(commands []record.Command) []record.Command {
+	var keyed []record.Command
+	for _, command := range commands {
+		keyed = append(keyed, record.Command{Flag: command.Flag, Text: k.digest(command.Flag, command.Text)})
+	}
+	return keyed
+}
+
 // Digests returns what is known of each planned change.
 func (k Key) Digests(planned []*plan.Change) record.Digests {
 	d := record.Digests{Values: map[addr.Addr][]string{}, Layouts: map[addr.Addr]map[string]record.Layout{}, Imports: map[addr.Addr]string{}}

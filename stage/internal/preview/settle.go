@@ -29,11 +29,19 @@ func Leftovers(view *graph.View, history History) (fresh, perpetual []addr.Addr)
 	return addr.Sorted(fresh), addr.Sorted(perpetual)
 }
 
+// AnyOf returns the address under which History counts the keys that a's block has lost.
+func AnyOf(a addr.Addr) addr.Addr {
+	block := graph.NodeOf(a)
+	return addr.Addr{Name: addr.Join(block.Path, block.Name), Key: addr.AnyKey}
+}
+
 func comesAgain(view *graph.View, c *plan.Change, history History) bool {
 	before, applied := history.Applied[c.Addr]
 	switch {
 	case !applied || c.Deposed:
 		return false
+	case c.Removes():
+		return history.Times[AnyOf(c.Addr)] > 0 // a key that changes once is no perpetual change
 	case history.Times[c.Addr] > 1 || view.AlwaysReplaced(c.Addr) != nil || view.Unanswered(c.Addr):
 		return true
 	case c.Actions.Create():

@@ -1,0 +1,39 @@
+package inputs
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclparse"
+)
+
+// AutomaticFiles returns the automatic variable files of the root module, in the order of their names.
+func AutomaticFiles(root string) ([]string, error) {
+	entries, err := os.ReadDir(root)
+	var files []string
+	for _, entry := range entries {
+		if IsAutomatic(entry.Name()) {
+			files = append(files, filepath.Join(root, entry.Name()))
+		}
+	}
+	return files, err
+}
+
+// VariablesIn returns the names that variable files assign. The engine reports a file that is faulty.
+func VariablesIn(files ...string) []string {
+	var names []string
+	for _, path := range files {
+		parse := hclparse.NewParser().ParseHCLFile
+		if strings.HasSuffix(path, ".json") {
+			parse = hclparse.NewParser().ParseJSONFile
+		}
+		if file, _ := parse(path); file != nil {
+			attributes, _ := file.Body.JustAttributes()
+			names = slices.AppendSeq(names, maps.Keys(attributes))
+		}
+	}
+	return names
+}

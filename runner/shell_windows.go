@@ -1,0 +1,13 @@
+package runner
+
+import (
+	"os"
+	"os/exec"
+)
+
+func shellCommand(line string, _ *os.File) *exec.Cmd { return exec.Command("cmd", "/C", line) }
+
+// signalShell has nothing to pass on, since the console sends Ctrl-C to the command itself.
+func signalShell(cmd *exec.Cmd, _ os.Signal) (kill func()) {
+	return func() { _ = cmd.Process.Kill() } // it may just have ended
+}
