@@ -68,10 +68,19 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 			return nil, err
 		}
 	}
+	var words *narrator
+	if hasEvents && !e.Flags.Bool("json", false) {
+		rest, err := e.untoldOf(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		words = newNarrator(e.Flags, version, rest)
+	}
+	unread := p.shown == nil
 	a := newApplied()
 	var link string
 	emit = e.restoring(emit)
-	stdout := e.applyReader(p, hasEvents, func(line Line) {
+	stdout := e.applyReader(p, words, func(line Line) {
 		if line.Step == Started && link != "" {
 			os.Remove(link) // the engine has read its variables
 		}
@@ -102,6 +111,11 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	switch {
 	case hasEvents:
 		err = e.completeAccount(context.WithoutCancel(ctx), p, a, t)
+		if err == nil && words != nil && unread && t.counts.Import > 0 {
+			// Of a plan that was saved earlier, only the tally has told that it imports.
+			words.untold, err = e.untoldOf(context.WithoutCancel(ctx), p)
+			emit(Line{Text: words.imports()})
+		}
 	case p.Remote:
 		// The service works on when the engine stops watching.
 		e.noteRun(t.runAddress, a.Failed && (ctx.Err() != nil || len(a.Begun) == 0))
@@ -116,14 +130,14 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	return a, err
 }
 
-func (e *Engine) applyReader(p *Plan, hasEvents bool, emit func(Line)) reader {
+func (e *Engine) applyReader(p *Plan, words *narrator, emit func(Line)) reader {
 	quiet := e.Flags.Bool("concise", false)
 	var local reader = &humanReader{emit: emit, applying: true, quiet: quiet}
 	switch {
 	case e.Flags.Bool("json", false):
 		local = &machineReader{emit: emit, applying: true, replanned: !p.adopted, announced: &e.announced}
-	case hasEvents:
-		local = &machineReader{emit: emit, applying: true, narrator: &narrator{quiet: quiet}}
+	case words != nil:
+		local = &machineReader{emit: emit, applying: true, narrator: words}
 	}
 	if !p.Remote {
 		return local

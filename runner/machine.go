@@ -30,7 +30,7 @@ type machineEvent struct {
 	Type       string                   `json:"type"`
 	Message    string                   `json:"@message"`
 	Time       string                   `json:"@timestamp"`
-	Diagnostic *tfjson.Diagnostic       `json:"diagnostic"`
+	Diagnostic *diag.Event              `json:"diagnostic"`
 	Hook       machineSubject           `json:"hook"`
 	Change     machineSubject           `json:"change"`
 	Changes    Counts                   `json:"changes"`
@@ -45,6 +45,17 @@ type machineSubject struct {
 	Action      json.RawMessage `json:"action"`
 	Provisioner string          `json:"provisioner"`
 	Output      string          `json:"output"`
+	IDKey       string          `json:"id_key"`
+	IDValue     string          `json:"id_value"`
+	Elapsed     float64         `json:"elapsed_seconds"`
+}
+
+// id returns KEY=VALUE, or nothing for an object that has no id yet.
+func (s machineSubject) id() string {
+	if s.IDKey == "" || s.IDValue == "" {
+		return ""
+	}
+	return s.IDKey + "=" + s.IDValue
 }
 
 func (s machineSubject) verb() string { return strings.Trim(string(s.Action), `"`) }
@@ -65,6 +76,12 @@ func (r *machineReader) line(text string) {
 		r.garbled = r.garbled || strings.HasPrefix(text, `{"@`)
 		r.emit(Line{Text: text, Stderr: r.narrator == nil})
 		return
+	}
+	// Any of these shows that the engine has accepted the plan.
+	if r.narrator != nil && (event.Type == "planned_change" || event.Type == "change_summary" || event.Hook.Resource.Addr != "") {
+		if lines := r.narrator.imports(); lines != "" {
+			r.emit(Line{Text: lines})
+		}
 	}
 	switch event.Type {
 	case "version":
@@ -88,14 +105,14 @@ func (r *machineReader) line(text string) {
 	}
 }
 
-func (r *machineReader) diagnostic(d *tfjson.Diagnostic, text string) {
+func (r *machineReader) diagnostic(d *diag.Event, text string) {
 	if d == nil {
 		return
 	}
 	if r.narrator != nil {
-		text = diag.Render(*d)
+		text = diag.Render(*d, r.narrator.width)
 	}
-	r.t.diagnostics = append(r.t.diagnostics, diag.FromJSON(*d, text))
+	r.t.diagnostics = append(r.t.diagnostics, diag.FromJSON(d.Diagnostic, text))
 }
 
 func (r *machineReader) progress(event machineEvent, text string) {
@@ -176,7 +193,7 @@ func (r *machineReader) finish(diag.Only) transcript {
 	r.t.whole = (r.t.whole || r.applying) && !r.garbled
 	r.t.saysNoChanges = r.t.whole && !r.changes
 	if r.narrator != nil {
-		r.t.diagnostics = consolidated(r.t.diagnostics)
+		r.t.diagnostics = r.narrator.arranged(r.t.diagnostics)
 	}
 	return r.t
 }

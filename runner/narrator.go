@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"tfstage/internal/diag"
 )
@@ -10,56 +12,159 @@ import (
 // narrator puts an apply's events in the words that the engine has for people.
 // Applies run with -json, because ids and provisioners can write any line of the other form.
 type narrator struct {
-	quiet   bool            // -concise
-	created map[string]bool // by address
+	quiet        bool // -concise
+	everyWarning bool // -consolidate-warnings=false
+	padsElapsed  bool
+	width        int // of a diagnostic's detail
+	untold       untold
+
+	// These are by address.
+	created map[string]bool
+	running map[string]operation
 }
+
+// operation is what the engine repeats in later lines about one object, and leaves out of later events.
+type operation struct {
+	subject string // the address, and which of its objects
+	id      string // KEY=VALUE, or empty
+	began   string
+}
+
+// paddedElapsed is the releases that print 00m10s for 10s.
+var paddedElapsed = Trait{terraform: "1.12"}
 
 const bold, green, reset = "\x1b[1m", "\x1b[32m", "\x1b[0m"
 
-func (n *narrator) progress(event machineEvent) string {
-	address := event.Hook.Resource.Addr
-	message := event.Message
-	switch event.Type {
-	case "apply_errored", "provision_complete", "provision_errored":
-		return "" // a failure has its diagnostic
-	case "provision_progress":
-		return fmt.Sprintf("%s%s (%s):%s %s\n", bold, address, event.Hook.Provisioner, reset, event.Hook.Output)
-	case "log", "action_progress":
-		return strings.TrimRight(message, "\n") + "\n"
-	case "apply_complete":
-		if n.created == nil {
-			n.created = map[string]bool{}
-		}
-		n.created[address] = n.created[address] || event.Hook.verb() == "create"
-	case "apply_start":
-		// Otherwise it reads as if the object just created were destroyed.
-		if n.created[address] && event.Hook.verb() == "delete" {
-			message = address + " (deposed object)" + strings.TrimPrefix(message, address)
-		}
+func newNarrator(flags Flags, version Version, rest untold) *narrator {
+	width := diag.FramedWidth
+	if flags.Bool("no-color", false) {
+		width = diag.UnframedWidth
 	}
-	if n.quiet && address != "" || message == "" {
-		return ""
+	return &narrator{
+		quiet: flags.Bool("concise", false), everyWarning: !flags.Bool("consolidate-warnings", true),
+		padsElapsed: version.Has(paddedElapsed), width: width, untold: rest,
+		created: map[string]bool{}, running: map[string]operation{},
 	}
-	return bold + message + reset + "\n"
 }
 
-// consolidated keeps one of the warnings that differ only in their place, as the engine does for people.
-func consolidated(all []diag.Diagnostic) []diag.Diagnostic {
-	var kept []diag.Diagnostic
-	first, others := map[string]int{}, map[int]int{}
-	for _, d := range all {
-		if !d.Warning || d.File == "" {
-			kept = append(kept, d)
-		} else if i, seen := first[d.Summary]; seen {
-			others[i]++
-		} else {
-			first[d.Summary] = len(kept)
-			kept = append(kept, d)
+// imports returns, once, the lines of the plan's imports. The engine prints them before any other work.
+func (n *narrator) imports() string {
+	var text strings.Builder
+	for _, object := range n.untold.imports {
+		id := ""
+		if object.id != "" {
+			id = " [id=" + object.id + "]"
+		}
+		text.WriteString(n.about(object.address, "Importing..."+id) + n.about(object.address, "Import complete"+id))
+	}
+	n.untold.imports = nil
+	return text.String()
+}
+
+func (n *narrator) progress(event machineEvent) string {
+	hook, address := event.Hook, event.Hook.Resource.Addr
+	words, addressed := strings.CutPrefix(event.Message, address+": ")
+	if hook.verb() == "read" {
+		words = asReading(words)
+	}
+	switch event.Type {
+	case "apply_errored", "provision_complete", "provision_errored", "ephemeral_op_errored":
+		return "" // a failure has its diagnostic
+	case "provision_progress":
+		if n.quiet {
+			return ""
+		}
+		return fmt.Sprintf("%s%s (%s):%s %s\n", bold, address, hook.Provisioner, reset, hook.Output)
+	case "log", "action_progress":
+		return strings.TrimRight(event.Message, "\n") + "\n"
+	case "apply_start", "ephemeral_op_start", "ephemeral_action_started":
+		n.running[address] = operation{subject: n.subject(hook), id: hook.id(), began: event.Time}
+		return n.about(n.running[address].subject, words)
+	case "apply_progress", "ephemeral_op_progress":
+		return n.still(hook, words)
+	case "apply_complete":
+		n.created[address] = n.created[address] || hook.verb() == "create"
+	case "ephemeral_action_complete":
+		words += since(n.running[address].began, event.Time)
+	}
+	switch {
+	case address != "" && addressed:
+		return n.about(address, words)
+	case event.Message == "" || n.quiet && address != "":
+		return ""
+	}
+	return bold + event.Message + reset + "\n"
+}
+
+func (n *narrator) about(subject, words string) string {
+	if n.quiet {
+		return ""
+	}
+	return bold + subject + ": " + words + reset + "\n"
+}
+
+// subject tells an old object from the one that has taken its place, which would otherwise seem to be destroyed.
+func (n *narrator) subject(hook machineSubject) string {
+	address := hook.Resource.Addr
+	switch key := n.untold.deposedKeys[object{address, hook.IDValue}]; {
+	case hook.verb() != "delete":
+	case key != "":
+		return address + " (deposed object " + key + ")"
+	case n.created[address]:
+		return address + " (deposed object)" // its key is made in this apply, and is in no event
+	}
+	return address
+}
+
+// asReading changes only the first words, since an id follows them.
+func asReading(words string) string {
+	for event, text := range map[string]string{"Refreshing": "Reading", "Still refreshing": "Still reading", "Refresh complete": "Read complete"} {
+		if rest, found := strings.CutPrefix(words, event); found {
+			return text + rest
 		}
 	}
-	for i, count := range others {
-		top, bottom, _ := strings.Cut(kept[i].Raw, "╵")
-		kept[i].Raw = fmt.Sprintf("%s│ \n│ (and %d more like it elsewhere)\n╵%s", top, count, bottom)
+	return words
+}
+
+// still returns the line about an operation that takes long.
+func (n *narrator) still(hook machineSubject, words string) string {
+	running := n.running[hook.Resource.Addr]
+	seconds := int(hook.Elapsed)
+	note := (time.Duration(seconds) * time.Second).String()
+	if n.padsElapsed {
+		note = fmt.Sprintf("%02dm%02ds", seconds/60, seconds%60)
 	}
-	return kept
+	if key, value, known := strings.Cut(running.id, "="); known {
+		note = key + "=" + shortened(value) + ", " + note
+	}
+	doing, _, _ := strings.Cut(words, " [")
+	return n.about(cmp.Or(running.subject, hook.Resource.Addr), doing+" ["+note+" elapsed]")
+}
+
+// shortened leaves out the middle of a long id.
+func shortened(id string) string {
+	const head, gap, tail = 39, "...", 38
+	letters := []rune(id)
+	if len(letters) <= head+len(gap)+tail {
+		return id
+	}
+	return string(letters[:head]) + gap + string(letters[len(letters)-tail:])
+}
+
+// since words the time between two events, or nothing if either has none.
+func since(began, now string) string {
+	from, fromErr := time.Parse(time.RFC3339, began)
+	to, toErr := time.Parse(time.RFC3339, now)
+	if fromErr != nil || toErr != nil {
+		return ""
+	}
+	return " after " + to.Sub(from).Round(time.Second).String()
+}
+
+// arranged returns an apply's diagnostics as the engine lists them for people.
+func (n *narrator) arranged(all []diag.Diagnostic) []diag.Diagnostic {
+	if n.everyWarning {
+		return diag.Sorted(all)
+	}
+	return diag.Consolidated(diag.Sorted(all))
 }

@@ -175,6 +175,10 @@ func blank(text string) bool { return strings.TrimSpace(diag.Plain(text)) == "" 
 func (e *Engine) sortDiagnostics(all []diag.Diagnostic, targeted, uncompacted bool) (kept, caused []diag.Diagnostic) {
 	compact := uncompacted && e.Flags.Bool("compact-warnings", false) && !e.Flags.Bool("json", false)
 	for _, d := range all {
+		// Nobody is asked, and the apply will tell the result.
+		if d.Warning && d.Summary == "Check block assertion known after apply" && e.Flags.Bool("auto-approve", false) {
+			continue
+		}
 		if e.Flags.Bool("no-color", false) {
 			d.Raw = diag.Unframed(d.Raw)
 		}
@@ -183,10 +187,19 @@ func (e *Engine) sortDiagnostics(all []diag.Diagnostic, targeted, uncompacted bo
 			caused = append(caused, d)
 			continue
 		}
-		if d.Warning && compact {
-			d.Raw = "Warning: " + d.Summary + "\n"
-		}
 		kept = append(kept, d)
 	}
+	// Beside an error the engine prints warnings in full.
+	if compact && len(diag.Errors(kept)) == 0 {
+		kept = diag.Compacted(kept, e.product())
+	}
 	return kept, caused
+}
+
+// product names the engine. It is called only once a command has run, and so the version is known.
+func (e *Engine) product() string {
+	if version, err := e.Version(); err == nil && version.Tofu {
+		return "OpenTofu"
+	}
+	return "Terraform"
 }

@@ -8,17 +8,21 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 )
 
-// detailWidth is where the engines wrap a detail when they write to no terminal.
-const detailWidth = 76
+// Where the engines wrap a detail when they write to no terminal, with colour and without.
+const (
+	FramedWidth   = 75
+	UnframedWidth = 77
+)
+
+const bold, underline, reset = "\x1b[1m", "\x1b[4m", "\x1b[0m"
 
 // Render returns an event's diagnostic as text for people, framed and in colour. Unframed undoes both.
-func Render(d tfjson.Diagnostic) string {
-	const bold, reset = "\x1b[1m", "\x1b[0m"
+func Render(d Event, width int) string {
 	colour, severity := "\x1b[31m", "Error: "
 	if d.Severity == tfjson.DiagnosticSeverityWarning {
 		colour, severity = "\x1b[33m", "Warning: "
 	}
-	body := bold + colour + severity + reset + bold + d.Summary + reset + "\n\n" + origin(d) + wrapped(d.Detail)
+	body := bold + colour + severity + reset + bold + d.Summary + reset + "\n\n" + origin(d) + wrapped(d.Detail, width)
 	text := colour + frameTop + reset + "\n"
 	for line := range strings.Lines(strings.TrimRight(body, "\n") + "\n") {
 		text += colour + frameSide + reset + " " + line
@@ -27,7 +31,7 @@ func Render(d tfjson.Diagnostic) string {
 }
 
 // origin quotes the configuration that a diagnostic is about.
-func origin(d tfjson.Diagnostic) string {
+func origin(d Event) string {
 	var text strings.Builder
 	if d.Address != "" {
 		fmt.Fprintf(&text, "  with %s,\n", d.Address)
@@ -37,30 +41,51 @@ func origin(d tfjson.Diagnostic) string {
 	}
 	fmt.Fprintf(&text, "  on %s line %d", d.Range.Filename, d.Range.Start.Line)
 	if d.Snippet == nil {
-		return text.String() + ":\n\n"
+		return text.String() + ":\n  (source code not available)\n\n"
 	}
 	if d.Snippet.Context != nil {
 		text.WriteString(", in " + *d.Snippet.Context)
 	}
 	text.WriteString(":\n")
-	for i, line := range strings.Split(d.Snippet.Code, "\n") {
+	for i, line := range strings.Split(highlighted(*d.Snippet), "\n") {
 		fmt.Fprintf(&text, "%4d: %s\n", d.Snippet.StartLine+i, line)
 	}
-	if len(d.Snippet.Values) > 0 {
-		text.WriteString("    ├────────────────\n")
-	}
+	values := d.call.lines()
 	for _, value := range d.Snippet.Values {
-		fmt.Fprintf(&text, "    │ %s %s\n", value.Traversal, value.Statement)
+		values = append(values, bold+value.Traversal+reset+" "+value.Statement)
+	}
+	text.WriteString(box(values, ""))
+	if d.comparison != nil {
+		text.WriteString(box(d.comparison.lines(), "Diff: "))
 	}
 	return text.String() + "\n"
 }
 
+// highlighted underlines the part of a snippet that is at fault, line by line, since the frame resets each.
+func highlighted(s tfjson.DiagnosticSnippet) string {
+	start := min(max(s.HighlightStartOffset, 0), len(s.Code))
+	end := min(max(s.HighlightEndOffset, start), len(s.Code))
+	return s.Code[:start] + underline + strings.ReplaceAll(s.Code[start:end], "\n", reset+"\n"+underline) + reset + s.Code[end:]
+}
+
+// box sets lines apart under a snippet. A title indents them.
+func box(lines []string, title string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	text, side := "    ├────────────────\n", "    │ "
+	if title != "" {
+		text, side = text+side+title+"\n", side+"    "
+	}
+	return text + side + strings.Join(lines, "\n"+side) + "\n"
+}
+
 // wrapped leaves indented lines alone, since they are commands or quoted output.
-func wrapped(detail string) string {
+func wrapped(detail string, width int) string {
 	lines := strings.Split(detail, "\n")
 	for i, line := range lines {
 		if !strings.HasPrefix(line, " ") {
-			lines[i] = wordwrap.WrapString(line, detailWidth)
+			lines[i] = wordwrap.WrapString(line, uint(width))
 		}
 	}
 	return strings.Join(lines, "\n")
