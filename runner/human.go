@@ -171,7 +171,7 @@ var headerActions = []struct {
 	words   *regexp.Regexp
 	actions tfjson.Actions
 }{
-	{regexp.MustCompile(`^ (will be read during apply|has changed|has been deleted)$`), nil},
+	{regexp.MustCompile(`^ (will be (read|opened) during apply|has changed|has been deleted)$`), nil},
 	{regexp.MustCompile(`^ will be created$`), tfjson.Actions{tfjson.ActionCreate}},
 	{regexp.MustCompile(`will no longer be managed|will be removed from`), tfjson.Actions{tfjson.ActionForget}},
 	{regexp.MustCompile(`be replaced`), tfjson.Actions{tfjson.ActionDelete, tfjson.ActionCreate}},

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,6 +68,8 @@ var (
 	machineSteps = map[string]Step{"apply_start": Started, "apply_progress": Running, "apply_complete": Finished}
 	// unhookedVerbs are planned changes for which an apply has no event.
 	unhookedVerbs = map[string]string{"remove": "forget", "forget": "forget", "move": "move"}
+	// ephemeralVerbs change nothing, though OpenTofu can list them among the planned changes.
+	ephemeralVerbs = []string{"open", "renew", "close"}
 )
 
 func (r *machineReader) line(text string) {
@@ -157,6 +160,9 @@ func (r *machineReader) planResult(event machineEvent, text string) {
 			r.changes = r.changes || output.Action != "noop"
 		}
 	case "planned_change", "planned_action_invocation":
+		if slices.Contains(ephemeralVerbs, event.Change.verb()) {
+			return
+		}
 		r.changes = true
 		a, err := addr.Parse(event.Change.Resource.Addr)
 		if err == nil && event.Change.verb() == "create" {

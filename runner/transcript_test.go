@@ -84,3 +84,17 @@ func TestARecordedApplyIsCountedAndPutInWords(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEphemeralResourceIsNoChange(t *testing.T) {
+	events := &machineReader{emit: func(Line) {}, announced: new(bool)}
+	events.line(`{"type":"planned_change","change":{"resource":{"addr":"ephemeral.random_password.login"},"action":"open"}}` + "\n")
+	events.line(`{"type":"change_summary","changes":{"operation":"plan"}}` + "\n")
+	if got := events.finish(diag.Only{}); !got.saysNoChanges || got.notOnlyCreates {
+		t.Errorf("the events are taken for a change: %+v", got)
+	}
+	text := &humanReader{emit: func(Line) {}}
+	text.line("  # ephemeral.random_password.login will be opened during apply\n")
+	if got := text.finish(diag.Only{}); len(got.outline) > 0 || got.notOnlyCreates {
+		t.Errorf("the text is taken for a change: %+v", got)
+	}
+}

@@ -281,3 +281,18 @@ func comparableText(printed string) []byte {
 	}
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
+
+func TestAnEphemeralResourceIsNoChange(t *testing.T) {
+	need(t, "providers")
+	if !hasEphemeralResources() {
+		t.Skipf("%s lacks them", engineVersion)
+	}
+	t.Parallel()
+	p := newProject(t, ephemeral)
+	p.run(0, "engine", "init")
+	p.run(2, "tfstage", "plan", "-detailed-exitcode", "-json")
+	p.run(0, "tfstage", "apply", "-auto-approve")
+	p.run(0, "tfstage", "plan", "-detailed-exitcode", "-json")
+	p.run(0, "tfstage", "plan", "-detailed-exitcode")
+	p.run(0, "tfstage", "apply", "-input=false")
+}
