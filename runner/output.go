@@ -94,13 +94,17 @@ type reader interface {
 // transcribe runs a plan or an apply.
 func (e *Engine) transcribe(ctx context.Context, c command, stdout reader, emit func(Line)) (transcript, error) {
 	stderr := &stderrReader{emit: emit}
-	outLines, errLines := &lineWriter{line: stdout.line}, &lineWriter{line: stderr.line}
+	unmarked := &withoutFailureMark{next: stdout.line}
+	outLines, errLines := &lineWriter{line: unmarked.line}, &lineWriter{line: stderr.line}
 	code, err := e.run(ctx, c, streams{stdout: outLines, stderr: errLines})
 	if err != nil {
 		return transcript{}, err
 	}
 	outLines.flush()
 	errLines.flush()
+	if code == 0 {
+		unmarked.release()
+	}
 	version, err := e.Version()
 	return conclude(c.name, code, version, stdout, stderr), err
 }
