@@ -4,21 +4,42 @@ workflows:
     plan:
       steps:
         - init
-        - env:
+        # Atlantis makes no binary with the version in its name if the plain one is that version.
+        - env: &engine
             name: TFSTAGE_ENGINE
-            command: echo "$ATLANTIS_TERRAFORM_DISTRIBUTION$ATLANTIS_TERRAFORM_VERSION"
-        # Policies read SHOWFILE, so they get the whole preview.
-        - run: TF_WORKSPACE=$WORKSPACE tfstage plan -input=false -no-color -out=stage.plan -check-preview='cat >"$SHOWFILE"'
-        # A plan store keeps only PLANFILE, so the plan and its note go in there together.
+            command: command -v "$ATLANTIS_TERRAFORM_DISTRIBUTION$ATLANTIS_TERRAFORM_VERSION" || echo "$ATLANTIS_TERRAFORM_DISTRIBUTION"
+        - run: |
+            set -e
+            # COMMENT_ARGS has commas between its words, and a backslash before each character, which read takes out.
+            while IFS= read word; do
+              # Some flags of tfstage run commands or write files, so a comment may give only these.
+              case ${word%%=*} in
+                "") continue ;;
+                -target | -exclude | -replace | -destroy | -refresh | -refresh-only | -var | -var-file) ;;
+                -parallelism | -lock | -lock-timeout | -compact-warnings | -first | -strategy | -allow-early-destroy) ;;
+                -*) echo "A comment may not give ${word%%=*}."; exit 1 ;;
+              esac
+              set -- "$@" "$word"
+            done <<WORDS
+            $(printf '%s\n' "$COMMENT_ARGS" | grep -oE '(\\.)+')
+            WORDS
+            if [ -f "env/$WORKSPACE.tfvars" ]; then set -- "$@" "-var-file=env/$WORKSPACE.tfvars"; fi
+            # Policies read SHOWFILE, so they get the whole preview. As a variable, the command is not kept for the apply.
+            TF_WORKSPACE=$WORKSPACE TFSTAGE_CHECK_PREVIEW='cat >"$SHOWFILE"' tfstage plan -input=false -no-color -out=stage.plan "$@"
+        # Atlantis knows of one file for each plan, so the plan and its note go in there together.
         - run: tar -cf "$PLANFILE" stage.plan* && rm stage.plan*
     policy_check:
       steps:
         - policy_check
     apply:
       steps:
-        - env:
-            name: TFSTAGE_ENGINE
-            command: echo "$ATLANTIS_TERRAFORM_DISTRIBUTION$ATLANTIS_TERRAFORM_VERSION"
-        - run: tar -xf "$PLANFILE"
+        - env: *engine
         # If a stage is outside the preview this fails, and "atlantis plan" shows what is left.
-        - run: TF_WORKSPACE=$WORKSPACE tfstage apply -no-color -continue stage.plan; status=$?; rm -f stage.plan*; exit $status
+        - run: |
+            set -e
+            if [ -n "$COMMENT_ARGS" ]; then echo 'Give flags to "atlantis plan", which keeps them for the apply.'; exit 1; fi
+            trap 'rm -f stage.plan*' EXIT
+            tar -xf "$PLANFILE"
+            TF_WORKSPACE=$WORKSPACE tfstage apply -no-color -continue stage.plan
+            # Atlantis takes a PLANFILE for a plan that is still to be applied.
+            rm "$PLANFILE"
