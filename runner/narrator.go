@@ -30,9 +30,6 @@ type operation struct {
 	began   string
 }
 
-// paddedElapsed is the releases that print 00m10s for 10s.
-var paddedElapsed = Trait{terraform: "1.12"}
-
 const bold, green, reset = "\x1b[1m", "\x1b[32m", "\x1b[0m"
 
 func newNarrator(flags Flags, version Version, rest untold) *narrator {
