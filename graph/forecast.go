@@ -65,8 +65,7 @@ func (v *View) hidden(reported []Blocker) []Blocker {
 		q := keysQuestion(b)
 		outline := Blocker{Argument: q.argument, Place: placeOf(q.exprs[0].Range), Hidden: true, node: n, exprs: q.exprs}
 		traced, _ := v.byValue(outline, q) // one that is missed is reported by a later plan
-		// A module whose keys cannot be told may have no instance, and then no flaw.
-		found = append(found, slices.DeleteFunc(traced, func(b Blocker) bool { return b.Flaw != nil && !b.Addr.Module.Exact() })...)
+		found = append(found, traced...)
 	}
 	return found
 }

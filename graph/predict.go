@@ -44,7 +44,7 @@ func (v *View) predictCreations() []*plan.Change {
 		if !answered {
 			found = []*plan.Change{creation(addr.Addr{Module: v.moduleOutline(n), Name: n.Name, Key: addr.AnyKey})}
 		}
-		changes = append(changes, found...)
+		changes = append(changes, mergedCreations(found)...)
 	}
 	return changes
 }
@@ -56,16 +56,21 @@ func creation(a addr.Addr) *plan.Change {
 func (v *View) creationsIn(scope *eval.Scope, b *config.Block) []*plan.Change {
 	x := scope.Expand(b)
 	keys := x.Keys
-	if x.Undecided || x.Revealing {
+	// That there are none may be as private as how many there are.
+	if x.Undecided || x.Private && len(keys) == 0 {
 		keys = []addr.Key{addr.AnyKey}
 	}
 	var changes []*plan.Change
 	for _, key := range keys {
-		c := creation(addr.Addr{Module: scope.Printable(), Name: b.Name, Key: key})
-		if v.facts.Values.Object(c.Addr) != nil {
+		a := addr.Addr{Module: scope.Outline(), Name: b.Name, Key: key}
+		if v.facts.Values.Object(a) != nil {
 			continue
 		}
-		if c.Addr.Exact() {
+		c := creation(v.ev.Shown(a))
+		if x.Private {
+			c.Addr.Key = addr.AnyKey
+		}
+		if a.Exact() {
 			c.FailsAt = failure(scope, b, key)
 		}
 		changes = append(changes, c)

@@ -35,7 +35,7 @@ type Field func(path ...string) string
 // Documents returns the pending instances that match accepts, of the resources
 // that set one of arguments to an object or to YAML text.
 func (v *View) Documents(arguments []string, match func(Field) bool) []Source {
-	var found []Source
+	var found, shown []Source
 	visit := func(scope *eval.Scope, b *config.Block, key addr.Key, argument *config.Expr) {
 		a := addr.Addr{Module: scope.Addr, Name: b.Name, Key: key}
 		if match(fieldsOf(scope.Eval(b, key, argument))) && slices.Contains(scope.Pending(b), a) {
@@ -52,8 +52,9 @@ func (v *View) Documents(arguments []string, match func(Field) bool) []Source {
 				}
 			}
 		}
+		shown = v.shownSources(found)
 	})
-	return found
+	return shown
 }
 
 func fieldsOf(document value.Value) Field {

@@ -61,13 +61,17 @@ func (v *View) byValue(outline Blocker, q question) (found []Blocker, answered b
 			b := outline
 			b.Addr = v.label(b.node, scope.Addr)
 			waits := q.ask(scope, &b)
-			if b.Hidden && !scope.Addr.Exact() {
+			unsure := b.Hidden && !scope.Addr.Exact()
+			if unsure {
 				waits = waits.Doubted(Likely)
 			}
-			if b.waitFor(waits) || b.Flaw != nil {
+			blocked := b.waitFor(waits) || b.Flaw != nil
+			// A module whose keys cannot be told may have no instance, and then no flaw.
+			if blocked && (!unsure || b.Flaw == nil) {
 				found = append(found, b)
 			}
 		}
+		found = v.shownBlockers(found)
 	})
 	if !answered {
 		return nil, false

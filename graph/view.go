@@ -165,13 +165,15 @@ func (v *View) askAbout(n Node, question func()) bool {
 }
 
 // modules returns the instances of the module that holds n. One with
-// addr.AnyKey in it stands for those whose keys cannot be told.
+// addr.AnyKey in it stands for those whose keys cannot be told or shown.
 func (v *View) modules(n Node) []addr.Module {
 	outline := v.moduleOutline(n)
 	var modules []addr.Module
 	if outline.Exact() || !v.askAbout(n, func() {
 		for _, scope := range v.ev.Scopes(n.Path) {
-			modules = append(modules, scope.Addr)
+			if shown := scope.Shown(); shown == scope.Addr || !slices.Contains(modules, shown) {
+				modules = append(modules, shown)
+			}
 		}
 	}) {
 		return []addr.Module{outline}
@@ -204,9 +206,13 @@ func (v *View) Blocks(n Node) []addr.Addr {
 // Pending returns the instances of a block, in its module instance, that are yet to change.
 func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	if v.askAbout(NodeOf(block), func() {
-		if scope, b := v.ev.Find(block); b != nil {
-			pending = scope.Pending(b)
+		var actual []addr.Addr
+		if b := v.deps.Block(NodeOf(block)); b != nil {
+			for _, scope := range v.scopesBehind(block) {
+				actual = append(actual, scope.Pending(b)...)
+			}
 		}
+		pending = v.shownAddrs(actual)
 	}) {
 		return pending
 	}

@@ -88,7 +88,7 @@ func (e *env) try(attempts []hclsyntax.Expression, spread value.Hop) value.Value
 	first := e.attempt(attempts[0], spread)
 	switch {
 	case first.Kind() == value.Invalid:
-		return e.try(attempts[1:], spread).After(first.Waits())
+		return e.try(attempts[1:], spread).After(first.Waits()).Telling(first)
 	case !certain(first) && first.Waits() == nil && len(attempts) > 1:
 		return value.NewOneOf(first, e.try(attempts[1:], spread).Doubted(value.Possible))
 	}
@@ -107,14 +107,14 @@ func (e *env) can(expr *hclsyntax.FunctionCallExpr) value.Value {
 	if !certain(attempt) {
 		return value.Value{}.After(attempt.Waits())
 	}
-	return value.Of(cty.BoolVal(attempt.Kind() != value.Invalid)).After(attempt.Waits())
+	return value.Of(cty.BoolVal(attempt.Kind() != value.Invalid)).After(attempt.Waits()).Telling(attempt)
 }
 
 // template renders a template, which waits only for the variables that it uses.
 func (e *env) template(name string, source, variables value.Value) value.Value {
 	filename := "template"
 	if path, known := source.Cty(); known && name == "templatefile" {
-		if path.Type() == cty.String && !path.IsNull() && !source.Secret() {
+		if path.Type() == cty.String && !path.IsNull() && !source.Marks().Private() {
 			filename = path.AsString()
 		}
 		source = value.Compute([]value.Value{source}, e.scope.ev.function("file"))

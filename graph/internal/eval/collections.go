@@ -26,7 +26,7 @@ func iterate(collection value.Value) ([]value.Item, value.Doubt) {
 // builder gathers the elements of an object or a tuple.
 type builder struct {
 	shape    []*value.Waits // what the set of keys waits for
-	secret   bool
+	marks    value.Marks
 	inexact  bool // some key, or whether some element is there, cannot be told
 	failed   bool
 	names    []string
@@ -34,7 +34,7 @@ type builder struct {
 }
 
 func (b *builder) decidedBy(v value.Value) {
-	b.shape, b.secret = append(b.shape, v.Waits()), b.secret || v.Secret()
+	b.shape, b.marks = append(b.shape, v.Waits()), b.marks|v.Marks()
 	b.failed = b.failed || v.Kind() == value.Invalid
 }
 
@@ -72,7 +72,7 @@ func (b *builder) build(keyed, grouped bool) value.Value {
 		}
 		all = value.ObjectOf(members)
 	}
-	return all.After(value.Join(b.shape...)).SecretIf(b.secret)
+	return all.After(value.Join(b.shape...)).Marked(b.marks)
 }
 
 func (e *env) computedKey(expr hclsyntax.Expression) value.Value {

@@ -18,7 +18,7 @@ import (
 // that it names or that it or one of its modules depends on.
 func (r *instance) readWaits() *value.Waits {
 	s, b := r.scope, r.block
-	path, deferred := s.Addr.Path(), hop(value.DataSource, r.addr.String(), b.Ranges[0])
+	path, deferred := s.Addr.Path(), hop(value.DataSource, r.name(), b.Ranges[0])
 	waits := []*value.Waits{r.bodyWaits(b.Body)}
 	if strings.HasPrefix(b.Name, "data.") {
 		for _, edge := range s.ev.graph.Referred(path, append(b.Exprs(), b.Repetition())...) {

@@ -22,8 +22,8 @@ type Expansion struct {
 	Null   bool // the argument or one of its keys is null, which the engine rejects
 	// Undecided is set when the instances cannot be told yet. With enabled, Keys does not show that.
 	Undecided bool
-	// Revealing is set when the number of instances gives a sensitive value away.
-	Revealing bool
+	// Private is set when the keys or their number may give a sensitive value away.
+	Private bool
 
 	argument   *config.Expr
 	collection value.Value
@@ -42,7 +42,7 @@ func (s *Scope) Expand(b *config.Block) *Expansion {
 		return x
 	}
 	v := s.Eval(nil, addr.NoKey, x.argument)
-	x.Waits, x.Null = v.Waits(), v.Null()
+	x.Waits, x.Null, x.Private = v.Waits(), v.Null(), v.Marks().Private()
 	switch x.argument.Name {
 	case "count":
 		x.count(v)
@@ -56,7 +56,6 @@ func (s *Scope) Expand(b *config.Block) *Expansion {
 		}
 	}
 	x.Undecided = x.Undecided || slices.Equal(x.Keys, anyKeys)
-	x.Revealing = v.Secret()
 	return x
 }
 
@@ -75,12 +74,12 @@ func (x *Expansion) count(v value.Value) {
 }
 
 func (x *Expansion) forEach(v value.Value) {
-	x.Keys, x.Secret, x.collection = anyKeys, v.Secret(), v.Bare()
+	x.Keys, x.Secret, x.collection = anyKeys, v.Marks().Has(value.Sensitive), v.Bare()
 	if v.Unkeyed() {
 		// A set's elements are its keys, so all of it has to be known.
 		all := v.Bare().Scan()
 		x.Waits = value.Join(x.Waits, all.Waits.Via(hop(value.ComputedKey, "set element used as a key", x.argument.Range)))
-		x.Secret = x.Secret || all.Secret
+		x.Secret, x.Private = x.Secret || all.Marks.Has(value.Sensitive), x.Private || all.Marks.Private()
 		elements, _ := v.Items()
 		x.Null = x.Null || slices.ContainsFunc(elements, func(item value.Item) bool { return item.Value().Null() })
 		if x.collection = (value.Value{}); all.Concrete {
@@ -160,7 +159,8 @@ func (ev *Evaluator) plannedModules(parent addr.Module, call *config.Block) []ad
 }
 
 // collect returns the value of a whole block, given that of each instance.
-func (x *Expansion) collect(instance func(addr.Key) value.Value) value.Value {
+func (s *Scope) collect(b *config.Block, instance func(addr.Key) value.Value) value.Value {
+	x := s.Instances(b)
 	if x.argument == nil {
 		return instance(addr.NoKey)
 	}
@@ -186,7 +186,10 @@ func (x *Expansion) collect(instance func(addr.Key) value.Value) value.Value {
 	default:
 		all = instance(addr.NoKey)
 	}
-	return all.After(x.Waits.Via(hop(value.Reference, x.argument.Name+" of a block that waits itself", x.argument.Range)))
+	// With no key to hide, the number of instances is still private, unless the engine has shown it.
+	keyless := len(x.Keys) == 0 || x.Keys[0] == addr.NoKey
+	hidden := x.Private && (keyless && !s.ev.reached(s.node(b)) || slices.ContainsFunc(x.Keys, func(key addr.Key) bool { return s.hides(b, key) }))
+	return all.MarkedIf(hidden, value.MaybeSensitive).After(x.Waits.Via(hop(value.Reference, x.argument.Name+" of a block that waits itself", x.argument.Range)))
 }
 
 // repetition returns the value of "each" or "count" for one instance of b.
@@ -197,13 +200,13 @@ func (s *Scope) repetition(b *config.Block, key addr.Key) value.Value {
 	} else if name, ok := key.AsName(); ok {
 		keyValue = value.Of(cty.StringVal(name))
 	}
-	same := func() value.Value { return keyValue }
+	same := func() value.Value { return keyValue.MarkedIf(s.hides(b, key), value.MaybeSensitive) }
 	return value.ObjectOf(map[string]func() value.Value{"index": same, "key": same, "value": func() value.Value {
 		x := s.Expand(b)
 		if x.argument == nil || x.collection.Unkeyed() {
-			return keyValue
+			return same()
 		}
-		element := x.collection.Index(keyValue)
+		element := x.collection.Index(keyValue).MarkedIf(x.Private, value.MaybeSensitive)
 		if element.Kind() == value.Invalid {
 			return value.Value{}
 		}

@@ -58,7 +58,7 @@ func (ev *Evaluator) scalar(operands []value.Value, apply operation) value.Value
 	case err != nil:
 		return result
 	case now.IsWhollyKnown() && now.Type().IsPrimitiveType():
-		return value.Of(now).SecretIf(result.Secret())
+		return value.Of(now).Marked(result.Marks())
 	case now.IsKnown():
 		return result
 	}
@@ -111,7 +111,7 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 	rightIs := rightSized || right.Kind() == value.Many || right.Kind() == value.Object
 	switch {
 	case leftIs && right.Null(), rightIs && left.Null():
-		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()), true
+		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()).Telling(left).Telling(right), true
 	case leftSized && rightSized && len(leftItems) != len(rightItems):
 		return value.Of(cty.BoolVal(!equal)).From(left.Counted()).From(right.Counted()), true
 	case leftIs && rightIs:
@@ -123,7 +123,7 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	condition := e.eval(expr.Condition).Via(hop(value.Condition, "condition", expr.Condition.Range()))
 	if !e.scope.ev.Rules.SensitiveConditions {
-		condition = condition.Revealed()
+		condition = condition.Revealed().Telling(condition)
 	}
 	holds, known := truth(condition)
 	switch {
@@ -147,7 +147,7 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	// Newer engines keep what both branches have in common, which may be all that matters.
 	now, diags := (&hclsyntax.ConditionalExpr{Condition: literal(cty.UnknownVal(cty.Bool)), TrueResult: literal(yes.Seen()), FalseResult: literal(no.Seen())}).Value(nil)
 	if !diags.HasErrors() && now.IsWhollyKnown() {
-		return value.Of(now).SecretIf(condition.Secret())
+		return value.Of(now).Marked(condition.Marks()).Telling(yes).Telling(no)
 	}
 	if alike(yes, no) || mayBecome(yes, no) || mayBecome(no, yes) {
 		condition = condition.Doubted(value.Likely)

@@ -63,7 +63,7 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 	case "tomap":
 		return first.Convert(cty.Map(cty.DynamicPseudoType), nil), true
 	case "sensitive":
-		return first.SecretIf(true), true
+		return first.Marked(value.Sensitive), true
 	case "nonsensitive":
 		return first.Revealed(), true
 	case "issensitive":
@@ -197,8 +197,12 @@ func (ev *Evaluator) formatlist(args []value.Value) (value.Value, bool) {
 func contains(args []value.Value) (value.Value, bool) {
 	items, sized := args[0].Items()
 	wanted := args[len(args)-1].Seen()
-	matched := wanted.IsKnown() && slices.ContainsFunc(items, func(item value.Item) bool { return item.Value().Seen().RawEquals(wanted) })
-	return value.Of(cty.BoolVal(matched)).From(args[0]).From(args[len(args)-1]), sized && (matched || len(items) == 0)
+	match := slices.IndexFunc(items, func(item value.Item) bool { return wanted.IsKnown() && item.Value().Seen().RawEquals(wanted) })
+	result := value.Of(cty.BoolVal(match >= 0)).From(args[0]).From(args[len(args)-1])
+	if match >= 0 {
+		return result.Telling(items[match].Value()), true
+	}
+	return result, sized && len(items) == 0
 }
 
 // firstFilled returns the first argument that is neither null nor empty. An

@@ -31,7 +31,7 @@ func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 	switch {
 	case change != nil && !change.Removes():
 		r.planned = true
-		return r.fromPlan(planNode{change.After, change.AfterUnknown, change.Sensitive}, "", nil)
+		return r.fromPlan(planNode{value: change.After, unknown: change.AfterUnknown, sensitive: change.Sensitive}, "", nil)
 	case object != nil && s.ev.reached(s.node(b)):
 		return r.fromPlan(planNode{value: object.Values, sensitive: object.Sensitive}, "", nil)
 	case object == nil || !b.Managed() && s.ev.Reached != nil:
@@ -59,8 +59,27 @@ func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 	})
 }
 
-// planNode is one place in the three parallel trees of a planned object.
-type planNode struct{ value, unknown, sensitive json.RawMessage }
+// name returns the instance's address for a path that is printed.
+func (r *instance) name() string { return r.scope.ev.Shown(r.addr).String() }
+
+// isBuiltin reports whether b is a terraform_data, the one type whose schema is known. Nothing in it is sensitive.
+func isBuiltin(b *config.Block) bool { return strings.HasPrefix(b.Name, "terraform_data.") }
+
+// planNode is one place in the parallel trees of a planned object.
+type planNode struct {
+	value, unknown, sensitive json.RawMessage
+	copied                    json.RawMessage // what is sensitive in the value that this one is a copy of
+}
+
+func (n planNode) marks() (marks value.Marks) {
+	if plan.Flagged(n.sensitive) {
+		marks |= value.Sensitive
+	}
+	if plan.Flagged(n.copied) {
+		marks |= value.MaybeSensitive
+	}
+	return marks
+}
 
 func fromJSON(raw json.RawMessage) value.Value {
 	var simple ctyjson.SimpleJSONValue
@@ -73,19 +92,26 @@ func fromJSON(raw json.RawMessage) value.Value {
 // fromPlan returns the part of a planned object that lies in attribute.
 // configured gives what the configuration sets there; at the top it is nil.
 func (r *instance) fromPlan(at planNode, attribute string, configured func() value.Value) value.Value {
-	secret := plan.Flagged(at.sensitive)
+	marks := at.marks()
 	if plan.Flagged(at.unknown) && configured != nil {
 		// An argument that is unknown only passes on what it was given.
 		given := configured()
 		if given.Kind() != value.Invalid && !given.Null() && (r.scope.ev.Values.Basis == plan.Forecast || given.Scan().Waits != nil) {
-			return given.SecretIf(secret)
+			if !isBuiltin(r.block) {
+				// The engine flags nothing inside what is unknown.
+				given = given.FieldsMarked(value.MaybeSensitive)
+			}
+			return given.Marked(marks)
 		}
-		return r.computed(attribute).SecretIf(secret)
+		return r.computed(attribute).Marked(marks)
 	}
-	values, unknown, sensitive := plan.Open(at.value), plan.Open(at.unknown), plan.Open(at.sensitive)
+	values, unknown, sensitive, copied := plan.Open(at.value), plan.Open(at.unknown), plan.Open(at.sensitive), plan.Open(at.copied)
 	member := func(step string) value.Value {
-		inner := planNode{values.At(step), unknown.At(step), sensitive.At(step)}
+		inner := planNode{values.At(step), unknown.At(step), sensitive.At(step), copied.At(step)}
 		if configured == nil {
+			if step == "output" && isBuiltin(r.block) {
+				inner.copied = sensitive.At("input") // the engines drop the flags on the way
+			}
 			return r.fromPlan(inner, step, func() value.Value {
 				return r.argument(r.block.Body, step, func(string) value.Value { return value.Error })
 			})
@@ -97,11 +123,11 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 		names := slices.AppendSeq(slices.Collect(maps.Keys(values.Members)), maps.Keys(unknown.Members))
 		slices.Sort(names)
 		names = slices.Compact(names)
-		return value.NewObject(names, func(i int) value.Value { return member(names[i]) }, nil).SecretIf(secret)
+		return value.NewObject(names, func(i int) value.Value { return member(names[i]) }, nil).Marked(marks)
 	case values.Items != nil:
-		return value.NewSequence(len(values.Items), value.Ambiguous, func(i int) value.Value { return member(strconv.Itoa(i)) }).SecretIf(secret)
+		return value.NewSequence(len(values.Items), value.Ambiguous, func(i int) value.Value { return member(strconv.Itoa(i)) }).Marked(marks)
 	}
-	return fromJSON(at.value).SecretIf(secret)
+	return fromJSON(at.value).Marked(marks)
 }
 
 // fromConfig returns an object that the engine has not planned: its arguments
@@ -109,7 +135,8 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 func (r *instance) fromConfig(body config.Body, unset func(string) value.Value) value.Value {
 	attribute := func(name string) value.Value {
 		if given := r.argument(body, name, unset); given.Kind() != value.Invalid && (!given.Null() || given.Waits() != nil) {
-			return given
+			// Only the provider's schema tells whether it is sensitive.
+			return given.MarkedIf(!isBuiltin(r.block), value.MaybeSensitive)
 		}
 		return unset(name)
 	}
@@ -120,7 +147,7 @@ func (r *instance) fromConfig(body config.Body, unset func(string) value.Value) 
 // argument returns what body sets name to, or an error if it does not.
 func (r *instance) argument(body config.Body, name string, unset func(string) value.Value) value.Value {
 	if e := body.Args[name]; e != nil {
-		return r.eval(e.Syntax).Via(hop(value.Reference, r.addr.String()+"."+name, e.Range))
+		return r.eval(e.Syntax).Via(hop(value.Reference, r.name()+"."+name, e.Range))
 	}
 	var blocks []value.Value
 	for _, nested := range body.Nested {
@@ -144,7 +171,7 @@ func (r *instance) computed(attribute string) value.Value {
 		return value.Value{}.After(r.readWaits())
 	}
 	waits := value.WaitFor(value.Origin{Kind: value.Resource, Addr: r.addr, Name: attribute, Range: r.block.Ranges[0]})
-	if strings.HasPrefix(r.block.Name, "terraform_data.") {
+	if isBuiltin(r.block) {
 		return r.builtinAttribute(attribute, waits)
 	}
 	if !r.planned {

@@ -23,6 +23,7 @@ type Scope struct {
 	parent *Scope
 	call   *config.Block
 	key    addr.Key
+	shown  addr.Module // zero until asked for
 
 	values     map[string]value.Value
 	expansions map[string]*Expansion
@@ -48,7 +49,7 @@ func (s *Scope) child(call *config.Block, key addr.Key) *Scope {
 
 func (s *Scope) node(b *config.Block) deps.Node { return deps.Node{Path: s.Addr.Path(), Name: b.Name} }
 
-func (s *Scope) qualified(name string) string { return addr.Join(s.Addr.String(), name) }
+func (s *Scope) qualified(name string) string { return addr.Join(s.Shown().String(), name) }
 
 // Eval evaluates an argument of block b for its instance key.
 func (s *Scope) Eval(b *config.Block, key addr.Key, e *config.Expr) value.Value {
@@ -67,12 +68,12 @@ func (s *Scope) named(name string) value.Value {
 	case b.Kind == config.Variable:
 		v = s.variable(b)
 	case b.Kind == config.Resource:
-		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.resource(b, key) })
+		v = s.collect(b, func(key addr.Key) value.Value { return s.resource(b, key) })
 	case b.Kind == config.Call:
-		v = s.Instances(b).collect(func(key addr.Key) value.Value { return s.child(b, key).outputs() })
+		v = s.collect(b, func(key addr.Key) value.Value { return s.child(b, key).outputs() })
 	case b.Args["value"] != nil:
 		e := b.Args["value"]
-		v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"]).Via(hop(value.Reference, s.qualified(name), e.Range)).SecretIf(b.Meta["sensitive"].Is(true))
+		v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"]).Via(hop(value.Reference, s.qualified(name), e.Range)).Marked(declaredMarks(b))
 	}
 	s.values[name] = v
 	return v
@@ -104,7 +105,15 @@ func (s *Scope) variable(b *config.Block) value.Value {
 	if fallback, ok := b.Meta["default"].Constant(); ok && (!given || v.Null() && b.Meta["nullable"].Is(false)) {
 		v = value.Of(fallback).From(v)
 	}
-	return converted(v, b.Meta["type"]).SecretIf(b.Meta["sensitive"].Is(true))
+	return converted(v, b.Meta["type"]).Marked(declaredMarks(b))
+}
+
+// declaredMarks returns what a variable or an output says of its value.
+func declaredMarks(b *config.Block) (marks value.Marks) {
+	if b.Meta["sensitive"].Is(true) {
+		marks |= value.Sensitive
+	}
+	return marks
 }
 
 // converted applies the type constraint of a variable or an output, which may be nil.
@@ -123,16 +132,16 @@ func converted(v value.Value, constraint *config.Expr) value.Value {
 	return v
 }
 
-// Printable returns the scope's address, with addr.AnyKey for each key that would give a sensitive value away.
-func (s *Scope) Printable() addr.Module {
+// Outline returns the scope's address, with addr.AnyKey for each call whose instances cannot be told yet.
+func (s *Scope) Outline() addr.Module {
 	if s.parent == nil {
 		return s.Addr
 	}
 	key := s.key
-	if x := s.parent.Instances(s.call); x.Revealing && !s.ev.reached(s.parent.node(s.call)) || x.Undecided {
+	if s.parent.Instances(s.call).Undecided {
 		key = addr.AnyKey
 	}
-	return s.parent.Printable().Child(s.call.Label(), key)
+	return s.parent.Outline().Child(s.call.Label(), key)
 }
 
 // builtin returns path.module, terraform.workspace and their like.

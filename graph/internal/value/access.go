@@ -27,7 +27,9 @@ func (v Value) Traverse(steps hcl.Traversal) Value {
 }
 
 // Index returns v[key]. The engines do not pass a key's sensitivity on.
-func (v Value) Index(key Value) Value { return v.index(key.Bare()).After(key.waits).From(v) }
+func (v Value) Index(key Value) Value {
+	return v.index(key.Bare()).After(key.waits).From(v).Telling(key)
+}
 
 func (v Value) index(key Value) Value {
 	switch {
@@ -168,7 +170,7 @@ func (v Value) Counted() Value {
 	}
 	summary := v.Scan()
 	if summary.Concrete {
-		return Of(summary.Value).After(summary.Waits).SecretIf(summary.Secret)
+		return Of(summary.Value).After(summary.Waits).Marked(summary.Marks)
 	}
-	return NewMany(Set, func() Value { return v.AnyElement().Applied() }).After(summary.Waits).SecretIf(summary.Secret)
+	return NewMany(Set, func() Value { return v.AnyElement().Applied() }).After(summary.Waits).Marked(summary.Marks)
 }

@@ -43,13 +43,12 @@ func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 	}
 	// Elements are merged, or brought to one type, only when they are all there.
 	all := converted.Bare().Scan()
-	if all.Concrete && all.Waits == nil && (ty.IsSetType() || !all.Secret) {
+	if all.Concrete && all.Waits == nil && (ty.IsSetType() || all.Marks == 0) {
 		if unified := Of(all.Value).convertKnown(ty, nil); unified.kind == Known {
-			return unified.From(v).SecretIf(all.Secret)
+			return unified.From(v).Marked(all.Marks)
 		}
 	}
-	converted.secret = converted.secret || ty.IsSetType() && all.Secret
-	return converted
+	return converted.MarkedIf(ty.IsSetType(), all.Marks)
 }
 
 func (v Value) convertKnown(ty cty.Type, defaults *typeexpr.Defaults) Value {

@@ -8,9 +8,9 @@ import (
 // Summary is what holds for a value at every depth.
 type Summary struct {
 	Waits    *Waits
-	Secret   bool // some part is sensitive
-	Invalid  bool // some part is an error
-	Concrete bool // Value is what it will be
+	Marks    Marks // of any part
+	Invalid  bool  // some part is an error
+	Concrete bool  // Value is what it will be
 	Value    cty.Value
 }
 
@@ -28,7 +28,7 @@ func (v Value) Scan() Summary {
 		}
 		summary = *p.done
 	}
-	summary.Waits, summary.Secret = Join(v.waits, summary.Waits), summary.Secret || v.secret
+	summary.Waits, summary.Marks = Join(v.waits, summary.Waits), summary.Marks|v.marks
 	return summary
 }
 
@@ -43,7 +43,9 @@ func (v Value) scanMembers() Summary {
 	for i, member := range members {
 		inner := member.Scan()
 		waits[i], values[i] = inner.Waits, inner.Value
-		summary.Secret = summary.Secret || inner.Secret && v.kind != OneOf
+		if v.kind != OneOf {
+			summary.Marks |= inner.Marks
+		}
 		summary.Invalid = summary.Invalid || inner.Invalid && exact && v.parts.other == nil
 		summary.Concrete = summary.Concrete && inner.Concrete
 	}
@@ -83,5 +85,5 @@ func Compute(operands []Value, operation func([]cty.Value) (cty.Value, error)) V
 			result = Of(computed)
 		}
 	}
-	return result.After(all.Waits).SecretIf(all.Secret)
+	return result.After(all.Waits).Marked(all.Marks)
 }

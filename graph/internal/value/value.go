@@ -29,13 +29,13 @@ const (
 
 // Value is immutable. Its members are worked out when first read. The zero value is Opaque.
 type Value struct {
-	kind   Kind
-	secret bool
-	typed  bool // its type tells the engine its length and keys while it is unknown
-	known  cty.Value
-	seen   cty.Value // the type and refinements that the engine has of an unknown scalar
-	parts  *parts
-	waits  *Waits
+	kind  Kind
+	marks Marks
+	typed bool // its type tells the engine its length and keys while it is unknown
+	known cty.Value
+	seen  cty.Value // the type and refinements that the engine has of an unknown scalar
+	parts *parts
+	waits *Waits
 }
 
 type parts struct {
@@ -105,9 +105,12 @@ func NewOneOf(alternatives ...Value) Value {
 	}
 	var flat []Value
 	var waits []*Waits
-	secret := len(alternatives) > 0
+	var common Marks
+	if len(alternatives) > 0 {
+		common = alternatives[0].marks
+	}
 	for _, alternative := range alternatives {
-		waits, secret = append(waits, alternative.waits), secret && alternative.secret
+		waits, common = append(waits, alternative.waits), common&alternative.marks
 		if alternative.kind == OneOf {
 			flat = append(flat, alternative.members()...)
 		} else {
@@ -119,7 +122,7 @@ func NewOneOf(alternatives ...Value) Value {
 	if len(flat) > maxAlternatives || len(flat) == 0 {
 		either = Value{waits: either.Scan().Waits}
 	}
-	return either.After(Join(waits...)).SecretIf(secret)
+	return either.After(Join(waits...)).Marked(common)
 }
 
 func cached(size int, at func(int) Value) func(int) Value {
@@ -150,16 +153,13 @@ func (v Value) Kind() Kind { return v.kind }
 // Waits returns what the outermost level of v waits for.
 func (v Value) Waits() *Waits { return v.waits }
 
-// Secret reports whether v as a whole is sensitive.
-func (v Value) Secret() bool { return v.secret }
-
 // Cty returns the value that v will have, if v is Known.
 func (v Value) Cty() (cty.Value, bool) { return v.known, v.kind == Known }
 
 // Null reports whether v will be null.
 func (v Value) Null() bool { return v.kind == Known && v.known.IsNull() }
 
-// Bare returns v without its outermost waits and sensitivity.
+// Bare returns v without its outermost waits and marks.
 func (v Value) Bare() Value { return Value{kind: v.kind, known: v.known, parts: v.parts} }
 
 // After returns v waiting for w too.
@@ -171,19 +171,7 @@ func (v Value) After(w *Waits) Value {
 }
 
 // From returns v as a result that is taken out of source, or decided by it.
-func (v Value) From(source Value) Value { return v.After(source.waits).SecretIf(source.secret) }
-
-// SecretIf returns v, made sensitive if secret is set.
-func (v Value) SecretIf(secret bool) Value {
-	v.secret = v.secret || secret
-	return v
-}
-
-// Revealed returns v, no longer sensitive as a whole.
-func (v Value) Revealed() Value {
-	v.secret = false
-	return v
-}
+func (v Value) From(source Value) Value { return v.After(source.waits).Marked(source.marks) }
 
 // SeenAs records what the engine makes of a scalar v while it is unknown.
 func (v Value) SeenAs(unknown cty.Value) Value {
@@ -248,10 +236,10 @@ func (v Value) rewrite(change func(*Waits) *Waits) Value {
 // Applied returns v as it will be once everything that it waits for exists.
 // Sensitive parts are forgotten, so that they cannot end up in a printed key.
 func (v Value) Applied() Value {
-	if v.secret {
+	if v.marks.Has(Sensitive) {
 		return Value{}
 	}
-	return v.Bare().mapped(Value.Applied)
+	return v.Bare().mapped(Value.Applied).Telling(v)
 }
 
 // mapped returns v with change applied to each direct member, on demand.

@@ -52,7 +52,8 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 // defersRead reports whether a source's path has a data source that the plan has put off.
 func defersRead(v *graph.View, s graph.Source) bool {
 	return slices.ContainsFunc(s.Path, func(hop graph.Hop) bool {
-		data, err := addr.Parse(hop.Name)
+		var data addr.Addr
+		err := data.UnmarshalText([]byte(hop.Name))
 		return hop.Spread == graph.DataSource && err == nil && len(v.Values().ChangesOf(data.Module.Path(), data.Name)) > 0
 	})
 }

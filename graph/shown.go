@@ -1,0 +1,92 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+
+	"tfstage/graph/internal/eval"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// No address leaves this package with a key that may be sensitive. Those that
+// then look alike are merged, since their number may be sensitive too.
+// Each function here is part of a question.
+
+// shownAddrs returns addrs as they may be shown, in the same order.
+func (v *View) shownAddrs(addrs []addr.Addr) []addr.Addr {
+	var shown []addr.Addr
+	seen := map[addr.Addr]bool{}
+	for _, a := range addrs {
+		if a = v.ev.Shown(a); !seen[a] {
+			seen[a], shown = true, append(shown, a)
+		}
+	}
+	return shown
+}
+
+// shownSources returns sources as they may be shown. Of those that look alike, the surest stays.
+func (v *View) shownSources(sources []Source) []Source {
+	var shown []Source
+	index, hidden := map[addr.Addr]int{}, map[addr.Addr][]addr.Addr{}
+	for _, s := range sources {
+		actual := s.Addr
+		if s.Addr = v.ev.Shown(actual); s.Addr != actual {
+			hidden[s.Addr] = append(hidden[s.Addr], actual)
+		}
+		if i, seen := index[s.Addr]; !seen {
+			index[s.Addr], shown = len(shown), append(shown, s)
+		} else if s.Doubt < shown[i].Doubt {
+			shown[i] = s
+		}
+	}
+	for a, actual := range hidden {
+		// A stage that is forecast from these would take the whole block. In doubt, a full plan is made, which has the keys.
+		if scope, b := v.ev.Find(actual[0]); v.basis == plan.Forecast && b != nil && len(actual) < len(scope.Pending(b)) {
+			shown[index[a]].Doubt = Possible
+		}
+	}
+	return shown
+}
+
+// shownBlockers returns the blockers of one block as they may be shown.
+func (v *View) shownBlockers(blockers []Blocker) []Blocker {
+	var shown []Blocker
+	index := map[addr.Addr]int{}
+	for _, b := range blockers {
+		b.Addr = v.ev.Shown(b.Addr)
+		if i, seen := index[b.Addr]; seen && !b.Addr.Exact() {
+			shown[i].Sources, shown[i].Flaw = append(shown[i].Sources, b.Sources...), cmp.Or(shown[i].Flaw, b.Flaw)
+		} else {
+			index[b.Addr], shown = len(shown), append(shown, b)
+		}
+	}
+	for i, b := range shown {
+		shown[i].Sources = v.shownSources(b.Sources)
+	}
+	return shown
+}
+
+// mergedCreations returns each address of creations once.
+func mergedCreations(creations []*plan.Change) []*plan.Change {
+	first := map[addr.Addr]*plan.Change{}
+	return slices.DeleteFunc(creations, func(c *plan.Change) bool {
+		kept := cmp.Or(first[c.Addr], c)
+		first[c.Addr], kept.FailsAt = kept, cmp.Or(kept.FailsAt, c.FailsAt)
+		return kept != c
+	})
+}
+
+// scopesBehind returns the module instances that a block's address, as it is shown, stands for.
+func (v *View) scopesBehind(block addr.Addr) []*eval.Scope {
+	var scopes []*eval.Scope
+	if !block.Module.Exact() {
+		scopes = slices.DeleteFunc(slices.Clone(v.ev.Scopes(block.Module.Path())), func(s *eval.Scope) bool { return s.Shown() != block.Module })
+	}
+	if len(scopes) == 0 {
+		if scope, _ := v.ev.Find(block); scope != nil {
+			return []*eval.Scope{scope}
+		}
+	}
+	return scopes
+}
