@@ -45,8 +45,8 @@ var kinds = map[string]Kind{
 var metaArguments = map[Kind][]string{
 	Resource: {"count", "for_each", "depends_on", "provider"},
 	Call:     {"count", "for_each", "depends_on", "providers", "source", "version"},
-	Variable: {"type", "default", "sensitive", "nullable", "description"},
-	Output:   {"type", "depends_on", "sensitive", "description"},
+	Variable: {"type", "default", "sensitive", "ephemeral", "nullable", "description"},
+	Output:   {"type", "depends_on", "sensitive", "ephemeral", "description"},
 	Provider: {"for_each", "alias", "version"},
 	Import:   {"for_each", "to", "provider"},
 	Moved:    {"from", "to"},

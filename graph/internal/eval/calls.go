@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -18,6 +19,8 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 		return e.try(expr.Args, hop(value.Try, "try()", expr.Range()))
 	case "can":
 		return e.can(expr)
+	case "convert":
+		return e.convert(expr)
 	case "plantimestamp":
 		origin.Kind = value.Volatile
 		fallthrough
@@ -46,6 +49,9 @@ func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value
 	if result, handled := ev.partial(name, arguments); handled {
 		return result
 	}
+	if result, handled := assume(name, arguments); handled {
+		return result
+	}
 	if (name == "templatefile" || name == "templatestring") && len(arguments) == 2 {
 		return e.template(name, arguments[0], arguments[1])
 	}
@@ -60,6 +66,24 @@ func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value
 		return ev.scalar(arguments, ev.function(name))
 	}
 	return value.Compute(arguments, nil)
+}
+
+// convert is apart from other functions because its second argument is a type.
+func (e *env) convert(expr *hclsyntax.FunctionCallExpr) value.Value {
+	if len(expr.Args) != 2 || expr.ExpandFinal {
+		return value.Error
+	}
+	v := e.eval(expr.Args[0])
+	ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr.Args[1])
+	if diags.HasErrors() {
+		// A newer engine may know more types.
+		return value.Compute([]value.Value{v}, nil)
+	}
+	// Only a whole value shows whether it fits the type.
+	if all := v.Scan(); all.Concrete && all.Waits == nil && all.Marks == 0 {
+		v = value.Of(all.Value)
+	}
+	return v.Convert(ty, defaults)
 }
 
 // attempt evaluates an argument of try() or can(). The result waits for all of the argument.

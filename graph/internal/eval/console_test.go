@@ -26,8 +26,11 @@ import (
 
 // notEvaluated are the built-ins that have no value at plan time, or that stay opaque.
 var notEvaluated = map[string]bool{
-	"timestamp": true, "plantimestamp": true, "uuid": true, "bcrypt": true, "issensitive": true, "ephemeralasnull": true, "convert": true,
+	"timestamp": true, "plantimestamp": true, "uuid": true, "bcrypt": true, "issensitive": true,
 }
+
+// typeWords look like calls in the type that convert is given.
+var typeWords = map[string]bool{"list": true, "set": true, "map": true, "tuple": true, "object": true, "optional": true}
 
 func fixtures(t *testing.T) string {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -86,7 +89,7 @@ func TestEveryFunctionAgreesWithTheEnginesConsole(t *testing.T) {
 	for line := range strings.Lines(string(source)) {
 		inThisEngine := true
 		for _, call := range called.FindAllStringSubmatch(line, -1) {
-			checked[call[1]], inThisEngine = true, inThisEngine && metadata.Functions[call[1]] != nil
+			checked[call[1]], inThisEngine = true, inThisEngine && (metadata.Functions[call[1]] != nil || typeWords[call[1]])
 		}
 		if inThisEngine {
 			exprs = append(exprs, fmt.Sprintf(`try(jsonencode(%s), "error")`, strings.TrimSpace(line)))

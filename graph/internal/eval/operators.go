@@ -110,6 +110,8 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 	leftIs := leftSized || left.Kind() == value.Many || left.Kind() == value.Object
 	rightIs := rightSized || right.Kind() == value.Many || right.Kind() == value.Object
 	switch {
+	case left.Assumed().NotNull && right.Null() && right.Waits() == nil, right.Assumed().NotNull && left.Null() && left.Waits() == nil:
+		return value.Of(cty.BoolVal(!equal)), true
 	case leftIs && right.Null(), rightIs && left.Null():
 		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()).Telling(left).Telling(right), true
 	case leftSized && rightSized && len(leftItems) != len(rightItems):

@@ -66,6 +66,8 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 		return first.Marked(value.Sensitive), true
 	case "nonsensitive":
 		return first.Revealed(), true
+	case "ephemeralasnull":
+		return first.WithoutEphemeral(), true
 	case "issensitive":
 		return value.Value{}.After(first.Waits()), true
 	}
@@ -111,14 +113,18 @@ func zipmap(args []value.Value) value.Value {
 }
 
 func length(v value.Value) value.Value {
+	now := assumedLength(v)
+	if now.IsKnown() && v.Waits() != nil {
+		return value.Of(now).Marked(v.Marks())
+	}
 	v = v.Shape().Counted()
 	if items, sized := v.Items(); sized {
-		return value.Of(cty.NumberIntVal(int64(len(items)))).From(v)
+		return value.Of(cty.NumberIntVal(int64(len(items)))).From(v).SeenAs(now)
 	}
 	if v.Kind() == value.Known || v.Kind() == value.Invalid {
 		return value.Compute([]value.Value{v}, caller(stdlib.StrlenFunc))
 	}
-	return value.Value{}.From(v).SeenAs(cty.UnknownVal(cty.Number))
+	return value.Value{}.From(v).SeenAs(now)
 }
 
 func lookup(args []value.Value) value.Value {

@@ -3,6 +3,7 @@ package eval
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -68,7 +69,9 @@ func (s *Scope) named(name string) value.Value {
 	case b.Kind == config.Variable:
 		v = s.variable(b)
 	case b.Kind == config.Resource:
-		v = s.collect(b, func(key addr.Key) value.Value { return s.resource(b, key) })
+		v = s.collect(b, func(key addr.Key) value.Value {
+			return s.resource(b, key).MarkedIf(strings.HasPrefix(b.Name, "ephemeral."), value.Ephemeral)
+		})
 	case b.Kind == config.Call:
 		v = s.collect(b, func(key addr.Key) value.Value { return s.child(b, key).outputs() })
 	case b.Args["value"] != nil:
@@ -112,6 +115,9 @@ func (s *Scope) variable(b *config.Block) value.Value {
 func declaredMarks(b *config.Block) (marks value.Marks) {
 	if b.Meta["sensitive"].Is(true) {
 		marks |= value.Sensitive
+	}
+	if b.Meta["ephemeral"].Is(true) {
+		marks |= value.Ephemeral
 	}
 	return marks
 }

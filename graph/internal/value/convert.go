@@ -1,6 +1,8 @@
 package value
 
 import (
+	"strconv"
+
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -9,6 +11,9 @@ import (
 // Convert applies a type constraint and its optional attributes' defaults, which may be nil.
 func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 	v.typed = v.typed && !ty.IsCollectionType()
+	if ty.IsSetType() && v.assumed != nil && v.assumed.List {
+		v.assumed = nil // equal elements are merged
+	}
 	switch {
 	case ty == cty.DynamicPseudoType || v.kind == Invalid:
 		return v
@@ -22,6 +27,10 @@ func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 		return v.mapped(func(alternative Value) Value { return alternative.Convert(ty, defaults) })
 	case ty.IsObjectType() && v.kind == Object:
 		return v.convertObject(ty, defaults)
+	case ty.IsTupleType() && v.kind == Sequence && v.parts.order != Set && v.parts.size == ty.Length():
+		return NewSequence(v.parts.size, Listed, func(i int) Value {
+			return v.parts.at(i).Convert(ty.TupleElementType(i), child(defaults, strconv.Itoa(i)))
+		}).From(v).Typed()
 	case !ty.IsCollectionType():
 		return v
 	}

@@ -1,5 +1,7 @@
 package value
 
+import "github.com/zclconf/go-cty/cty"
+
 // Marks is what is said of a value as a whole, and passes to all that is made of it.
 type Marks uint8
 
@@ -9,6 +11,8 @@ const (
 	Sensitive Marks = 1 << iota
 	// MaybeSensitive keeps a value out of printed keys, and changes nothing else.
 	MaybeSensitive
+	// Ephemeral matters only to ephemeralasnull.
+	Ephemeral
 
 	private = Sensitive | MaybeSensitive
 )
@@ -43,6 +47,14 @@ func (v Value) Telling(source Value) Value { return v.MarkedIf(source.marks.Priv
 func (v Value) Revealed() Value {
 	v.marks &^= private
 	return v
+}
+
+// WithoutEphemeral returns v with null for each part that is ephemeral. An unknown one stays unknown.
+func (v Value) WithoutEphemeral() Value {
+	if v.marks.Has(Ephemeral) && v.kind != Invalid {
+		return Of(cty.NullVal(cty.DynamicPseudoType)).After(v.waits).Marked(v.marks &^ Ephemeral)
+	}
+	return v.mapped(Value.WithoutEphemeral)
 }
 
 // FieldsMarked returns v with marks on the members of each object in it.

@@ -29,13 +29,14 @@ const (
 
 // Value is immutable. Its members are worked out when first read. The zero value is Opaque.
 type Value struct {
-	kind  Kind
-	marks Marks
-	typed bool // its type tells the engine its length and keys while it is unknown
-	known cty.Value
-	seen  cty.Value // the type and refinements that the engine has of an unknown scalar
-	parts *parts
-	waits *Waits
+	kind    Kind
+	marks   Marks
+	typed   bool // its type tells the engine its length and keys while it is unknown
+	known   cty.Value
+	seen    cty.Value // the type and refinements that the engine has of an unknown scalar
+	assumed *Assumptions
+	parts   *parts
+	waits   *Waits
 }
 
 type parts struct {
@@ -165,7 +166,7 @@ func (v Value) Bare() Value { return Value{kind: v.kind, known: v.known, parts: 
 // After returns v waiting for w too.
 func (v Value) After(w *Waits) Value {
 	if w != nil {
-		v.waits, v.seen, v.typed = Join(w, v.waits), cty.NilVal, false
+		v.waits, v.seen, v.typed, v.assumed = Join(w, v.waits), cty.NilVal, false, nil
 	}
 	return v
 }
@@ -239,7 +240,7 @@ func (v Value) Applied() Value {
 	if v.marks.Has(Sensitive) {
 		return Value{}
 	}
-	return v.Bare().mapped(Value.Applied).Telling(v)
+	return v.Bare().mapped(Value.Applied).Marked(v.marks)
 }
 
 // mapped returns v with change applied to each direct member, on demand.
