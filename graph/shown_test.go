@@ -190,3 +190,23 @@ func TestAForecastIsInDoubtWhereAHiddenKeyWouldWidenIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheStateOfAnOldEngineGivesNoKeyUntilAPlanHasAcceptedIt(t *testing.T) {
+	state, err := plan.Decode([]byte(`{"values": {"root_module": {"resources": [
+		{"mode": "managed", "type": "p", "name": "p", "values": {"result": "hunter"}, "sensitive_values": {}},
+		{"mode": "data", "type": "p", "name": "p", "values": {"result": "hunter"}, "sensitive_values": {}}]}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range []string{"p.p.result", "data.p.p.result"} {
+		g := open(t, map[string]string{
+			"main.tf":   "resource \"p\" \"p\" {}\ndata \"p\" \"p\" {}\nmodule \"m\" { for_each = toset([" + key + "]) }",
+			"m/main.tf": `resource "w" "w" {}`,
+		}, "m")
+		g.rules = Rules{}
+		v, n := g.View(Facts{Values: state}), Node{Path: "m", Name: "w.w"}
+		if got := fmt.Sprint(v.Blocks(n), v.WithValues(state).Blocks(n)); got != `[module.m[*].w.w] [module.m["hunter"].w.w]` {
+			t.Errorf("%s gives %s, want a key only after the plan", key, got)
+		}
+	}
+}

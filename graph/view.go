@@ -74,6 +74,9 @@ func (g *Graph) View(facts Facts) *View {
 	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values}
 	if v.basis.CoversAll() {
 		inputs.Reached = v.reached
+	} else {
+		// Terraform 1.3 leaves those flags out, and of the rules only this one tells such an old engine.
+		inputs.FlagsIncomplete = !g.rules.Refines
 	}
 	v.ev = eval.New(g.deps, inputs)
 	return v
@@ -94,11 +97,14 @@ func (v *View) Advanced(values *plan.Plan) *View {
 	return v.View(Facts{Values: values.As(plan.Forecast), Failed: v.failed})
 }
 
-// WithValues returns the same view of the failures with other values.
+// WithValues returns the same view of the failures with the values of a plan that worked.
 func (v *View) WithValues(values *plan.Plan) *View {
 	facts := v.facts
 	facts.Values = values.As(v.basis)
-	return v.View(facts)
+	view := v.View(facts)
+	// The engine has accepted the keys that come from them.
+	view.ev.FlagsIncomplete = false
+	return view
 }
 
 func (v *View) bound() {

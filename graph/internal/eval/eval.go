@@ -31,6 +31,8 @@ type Inputs struct {
 	// Reached reports whether the engine evaluated a block when it made Values.
 	// It is nil if Values comes from no whole plan.
 	Reached func(deps.Node) bool
+	// FlagsIncomplete is set when Values may be a state that does not flag what a provider's schema makes sensitive.
+	FlagsIncomplete bool
 }
 
 // Evaluator answers questions about one configuration and one set of values.

@@ -38,6 +38,9 @@ func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 		return r.fromConfig(b.Body, r.computed)
 	}
 	stored := r.fromPlan(planNode{value: object.Values, sensitive: object.Sensitive}, "", nil)
+	if s.ev.FlagsIncomplete && !isBuiltin(b) {
+		stored = stored.FieldsMarked(value.MaybeSensitive)
+	}
 	if !b.Managed() {
 		return stored.After(r.readWaits())
 	}
