@@ -143,7 +143,9 @@ func (g *Graph) OutputReads(planned map[Node]bool) map[Node][]addr.Key {
 // It is nil if there is none, or if the question is Unanswered.
 func (v *View) AlwaysReplaced(a addr.Addr) (call *Call) {
 	v.askAbout(NodeOf(a), func() {
-		if origin := v.ev.AlwaysReplaced(a); origin != nil {
+		if origin, sure := v.ev.AlwaysReplaced(a); !sure {
+			v.unanswered[NodeOf(a)] = true
+		} else if origin != nil {
 			call = callOf(*origin)
 		}
 	})

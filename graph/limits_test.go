@@ -47,10 +47,10 @@ locals {
   stamp = "${timestamp()}${local.huge}"
 }
 resource "u" "u" { count = a.a.x + local.huge }
-resource "r" "plain" { triggers = timestamp() }
-resource "r" "huge" { triggers = local.stamp }
+resource "null_resource" "plain" { triggers = timestamp() }
+resource "null_resource" "huge" { triggers = local.stamp }
 `}))
-	plain, huge := addr.Addr{Name: "r.plain"}, addr.Addr{Name: "r.huge"}
+	plain, huge := addr.Addr{Name: "null_resource.plain"}, addr.Addr{Name: "null_resource.huge"}
 	// The second time, nothing half-evaluated may be left to give an answer.
 	for range 2 {
 		clear(v.unanswered)

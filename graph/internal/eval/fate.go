@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -47,24 +46,19 @@ func (s *Scope) findFate(b *config.Block, object *plan.Object) Fate {
 		return Replaced
 	}
 	compare := func(argument string) difference {
-		if b.Args[argument] == nil || ignores(b, argument) {
+		if b.Args[argument] == nil {
 			return same
 		}
-		return differ(s.Eval(b, object.Addr.Key, b.Args[argument]), plan.Open(object.Values).At(argument))
+		return ignoredOf(b, argument).differ(s.Eval(b, object.Addr.Key, b.Args[argument]), plan.Open(object.Values).At(argument))
 	}
-	resourceType, _, _ := strings.Cut(b.Name, ".")
-	family, _, _ := strings.Cut(resourceType, "_")
-	if compare(replacingArgument[family]) == differs {
+	if argument, _ := s.replacingArgument(b); compare(argument) == differs {
 		return Replaced
 	}
-	if resourceType != "terraform_data" {
+	if !isBuiltin(b) {
 		return Stays
 	}
 	return map[difference]Fate{same: Stays, mayDiffer: MayBeUpdated, differs: Updated}[compare("input")]
 }
-
-// replacingArgument is the one that is documented to force a replacement, by the first word of the type.
-var replacingArgument = map[string]string{"terraform": "triggers_replace", "null": "triggers", "time": "triggers", "random": "keepers"}
 
 // fires reports whether it is sure that an entry of replace_triggered_by will.
 func (s *Scope) fires(t Trigger) bool {

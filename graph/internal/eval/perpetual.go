@@ -13,18 +13,24 @@ import (
 	"tfstage/internal/plan"
 )
 
-// triggerArguments force a replacement by convention. Until an object exists,
-// no plan tells which other arguments do.
-var triggerArguments = []string{"triggers_replace", "triggers", "keepers"}
-
+// perpetualKey asks what makes every plan change an instance.
 type perpetualKey struct {
 	addr     addr.Addr
-	replaced bool
+	replaced bool   // only a replacement counts
+	argument string // if set, only a change to this argument counts
+	suspect  bool   // an argument's name is enough to take it for a trigger
 }
 
 // AlwaysReplaced returns the call, such as timestamp(), that makes every plan replace an instance, or nil.
-func (ev *Evaluator) AlwaysReplaced(a addr.Addr) *value.Origin {
-	return ev.always(perpetualKey{a, true})
+// It is not sure if only the name of an argument suggests that.
+func (ev *Evaluator) AlwaysReplaced(a addr.Addr) (call *value.Origin, sure bool) {
+	if call = ev.always(perpetualKey{addr: a, replaced: true, suspect: true}); call == nil {
+		return nil, true
+	}
+	if certain := ev.always(perpetualKey{addr: a, replaced: true}); certain != nil {
+		return certain, true
+	}
+	return call, false
 }
 
 // always finds what makes every plan replace an instance or, short of that, change it.
@@ -33,8 +39,8 @@ func (ev *Evaluator) always(question perpetualKey) *value.Origin {
 	if !done {
 		ev.perpetual[question] = nil
 		if scope, b := ev.Find(question.addr); b != nil && b.Managed() {
-			if cause = scope.alwaysByArgument(b, question); cause == nil {
-				cause = scope.alwaysByTrigger(b, question.addr.Key)
+			if cause = scope.alwaysByArgument(b, question); cause == nil && question.argument == "" {
+				cause = scope.alwaysByTrigger(b, question)
 			}
 		}
 		ev.perpetual[question] = cause
@@ -42,18 +48,53 @@ func (ev *Evaluator) always(question perpetualKey) *value.Origin {
 	return cause
 }
 
+// forcing returns the arguments whose change replaces an instance.
+func (s *Scope) forcing(b *config.Block, question perpetualKey) []string {
+	documented, known := s.replacingArgument(b)
+	forcing, change := []string{documented}, s.ev.Values.Change(question.addr)
+	if change != nil {
+		forcing = append(forcing, change.ForcedBy...)
+	}
+	updatedInPlace := change != nil && change.Actions.Update()
+	if question.suspect && !known && !updatedInPlace {
+		forcing = append(forcing, conventionalTriggers...)
+	}
+	return forcing
+}
+
+// watchedWaits returns what the chosen arguments of an instance wait for, less what ignore_changes covers.
+func (e *env) watchedWaits(chosen func(argument string) bool) *value.Waits {
+	var waits []*value.Waits
+	body := config.Body{Args: map[string]*config.Expr{}}
+	for _, name := range slices.Sorted(maps.Keys(e.block.Args)) {
+		switch ignored := ignoredOf(e.block, name); {
+		case !chosen(name) || ignored.whole:
+		case len(ignored.members) == 0:
+			body.Args[name] = e.block.Args[name]
+		default:
+			members, _ := ignored.watched(e.eval(e.block.Args[name].Syntax))
+			for _, member := range slices.Sorted(maps.Keys(members)) {
+				waits = append(waits, members[member].Scan().Waits)
+			}
+		}
+	}
+	for _, nested := range e.block.Nested {
+		if ignored := ignoredOf(e.block, nested.Type); chosen(nested.Type) && !ignored.whole && len(ignored.members) == 0 {
+			body.Nested = append(body.Nested, nested)
+		}
+	}
+	return value.Join(append(waits, e.bodyWaits(body))...)
+}
+
 func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.Origin {
-	forcing := triggerArguments
-	if change := s.ev.Values.Change(question.addr); change != nil {
-		forcing = slices.Concat(forcing, change.ForcedBy)
+	forcing := s.forcing(b, question)
+	counts := func(name string) bool {
+		if question.argument != "" {
+			return name == question.argument
+		}
+		return !question.replaced || slices.Contains(forcing, name)
 	}
-	harmless := func(name string) bool {
-		return question.replaced && !slices.Contains(forcing, name) || ignores(b, name)
-	}
-	body := config.Body{Args: maps.Clone(b.Args), Nested: slices.Clone(b.Nested)}
-	maps.DeleteFunc(body.Args, func(name string, _ *config.Expr) bool { return harmless(name) })
-	body.Nested = slices.DeleteFunc(body.Nested, func(nested *config.Nested) bool { return harmless(nested.Type) })
-	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).bodyWaits(body).List() {
+	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).watchedWaits(counts).List() {
 		switch {
 		case wait.Doubt == value.Possible:
 		case wait.Kind == value.Impure || wait.Kind == value.Volatile:
@@ -61,7 +102,7 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 		case wait.Kind == value.Resource:
 			// An update keeps computed attributes, but for the output that copies an input.
 			copied := wait.Name == "output" && strings.HasPrefix(wait.Addr.Name, "terraform_data.")
-			if cause := s.ev.always(perpetualKey{wait.Addr, !copied}); cause != nil {
+			if cause := s.ev.always(perpetualKey{addr: wait.Addr, replaced: !copied, suspect: question.suspect}); cause != nil {
 				return cause
 			}
 		}
@@ -69,28 +110,29 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 	return nil
 }
 
-func (s *Scope) alwaysByTrigger(b *config.Block, key addr.Key) *value.Origin {
-	for _, trigger := range s.Triggers(b, key) {
-		whole := len(trigger.Path) == 0 || trigger.Path[0] != "id"
+func (s *Scope) alwaysByTrigger(b *config.Block, question perpetualKey) *value.Origin {
+	for _, trigger := range s.Triggers(b, question.addr.Key) {
 		_, watched := s.ev.Find(trigger.Addr)
 		if watched == nil {
 			continue
 		}
+		fires := perpetualKey{suspect: question.suspect}
+		if len(trigger.Path) > 0 {
+			name := trigger.Path[0]
+			if watched.Args[name] != nil || slices.ContainsFunc(watched.Nested, func(n *config.Nested) bool { return n.Type == name }) {
+				fires.argument = name
+			} else {
+				fires.replaced = name != "output" || !isBuiltin(watched)
+			}
+		}
 		for _, watchedKey := range s.Instances(watched).Keys {
-			a := addr.Addr{Module: s.Addr, Name: watched.Name, Key: watchedKey}
-			if cause := s.ev.always(perpetualKey{a, !whole}); cause != nil && trigger.Addr.Contains(a) {
+			fires.addr = addr.Addr{Module: s.Addr, Name: watched.Name, Key: watchedKey}
+			if cause := s.ev.always(fires); cause != nil && trigger.Addr.Contains(fires.addr) {
 				return cause
 			}
 		}
 	}
 	return nil
-}
-
-func ignores(b *config.Block, argument string) bool {
-	return slices.ContainsFunc(b.Meta["ignore_changes"].Items(), func(e hclsyntax.Expression) bool {
-		name := config.Dotted(e)
-		return name == "all" || name == argument || strings.HasPrefix(name, argument+".") || strings.HasPrefix(name, argument+"[")
-	})
 }
 
 // Trigger is one entry of replace_triggered_by.
@@ -121,7 +163,7 @@ func (s *Scope) Triggers(b *config.Block, key addr.Key) []Trigger {
 				a.Key = config.KeyOf(computed)
 			}
 		}
-		triggers = append(triggers, Trigger{a, strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(`.[]"`, r) })})
+		triggers = append(triggers, Trigger{a, pathOf(strings.TrimPrefix(rest, "."))})
 	}
 	return triggers
 }
