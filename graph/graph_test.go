@@ -159,3 +159,20 @@ func TestAModuleThatNoTraceEntersIsNotParsed(t *testing.T) {
 		t.Errorf("sources %q and error %v, want a and none", got, g.Err())
 	}
 }
+
+func TestAnIDIsNotRuledOutAsANumber(t *testing.T) {
+	g := open(t, map[string]string{"main.tf": `resource "u" "u" { count = a.a.x }
+resource "p" "p" { depends_on = [u.u] }
+resource "w" "w" { count = p.p.id == 1 ? 1 : 0 }`})
+	if got, _ := trace(t, g); got != "a p.p?" {
+		t.Errorf("sources %q, want a p.p?", got)
+	}
+}
+
+func TestAProviderBlockIsFoundHoweverItIsSpaced(t *testing.T) {
+	for _, opening := range []string{`provider "p"`, `provider p`, `provider"p"`, `provider /* here */ "p"`} {
+		if !open(t, map[string]string{"main.tf": opening + " { host = a.a.x }"}).HasDerivedProviders() {
+			t.Errorf("%s is missed", opening)
+		}
+	}
+}

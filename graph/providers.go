@@ -11,7 +11,7 @@ import (
 	"tfstage/internal/plan"
 )
 
-var providerBlock = regexp.MustCompile(`\bprovider\s+["\w]|"provider"\s*:\s*[{\[]`)
+var providerBlock = regexp.MustCompile(`\bprovider(?:\s*["/]|\s+\w)|"provider"\s*:\s*[{\[]`)
 
 // HasDerivedProviders reports whether any provider is configured from a managed resource.
 func (g *Graph) HasDerivedProviders() bool { return g.derivedProviders() }

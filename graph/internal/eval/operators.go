@@ -88,8 +88,16 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 		if result, ok := compareCollections(left, right, expr.Op == hclsyntax.OpEqual); ok {
 			return result
 		}
+		if mayBeNumber(left, right) || mayBeNumber(right, left) {
+			return value.Compute([]value.Value{left, right}, caller(expr.Op.Impl)).Doubted(value.Likely)
+		}
 	}
 	return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(expr.Op.Impl)))
+}
+
+// mayBeNumber reports whether an unknown string is compared with a number. An id is a string only by convention.
+func mayBeNumber(id, other value.Value) bool {
+	return id.Kind() == value.Opaque && id.Seen().RawEquals(cty.UnknownVal(cty.String)) && other.Seen().Type() == cty.Number
 }
 
 // deciding returns an operand that settles && or || alone, and prefers one that does so now.
