@@ -2,19 +2,13 @@ package graph
 
 import (
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/agext/levenshtein"
-	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
-	"tfstage/graph/internal/eval"
-	"tfstage/graph/internal/value"
 	"tfstage/internal/addr"
-	"tfstage/internal/plan"
 )
 
 // These questions are about values that are known too early: the engine reads a
@@ -96,45 +90,6 @@ func (v *View) BuiltAlongside(source Source) (siblings []Node) {
 		}
 	}
 	return siblings
-}
-
-// Namesakes returns the pending instances that have one of the strings which a block is given.
-// For a provider, or a resource that stands for its provider, only paths of files count.
-func (v *View) Namesakes(n Node, ofProvider bool) []Source {
-	if b := v.deps.Block(n); ofProvider && (b == nil || b.Kind == config.Resource) {
-		n, _ = v.deps.ProviderOf(n)
-	}
-	given := map[string]bool{}
-	v.ask(func() {
-		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
-			for _, e := range b.Args {
-				collectStrings(scope.Eval(b, key, e), given)
-			}
-		})
-	})
-	var found []Source
-	for _, c := range v.facts.Values.Pending() {
-		b := v.deps.Block(NodeOf(c.Addr))
-		for name, raw := range plan.Open(c.After).Members {
-			isPath := strings.Contains(name, "file") || strings.Contains(name, "path")
-			texts := plan.Strings(raw)
-			if b != nil && b.Args[name] != nil && (isPath || !ofProvider) && len(texts) == 1 && given[path.Clean(texts[0])] && !v.Behind(c.Addr) {
-				found = append(found, Source{Addr: c.Addr, Attribute: name, Place: placeOf(b.Ranges[0])})
-				break
-			}
-		}
-	}
-	return found
-}
-
-func collectStrings(v value.Value, into map[string]bool) {
-	if text, known := v.Cty(); known && text.Type() == cty.String && !text.IsNull() && text.AsString() != "" {
-		into[path.Clean(text.AsString())] = true
-	}
-	items, _ := v.Items()
-	for _, item := range items {
-		collectStrings(item.Value(), into)
-	}
 }
 
 // Declared returns the pending instances that an address selects, whether or not the engine has reached them.

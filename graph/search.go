@@ -1,8 +1,8 @@
 package graph
 
 import (
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -95,6 +95,9 @@ func (v *View) PendingAbove(n Node) []Source {
 	return walk.found
 }
 
+// readsFile matches the built-in functions that fail on a missing file.
+var readsFile = regexp.MustCompile(`^(core::)?(templatefile|file(base64)?(md5|sha1|sha256|sha512)?)$`)
+
 // PathInputs returns the pending resources that the path refers to in calls of
 // file functions on one line of n.
 func (v *View) PathInputs(n Node, line int) []Source {
@@ -109,7 +112,7 @@ func (v *View) PathInputs(n Node, line int) []Source {
 		}
 		_ = hclsyntax.VisitAll(e.Syntax, func(node hclsyntax.Node) hcl.Diagnostics {
 			call, ok := node.(*hclsyntax.FunctionCallExpr)
-			if ok && strings.Contains(call.Name, "file") && len(call.Args) > 0 && call.Range().Start.Line <= line && line <= call.Range().End.Line {
+			if ok && readsFile.MatchString(call.Name) && len(call.Args) > 0 && call.Range().Start.Line <= line && line <= call.Range().End.Line {
 				paths = append(paths, &config.Expr{Syntax: call.Args[0]})
 			}
 			return nil

@@ -147,7 +147,9 @@ func withoutEchoes(blockers []graph.Blocker) []graph.Blocker {
 	untraced := func(b graph.Blocker) bool { return b.Flaw == nil && (len(b.Sources) == 0 || b.Sources[0].Fallback) }
 	missingFiles := map[graph.Place]bool{}
 	for _, b := range blockers {
-		missingFiles[b.Place] = missingFiles[b.Place] || b.Argument == "file"
+		// A provider's argument may be called "file" too.
+		unwritten := b.Argument == "file" && len(b.Sources) > 0 && b.Sources[0].Cause != ""
+		missingFiles[b.Place] = missingFiles[b.Place] || unwritten
 	}
 	return slices.DeleteFunc(blockers, func(b graph.Blocker) bool { return untraced(b) && missingFiles[b.Place] })
 }

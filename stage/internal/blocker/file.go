@@ -30,7 +30,7 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 		// A typo in a path must not apply anything, so a source has to be a likely writer.
 		writers := slices.DeleteFunc(v.PendingAbove(n), func(s graph.Source) bool {
 			change := v.Values().Change(s.Addr)
-			return change == nil || !names(change, missing)
+			return change == nil || !names(change, missing, v.Provisioned(s.Addr))
 		})
 		if len(writers) == 0 {
 			// Without a plan's values, the link in the configuration has to do.
@@ -58,9 +58,22 @@ func defersRead(v *graph.View, s graph.Source) bool {
 	})
 }
 
-// names reports whether a planned object holds the path of file or of a folder above it.
-func names(change *plan.Change, file string) bool {
-	return slices.ContainsFunc(plan.Strings(change.After), func(text string) bool {
-		return text != "" && strings.HasPrefix(file+"/", path.Clean(text)+"/")
-	})
+// These go by the last word of an attribute's name. A bare "path" is often one on a server, so it is no folder.
+var (
+	fileAttribute   = regexp.MustCompile(`(^|_)(file|filename|filepath|path)s?$`)
+	folderAttribute = regexp.MustCompile(`(^|_)(dir|directory|folder)$|(output|destination|target|local)_path$`)
+)
+
+// names reports whether a planned object holds the path of file, or of a folder above it, in an attribute
+// that is named for one. A provisioner may write wherever any attribute says.
+func names(change *plan.Change, file string, provisioned bool) bool {
+	for attribute, raw := range plan.Open(change.After).Members {
+		isFile, isFolder := provisioned || fileAttribute.MatchString(attribute), provisioned || folderAttribute.MatchString(attribute)
+		if slices.ContainsFunc(plan.Strings(raw), func(text string) bool {
+			return text != "" && (isFile && file == path.Clean(text) || isFolder && strings.HasPrefix(file, path.Clean(text)+"/"))
+		}) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,0 +1,71 @@
+package graph
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/addr"
+	"tfstage/internal/plan"
+)
+
+// These go by the last word of a name, so a profile is no file.
+var (
+	fileAttribute = regexp.MustCompile(`(^|_)(file|filename|filepath|path)s?$`)
+	fileSetting   = regexp.MustCompile(fileAttribute.String() + `|(^|_)(kubeconfig|credentials|ca_bundle)$`)
+)
+
+// Namesakes returns the pending instances that have one of the strings which a block is given.
+// For a provider, or a resource that stands for its provider, both sides have to name it as a file.
+func (v *View) Namesakes(n Node, ofProvider bool) []Source {
+	if b := v.deps.Block(n); ofProvider && (b == nil || b.Kind == config.Resource) {
+		n, _ = v.deps.ProviderOf(n)
+	}
+	given := map[string]bool{}
+	v.ask(func() {
+		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
+			for name, e := range b.Args {
+				eachString(name, scope.Eval(b, key, e), func(name, text string) {
+					if !ofProvider || fileSetting.MatchString(name) {
+						given[path.Clean(text)] = true
+					}
+				})
+			}
+		})
+	})
+	var found []Source
+	for _, c := range v.facts.Values.Pending() {
+		b, attributes := v.deps.Block(NodeOf(c.Addr)), plan.Open(c.After).Members
+		for _, name := range slices.Sorted(maps.Keys(attributes)) {
+			texts := plan.Strings(attributes[name])
+			counts := b != nil && b.Args[name] != nil && (!ofProvider || fileAttribute.MatchString(name))
+			if counts && len(texts) == 1 && texts[0] != "" && given[path.Clean(texts[0])] && !v.Behind(c.Addr) {
+				found = append(found, Source{Addr: c.Addr, Attribute: name, Place: placeOf(b.Ranges[0])})
+				break
+			}
+		}
+	}
+	return found
+}
+
+// eachString visits the strings in v, each with the innermost name that it stands under.
+func eachString(name string, v value.Value, visit func(name, text string)) {
+	if text, known := v.Cty(); known && text.Type() == cty.String && !text.IsNull() && text.AsString() != "" {
+		visit(name, text.AsString())
+	}
+	items, _ := v.Items()
+	for _, item := range items {
+		inner := name
+		if !v.Unkeyed() {
+			key, _ := item.Key.Cty()
+			inner = key.AsString()
+		}
+		eachString(inner, item.Value(), visit)
+	}
+}
