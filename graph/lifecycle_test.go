@@ -34,6 +34,7 @@ func TestOnlyARealTriggerMakesEveryPlanReplace(t *testing.T) {
 		"another maker's random":        {before: otherRandom, kind: "random_id", body: `keepers = { at = timestamp() }`, want: "cannot tell"},
 		"the ignored member":            {kind: "null_resource", body: "triggers = { at = timestamp() }\nlifecycle { ignore_changes = [triggers[\"at\"]] }", want: "no"},
 		"beside an ignored member":      {kind: "null_resource", body: "triggers = { at = timestamp(), b = 1 }\nlifecycle { ignore_changes = [triggers.b] }", want: "always"},
+		"members that cannot be told":   {kind: "null_resource", body: "triggers = jsondecode(timestamp())\nlifecycle { ignore_changes = [triggers.b] }", want: "cannot tell"},
 		"watching what changes":         {before: stamped, kind: "p_thing", body: `lifecycle { replace_triggered_by = [p.stamped.tags] }`, want: "always"},
 		"watching the whole":            {before: stamped, kind: "p_thing", body: `lifecycle { replace_triggered_by = [p.stamped] }`, want: "always"},
 		"watching another argument":     {before: stamped, kind: "p_thing", body: `lifecycle { replace_triggered_by = [p.stamped.name] }`, want: "no"},

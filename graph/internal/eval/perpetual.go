@@ -22,7 +22,7 @@ type perpetualKey struct {
 }
 
 // AlwaysReplaced returns the call, such as timestamp(), that makes every plan replace an instance, or nil.
-// It is not sure if only the name of an argument suggests that.
+// It is not sure if only the name of an argument suggests that, or if the call may be ignored.
 func (ev *Evaluator) AlwaysReplaced(a addr.Addr) (call *value.Origin, sure bool) {
 	if call = ev.always(perpetualKey{addr: a, replaced: true, suspect: true}); call == nil {
 		return nil, true
@@ -63,7 +63,8 @@ func (s *Scope) forcing(b *config.Block, question perpetualKey) []string {
 }
 
 // watchedWaits returns what the chosen arguments of an instance wait for, less what ignore_changes covers.
-func (e *env) watchedWaits(chosen func(argument string) bool) *value.Waits {
+// An argument whose ignored members cannot be told from the others counts only as a suspect.
+func (e *env) watchedWaits(chosen func(argument string) bool, suspect bool) *value.Waits {
 	var waits []*value.Waits
 	body := config.Body{Args: map[string]*config.Expr{}}
 	for _, name := range slices.Sorted(maps.Keys(e.block.Args)) {
@@ -72,7 +73,10 @@ func (e *env) watchedWaits(chosen func(argument string) bool) *value.Waits {
 		case len(ignored.members) == 0:
 			body.Args[name] = e.block.Args[name]
 		default:
-			members, _ := ignored.watched(e.eval(e.block.Args[name].Syntax))
+			members, told := ignored.watched(e.eval(e.block.Args[name].Syntax))
+			if !told && suspect {
+				body.Args[name] = e.block.Args[name]
+			}
 			for _, member := range slices.Sorted(maps.Keys(members)) {
 				waits = append(waits, members[member].Scan().Waits)
 			}
@@ -94,7 +98,7 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 		}
 		return !question.replaced || slices.Contains(forcing, name)
 	}
-	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).watchedWaits(counts).List() {
+	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).watchedWaits(counts, question.suspect).List() {
 		switch {
 		case wait.Doubt == value.Possible:
 		case wait.Kind == value.Impure || wait.Kind == value.Volatile:
