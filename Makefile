@@ -26,9 +26,9 @@ properties:
 	$(GOTEST) -v ./internal/dev/e2e -run Generated -generated.checks=$(RUNS) -rapid.seed=$(SEED)
 
 fuzz:
-	go test ./internal/addr -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
-	go test ./internal/addr -run '^$$' -fuzz FuzzKey -fuzztime $(FUZZTIME)
-	go test ./internal/diag -run '^$$' -fuzz FuzzParseText -fuzztime $(FUZZTIME)
+	go test ./internal/model/addr -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
+	go test ./internal/model/addr -run '^$$' -fuzz FuzzKey -fuzztime $(FUZZTIME)
+	go test ./internal/model/diag -run '^$$' -fuzz FuzzParseText -fuzztime $(FUZZTIME)
 
 bench:
 	go run ./internal/dev/bench $(BENCHFLAGS)

@@ -8,8 +8,8 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
-	"tfstage/internal/addr"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // Advise returns where the user can end a blocker's wait for a source, and what is known of how.

@@ -3,7 +3,7 @@ package graph
 import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Doubt says how sure it is that a source is needed.

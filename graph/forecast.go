@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"tfstage/graph/internal/config"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Forecast adds to the reported blockers those that the engine could not reach,

@@ -16,7 +16,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Dialect is how one engine reads and evaluates a configuration.

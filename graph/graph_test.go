@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"tfstage/internal/bug"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/bug"
+	"tfstage/internal/model/plan"
 )
 
 // Resources a.a, a.b and a.c are planned, each with an unknown "x" and a known "name".

@@ -3,8 +3,8 @@ package graph
 import (
 	"testing"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 const otherRandom = "terraform {\n required_providers {\n random = { source = \"acme/random\" }\n}\n}\n"

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/bug"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/bug"
 )
 
 // doubling returns locals in which l0 is step applied forty times to first.

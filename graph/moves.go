@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"tfstage/graph/internal/config"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Move is a change of address that a plan makes by itself.

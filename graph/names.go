@@ -1,8 +1,8 @@
 package graph
 
 import (
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // These name the shared types in the signatures of graph, runner, stage and state.

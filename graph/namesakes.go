@@ -11,8 +11,8 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // These go by the last word of a name, so a profile is no file.

@@ -7,8 +7,8 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Predicted returns a change for each instance that the engine could not plan, in order:

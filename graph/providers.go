@@ -7,8 +7,8 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 var providerBlock = regexp.MustCompile(`\bprovider(?:\s*["/]|\s+\w)|"provider"\s*:\s*[{\[]`)

@@ -8,7 +8,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // These questions are about values that are known too early: the engine reads a

@@ -12,7 +12,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // BlockedBy returns a blocker whose sources the caller found, or nothing if there are none.

@@ -6,7 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // GivesSet reports whether the configuration is sure to give a set to a part of an instance.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"tfstage/graph/internal/eval"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // No address leaves this package with a key that may be sensitive. Those that

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Block u.u is blocked, so the engine has planned neither p.late nor terraform_data.late.

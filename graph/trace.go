@@ -7,7 +7,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // question asks what one argument of a block waits for, in one module instance.

@@ -7,8 +7,8 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/rewrite"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 const (

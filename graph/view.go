@@ -9,9 +9,9 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
-	"tfstage/internal/addr"
-	"tfstage/internal/bug"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/bug"
+	"tfstage/internal/model/plan"
 )
 
 // Facts is what the engine has shown.

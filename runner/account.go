@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // completeAccount adds to a what the apply's events did not tell. Nothing that

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 )
 
 // Applied is what an apply really did, which can be less than its plan lists.

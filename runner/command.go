@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // command is one call of the engine, built but not started.

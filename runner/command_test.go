@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 func release(name string) Version {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/inputs"
+	"tfstage/internal/model/inputs"
 )
 
 // OpenTofu 1.8 to 1.10 take the key for the state from variables when they apply a saved plan, yet refuse

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Flag is one flag of a command line, or a positional argument.

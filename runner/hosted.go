@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"slices"
 
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // This file is about runs that a service such as HCP Terraform makes. Their saved plan is only a bookmark.

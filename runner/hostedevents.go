@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 )
 
 // A remote run has no events, so with -json these are made in their place.

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 )
 
 // hostedReader reads a command that may turn out to run on a service. The engine then

@@ -9,9 +9,9 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // humanReader reads the output that the engine writes for people. Planning in

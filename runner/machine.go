@@ -8,9 +8,9 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // machineReader reads the event stream of -json.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // narrator puts an apply's events in the words that the engine has for people.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // Diagnostic is one of the engine's errors or warnings.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // PlanRequest is how one plan differs from what the user asked for.

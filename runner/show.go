@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // Show returns a saved plan as JSON. It holds secrets in clear.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"tfstage/internal/plan"
+	"tfstage/internal/model/plan"
 )
 
 // unsavedState is where the engine leaves a state that its backend would not take.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/inputs"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
 )
 
 // assigned returns the names of the variables that flags set. Their files are private copies, with absolute paths.

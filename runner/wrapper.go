@@ -3,7 +3,7 @@ package runner
 import (
 	"regexp"
 
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // failureMark is how the wrapper scripts for GitHub Actions end a call that failed. The job's page shows it as an error.

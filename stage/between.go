@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"tfstage/internal/record"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/state"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"tfstage/internal/engine"
-	"tfstage/internal/record"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/owed"
 	"tfstage/state"
 )

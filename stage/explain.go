@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"
 )

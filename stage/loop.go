@@ -3,7 +3,7 @@ package stage
 import (
 	"context"
 
-	"tfstage/internal/stop"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"

@@ -7,10 +7,10 @@ import (
 	"maps"
 
 	"tfstage/graph"
-	"tfstage/internal/bug"
-	"tfstage/internal/diag"
-	"tfstage/internal/inputs"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/bug"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 )
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
-	"tfstage/internal/record"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
 	"tfstage/state"
 )

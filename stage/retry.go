@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"tfstage/internal/diag"
-	"tfstage/internal/record"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"

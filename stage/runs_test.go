@@ -18,9 +18,9 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"tfstage/internal/addr"
 	"tfstage/internal/dev/lab"
 	"tfstage/internal/engine"
+	"tfstage/internal/model/addr"
 	"tfstage/runner"
 	"tfstage/state"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/record"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/owed"
 	"tfstage/state"

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/record"
-	"tfstage/internal/timing"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/durations"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/state"
 )
@@ -51,7 +51,7 @@ type Options struct {
 	UntilEmpty bool
 	// Fastest lets ride along what shortens the run, by Timings. It overrules Eager.
 	Fastest bool
-	Timings timing.Table
+	Timings durations.Table
 	// CommandLine is kept with a saved stage.
 	CommandLine record.CommandLine
 }

@@ -16,8 +16,8 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/engine"
-	"tfstage/internal/inputs"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
 	"tfstage/runner"
 )
 

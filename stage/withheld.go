@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"tfstage/graph"
-	"tfstage/internal/plan"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
 )
 
 // A service gives a plan's JSON only to a workspace's admins. Others have its text and the state,

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Debt is a replacement that an applied stage triggered and a later one has to make.

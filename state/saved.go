@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // SavedStage is the note beside the saved plan of an early stage, or of a last one that a follow-up plan comes after.

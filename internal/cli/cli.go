@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/ui"
+	"tfstage/internal/cli/ui"
 	"tfstage/runner"
 )
 

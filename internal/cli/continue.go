@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/state"
 )

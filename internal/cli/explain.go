@@ -8,7 +8,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"tfstage/internal/inputs"
+	"tfstage/internal/model/inputs"
 	"tfstage/runner"
 	"tfstage/stage"
 )

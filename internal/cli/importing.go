@@ -14,9 +14,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/ui"
+	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 	"tfstage/runner"
 	"tfstage/stage"
 )

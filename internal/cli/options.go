@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/ui"
+	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/addr"
 	"tfstage/runner"
 	"tfstage/stage"
 )

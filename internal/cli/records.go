@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"tfstage/internal/ui"
+	"tfstage/internal/cli/ui"
 	"tfstage/stage"
 )
 

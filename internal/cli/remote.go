@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 	"tfstage/runner"
 	"tfstage/stage"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
 )

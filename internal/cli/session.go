@@ -10,9 +10,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"tfstage/internal/stop"
-	"tfstage/internal/timing"
-	"tfstage/internal/ui"
+	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/durations"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
 )
@@ -33,7 +33,7 @@ type session struct {
 	*invocation
 	planning
 	settings   *urfave.Context
-	timings    timing.Table
+	timings    durations.Table
 	started    time.Time
 	display    ui.Display
 	engine     *runner.Engine

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"tfstage/internal/record"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
 )
 

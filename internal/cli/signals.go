@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"tfstage/internal/ui"
+	"tfstage/internal/cli/ui"
 	"tfstage/runner"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strconv"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/inputs"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
 	"tfstage/runner"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/gocty"
 
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Expr is an argument. JSON is converted, so that there is one syntax to walk.

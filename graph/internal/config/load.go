@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/inputs"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/inputs"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"tfstage/graph/internal/config"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Node is a block in every instance of its module. A module call's node

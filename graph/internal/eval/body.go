@@ -9,7 +9,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // BodyWaits returns what any argument of one instance of b waits for.

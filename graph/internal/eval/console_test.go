@@ -21,7 +21,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/dev/lab"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/plan"
 )
 
 // notEvaluated are the built-ins that have no value at plan time, or that stay opaque.

@@ -10,8 +10,8 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/funcs"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Rules are the ways in which engines differ on what is unknown or sensitive.

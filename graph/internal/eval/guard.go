@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 
-	"tfstage/internal/bug"
+	"tfstage/internal/model/bug"
 )
 
 // Past one of these limits a question is left unanswered. docs/safety.md lists them.

@@ -11,7 +11,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/plan"
 )
 
 // ignored is what ignore_changes covers of one argument. A member counts as covered if any part of it is.

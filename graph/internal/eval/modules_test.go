@@ -15,10 +15,10 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
-	"tfstage/internal/bug"
 	"tfstage/internal/dev/lab"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/bug"
+	"tfstage/internal/model/plan"
 )
 
 type manifestEntry struct{ Key, Dir string }

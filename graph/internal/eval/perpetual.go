@@ -9,8 +9,8 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // perpetualKey asks what makes every plan change an instance.

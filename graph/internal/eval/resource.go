@@ -13,8 +13,8 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // instance is one resource instance under evaluation.

@@ -12,7 +12,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Scope is one instance of a module.

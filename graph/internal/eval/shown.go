@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"tfstage/graph/internal/config"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Evaluation goes by the real keys, so that a private one costs no precision.

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
-	"tfstage/internal/record"
+	"tfstage/internal/model/record"
 )
 
 // Candidate is one edit of a file.

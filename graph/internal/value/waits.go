@@ -5,7 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
 )
 
 // Doubt says how sure it is that a value waits for something.

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 )
 
 // Analysis is what blocks a whole plan. Its methods return new values.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // These errors are recorded text. Their shapes need a provider that the tests

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/stop"
 )
 
 // Declared is the cause of a source that no reference shows, and that the user or an earlier plan has named.

@@ -1,6 +1,6 @@
 package blocker
 
-import "tfstage/internal/diag"
+import "tfstage/internal/model/diag"
 
 // deferredRead is a data source that an apply read before something else in that apply was done.
 // A failed read changes nothing, so a new plan may get further.

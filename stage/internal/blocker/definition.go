@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // missingDefinition is a Kubernetes custom resource whose definition is not installed yet.

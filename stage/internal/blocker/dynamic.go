@@ -2,8 +2,8 @@ package blocker
 
 import (
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 )
 
 // rejectedDynamic is a provider's error about a resource with an unknown number of nested blocks.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // earlyRead is a read, an index or an attribute that fails on something which is about to change.

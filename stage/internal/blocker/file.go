@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // missingFile is a function that reads a file that a resource has yet to write.

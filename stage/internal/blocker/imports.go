@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // unknownImport is an import block whose id, identity, for_each or key is not known yet.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"regexp"
 
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // inconsistentPlan is an apply that found a value other than the one planned.

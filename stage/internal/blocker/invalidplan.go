@@ -4,8 +4,8 @@ import (
 	"regexp"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 )
 
 // invalidPlan is a provider that cannot plan a change while one of its arguments is unknown.

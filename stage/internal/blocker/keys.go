@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // unknownKeys is a count, for_each or enabled that is not known yet.

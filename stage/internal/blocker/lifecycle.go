@@ -2,7 +2,7 @@ package blocker
 
 import (
 	"tfstage/graph"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // unknownLifecycle is an action's condition or configuration, or a prevent_destroy, that is not known yet.

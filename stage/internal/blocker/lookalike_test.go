@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // stagesWriter reports whether an error on the first line of a configuration gets p.writer applied early.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"tfstage/graph"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // These errors are of releases that the lab lacks. Their words are from the engines' source.

@@ -3,7 +3,7 @@ package blocker
 import (
 	"strings"
 
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // earlyOutput is an output that some engines evaluate at the end of a targeted

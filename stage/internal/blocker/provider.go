@@ -2,7 +2,7 @@ package blocker
 
 import (
 	"tfstage/graph"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // unknownProvider is any error from a provider whose own settings are not known yet.

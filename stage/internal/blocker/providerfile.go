@@ -2,7 +2,7 @@ package blocker
 
 import (
 	"tfstage/graph"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // providerFile is a provider that fails while a file that its settings name is yet to be written.

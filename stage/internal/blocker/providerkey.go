@@ -2,7 +2,7 @@ package blocker
 
 import (
 	"tfstage/graph"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/diag"
 )
 
 // unknownProviderKey is OpenTofu's provider = name[key] with a key that is not known yet.

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 )
 
 // failedRefresh is any other read or evaluation that fails in the refresh pass of a destroy.

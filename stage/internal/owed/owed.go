@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 	"tfstage/state"
 )
 

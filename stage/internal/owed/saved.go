@@ -3,9 +3,9 @@ package owed
 import (
 	"slices"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/state"
 )
 

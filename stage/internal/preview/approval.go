@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Approval is a preview that was approved as a whole. The zero value covers nothing.

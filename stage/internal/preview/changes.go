@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Record returns the preview as reports have it.

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Key makes digests from which nothing can be guessed by someone who lacks it.

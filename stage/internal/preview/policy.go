@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Seen is the changes that the user's check of the preview has passed, with their values.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Leftovers sorts the changes of a plan that was made after the last stage.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/route"
 )
 

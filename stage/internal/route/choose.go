@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
 )
 

@@ -6,16 +6,16 @@ import (
 	"time"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/internal/pack"
-	"tfstage/internal/plan"
-	"tfstage/internal/record"
-	"tfstage/internal/timing"
 )
 
 // Clock is what tells how long stages take.
 type Clock struct {
-	Timings     timing.Table
+	Timings     durations.Table
 	Parallelism int
 }
 

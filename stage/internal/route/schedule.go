@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 	"tfstage/stage/internal/blocker"
 )
 

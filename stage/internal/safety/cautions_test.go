@@ -5,8 +5,8 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 func TestAnOldObjectThatAStageDeletesIsNotAlsoSaidToGoLater(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/diag"
-	"tfstage/internal/plan"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/route"
 )

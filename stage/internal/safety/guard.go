@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/record"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 )
 
 // Consent is what the user has agreed to have destroyed early.

@@ -5,9 +5,9 @@ package safety
 
 import (
 	"tfstage/graph"
-	"tfstage/internal/addr"
-	"tfstage/internal/plan"
-	"tfstage/internal/stop"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/route"
 )

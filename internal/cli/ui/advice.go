@@ -1,0 +1,207 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/model/record"
+	"tfstage/stage"
+)
+
+// wait is one source of one blocker, with the advice on it.
+type wait struct {
+	blocker graph.Blocker
+	source  graph.Source
+	advice  record.Advice
+	name    string // of the source, as the text has it
+}
+
+func waitsOf(o *stage.Outlook, blocker int) []wait {
+	b := o.Blockers[blocker]
+	waits := make([]wait, len(b.Sources))
+	for i, source := range b.Sources {
+		waits[i] = wait{b, source, o.Advice[blocker][i], sourceName(source)}
+	}
+	return waits
+}
+
+// wording is the sentences for one cause. They can name {hop}, {place}, {source} and {block}, which is the source's.
+type wording struct {
+	why, fix string
+	// inModule says what a downloaded module does with the value, if the cause can lie in one.
+	inModule string
+}
+
+const (
+	afterApply = "{source}, which is known only after apply."
+	// Known arguments would only move the read to a time when there is nothing to find.
+	fixRead = "Take the keys from what {block} is given, and not from reading it back. Do not just let the read happen at plan time: " +
+		"it would come too early. If you keep the data source for other values, give it a depends_on for {block}."
+)
+
+var wordings = map[graph.Cause]wording{
+	graph.Try: {
+		why:      "{hop} at {place} has no result while any part of its argument is unknown, and that holds " + afterApply,
+		fix:      "Use lookup(), or a typed variable with optional() attributes, in its place; or keep computed values out of what it is given.",
+		inModule: "passes it through {hop}, where one unknown part makes all of it unknown",
+	},
+	graph.DependsOn: {
+		why: "The {hop} at {place} puts off a data source for as long as {block} has a change pending.",
+		fix: "Move that depends_on to the resources that have to come after {block}, or have them refer to one of its attributes. " +
+			"If the data source looks for what {block} creates, it has to keep its depends_on; then take the keys from somewhere else.",
+		inModule: "puts off a data source with a depends_on",
+	},
+	graph.DataSource: {
+		why:      "{hop} at {place} is read only during apply, because it refers to {block}, which has a change pending.",
+		fix:      fixRead,
+		inModule: "gives it to a data source, which then cannot be read before apply",
+	},
+	"read_condition": {
+		why:      "The {hop} at {place} makes the read wait for everything above it, and {block} has a change pending.",
+		fix:      fixRead,
+		inModule: "gives it to a data source, whose {hop} puts off the read",
+	},
+	graph.Function: {
+		why:      "{hop} at {place} has no result until all elements are known, and one is " + afterApply,
+		fix:      "Call it on names that are written in the configuration, and look the computed values up by those names afterwards.",
+		inModule: "passes it to {hop}, which needs every element",
+	},
+	graph.Condition: {
+		why:      "The condition at {place} tests " + afterApply,
+		fix:      "Test a separate true or false variable, which you set yourself, and not the computed value. If the test always holds, leave it out.",
+		inModule: "tests it to decide what to create",
+	},
+	graph.ComputedKey: {
+		why:      "The keys at {place} are made from " + afterApply,
+		fix:      "Make it a map whose keys are written in the configuration, with the computed values as its values.",
+		inModule: "makes keys of it",
+	},
+	graph.Direct: {
+		why:      "The instances are decided by " + afterApply,
+		fix:      "Derive them from the same input that {block} is given, and not from its result.",
+		inModule: "decides its instances by it",
+	},
+	graph.Provider: {
+		why: "The provider's settings come from " + afterApply,
+		fix: "Move what runs on this provider into a configuration of its own, and apply that after the one with {block}.",
+	},
+	graph.Definition: {
+		why: "{block} defines this kind, and the provider cannot plan it before the server has the definition.",
+		fix: "Move {block} into a configuration of its own, and apply that before this one.",
+	},
+	"lifecycle_setting": {
+		why: "A lifecycle setting has to be known at plan time, and this one comes from " + afterApply,
+		fix: "Decide with a variable, or with an argument that {block} is given, and not with its result.",
+	},
+	"early_read": {
+		why: "This is worked out at plan time, while {block} has yet to change. That is a guess: a typo would look the same.",
+		fix: "Use the attributes of {block} in place of looking it up; or give the data source, or its module, a depends_on for {block}.",
+	},
+	"declared": {
+		why: "{block} is declared to come first.",
+		fix: "If something reads it, refer to it there, or give that block a depends_on for it.",
+	},
+	graph.File: {
+		why: "{block} writes the file during apply, but it is read at plan time.",
+		fix: "Use the content attribute of {block}, or read the file with a local_file data source that has a depends_on for it.",
+	},
+}
+
+var rewriteFixes = map[record.Rewrite]string{
+	record.KeyByPosition: "Key by position, as below, or better by names of your own. Whatever looks these up by key has to use the new keys.",
+	record.DropTry:       "Leave out the try(): its argument cannot fail.",
+	record.UseLookup:     "Use lookup(), which leaves the other values alone.",
+	record.UseInput:      "Use the input of {block}. Its output will be the same.",
+}
+
+var droppedIf = map[string]string{"distinct": "no two elements are equal", "compact": "no element is empty or null", "sort": "the order does not matter"}
+
+// otherArgument is for an argument that is given the unknown value itself, and decides no instances.
+var otherArgument = wording{
+	why:      "This has to be known at plan time, but it comes from " + afterApply,
+	fix:      "Give it a value that is known at plan time, such as an argument of {block}. Or add it in a later change, once {block} exists.",
+	inModule: "needs it at plan time",
+}
+
+func (w wait) wording() wording {
+	cause := w.source.Spread().Spread
+	if cause == graph.Direct && !slices.Contains([]string{"count", "for_each", "enabled"}, w.blocker.Argument) {
+		return otherArgument
+	}
+	return wordings[cause]
+}
+
+func (w wait) filled(text string) string {
+	spread, block := w.source.Spread(), withoutKeys(w.source.Addr.String())
+	return strings.NewReplacer("{hop}", withoutKeys(spread.Name), "{place}", spread.Place.String(), "{source}", w.name, "{block}", block).Replace(text)
+}
+
+func (w wait) why() string {
+	a, words := w.advice, w.wording()
+	switch {
+	case w.source.Fallback:
+		return w.filled("It was found by reference: the blocked expression leads to {source}, but what is unknown there was not traced.")
+	case a.ByInput && words.inModule != "":
+		return fmt.Sprintf("The input %s at %s comes from %s The module %s.", a.Edit.Input, a.Edit.Place, w.filled(afterApply), w.filled(words.inModule))
+	case a.Downloaded != "" && words.inModule != "":
+		return fmt.Sprintf("%s is known only after apply, and %s %s.", w.name, a.Downloaded, w.filled(words.inModule))
+	}
+	return w.filled(words.why)
+}
+
+func (w wait) fix() string {
+	a, cause, words := w.advice, w.source.Spread().Spread, w.wording()
+	var text string
+	switch {
+	case w.source.Fallback:
+		return "If it is the cause, derive the instances from values that are written in the configuration."
+	case a.Rewrite == record.DropFunction:
+		text = fmt.Sprintf("Leave out %s(). The result is the same as long as %s.", a.Function, droppedIf[a.Function])
+	case a.Rewrite != 0:
+		text = w.filled(rewriteFixes[a.Rewrite])
+	case a.Downloaded != "" && (cause == graph.DataSource || cause == "read_condition" || cause == graph.DependsOn):
+		return w.filled(fmt.Sprintf("%s takes keys from a read that has to come after {block}, so a known input would only make that read come too early. "+
+			"Use an input of the module that gives those keys directly, or apply it from a configuration of its own.", a.Downloaded))
+	case a.ByInput && words.inModule != "":
+		text = w.inputFix() + w.earlyReadWarning()
+	case a.Downloaded != "" && words.inModule != "":
+		return fmt.Sprintf("The cause is inside %s. Look for a release, a setting or an output of it without that. Until then it needs stages.", a.Downloaded)
+	case cause == graph.ComputedKey && a.UsesKey:
+		text = words.fix + " Then use each.value where the block has each.key."
+	case w.source.Cause == "" && (cause == graph.Condition || cause == graph.Direct || cause == graph.Try):
+		text = w.filled(words.fix) + w.earlyReadWarning()
+	default:
+		text = w.filled(words.fix)
+	}
+	if a.HasObjects && (cause == graph.ComputedKey || a.Rewrite == record.KeyByPosition) {
+		text += " This block has objects already: add a moved block for each, or new keys replace them."
+	}
+	return text
+}
+
+func (w wait) inputFix() string {
+	a := w.advice
+	known := a.Edit.Input + " only values that are known at plan time, for example built from names that you choose."
+	if len(a.OtherInputs) == 0 {
+		return "Give " + known + " Or create that part outside the module."
+	}
+	others := mapped(a.OtherInputs, func(input record.Input) string {
+		if input.Description == "" {
+			return input.Name
+		}
+		return fmt.Sprintf("%s (%q)", input.Name, strings.Join(strings.Fields(input.Description), " "))
+	})
+	return fmt.Sprintf("In place of %s, try the module's input %s. Or give %s", a.Edit.Input, strings.Join(others, ", or "), known)
+}
+
+func (w wait) earlyReadWarning() string {
+	a := w.advice
+	if a.Reader == "" {
+		return ""
+	}
+	return fmt.Sprintf(" With known values, %s would be read before %s exists, so also add depends_on = [%s] to %s.",
+		a.Reader, withoutKeys(w.source.Addr.String()), cmp.Or(a.ComesAfter, "what passes it in"), a.Edit.Module)
+}

@@ -1,0 +1,160 @@
+package ui
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+	"tfstage/stage"
+)
+
+// applies returns the stages that reached the engine's apply.
+func applies(r *stage.Result) []*stage.Stage {
+	return slices.DeleteFunc(slices.Clone(r.Stages), func(s *stage.Stage) bool { return s.Applied == nil })
+}
+
+func total(r *stage.Result) (sum runner.Counts) {
+	for _, s := range applies(r) {
+		sum = sum.Plus(s.Applied.Counts)
+	}
+	return sum
+}
+
+// closingLine totals all stages in the engine's own form.
+func closingLine(r *stage.Result, how Invocation) string {
+	if how.Destroy {
+		return fmt.Sprintf("Destroy complete! Resources: %d destroyed.", total(r).Remove)
+	}
+	return "Apply complete! Resources: " + tally(total(r)) + "."
+}
+
+// Finish implements Display.
+func (t *Text) Finish(r *stage.Result, how Invocation) {
+	t.stopBar()
+	applying := how.Applies
+	switch {
+	case r.Stop != nil:
+		t.diagnostics(r.Stop.Diagnostics, false)
+		t.Errorf("\n")
+		t.styled(true, red, "tfstage: "+r.Stop.Message)
+		if applying {
+			t.Errorf("\n%s", kept(r))
+		}
+	case how.Command == "plan":
+		t.planned(r, how)
+	case applying && r.Outcome == stage.Incomplete:
+		t.printf("\n")
+		t.styled(false, yellow, "More stages remain: the configuration is only partly applied.")
+	case applying:
+		t.complete(r, how)
+	}
+	if len(r.Owed) > 0 && (applying || r.Stop != nil) {
+		t.Errorf("\nThese replacements are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
+	}
+	if len(r.WaitingRuns) > 0 {
+		t.Errorf("\nThese remote runs are left waiting, or are still running. Discard any that is not to be applied:\n  %s\n", strings.Join(r.WaitingRuns, "\n  "))
+	}
+	if applying && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
+		t.write(r.Stop != nil, clean(nextStep(r, how), false))
+	}
+}
+
+func nextStep(r *stage.Result, how Invocation) string {
+	when := "To go on from here"
+	switch {
+	case slices.ContainsFunc(applies(r), func(s *stage.Stage) bool { return s.Applied.StateUnsaved }):
+		when = "Only once errored.tfstate is pushed"
+	case how.Refused && len(r.Owed) > 0:
+		return "\nIn another folder, pass each of them with -replace.\n"
+	case how.Refused:
+		return ""
+	}
+	return "\n" + when + ", run:\n  " + how.Resume + "\n"
+}
+
+func (t *Text) complete(r *stage.Result, how Invocation) {
+	line, outputs, stages := closingLine(r, how), "", applies(r)
+	if len(stages) > 0 {
+		last := stages[len(stages)-1].Applied
+		outputs = last.Outputs
+		if len(stages) == 1 && !how.Destroy && last.Summary != "" {
+			line = last.Summary
+		}
+	}
+	// The colour starts on the line before, as the engine's does, so that scripts still find this one.
+	t.styled(false, green, "\n"+line)
+	if outputs != "" {
+		t.engine(false, outputs+reset)
+	}
+}
+
+// deletedAndMissing returns the objects whose replacement got no further than deleting them.
+func deletedAndMissing(stages []record.Stage) []addr.Addr {
+	missing := map[addr.Addr]bool{}
+	for _, s := range stages {
+		unfinished := map[addr.Addr]bool{}
+		for _, c := range s.Changes {
+			unfinished[c.Addr] = unfinished[c.Addr] || c.Action == "replace" && !c.Applied
+		}
+		for _, c := range s.Changes {
+			if c.Applied && c.Action == "delete" && unfinished[c.Addr] {
+				missing[c.Addr] = true
+			} else if c.Applied {
+				delete(missing, c.Addr)
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(missing), addr.Addr.Compare)
+}
+
+// kept says what exists now that the run has stopped short.
+func kept(r *stage.Result) string {
+	stages := applies(r)
+	if len(stages) == 0 {
+		return "No stage was applied.\n"
+	}
+	text := "Applied and kept (nothing is rolled back):\n"
+	if gone := deletedAndMissing(mapped(stages, (*stage.Stage).Record)); len(gone) > 0 {
+		text = "Deleted, and not created again:\n" + listed("  ", gone, addr.Addr.String) + "\n" + text
+	}
+	for _, s := range stages {
+		part := ""
+		if s.Applied.Failed {
+			part = ", in part"
+		}
+		done := slices.DeleteFunc(s.Record().Changes, func(c record.Change) bool { return !c.Applied })
+		text += fmt.Sprintf("  Stage %d%s: %s\n%s", s.Number, part, tally(s.Applied.Counts), listed("    ", done, changeInShort))
+		var unfinished []addr.Addr
+		for a := range s.Applied.Begun {
+			if s.Applied.Done[a] == "" && a.Managed() {
+				unfinished = append(unfinished, a)
+			}
+		}
+		slices.SortFunc(unfinished, addr.Addr.Compare)
+		text += listed("    ", unfinished, func(a addr.Addr) string { return "not finished, and may exist as tainted: " + a.String() })
+	}
+	return text
+}
+
+func (t *Text) planned(r *stage.Result, how Invocation) {
+	if r.Outcome == stage.Incomplete {
+		t.printf("\n")
+		t.styled(false, yellow, fmt.Sprintf("This plan is partial: only stage %d can be applied as it stands. The rest is planned again after it.", r.Stages[0].Number))
+	}
+	switch {
+	case len(r.Stages) == 0:
+		t.printf("\nNo changes. The state is empty, so there is nothing to destroy.\n")
+	case how.Out == "":
+	case r.Outcome == stage.Incomplete:
+		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
+			"Or add -continue, to go on for as long as each stage stays inside this preview.\n", how.Out, how.ApplyOut)
+	case how.HasNote:
+		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it, for -until-empty. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
+	default:
+		t.printf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
+	}
+}

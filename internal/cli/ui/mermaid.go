@@ -1,0 +1,143 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"tfstage/internal/model/record"
+	"tfstage/stage"
+)
+
+// Mermaid by default rejects more than 500 edges or 50,000 characters.
+const (
+	maxEdges        = 450
+	maxDiagramBytes = 45_000
+	maxLabelRunes   = 300
+)
+
+// diagram is a flowchart whose labels can hold anything.
+type diagram struct {
+	text    strings.Builder
+	budget  int
+	nodes   map[string]string
+	edges   map[string]bool
+	clipped bool
+}
+
+func newDiagram(budget int) *diagram {
+	d := &diagram{budget: budget, nodes: map[string]string{}, edges: map[string]bool{}}
+	d.text.WriteString("flowchart LR\n")
+	return d
+}
+
+// label writes every character that Mermaid or HTML could act on as a number.
+func label(lines ...string) string {
+	var text strings.Builder
+	for i, line := range lines {
+		if i > 0 {
+			text.WriteString("<br/>")
+		}
+		runes := []rune(clean(line, false))
+		for _, r := range runes[:min(len(runes), maxLabelRunes)] {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ._-,/()", r) {
+				text.WriteRune(r)
+			} else {
+				fmt.Fprintf(&text, "#%d;", r)
+			}
+		}
+	}
+	return `"` + text.String() + `"`
+}
+
+func (d *diagram) full() bool {
+	d.clipped = d.clipped || len(d.edges) >= maxEdges || d.text.Len() >= d.budget
+	return d.clipped
+}
+
+// node returns the id of the node with these lines, or nothing if the diagram is full.
+func (d *diagram) node(lines ...string) string {
+	text := label(lines...)
+	if d.nodes[text] == "" && !d.full() {
+		d.nodes[text] = fmt.Sprintf("n%d", len(d.nodes))
+		fmt.Fprintf(&d.text, "  %s[%s]\n", d.nodes[text], text)
+	}
+	return d.nodes[text]
+}
+
+func (d *diagram) edge(from, arrow, to string) {
+	if line := fmt.Sprintf("  %s %s %s\n", from, arrow, to); from != "" && to != "" && from != to && !d.edges[line] && !d.full() {
+		d.edges[line] = true
+		d.text.WriteString(line)
+	}
+}
+
+func (d *diagram) String() string {
+	if d.clipped {
+		return d.text.String() + "  more[" + label("more than a diagram can hold, see the JSON") + "]\n"
+	}
+	return d.text.String()
+}
+
+func (d *diagram) stageNode(title string, targets []record.Target) string {
+	if len(targets) == 0 {
+		return d.node(title, "everything else")
+	}
+	const most = 8
+	lines := append([]string{title}, mapped(targets[:min(len(targets), most)], targetInShort)...)
+	if len(targets) > most {
+		lines = append(lines, fmt.Sprintf("and %d more", len(targets)-most))
+	}
+	return d.node(lines...)
+}
+
+func explainDiagram(o *stage.Outlook) string {
+	d := newDiagram(maxDiagramBytes)
+	var stages []string
+	switch {
+	case len(o.Blockers) == 0:
+		d.node("Nothing is blocked")
+	case o.Obstacle != "":
+		d.node("Staging cannot help", o.Obstacle)
+	default:
+		for i, s := range withLast(o.Preview.Stages) {
+			stages = append(stages, d.stageNode(stageTitle(i, o), s.Targets))
+			if i > 0 {
+				d.edge(stages[i-1], "==>", stages[i])
+			}
+		}
+	}
+	for index, b := range o.Blockers {
+		blocked := d.node("blocked", blockerName(blockerHeading(b)))
+		for _, w := range waitsOf(o, index) {
+			source := w.source
+			at := d.node(sourceName(source), source.Place.String())
+			if source.Round > 0 && source.Round <= len(stages) {
+				d.edge(stages[source.Round-1], "-.->", at)
+			}
+			for i := len(source.Path) - 1; i >= 0; i-- {
+				next := d.node(source.Path[i].Name, source.Path[i].Place.String())
+				d.edge(at, "-->", next)
+				at = next
+			}
+			d.edge(at, "-->", blocked)
+			d.edge(blocked, "-.-", d.node(w.why(), "Lasting fix at "+w.advice.Edit.String(), w.fix()))
+		}
+	}
+	return d.String()
+}
+
+// runDiagram shows each stage with what it unblocked.
+func runDiagram(stages []record.Stage, budget int) string {
+	d := newDiagram(budget)
+	var previous string
+	for _, s := range stages {
+		node := d.stageNode(fmt.Sprintf("Stage %d", s.Number), s.Targets)
+		d.edge(previous, "==>", node)
+		for _, b := range s.Blockers[:min(len(s.Blockers), 10)] {
+			d.edge(node, "-. unblocks .->", d.node(b.Address))
+		}
+		previous = node
+	}
+	return d.String()
+}

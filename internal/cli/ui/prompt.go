@@ -1,0 +1,115 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"tfstage/internal/model/record"
+	"tfstage/stage"
+)
+
+// Prompter asks the loop's questions on the console.
+type Prompter struct {
+	*Console
+	AutoApprove bool
+	Input       bool // false for -input=false
+	Destroy     bool
+	RefreshOnly bool
+	Workspace   string
+}
+
+// Approve implements stage.Approver.
+func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
+	if err := p.failure(); err != nil {
+		return &stage.Stop{Outcome: stage.Interrupted, Message: fmt.Sprintf("stage %d could not be shown (%s), so it was not applied; run again with somewhere for the output to go", s.Number, err)}
+	}
+	if p.AutoApprove || s.Record().Covered {
+		return nil
+	}
+	unanswered := func(why string) error {
+		return &stage.Stop{Outcome: stage.Declined, Message: fmt.Sprintf("stage %d needs approval, but %s; answer \"yes\", or pass -auto-approve", s.Number, why)}
+	}
+	if !p.Input {
+		return unanswered("input is turned off")
+	}
+	question, effect := "Do you want to perform these actions", "The actions described above will be performed."
+	switch {
+	case p.Destroy:
+		question, effect = "Do you really want to destroy all resources", "Everything listed above will be destroyed. There is no undo."
+	case p.RefreshOnly:
+		question, effect = "Would you like to update the state to reflect these changes", "No real object will be changed."
+	case s.Early() && s.Record().Approves == record.Exception:
+		effect = fmt.Sprintf("This approves stage %d only. A later stage is asked about unless it stays inside the preview.", s.Number)
+	case s.Early() && s.Record().Approves == record.WholePreview:
+		question, effect = "Do you want to perform all of these actions", "This approves every stage that stays inside the preview above. One that does not is asked about."
+	case s.Early():
+		effect = fmt.Sprintf("This approves stage %d only. The next stage is shown and asked about after it.", s.Number)
+	}
+	if p.Workspace != "default" {
+		question += fmt.Sprintf(" in workspace %q", p.Workspace)
+	}
+	answer, err := p.ask(ctx, question+"?", effect+"\n  Only 'yes' will be accepted to approve.", false)
+	if err != nil {
+		return unanswered("the input has ended")
+	}
+	if answer != "yes" {
+		return &stage.Stop{Outcome: stage.Declined, Message: fmt.Sprintf("stage %d was not approved", s.Number)}
+	}
+	return nil
+}
+
+// Variable implements stage.Approver.
+func (p *Prompter) Variable(ctx context.Context, name, description string, sensitive bool) (string, bool) {
+	if !p.Input {
+		return "", false
+	}
+	answer, err := p.ask(ctx, "var."+name, description, sensitive)
+	return answer, err == nil
+}
+
+func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool) (string, error) {
+	p.stopBar()
+	fd, read := int(p.In.Fd()), p.readLine
+	if p.Interactive() {
+		// What was typed during an apply is no answer to a plan that had not been shown.
+		dropTypedAhead(fd)
+		if modes, err := term.GetState(fd); err == nil && secret {
+			defer func() { _ = term.Restore(fd, modes) }() // an interrupt leaves the echo off
+			read = func() ([]byte, error) { return term.ReadPassword(fd) }
+		}
+	}
+	p.printf("\n")
+	p.styled(false, bold, question)
+	if detail != "" {
+		p.printf("  %s\n", detail)
+	}
+	p.printf("\n  Enter a value: ")
+	defer p.printf("\n")
+	var line []byte
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = read()
+		ended <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-ended:
+		return strings.TrimRightFunc(string(line), unicode.IsSpace), err
+	}
+}
+
+// readLine reads byte by byte, so that the next answer stays in the input.
+func (p *Prompter) readLine() ([]byte, error) {
+	var line []byte
+	for next := make([]byte, 1); ; line = append(line, next[0]) {
+		if _, err := p.In.Read(next); err != nil || next[0] == '\n' {
+			return line, err
+		}
+	}
+}

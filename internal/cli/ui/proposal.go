@@ -1,0 +1,72 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tfstage/internal/model/record"
+)
+
+// proposalOf returns the Markdown for a blocked plan: all that is proposed, of which nothing has been applied.
+func proposalOf(run report) string {
+	p := *run.Preview
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n## tfstage %s: a proposal in %s\n\n", run.Command, plural(len(p.Stages)+1, "stage"))
+	total := totalLines(p)
+	fmt.Fprintf(&text, "**%s**\n\n- %s\n\n", total[0], strings.Join(mapped(total[1:], escaped), "\n- "))
+	if p.Times != nil {
+		fmt.Fprintf(&text, "Expected time of each stage: %s.\n\n", strings.Join(mapped(p.Times.Seconds, about), ", "))
+	}
+	for _, address := range run.Waiting {
+		fmt.Fprintf(&text, "Run left waiting: %s\n\n", code(address))
+	}
+	text.WriteString("| Stage | Targets | Planned | Forecast | Cannot be planned yet |\n| --- | --- | ---: | ---: | ---: |\n")
+	stages := withLast(p.Stages)
+	stages[len(stages)-1].Number = p.LastStage
+	text.WriteString(within(tableBudget, mapped(stages, func(s record.Stage) string {
+		counts := map[record.Certainty]int{}
+		for _, c := range p.Changes {
+			if c.Stage == s.Number {
+				counts[c.Certainty]++
+			}
+		}
+		return fmt.Sprintf("| %d | %s | %d | %d | %d |", s.Number, targetsCell(s), counts[record.ByEngine], counts[record.ByForecast], counts[record.Unknown])
+	})) + "\n")
+	deletions := slices.DeleteFunc(slices.Clone(p.Changes), func(c record.PreviewChange) bool {
+		return !record.Change{Action: cmp.Or(c.Expected, c.Action)}.Destroys()
+	})
+	if len(deletions) > 0 {
+		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, mapped(deletions, previewLine)))
+	}
+	if cautions := cautionLines(p.Stages[:1]); len(cautions) > 0 {
+		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(cautionsBudget, cautions))
+	}
+	fmt.Fprintf(&text, "```mermaid\n%s```\n\n%s", runDiagram(stages, diagramBudget), previewDetails(p, changesBudget))
+	return text.String()
+}
+
+func previewDetails(p record.Preview, budget int) string {
+	lines := mapped(p.Changes, previewLine)
+	for _, action := range p.Actions {
+		lines = append(lines, "- Invoke "+code(action.Address))
+	}
+	return fmt.Sprintf("<details><summary>The preview: %s</summary>\n\n%s\n</details>\n", plural(len(lines), "change"), within(budget, lines))
+}
+
+func previewLine(c record.PreviewChange) string {
+	address := code(c.Addr.String())
+	if c.Deposed != "" {
+		address += " (deposed object)"
+	}
+	switch {
+	case c.Certainty == record.Unknown:
+		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))
+	case c.Certainty == record.ByForecast:
+		return fmt.Sprintf("- Stage %d: create %s (forecast)", c.Stage, address)
+	case c.Action == "update" || c.Action == "replace":
+		return fmt.Sprintf("- Stage %d: %s %s: %s", c.Stage, c.Action, address, escaped(strings.Join(c.Attributes, ", ")))
+	}
+	return fmt.Sprintf("- Stage %d: %s %s", c.Stage, c.Action, address)
+}

@@ -1,0 +1,70 @@
+package ui
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
+	"tfstage/internal/model/record"
+	"tfstage/stage"
+	"tfstage/state"
+)
+
+// formatVersion is that of the report and of explain's JSON. See docs/formats.md.
+const formatVersion = 1
+
+type report struct {
+	FormatVersion int               `json:"format_version"`
+	Command       string            `json:"command"`
+	Outcome       stage.Outcome     `json:"outcome"`
+	Message       string            `json:"message,omitempty"`
+	Errors        []state.Problem   `json:"errors,omitempty"`
+	Started       time.Time         `json:"started"`
+	Seconds       float64           `json:"seconds"`
+	Stages        []record.Stage    `json:"stages"`
+	Preview       *record.Preview   `json:"preview,omitempty"`
+	Owed          []string          `json:"owed_replacements"`
+	Waiting       []string          `json:"waiting_runs,omitempty"`
+	Earlier       []durations.Entry `json:"earlier_durations,omitempty"`
+
+	applies bool
+	closing string // the totals, as the terminal has them
+}
+
+// mapped never returns nil, so that JSON shows an empty list.
+func mapped[From, To any](from []From, convert func(From) To) []To {
+	to := make([]To, len(from))
+	for i, entry := range from {
+		to[i] = convert(entry)
+	}
+	return to
+}
+
+func newReport(r *stage.Result, how Invocation) report {
+	doc := report{
+		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
+		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Owed: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
+		Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
+	}
+	if r.Outlook != nil && r.Outlook.Preview.LastStage > 1 {
+		doc.Preview = &r.Outlook.Preview
+	}
+	if r.Stop != nil {
+		doc.Message = r.Stop.Message
+	}
+	return doc
+}
+
+// WriteReport writes a run as JSON. It holds addresses and places, and no value.
+func WriteReport(w io.Writer, r *stage.Result, how Invocation) error {
+	return writeJSON(w, newReport(r, how))
+}
+
+func writeJSON[T any](w io.Writer, document T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}

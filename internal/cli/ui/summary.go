@@ -1,0 +1,185 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"tfstage/internal/model/record"
+	"tfstage/stage"
+)
+
+// The bytes that each part of a summary may take. Together they stay under
+// 60,000, which leaves room in a pull request's comment.
+const (
+	messageBudget   = 4_000
+	tableBudget     = 8_000
+	deletionsBudget = 12_000
+	diagramBudget   = 8_000
+	cautionsBudget  = 8_000
+	changesBudget   = 12_000
+	previewBudget   = 6_000
+)
+
+// escaped makes text that a user wrote inert in Markdown, tables and HTML.
+func escaped(text string) string {
+	var safe strings.Builder
+	inWord := false
+	for _, r := range clean(text, false) {
+		wordy := unicode.IsLetter(r) || unicode.IsDigit(r)
+		switch {
+		// An underscore that follows a letter cannot open emphasis.
+		case wordy || r == '_' && inWord || strings.ContainsRune(" .,;-/='\"()", r):
+			safe.WriteRune(r)
+		case r == '\n':
+			safe.WriteString("<br>")
+		default:
+			fmt.Fprintf(&safe, "&#%d;", r)
+		}
+		inWord = wordy
+	}
+	return safe.String()
+}
+
+func code(text string) string { return "<code>" + escaped(text) + "</code>" }
+
+// within joins as many lines as fit the budget, and counts the others.
+func within(budget int, lines []string) string {
+	var text strings.Builder
+	for i, line := range lines {
+		if text.Len()+len(line) > budget {
+			fmt.Fprintf(&text, "\n… and %d more.\n", len(lines)-i)
+			break
+		}
+		text.WriteString(line + "\n")
+	}
+	return text.String()
+}
+
+// WriteSummary writes a run as Markdown for a pull request or a job summary.
+func WriteSummary(w io.Writer, r *stage.Result, how Invocation) error {
+	_, err := io.WriteString(w, summaryOf(newReport(r, how)))
+	return err
+}
+
+func summaryOf(run report) string {
+	if !run.applies && run.Preview != nil && run.Message == "" {
+		return proposalOf(run)
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n## tfstage %s: %s\n\n%s\n", run.Command, heading(run), within(messageBudget, verdict(run)))
+	if len(run.Stages) == 0 {
+		return text.String()
+	}
+	text.WriteString("| Stage | Status | Targets | Add | Change | Destroy | Seconds |\n| --- | --- | --- | ---: | ---: | ---: | ---: |\n")
+	text.WriteString(within(tableBudget, mapped(run.Stages, stageRow)) + "\n")
+	deletions, changes := changeLines(run.Stages, run.applies)
+	if len(deletions) > 0 {
+		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
+	}
+	if cautions := cautionLines(run.Stages); len(cautions) > 0 {
+		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(cautionsBudget, cautions))
+	}
+	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
+	fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
+	if run.Preview != nil && run.Outcome != stage.Converged {
+		text.WriteString("\n" + previewDetails(*run.Preview, previewBudget))
+	}
+	return text.String()
+}
+
+func heading(run report) string {
+	if !run.applies && len(run.Stages) > 0 && run.Outcome == stage.Converged {
+		return "a proposal in 1 stage"
+	}
+	return string(run.Outcome)
+}
+
+func verdict(run report) []string {
+	var lines []string
+	switch {
+	case run.Message != "":
+		lines = append(lines, "Stopped: "+escaped(run.Message)+".\n")
+	case run.Outcome == stage.Incomplete:
+		lines = append(lines, "**Partial:** more stages remain.")
+	case run.Command == "plan":
+		lines = append(lines, "Nothing is blocked: this plan is complete.")
+	case run.Command == "explain":
+		lines = append(lines, "Nothing is blocked.")
+	default:
+		lines = append(lines, run.closing)
+	}
+	for _, a := range deletedAndMissing(run.Stages) {
+		lines = append(lines, "- **Deleted, and not created again:** "+code(a.String()))
+	}
+	for _, a := range run.Owed {
+		lines = append(lines, "- Replacement still owed: "+code(a))
+	}
+	for _, address := range run.Waiting {
+		lines = append(lines, "- Run left waiting: "+code(address))
+	}
+	for _, problem := range run.Errors {
+		lines = append(lines, "- Error: "+escaped(problem.Summary+" "+problem.Place))
+	}
+	return lines
+}
+
+func stageRow(s record.Stage) string {
+	changes := s.Changes
+	if s.Status != record.Planned {
+		changes = slices.DeleteFunc(slices.Clone(changes), func(c record.Change) bool { return !c.Applied })
+	}
+	counts := countsOf(changes)
+	status := strings.ReplaceAll(string(s.Status), "_", " ")
+	return fmt.Sprintf("| %d | %s | %s | %d | %d | %d | %.1f |", s.Number, status, targetsCell(s), counts.Add, counts.Change, counts.Remove, s.Seconds)
+}
+
+func targetsCell(s record.Stage) string {
+	targets := "everything else"
+	if len(s.Targets) > 0 {
+		targets = code(s.Targets[0].Addr.String())
+	}
+	if len(s.Targets) > 1 {
+		targets += fmt.Sprintf(" and %d more", len(s.Targets)-1)
+	}
+	return targets
+}
+
+func changeLines(stages []record.Stage, applies bool) (deletions, changes []string) {
+	for _, s := range stages {
+		for _, c := range s.Changes {
+			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(c.Addr.String()))
+			if applies && !c.Applied {
+				line += " (not applied)"
+			}
+			changes = append(changes, line)
+			if c.Destroys() {
+				deletions = append(deletions, line)
+			}
+		}
+		for _, action := range s.Actions {
+			changes = append(changes, fmt.Sprintf("- Stage %d: invoke %s", s.Number, code(action.Address)))
+		}
+	}
+	for _, c := range stages[len(stages)-1].CautionsOf(record.LaterDestroy) {
+		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(c.Addr.String())))
+	}
+	return deletions, changes
+}
+
+func cautionLines(stages []record.Stage) []string {
+	var lines []string
+	for _, s := range stages {
+		// What comes later stands among the deletions.
+		s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy })
+		for _, group := range cautionGroups(s) {
+			lines = append(lines, fmt.Sprintf("- Stage %d. %s", s.Number, escaped(group.heading)))
+			for _, entry := range group.entries {
+				lines = append(lines, "  - "+escaped(entry))
+			}
+		}
+	}
+	return lines
+}

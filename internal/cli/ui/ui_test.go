@@ -1,0 +1,52 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
+	"tfstage/stage"
+)
+
+func TestCleanLetsOnlyHarmlessColoursThrough(t *testing.T) {
+	const text = "\x1b[32mok\x1b[8m\x1b]0;x\a\u009b\u202e\rx\r\n\t\xff"
+	const rest = `ok\u001b]0;x\u0007\u009b\u202e\u000dx` + "\n\t\ufffd"
+	if plain, coloured := clean(text, false), clean(text, true); plain != rest || coloured != "\x1b[32m"+rest {
+		t.Errorf("got %q and %q", plain, coloured)
+	}
+}
+
+func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
+	result := &stage.Result{Outcome: stage.Failed, Stop: &stage.Stop{
+		Message: "stopped", Diagnostics: []diag.Diagnostic{{Summary: "Denied", Detail: "hunter2", Raw: "hunter2", File: "main.tf", Line: 3}},
+	}}
+	run := newReport(result, Invocation{Command: "apply"})
+	for number := range 100 {
+		s := record.Stage{Number: number + 1}
+		for i := range 100 {
+			a := addr.Addr{Name: "a.b", Key: addr.Name(fmt.Sprintf("%d </details> | [x](y) @me _z_ ``` %s", i, strings.Repeat("<", 50)))}
+			s.Targets, s.Changes = append(s.Targets, record.Target{Addr: a}), append(s.Changes, record.Change{Addr: a, Action: "delete"})
+			s.Cautions = append(s.Cautions, record.Caution{Kind: record.EarlyDestroy, Addr: a, Dependents: []addr.Addr{a}})
+		}
+		run.Stages = append(run.Stages, s)
+	}
+	var report strings.Builder
+	if WriteReport(&report, result, Invocation{}) != nil {
+		t.Fatal("cannot write")
+	}
+	text := summaryOf(run)
+	if len(text) >= 60_000 || !strings.Contains(text, "more.") || !strings.Contains(text, "Denied main.tf&#58;3") {
+		t.Errorf("the summary has %d bytes, or does not say what it left out", len(text))
+	}
+	for phrase, want := range map[string]int{"</details>": 1, "```": 2, "[x]": 0, "@me": 0, "hunter2": 0} {
+		if got := strings.Count(text, phrase); got != want {
+			t.Errorf("%q appears %d times, want %d", phrase, got, want)
+		}
+	}
+	if strings.Contains(report.String(), "hunter2") {
+		t.Error("the report holds a diagnostic's detail")
+	}
+}

@@ -1,0 +1,102 @@
+// Package durations tells how long a change is expected to take, from how long earlier ones took.
+package durations
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"tfstage/internal/model/addr"
+)
+
+// Table is the durations of earlier changes. The zero value has none.
+type Table struct {
+	// Asked is set when the user has named the source of the durations, and so expects to see times.
+	Asked bool
+
+	entries   []Entry // newest first
+	byAddress map[key]time.Duration
+	byGroup   map[key][]time.Duration // by block and by type, in order
+}
+
+type key struct{ action, name string }
+
+// Entry is how long one change took.
+type Entry struct {
+	Addr    addr.Addr `json:"address"`
+	Action  string    `json:"action"`
+	Seconds float64   `json:"seconds"`
+}
+
+// New returns a table. Of two entries for one change, the later counts. One with no duration is left out.
+func New(entries []Entry) Table {
+	t := Table{byAddress: map[key]time.Duration{}, byGroup: map[key][]time.Duration{}}
+	for _, entry := range slices.Backward(entries) {
+		own := key{entry.Action, entry.Addr.String()}
+		if _, later := t.byAddress[own]; later || entry.Seconds <= 0 {
+			continue
+		}
+		t.entries = append(t.entries, entry)
+		t.byAddress[own] = time.Duration(entry.Seconds * float64(time.Second))
+		for _, group := range groupsOf(entry.Addr) {
+			t.byGroup[key{entry.Action, group}] = append(t.byGroup[key{entry.Action, group}], t.byAddress[own])
+		}
+	}
+	for _, durations := range t.byGroup {
+		slices.Sort(durations)
+	}
+	return t
+}
+
+// groupsOf returns the block of an instance, in any instance of its module, and then its type.
+func groupsOf(a addr.Addr) []string { return []string{a.Module.Path() + " " + a.Name, typeOf(a)} }
+
+func typeOf(a addr.Addr) string {
+	resourceType, _, _ := strings.Cut(a.Name, ".")
+	return resourceType
+}
+
+// Passed returns the durations that the user has given, for the next report to keep. Past a limit, the oldest go.
+func (t Table) Passed() []Entry {
+	const most = 20_000
+	if !t.Asked {
+		return nil
+	}
+	oldestFirst := slices.Clone(t.entries[:min(len(t.entries), most)])
+	slices.Reverse(oldestFirst)
+	return oldestFirst
+}
+
+// Empty reports whether there is no duration at all.
+func (t Table) Empty() bool { return len(t.byAddress) == 0 }
+
+// Of returns how long a change is expected to take, and whether that rests on an earlier one.
+func (t Table) Of(a addr.Addr, action string) (expected time.Duration, measured bool) {
+	// Most of a replacement is its creation, so each can stand in for the other.
+	actions := []string{action, map[string]string{"create": "replace", "replace": "create"}[action]}
+	for _, action := range actions {
+		if expected, found := t.byAddress[key{action, a.String()}]; found {
+			return expected, true
+		}
+	}
+	for _, group := range groupsOf(a) {
+		for _, action := range actions {
+			if durations := t.byGroup[key{action, group}]; len(durations) > 0 {
+				return durations[len(durations)/2], true
+			}
+		}
+	}
+	return guess(typeOf(a)), false
+}
+
+// slowTypes are the endings that the large clouds use for what takes minutes.
+var slowTypes = regexp.MustCompile(`_(eks_cluster|(container|kubernetes|rds|msk|redshift|elasticache|docdb)_cluster|cluster_instance|` +
+	`(db|database)_instance|flexible_server|node_group|node_pool|replication_group|search_domain|distribution|(nat|network|application)_gateway)$`)
+
+func guess(resourceType string) time.Duration {
+	if slowTypes.MatchString(resourceType) {
+		return 5 * time.Minute
+	}
+	return 2 * time.Second
+}

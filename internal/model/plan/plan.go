@@ -1,0 +1,264 @@
+// Package plan indexes the JSON form of a saved plan or a state. Values stay
+// undecoded until someone asks, which keeps a plan of any size cheap.
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"tfstage/internal/model/addr"
+)
+
+// Change is what a plan does to one resource instance.
+type Change struct {
+	Addr         addr.Addr
+	MovedFrom    addr.Addr // zero unless a move is pending
+	Actions      tfjson.Actions
+	Deposed      bool
+	DeposedKey   string // tells the deposed objects of one instance apart
+	Importing    bool
+	Import       string   // the id or the identity that is imported, as JSON
+	Triggered    bool     // replace_triggered_by caused it
+	ForcedBy     []string // the arguments that force a replacement
+	Before       json.RawMessage
+	After        json.RawMessage
+	AfterUnknown json.RawMessage
+	Sensitive    json.RawMessage
+
+	// Predicted is set when the change is tfstage's own guess for an instance that the engine could not plan.
+	Predicted bool
+	// MayBeDeleted is set when it cannot be told whether such an instance keeps its key.
+	MayBeDeleted bool
+	// FailsAt is the place of a precondition that such an instance will not meet, or of
+	// a replace_triggered_by that names a resource with no instance. The engine rejects both.
+	FailsAt string
+}
+
+// Subject tells an instance's current object from its old ones.
+type Subject struct {
+	Addr    addr.Addr
+	Deposed bool
+}
+
+// Subject returns what the change is to.
+func (c *Change) Subject() Subject { return Subject{c.Addr, c.Deposed} }
+
+// Pending reports whether the change alters a real object.
+func (c *Change) Pending() bool { return c.Addr.Managed() && !c.Actions.NoOp() }
+
+// Destroys reports whether the change deletes or replaces an object.
+func (c *Change) Destroys() bool { return slices.Contains(c.Actions, tfjson.ActionDelete) }
+
+// Replaces reports whether a new object takes the place of the old, which is deleted or forgotten.
+func (c *Change) Replaces() bool {
+	return len(c.Actions) == 2 && slices.Contains(c.Actions, tfjson.ActionCreate)
+}
+
+// Removes reports whether the instance is gone afterwards.
+func (c *Change) Removes() bool { return c.Actions.Delete() || c.Actions.Forget() }
+
+// Moves reports whether the instance gets a new address.
+func (c *Change) Moves() bool { return c.MovedFrom != addr.Addr{} }
+
+// SameValues reports whether both changes plan the same object.
+func (c *Change) SameValues(other *Change) bool {
+	return bytes.Equal(c.After, other.After) && bytes.Equal(c.AfterUnknown, other.AfterUnknown)
+}
+
+// Verb names the change in one word.
+func (c *Change) Verb() string {
+	switch {
+	case c.Replaces():
+		return "replace"
+	case c.Actions.NoOp() && c.Importing:
+		return "import"
+	case c.Actions.NoOp() && c.Moves():
+		return "move"
+	case len(c.Actions) == 0:
+		return string(tfjson.ActionNoop)
+	default:
+		return string(c.Actions[0])
+	}
+}
+
+// Object is a resource instance in a state.
+type Object struct {
+	Addr      addr.Addr
+	Values    json.RawMessage
+	Sensitive json.RawMessage
+	Tainted   bool
+	DependsOn []string // the blocks that it was applied after, directly or not, without keys
+}
+
+// Invocation is a planned run of an action block.
+type Invocation struct {
+	Action  string    // its address
+	Trigger addr.Addr // the resource instance whose lifecycle starts it; zero if the user asked for it
+	Event   string
+}
+
+// Basis says how much of a configuration a Plan's values cover.
+type Basis uint8
+
+// The bases.
+const (
+	// Partial is a state, or a plan of a part. Nothing tells what else is pending, so sources are found by reference.
+	Partial Basis = iota
+	// WholePlan is a plan of everything, failed or not.
+	WholePlan
+	// Forecast is an older whole plan with the results of later stages laid over it.
+	Forecast
+	// StateToDestroy is a state whose instances are all that there will be.
+	StateToDestroy
+)
+
+// CoversAll reports whether the values tell what is pending in every block that the engine can reach.
+func (b Basis) CoversAll() bool { return b == WholePlan || b == Forecast }
+
+// Plan is a plan's changes with the state that it starts from. The zero value is empty.
+type Plan struct {
+	Basis         Basis
+	Changes       []*Change
+	Objects       []*Object
+	Deposed       []*Object   // old objects that a create-before-destroy has yet to delete
+	Replace       []addr.Addr // what the plan was asked to replace
+	Drifted       []addr.Addr // changed or gone since the last refresh
+	Variables     map[string]json.RawMessage
+	Defaults      map[string]json.RawMessage // of the variables that have one
+	Complete      bool                       // the engine says that the plan has no targets and leaves nothing for later
+	OutputsChange bool
+	Invocations   []Invocation
+	// Withheld is set when Changes was read from text, and is all that is known.
+	Withheld bool
+
+	changes   map[addr.Addr]*Change
+	objects   map[addr.Addr]*Object
+	changesOf map[block][]*Change
+	objectsOf map[block][]*Object
+}
+
+type block struct{ path, name string }
+
+// New indexes changes and objects. Of two entries for one instance the first counts.
+func New(changes []*Change, objects []*Object) *Plan {
+	p := &Plan{
+		changes: make(map[addr.Addr]*Change, len(changes)), changesOf: map[block][]*Change{},
+		objects: make(map[addr.Addr]*Object, len(objects)), objectsOf: map[block][]*Object{},
+	}
+	for _, c := range changes {
+		if !c.Deposed {
+			if p.changes[c.Addr] != nil {
+				continue
+			}
+			p.changes[c.Addr] = c
+		}
+		b := block{c.Addr.Module.Path(), c.Addr.Name}
+		p.Changes, p.changesOf[b] = append(p.Changes, c), append(p.changesOf[b], c)
+	}
+	for _, o := range objects {
+		if p.objects[o.Addr] == nil {
+			b := block{o.Addr.Module.Path(), o.Addr.Name}
+			p.Objects, p.objects[o.Addr], p.objectsOf[b] = append(p.Objects, o), o, append(p.objectsOf[b], o)
+		}
+	}
+	return p
+}
+
+// ErrWithheld is a remote plan whose JSON the service would not give.
+var ErrWithheld = errors.New("the service would not give the plan's JSON, which takes admin access to the workspace")
+
+// FromOutline returns what stands in for such a plan.
+func FromOutline(changes []*Change) *Plan {
+	p := New(changes, nil)
+	p.Withheld = true
+	return p
+}
+
+// As returns the same values with another basis.
+func (p *Plan) As(basis Basis) *Plan {
+	same := *p
+	same.Basis = basis
+	return &same
+}
+
+// Change returns the change to an instance's current object, or nil.
+func (p *Plan) Change(a addr.Addr) *Change { return p.changes[a] }
+
+// Object returns an instance as the state has it, or nil.
+func (p *Plan) Object(a addr.Addr) *Object { return p.objects[a] }
+
+// ChangesOf returns the changes to a block, in every instance of its module.
+func (p *Plan) ChangesOf(modulePath, name string) []*Change {
+	return p.changesOf[block{modulePath, name}]
+}
+
+// ObjectsOf returns the objects of a block, in every instance of its module.
+func (p *Plan) ObjectsOf(modulePath, name string) []*Object {
+	return p.objectsOf[block{modulePath, name}]
+}
+
+// Pending returns the changes that alter real objects.
+func (p *Plan) Pending() []*Change {
+	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return !c.Pending() })
+}
+
+// Unplanned returns the managed objects for which there is no change.
+func (p *Plan) Unplanned() []*Object {
+	return slices.DeleteFunc(slices.Clone(p.Objects), func(o *Object) bool { return !o.Addr.Managed() || p.Change(o.Addr) != nil })
+}
+
+// RemovalsIn returns the instances that are deleted or forgotten in the module at a path, or in one inside it.
+func (p *Plan) RemovalsIn(modulePath string) []addr.Addr {
+	var removed []addr.Addr
+	for _, c := range p.Changes {
+		if c.Pending() && c.Removes() && strings.HasPrefix(c.Addr.Module.Path()+".", modulePath+".") {
+			removed = append(removed, c.Addr)
+		}
+	}
+	return removed
+}
+
+// Remaining returns the instances that there are after the plan, in order.
+func (p *Plan) Remaining() []addr.Addr {
+	var remaining []addr.Addr
+	for _, c := range p.Changes {
+		if !c.Removes() {
+			remaining = append(remaining, c.Addr)
+		}
+	}
+	for _, o := range p.Objects {
+		if p.Change(o.Addr) == nil {
+			remaining = append(remaining, o.Addr)
+		}
+	}
+	slices.SortFunc(remaining, addr.Addr.Compare)
+	return remaining
+}
+
+// Advance returns what is left of p once the instances in applied are as in
+// state. The changes in newer, from a later plan, take the place of older ones.
+func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change) *Plan {
+	left := slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool {
+		return applied[c.Addr] || c.Removes() && state.Object(c.Addr) == nil
+	})
+	objects := slices.Clone(state.Objects)
+	for _, o := range p.Objects {
+		// A targeted apply stores only the data sources that it needed.
+		if !o.Addr.Managed() {
+			objects = append(objects, o)
+		}
+	}
+	advanced := New(append(slices.Clone(newer), left...), objects)
+	advanced.Basis, advanced.Variables = Forecast, p.Variables
+	return advanced
+}
+
+// HasDefault reports whether a root variable has the value that it would have if it were not given.
+func (p *Plan) HasDefault(variable string) bool {
+	return p.Defaults[variable] != nil && bytes.Equal(p.Defaults[variable], p.Variables[variable])
+}

@@ -1,0 +1,106 @@
+package record
+
+import "tfstage/internal/model/addr"
+
+// Preview is all that is known of a blocked run before its first apply.
+type Preview struct {
+	// Stages is the early stages expected, and LastStage the number of the one after them.
+	Stages    []Stage `json:"-"`
+	LastStage int     `json:"last_stage"`
+	// Partial is set when the engine saved no failed plan, so that only the first stage's changes are known.
+	Partial bool            `json:"partial,omitempty"`
+	Changes []PreviewChange `json:"changes"`
+	Actions []Action        `json:"actions,omitempty"`
+	Times   *Times          `json:"times,omitempty"`
+	// Unattended is why the run would be refused with nobody at a terminal, if it would.
+	Unattended string `json:"unattended_refusal,omitempty"`
+}
+
+// Times is how long a preview's stages are expected to take, without the time for planning.
+type Times struct {
+	Seconds []float64 `json:"seconds"` // of each stage, the last included
+	// Measured and Guessed count the changes with and without an earlier one to go by.
+	Measured int `json:"measured"`
+	Guessed  int `json:"guessed"`
+}
+
+// Certainty is how a change of a preview is known.
+type Certainty string
+
+// The certainties.
+const (
+	ByEngine   Certainty = "planned"  // the engine planned it
+	ByForecast Certainty = "forecast" // a creation behind a blocker
+	Unknown    Certainty = "unknown"  // an existing object behind a blocker
+)
+
+// PreviewChange is what is known to happen to one instance, or to all that a [*] stands for.
+type PreviewChange struct {
+	Addr addr.Addr `json:"address"`
+	// Deposed is the key of an old object that a create-before-destroy has left, if the change is to that.
+	Deposed    string    `json:"deposed,omitempty"`
+	Action     string    `json:"action"`
+	Stage      int       `json:"stage"`
+	Certainty  Certainty `json:"certainty"`
+	Attributes []string  `json:"attributes"` // the names of those that change
+	// Expected is the action that tfstage predicts for an Unknown object, if any.
+	Expected string `json:"expected_action,omitempty"`
+}
+
+// Review is what a later run needs to tell whether it stays inside a saved stage's preview.
+// Its digests are keyed by the saved plan, so nothing can be guessed from them without it.
+type Review struct {
+	Workspace string `json:"workspace"`
+	// Backend has a digest of each setting of the backend. It is nil in a review of an earlier release.
+	Backend map[string]string `json:"backend,omitempty"`
+	// Files has a digest of each configuration file, and for a remote plan of each automatic variable file.
+	Files map[string]string `json:"files"`
+	Digests
+	// Guarded is what any expected stage destroys early without having been allowed to.
+	Guarded []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
+	// Variables names those that a remote plan was given here. Its others are the workspace's own.
+	Variables []string `json:"variables,omitempty"`
+	// Ephemeral names the ephemeral variables that the plan was given.
+	Ephemeral []string `json:"ephemeral_variables,omitempty"`
+	// Commands is those that the plan had from the environment, with a digest for their text, which may hold a secret.
+	Commands []Command `json:"commands,omitempty"`
+	// Flags is those of the plan that later stages have to keep, other than variables.
+	Flags []string `json:"flags,omitempty"`
+}
+
+// Digests is what the planned changes of a preview are known to be. It holds no value.
+type Digests struct {
+	// Values has a digest of each known value, whatever its place in a list.
+	Values map[addr.Addr][]string `json:"values"`
+	// Layouts has those places, for each attribute with a list that is known only in part.
+	Layouts map[addr.Addr]map[string]Layout `json:"layouts,omitempty"`
+	// Imports has a digest of what each import names. It is nil in a review of an earlier release.
+	Imports map[addr.Addr]string `json:"imports,omitzero"`
+}
+
+// Layout is where the known parts of a value stand. At most one field is set; with none, the value is unknown.
+type Layout struct {
+	Digest  string            `json:"digest,omitempty"`
+	Members map[string]Layout `json:"members,omitempty"` // by a digest of the name
+	Items   []Layout          `json:"items,omitempty"`
+}
+
+// CommandLine is the words that a run was asked for with. A saved stage keeps them.
+type CommandLine struct {
+	Typed []string // without the values of variables
+	Kept  []string // as in Review
+	// Commands is all of the run's commands, and Unkept those of them that Kept lacks.
+	Commands, Unkept []Command
+}
+
+// Command is the value of -check, -check-preview or -between.
+type Command struct {
+	Flag string `json:"flag"`
+	Text string `json:"text"`
+}
+
+// EarlyRead is a data source that is read at plan time, below resources that the same run changes.
+type EarlyRead struct {
+	Addr  addr.Addr   `json:"address"`
+	Below []addr.Addr `json:"below"`
+}

@@ -1,0 +1,188 @@
+// Package record is the one account of a stage. The terminal, the report, the
+// summary, the event stream, the journal and a saved stage are all made from
+// it. It holds addresses and places, and never a value.
+package record
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+)
+
+// Stage is one saved plan. An early one has targets; the last has only the user's own.
+type Stage struct {
+	Number   int       `json:"number"`
+	Early    bool      `json:"early"`
+	Status   Status    `json:"status"`
+	Targets  []Target  `json:"targets"`
+	Blockers []Blocker `json:"blockers"` // those that it unblocks, or brings nearer to that
+	Changes  []Change  `json:"changes"`
+	Cautions []Caution `json:"cautions"`
+	Actions  []Action  `json:"actions,omitempty"`
+	// Covered is set when the approval of the preview stands for this stage.
+	Covered bool `json:"covered_by_preview,omitempty"`
+	// Approves is what a yes to this stage stands for.
+	Approves Scope `json:"-"`
+	// Expected is the number of the last stage, as far as can be told.
+	Expected int     `json:"stages_expected,omitempty"`
+	Seconds  float64 `json:"seconds"`
+}
+
+// Scope is what one approval stands for.
+type Scope uint8
+
+// The scopes.
+const (
+	ThisStage    Scope = iota // the next one is asked about
+	WholePreview              // every stage that stays inside it
+	Exception                 // this stage, after which an earlier approval of the preview holds again
+)
+
+// Filled returns s with an empty list in place of each missing one, since JSON would show null.
+func (s Stage) Filled() Stage {
+	s.Targets, s.Blockers = append([]Target{}, s.Targets...), append([]Blocker{}, s.Blockers...)
+	s.Changes, s.Cautions = append([]Change{}, s.Changes...), append([]Caution{}, s.Cautions...)
+	for i, caution := range s.Cautions {
+		s.Cautions[i].Dependents = append([]addr.Addr{}, caution.Dependents...)
+	}
+	return s
+}
+
+// CautionsOf returns the cautions of one kind.
+func (s Stage) CautionsOf(kind CautionKind) []Caution {
+	return slices.DeleteFunc(slices.Clone(s.Cautions), func(c Caution) bool { return c.Kind != kind })
+}
+
+// Status is how far a stage got.
+type Status string
+
+// The statuses.
+const (
+	Planned       Status = "planned"
+	PartlyApplied Status = "partly_applied"
+	Applied       Status = "applied"
+)
+
+// Reason is why an address is a target.
+type Reason string
+
+// The reasons, strongest first.
+const (
+	Needed   Reason = "needed"   // the engine or the plan's values prove it
+	Forecast Reason = "forecast" // expected to be needed
+	Fallback Reason = "fallback" // referred to, so perhaps needed
+	Safety   Reason = "safety"   // leaving it out would change the outcome
+	Eager    Reason = "eager"    // rides along
+)
+
+// Target is an address that a stage is limited to.
+type Target struct {
+	Addr   addr.Addr `json:"address"`
+	Reason Reason    `json:"reason"`
+	Why    string    `json:"why,omitempty"` // set for Safety
+}
+
+// Place is a line in a configuration file.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Blocker is a block that cannot be planned yet.
+type Blocker struct {
+	Address  string `json:"address"`
+	Argument string `json:"argument"`
+	Place
+	Forecast bool `json:"forecast"` // the engine has not reached it
+	// WaitsFor is its first source, Through what spread that one's unknown value, and Others how many more there are.
+	WaitsFor string `json:"waits_for,omitempty"`
+	Through  string `json:"through,omitempty"`
+	Others   int    `json:"other_sources,omitempty"`
+	// ByReference is set when it is only known to refer to that source.
+	ByReference bool `json:"by_reference,omitempty"`
+}
+
+// Change is what a stage does to one instance.
+type Change struct {
+	Addr    addr.Addr `json:"address"`
+	Action  string    `json:"action"` // create, update, replace, delete, import, move or forget
+	Applied bool      `json:"applied"`
+	Seconds float64   `json:"seconds,omitempty"` // how long the engine took over it
+}
+
+// Destroys reports whether an object goes away.
+func (c Change) Destroys() bool { return c.Action == "delete" || c.Action == "replace" }
+
+// ChangesIn lists what a plan does.
+func ChangesIn(values *plan.Plan) []Change {
+	var changes []Change
+	for _, c := range values.Changes {
+		if verb := c.Verb(); verb != "no-op" && c.Addr.Managed() {
+			changes = append(changes, Change{Addr: c.Addr, Action: verb})
+		}
+	}
+	return changes
+}
+
+// Action is one run of an action block.
+type Action struct {
+	Address string    `json:"address"`
+	Trigger addr.Addr `json:"trigger"` // the instance whose lifecycle starts it, if any
+	Event   string    `json:"event,omitempty"`
+}
+
+// ActionsIn lists the actions that a plan invokes.
+func ActionsIn(values *plan.Plan) []Action {
+	var actions []Action
+	for _, invocation := range values.Invocations {
+		actions = append(actions, Action{invocation.Action, invocation.Trigger, invocation.Event})
+	}
+	return actions
+}
+
+// CautionKind is a way in which a stage differs from a plain apply.
+type CautionKind string
+
+// The kinds of caution.
+const (
+	EarlyDestroy   CautionKind = "early_destroy"   // deleted or replaced before the rest can be planned
+	Repeats        CautionKind = "repeats"         // replaced in every plan, so it runs in several stages
+	Unanswered     CautionKind = "unanswered"      // one of those two, for all that tfstage can tell
+	ChangedFile    CautionKind = "changed_file"    // an input that changed during the run
+	LaterDestroy   CautionKind = "later_destroy"   // deleted or replaced in a later stage
+	OutsidePreview CautionKind = "outside_preview" // a change that the approved preview does not cover
+	Guess          CautionKind = "guess"           // a blocker that may as well be a mistake in the configuration
+	MayDestroy     CautionKind = "may_destroy"     // deleted in a later early stage if its key turns out to change
+	Unrefreshed    CautionKind = "unrefreshed"     // a destroy that was planned without refresh
+)
+
+// Caution is something to know before approving a stage.
+type Caution struct {
+	Kind       CautionKind `json:"kind"`
+	Addr       addr.Addr   `json:"address"` // empty for a file, or for the stage as a whole
+	Action     string      `json:"action,omitempty"`
+	Dependents []addr.Addr `json:"dependents"`       // they point at the old object until a later stage
+	Stage      int         `json:"stage,omitempty"`  // set if that is a later early stage
+	Detail     string      `json:"detail,omitempty"` // how it differs from the preview
+	Function   string      `json:"function,omitempty"`
+	File       string      `json:"file,omitempty"`
+	Line       int         `json:"line,omitempty"`
+}
+
+type stageKey struct{}
+
+// WithStage returns the context for a user's command that is about a stage.
+func WithStage(ctx context.Context, s Stage) context.Context {
+	return context.WithValue(ctx, stageKey{}, s)
+}
+
+// StageIn returns the stage that WithStage was given.
+func StageIn(ctx context.Context) Stage {
+	s, _ := ctx.Value(stageKey{}).(Stage)
+	return s
+}
