@@ -4,6 +4,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // Doubt says how sure it is that a source is needed.
@@ -49,20 +50,20 @@ type Hop struct {
 }
 
 // Cause is a way in which an unknown value comes to block a plan.
-type Cause string
+type Cause = record.Cause
 
 // The causes.
 const (
-	Try         = Cause(value.Try)
-	DependsOn   = Cause(value.DependsOn)
-	DataSource  = Cause(value.DataSource)
-	Function    = Cause(value.Function)
-	Condition   = Cause(value.Condition)
-	ComputedKey = Cause(value.ComputedKey)
-	Direct      = Cause("computed_value")
-	Provider    = Cause("provider_settings")
-	Definition  = Cause("custom_resource")
-	File        = Cause("generated_file")
+	Try         = record.Try
+	DependsOn   = record.DependsOn
+	DataSource  = record.DataSource
+	Function    = record.Function
+	Condition   = record.Condition
+	ComputedKey = record.ComputedKey
+	Direct      = record.Direct
+	Provider    = record.Provider
+	Definition  = record.Definition
+	File        = record.File
 )
 
 // Spread returns what did most to turn the source into a blocker, and where.
@@ -70,7 +71,7 @@ func (s Source) Spread() Hop {
 	if s.Cause != "" {
 		return Hop{Name: s.Addr.String(), Place: s.Place, Spread: s.Cause}
 	}
-	for _, cause := range []Cause{DependsOn, Try, Cause(value.Check), DataSource, Function, Condition, ComputedKey} {
+	for _, cause := range []Cause{DependsOn, Try, record.ReadCondition, DataSource, Function, Condition, ComputedKey} {
 		for i := len(s.Path) - 1; i >= 0; i-- {
 			if s.Path[i].Spread == cause {
 				return s.Path[i]

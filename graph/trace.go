@@ -8,6 +8,7 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // question asks what one argument of a block waits for, in one module instance.
@@ -159,7 +160,7 @@ func (v *View) UnknownLifecycle(nodes []Node) []Blocker {
 	})
 	for _, b := range found {
 		for i := range b.Sources {
-			b.Sources[i].Cause = "lifecycle_setting"
+			b.Sources[i].Cause = record.LifecycleSetting
 		}
 	}
 	return found

@@ -169,7 +169,7 @@ func (a *Applied) record(line Line) {
 		return
 	}
 	a.Counts = a.Counts.With(line.Verb)
-	a.Took[line.Addr] += line.took
+	a.Took[line.Addr] += line.Took
 	switch before := a.Done[line.Addr]; {
 	case before == "" || before == "import" || before == line.Verb:
 		a.Done[line.Addr] = line.Verb

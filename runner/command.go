@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 )
 
 // command is one call of the engine, built but not started.
@@ -26,7 +27,7 @@ var (
 	ownedFlags = []string{"", "auto-approve", "input", "out", "detailed-exitcode", "consolidate-errors", "no-color"}
 	applyFlags = []string{"backup", "state-out", "suppress-forget-errors"}
 	// planFlags are fixed in a saved plan.
-	planFlags = slices.Concat(boundFlags, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "minimal-refresh", "generate-config-out", "module-depth"})
+	planFlags = slices.Concat(cmdline.Targeting, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "minimal-refresh", "generate-config-out", "module-depth"})
 )
 
 func switchOn(name string) Flag { return Flag{Name: name, Value: "true", Words: []string{"-" + name}} }
@@ -39,7 +40,7 @@ func planCommand(user Flags, request PlanRequest, out string) command {
 		return flag.Name == "replace" && err == nil
 	})
 	if len(request.Targets) > 0 {
-		flags = flags.Without(boundFlags...).Without("compact-warnings", "generate-config-out")
+		flags = flags.Without(cmdline.Targeting...).Without("compact-warnings", "generate-config-out")
 		flags = append(flags, AddressFlags("target", request.Targets)...)
 	}
 	flags = append(flags, AddressFlags("replace", request.Replace)...)
@@ -68,10 +69,10 @@ func applyCommand(user Flags, version Version, p *Plan, events bool) command {
 	}
 	// OpenTofu holds other sources of variables against the plan unless they are overruled again.
 	if p.adopted && (!version.Tofu || !version.Has(varsAtApply)) {
-		c.flags = slices.DeleteFunc(c.flags, func(flag Flag) bool { return flag.fromPlan })
+		c.flags = slices.DeleteFunc(c.flags, func(flag Flag) bool { return flag.FromPlan })
 	}
 	if !version.Has(varsAtApply) && (!p.adopted || version.Has(varsAtShow)) {
-		c.flags = c.flags.Without(variableFlags...)
+		c.flags = c.flags.Without(cmdline.Variables...)
 	}
 	if events {
 		c.flags = append(c.flags.Without("json", "json-into"), switchOn("json"))
@@ -84,7 +85,7 @@ func applyCommand(user Flags, version Version, p *Plan, events bool) command {
 func showCommand(user Flags, version Version, file string) command {
 	c := command{name: "show", flags: Flags{switchOn("json")}}
 	if version.Has(varsAtShow) {
-		c.flags = append(c.flags, user.Only(variableFlags...)...)
+		c.flags = append(c.flags, user.Only(cmdline.Variables...)...)
 	}
 	// The wrapper scripts for GitHub Actions copy what the engine prints into the step's outputs.
 	if os.Getenv("GITHUB_OUTPUT") != "" {
@@ -102,7 +103,7 @@ func (c command) arguments() (words, env []string) {
 	words, env = []string{c.name}, slices.Clone(c.env)
 	var hidden []string
 	for _, flag := range c.flags {
-		if flag.fromEnvironment {
+		if flag.FromEnvironment {
 			hidden = append(hidden, flag.Words...)
 		} else {
 			words = append(words, flag.Words...)

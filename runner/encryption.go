@@ -38,7 +38,7 @@ func (e *Engine) mayEncrypt() (bool, error) {
 
 // keyVariables returns the environment that gives an apply its plan's variables, and the link if that takes one.
 func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (env []string, link string, err error) {
-	byFlag := e.Flags.assigned()
+	byFlag := assigned(e.Flags)
 	if !version.Has(varsAtShow) || version.Has(varsAtApply) || p.Remote || len(byFlag) == 0 && !p.adopted {
 		return nil, "", nil
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"tfstage/internal/model/inputs"
 )
 
 // Config is how the user would have called the engine.
@@ -33,6 +35,7 @@ type Engine struct {
 	version       func() (Version, error)
 	scratch       *scratch
 	env           []string
+	workspace     string
 	originalNames *strings.Replacer // from private copies back to the files that the user named
 	planned       *revision         // of the state at the last plan; nil after an apply
 	keptEvents    bool              // the file of -json-into has been begun
@@ -52,7 +55,8 @@ func New(config Config) (*Engine, error) {
 	}
 	// These are in Flags already. Left in place, they would reach commands that reject them.
 	e.env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_CLI_ARGS") })
-	e.env = append(e.env, "TF_WORKSPACE="+Workspace(e.Chdir))
+	e.workspace = Workspace(e.Chdir)
+	e.env = append(e.env, "TF_WORKSPACE="+e.workspace)
 	e.Flags = markEnvironment(e.Flags, os.Environ())
 	var err error
 	if e.scratch, err = newScratch(); err != nil {
@@ -66,6 +70,11 @@ func New(config Config) (*Engine, error) {
 	env := slices.Clone(e.env)
 	e.version = sync.OnceValues(func() (Version, error) { return askVersion(e.Path, e.Dir(), env) })
 	go func() { _, _ = e.version() }() // the result is kept for Version
+	if e.Flags.Bool("destroy", false) && e.Flags.Bool("force", false) {
+		if version, err := e.Version(); err == nil && !version.Has(ForceRemoved) {
+			e.Flags = append(e.Flags.Without("force"), NewFlag("auto-approve", "true"))
+		}
+	}
 	return e, nil
 }
 
@@ -77,6 +86,11 @@ func (e *Engine) Version() (Version, error) { return e.version() }
 
 // Dir returns the folder of the root module.
 func (e *Engine) Dir() string { return cmp.Or(e.Chdir, ".") }
+
+// Folder returns where the engine finds its inputs, with the workspace that New has fixed.
+func (e *Engine) Folder() inputs.Folder {
+	return inputs.Folder{Root: e.Dir(), Data: DataDir(e.Chdir), Workspace: e.workspace}
+}
 
 // Resolve returns a path that was given to the engine as it is reached from here.
 func (e *Engine) Resolve(path string) string { return Resolve(e.Chdir, path) }

@@ -3,7 +3,6 @@ package runner
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,73 +10,28 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/plan"
 )
 
-// Flag is one flag of a command line, or a positional argument.
-type Flag struct {
-	Name  string // without dashes; empty for a positional argument
-	Value string
-	Words []string // as typed
-
-	fromEnvironment bool
-	fromPlan        bool // it repeats the variables of a saved plan
-}
-
-// Flags is a command line in the user's order.
-type Flags []Flag
+type (
+	// Flag is one flag of a command line, or a positional argument.
+	Flag = cmdline.Flag
+	// Flags is a command line in the user's order.
+	Flags = cmdline.Flags
+)
 
 // NewFlag returns -name=value.
-func NewFlag(name, value string) Flag {
-	return Flag{Name: name, Value: value, Words: []string{"-" + name + "=" + value}}
-}
-
-var (
-	valueFlags = []string{
-		"var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "state", "state-out",
-		"backup", "parallelism", "lock-timeout", "out", "generate-config-out", "deprecation", "json-into", "module-depth", "policies",
-	}
-	switchFlags = []string{
-		"auto-approve", "destroy", "refresh", "refresh-only", "input", "lock", "no-color", "json", "compact-warnings", "force",
-		"detailed-exitcode", "concise", "show-sensitive", "consolidate-warnings", "consolidate-errors", "minimal-refresh", "suppress-forget-errors", "help", "h",
-	}
-	boundFlags    = []string{"target", "target-file", "exclude", "exclude-file"}
-	variableFlags = []string{"var", "var-file"}
-)
+func NewFlag(name, value string) Flag { return cmdline.NewFlag(name, value) }
 
 // ParseFlags splits a command's words. own maps tfstage's flags to whether they take a value.
-func ParseFlags(words []string, own map[string]bool) Flags {
-	var flags Flags
-	for ; len(words) > 0; words = words[1:] {
-		word := words[0]
-		if !strings.HasPrefix(word, "-") || word == "-" {
-			flags = append(flags, Flag{Value: word, Words: words[:1]})
-			continue
-		}
-		if word == "--" {
-			continue
-		}
-		name, value, joined := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
-		flag := Flag{Name: name, Value: value, Words: words[:1]}
-		takesValue, known := own[name]
-		if !known {
-			// After a flag that tfstage does not know, a word is its value unless it is a last word that names a file.
-			takesValue = slices.Contains(valueFlags, name) || !slices.Contains(switchFlags, name) &&
-				len(words) > 1 && !strings.HasPrefix(words[1], "-") && (len(words) > 2 || !exists(words[1]))
-		}
-		if !joined && takesValue && len(words) > 1 {
-			flag.Value, flag.Words, words = words[1], words[:2], words[1:]
-		} else if !joined && !takesValue {
-			flag.Value = "true"
-		}
-		flags = append(flags, flag)
-	}
-	return flags
-}
+func ParseFlags(words []string, own map[string]bool) Flags { return cmdline.Parse(words, own) }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
+// AddressFlags returns -name=ADDRESS for each address.
+func AddressFlags(name string, addrs []addr.Addr) Flags { return cmdline.AddressFlags(name, addrs) }
+
+// Positional returns words as positional arguments.
+func Positional(words ...string) Flags { return cmdline.Positional(words...) }
 
 // EnvironmentWords returns what TF_CLI_ARGS_command and TF_CLI_ARGS put in front of a command's own words.
 func EnvironmentWords(command string) ([]string, error) {
@@ -90,105 +44,6 @@ func EnvironmentWords(command string) ([]string, error) {
 		words = append(words, parsed...)
 	}
 	return words, nil
-}
-
-// Only returns the flags with one of names.
-func (f Flags) Only(names ...string) Flags {
-	return slices.DeleteFunc(slices.Clone(f), func(flag Flag) bool { return !slices.Contains(names, flag.Name) })
-}
-
-// Without returns the flags with none of names.
-func (f Flags) Without(names ...string) Flags {
-	return slices.DeleteFunc(slices.Clone(f), func(flag Flag) bool { return slices.Contains(names, flag.Name) })
-}
-
-// Value returns the last value of a flag, or nothing.
-func (f Flags) Value(name string) string {
-	if found := f.Only(name); len(found) > 0 {
-		return found[len(found)-1].Value
-	}
-	return ""
-}
-
-// Bool returns a switch's setting, or fallback.
-func (f Flags) Bool(name string, fallback bool) bool {
-	if set, err := strconv.ParseBool(f.Value(name)); err == nil {
-		return set
-	}
-	return fallback
-}
-
-// Malformed returns the name of a switch with a bad value, or of a flag that lacks its value, or nothing.
-func (f Flags) Malformed() string {
-	for _, flag := range f {
-		_, err := strconv.ParseBool(flag.Value)
-		valueless := len(flag.Words) == 1 && !strings.Contains(flag.Words[0], "=")
-		if err != nil && slices.Contains(switchFlags, flag.Name) || valueless && slices.Contains(valueFlags, flag.Name) {
-			return flag.Name
-		}
-	}
-	return ""
-}
-
-// AfterApply returns the flags for the stage after an apply: it reads the state
-// that was just written, and keeps the backup of how things were at the start.
-func (f Flags) AfterApply() Flags {
-	if written := f.Value("state-out"); written != "" {
-		f = append(f.Without("state", "state-out"), NewFlag("state", written))
-	}
-	if f.Value("backup") != "" {
-		f = append(f.Without("backup"), NewFlag("backup", "-"))
-	}
-	return f
-}
-
-// Words returns the command line.
-func (f Flags) Words() []string {
-	var words []string
-	for _, flag := range f {
-		words = append(words, flag.Words...)
-	}
-	return words
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// String returns the command line quoted for a shell, without the values of variables.
-func (f Flags) String() string {
-	var quoted []string
-	for _, flag := range f {
-		words := flag.Words
-		if name, _, named := strings.Cut(flag.Value, "="); flag.Name == "var" && named {
-			words = []string{"-var", name + "=<value>"}
-		} else if flag.Name == "var" {
-			words = []string{"-var", "<value>"}
-		}
-		for _, word := range words {
-			if !plainWord.MatchString(word) {
-				word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-			}
-			quoted = append(quoted, word)
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
-// AddressFlags returns -name=ADDRESS for each address.
-func AddressFlags(name string, addrs []addr.Addr) Flags {
-	flags := make(Flags, len(addrs))
-	for i, a := range addrs {
-		flags[i] = NewFlag(name, a.String())
-	}
-	return flags
-}
-
-// Positional returns words as positional arguments.
-func Positional(words ...string) Flags {
-	flags := make(Flags, len(words))
-	for i, word := range words {
-		flags[i] = Flag{Value: word, Words: []string{word}}
-	}
-	return flags
 }
 
 // Addresses returns what the user gave with -name and -name-file. What does
@@ -208,4 +63,44 @@ func (e *Engine) Addresses(name string) []addr.Addr {
 		}
 	}
 	return found
+}
+
+// Agree returns the mode of a run. Whatever either asked or the engine's flags say
+// holds for both afterwards, so that the caller and the engine cannot disagree.
+func (e *Engine) Agree(asked plan.Mode) plan.Mode {
+	agree := func(wanted bool, flag string, value bool) bool {
+		given := e.Flags.Bool(flag, !value) == value
+		if wanted && !given {
+			e.Flags = append(e.Flags.Without(flag), NewFlag(flag, strconv.FormatBool(value)))
+		}
+		return wanted || given
+	}
+	join := func(wanted []addr.Addr, flag string) []addr.Addr {
+		given := e.Addresses(flag)
+		missing := slices.DeleteFunc(slices.Clone(wanted), func(a addr.Addr) bool { return slices.Contains(given, a) })
+		e.Flags = append(e.Flags, AddressFlags(flag, missing)...)
+		return append(given, missing...)
+	}
+	mode := plan.Mode{
+		Destroy:     agree(asked.Destroy, "destroy", true),
+		RefreshOnly: agree(asked.RefreshOnly, "refresh-only", true),
+		NoRefresh:   agree(asked.NoRefresh, "refresh", false),
+		Targets:     join(asked.Targets, "target"),
+		Excludes:    join(asked.Excludes, "exclude"),
+		Replace:     join(asked.Replace, "replace"),
+		Generates:   e.Flags.Value("generate-config-out"),
+		Parallelism: defaultParallelism,
+	}
+	// The engine reports a bad one.
+	if given, err := strconv.Atoi(e.Flags.Value("parallelism")); err == nil {
+		mode.Parallelism = given
+	}
+	return mode
+}
+
+const defaultParallelism = 10
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/url"
 	"os"
@@ -106,15 +105,6 @@ func (e *Engine) renderingOf(ctx context.Context, p *Plan) (string, error) {
 	return e.restore(runFooter.ReplaceAllString(stdout.String(), "")), err
 }
 
-// decodeRemote returns a remote plan's values, or what its text tells if the service withholds them.
-func (e *Engine) decodeRemote(ctx context.Context, p *Plan) (*plan.Plan, error) {
-	values, err := e.decode(ctx, p)
-	if errors.Is(err, plan.ErrWithheld) {
-		return plan.FromOutline(p.Outline), nil
-	}
-	return values, err
-}
-
 // isEmptyRun reports whether the engine would not apply a saved run because it has no changes.
 func isEmptyRun(t transcript) bool {
 	errs := diag.Errors(t.diagnostics)
@@ -123,7 +113,7 @@ func isEmptyRun(t transcript) bool {
 
 // finishRemoteApply takes what was applied from the plan and the state, since a remote apply has only text.
 func (e *Engine) finishRemoteApply(ctx context.Context, p *Plan, a *Applied, t transcript) error {
-	planned, err := e.decodeRemote(ctx, p)
+	planned, err := e.Values(ctx, p)
 	if err == nil && !planned.Withheld {
 		err = e.recount(ctx, planned, a, t)
 	}

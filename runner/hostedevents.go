@@ -74,7 +74,7 @@ func asEvents(emit func(Line)) func(Line) {
 
 // planEvents returns a plan's changes and their tally.
 func (e *Engine) planEvents(ctx context.Context, p *Plan) (string, error) {
-	values, err := e.decodeRemote(ctx, p)
+	values, err := e.Values(ctx, p)
 	if err != nil {
 		return "", err
 	}

@@ -80,7 +80,7 @@ func (r *humanReader) progress(a addr.Addr, message, text string) Line {
 		}
 	}
 	if match := elapsed.FindStringSubmatch(message); match != nil {
-		line.took, _ = time.ParseDuration(match[1]) // the pattern takes only what parses
+		line.Took, _ = time.ParseDuration(match[1]) // the pattern takes only what parses
 	}
 	if !r.quiet {
 		line.Text = text

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/cmdline"
+
 	"github.com/mattn/go-shellwords"
 )
 
@@ -29,21 +31,21 @@ func markEnvironment(flags Flags, env []string) Flags {
 		words, _ := shellwords.Parse(value) // one that does not parse has given no flag
 		for _, given := range ParseFlags(words, nil) {
 			if i := slices.IndexFunc(flags, func(flag Flag) bool {
-				return !flag.fromEnvironment && slices.Equal(flag.Words, given.Words)
+				return !flag.FromEnvironment && slices.Equal(flag.Words, given.Words)
 			}); i >= 0 {
-				flags[i].fromEnvironment = true
+				flags[i].FromEnvironment = true
 			}
 		}
 	}
 	// The engine reads the marked ones first, and variable flags have to keep their order.
 	last := -1
 	for i, flag := range flags {
-		if flag.fromEnvironment && slices.Contains(variableFlags, flag.Name) {
+		if flag.FromEnvironment && slices.Contains(cmdline.Variables, flag.Name) {
 			last = i
 		}
 	}
 	for i, flag := range flags[:last+1] {
-		flags[i].fromEnvironment = flag.fromEnvironment || slices.Contains(variableFlags, flag.Name)
+		flags[i].FromEnvironment = flag.FromEnvironment || slices.Contains(cmdline.Variables, flag.Name)
 	}
 	return flags
 }
@@ -67,7 +69,7 @@ func (e *Engine) copyInputFiles() error {
 			return scratchError(err)
 		}
 		e.Flags[i] = NewFlag(flag.Name, private)
-		e.Flags[i].fromEnvironment = flag.fromEnvironment
+		e.Flags[i].FromEnvironment = flag.FromEnvironment
 		names = append(names, e.asPrinted(private), e.asPrinted(flag.Value))
 	}
 	e.originalNames = strings.NewReplacer(names...)

@@ -122,7 +122,7 @@ func (r *machineReader) progress(event machineEvent, text string) {
 	line := Line{Text: text}
 	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.verb() != "noop" {
 		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, event.Hook.verb()
-		line.took = r.clock(line, event.Time)
+		line.Took = r.clock(line, event.Time)
 	}
 	if event.Type == "action_complete" {
 		line.Verb = invoke

@@ -6,59 +6,31 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 )
 
 // Diagnostic is one of the engine's errors or warnings.
 type Diagnostic = diag.Diagnostic
 
-// Line is something that the engine printed while it worked.
-type Line struct {
-	Text   string // with its line end; empty if the user asked not to see such lines
-	Stderr bool
-	Notice bool // it tells where a remote run is, or what that waits for
-	Step   Step
-	Addr   addr.Addr // set with Step
-	Verb   string    // create, update, delete, import or forget; set with Started and Finished
-
-	took time.Duration // set with Finished
-}
-
-// Step is how far the engine is with one object.
-type Step uint8
+type (
+	// Line is something that the engine printed while it worked.
+	Line = printed.Line
+	// Step is how far the engine is with one object.
+	Step = printed.Step
+	// Counts is the engine's tally of a plan or an apply.
+	Counts = plan.Counts
+)
 
 // The steps.
 const (
-	Started Step = iota + 1
-	Running
-	Finished
+	Started  = printed.Started
+	Running  = printed.Running
+	Finished = printed.Finished
 )
-
-// Counts is the engine's tally of a plan or an apply.
-type Counts struct {
-	Add    int `json:"add"`
-	Change int `json:"change"`
-	Import int `json:"import"`
-	Remove int `json:"remove"`
-	Forget int `json:"forget,omitempty"`
-	Invoke int `json:"action_invocation,omitempty"`
-}
-
-// Plus returns the sum of two tallies.
-func (c Counts) Plus(o Counts) Counts {
-	return Counts{c.Add + o.Add, c.Change + o.Change, c.Import + o.Import, c.Remove + o.Remove, c.Forget + o.Forget, c.Invoke + o.Invoke}
-}
-
-var countsOf = map[string]Counts{
-	"create": {Add: 1}, "update": {Change: 1}, "delete": {Remove: 1}, "replace": {Add: 1, Remove: 1}, "import": {Import: 1}, "forget": {Forget: 1},
-}
-
-// With returns the tally with one more change. An action that the engine does not count adds nothing.
-func (c Counts) With(action string) Counts { return c.Plus(countsOf[action]) }
 
 // exitChanges is the engine's exit code for a plan with changes.
 const exitChanges = 2

@@ -27,6 +27,16 @@ func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
 	return p.shown, err
 }
 
+// Values returns all that a saved plan holds, or what its text tells if it has no JSON.
+// Of a failed plan the text tells too little, so there the error is a *plan.NoJSON.
+func (e *Engine) Values(ctx context.Context, p *Plan) (*plan.Plan, error) {
+	values, err := e.decode(ctx, p)
+	if lack := (*plan.NoJSON)(nil); errors.As(err, &lack) && !p.Failed {
+		return plan.FromOutline(p.Outline, lack), nil
+	}
+	return values, err
+}
+
 func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
 	data, err := e.Show(ctx, p)
 	if err != nil {
@@ -37,8 +47,12 @@ func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
 
 // State returns the objects in the current state. Terraform 0.11 cannot tell, and gives none.
 func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
-	if version, err := e.Version(); err != nil || !version.Has(PlanJSON) {
-		return plan.New(nil, nil), err
+	version, err := e.Version()
+	if err != nil {
+		return nil, err
+	}
+	if !version.Has(PlanJSON) {
+		return plan.FromOutline(nil, &plan.NoJSON{OldEngine: version.String()}), nil
 	}
 	file := e.Flags.Value("state")
 	if file != "" && !exists(e.Resolve(file)) {
@@ -59,6 +73,9 @@ func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
 	version, err := e.Version()
 	if err != nil {
 		return nil, err
+	}
+	if !version.Has(PlanJSON) {
+		return nil, &plan.NoJSON{OldEngine: version.String()}
 	}
 	return e.printedJSON(ctx, showCommand(e.Flags, version, file))
 }

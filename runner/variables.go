@@ -11,7 +11,7 @@ import (
 )
 
 // assigned returns the names of the variables that flags set. Their files are private copies, with absolute paths.
-func (f Flags) assigned() []string {
+func assigned(f Flags) []string {
 	var names []string
 	for _, flag := range f.Only("var") {
 		name, _, _ := strings.Cut(flag.Value, "=")
@@ -25,7 +25,7 @@ func (f Flags) assigned() []string {
 
 // GivenVariables returns the names of the variables that flags, the environment or an answer have set.
 func (e *Engine) GivenVariables() []string {
-	names := e.Flags.assigned()
+	names := assigned(e.Flags)
 	for _, entry := range e.env {
 		if assignment, isVariable := strings.CutPrefix(entry, "TF_VAR_"); isVariable {
 			name, _, _ := strings.Cut(assignment, "=")
@@ -43,7 +43,7 @@ func (e *Engine) ReuseVariables(saved *plan.Plan) error {
 		return err
 	}
 	flag := NewFlag("var-file", file)
-	flag.fromPlan = true
+	flag.FromPlan = true
 	e.Flags = append(e.Flags, flag)
 	return nil
 }

@@ -41,8 +41,8 @@ func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 		return false, err
 	}
 	r.books.writeJournal(r.result, unfinished)
-	tellTime(r, p)
 	r.Events(Applying{p.Stage})
+	tellTime(r, p)
 	p.Applied, err = r.engine.Apply(ctx, p.Plan, func(line runner.Line) { r.Events(Output{line}) })
 	p.stopClock()
 	r.books.settle(p)
@@ -79,7 +79,7 @@ func apply(ctx context.Context, r *run, p *proposal) (more bool, err error) {
 
 // tellTime goes by a plan's text where its values have not been read, since that would cost an engine call.
 func tellTime(r *run, p *proposal) {
-	if r.clock.Timings.Empty() {
+	if !r.Timed || r.clock.Timings.Empty() {
 		return
 	}
 	changes := p.Plan.Outline

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"tfstage/internal/engine"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/owed"
@@ -49,7 +51,7 @@ func (b *books) read(ctx context.Context, note *state.SavedStage) (err error) {
 }
 
 // takeOver is read for a run that plans, and so pays what is owed.
-func (b *books) takeOver(ctx context.Context, mode engine.Mode, note *state.SavedStage) error {
+func (b *books) takeOver(ctx context.Context, mode plan.Mode, note *state.SavedStage) error {
 	err := b.read(ctx, note)
 	if err == nil && len(b.account.Owed) > 0 && !mode.Destroy && !mode.RefreshOnly {
 		b.events(Note{stop.Owing(b.account.Triggered())})
@@ -80,12 +82,12 @@ func (b *books) settle(p *proposal) {
 }
 
 // close ends a series of stages. plannedHere says that the last plan was made with the debts.
-func (b *books) close(mode engine.Mode, plannedHere bool) {
-	if mode.Destroy && !mode.Bounded() {
+func (b *books) close(mode plan.Mode, plannedHere bool) {
+	if mode.Destroy && !mode.Targeted() {
 		b.account.Command = nil
 	}
 	if !mode.RefreshOnly {
-		b.account = b.account.Closed(plannedHere && !mode.Bounded())
+		b.account = b.account.Closed(plannedHere && !mode.Targeted())
 		b.save()
 	}
 }
@@ -136,4 +138,19 @@ func journalled(s record.Stage) state.Stage {
 		}
 	}
 	return short
+}
+
+func journalTimings(store *state.Store) durations.Table {
+	journal, _ := store.History() // a damaged one has no durations, and is reported when it is written
+	var entries []durations.Entry
+	for _, run := range journal.Runs {
+		for _, s := range run.Stages {
+			for _, c := range s.Applied {
+				if a, err := addr.Parse(c.Address); err == nil {
+					entries = append(entries, durations.Entry{Addr: a, Action: c.Action, Seconds: c.Seconds})
+				}
+			}
+		}
+	}
+	return durations.New(entries)
 }

@@ -21,8 +21,9 @@ type planner struct {
 	approver Approver
 	attended bool
 
-	inputs *inputs.Snapshot // nil before the first plan
-	asked  map[string]bool  // variables
+	generated string
+	inputs    *inputs.Snapshot // nil before the first plan
+	asked     map[string]bool  // variables
 
 	// These are set by open.
 	graph       *graph.Graph
@@ -72,8 +73,9 @@ func (p *planner) open() error {
 	if !version.Has(runner.PlanJSON) {
 		p.blindEngine = version.String()
 	}
-	p.graph, err = p.engine.Graph()
-	return err
+	folder := p.engine.Folder()
+	p.graph = graph.Open(folder.Root, folder.Data, folder.Workspace, dialectOf(version))
+	return nil
 }
 
 // askForVariables reports whether there are new answers, and one for every name.
@@ -96,7 +98,7 @@ func (p *planner) askForVariables(ctx context.Context, names []string) (answered
 // checkInputs stops the run if the files that it started with have changed.
 // If a person is there to be told, they are read afresh instead.
 func (p *planner) checkInputs() error {
-	now, err := p.engine.Inputs()
+	now, err := inputs.Take(p.engine.Folder(), p.generated)
 	if err != nil {
 		return err
 	}
@@ -134,3 +136,22 @@ func (p *planner) tellBugs() {
 }
 
 func stackOf(fault *bug.Error) Handled { return Handled{[]diag.Diagnostic{{Raw: fault.Stack}}} }
+
+// dialectOf returns how a release reads and evaluates a configuration.
+func dialectOf(version runner.Version) graph.Dialect {
+	return graph.Dialect{
+		Tofu:   version.Tofu,
+		Legacy: !version.Has(runner.PlanJSON),
+		Rules: graph.Rules{
+			Refines:             version.Has(runner.Refinements),
+			ShortCircuits:       version.Has(runner.ShortCircuits),
+			PreciseTry:          version.Has(runner.PreciseTry),
+			SensitiveConditions: version.Has(runner.SensitiveConditions),
+		},
+	}
+}
+
+func automaticVariables(e planEngine) ([]string, error) {
+	files, err := inputs.AutomaticFiles(e.Folder().Root)
+	return inputs.VariablesIn(files...), err
+}

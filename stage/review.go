@@ -153,7 +153,7 @@ func reviewOf(ctx context.Context, r *run, p *proposal) (*record.Review, error) 
 	if err != nil {
 		return nil, err
 	}
-	automatic, err := r.engine.AutomaticVariables()
+	automatic, err := automaticVariables(r.engine)
 	if err != nil {
 		return nil, err
 	}
@@ -240,7 +240,7 @@ func checkSameInputs(ctx context.Context, r *run, p *proposal, note *state.Saved
 
 // reuseVariables gives the later stages the variables of a saved plan.
 func reuseVariables(r *run, p *proposal, note *state.SavedStage) error {
-	automatic, err := r.engine.AutomaticVariables()
+	automatic, err := automaticVariables(r.engine)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"tfstage/graph"
-	"tfstage/internal/engine"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/diag"
@@ -28,9 +27,7 @@ type planEngine interface {
 	Version() (runner.Version, error)
 	WaitingRuns() []string
 	GivenVariables() []string
-	AutomaticVariables() ([]string, error)
-	Inputs() (inputs.Snapshot, error)
-	Graph() (*graph.Graph, error)
+	Folder() inputs.Folder
 	SetVariable(name, value string)
 	ReuseVariables(saved *plan.Plan) error
 
@@ -50,7 +47,7 @@ type planEngine interface {
 type run struct {
 	Options
 	engine  planEngine
-	mode    engine.Mode // in place of the same fields of Options
+	mode    plan.Mode // in place of the same fields of Options
 	clock   route.Clock
 	planner *planner
 	books   *books
@@ -88,16 +85,19 @@ func newRun(o Options) *run {
 	if o.Store == nil {
 		o.Store = state.Open(runner.DataDir(o.Engine.Chdir), runner.Workspace(o.Engine.Chdir), o.Engine.Flags.Value("state"))
 	}
-	e, mode := engine.New(o.Engine, engine.Mode{
+	mode := o.Engine.Agree(plan.Mode{
 		Destroy: o.Destroy, RefreshOnly: o.RefreshOnly, NoRefresh: o.NoRefresh, Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
 	})
-	return newRunOn(e, mode, o)
+	return newRunOn(o.Engine, mode, o)
 }
 
-func newRunOn(e planEngine, mode engine.Mode, o Options) *run {
+func newRunOn(e planEngine, mode plan.Mode, o Options) *run {
 	o.MaxStages, o.Approver = cmp.Or(o.MaxStages, defaultMaxStages), cmp.Or[Approver](o.Approver, nobody{})
 	if o.Events == nil {
 		o.Events = func(Event) {}
+	}
+	if !o.Timings.Asked {
+		o.Timings = journalTimings(o.Store)
 	}
 	command := "apply"
 	if mode.Destroy {
@@ -105,7 +105,7 @@ func newRunOn(e planEngine, mode engine.Mode, o Options) *run {
 	}
 	return &run{
 		Options: o, engine: e, mode: mode, clock: route.Clock{Timings: o.Timings, Parallelism: mode.Parallelism},
-		planner: &planner{engine: e, events: o.Events, approver: o.Approver, attended: o.Attended, asked: map[string]bool{}},
+		planner: &planner{engine: e, events: o.Events, approver: o.Approver, attended: o.Attended, generated: mode.Generates, asked: map[string]bool{}},
 		books:   &books{store: o.Store, engine: e, events: o.Events, command: command, account: owed.Account{Asked: mode.Replace}},
 		result:  &Result{Outcome: Converged, Started: time.Now()},
 		applied: map[addr.Addr]*plan.Change{}, times: map[addr.Addr]int{}, swept: map[addr.Addr]bool{}, redone: map[addr.Addr]bool{}, retriedSubjects: map[string]bool{},
@@ -121,7 +121,7 @@ func (r *run) policy() preview.Policy {
 		strategy = route.Eager{}
 	}
 	return preview.Policy{
-		Policy:  route.Policy{Strategy: strategy, Clock: r.clock, Bounded: r.mode.Bounded(), NoConsent: !r.Attended && !r.AllowEarlyDestroy && !r.saving},
+		Policy:  route.Policy{Strategy: strategy, Clock: r.clock, Bounded: r.mode.Targeted(), NoConsent: !r.Attended && !r.AllowEarlyDestroy && !r.saving},
 		Consent: safety.Consent{Attended: r.Attended, All: r.AllowEarlyDestroy, Named: r.mode.Replace, BlindEngine: r.planner.blindEngine},
 		Destroy: r.mode.Destroy, NoRefresh: r.mode.NoRefresh,
 	}

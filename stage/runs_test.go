@@ -19,8 +19,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"tfstage/internal/dev/lab"
-	"tfstage/internal/engine"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 	"tfstage/runner"
 	"tfstage/state"
 )
@@ -150,10 +150,10 @@ func (s *scene) command(name string, flags runner.Flags) {
 	o := s.options(flags)
 	if *recording {
 		defer o.Engine.Close()
-		s.real, _ = engine.New(o.Engine, engine.Mode{})
+		s.real = o.Engine
 		o.Engine = nil
 	}
-	_, mode := engine.New(&runner.Engine{Config: runner.Config{Flags: flags}}, engine.Mode{})
+	mode := (&runner.Engine{Config: runner.Config{Flags: flags}}).Agree(plan.Mode{})
 	r, ctx := newRunOn(&s.tape, mode, o), s.t.Context()
 	var result *Result
 	switch {

@@ -14,8 +14,6 @@ import (
 
 	"github.com/hashicorp/go-version"
 
-	"tfstage/graph"
-	"tfstage/internal/engine"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/runner"
@@ -34,7 +32,7 @@ type call struct {
 type tape struct {
 	t     *testing.T
 	dir   string
-	real  *engine.Engine // set while recording
+	real  *runner.Engine // set while recording
 	calls []call
 	next  int
 	told  func(string)
@@ -90,7 +88,9 @@ func (e *tape) Version() (runner.Version, error) {
 func (e *tape) WaitingRuns() []string                            { return nil }
 func (e *tape) GivenVariables() []string                         { return nil }
 func (e *tape) HasUnpushedState(context.Context, time.Time) bool { return false }
-func (e *tape) Inputs() (inputs.Snapshot, error)                 { return inputs.Take(e.dir, runner.DataDir(e.dir)) }
+func (e *tape) Folder() inputs.Folder {
+	return inputs.Folder{Root: e.dir, Data: runner.DataDir(e.dir), Workspace: "default"}
+}
 
 func (e *tape) SetVariable(name, value string) {
 	if e.real != nil {
@@ -103,11 +103,6 @@ func (e *tape) ReuseVariables(saved *plan.Plan) error {
 		return e.real.ReuseVariables(saved)
 	}
 	return nil
-}
-
-func (e *tape) Graph() (*graph.Graph, error) {
-	release, err := e.Version()
-	return graph.Open(e.dir, runner.DataDir(e.dir), "default", engine.DialectOf(release)), err
 }
 
 func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(runner.Line)) (*runner.Plan, error) {
@@ -192,5 +187,3 @@ func (e *tape) StateIsEmpty(ctx context.Context) (bool, error) {
 func (e *tape) Schemas(context.Context) (*plan.Schemas, error) {
 	return nil, errors.New("no schemas were recorded")
 }
-
-func (e *tape) AutomaticVariables() ([]string, error) { return nil, nil }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os/exec"
 	"runtime/debug"
 	"slices"
 
@@ -25,9 +24,11 @@ func ownVersion() string {
 
 // relay runs an engine command that only prints, so that tfstage can add to it.
 func (inv *invocation) relay(path string, args ...string) error {
-	cmd := exec.Command(path, args...)
-	cmd.Stdout, cmd.Stderr = inv.console.Out, inv.console.Err
-	return cmd.Run()
+	code, err := runner.Relay(path, args, nil, inv.console.Out, inv.console.Err)
+	if code != exitOK {
+		return fmt.Errorf("the engine exited with status %d", code)
+	}
+	return err
 }
 
 // runVersion prints the engine's own lines first, since Terragrunt and others read the first one.

@@ -2,14 +2,9 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
@@ -24,26 +19,11 @@ import (
 // runImport runs the engine's import. If a blocker stops it, it adds the block that does the same in a staged apply.
 func (inv *invocation) runImport(path string, words []string) error {
 	var printed strings.Builder
-	cmd := exec.Command(path, slices.Concat(inv.global, words)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = inv.console.In, inv.console.Out, io.MultiWriter(&printed, inv.console.Err)
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
-	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("cannot run %s: %w", path, err)
+	var err error
+	inv.exit, err = runner.Relay(path, slices.Concat(inv.global, words), inv.console.In, inv.console.Out, io.MultiWriter(&printed, inv.console.Err))
+	if err != nil || inv.exit == exitOK {
+		return err
 	}
-	go func() {
-		for received := range signals {
-			// A terminal sends Ctrl-C to the engine itself, and a second one would abort it.
-			if received != os.Interrupt || !inv.console.Interactive() {
-				_ = cmd.Process.Signal(received) // it may just have ended
-			}
-		}
-	}()
-	if err := cmd.Wait(); err == nil {
-		return nil
-	}
-	inv.exit = max(cmd.ProcessState.ExitCode(), exitFailed)
 	if len(words) < 3 {
 		return nil
 	}

@@ -59,7 +59,7 @@ func (s *session) readOptions() (stage.Options, error) {
 	options := stage.Options{
 		Engine: s.engine, Store: s.store(), Events: s.display.Event, Approver: prompter,
 		Attended: s.console.Interactive() && !prompter.AutoApprove, AllowEarlyDestroy: s.settings.Bool("allow-early-destroy"),
-		Eager: strategy == "eager", Fastest: strategy == "fastest", Timings: s.timings,
+		Eager: strategy == "eager", Fastest: strategy == "fastest", Timings: s.timings, Timed: s.console.DrawsProgress(),
 		Detailed:  s.settings.String("report")+s.settings.String("summary") != "",
 		MaxStages: s.settings.Int("max-stages"), LockTimeout: patience, Continue: s.settings.Bool("continue"),
 		CommandLine: s.commandLineRecord(),

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -88,5 +89,5 @@ func (inv *invocation) typed() runner.Flags {
 }
 
 func (inv *invocation) commandLine(command string, flags runner.Flags) string {
-	return stop.CommandLine(inv.chdir, append(runner.Positional(command), flags...))
+	return cmdline.Tfstage(inv.chdir, append(runner.Positional(command), flags...))
 }

@@ -59,7 +59,7 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 		return err
 	}
 	// The report may be about to be written over with this run's.
-	timings, err := inv.readTimings(c.String("timings"))
+	timings, err := readTimings(c.String("timings"))
 	if err != nil {
 		return err
 	}
@@ -138,14 +138,7 @@ func (s *session) startEngine(interrupt, force <-chan struct{}) (*runner.Engine,
 	if s.settings.Bool("verbose") {
 		config.Trace = func(command string) { s.console.Errorf("+ %s\n", command) }
 	}
-	engine, err := runner.New(config)
-	if err != nil || !s.destroys() || !s.flags.Bool("force", false) {
-		return engine, err
-	}
-	if version, err := engine.Version(); err == nil && !version.Has(runner.ForceRemoved) {
-		engine.Flags = append(engine.Flags.Without("force"), runner.NewFlag("auto-approve", "true"))
-	}
-	return engine, nil
+	return runner.New(config)
 }
 
 // pathOf returns the file that one of the engine's flags names, as it is reached from here.

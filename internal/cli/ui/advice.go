@@ -59,7 +59,7 @@ var wordings = map[graph.Cause]wording{
 		fix:      fixRead,
 		inModule: "gives it to a data source, which then cannot be read before apply",
 	},
-	"read_condition": {
+	record.ReadCondition: {
 		why:      "The {hop} at {place} makes the read wait for everything above it, and {block} has a change pending.",
 		fix:      fixRead,
 		inModule: "gives it to a data source, whose {hop} puts off the read",
@@ -92,15 +92,15 @@ var wordings = map[graph.Cause]wording{
 		why: "{block} defines this kind, and the provider cannot plan it before the server has the definition.",
 		fix: "Move {block} into a configuration of its own, and apply that before this one.",
 	},
-	"lifecycle_setting": {
+	record.LifecycleSetting: {
 		why: "A lifecycle setting has to be known at plan time, and this one comes from " + afterApply,
 		fix: "Decide with a variable, or with an argument that {block} is given, and not with its result.",
 	},
-	"early_read": {
+	record.Suspected: {
 		why: "This is worked out at plan time, while {block} has yet to change. That is a guess: a typo would look the same.",
 		fix: "Use the attributes of {block} in place of looking it up; or give the data source, or its module, a depends_on for {block}.",
 	},
-	"declared": {
+	record.Declared: {
 		why: "{block} is declared to come first.",
 		fix: "If something reads it, refer to it there, or give that block a depends_on for it.",
 	},
@@ -162,7 +162,7 @@ func (w wait) fix() string {
 		text = fmt.Sprintf("Leave out %s(). The result is the same as long as %s.", a.Function, droppedIf[a.Function])
 	case a.Rewrite != 0:
 		text = w.filled(rewriteFixes[a.Rewrite])
-	case a.Downloaded != "" && (cause == graph.DataSource || cause == "read_condition" || cause == graph.DependsOn):
+	case a.Downloaded != "" && (cause == graph.DataSource || cause == record.ReadCondition || cause == graph.DependsOn):
 		return w.filled(fmt.Sprintf("%s takes keys from a read that has to come after {block}, so a known input would only make that read come too early. "+
 			"Use an input of the module that gives those keys directly, or apply it from a configuration of its own.", a.Downloaded))
 	case a.ByInput && words.inModule != "":

@@ -42,7 +42,6 @@ type Text struct {
 	Between bool          // the user has a command for after each early stage
 	Engine  func() string // names the engine, once a run turns out to be staged
 
-	estimate   record.Estimate // of the next apply
 	introduced bool
 	previewed  bool           // the run's one "Plan:" line is tfstage's
 	upcoming   *stage.Outlook // to be shown with the next stage
@@ -69,11 +68,9 @@ func (t *Text) Event(event stage.Event) {
 		t.stopBar()
 		t.propose(e.Record(), e.Plan)
 	case stage.Timed:
-		t.estimate = e.Estimate
+		t.onBar(func(p *progress) { p.estimate = e.Estimate })
 	case stage.Applying:
 		t.startBar(barLabel(e.Stage), steps(e.Stage))
-		t.onBar(func(p *progress) { p.estimate = t.estimate })
-		t.estimate = record.Estimate{}
 	case stage.Applied:
 		t.stopBar()
 		t.applied(e.Stage)

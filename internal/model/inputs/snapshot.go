@@ -22,16 +22,18 @@ type Snapshot struct {
 	// Generated is the same for a file that the run's own plan has written.
 	Generated map[string]string
 	// Backend is the settings that say where the state is, and under "type" its kind.
-	Backend map[string]string
-	// Workspace is left for the caller to fill in.
+	Backend   map[string]string
 	Workspace string
 }
 
 const lockFile = ".terraform.lock.hcl"
 
-// Take reads the inputs of the configuration in root, which init prepared in dataDir.
-func Take(root, dataDir string) (Snapshot, error) {
-	modules, err := Modules(dataDir)
+// Folder is a root module, the data folder that init has prepared for it, and the selected workspace.
+type Folder struct{ Root, Data, Workspace string }
+
+// Take reads the inputs of a folder. generated names a file that the engine writes itself, or is empty.
+func Take(f Folder, generated string) (Snapshot, error) {
+	modules, err := Modules(f.Data)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -39,11 +41,15 @@ func Take(root, dataDir string) (Snapshot, error) {
 	for _, module := range modules {
 		dirs[filepath.Clean(module.Dir)] = true
 	}
-	s := Snapshot{Files: map[string]string{}, Backend: backendOf(dataDir)}
+	s := Snapshot{Files: map[string]string{}, Backend: backendOf(f.Data), Workspace: f.Workspace}
 	for dir := range dirs {
-		if err := s.addFolder(root, dir); err != nil {
+		if err := s.addFolder(f.Root, dir); err != nil {
 			return Snapshot{}, err
 		}
+	}
+	if name := filepath.ToSlash(filepath.Clean(generated)); s.Files[name] != "" {
+		s.Generated = map[string]string{name: s.Files[name]}
+		delete(s.Files, name)
 	}
 	return s, nil
 }

@@ -5,7 +5,6 @@ package plan
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
@@ -70,22 +69,6 @@ func (c *Change) SameValues(other *Change) bool {
 	return bytes.Equal(c.After, other.After) && bytes.Equal(c.AfterUnknown, other.AfterUnknown)
 }
 
-// Verb names the change in one word.
-func (c *Change) Verb() string {
-	switch {
-	case c.Replaces():
-		return "replace"
-	case c.Actions.NoOp() && c.Importing:
-		return "import"
-	case c.Actions.NoOp() && c.Moves():
-		return "move"
-	case len(c.Actions) == 0:
-		return string(tfjson.ActionNoop)
-	default:
-		return string(c.Actions[0])
-	}
-}
-
 // Object is a resource instance in a state.
 type Object struct {
 	Addr      addr.Addr
@@ -133,7 +116,8 @@ type Plan struct {
 	Complete      bool                       // the engine says that the plan has no targets and leaves nothing for later
 	OutputsChange bool
 	Invocations   []Invocation
-	// Withheld is set when Changes was read from text, and is all that is known.
+	// NoJSON is set when Changes was read from text, and is all that is known. Withheld says that a service is the cause.
+	NoJSON   *NoJSON
 	Withheld bool
 
 	changes   map[addr.Addr]*Change
@@ -169,13 +153,25 @@ func New(changes []*Change, objects []*Object) *Plan {
 	return p
 }
 
-// ErrWithheld is a remote plan whose JSON the service would not give.
-var ErrWithheld = errors.New("the service would not give the plan's JSON, which takes admin access to the workspace")
+// NoJSON is why a plan cannot be had as JSON.
+type NoJSON struct {
+	OldEngine string // the release that has none at all; empty if a service withholds it
+}
 
-// FromOutline returns what stands in for such a plan.
-func FromOutline(changes []*Change) *Plan {
+func (n *NoJSON) Error() string {
+	if n.OldEngine != "" {
+		return n.OldEngine + " cannot give a plan as JSON"
+	}
+	return "the service would not give the plan's JSON, which takes admin access to the workspace"
+}
+
+// ErrWithheld is a remote plan whose JSON the service would not give.
+var ErrWithheld = &NoJSON{}
+
+// FromOutline returns what stands in for a plan without JSON.
+func FromOutline(changes []*Change, why *NoJSON) *Plan {
 	p := New(changes, nil)
-	p.Withheld = true
+	p.NoJSON, p.Withheld = why, why.OldEngine == ""
 	return p
 }
 

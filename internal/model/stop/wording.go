@@ -8,9 +8,9 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
-	"tfstage/runner"
 )
 
 // setting is what the words of any cause can draw on.
@@ -19,17 +19,8 @@ type setting struct {
 	diagnostics []diag.Diagnostic
 }
 
-// CommandLine returns a tfstage command for the folder that chdir names, quoted for a shell.
-func CommandLine(chdir string, words runner.Flags) string {
-	line := runner.Positional("tfstage")
-	if chdir != "" {
-		line = append(line, runner.NewFlag("chdir", chdir))
-	}
-	return append(line, words...).String()
-}
-
 func (s setting) command(words ...string) string {
-	return CommandLine(s.chdir, runner.Positional(words...))
+	return cmdline.Tfstage(s.chdir, cmdline.Positional(words...))
 }
 
 // advice returns text if the engine used one of the phrases.
@@ -168,7 +159,7 @@ func suggestFirst(namesakes []addr.Addr) string {
 		return ""
 	}
 	return fmt.Sprintf(". The read has an argument in common with %s, which is yet to be applied; if that is what it looks for, pass %s",
-		list(namesakes), runner.AddressFlags("first", namesakes))
+		list(namesakes), cmdline.AddressFlags("first", namesakes))
 }
 
 func (c NamesNothing) words(setting) string {

@@ -5,11 +5,9 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 )
-
-// Declared is the cause of a source that no reference shows, and that the user or an earlier plan has named.
-const Declared graph.Cause = "declared"
 
 // rest stands for what waits for such sources.
 var rest = addr.Addr{Name: "the rest of the run"}
@@ -29,5 +27,5 @@ func DeclaredFirst(view *graph.View, first []addr.Addr, done func(addr.Addr) boo
 
 // Before returns a blocker that puts sources before all else, or nothing if there are none.
 func Before(view *graph.View, sources []graph.Source) []graph.Blocker {
-	return view.BlockedBy(rest, "", graph.Place{}, Declared, sources)
+	return view.BlockedBy(rest, "", graph.Place{}, record.Declared, sources)
 }

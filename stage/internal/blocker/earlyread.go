@@ -8,17 +8,17 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // earlyRead is a read, an index or an attribute that fails on something which is about to change.
 // A typo looks the same, so its stage is only a guess.
 type earlyRead struct{}
 
-// Guessed is the cause of a source that is only a guess.
-const Guessed graph.Cause = "early_read"
-
 // IsGuess reports whether a blocker may not be one at all.
-func IsGuess(b graph.Blocker) bool { return len(b.Sources) > 0 && b.Sources[0].Cause == Guessed }
+func IsGuess(b graph.Blocker) bool {
+	return len(b.Sources) > 0 && b.Sources[0].Cause == record.Suspected
+}
 
 var lookupFailures = []string{"Invalid index", "Unsupported attribute", "Attempt to get attribute from null value", "Attempt to index null value"}
 
@@ -43,7 +43,7 @@ func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
 	}
 	var found []graph.Blocker
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(v.Address(n), argument, f.place(), Guessed, v.PendingInputs(n, line))...)
+		found = append(found, v.BlockedBy(v.Address(n), argument, f.place(), record.Suspected, v.PendingInputs(n, line))...)
 	}
 	return found
 }

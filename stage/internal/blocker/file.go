@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // missingFile is a function that reads a file that a resource has yet to write.
@@ -41,7 +42,7 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 		cause := graph.File
 		if len(writers) == 0 {
 			// A data source can write a file when it is read, as one that makes an archive does.
-			cause = Guessed
+			cause = record.Suspected
 			writers = slices.DeleteFunc(v.PathInputs(n, f.Line), func(s graph.Source) bool { return !defersRead(v, s) })
 		}
 		found = append(found, v.BlockedBy(v.Address(n), "file", f.place(), cause, writers)...)

@@ -29,7 +29,7 @@ func Choose(a blocker.Analysis, round int, policy Policy, done func(addr.Addr) b
 		for _, source := range b.Sources {
 			if source.Round == round && !done(source.Addr) && worthTheRisk(a.View, b, source, hasFirmSource) {
 				s.Add(record.Target{Addr: s.targetable(source.Addr), Reason: reasonFor(a, b, source)})
-				s.ComesFirst = s.ComesFirst || source.Cause == blocker.Declared
+				s.ComesFirst = s.ComesFirst || source.Cause == record.Declared
 			}
 		}
 	}
@@ -44,7 +44,7 @@ func reasonFor(a blocker.Analysis, b graph.Blocker, source graph.Source) record.
 	switch {
 	case source.Fallback:
 		return record.Fallback
-	case source.Round > 1 || source.Cause == blocker.Guessed || a.Basis() == plan.Forecast:
+	case source.Round > 1 || source.Cause == record.Suspected || a.Basis() == plan.Forecast:
 		return record.Forecast
 	case source.Doubt == graph.Sure || onlyCandidate:
 		return record.Needed

@@ -7,6 +7,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/route"
@@ -64,7 +65,7 @@ func mustSettle(s graph.Source) bool {
 	switch {
 	case s.Fallback || s.Doubt == graph.Possible:
 		return false // it may not be needed at all
-	case s.Cause == blocker.Guessed || s.Cause == blocker.Declared:
+	case s.Cause == record.Suspected || s.Cause == record.Declared:
 		return false // it is applied once, and the next plan tells
 	case s.Cause == graph.File || s.Cause == graph.Definition:
 		return false // what it wrote is there, even if it will be written again

@@ -1,0 +1,188 @@
+// Package cmdline holds the flags of a command line, as they were typed.
+package cmdline
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tfstage/internal/model/addr"
+)
+
+// Flag is one flag of a command line, or a positional argument.
+type Flag struct {
+	Name  string // without dashes; empty for a positional argument
+	Value string
+	Words []string // as typed
+
+	FromEnvironment bool // it came from TF_CLI_ARGS, and may hold a secret
+	FromPlan        bool // it repeats the variables of a saved plan
+}
+
+// Flags is a command line in the user's order.
+type Flags []Flag
+
+// NewFlag returns -name=value.
+func NewFlag(name, value string) Flag {
+	return Flag{Name: name, Value: value, Words: []string{"-" + name + "=" + value}}
+}
+
+var (
+	valueFlags = []string{
+		"var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "state", "state-out",
+		"backup", "parallelism", "lock-timeout", "out", "generate-config-out", "deprecation", "json-into", "module-depth", "policies",
+	}
+	switchFlags = []string{
+		"auto-approve", "destroy", "refresh", "refresh-only", "input", "lock", "no-color", "json", "compact-warnings", "force",
+		"detailed-exitcode", "concise", "show-sensitive", "consolidate-warnings", "consolidate-errors", "minimal-refresh", "suppress-forget-errors", "help", "h",
+	}
+	// Targeting is the flags that limit a plan to a part of the configuration.
+	Targeting = []string{"target", "target-file", "exclude", "exclude-file"}
+	// Variables is the flags that set variables.
+	Variables = []string{"var", "var-file"}
+)
+
+// Parse splits a command's words. own maps tfstage's flags to whether they take a value.
+func Parse(words []string, own map[string]bool) Flags {
+	var flags Flags
+	for ; len(words) > 0; words = words[1:] {
+		word := words[0]
+		if !strings.HasPrefix(word, "-") || word == "-" {
+			flags = append(flags, Flag{Value: word, Words: words[:1]})
+			continue
+		}
+		if word == "--" {
+			continue
+		}
+		name, value, joined := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
+		flag := Flag{Name: name, Value: value, Words: words[:1]}
+		takesValue, known := own[name]
+		if !known {
+			// After a flag that tfstage does not know, a word is its value unless it is a last word that names a file.
+			takesValue = slices.Contains(valueFlags, name) || !slices.Contains(switchFlags, name) &&
+				len(words) > 1 && !strings.HasPrefix(words[1], "-") && (len(words) > 2 || !exists(words[1]))
+		}
+		if !joined && takesValue && len(words) > 1 {
+			flag.Value, flag.Words, words = words[1], words[:2], words[1:]
+		} else if !joined && !takesValue {
+			flag.Value = "true"
+		}
+		flags = append(flags, flag)
+	}
+	return flags
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Only returns the flags with one of names.
+func (f Flags) Only(names ...string) Flags {
+	return slices.DeleteFunc(slices.Clone(f), func(flag Flag) bool { return !slices.Contains(names, flag.Name) })
+}
+
+// Without returns the flags with none of names.
+func (f Flags) Without(names ...string) Flags {
+	return slices.DeleteFunc(slices.Clone(f), func(flag Flag) bool { return slices.Contains(names, flag.Name) })
+}
+
+// Value returns the last value of a flag, or nothing.
+func (f Flags) Value(name string) string {
+	if found := f.Only(name); len(found) > 0 {
+		return found[len(found)-1].Value
+	}
+	return ""
+}
+
+// Bool returns a switch's setting, or fallback.
+func (f Flags) Bool(name string, fallback bool) bool {
+	if set, err := strconv.ParseBool(f.Value(name)); err == nil {
+		return set
+	}
+	return fallback
+}
+
+// Malformed returns the name of a switch with a bad value, or of a flag that lacks its value, or nothing.
+func (f Flags) Malformed() string {
+	for _, flag := range f {
+		_, err := strconv.ParseBool(flag.Value)
+		valueless := len(flag.Words) == 1 && !strings.Contains(flag.Words[0], "=")
+		if err != nil && slices.Contains(switchFlags, flag.Name) || valueless && slices.Contains(valueFlags, flag.Name) {
+			return flag.Name
+		}
+	}
+	return ""
+}
+
+// AfterApply returns the flags for the stage after an apply: it reads the state
+// that was just written, and keeps the backup of how things were at the start.
+func (f Flags) AfterApply() Flags {
+	if written := f.Value("state-out"); written != "" {
+		f = append(f.Without("state", "state-out"), NewFlag("state", written))
+	}
+	if f.Value("backup") != "" {
+		f = append(f.Without("backup"), NewFlag("backup", "-"))
+	}
+	return f
+}
+
+// Words returns the command line.
+func (f Flags) Words() []string {
+	var words []string
+	for _, flag := range f {
+		words = append(words, flag.Words...)
+	}
+	return words
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// String returns the command line quoted for a shell, without the values of variables.
+func (f Flags) String() string {
+	var quoted []string
+	for _, flag := range f {
+		words := flag.Words
+		if name, _, named := strings.Cut(flag.Value, "="); flag.Name == "var" && named {
+			words = []string{"-var", name + "=<value>"}
+		} else if flag.Name == "var" {
+			words = []string{"-var", "<value>"}
+		}
+		for _, word := range words {
+			if !plainWord.MatchString(word) {
+				word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			}
+			quoted = append(quoted, word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// AddressFlags returns -name=ADDRESS for each address.
+func AddressFlags(name string, addrs []addr.Addr) Flags {
+	flags := make(Flags, len(addrs))
+	for i, a := range addrs {
+		flags[i] = NewFlag(name, a.String())
+	}
+	return flags
+}
+
+// Positional returns words as positional arguments.
+func Positional(words ...string) Flags {
+	flags := make(Flags, len(words))
+	for i, word := range words {
+		flags[i] = Flag{Value: word, Words: []string{word}}
+	}
+	return flags
+}
+
+// Tfstage returns a tfstage command for the folder that chdir names, quoted for a shell.
+func Tfstage(chdir string, words Flags) string {
+	line := Positional("tfstage")
+	if chdir != "" {
+		line = append(line, NewFlag("chdir", chdir))
+	}
+	return append(line, words...).String()
+}

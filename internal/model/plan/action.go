@@ -1,0 +1,62 @@
+package plan
+
+// Action names a change in one word. Records and the released types hold it as a string.
+type Action string
+
+// The actions.
+const (
+	NoOp    Action = "no-op"
+	Create  Action = "create"
+	Update  Action = "update"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+	Import  Action = "import"
+	Move    Action = "move"
+	Forget  Action = "forget"
+)
+
+// Destroys reports whether an object goes away.
+func (a Action) Destroys() bool { return a == Delete || a == Replace }
+
+// Action returns what the change comes to.
+func (c *Change) Action() Action {
+	switch {
+	case c.Replaces():
+		return Replace
+	case c.Actions.NoOp() && c.Importing:
+		return Import
+	case c.Actions.NoOp() && c.Moves():
+		return Move
+	case len(c.Actions) == 0:
+		return NoOp
+	}
+	return Action(c.Actions[0])
+}
+
+// Verb is Action as a string.
+func (c *Change) Verb() string { return string(c.Action()) }
+
+// Acts reports whether the change does anything to a managed object or to its entry in the state.
+func (c *Change) Acts() bool { return c.Addr.Managed() && c.Action() != NoOp }
+
+// Counts is the engine's tally of a plan or an apply.
+type Counts struct {
+	Add    int `json:"add"`
+	Change int `json:"change"`
+	Import int `json:"import"`
+	Remove int `json:"remove"`
+	Forget int `json:"forget,omitempty"`
+	Invoke int `json:"action_invocation,omitempty"`
+}
+
+// Plus returns the sum of two tallies.
+func (c Counts) Plus(o Counts) Counts {
+	return Counts{c.Add + o.Add, c.Change + o.Change, c.Import + o.Import, c.Remove + o.Remove, c.Forget + o.Forget, c.Invoke + o.Invoke}
+}
+
+var countsOf = map[Action]Counts{
+	Create: {Add: 1}, Update: {Change: 1}, Delete: {Remove: 1}, Replace: {Add: 1, Remove: 1}, Import: {Import: 1}, Forget: {Forget: 1},
+}
+
+// With returns the tally with one more change. An action that the engine does not count adds nothing.
+func (c Counts) With(action string) Counts { return c.Plus(countsOf[Action(action)]) }
