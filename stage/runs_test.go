@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,25 +20,34 @@ import (
 
 	"tfstage/internal/dev/lab"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/state"
 )
 
-var recording = flag.Bool("record", false, "run a real engine, and write its answers and each archive's \"want\"")
+var (
+	recording = flag.Bool("record", false, "run a real engine, and write its answers and each archive's \"want\"")
+	rewording = flag.Bool("reword", false, "write each archive's \"want\" from the answers that are recorded")
+)
 
-// recordedRelease is the Terraform that answered.
+// recordedRelease is the Terraform that answered, unless an archive names another.
 const recordedRelease = "1.15.5"
 
 // Each archive in testdata is a configuration, with one step on each line of its comment:
 //
 //	apply, plan, explain FLAGS   a command; "apply FILE" applies a saved stage
 //	setup FLAGS                  an apply that only prepares the state
-//	engine ARGS                  the same with the plain engine
+//	engine ARGS                  the same with the plain engine; it expands $TFSTAGE_LAB
 //	copy FROM TO
+//	release NUMBER               from here on the engine is terraform-NUMBER
+//	withhold                     from here on it is a service that gives no plan JSON
+//	reject TARGET                in the next command, every plan with that target fails
+//	after CALL STEP              in the next command, the step follows the first plan or apply
 //
-// Its file "want" is the decisions that the commands make. The engine's answers
-// are in the .jsonl file of the same name, so no engine is needed.
+// Its file "want" is the decisions that the commands make, and after ">" every call of the engine.
+// The answers are in the .jsonl file of the same name, so no engine is needed.
 func TestRecordedRuns(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(files) == 0 {
@@ -46,8 +55,8 @@ func TestRecordedRuns(t *testing.T) {
 	}
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
-			s := &scene{tape: tape{t: t, dir: t.TempDir()}}
-			s.told = func(line string) { s.tell("%s", line) }
+			s := &scene{tape: tape{t: t, dir: t.TempDir(), release: recordedRelease, after: map[string]func(){}}}
+			s.told = s.log.tell
 			archive, err := txtar.ParseFile(file)
 			s.check(err)
 			s.check(txtar.Write(archive, s.dir))
@@ -58,183 +67,194 @@ func TestRecordedRuns(t *testing.T) {
 			for line := range strings.Lines(string(archive.Comment)) {
 				s.step(strings.Fields(line))
 			}
-			want := &archive.Files[len(archive.Files)-1]
-			if *recording {
-				want.Data = []byte(s.decisions())
+			if left := s.calls[s.next:]; len(left) > 0 {
+				t.Errorf("%d recorded calls were not made, from %q on", len(left), left[0].Asked)
+			}
+			want, got := &archive.Files[len(archive.Files)-1], s.log.text(s.dir)
+			if *recording || *rewording {
+				want.Data = []byte(got)
 				s.check(os.WriteFile(file, txtar.Format(archive), 0o644))
+			}
+			if *recording {
 				s.store(answers)
 			}
-			if diff := gocmp.Diff(string(want.Data), s.decisions()); diff != "" || want.Name != "want" {
+			if diff := gocmp.Diff(string(want.Data), got); diff != "" || want.Name != "want" {
 				t.Errorf("the decisions differ (-want +got):\n%s", diff)
 			}
 		})
 	}
 }
 
+// scene carries out the steps of one archive.
 type scene struct {
 	tape
-	log strings.Builder
+	log decisionLog
 }
-
-var uuid = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-
-func (s *scene) decisions() string {
-	return uuid.ReplaceAllString(strings.NewReplacer("terraform_data.", "", s.dir+"/", "").Replace(s.log.String()), "ID")
-}
-
-func (s *scene) tell(format string, args ...any) { fmt.Fprintf(&s.log, format+"\n", args...) }
 
 func (s *scene) step(words []string) {
-	switch {
-	case len(words) == 0 || words[0] == "#":
-	case words[0] == "copy":
-		content, err := os.ReadFile(filepath.Join(s.dir, words[1]))
-		s.check(errors.Join(err, os.WriteFile(filepath.Join(s.dir, words[2]), content, 0o600)))
-	case words[0] == "engine" && *recording:
-		cmd := exec.Command(s.enginePath(), words[1:]...)
-		cmd.Dir = s.dir
-		if printed, err := cmd.CombinedOutput(); err != nil {
-			s.t.Fatalf("%v: %s", err, printed)
-		}
-	case words[0] == "setup" && *recording:
-		o := s.options(runner.ParseFlags(append(words[1:], "-allow-early-destroy"), ownFlags))
-		defer o.Engine.Close()
-		o.Events, o.Store = func(Event) {}, state.Open(s.t.TempDir(), "default", "")
-		if result := Apply(s.t.Context(), o); result.Stop != nil {
-			s.t.Fatal(result.Stop)
-		}
-	case words[0] != "engine" && words[0] != "setup":
-		s.tell("$ %s", strings.Join(words, " "))
-		s.command(words[0], runner.ParseFlags(words[1:], ownFlags))
+	if len(words) == 0 {
+		return
+	}
+	switch name, args := words[0], words[1:]; name {
+	case "#":
+	case "copy":
+		content, err := os.ReadFile(filepath.Join(s.dir, args[0]))
+		s.check(errors.Join(err, os.WriteFile(filepath.Join(s.dir, args[1]), content, 0o600)))
+	case "release":
+		s.release = args[0]
+	case "withhold":
+		s.withholds = true
+	case "reject":
+		s.rejects = args[0]
+	case "after":
+		s.after[args[0]] = func() { s.step(args[1:]) }
+	case "engine":
+		s.plainEngine(args)
+	case "setup":
+		s.setUp(runner.ParseFlags(append(args, "-allow-early-destroy"), sceneFlags))
+	case "apply", "plan", "explain":
+		s.log.tell("$ %s", strings.Join(words, " "))
+		s.command(name, runner.ParseFlags(args, sceneFlags))
+	default:
+		s.t.Fatalf("there is no step %q", name)
+	}
+}
+
+func (s *scene) plainEngine(args []string) {
+	if !*recording {
+		return
+	}
+	cmd := exec.Command(s.enginePath(), strings.Fields(os.ExpandEnv(strings.Join(args, " ")))...)
+	cmd.Dir = s.dir
+	if printed, err := cmd.CombinedOutput(); err != nil {
+		s.t.Fatalf("%v: %s", err, printed)
+	}
+}
+
+func (s *scene) setUp(flags runner.Flags) {
+	if !*recording {
+		return
+	}
+	o := Options{Engine: s.realEngine(flags), Store: state.Open(s.t.TempDir(), "default", ""), Approver: sceneApprover{log: &decisionLog{}}, AllowEarlyDestroy: true}
+	defer o.Engine.Close()
+	if result := Apply(s.t.Context(), o); result.Stop != nil {
+		s.t.Fatal(result.Stop)
 	}
 }
 
 func (s *scene) enginePath() string {
-	path, err := lab.Engine()
+	path, err := runner.Find("terraform-"+s.release, "", "")
+	if err == nil {
+		return path
+	}
+	path, err = lab.Engine()
 	s.check(err)
-	if release, err := lab.Version(path); err != nil || release.String() != "Terraform v"+recordedRelease {
-		s.t.Fatalf("recording needs Terraform %s (%v)", recordedRelease, err)
+	if release, err := lab.Version(path); err != nil || release.String() != "Terraform v"+s.release {
+		s.t.Fatalf("recording needs Terraform %s (%v)", s.release, err)
 	}
 	return path
 }
 
-// ownFlags says whether each of the flags that stand for an option takes a value.
-var ownFlags = map[string]bool{
-	"allow-early-destroy": false, "eager": false, "attended": false, "continue": false, "decline": false, "check": true, "max-stages": true, "out": true,
+func (s *scene) realEngine(flags runner.Flags) *runner.Engine {
+	engine, err := runner.New(runner.Config{Path: s.enginePath(), Chdir: s.dir, Flags: flags.Without(slices.Collect(maps.Keys(sceneFlags))...)})
+	s.check(err)
+	return engine
+}
+
+// sceneFlags says whether each of the flags that stand for an option takes a value.
+// -check and -check-preview take an action to refuse, and -between "works" or "fails".
+var sceneFlags = map[string]bool{
+	"allow-early-destroy": false, "eager": false, "fastest": false, "attended": false, "continue": false, "until-empty": false, "decline": false, "brief": false,
+	"check": true, "check-preview": true, "first": true, "between": true, "timings": true, "max-stages": true, "out": true,
 }
 
 func (s *scene) options(flags runner.Flags) Options {
+	on := func(name string) bool { return flags.Bool(name, false) }
 	o := Options{
-		Store: state.Open(runner.DataDir(s.dir), "default", ""), Events: s.event, Approver: approver{flags.Bool("decline", false)},
-		Attended: flags.Bool("attended", false), AllowEarlyDestroy: flags.Bool("allow-early-destroy", false), Eager: flags.Bool("eager", false),
-		Detailed: true, Continue: flags.Bool("continue", false), MaxStages: 25,
+		Store: state.Open(runner.DataDir(s.dir), "default", ""), Events: s.log.event, Approver: sceneApprover{&s.log, on("decline")},
+		Attended: on("attended"), AllowEarlyDestroy: on("allow-early-destroy"), Eager: on("eager"), Fastest: on("fastest"),
+		Detailed: !on("brief"), Continue: on("continue"), UntilEmpty: on("until-empty"),
+		Check: s.policy("check", flags.Value("check")), CheckPreview: s.policy("check-preview", flags.Value("check-preview")),
 	}
 	_, _ = fmt.Sscan(flags.Value("max-stages"), &o.MaxStages) // it stays if there is none
-	if forbidden := flags.Value("check"); forbidden != "" {
-		o.Check = func(_ context.Context, plan []byte) error {
-			if strings.Contains(string(plan), `["`+forbidden+`"`) {
-				return errors.New("no " + forbidden)
+	for _, first := range flags.Only("first") {
+		a, err := addr.Parse(first.Value)
+		s.check(err)
+		o.First = append(o.First, a)
+	}
+	if ending := flags.Value("between"); ending != "" {
+		o.Between = func(ctx context.Context) error {
+			s.log.tell("between, after stage %d, %s", record.StageIn(ctx).Number, ending)
+			if ending == "fails" {
+				return errors.New("offline")
 			}
 			return nil
 		}
 	}
-	if *recording {
-		var err error
-		o.Engine, err = runner.New(runner.Config{Path: s.enginePath(), Chdir: s.dir, Flags: flags.Without(slices.Collect(maps.Keys(ownFlags))...)})
-		s.check(err)
+	if file := flags.Value("timings"); file != "" {
+		var entries []durations.Entry
+		data, err := os.ReadFile(filepath.Join(s.dir, file))
+		s.check(errors.Join(err, json.Unmarshal(data, &entries)))
+		o.Timings = durations.New(entries)
+		o.Timings.Asked, o.Timed = true, true
 	}
 	return o
 }
 
+// policy returns a check that tells what it is given, or nil if no action is forbidden.
+func (s *scene) policy(name, forbidden string) func(context.Context, []byte) error {
+	if forbidden == "" {
+		return nil
+	}
+	return func(ctx context.Context, data []byte) error {
+		s.log.tell("%s, before stage %d", name, record.StageIn(ctx).Number)
+		s.check(s.log.entries(data))
+		if strings.Contains(string(data), `["`+forbidden+`"`) {
+			return errors.New("no " + forbidden)
+		}
+		return nil
+	}
+}
+
 func (s *scene) command(name string, flags runner.Flags) {
-	o := s.options(flags)
 	if *recording {
-		defer o.Engine.Close()
-		s.real = o.Engine
-		o.Engine = nil
+		s.real = s.realEngine(flags)
+		defer s.real.Close()
 	}
+	file := cmp.Or(flags.Value("out"), flags.Value(""))
+	if file != "" {
+		file = filepath.Join(s.dir, file)
+	}
+	s.plans = map[*runner.Plan]*tapedPlan{}
 	mode := (&runner.Engine{Config: runner.Config{Flags: flags}}).Agree(plan.Mode{})
-	r, ctx := newRunOn(&s.tape, mode, o), s.t.Context()
-	var result *Result
-	switch {
-	case name == "explain":
-		result = explain(ctx, r)
-	case name == "plan" && flags.Value("out") != "":
-		result = planOne(ctx, r, filepath.Join(s.dir, flags.Value("out")))
-	case name == "plan":
-		result = planOne(ctx, r, "")
-	case flags.Value("") != "":
-		result = applySaved(ctx, r, filepath.Join(s.dir, flags.Value("")))
+	s.log.result(runOn(s.t.Context(), &s.tape, mode, s.options(flags), name, file))
+	if s.rejects = ""; len(s.after) > 0 {
+		s.t.Fatalf("%s never made the call that a step was to follow", name)
+	}
+}
+
+type sceneApprover struct {
+	log      *decisionLog
+	declines bool
+}
+
+func (a sceneApprover) Approve(_ context.Context, s *Stage) error {
+	switch asked := s.Record(); {
+	case asked.Covered:
+		a.log.tell("  covered")
+		return nil
+	case asked.Approves == record.WholePreview:
+		a.log.tell("  asked, for the whole preview")
 	default:
-		result = applyAll(ctx, r)
+		a.log.tell("  asked")
 	}
-	s.tellResult(result)
-}
-
-func (s *scene) tellResult(result *Result) {
-	if o := result.Outlook; o != nil && o.Obstacle != "" {
-		s.tell("obstacle: %s", o.Obstacle)
-	} else if o != nil {
-		s.tell("expected: %v", o.Early)
-		if o.Preview.Unattended != "" {
-			s.tell("unattended: %s", o.Preview.Unattended)
-		}
-	}
-	if len(result.Owed) > 0 {
-		s.tell("owed: %v", result.Owed)
-	}
-	if result.Stop != nil {
-		s.tell("%s: %s\n", result.Outcome, result.Stop.Message)
-	} else {
-		s.tell("%s\n", result.Outcome)
-	}
-}
-
-func (s *scene) event(event Event) {
-	switch e := event.(type) {
-	case Note:
-		s.tell("note: %s", e.Text)
-	case Warning:
-		s.tell("warning: %s", e.Text)
-	case Expected:
-		for _, c := range e.Preview.Changes {
-			s.tell("preview %s", strings.TrimSpace(fmt.Sprintf("%d: %s %s (%s) %s", c.Stage, c.Action, c.Addr, c.Certainty, c.Expected)))
-		}
-	case Proposed:
-		proposed := e.Record()
-		s.tell("stage %d", proposed.Number)
-		for _, t := range proposed.Targets {
-			s.tell("  target %s", strings.TrimSpace(fmt.Sprintf("%s (%s) %s", t.Addr, t.Reason, t.Why)))
-		}
-		for _, c := range proposed.Changes {
-			s.tell("  %s %s", c.Action, c.Addr)
-		}
-		for _, c := range proposed.Cautions {
-			s.tell("  caution %s", strings.Join(append([]string{string(c.Kind), cmp.Or(c.Addr.String(), c.File) + strings.TrimSuffix(": "+c.Detail, ": ")}, addr.Strings(c.Dependents)...), " "))
-		}
-	case Applied:
-		s.tell("  %s", e.Record().Status)
-	}
-}
-
-type approver struct{ declines bool }
-
-func (a approver) Approve(context.Context, *Stage) error {
 	if a.declines {
 		return &Stop{Outcome: Declined, Message: "no"}
 	}
 	return nil
 }
 
-func (approver) Variable(context.Context, string, string, bool) (string, bool) { return "answer", true }
-
-func TestTheOptionsAloneSetTheMode(t *testing.T) {
-	e := &runner.Engine{Config: runner.Config{Flags: runner.ParseFlags([]string{"-destroy=false", "-target=a.b"}, nil)}}
-	r := newRun(Options{Engine: e, Destroy: true, NoRefresh: true, Targets: []addr.Addr{{Name: "c.d"}}})
-	if got := e.Flags.String(); got != "-target=a.b -destroy=true -refresh=false -target=c.d" || len(r.mode.Targets) != 2 {
-		t.Errorf("the engine's flags are %s, and the loop's targets %v", got, r.mode.Targets)
-	}
-	if r = newRun(Options{Engine: e}); !r.mode.Destroy {
-		t.Error("the loop takes the engine's destroy for an apply")
-	}
+func (a sceneApprover) Variable(_ context.Context, name, description string, sensitive bool) (string, bool) {
+	a.log.tell("asked for %s (%s), sensitive: %t", name, description, sensitive)
+	return "answer", !a.declines
 }

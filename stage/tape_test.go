@@ -4,38 +4,69 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/go-version"
+	tfjson "github.com/hashicorp/terraform-json"
 
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/runner"
 )
 
-// call is one call of the engine, with its answer.
-type call struct {
+// tapedCall is one call of the engine, with its answer.
+type tapedCall struct {
 	Asked   string
 	Plan    *runner.Plan    `json:",omitempty"`
+	Outline []outlined      `json:",omitempty"`
 	JSON    json.RawMessage `json:",omitempty"`
 	Objects []*plan.Object  `json:",omitempty"`
+	Empty   bool            `json:",omitempty"`
+	Schemas *plan.Schemas   `json:",omitempty"`
 	Applied *runner.Applied `json:",omitempty"`
 }
 
+// outlined is a change as a plan's text tells it.
+type outlined struct {
+	Addr    addr.Addr
+	Actions tfjson.Actions
+}
+
+// tapedPlan is what the tape knows of a plan that it has handed out.
+type tapedPlan struct {
+	name  string
+	real  *runner.Plan // set while recording
+	shown bool
+	json  []byte
+}
+
 // tape is an engine that repeats what a real one once answered, or records that.
+// It counts as a call what runner.Engine starts a process for.
 type tape struct {
-	t     *testing.T
-	dir   string
-	real  *runner.Engine // set while recording
-	calls []call
-	next  int
-	told  func(string)
+	t       *testing.T
+	dir     string
+	release string
+	real    *runner.Engine // set while recording
+	calls   []tapedCall
+	next    int
+	told    func(format string, args ...any)
+
+	withholds bool // it acts as a service that gives no plan JSON
+
+	// These last for one command.
+	plans   map[*runner.Plan]*tapedPlan
+	rejects string            // a target with which every plan fails
+	after   map[string]func() // what happens once the first call of a kind has ended
 }
 
 func (e *tape) check(err error) {
@@ -45,16 +76,28 @@ func (e *tape) check(err error) {
 	}
 }
 
-func (e *tape) play(asked string, record func(*call) error) call {
+// unfit is what a recording must not hold: hosts, keys, and the colours that would double its size.
+var unfit = regexp.MustCompile(`"provider_name":"[^"]*",|registry\.[a-z]+\.[a-z]+/|-----BEGIN [A-Z ]*PRIVATE KEY-----[^"]*|\\u001b\[[0-9;]*m`)
+
+func (e *tape) play(asked string, record func(*tapedCall) error) tapedCall {
 	if e.real != nil {
-		c := call{Asked: asked}
-		e.check(record(&c))
-		e.calls = append(e.calls, c)
+		var answered, kept tapedCall
+		e.check(record(&answered))
+		data, err := json.Marshal(answered)
+		e.check(err)
+		e.check(json.Unmarshal(bytes.ReplaceAll(unfit.ReplaceAll(data, nil), []byte(e.dir), []byte(".")), &kept))
+		kept.Asked = asked
+		e.calls = append(e.calls, kept)
 	}
 	if e.next >= len(e.calls) || e.calls[e.next].Asked != asked {
 		e.t.Fatalf("call %d is %q, which is not what was recorded; if that is meant, run the test with -record", e.next+1, asked)
 	}
 	e.next++
+	kind, _, _ := strings.Cut(asked, " ")
+	if happen := e.after[kind]; happen != nil {
+		delete(e.after, kind)
+		happen()
+	}
 	return e.calls[e.next-1]
 }
 
@@ -62,7 +105,7 @@ func (e *tape) load(file string) {
 	data, err := os.ReadFile(file)
 	e.check(err)
 	for line := range bytes.Lines(data) {
-		var c call
+		var c tapedCall
 		e.check(json.Unmarshal(line, &c))
 		e.calls = append(e.calls, c)
 	}
@@ -73,18 +116,24 @@ func (e *tape) store(file string) {
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	for _, c := range e.calls {
-		if c.Plan != nil {
-			c.Plan.File = filepath.Base(c.Plan.File)
-		}
 		e.check(encoder.Encode(c))
 	}
 	e.check(os.WriteFile(file, data.Bytes(), 0o644))
 }
 
-func (e *tape) Version() (runner.Version, error) {
-	return runner.Version{Number: version.Must(version.NewVersion(recordedRelease))}, nil
+func (e *tape) version() runner.Version {
+	return runner.Version{Number: version.Must(version.NewVersion(e.release))}
 }
 
+// tooOld returns why the release has no JSON, or nil if it has.
+func (e *tape) tooOld() *plan.NoJSON {
+	if e.version().Has(runner.PlanJSON) {
+		return nil
+	}
+	return &plan.NoJSON{OldEngine: e.version().String()}
+}
+
+func (e *tape) Version() (runner.Version, error)                 { return e.version(), nil }
 func (e *tape) WaitingRuns() []string                            { return nil }
 func (e *tape) GivenVariables() []string                         { return nil }
 func (e *tape) HasUnpushedState(context.Context, time.Time) bool { return false }
@@ -93,12 +142,16 @@ func (e *tape) Folder() inputs.Folder {
 }
 
 func (e *tape) SetVariable(name, value string) {
+	e.told("set %s=%s", name, value)
 	if e.real != nil {
 		e.real.SetVariable(name, value)
 	}
 }
 
 func (e *tape) ReuseVariables(saved *plan.Plan) error {
+	for _, name := range slices.Sorted(maps.Keys(saved.Variables)) {
+		e.told("reuse %s=%s", name, saved.Variables[name])
+	}
 	if e.real != nil {
 		return e.real.ReuseVariables(saved)
 	}
@@ -111,66 +164,125 @@ func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(runn
 	if request.SkipRefresh {
 		asked += " -refresh=false"
 	}
-	e.told(asked)
-	p := e.play(asked, func(c *call) (err error) {
-		if c.Plan, err = e.real.Plan(ctx, request, func(runner.Line) {}); err == nil {
-			c.Plan.Rendering, c.Plan.Outline, c.Plan.Caused = "", nil, nil
-		}
-		return err
-	}).Plan
-	if e.real == nil && p.File != "." {
-		p.File = filepath.Join(e.t.TempDir(), p.File)
-		return p, os.WriteFile(p.File, fmt.Append(nil, "plan ", e.next), 0o600)
+	known, p := &tapedPlan{name: fmt.Sprint("#", len(e.plans)+1)}, &runner.Plan{Failed: true, Diagnostics: []diag.Diagnostic{{Summary: "Not this one"}}}
+	if !slices.Contains(addr.Strings(request.Targets), e.rejects) {
+		p = e.playPlan(ctx, asked, request, known)
 	}
-	if p.File == "." {
-		p.File = ""
+	e.plans[p] = known
+	if request.Speculative {
+		asked += " (speculative)"
 	}
+	if p.Failed {
+		asked += " fails"
+	}
+	e.told("> %s %s", known.name, asked)
 	return p, nil
 }
 
-func (e *tape) Adopt(path string, targeted bool) (*runner.Plan, error) {
-	if e.real != nil {
-		return e.real.Adopt(path, targeted)
+func (e *tape) playPlan(ctx context.Context, asked string, request runner.PlanRequest, known *tapedPlan) *runner.Plan {
+	c := e.play(asked, func(c *tapedCall) (err error) {
+		if known.real, err = e.real.Plan(ctx, request, func(runner.Line) {}); err != nil {
+			return err
+		}
+		c.Plan = new(*known.real)
+		c.Plan.File, c.Plan.Rendering, c.Plan.Outline, c.Plan.Caused = filepath.Base(c.Plan.File), "", nil, nil
+		for _, change := range known.real.Outline {
+			c.Outline = append(c.Outline, outlined{change.Addr, change.Actions})
+		}
+		return nil
+	})
+	p := new(*c.Plan)
+	p.Remote = e.withholds
+	for _, change := range c.Outline {
+		p.Outline = append(p.Outline, &plan.Change{Addr: change.Addr, Actions: change.Actions})
 	}
-	return &runner.Plan{File: path, HasChanges: true}, nil
+	switch {
+	case p.File == ".":
+		p.File = ""
+	case known.real != nil:
+		p.File = known.real.File
+	default:
+		p.File = filepath.Join(e.t.TempDir(), p.File)
+		e.check(os.WriteFile(p.File, fmt.Append(nil, "plan ", e.next), 0o600))
+	}
+	return p
+}
+
+func (e *tape) Adopt(path string, targeted bool) (_ *runner.Plan, err error) {
+	p, known := &runner.Plan{File: path, HasChanges: true, Remote: e.withholds}, &tapedPlan{name: fmt.Sprint("#", len(e.plans)+1)}
+	if e.real != nil {
+		known.real, err = e.real.Adopt(path, targeted)
+	}
+	e.plans[p] = known
+	return p, err
 }
 
 func (e *tape) Show(ctx context.Context, p *runner.Plan) ([]byte, error) {
-	return e.play("show", func(c *call) error {
-		data, err := e.real.Show(ctx, p)
-		var parts map[string]json.RawMessage
-		if err == nil {
-			err = json.Unmarshal(data, &parts)
-		}
-		for _, unread := range []string{"configuration", "planned_values", "relevant_attributes", "checks", "timestamp"} {
-			delete(parts, unread)
-		}
-		if err == nil {
-			c.JSON, err = json.Marshal(parts)
-		}
-		return err
-	}).JSON, nil
+	if lack := e.tooOld(); lack != nil {
+		return nil, lack
+	}
+	known := e.plans[p]
+	if !known.shown {
+		known.shown = true
+		e.told("> show %s", known.name)
+		known.json = e.play("show", func(c *tapedCall) (err error) {
+			if !e.withholds {
+				c.JSON, err = e.abridged(ctx, known.real)
+			}
+			return err
+		}).JSON
+	}
+	if known.json == nil {
+		return nil, plan.ErrWithheld
+	}
+	return known.json, nil
+}
+
+// abridged returns a real plan's JSON without its largest parts.
+func (e *tape) abridged(ctx context.Context, p *runner.Plan) ([]byte, error) {
+	data, err := e.real.Show(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	var parts map[string]json.RawMessage
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return nil, err
+	}
+	for _, unread := range []string{"configuration", "planned_values", "relevant_attributes", "checks", "timestamp"} {
+		delete(parts, unread)
+	}
+	return json.Marshal(parts)
 }
 
 func (e *tape) Values(ctx context.Context, p *runner.Plan) (*plan.Plan, error) {
 	data, err := e.Show(ctx, p)
-	if err != nil {
+	switch {
+	case err == nil:
+		return plan.Decode(data)
+	case p.Failed:
 		return nil, err
+	case e.withholds:
+		return plan.FromOutline(p.Outline, plan.ErrWithheld), nil
 	}
-	return plan.Decode(data)
+	return plan.FromOutline(p.Outline, e.tooOld()), nil
 }
 
 func (e *tape) Apply(ctx context.Context, p *runner.Plan, _ func(runner.Line)) (*runner.Applied, error) {
-	return e.play("apply", func(c *call) (err error) {
-		if c.Applied, err = e.real.Apply(ctx, p, func(runner.Line) {}); err == nil {
+	e.told("> apply %s", e.plans[p].name)
+	return new(*e.play("apply", func(c *tapedCall) (err error) {
+		if c.Applied, err = e.real.Apply(ctx, e.plans[p].real, func(runner.Line) {}); err == nil {
 			c.Applied.Caused = nil
 		}
 		return err
-	}).Applied, nil
+	}).Applied), nil
 }
 
 func (e *tape) State(ctx context.Context) (*plan.Plan, error) {
-	return plan.New(nil, e.play("state", func(c *call) error {
+	if lack := e.tooOld(); lack != nil {
+		return plan.FromOutline(nil, lack), nil
+	}
+	e.told("> state")
+	return plan.New(nil, e.play("state", func(c *tapedCall) error {
 		state, err := e.real.State(ctx)
 		if err == nil {
 			c.Objects = state.Objects
@@ -180,10 +292,30 @@ func (e *tape) State(ctx context.Context) (*plan.Plan, error) {
 }
 
 func (e *tape) StateIsEmpty(ctx context.Context) (bool, error) {
-	state, err := e.State(ctx)
-	return len(state.Objects) == 0, err
+	if e.tooOld() == nil {
+		state, err := e.State(ctx)
+		return len(state.Objects) == 0, err
+	}
+	e.told("> state list")
+	return e.play("state list", func(c *tapedCall) (err error) {
+		c.Empty, err = e.real.StateIsEmpty(ctx)
+		return err
+	}).Empty, nil
 }
 
-func (e *tape) Schemas(context.Context) (*plan.Schemas, error) {
-	return nil, errors.New("no schemas were recorded")
+func (e *tape) Schemas(ctx context.Context) (*plan.Schemas, error) {
+	e.told("> schemas")
+	return e.play("schemas", func(c *tapedCall) error {
+		config, err := os.ReadFile(filepath.Join(e.dir, "main.tf"))
+		if err != nil {
+			return err
+		}
+		if c.Schemas, err = e.real.Schemas(ctx); err != nil {
+			return err
+		}
+		for _, provider := range c.Schemas.Providers {
+			maps.DeleteFunc(provider.Resources, func(name string, _ json.RawMessage) bool { return !bytes.Contains(config, []byte(name)) })
+		}
+		return nil
+	}).Schemas, nil
 }
