@@ -1,0 +1,156 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/runner"
+	"tfstage/state"
+)
+
+// The oracle has the promises: what is covered is within the preview, each policy has seen each change,
+// nothing is applied without leave, and a run that has converged leaves no command due.
+// For other and more cases, give -rapid.seed and -rapid.checks.
+func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
+	defaultFlag(t, "rapid.seed", "1")
+	defaultFlag(t, "rapid.checks", "250")
+	count := map[string]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		dir, err := os.MkdirTemp("", "world")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer os.RemoveAll(dir)
+		if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(worldConfig), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		e := &scriptedEngine{
+			dir: dir, oracle: &oracle{count: count},
+			world: newWorld(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 0)), rapid.Bool().Draw(t, "live")),
+			drift: rapid.SampledFrom([]int{40, 0, 80}).Draw(t, "drift"), fails: rapid.SampledFrom([]int{0, 30}).Draw(t, "fails"),
+		}
+		// A later run meets what an earlier one has left, with options of its own.
+		for range 3 {
+			outcome := runScripted(t, e)
+			if len(e.oracle.faults) > 0 {
+				t.Fatalf("%s\n\n%s", e.oracle.faults[0], strings.Join(e.oracle.story, "\n"))
+			}
+			if outcome == Converged {
+				break
+			}
+		}
+	})
+	t.Log(count)
+	for _, occurrence := range []string{
+		"stage that is covered", "stage that is approved", "stage that is saved", "stage that is an exception", "follow-up stage",
+		"stop outside the preview", "refusal by Check", "refusal by CheckPreview", "failure of Between", "apply that stops part-way",
+		"outcome converged", "outcome declined",
+	} {
+		if count[occurrence] == 0 {
+			t.Errorf("no case had a %s", occurrence)
+		}
+	}
+}
+
+// defaultFlag sets a flag for one test, unless the command line has changed it.
+func defaultFlag(t *testing.T, name, value string) {
+	f := flag.Lookup(name)
+	if f.Value.String() != f.DefValue {
+		return
+	}
+	if err := f.Value.Set(value); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = f.Value.Set(f.DefValue) }) // it was valid before
+}
+
+// runScripted applies once, directly or by way of a saved plan.
+func runScripted(t *rapid.T, e *scriptedEngine) Outcome {
+	options, file := drawOptions(t, e), ""
+	var saved *scriptedPlan
+	if rapid.Bool().Draw(t, "saved") {
+		file = filepath.Join(e.dir, "reviewed")
+		e.oracle.begin(options, nil)
+		result := runOn(t.Context(), e, plan.Mode{Parallelism: 10}, options, "plan", file)
+		if e.oracle.tell("saved as %s: %v", result.Outcome, result.Stop); result.Stop != nil {
+			return result.Outcome
+		}
+		var err error
+		if saved, err = e.planIn(file); err != nil {
+			t.Fatal(err)
+		}
+	}
+	e.oracle.begin(options, saved)
+	result := runOn(t.Context(), e, plan.Mode{Parallelism: 10}, options, "apply", file)
+	e.oracle.ended(result)
+	return result.Outcome
+}
+
+func drawOptions(t *rapid.T, e *scriptedEngine) Options {
+	on := func(name string) bool { return rapid.Bool().Draw(t, name) }
+	mostly := func(name string) bool { return rapid.SampledFrom([]bool{true, true, true, false}).Draw(t, name) }
+	strategy := rapid.SampledFrom([]string{"minimal", "eager", "fastest"}).Draw(t, "strategy")
+	o := Options{
+		Store: state.Open(runner.DataDir(e.dir), "default", ""), Events: e.oracle.event, Approver: scriptedApprover{e}, MaxStages: 8,
+		Continue: mostly("Continue"), UntilEmpty: on("UntilEmpty"), Attended: on("Attended"), AllowEarlyDestroy: mostly("AllowEarlyDestroy"),
+		Eager: strategy == "eager", Fastest: strategy == "fastest", Detailed: on("Detailed"),
+	}
+	if on("First") {
+		o.First = []addr.Addr{{Name: rapid.SampledFrom([]string{baseBlock, notesBlock, clockBlock, hubBlock}).Draw(t, "first")}}
+	}
+	policy := func(name string) func(context.Context, []byte) error {
+		if !on(name) {
+			return nil
+		}
+		return func(_ context.Context, data []byte) error {
+			passes := e.chance(95)
+			e.oracle.checked(name, data, passes)
+			return errorUnless(passes)
+		}
+	}
+	o.Check, o.CheckPreview = policy("Check"), policy("CheckPreview")
+	if on("Between") {
+		o.Between = func(context.Context) error {
+			works := e.chance(75)
+			e.oracle.ranBetween(works)
+			return errorUnless(works)
+		}
+	}
+	return o
+}
+
+func errorUnless(fine bool) error {
+	if fine {
+		return nil
+	}
+	return errors.New("no")
+}
+
+// scriptedApprover is -auto-approve, or a person who sometimes says no.
+type scriptedApprover struct{ engine *scriptedEngine }
+
+func (a scriptedApprover) Approve(_ context.Context, s *Stage) error {
+	e, shown := a.engine, s.Record()
+	if e.oracle.options.Attended && !shown.Covered && e.chance(8) {
+		return &Stop{Outcome: Declined, Message: "no"}
+	}
+	p, err := e.planIn(s.Plan.File)
+	if err == nil {
+		e.oracle.approved(p, shown)
+	}
+	return err
+}
+
+func (scriptedApprover) Variable(context.Context, string, string, bool) (string, bool) {
+	return "", false
+}
