@@ -9,20 +9,17 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/printed"
 )
 
 // A remote run has no events, so with -json these are made in their place.
 
 type madeEvent struct {
-	Level     string                `json:"@level"`
-	Message   string                `json:"@message"`
-	Module    string                `json:"@module"`
-	Timestamp string                `json:"@timestamp"`
-	Type      string                `json:"type"`
-	Hook      *madeSubject          `json:"hook,omitempty"`
-	Change    *madeSubject          `json:"change,omitempty"`
-	Changes   *madeTally            `json:"changes,omitempty"`
-	Outputs   map[string]madeOutput `json:"outputs,omitzero"`
+	printed.Header
+	Hook    *madeSubject             `json:"hook,omitempty"`
+	Change  *madeSubject             `json:"change,omitempty"`
+	Changes *printed.Tally           `json:"changes,omitempty"`
+	Outputs map[string]machineOutput `json:"outputs,omitzero"`
 }
 
 type madeSubject struct {
@@ -32,25 +29,14 @@ type madeSubject struct {
 	Action string `json:"action,omitempty"`
 }
 
-type madeTally struct {
-	Counts
-	Operation string `json:"operation"`
-}
-
-type madeOutput struct {
-	Sensitive bool            `json:"sensitive"`
-	Type      json.RawMessage `json:"type,omitempty"`
-	Value     json.RawMessage `json:"value,omitempty"`
-}
-
 func subjectOf(a addr.Addr, action string) *madeSubject {
 	subject := &madeSubject{Action: action}
 	subject.Resource.Addr = a
 	return subject
 }
 
-func (m madeEvent) line() string {
-	m.Level, m.Module, m.Timestamp = "info", "tfstage.ui", time.Now().Format(diag.EventTime)
+func (m madeEvent) line(kind, message string) string {
+	m.Header = printed.Header{Type: kind, Message: message}.Stamped(time.Now())
 	line, _ := json.Marshal(m) // its raw parts were cut from JSON that parsed
 	return string(line) + "\n"
 }
@@ -60,13 +46,13 @@ var stepEvents = map[Step]string{Started: "apply_start", Running: "apply_progres
 // asEvents returns an emit that turns each line of text into an event.
 func asEvents(emit func(Line)) func(Line) {
 	return func(line Line) {
-		event := madeEvent{Type: "log", Message: strings.TrimSpace(diag.Plain(line.Text))}
-		if line.Step != 0 {
-			event.Type, event.Hook = stepEvents[line.Step], subjectOf(line.Addr, line.Verb)
-		}
-		line.Text = ""
-		if event.Message != "" {
-			line.Text = event.line()
+		switch message := strings.TrimSpace(diag.Plain(line.Text)); {
+		case message == "":
+			line.Text = ""
+		case line.Step == 0:
+			line.Text = madeEvent{}.line("log", message)
+		default:
+			line.Text = madeEvent{Hook: subjectOf(line.Addr, line.Verb)}.line(stepEvents[line.Step], message)
 		}
 		emit(line)
 	}
@@ -79,15 +65,15 @@ func (e *Engine) planEvents(ctx context.Context, p *Plan) (string, error) {
 		return "", err
 	}
 	var events strings.Builder
-	tally := &madeTally{Operation: "plan"}
+	tally := &printed.Tally{Operation: "plan"}
 	for _, c := range values.Changes {
 		if verb := c.Verb(); verb != "no-op" {
 			tally.Counts = tally.With(verb)
-			events.WriteString(madeEvent{Type: "planned_change", Message: fmt.Sprintf("%s: Plan to %s", c.Addr, verb), Change: subjectOf(c.Addr, verb)}.line())
+			events.WriteString(madeEvent{Change: subjectOf(c.Addr, verb)}.line("planned_change", fmt.Sprintf("%s: Plan to %s", c.Addr, verb)))
 		}
 	}
 	message := fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy.", tally.Add, tally.Change, tally.Remove)
-	return events.String() + madeEvent{Type: "change_summary", Message: message, Changes: tally}.line(), nil
+	return events.String() + madeEvent{Changes: tally}.line("change_summary", message), nil
 }
 
 // outputsEvent returns the state's outputs, without the sensitive values.
@@ -97,17 +83,17 @@ func (e *Engine) outputsEvent(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var state struct {
-		Values struct{ Outputs map[string]madeOutput }
+		Values struct{ Outputs map[string]machineOutput }
 	}
 	if err := json.Unmarshal(data, &state); err != nil {
 		return "", err
 	}
-	outputs := map[string]madeOutput{}
+	outputs := map[string]machineOutput{}
 	for name, output := range state.Values.Outputs {
 		if output.Sensitive {
 			output.Value = nil
 		}
 		outputs[name] = output
 	}
-	return madeEvent{Type: "outputs", Message: fmt.Sprintf("Outputs: %d", len(outputs)), Outputs: outputs}.line(), nil
+	return madeEvent{Outputs: outputs}.line("outputs", fmt.Sprintf("Outputs: %d", len(outputs))), nil
 }

@@ -31,13 +31,14 @@ func (r *hostedReader) line(text string) {
 	_, _, addressed := addr.Cut(plain)
 	r.sawObject = r.sawObject || addressed || planOpening.MatchString(plain)
 	r.isRemote = r.isRemote || !r.sawObject && remoteBanner.MatchString(plain)
+	namesRun := r.isRemote && r.runAddress == "" && runAddress.MatchString(plain)
+	if namesRun {
+		r.runAddress = plain
+	}
 	switch {
 	case !r.isRemote:
 		r.local.line(text)
-	case r.runAddress == "" && runAddress.MatchString(plain):
-		r.runAddress = plain
-		r.remote.emit(Line{Text: text, Notice: true})
-	case runNotice.MatchString(plain) && r.remote.summary == "":
+	case namesRun, runNotice.MatchString(plain) && r.remote.summary == "":
 		r.remote.emit(Line{Text: text, Notice: true})
 	default:
 		r.remote.line(text)

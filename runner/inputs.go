@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/model/cmdline"
-
 	"github.com/mattn/go-shellwords"
+
+	"tfstage/internal/model/cmdline"
 )
 
 // fileFlags name files that the engine would read again at every call.

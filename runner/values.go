@@ -17,9 +17,9 @@ import (
 // machineOutput is one entry of the outputs event.
 type machineOutput struct {
 	Sensitive bool            `json:"sensitive"`
-	Type      json.RawMessage `json:"type"`
-	Value     json.RawMessage `json:"value"`
-	Action    string          `json:"action"` // in a plan
+	Type      json.RawMessage `json:"type,omitempty"`
+	Value     json.RawMessage `json:"value,omitempty"`
+	Action    string          `json:"action,omitempty"` // in a plan
 }
 
 const outputsHeading = bold + green + "\nOutputs:\n\n" + reset
