@@ -70,11 +70,10 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	}
 	var words *narrator
 	if hasEvents && !e.Flags.Bool("json", false) {
-		rest, err := e.untoldOf(ctx, p)
-		if err != nil {
+		words = newNarrator(e.Flags, version)
+		if err := e.inform(ctx, words, p); err != nil {
 			return nil, err
 		}
-		words = newNarrator(e.Flags, version, rest)
 	}
 	unread := p.shown == nil
 	a := newApplied()
@@ -113,7 +112,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		err = e.completeAccount(context.WithoutCancel(ctx), p, a, t)
 		if err == nil && words != nil && unread && t.counts.Import > 0 {
 			// Of a plan that was saved earlier, only the tally has told that it imports.
-			words.untold, err = e.untoldOf(context.WithoutCancel(ctx), p)
+			err = e.inform(context.WithoutCancel(ctx), words, p)
 			emit(Line{Text: words.imports()})
 		}
 	case p.Remote:
@@ -128,6 +127,18 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		a.Outputs, err = e.revealedOutputs(context.WithoutCancel(ctx))
 	}
 	return a, err
+}
+
+// inform gives a narrator the plan's JSON. That is slow, so it is asked for only if the rendering shows a need.
+func (e *Engine) inform(ctx context.Context, words *narrator, p *Plan) error {
+	if p.shown == nil && p.Counts.Import == 0 && !strings.Contains(p.Rendering, "(deposed object ") {
+		return nil
+	}
+	planned, err := e.decode(ctx, p)
+	if err == nil {
+		words.learn(planned)
+	}
+	return err
 }
 
 func (e *Engine) applyReader(p *Plan, words *narrator, emit func(Line)) reader {

@@ -2,11 +2,13 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 )
 
 // narrator puts an apply's events in the words that the engine has for people.
@@ -16,7 +18,10 @@ type narrator struct {
 	everyWarning bool // -consolidate-warnings=false
 	padsElapsed  bool
 	width        int // of a diagnostic's detail
-	untold       untold
+
+	// The engine tells these to people, but in no event.
+	imported    []*plan.Change
+	deposedKeys map[object]string
 
 	// These are by address.
 	created map[string]bool
@@ -30,31 +35,53 @@ type operation struct {
 	began   string
 }
 
+// object is an instance with the id that the engine prints for it.
+type object struct{ address, id string }
+
 const bold, green, reset = "\x1b[1m", "\x1b[32m", "\x1b[0m"
 
-func newNarrator(flags Flags, version Version, rest untold) *narrator {
+func newNarrator(flags Flags, version Version) *narrator {
 	width := diag.FramedWidth
 	if flags.Bool("no-color", false) {
 		width = diag.UnframedWidth
 	}
 	return &narrator{
 		quiet: flags.Bool("concise", false), everyWarning: !flags.Bool("consolidate-warnings", true),
-		padsElapsed: version.Has(paddedElapsed), width: width, untold: rest,
+		padsElapsed: version.Has(paddedElapsed), width: width, deposedKeys: map[object]string{},
 		created: map[string]bool{}, running: map[string]operation{},
 	}
+}
+
+// learn takes from a plan what its apply has no event for.
+func (n *narrator) learn(planned *plan.Plan) {
+	for _, c := range planned.Changes {
+		if c.Importing {
+			n.imported = append(n.imported, c)
+		}
+		if c.Deposed {
+			n.deposedKeys[object{c.Addr.String(), idIn(c.Before)}] = c.DeposedKey
+		}
+	}
+}
+
+// idIn returns an object's id, or else its name. Only a string counts.
+func idIn(values json.RawMessage) string {
+	var found struct{ ID, Name string }
+	_ = json.Unmarshal(values, &found) // a member of another type stays empty, and the other is still read
+	return cmp.Or(found.ID, found.Name)
 }
 
 // imports returns, once, the lines of the plan's imports. The engine prints them before any other work.
 func (n *narrator) imports() string {
 	var text strings.Builder
-	for _, object := range n.untold.imports {
-		id := ""
-		if object.id != "" {
-			id = " [id=" + object.id + "]"
+	for _, c := range n.imported {
+		id := idIn([]byte(c.Import))
+		if id != "" {
+			id = " [id=" + id + "]"
 		}
-		text.WriteString(n.about(object.address, "Importing..."+id) + n.about(object.address, "Import complete"+id))
+		text.WriteString(n.about(c.Addr.String(), "Importing..."+id) + n.about(c.Addr.String(), "Import complete"+id))
 	}
-	n.untold.imports = nil
+	n.imported = nil
 	return text.String()
 }
 
@@ -103,7 +130,7 @@ func (n *narrator) about(subject, words string) string {
 // subject tells an old object from the one that has taken its place, which would otherwise seem to be destroyed.
 func (n *narrator) subject(hook machineSubject) string {
 	address := hook.Resource.Addr
-	switch key := n.untold.deposedKeys[object{address, hook.IDValue}]; {
+	switch key := n.deposedKeys[object{address, hook.IDValue}]; {
 	case hook.verb() != "delete":
 	case key != "":
 		return address + " (deposed object " + key + ")"

@@ -45,8 +45,9 @@ type Plan struct {
 
 	targeted bool
 	adopted  bool
-	shown    []byte // its JSON, once it has been asked for
-	withheld bool   // the service would not give that
+	shown    []byte       // its JSON, once it has been asked for
+	values   *plan.Plan   // that JSON, decoded
+	noJSON   *plan.NoJSON // why there is none
 }
 
 // Plan makes a saved plan. A plan that fails is a result and not an error.
@@ -140,12 +141,9 @@ func (e *Engine) checkRendering(ctx context.Context, p *Plan, t transcript) erro
 		return err
 	}
 	tallied := p.Counts != Counts{}
-	var values *plan.Plan
-	if version.Has(PlanJSON) {
-		values, err = e.decode(ctx, p)
-	}
+	values, err := e.decode(ctx, p)
 	switch {
-	case err != nil && !errors.Is(err, plan.ErrWithheld):
+	case err != nil && p.noJSON == nil:
 		return err
 	case values == nil && !tallied && blank(p.Rendering):
 		return errOutputLost

@@ -14,15 +14,14 @@ import (
 )
 
 // Show returns a saved plan as JSON. It holds secrets in clear.
-func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
-	// The safety checks, the report and the user's checks can each ask for one plan.
-	var err error
-	if p.shown == nil && !p.withheld {
-		p.shown, err = e.show(ctx, p.File)
-		p.withheld = errors.Is(err, plan.ErrWithheld)
+func (e *Engine) Show(ctx context.Context, p *Plan) (shown []byte, err error) {
+	if p.noJSON != nil {
+		return nil, p.noJSON
 	}
-	if p.withheld {
-		return nil, plan.ErrWithheld
+	// The safety checks, the report and the user's checks can each ask for one plan.
+	if p.shown == nil {
+		p.shown, err = e.show(ctx, p.File)
+		errors.As(err, &p.noJSON)
 	}
 	return p.shown, err
 }
@@ -31,18 +30,29 @@ func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
 // Of a failed plan the text tells too little, so there the error is a *plan.NoJSON.
 func (e *Engine) Values(ctx context.Context, p *Plan) (*plan.Plan, error) {
 	values, err := e.decode(ctx, p)
-	if lack := (*plan.NoJSON)(nil); errors.As(err, &lack) && !p.Failed {
-		return plan.FromOutline(p.Outline, lack), nil
+	if p.noJSON != nil && !p.Failed {
+		return plan.FromOutline(p.Outline, p.noJSON), nil
 	}
 	return values, err
 }
 
+// decode returns a copy whose own fields the caller may set. The changes and objects are shared.
 func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
-	data, err := e.Show(ctx, p)
+	if p.values == nil {
+		values, err := decoded(e.Show(ctx, p))
+		if err != nil {
+			return nil, err
+		}
+		p.values = values
+	}
+	return new(*p.values), nil
+}
+
+func decoded(shown []byte, err error) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.Decode(data)
+	return plan.Decode(shown)
 }
 
 // State returns the objects in the current state. Terraform 0.11 cannot tell, and gives none.
@@ -58,15 +68,7 @@ func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
 	if file != "" && !exists(e.Resolve(file)) {
 		return plan.New(nil, nil), nil
 	}
-	return e.stateIn(ctx, file)
-}
-
-func (e *Engine) stateIn(ctx context.Context, file string) (*plan.Plan, error) {
-	data, err := e.show(ctx, file)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Decode(data)
+	return decoded(e.show(ctx, file))
 }
 
 func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {

@@ -66,7 +66,7 @@ func TestRecordedPlans(t *testing.T) {
 func TestARecordedApplyIsCountedAndPutInWords(t *testing.T) {
 	a := newApplied()
 	var words strings.Builder
-	got := replay(t, "apply-failed", "apply", 1, release("1.15.5"), &machineReader{applying: true, narrator: newNarrator(nil, release("1.15.5"), untold{}), emit: func(line Line) {
+	got := replay(t, "apply-failed", "apply", 1, release("1.15.5"), &machineReader{applying: true, narrator: newNarrator(nil, release("1.15.5")), emit: func(line Line) {
 		a.record(line)
 		words.WriteString(diag.Plain(line.Text))
 	}})

@@ -28,11 +28,8 @@ func (e *Engine) HasUnpushedState(ctx context.Context, since time.Time) bool {
 	if !e.unsavedStateTime().After(since) {
 		return false
 	}
-	if version, err := e.Version(); err != nil || !version.Has(PlanJSON) {
-		return true
-	}
 	// What cannot be read cannot be told to have been pushed.
-	unsaved, err := e.stateIn(ctx, unsavedState)
+	unsaved, err := decoded(e.show(ctx, unsavedState))
 	if err != nil {
 		return true
 	}
