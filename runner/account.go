@@ -83,3 +83,19 @@ func made(c *plan.Change, before, now *plan.Object) bool {
 	}
 	return !bytes.Equal(before.Values, now.Values)
 }
+
+// recount puts the planned changes in place of what text has told. It reads the state only if they may not all be made.
+func (a *Applied) recount(planned *plan.Plan, tally Counts, showState func() ([]byte, error)) error {
+	all := newApplied()
+	all.addUnreported(planned, nil)
+	if a.Failed || !sameTally(all.Counts, tally) {
+		state, err := decoded(showState())
+		if err != nil {
+			return err
+		}
+		all = newApplied()
+		all.addUnreported(planned, state)
+	}
+	a.Done, a.Begun, a.Counts = all.Done, all.Begun, all.Counts
+	return nil
+}

@@ -10,9 +10,9 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sync"
 
 	"tfstage/internal/model/diag"
-	"tfstage/internal/model/plan"
 )
 
 // This file is about runs that a service such as HCP Terraform makes. Their saved plan is only a bookmark.
@@ -113,31 +113,19 @@ func isEmptyRun(t transcript) bool {
 
 // finishRemoteApply takes what was applied from the plan and the state, since a remote apply has only text.
 func (e *Engine) finishRemoteApply(ctx context.Context, p *Plan, a *Applied, t transcript) error {
+	state := sync.OnceValues(func() ([]byte, error) { return e.show(ctx, "") })
 	planned, err := e.Values(ctx, p)
-	if err == nil && !planned.Withheld {
-		err = e.recount(ctx, planned, a, t)
+	confirmed := !a.Failed || t.runAddress != ""
+	if err == nil && planned.NoJSON == nil && confirmed {
+		err = a.recount(planned, t.counts, state)
 	}
-	if err == nil && e.Flags.Bool("json", false) {
-		a.Summary = ""
-		a.Outputs, err = e.outputsEvent(ctx)
+	if err != nil || !e.Flags.Bool("json", false) {
+		return unreadable(a, err)
+	}
+	a.Summary = ""
+	shown, err := state()
+	if err == nil {
+		a.Outputs, err = outputsEvent(shown)
 	}
 	return unreadable(a, err)
-}
-
-func (e *Engine) recount(ctx context.Context, planned *plan.Plan, a *Applied, t transcript) error {
-	if a.Failed && t.runAddress == "" {
-		return nil // the run was never confirmed
-	}
-	all := newApplied()
-	all.addUnreported(planned, nil)
-	if a.Failed || !sameTally(all.Counts, t.counts) {
-		state, err := e.State(ctx)
-		if err != nil {
-			return err
-		}
-		all = newApplied()
-		all.addUnreported(planned, state)
-	}
-	a.Done, a.Begun, a.Counts = all.Done, all.Begun, all.Counts
-	return nil
 }

@@ -77,15 +77,11 @@ func (e *Engine) planEvents(ctx context.Context, p *Plan) (string, error) {
 }
 
 // outputsEvent returns the state's outputs, without the sensitive values.
-func (e *Engine) outputsEvent(ctx context.Context) (string, error) {
-	data, err := e.show(ctx, "")
-	if err != nil {
-		return "", err
-	}
+func outputsEvent(shown []byte) (string, error) {
 	var state struct {
 		Values struct{ Outputs map[string]machineOutput }
 	}
-	if err := json.Unmarshal(data, &state); err != nil {
+	if err := json.Unmarshal(shown, &state); err != nil {
 		return "", err
 	}
 	outputs := map[string]machineOutput{}
