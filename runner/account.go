@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 )
@@ -20,8 +21,7 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t tra
 	if !a.Failed && t.summary != "" && sameTally(a.Counts, t.counts) {
 		for address, action := range t.unhooked {
 			if a.Done[address] == "" {
-				a.Done[address] = action
-				a.Counts = a.Counts.With(action)
+				a.count(address, action)
 			}
 		}
 		return nil
@@ -60,14 +60,12 @@ func unreadable(a *Applied, err error) error {
 // addUnreported takes the planned changes that the state shows to be made. With no state, all of them were.
 func (a *Applied) addUnreported(planned, state *plan.Plan) {
 	for _, c := range planned.Changes {
-		verb := c.Verb()
-		if verb == "no-op" || !c.Addr.Managed() || c.Deposed {
+		if !c.Acts() || c.Deposed {
 			continue
 		}
 		a.Begun[c.Addr] = true
 		if a.Done[c.Addr] == "" && (state == nil || made(c, planned.Object(c.Addr), state.Object(c.Addr))) {
-			a.Done[c.Addr] = verb
-			a.Counts = a.Counts.With(verb)
+			a.count(c.Addr, c.Action())
 		}
 	}
 }
@@ -98,4 +96,27 @@ func (a *Applied) recount(planned *plan.Plan, tally Counts, showState func() ([]
 	}
 	a.Done, a.Begun, a.Counts = all.Done, all.Begun, all.Counts
 	return nil
+}
+
+func (a *Applied) record(line Line) {
+	switch {
+	case line.Verb == invoke:
+		a.Counts.Invoke++
+	case line.Step == Started:
+		a.Begun[line.Addr] = true
+	case line.Step == Finished && line.Addr.Managed():
+		a.Took[line.Addr] += line.Took
+		a.count(line.Addr, plan.Action(line.Verb))
+	}
+}
+
+// count adds a finished action. A creation and a deletion of one instance come to a replacement.
+func (a *Applied) count(instance addr.Addr, action plan.Action) {
+	a.Counts = a.Counts.With(string(action))
+	switch before := plan.Action(a.Done[instance]); {
+	case before == "" || before == plan.Import || before == action:
+		a.Done[instance] = string(action)
+	case before != plan.Update && action != plan.Update:
+		a.Done[instance] = string(plan.Replace)
+	}
 }

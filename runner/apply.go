@@ -169,26 +169,6 @@ func (e *Engine) checkNeedsNoApproval(ctx context.Context, p *Plan, version Vers
 	return err
 }
 
-func (a *Applied) record(line Line) {
-	if line.Step == Started {
-		a.Begun[line.Addr] = true
-	}
-	if line.Verb == invoke {
-		a.Counts.Invoke++
-	}
-	if line.Step != Finished || !line.Addr.Managed() {
-		return
-	}
-	a.Counts = a.Counts.With(line.Verb)
-	a.Took[line.Addr] += line.Took
-	switch before := a.Done[line.Addr]; {
-	case before == "" || before == "import" || before == line.Verb:
-		a.Done[line.Addr] = line.Verb
-	case before != "update" && line.Verb != "update":
-		a.Done[line.Addr] = "replace"
-	}
-}
-
 // Attend runs the user's own command, for a backend that cannot save plans. It
 // returns the exit code, and the diagnostics that went by.
 func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {

@@ -9,6 +9,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 )
 
@@ -67,7 +68,7 @@ func (e *Engine) planEvents(ctx context.Context, p *Plan) (string, error) {
 	var events strings.Builder
 	tally := &printed.Tally{Operation: "plan"}
 	for _, c := range values.Changes {
-		if verb := c.Verb(); verb != "no-op" {
+		if verb := c.Verb(); c.Action() != plan.NoOp {
 			tally.Counts = tally.With(verb)
 			events.WriteString(madeEvent{Change: subjectOf(c.Addr, verb)}.line("planned_change", fmt.Sprintf("%s: Plan to %s", c.Addr, verb)))
 		}

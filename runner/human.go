@@ -30,12 +30,15 @@ type humanReader struct {
 }
 
 var (
-	progressVerbs = map[string]Line{
-		"Creating...": {Step: Started, Verb: "create"}, "Creation complete": {Step: Finished, Verb: "create"},
-		"Modifying...": {Step: Started, Verb: "update"}, "Modifications complete": {Step: Finished, Verb: "update"},
-		"Destroying...": {Step: Started, Verb: "delete"}, "Destruction complete": {Step: Finished, Verb: "delete"},
-		"Importing...": {Step: Started, Verb: "import"}, "Import complete": {Step: Finished, Verb: "import"},
-		"Still ": {Step: Running},
+	progressWords = map[string]struct {
+		step   Step
+		action plan.Action
+	}{
+		"Creating...": {Started, plan.Create}, "Creation complete": {Finished, plan.Create},
+		"Modifying...": {Started, plan.Update}, "Modifications complete": {Finished, plan.Update},
+		"Destroying...": {Started, plan.Delete}, "Destruction complete": {Finished, plan.Delete},
+		"Importing...": {Started, plan.Import}, "Import complete": {Finished, plan.Import},
+		"Still ": {step: Running},
 	}
 	elapsed         = regexp.MustCompile(`^\w+ complete after ((\d{1,3}[hms]){1,3})`)
 	deposedMark     = regexp.MustCompile(`^( \(deposed[^)]*\)|\.deposed)`)
@@ -74,9 +77,9 @@ func (r *humanReader) line(text string) {
 
 func (r *humanReader) progress(a addr.Addr, message, text string) Line {
 	var line Line
-	for prefix, step := range progressVerbs {
+	for prefix, told := range progressWords {
 		if strings.HasPrefix(message, prefix) {
-			line, line.Addr = step, a
+			line = Line{Step: told.step, Addr: a, Verb: string(told.action)}
 		}
 	}
 	if match := elapsed.FindStringSubmatch(message); match != nil {

@@ -59,17 +59,17 @@ func (s machineSubject) id() string {
 	return s.IDKey + "=" + s.IDValue
 }
 
-func (s machineSubject) verb() string { return strings.Trim(string(s.Action), `"`) }
+func (s machineSubject) action() plan.Action { return plan.Action(strings.Trim(string(s.Action), `"`)) }
 
 // invoke is the verb of a line that ends an action.
 const invoke = "invoke"
 
 var (
 	machineSteps = map[string]Step{"apply_start": Started, "apply_progress": Running, "apply_complete": Finished}
-	// unhookedVerbs are planned changes for which an apply has no event.
-	unhookedVerbs = map[string]string{"remove": "forget", "forget": "forget", "move": "move"}
-	// ephemeralVerbs change nothing, though OpenTofu can list them among the planned changes.
-	ephemeralVerbs = []string{"open", "renew", "close"}
+	// unhookedActions are planned changes for which an apply has no event.
+	unhookedActions = map[plan.Action]plan.Action{"remove": plan.Forget, plan.Forget: plan.Forget, plan.Move: plan.Move}
+	// ephemeralActions change nothing, though OpenTofu can list them among the planned changes.
+	ephemeralActions = []plan.Action{"open", "renew", "close"}
 )
 
 func (r *machineReader) line(text string) {
@@ -120,8 +120,8 @@ func (r *machineReader) diagnostic(d *diag.Event, text string) {
 
 func (r *machineReader) progress(event machineEvent, text string) {
 	line := Line{Text: text}
-	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.verb() != "noop" {
-		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, event.Hook.verb()
+	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.action() != "noop" {
+		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, string(event.Hook.action())
 		line.Took = r.clock(line, event.Time)
 	}
 	if event.Type == "action_complete" {
@@ -160,25 +160,25 @@ func (r *machineReader) planResult(event machineEvent, text string) {
 			r.changes = r.changes || output.Action != "noop"
 		}
 	case "planned_change", "planned_action_invocation":
-		if slices.Contains(ephemeralVerbs, event.Change.verb()) {
+		if slices.Contains(ephemeralActions, event.Change.action()) {
 			return
 		}
 		r.changes = true
 		a, err := addr.Parse(event.Change.Resource.Addr)
-		if err == nil && event.Change.verb() == "create" {
+		if err == nil && event.Change.action() == plan.Create {
 			r.t.outline = append(r.t.outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})
-		} else if event.Change.verb() != "read" {
+		} else if event.Change.action() != "read" {
 			r.t.notOnlyCreates = true
 		}
 	}
 }
 
 func (r *machineReader) applyResult(event machineEvent, text string) {
-	if a, err := addr.Parse(event.Change.Resource.Addr); err == nil && a.Managed() && unhookedVerbs[event.Change.verb()] != "" {
+	if a, err := addr.Parse(event.Change.Resource.Addr); err == nil && a.Managed() && unhookedActions[event.Change.action()] != "" {
 		if r.t.unhooked == nil {
-			r.t.unhooked = map[addr.Addr]string{}
+			r.t.unhooked = map[addr.Addr]plan.Action{}
 		}
-		r.t.unhooked[a] = unhookedVerbs[event.Change.verb()]
+		r.t.unhooked[a] = unhookedActions[event.Change.action()]
 	}
 	switch narrated := r.narrator != nil; {
 	case event.Type == "change_summary" && narrated:

@@ -88,7 +88,7 @@ func (n *narrator) imports() string {
 func (n *narrator) progress(event machineEvent) string {
 	hook, address := event.Hook, event.Hook.Resource.Addr
 	words, addressed := strings.CutPrefix(event.Message, address+": ")
-	if hook.verb() == "read" {
+	if hook.action() == "read" {
 		words = asReading(words)
 	}
 	switch event.Type {
@@ -107,7 +107,7 @@ func (n *narrator) progress(event machineEvent) string {
 	case "apply_progress", "ephemeral_op_progress":
 		return n.still(hook, words)
 	case "apply_complete":
-		n.created[address] = n.created[address] || hook.verb() == "create"
+		n.created[address] = n.created[address] || hook.action() == plan.Create
 	case "ephemeral_action_complete":
 		words += since(n.running[address].began, event.Time)
 	}
@@ -131,7 +131,7 @@ func (n *narrator) about(subject, words string) string {
 func (n *narrator) subject(hook machineSubject) string {
 	address := hook.Resource.Addr
 	switch key := n.deposedKeys[object{address, hook.IDValue}]; {
-	case hook.verb() != "delete":
+	case hook.action() != plan.Delete:
 	case key != "":
 		return address + " (deposed object " + key + ")"
 	case n.created[address]:

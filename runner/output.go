@@ -50,10 +50,10 @@ type transcript struct {
 	outline        []*plan.Change
 	notOnlyCreates bool
 
-	events   string               // all that was printed with -json
-	summary  string               // an apply's closing line
-	outputs  string               // what follows that line
-	unhooked map[addr.Addr]string // planned changes for which an apply has no event
+	events   string                    // all that was printed with -json
+	summary  string                    // an apply's closing line
+	outputs  string                    // what follows that line
+	unhooked map[addr.Addr]plan.Action // planned changes for which an apply has no event
 }
 
 // reader sorts one command's stdout, in one of the engine's two formats.

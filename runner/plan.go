@@ -157,7 +157,7 @@ func (e *Engine) checkRendering(ctx context.Context, p *Plan, t transcript) erro
 	}
 	for _, c := range values.Pending() {
 		// The tally comes after the last change, and leaves out only what is forgotten.
-		if !strings.Contains(shown, c.Addr.String()) || !tallied && c.Verb() != "forget" {
+		if !strings.Contains(shown, c.Addr.String()) || !tallied && c.Action() != plan.Forget {
 			return errOutputLost
 		}
 	}
@@ -172,7 +172,7 @@ func (e *Engine) changesAnything(values *plan.Plan, version Version) bool {
 	case e.Flags.Bool("refresh-only", false) && len(values.Drifted) > 0:
 		return true
 	}
-	return slices.ContainsFunc(values.Changes, func(c *plan.Change) bool { return c.Addr.Managed() && c.Verb() != "no-op" })
+	return slices.ContainsFunc(values.Changes, (*plan.Change).Acts)
 }
 
 var missingVariable = regexp.MustCompile(`input variable "([^"]+)" is not set|from user for variable (?:var\.)?"?([\w-]+)|^Required variable not set: (\S+)`)
