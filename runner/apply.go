@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"tfstage/internal/model/addr"
@@ -42,11 +42,11 @@ func (e *Engine) Adopt(path string, targeted bool) (*Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the saved plan: %w", err)
 	}
-	p := &Plan{File: e.scratch.file(filepath.Base(path)), Remote: isRemote(path), HasChanges: true, targeted: targeted, adopted: true}
-	if err := os.WriteFile(p.File, content, 0o600); err != nil {
-		return nil, scratchError(err)
+	private, err := e.scratch.write(filepath.Base(path), content)
+	if err != nil {
+		return nil, err
 	}
-	return p, nil
+	return &Plan{File: private, Remote: isRemote(private), HasChanges: true, targeted: targeted, adopted: true}, nil
 }
 
 // Apply applies a saved plan. An apply that fails is a result and not an error.
@@ -76,9 +76,14 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		}
 	}
 	unread := p.shown == nil
+	keys, link, err := e.keyVariables(ctx, p, version)
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(link)
 	a := newApplied()
-	var link string
-	emit = e.restoring(emit)
+	c := e.caller()
+	emit = c.style.Restoring(emit)
 	stdout := e.applyReader(p, words, func(line Line) {
 		if line.Step == Started && link != "" {
 			os.Remove(link) // the engine has read its variables
@@ -87,25 +92,20 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		emit(line)
 	})
 	unsavedBefore := e.unsavedStateTime()
-	c := applyCommand(e.Flags, version, p, hasEvents)
-	if c.env, link, err = e.keyVariables(ctx, p, version); err != nil {
-		return nil, err
-	}
-	defer os.Remove(link)
-	t, err := e.transcribe(ctx, c, stdout, emit)
+	t, err := c.transcribe(ctx, applyCall(c.user, version, p, hasEvents, keys...), stdout, emit)
 	if err != nil {
 		return nil, err
 	}
 	if p.Remote && isEmptyRun(t) {
 		return a, nil
 	}
-	e.Flags, e.planned = e.Flags.AfterApply(), nil
+	e.Flags, e.revisions = e.Flags.AfterApply(), revisions{}
 	if t.body != "" {
 		emit(Line{Text: t.body, Stderr: t.remote && e.Flags.Bool("json", false)})
 	}
-	a.Failed, a.Summary, a.Outputs = t.failed, t.summary, e.restore(t.outputs)
+	a.Failed, a.Summary, a.Outputs = t.failed, t.summary, c.style.Restore(t.outputs)
 	a.StateUnsaved = a.Failed && e.unsavedStateTime().After(unsavedBefore)
-	a.Diagnostics, a.Caused = e.sortDiagnostics(t.diagnostics, p.targeted, p.targeted || hasEvents)
+	a.Diagnostics, a.Caused = c.style.Sort(t.diagnostics, p.targeted, p.targeted || hasEvents)
 	// An interrupt must not keep the records from being right.
 	switch {
 	case hasEvents:
@@ -117,14 +117,14 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		}
 	case p.Remote:
 		// The service works on when the engine stops watching.
-		e.noteRun(t.runAddress, a.Failed && (ctx.Err() != nil || len(a.Begun) == 0))
+		e.runs.Note(t.runAddress, a.Failed && (ctx.Err() != nil || len(a.Begun) == 0))
 		err = e.finishRemoteApply(context.WithoutCancel(ctx), p, a, t)
 	case t.summary != "":
 		a.Counts = t.counts
 	}
-	err = cmp.Or(err, e.keepEvents(t.events))
+	err = cmp.Or(err, e.events.Add(t.events))
 	if err == nil && a.Outputs != "" && e.Flags.Bool("show-sensitive", false) && !e.Flags.Bool("json", false) {
-		a.Outputs, err = e.revealedOutputs(context.WithoutCancel(ctx))
+		a.Outputs, err = e.caller().revealedOutputs(context.WithoutCancel(ctx))
 	}
 	return a, err
 }
@@ -134,7 +134,7 @@ func (e *Engine) inform(ctx context.Context, words *narrator, p *Plan) error {
 	if p.shown == nil && p.Counts.Import == 0 && !strings.Contains(p.Rendering, "(deposed object ") {
 		return nil
 	}
-	planned, err := e.decode(ctx, p)
+	planned, err := e.caller().decode(ctx, p)
 	if err == nil {
 		words.learn(planned)
 	}
@@ -153,7 +153,7 @@ func (e *Engine) applyReader(p *Plan, words *narrator, emit func(Line)) reader {
 	if !p.Remote {
 		return local
 	}
-	return e.orHosted(local, &humanReader{emit: emit, applying: true, quiet: quiet})
+	return orHosted(local, &humanReader{emit: emit, applying: true, quiet: quiet}, e.Flags.Bool("json", false))
 }
 
 // checkNeedsNoApproval confirms that a plan which was taken for empty, and so not asked about, is empty.
@@ -161,26 +161,35 @@ func (e *Engine) checkNeedsNoApproval(ctx context.Context, p *Plan, version Vers
 	if p.HasChanges || e.Flags.Bool("auto-approve", false) {
 		return nil
 	}
-	values, err := e.decode(ctx, p)
-	if err == nil && e.changesAnything(values, version) {
+	values, err := e.caller().decode(ctx, p)
+	if err == nil && changesAnything(values, e.Flags, version) {
 		return errors.New("the engine's exit code and text say that the plan is empty, but it has changes, so it was not applied; " +
 			"if a script wraps the engine, name the engine itself with -engine")
 	}
 	return err
 }
 
+// revealedOutputs asks the engine for the outputs, since events hold no sensitive value even with -show-sensitive.
+func (c caller) revealedOutputs(ctx context.Context) (string, error) {
+	got, err := c.Capture(ctx, c.user.With("output", c.user.Flags.Only("var", "var-file", "state", "show-sensitive")))
+	if got.Code != 0 {
+		return c.style.Restore(got.Stderr), err
+	}
+	return c.style.Restore(outputsHeading + string(got.Stdout)), err
+}
+
 // Attend runs the user's own command, for a backend that cannot save plans. It
 // returns the exit code, and the diagnostics that went by.
 func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {
 	var seen strings.Builder
-	c := command{name: name, flags: slices.Clone(e.Flags)}
+	c, flags := e.caller(), e.Flags
 	if name == "destroy" {
-		c.flags = c.flags.Without("destroy")
+		flags = flags.Without("destroy")
 	}
-	code, err := e.run(ctx, c, streams{stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)})
+	code, err := c.Run(ctx, c.user.With(name, flags), streams{Stdin: stdin, Stdout: io.MultiWriter(&seen, stdout), Stderr: io.MultiWriter(&seen, stderr)})
 	found, _ := diag.ParseText(seen.String())
 	if e.Flags.Bool("json", false) {
-		events := &machineReader{emit: func(Line) {}, announced: new(bool)}
+		events := &machineReader{emit: func(Line) {}, announced: new(sync.Once)}
 		for line := range strings.Lines(seen.String()) {
 			events.line(line)
 		}

@@ -2,23 +2,50 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 )
 
-// command is one call of the engine, built but not started.
-type command struct {
-	name  string
-	flags Flags
-	env   []string // added to the run's environment
+// caller makes calls with an Engine's inputs as they were at one moment. It shares
+// nothing that the Engine changes, so it can work in a goroutine beside it.
+type caller struct {
+	program
+	user    call // the folder, flags and variables that each call is built from
+	version func() (Version, error)
+	scratch *scratch
+	style   style
+}
+
+func (e *Engine) caller() caller {
+	user, version := call{Folder: e.Chdir, Flags: slices.Clone(e.Flags), Env: slices.Clone(e.env)}, e.version
+	hasChdir := func() (bool, error) {
+		v, err := version()
+		return err == nil && v.Has(chdirFlag), err
+	}
+	product := func() string {
+		v, _ := version() // it is asked only once a call has run, which reports the error
+		return v.product()
+	}
+	return caller{
+		program: program{Path: e.Path, HasChdir: hasChdir, Force: e.Force, Trace: e.Trace},
+		user:    user, version: version, scratch: e.scratch,
+		style: style{Flags: user.Flags, Names: e.originalNames, Product: product},
+	}
+}
+
+// transcribe runs a plan or an apply.
+func (c caller) transcribe(ctx context.Context, work call, stdout reader, emit func(Line)) (transcript, error) {
+	recorder := newRecorder(stdout, emit)
+	code, err := c.Run(ctx, work, streams{Stdout: &recorder.Stdout, Stderr: &recorder.Stderr})
+	if err != nil {
+		return transcript{}, err
+	}
+	version, err := c.version()
+	return recorder.Finish(work.Name, code, err == nil && version.Has(framedDiagnostics)), err
 }
 
 var (
@@ -30,12 +57,15 @@ var (
 	planFlags = slices.Concat(cmdline.Targeting, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "minimal-refresh", "generate-config-out", "module-depth"})
 )
 
+// eventsSuffix names the file for a plan's events, beside the plan.
+const eventsSuffix = ".events"
+
 func switchOn(name string) Flag { return Flag{Name: name, Value: "true", Words: []string{"-" + name}} }
 
-// planCommand returns the plan that a request makes of the user's flags.
-func planCommand(user Flags, request PlanRequest, out string) command {
+// planCall returns the plan that a request makes of the user's flags.
+func planCall(user call, request PlanRequest, out string) call {
 	// An address that does not parse stays, for the engine to reject in its own words.
-	flags := slices.DeleteFunc(user.Without(ownedFlags...).Without(applyFlags...), func(flag Flag) bool {
+	flags := slices.DeleteFunc(user.Flags.Without(ownedFlags...).Without(applyFlags...), func(flag Flag) bool {
 		_, err := addr.Parse(flag.Value)
 		return flag.Name == "replace" && err == nil
 	})
@@ -53,119 +83,45 @@ func planCommand(user Flags, request PlanRequest, out string) command {
 	}
 	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"))
 	if request.Speculative {
-		return command{name: "plan", flags: flags, env: []string{"TF_IN_AUTOMATION=1"}}
+		return user.With("plan", flags, "TF_IN_AUTOMATION=1")
 	}
-	flags = append(flags, NewFlag("out", out))
 	// In automation the engine leaves out the notice that shows its output to be whole.
-	return command{name: "plan", flags: flags, env: []string{"TF_IN_AUTOMATION="}}
+	return user.With("plan", append(flags, NewFlag("out", out)), "TF_IN_AUTOMATION=")
 }
 
-// applyCommand returns the apply of a saved plan. events asks for JSON even if the user did not.
-func applyCommand(user Flags, version Version, p *Plan, events bool) command {
+// applyCall returns the apply of a saved plan. events asks for JSON even if the user did not.
+func applyCall(user call, version Version, p *Plan, events bool, env ...string) call {
 	// Without -concise the engine says what it applied; the reader keeps those lines from the user.
-	c := command{name: "apply", flags: user.Without(ownedFlags...).Without(planFlags...).Without("concise")}
+	flags := user.Flags.Without(ownedFlags...).Without(planFlags...).Without("concise")
 	if p.targeted {
-		c.flags = c.flags.Without("compact-warnings")
+		flags = flags.Without("compact-warnings")
 	}
 	// OpenTofu holds other sources of variables against the plan unless they are overruled again.
 	if p.adopted && (!version.Tofu || !version.Has(varsAtApply)) {
-		c.flags = slices.DeleteFunc(c.flags, func(flag Flag) bool { return flag.FromPlan })
+		flags = slices.DeleteFunc(flags, func(flag Flag) bool { return flag.FromPlan })
 	}
 	if !version.Has(varsAtApply) && (!p.adopted || version.Has(varsAtShow)) {
-		c.flags = c.flags.Without(cmdline.Variables...)
+		flags = flags.Without(cmdline.Variables...)
 	}
 	if events {
-		c.flags = append(c.flags.Without("json", "json-into"), switchOn("json"))
+		flags = append(flags.Without("json", "json-into"), switchOn("json"))
 	}
-	c.flags = slices.Concat(c.flags, Flags{NewFlag("input", "false")}, Positional(p.File))
-	return c
+	return user.With("apply", slices.Concat(flags, Flags{NewFlag("input", "false")}, Positional(p.File)), env...)
 }
 
-// showCommand returns show -json of a plan or a state file, or else of the current state.
-func showCommand(user Flags, version Version, file string) command {
-	c := command{name: "show", flags: Flags{switchOn("json")}}
+// showCall returns show -json of a plan or a state file, or else of the current state.
+func showCall(user call, version Version, file string) call {
+	flags := Flags{switchOn("json")}
 	if version.Has(varsAtShow) {
-		c.flags = append(c.flags, user.Only(cmdline.Variables...)...)
-	}
-	// The wrapper scripts for GitHub Actions copy what the engine prints into the step's outputs.
-	if os.Getenv("GITHUB_OUTPUT") != "" {
-		c.env = []string{"GITHUB_OUTPUT=" + os.DevNull}
+		flags = append(flags, user.Flags.Only(cmdline.Variables...)...)
 	}
 	if file != "" {
-		c.flags = append(c.flags, Positional(file)...)
+		flags = append(flags, Positional(file)...)
 	}
-	return c
-}
-
-// arguments returns the words of the command line and what is added to the environment.
-// A flag that came from TF_CLI_ARGS goes back there, since anyone can read a command line.
-func (c command) arguments() (words, env []string) {
-	words, env = []string{c.name}, slices.Clone(c.env)
-	var hidden []string
-	for _, flag := range c.flags {
-		if flag.FromEnvironment {
-			hidden = append(hidden, flag.Words...)
-		} else {
-			words = append(words, flag.Words...)
-		}
+	// The wrapper scripts for GitHub Actions copy what the engine prints into the step's outputs.
+	const stepOutputs = "GITHUB_OUTPUT="
+	if slices.ContainsFunc(user.Env, func(entry string) bool { return strings.HasPrefix(entry, stepOutputs) && entry != stepOutputs }) {
+		return user.With("show", flags, stepOutputs+os.DevNull)
 	}
-	if len(hidden) > 0 {
-		name := c.name
-		if name == "state" || name == "providers" {
-			name += "_" + words[1]
-		}
-		env = append(env, "TF_CLI_ARGS_"+name+"="+Positional(hidden...).String())
-	}
-	return words, env
-}
-
-// process returns the process for a command.
-func (e *Engine) process(ctx context.Context, c command) (*exec.Cmd, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	cmd := &exec.Cmd{Path: e.Path}
-	program := Positional(e.Path)
-	if e.Chdir != "" {
-		version, err := e.Version()
-		if err != nil {
-			return nil, err
-		}
-		// The flag keeps path.cwd as it would be.
-		if version.Has(chdirFlag) {
-			program = append(program, NewFlag("chdir", e.Chdir))
-		} else {
-			cmd.Dir = e.Chdir
-		}
-	}
-	words, env := c.arguments()
-	cmd.Args, cmd.Env = slices.Concat(program.Words(), words), slices.Concat(e.env, env)
-	if !fitsCommandLine(runtime.GOOS, cmd.Args) {
-		return nil, &tooLongError{c}
-	}
-	if e.Trace != nil {
-		e.Trace(slices.Concat(program, Positional(c.name), c.flags).String())
-	}
-	return cmd, nil
-}
-
-// windowsCommandLine is the most that Windows takes, in UTF-16 units.
-const windowsCommandLine = 32_766
-
-// fitsCommandLine checks the limit of Windows. Other systems tell theirs when a process is started.
-func fitsCommandLine(system string, words []string) bool {
-	length := 0
-	for _, word := range words {
-		const quotesAndSpace = 3
-		length += len(utf16.Encode([]rune(word))) + strings.Count(word, `"`) + strings.Count(word, `\`) + quotesAndSpace
-	}
-	return system != "windows" || length <= windowsCommandLine
-}
-
-// tooLongError is a command that the system would not start.
-type tooLongError struct{ command }
-
-func (e *tooLongError) Error() string {
-	return fmt.Sprintf("the %s has %d -target and -replace addresses, which makes its command line longer than this system allows; "+
-		"build a part at a time with your own -target, and with -strategy=minimal", e.name, len(e.flags.Only("target", "replace")))
+	return user.With("show", flags)
 }

@@ -22,31 +22,30 @@ func release(name string) Version {
 func flagsOf(line string) Flags { return ParseFlags(strings.Fields(line), nil) }
 
 func TestExactArguments(t *testing.T) {
-	t.Setenv("GITHUB_OUTPUT", "")
 	user := flagsOf("-auto-approve -no-color -var a=1 -target=x.y -replace=x.z -backup=b -compact-warnings -parallelism 2")
 	stage := PlanRequest{Targets: []addr.Addr{{Name: "s.t"}}, Replace: []addr.Addr{{Name: "o.w"}}}
 	hidden := markEnvironment(flagsOf("-var first=1 -var secret=it's -var last=2"), []string{`TF_CLI_ARGS_apply=-var "secret=it's"`})
 	newer := flagsOf("-minimal-refresh -policies dir -suppress-forget-errors -json-into=events.json")
 	const planned = " -input=false -detailed-exitcode=true -out=F | TF_IN_AUTOMATION="
 	for name, tc := range map[string]struct {
-		command command
-		want    string
+		call call
+		want string
 	}{
-		"a whole plan":       {planCommand(user, PlanRequest{}, "F"), "plan -var a=1 -target=x.y -compact-warnings -parallelism 2" + planned},
-		"a stage's plan":     {planCommand(user, stage, "F"), "plan -var a=1 -parallelism 2 -target=s.t -replace=o.w" + planned},
-		"no refresh":         {planCommand(flagsOf("-destroy"), PlanRequest{SkipRefresh: true}, "F"), "plan -destroy -refresh=false" + planned},
-		"newer plan flags":   {planCommand(newer, PlanRequest{SkipRefresh: true}, "F"), "plan -policies dir -refresh=false -json-into=F.events" + planned},
-		"newer apply flags":  {applyCommand(newer, release("tofu 1.12.0"), &Plan{File: "F"}, true), "apply -policies dir -suppress-forget-errors -json -input=false F | "},
-		"a const variable":   {showCommand(user, release("1.15.5"), "F"), "show -json -var a=1 F | "},
-		"the environment":    {planCommand(hidden, PlanRequest{}, "F"), "plan -var last=2" + planned + ` TF_CLI_ARGS_plan=-var first=1 -var 'secret=it'\''s'`},
-		"an apply":           {applyCommand(user, release("1.15.5"), &Plan{File: "F"}, true), "apply -var a=1 -backup=b -compact-warnings -parallelism 2 -json -input=false F | "},
-		"before 1.10":        {applyCommand(user, release("1.5.7"), &Plan{File: "F", targeted: true}, true), "apply -backup=b -parallelism 2 -json -input=false F | "},
-		"with no events":     {applyCommand(nil, release("0.13.7"), &Plan{File: "F"}, false), "apply -input=false F | "},
-		"an encrypted apply": {applyCommand(flagsOf("-var a=1"), release("tofu 1.9.1"), &Plan{File: "F"}, true), "apply -json -input=false F | "},
-		"a show":             {showCommand(user, release("1.10.3"), "F"), "show -json F | "},
-		"an encrypted show":  {showCommand(user, release("tofu 1.11.5"), ""), "show -json -var a=1 | "},
+		"a full plan":        {planCall(call{Flags: user}, PlanRequest{}, "F"), "plan -var a=1 -target=x.y -compact-warnings -parallelism 2" + planned},
+		"a stage's plan":     {planCall(call{Flags: user}, stage, "F"), "plan -var a=1 -parallelism 2 -target=s.t -replace=o.w" + planned},
+		"no refresh":         {planCall(call{Flags: flagsOf("-destroy")}, PlanRequest{SkipRefresh: true}, "F"), "plan -destroy -refresh=false" + planned},
+		"newer plan flags":   {planCall(call{Flags: newer}, PlanRequest{SkipRefresh: true}, "F"), "plan -policies dir -refresh=false -json-into=F.events" + planned},
+		"newer apply flags":  {applyCall(call{Flags: newer}, release("tofu 1.12.0"), &Plan{File: "F"}, true), "apply -policies dir -suppress-forget-errors -json -input=false F | "},
+		"a const variable":   {showCall(call{Flags: user}, release("1.15.5"), "F"), "show -json -var a=1 F | "},
+		"the environment":    {planCall(call{Flags: hidden}, PlanRequest{}, "F"), "plan -var last=2" + planned + ` TF_CLI_ARGS_plan=-var first=1 -var 'secret=it'\''s'`},
+		"an apply":           {applyCall(call{Flags: user}, release("1.15.5"), &Plan{File: "F"}, true), "apply -var a=1 -backup=b -compact-warnings -parallelism 2 -json -input=false F | "},
+		"before 1.10":        {applyCall(call{Flags: user}, release("1.5.7"), &Plan{File: "F", targeted: true}, true), "apply -backup=b -parallelism 2 -json -input=false F | "},
+		"with no events":     {applyCall(call{Flags: nil}, release("0.13.7"), &Plan{File: "F"}, false), "apply -input=false F | "},
+		"an encrypted apply": {applyCall(call{Flags: flagsOf("-var a=1")}, release("tofu 1.9.1"), &Plan{File: "F"}, true), "apply -json -input=false F | "},
+		"a show":             {showCall(call{Flags: user}, release("1.10.3"), "F"), "show -json F | "},
+		"an encrypted show":  {showCall(call{Flags: user}, release("tofu 1.11.5"), ""), "show -json -var a=1 | "},
 	} {
-		words, env := tc.command.arguments()
+		words, env := tc.call.Arguments()
 		if got := strings.Join(words, " ") + " | " + strings.Join(env, " "); got != tc.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, tc.want)
 		}
@@ -59,7 +58,7 @@ func TestTooManyTargetsAreRefused(t *testing.T) {
 		targets = append(targets, addr.Addr{Name: "a.b", Key: addr.Name(fmt.Sprintf("%0200d", i))})
 	}
 	for count, want := range map[int]bool{100: true, 200: false} {
-		words, _ := planCommand(nil, PlanRequest{Targets: targets[:count]}, "F").arguments()
+		words, _ := planCall(call{Flags: nil}, PlanRequest{Targets: targets[:count]}, "F").Arguments()
 		if fitsCommandLine("windows", words) != want {
 			t.Errorf("%d targets fit on Windows: %t, want %t", count, !want, want)
 		}
@@ -68,8 +67,7 @@ func TestTooManyTargetsAreRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &Engine{Config: Config{Path: self}}
-	_, err = e.run(t.Context(), planCommand(nil, PlanRequest{Targets: slices.Clip(targets)}, "F"), streams{})
+	_, err = program{Path: self}.Run(t.Context(), planCall(call{Flags: nil}, PlanRequest{Targets: slices.Clip(targets)}, "F"), streams{})
 	if err == nil || !strings.Contains(err.Error(), "40000 -target and -replace addresses") {
 		t.Errorf("error %v, want the number of targets", err)
 	}
@@ -78,8 +76,8 @@ func TestTooManyTargetsAreRefused(t *testing.T) {
 func TestJSONIntoKeepsTheEventsOfEveryCall(t *testing.T) {
 	const opening = `{"type":"version"}` + "\n"
 	path := filepath.Join(t.TempDir(), "events")
-	e := &Engine{Config: Config{Flags: Flags{NewFlag("json-into", path)}}}
-	err := errors.Join(os.WriteFile(path, []byte("an earlier run\n"), 0o600), e.keepEvents(opening+"plan\n"), e.keepEvents(opening+"apply\n"))
+	file := eventFile{Path: path}
+	err := errors.Join(os.WriteFile(path, []byte("an earlier run\n"), 0o600), file.Add(opening+"plan\n"), file.Add(opening+"apply\n"))
 	if got, _ := os.ReadFile(path); err != nil || string(got) != opening+"plan\napply\n" {
 		t.Errorf("the file holds %q (%v)", got, err)
 	}

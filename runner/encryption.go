@@ -45,7 +45,7 @@ func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (en
 	if encrypts, err := e.mayEncrypt(); !encrypts || err != nil {
 		return nil, "", err
 	}
-	values, err := e.decode(ctx, p)
+	values, err := e.caller().decode(ctx, p)
 	if err != nil {
 		return nil, "", err
 	}

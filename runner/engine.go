@@ -13,7 +13,10 @@ import (
 	"strings"
 	"sync"
 
+	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 )
 
 // Config is how the user would have called the engine.
@@ -37,13 +40,11 @@ type Engine struct {
 	env           []string
 	workspace     string
 	originalNames *strings.Replacer // from private copies back to the files that the user named
-	planned       *revision         // of the state at the last plan; nil after an apply
-	keptEvents    bool              // the file of -json-into has been begun
-	announced     bool              // the version event of -json has been passed on
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
-	lastRun       string            // the address of the latest remote run
-	takesApplies  bool              // the workspace has shown that no repository drives it
-	waiting       []string          // as in WaitingRuns
+	announced     sync.Once         // passes on the version event of -json
+	revisions     revisions
+	events        eventFile
+	runs          runs
 }
 
 // New checks the folder, and starts finding out the engine's version. It fixes the
@@ -58,6 +59,9 @@ func New(config Config) (*Engine, error) {
 	e.workspace = Workspace(e.Chdir)
 	e.env = append(e.env, "TF_WORKSPACE="+e.workspace)
 	e.Flags = markEnvironment(e.Flags, os.Environ())
+	if path := e.Flags.Value("json-into"); path != "" {
+		e.events.Path = e.Resolve(path)
+	}
 	var err error
 	if e.scratch, err = newScratch(); err != nil {
 		return nil, err
@@ -124,3 +128,22 @@ func (e *Engine) UsesCloud() bool {
 // SetVariable gives a root variable to every later command. The engine reads
 // the environment as it reads an answer to its own prompt.
 func (e *Engine) SetVariable(name, value string) { e.env = append(e.env, "TF_VAR_"+name+"="+value) }
+
+// Diagnostic is one of the engine's errors or warnings.
+type Diagnostic = diag.Diagnostic
+
+type (
+	// Line is something that the engine printed while it worked.
+	Line = printed.Line
+	// Step is how far the engine is with one object.
+	Step = printed.Step
+	// Counts is the engine's tally of a plan or an apply.
+	Counts = plan.Counts
+)
+
+// The steps.
+const (
+	Started  = printed.Started
+	Running  = printed.Running
+	Finished = printed.Finished
+)

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -60,11 +59,7 @@ func asEvents(emit func(Line)) func(Line) {
 }
 
 // planEvents returns a plan's changes and their tally.
-func (e *Engine) planEvents(ctx context.Context, p *Plan) (string, error) {
-	values, err := e.Values(ctx, p)
-	if err != nil {
-		return "", err
-	}
+func planEvents(values *plan.Plan) string {
 	var events strings.Builder
 	tally := &printed.Tally{Operation: "plan"}
 	for _, c := range values.Changes {
@@ -74,7 +69,7 @@ func (e *Engine) planEvents(ctx context.Context, p *Plan) (string, error) {
 		}
 	}
 	message := fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy.", tally.Add, tally.Change, tally.Remove)
-	return events.String() + madeEvent{Changes: tally}.line("change_summary", message), nil
+	return events.String() + madeEvent{Changes: tally}.line("change_summary", message)
 }
 
 // outputsEvent returns the state's outputs, without the sensitive values.

@@ -55,9 +55,9 @@ func (r *hostedReader) finish(only diag.Only) transcript {
 }
 
 // orHosted returns a reader that is local until the engine says that it runs remotely, and then is text.
-func (e *Engine) orHosted(local reader, text *humanReader) reader {
+func orHosted(local reader, text *humanReader, events bool) reader {
 	text.remote = true
-	if e.Flags.Bool("json", false) {
+	if events {
 		text.emit = asEvents(text.emit)
 	}
 	return &hostedReader{local: local, remote: text}

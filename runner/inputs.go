@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mattn/go-shellwords"
-
-	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
 )
 
 // fileFlags name files that the engine would read again at every call.
@@ -19,36 +18,6 @@ var fileFlags = []string{"var-file", "target-file", "exclude-file"}
 
 // maxInputFile keeps an endless stream from filling the disk or the memory.
 const maxInputFile = 64 << 20
-
-// markEnvironment returns flags with those from a TF_CLI_ARGS variable in env marked.
-func markEnvironment(flags Flags, env []string) Flags {
-	flags = slices.Clone(flags)
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(name, "TF_CLI_ARGS") {
-			continue
-		}
-		words, _ := shellwords.Parse(value) // one that does not parse has given no flag
-		for _, given := range ParseFlags(words, nil) {
-			if i := slices.IndexFunc(flags, func(flag Flag) bool {
-				return !flag.FromEnvironment && slices.Equal(flag.Words, given.Words)
-			}); i >= 0 {
-				flags[i].FromEnvironment = true
-			}
-		}
-	}
-	// The engine reads the marked ones first, and variable flags have to keep their order.
-	last := -1
-	for i, flag := range flags {
-		if flag.FromEnvironment && slices.Contains(cmdline.Variables, flag.Name) {
-			last = i
-		}
-	}
-	for i, flag := range flags[:last+1] {
-		flags[i].FromEnvironment = flag.FromEnvironment || slices.Contains(cmdline.Variables, flag.Name)
-	}
-	return flags
-}
 
 // copyInputFiles reads each file that a flag names once, and points the flag at a private copy.
 func (e *Engine) copyInputFiles() error {
@@ -61,12 +30,13 @@ func (e *Engine) copyInputFiles() error {
 		if err != nil {
 			return fmt.Errorf("cannot read the file of -%s: %w; check its path", flag.Name, err)
 		}
-		private := e.scratch.file("input")
+		kind := "input"
 		if strings.HasSuffix(flag.Value, ".json") {
-			private += ".json" // the engine goes by it
+			kind += ".json" // the engine goes by it
 		}
-		if err := os.WriteFile(private, content, 0o600); err != nil {
-			return scratchError(err)
+		private, err := e.scratch.write(kind, content)
+		if err != nil {
+			return err
 		}
 		e.Flags[i] = NewFlag(flag.Name, private)
 		e.Flags[i].FromEnvironment = flag.FromEnvironment
@@ -106,4 +76,50 @@ func readInput(interrupt <-chan struct{}, path string) ([]byte, error) {
 	case err := <-done:
 		return content, err
 	}
+}
+
+// assigned returns the names of the variables that flags set. Their files are private copies, with absolute paths.
+func assigned(f Flags) []string {
+	var names []string
+	for _, flag := range f.Only("var") {
+		name, _, _ := strings.Cut(flag.Value, "=")
+		names = append(names, name)
+	}
+	for _, flag := range f.Only("var-file") {
+		names = append(names, inputs.VariablesIn(flag.Value)...)
+	}
+	return names
+}
+
+// GivenVariables returns the names of the variables that flags, the environment or an answer have set.
+func (e *Engine) GivenVariables() []string {
+	names := assigned(e.Flags)
+	for _, entry := range e.env {
+		if assignment, isVariable := strings.CutPrefix(entry, "TF_VAR_"); isVariable {
+			name, _, _ := strings.Cut(assignment, "=")
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ReuseVariables gives every later command the variables that a saved plan was made with.
+func (e *Engine) ReuseVariables(saved *plan.Plan) error {
+	file, err := e.writeVariables(saved.Variables)
+	if err != nil {
+		return err
+	}
+	flag := NewFlag("var-file", file)
+	flag.FromPlan = true
+	e.Flags = append(e.Flags, flag)
+	return nil
+}
+
+func (e *Engine) writeVariables(variables map[string]json.RawMessage) (file string, err error) {
+	content, err := json.Marshal(variables)
+	if err != nil {
+		return "", err
+	}
+	return e.scratch.write("tfvars.json", content)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -17,9 +18,9 @@ import (
 type machineReader struct {
 	emit      func(Line)
 	applying  bool
-	replanned bool      // the plan's events were passed on when it was made
-	announced *bool     // one stream has one version event
-	narrator  *narrator // if set, events are put in words; otherwise they stay as the engine wrote them
+	replanned bool       // the plan's events were passed on when it was made
+	announced *sync.Once // one stream has one version event
+	narrator  *narrator  // if set, events are put in words; otherwise they stay as the engine wrote them
 	body, all strings.Builder
 	t         transcript
 	started   map[addr.Addr]time.Time
@@ -88,9 +89,8 @@ func (r *machineReader) line(text string) {
 	}
 	switch event.Type {
 	case "version":
-		if r.narrator == nil && !*r.announced {
-			*r.announced = true
-			r.emit(Line{Text: text})
+		if r.narrator == nil {
+			r.announced.Do(func() { r.emit(Line{Text: text}) })
 		}
 	case "diagnostic":
 		r.diagnostic(event.Diagnostic, text)

@@ -1,7 +1,7 @@
 package runner
 
 import (
-	"context"
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,26 +10,6 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
-	"tfstage/internal/model/printed"
-)
-
-// Diagnostic is one of the engine's errors or warnings.
-type Diagnostic = diag.Diagnostic
-
-type (
-	// Line is something that the engine printed while it worked.
-	Line = printed.Line
-	// Step is how far the engine is with one object.
-	Step = printed.Step
-	// Counts is the engine's tally of a plan or an apply.
-	Counts = plan.Counts
-)
-
-// The steps.
-const (
-	Started  = printed.Started
-	Running  = printed.Running
-	Finished = printed.Finished
 )
 
 // exitChanges is the engine's exit code for a plan with changes.
@@ -63,36 +43,36 @@ type reader interface {
 	finish(diag.Only) transcript
 }
 
-// transcribe runs a plan or an apply.
-func (e *Engine) transcribe(ctx context.Context, c command, stdout reader, emit func(Line)) (transcript, error) {
-	stderr := &stderrReader{emit: emit}
-	unmarked := &withoutFailureMark{next: stdout.line}
-	outLines, errLines := &lineWriter{line: unmarked.line}, &lineWriter{line: stderr.line}
-	code, err := e.run(ctx, c, streams{stdout: outLines, stderr: errLines})
-	if err != nil {
-		return transcript{}, err
-	}
-	outLines.flush()
-	errLines.flush()
-	if code == 0 {
-		unmarked.release()
-	}
-	version, err := e.Version()
-	return conclude(c.name, code, version, stdout, stderr), err
+// recorder reads both streams of a plan or an apply.
+type recorder struct {
+	Stdout, Stderr lineWriter
+	stdout         *withoutFailureMark
+	stderr         *stderrReader
 }
 
-// conclude joins what a command printed with its exit code.
-func conclude(name string, code int, version Version, stdout reader, stderr *stderrReader) transcript {
+// newRecorder passes the lines of stdout to a reader, and the logs on stderr to emit.
+func newRecorder(stdout reader, emit func(Line)) *recorder {
+	out, errs := &withoutFailureMark{next: stdout}, &stderrReader{emit: emit}
+	return &recorder{lineWriter{line: out.line}, lineWriter{line: errs.line}, out, errs}
+}
+
+// Finish joins what a subcommand printed with its exit code. framed says that a frame marks each diagnostic.
+func (r *recorder) Finish(name string, code int, framed bool) transcript {
+	r.Stdout.flush()
+	r.Stderr.flush()
+	if code == 0 {
+		r.stdout.release()
+	}
 	failed := code != 0 && (name != "plan" || code != exitChanges)
-	onStderr := stderr.finish()
+	onStderr := r.stderr.finish()
 	// Errors go to stderr, where no id can write. Only a remote run or a wrapper script puts them on stdout.
-	only := diag.Only{Warnings: true, Framed: version.Number != nil && version.Has(framedDiagnostics)}
+	only := diag.Only{Warnings: true, Framed: framed}
 	if failed && len(diag.Errors(onStderr)) == 0 {
 		only = diag.Only{}
 	}
-	t := stdout.finish(only)
+	t := r.stdout.next.finish(only)
 	// A wrapper script can hide any exit code.
-	t.code, t.failed = code, failed || len(diag.Errors(t.diagnostics)) > 0 || stderr.framedError
+	t.code, t.failed = code, failed || len(diag.Errors(t.diagnostics)) > 0 || r.stderr.framedError
 	t.diagnostics = append(t.diagnostics, onStderr...)
 	if code < 0 {
 		t.diagnostics = append(t.diagnostics, diag.Diagnostic{Summary: fmt.Sprintf("the engine's %s was ended by a signal", name)})
@@ -100,18 +80,27 @@ func conclude(name string, code int, version Version, stdout reader, stderr *std
 	return t
 }
 
-// restore returns what the engine printed as the user asked for it, with the user's names for files.
-func (e *Engine) restore(text string) string {
-	if e.Flags.Bool("no-color", false) {
-		text = diag.Plain(text)
-	}
-	return e.originalNames.Replace(text)
+// lineWriter calls line for each whole line, of any length, with its line end.
+type lineWriter struct {
+	line    func(string)
+	partial []byte
 }
 
-func (e *Engine) restoring(emit func(Line)) func(Line) {
-	return func(line Line) {
-		line.Text = e.restore(line.Text)
-		emit(line)
+func (w *lineWriter) Write(chunk []byte) (int, error) {
+	for piece := range bytes.Lines(chunk) {
+		w.partial = append(w.partial, piece...)
+		if piece[len(piece)-1] == '\n' {
+			w.line(string(w.partial))
+			w.partial = w.partial[:0]
+		}
+	}
+	return len(chunk), nil
+}
+
+// flush passes on a last line that has no line end.
+func (w *lineWriter) flush() {
+	if len(w.partial) > 0 {
+		w.line(string(w.partial) + "\n")
 	}
 }
 
@@ -146,36 +135,28 @@ func (r *stderrReader) finish() []diag.Diagnostic {
 
 func blank(text string) bool { return strings.TrimSpace(diag.Plain(text)) == "" }
 
-// sortDiagnostics sets apart the warnings that tfstage's own -target flags cause.
-// uncompacted says that the engine did not act on -compact-warnings, which is then made up for.
-func (e *Engine) sortDiagnostics(all []diag.Diagnostic, targeted, uncompacted bool) (kept, caused []diag.Diagnostic) {
-	compact := uncompacted && e.Flags.Bool("compact-warnings", false) && !e.Flags.Bool("json", false)
-	for _, d := range all {
-		// Nobody is asked, and the apply will tell the result.
-		if d.Warning && d.Summary == "Check block assertion known after apply" && e.Flags.Bool("auto-approve", false) {
-			continue
-		}
-		if e.Flags.Bool("no-color", false) {
-			d.Raw = diag.Unframed(d.Raw)
-		}
-		d.Raw, d.File = e.restore(d.Raw), e.originalNames.Replace(d.File)
-		if targeted && d.Warning && slices.Contains([]string{"Resource targeting is in effect", "Applied changes may be incomplete"}, d.Summary) {
-			caused = append(caused, d)
-			continue
-		}
-		kept = append(kept, d)
-	}
-	// Beside an error the engine prints warnings in full.
-	if compact && len(diag.Errors(kept)) == 0 {
-		kept = diag.Compacted(kept, e.product())
-	}
-	return kept, caused
+// failureMark is how the wrapper scripts for GitHub Actions end a call that failed. The job's page shows it as an error.
+var failureMark = regexp.MustCompile(`^::error::\w+ exited with code \d+\.\r?\n$`)
+
+// withoutFailureMark keeps that line from a reader, since a plan or an apply can fail in a run that succeeds.
+type withoutFailureMark struct {
+	next reader
+	held string // it is the wrapper's only if nothing follows
 }
 
-// product names the engine. It is called only once a command has run, and so the version is known.
-func (e *Engine) product() string {
-	if version, err := e.Version(); err == nil && version.Tofu {
-		return "OpenTofu"
+func (w *withoutFailureMark) line(text string) {
+	w.release()
+	// The engine's last colour code has no line end after it.
+	if failureMark.MatchString(diag.Plain(text)) {
+		w.held = text
+	} else {
+		w.next.line(text)
 	}
-	return "Terraform"
+}
+
+func (w *withoutFailureMark) release() {
+	if w.held != "" {
+		w.next.line(w.held)
+		w.held = ""
+	}
 }

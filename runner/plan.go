@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
@@ -53,16 +53,16 @@ type Plan struct {
 // Plan makes a saved plan. A plan that fails is a result and not an error.
 func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line)) (*Plan, error) {
 	request.Speculative = request.Speculative && e.maySpeculate()
-	p := &Plan{File: e.scratch.file("tfplan"), targeted: len(request.Targets) > 0}
-	if p.targeted && !request.Speculative {
+	if len(request.Targets) > 0 && !request.Speculative {
 		if refusal, err := e.refusalToApply(ctx); refusal != nil || err != nil {
 			return &Plan{Failed: true, Diagnostics: refusal}, err
 		}
 	}
-	emit = e.restoring(emit)
 	generated := e.Flags.Value("generate-config-out")
 	generates := generated != "" && !exists(e.Resolve(generated))
-	t, err := e.transcribe(ctx, planCommand(e.Flags, request, p.File), e.planReader(emit), emit)
+	c := e.caller()
+	emit = c.style.Restoring(emit)
+	p, t, err := c.plan(ctx, request, &e.announced, emit)
 	if err != nil {
 		return nil, err
 	}
@@ -74,59 +74,56 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 		}
 		return e.Plan(ctx, request, emit)
 	}
-	if request.Speculative && t.runAddress != "" {
-		if err := writeBookmark(p.File, t.runAddress); err != nil {
-			return nil, scratchError(err)
+	p.StateChanged = e.revisions.note(p.File)
+	ended := p.File != "" && (p.Failed || !p.HasChanges)
+	e.runs.NotePlan(t.runAddress, !request.Speculative && !ended)
+	if !p.Failed && !t.remote {
+		if err := e.events.AddFile(p.File + eventsSuffix); err != nil {
+			return p, err
 		}
 	}
-	e.readPlan(p, t)
-	e.lastRun = t.runAddress
-	ended := p.File != "" && (p.Failed || !p.HasChanges)
-	e.noteRun(t.runAddress, !request.Speculative && !ended)
-	if err := e.checkPlan(ctx, p, t); err != nil || !t.remote {
+	if err := c.checkPlan(ctx, p, t); err != nil || !t.remote {
 		return p, err
 	}
-	return p, e.finishRemotePlan(ctx, p, emit)
+	return p, c.finishRemotePlan(ctx, p, emit)
 }
 
-func (e *Engine) planReader(emit func(Line)) reader {
+// plan makes one plan call, and returns what the engine printed and saved.
+func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.Once, emit func(Line)) (*Plan, transcript, error) {
 	text := func() *humanReader {
-		return &humanReader{emit: emit, quiet: e.Flags.Bool("concise", false), private: filepath.Base(e.scratch.dir)}
+		return &humanReader{emit: emit, quiet: c.user.Flags.Bool("concise", false), private: c.scratch.name()}
 	}
-	if e.Flags.Bool("json", false) {
-		return e.orHosted(&machineReader{emit: emit, announced: &e.announced}, text())
+	var local reader = text()
+	events := c.user.Flags.Bool("json", false)
+	if events {
+		local = &machineReader{emit: emit, announced: announced}
 	}
-	return e.orHosted(text(), text())
-}
-
-// readPlan fills in p from what the engine printed and saved.
-func (e *Engine) readPlan(p *Plan, t transcript) {
-	p.Failed, p.Rendering, p.Counts, p.Outline = t.failed, e.restore(t.body), t.counts, t.outline
+	file := c.scratch.file("tfplan")
+	t, err := c.transcribe(ctx, planCall(c.user, request, file), orHosted(local, text(), events), emit)
+	if err == nil && request.Speculative && t.runAddress != "" {
+		file, err = c.bookmark(t.runAddress)
+	}
+	if err != nil {
+		return nil, t, err
+	}
+	p := &Plan{Failed: t.failed, Rendering: c.style.Restore(t.body), Counts: t.counts, Outline: t.outline, targeted: len(request.Targets) > 0}
+	if exists(file) {
+		p.File, p.Remote = file, isRemote(file)
+	}
 	p.OnlyCreates = !t.notOnlyCreates && len(t.outline) > 0 && t.counts == Counts{Add: len(t.outline)}
-	p.Diagnostics, p.Caused = e.sortDiagnostics(t.diagnostics, p.targeted, p.targeted)
-	if !exists(p.File) {
-		p.File = ""
-	}
-	p.Remote, p.StateChanged = isRemote(p.File), e.noteState(p.File)
+	p.Diagnostics, p.Caused = c.style.Sort(t.diagnostics, p.targeted, p.targeted)
 	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
 	p.HasChanges = !p.Failed && (t.code == exitChanges || !t.saysNoChanges)
+	return p, t, nil
 }
 
 // checkPlan looks for a full disk behind a failure, and for lost output behind a success.
-func (e *Engine) checkPlan(ctx context.Context, p *Plan, t transcript) error {
-	if p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0) {
-		return e.scratch.probe()
-	}
-	if p.Failed {
-		return nil
-	}
-	if !t.remote {
-		if err := e.keepPlanEvents(p); err != nil {
-			return err
-		}
-	}
-	if p.HasChanges && !t.whole {
-		return e.checkRendering(ctx, p, t)
+func (c caller) checkPlan(ctx context.Context, p *Plan, t transcript) error {
+	switch {
+	case p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0):
+		return c.scratch.probe()
+	case p.HasChanges && !t.whole:
+		return c.checkRendering(ctx, p, t)
 	}
 	return nil
 }
@@ -135,13 +132,13 @@ var errOutputLost = errors.New("part of the engine's output was lost, so the pla
 	"if a script wraps the engine, make it pass on all that the engine prints, or name the engine itself with -engine")
 
 // checkRendering compares a rendering that lacks its usual end with the plan's JSON, and settles HasChanges.
-func (e *Engine) checkRendering(ctx context.Context, p *Plan, t transcript) error {
-	version, err := e.Version()
+func (c caller) checkRendering(ctx context.Context, p *Plan, t transcript) error {
+	version, err := c.version()
 	if err != nil {
 		return err
 	}
 	tallied := p.Counts != Counts{}
-	values, err := e.decode(ctx, p)
+	values, err := c.decode(ctx, p)
 	switch {
 	case err != nil && p.noJSON == nil:
 		return err
@@ -150,14 +147,14 @@ func (e *Engine) checkRendering(ctx context.Context, p *Plan, t transcript) erro
 	case values == nil:
 		return nil
 	}
-	p.HasChanges = t.code == exitChanges || e.changesAnything(values, version)
+	p.HasChanges = t.code == exitChanges || changesAnything(values, c.user.Flags, version)
 	shown := diag.Plain(p.Rendering)
-	if p.HasChanges && (blank(shown) || e.Flags.Bool("json", false) && !t.remote) {
+	if p.HasChanges && (blank(shown) || c.user.Flags.Bool("json", false) && !t.remote) {
 		return errOutputLost
 	}
-	for _, c := range values.Pending() {
+	for _, change := range values.Pending() {
 		// The tally comes after the last change, and leaves out only what is forgotten.
-		if !strings.Contains(shown, c.Addr.String()) || !tallied && c.Action() != plan.Forget {
+		if !strings.Contains(shown, change.Addr.String()) || !tallied && change.Action() != plan.Forget {
 			return errOutputLost
 		}
 	}
@@ -165,11 +162,11 @@ func (e *Engine) checkRendering(ctx context.Context, p *Plan, t transcript) erro
 }
 
 // changesAnything reports whether applying a plan needs approval.
-func (e *Engine) changesAnything(values *plan.Plan, version Version) bool {
+func changesAnything(values *plan.Plan, flags Flags, version Version) bool {
 	switch {
 	case values.OutputsChange && version.Has(outputDiffs), len(values.Invocations) > 0:
 		return true
-	case e.Flags.Bool("refresh-only", false) && len(values.Drifted) > 0:
+	case flags.Bool("refresh-only", false) && len(values.Drifted) > 0:
 		return true
 	}
 	return slices.ContainsFunc(values.Changes, (*plan.Change).Acts)

@@ -13,16 +13,41 @@ import (
 	"time"
 )
 
-// streams is where a command's input comes from and its output goes. A nil stdin is empty.
-type streams struct {
-	stdin          *os.File
-	stdout, stderr io.Writer
+// program is an engine's executable. It has no state, so calls can run side by side.
+type program struct {
+	Path     string
+	HasChdir func() (bool, error) // asked only for a call with a folder
+	Force    <-chan struct{}      // closed to abort an engine that is already stopping
+	Trace    func(command string) // may be nil
 }
 
-// run runs a command to its end and returns its exit code. When ctx ends, the
+// captured is all that a call printed, with its exit code.
+type captured struct {
+	Code   int
+	Stdout []byte
+	Stderr string
+}
+
+// Capture is Run for a call whose output is read once it has ended.
+func (p program) Capture(ctx context.Context, c call) (captured, error) {
+	var stdout, stderr bytes.Buffer
+	code, err := p.Run(ctx, c, streams{Stdout: &stdout, Stderr: &stderr})
+	return captured{code, stdout.Bytes(), stderr.String()}, err
+}
+
+// streams is where a call's input comes from and its output goes. A nil Stdin is empty.
+type streams struct {
+	Stdin          *os.File
+	Stdout, Stderr io.Writer
+}
+
+// Run runs a call to its end and returns its exit code. When ctx ends, the
 // engine is interrupted once and waited for.
-func (e *Engine) run(ctx context.Context, c command, to streams) (int, error) {
-	cmd, err := e.process(ctx, c)
+func (p program) Run(ctx context.Context, c call, to streams) (int, error) {
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
+	cmd, err := p.command(c)
 	if err != nil {
 		return 0, err
 	}
@@ -40,12 +65,12 @@ func (e *Engine) run(ctx context.Context, c command, to streams) (int, error) {
 	defer stderr.Close()
 	defer stderrEnd.Close()
 	cmd.Stdout, cmd.Stderr = stdoutEnd, stderrEnd
-	if to.stdin != nil {
-		cmd.Stdin = to.stdin
+	if to.Stdin != nil {
+		cmd.Stdin = to.Stdin
 	}
 	release, err := start(cmd, stdout, stderr)
 	if errors.Is(err, syscall.E2BIG) {
-		return 0, &tooLongError{c}
+		return 0, tooLong(c)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("cannot start the engine: %w", err)
@@ -54,7 +79,7 @@ func (e *Engine) run(ctx context.Context, c command, to streams) (int, error) {
 	if err := errors.Join(stdoutEnd.Close(), stderrEnd.Close()); err != nil {
 		return 0, err
 	}
-	err = e.wait(ctx, cmd, collect(map[*os.File]io.Writer{stdout: to.stdout, stderr: to.stderr}))
+	err = p.wait(ctx, cmd, collect(map[*os.File]io.Writer{stdout: to.Stdout, stderr: to.Stderr}))
 	if exit := (*exec.ExitError)(nil); err != nil && !errors.As(err, &exit) {
 		return 0, fmt.Errorf("waiting for the engine: %w", err)
 	}
@@ -99,7 +124,7 @@ func collect(pipes map[*os.File]io.Writer) <-chan chunk {
 }
 
 // wait passes on the engine's output and tfstage's interrupts until the engine has ended.
-func (e *Engine) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) error {
+func (p program) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) error {
 	ended := make(chan struct{})
 	var err error
 	go func() {
@@ -108,7 +133,7 @@ func (e *Engine) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) e
 	}()
 	// Interrupts have their own goroutine, since passing output on can block.
 	go func() {
-		for _, cause := range []<-chan struct{}{ctx.Done(), e.Force} {
+		for _, cause := range []<-chan struct{}{ctx.Done(), p.Force} {
 			select {
 			case <-cause:
 				interrupt(cmd.Process)
@@ -138,28 +163,4 @@ func (e *Engine) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) e
 	}
 	<-ended
 	return err
-}
-
-// lineWriter calls line for each whole line, of any length, with its line end.
-type lineWriter struct {
-	line    func(string)
-	partial []byte
-}
-
-func (w *lineWriter) Write(chunk []byte) (int, error) {
-	for piece := range bytes.Lines(chunk) {
-		w.partial = append(w.partial, piece...)
-		if piece[len(piece)-1] == '\n' {
-			w.line(string(w.partial))
-			w.partial = w.partial[:0]
-		}
-	}
-	return len(chunk), nil
-}
-
-// flush passes on a last line that has no line end.
-func (w *lineWriter) flush() {
-	if len(w.partial) > 0 {
-		w.line(string(w.partial) + "\n")
-	}
 }

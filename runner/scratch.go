@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 )
 
 // scratch is a private folder for plans and variable files, which hold secrets. A lock
-// in it shows that its owner lives, so that the next run can remove the others.
+// in it shows that its owner lives, so that the next run can remove the others. Goroutines may share it.
 type scratch struct {
 	dir   string
 	lock  *flock.Flock
-	files int
+	files atomic.Int64
 }
 
 const (
@@ -40,13 +40,13 @@ func newScratch() (*scratch, error) {
 			}
 		}
 	}
-	if err != nil {
-		return nil, scratchError(err)
-	}
-	return s, nil
+	return s, scratchError(err)
 }
 
 func scratchError(err error) error {
+	if err == nil {
+		return nil
+	}
 	return fmt.Errorf("cannot write to the temporary folder for plans: %w; free some space, or point TMPDIR elsewhere", err)
 }
 
@@ -65,21 +65,26 @@ func sweep() {
 
 // file returns a path that has not been used, so an older plan is never taken for a new one.
 func (s *scratch) file(kind string) string {
-	s.files++
-	return filepath.Join(s.dir, strconv.Itoa(s.files)+"."+kind)
+	return filepath.Join(s.dir, fmt.Sprintf("%d.%s", s.files.Add(1), kind))
+}
+
+// write puts content in a new file, and returns its path.
+func (s *scratch) write(kind string, content []byte) (string, error) {
+	path := s.file(kind)
+	return path, scratchError(os.WriteFile(path, content, 0o600))
 }
 
 // probe reports a disk that is too full for the engine to work.
 func (s *scratch) probe() error {
-	path := s.file("probe")
-	defer os.Remove(path)
-	if err := os.WriteFile(path, make([]byte, 64<<10), 0o600); err != nil {
-		return scratchError(err)
-	}
-	return nil
+	path, err := s.write("probe", make([]byte, 64<<10))
+	os.Remove(path)
+	return err
 }
 
 func (s *scratch) remove() {
 	_ = s.lock.Close()
 	_ = os.RemoveAll(s.dir) // what stays is swept by the next run
 }
+
+// name returns the folder's own name, which no configuration can know.
+func (s *scratch) name() string { return filepath.Base(s.dir) }

@@ -14,13 +14,17 @@ import (
 )
 
 // Show returns a saved plan as JSON. It holds secrets in clear.
-func (e *Engine) Show(ctx context.Context, p *Plan) (shown []byte, err error) {
+func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
+	return e.caller().planJSON(ctx, p)
+}
+
+func (c caller) planJSON(ctx context.Context, p *Plan) (shown []byte, err error) {
 	if p.noJSON != nil {
 		return nil, p.noJSON
 	}
 	// The safety checks, the report and the user's checks can each ask for one plan.
 	if p.shown == nil {
-		p.shown, err = e.show(ctx, p.File)
+		p.shown, err = c.show(ctx, p.File)
 		errors.As(err, &p.noJSON)
 	}
 	return p.shown, err
@@ -29,7 +33,11 @@ func (e *Engine) Show(ctx context.Context, p *Plan) (shown []byte, err error) {
 // Values returns all that a saved plan holds, or what its text tells if it has no JSON.
 // Of a failed plan the text tells too little, so there the error is a *plan.NoJSON.
 func (e *Engine) Values(ctx context.Context, p *Plan) (*plan.Plan, error) {
-	values, err := e.decode(ctx, p)
+	return e.caller().values(ctx, p)
+}
+
+func (c caller) values(ctx context.Context, p *Plan) (*plan.Plan, error) {
+	values, err := c.decode(ctx, p)
 	if p.noJSON != nil && !p.Failed {
 		return plan.FromOutline(p.Outline, p.noJSON), nil
 	}
@@ -37,9 +45,9 @@ func (e *Engine) Values(ctx context.Context, p *Plan) (*plan.Plan, error) {
 }
 
 // decode returns a copy whose own fields the caller may set. The changes and objects are shared.
-func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
+func (c caller) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
 	if p.values == nil {
-		values, err := decoded(e.Show(ctx, p))
+		values, err := decoded(c.planJSON(ctx, p))
 		if err != nil {
 			return nil, err
 		}
@@ -55,57 +63,40 @@ func decoded(shown []byte, err error) (*plan.Plan, error) {
 	return plan.Decode(shown)
 }
 
-// State returns the objects in the current state. Terraform 0.11 cannot tell, and gives none.
-func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
-	version, err := e.Version()
-	if err != nil {
-		return nil, err
-	}
-	if !version.Has(PlanJSON) {
-		return plan.FromOutline(nil, &plan.NoJSON{OldEngine: version.String()}), nil
-	}
-	file := e.Flags.Value("state")
-	if file != "" && !exists(e.Resolve(file)) {
-		return plan.New(nil, nil), nil
-	}
-	return decoded(e.show(ctx, file))
-}
-
-func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
-	version, err := e.Version()
+func (c caller) show(ctx context.Context, file string) ([]byte, error) {
+	version, err := c.version()
 	if err != nil {
 		return nil, err
 	}
 	if !version.Has(PlanJSON) {
 		return nil, &plan.NoJSON{OldEngine: version.String()}
 	}
-	return e.printedJSON(ctx, showCommand(e.Flags, version, file))
+	return c.printedJSON(ctx, showCall(c.user, version, file))
 }
 
-func (e *Engine) printedJSON(ctx context.Context, c command) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	code, err := e.run(ctx, c, streams{stdout: &stdout, stderr: &stderr})
-	if err == nil && code != 0 {
-		found, _ := diag.ParseText(stderr.String())
+func (c caller) printedJSON(ctx context.Context, show call) ([]byte, error) {
+	got, err := c.Capture(ctx, show)
+	if err == nil && got.Code != 0 {
+		found, _ := diag.ParseText(got.Stderr)
 		if slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Says("admin permissions on the workspace") }) {
 			return nil, plan.ErrWithheld
 		}
-		found, _ = e.sortDiagnostics(diag.Errors(found), false, false)
-		err = cmp.Or(context.Cause(ctx), e.scratch.probe(), unshown(c, found))
+		found, _ = c.style.Sort(diag.Errors(found), false, false)
+		err = cmp.Or(context.Cause(ctx), c.scratch.probe(), unshown(show.Name, found))
 	}
 	if err != nil {
 		return nil, err
 	}
 	// A wrapper script may print lines of its own. The engine's JSON is one line.
-	for line := range bytes.Lines(stdout.Bytes()) {
+	for line := range bytes.Lines(got.Stdout) {
 		if start := bytes.Index(line, []byte(`{"format_version"`)); start >= 0 {
 			return line[start:], nil
 		}
 	}
-	return stdout.Bytes()[max(bytes.IndexByte(stdout.Bytes(), '{'), 0):], nil
+	return got.Stdout[max(bytes.IndexByte(got.Stdout, '{'), 0):], nil
 }
 
-func unshown(c command, errs []diag.Diagnostic) error {
+func unshown(name string, errs []diag.Diagnostic) error {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(errs, func(d diag.Diagnostic) bool { return d.Says(phrases...) })
 	}
@@ -118,7 +109,7 @@ func unshown(c command, errs []diag.Diagnostic) error {
 	case says("Value for undeclared variable"):
 		next = "it was given a variable that the configuration does not declare; leave that out"
 	}
-	return &diag.Failure{Message: fmt.Sprintf("the engine's %s -json failed; %s", c.name, next), Errors: errs}
+	return &diag.Failure{Message: fmt.Sprintf("the engine's %s -json failed; %s", name, next), Errors: errs}
 }
 
 // Schemas returns the resource types of the configuration's providers.
@@ -127,27 +118,11 @@ func (e *Engine) Schemas(ctx context.Context) (*plan.Schemas, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := showCommand(e.Flags, version, "")
-	c.name, c.flags = "providers", append(Positional("schema"), c.flags...)
-	data, err := e.printedJSON(ctx, c)
+	c := e.caller()
+	show := showCall(c.user, version, "")
+	data, err := c.printedJSON(ctx, show.With("providers", append(Positional("schema"), show.Flags...)))
 	if err != nil {
 		return nil, err
 	}
 	return plan.DecodeSchemas(data)
-}
-
-// StateIsEmpty reports whether the state holds nothing at all.
-func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
-	version, err := e.Version()
-	if err != nil {
-		return false, err
-	}
-	if version.Has(PlanJSON) {
-		state, err := e.State(ctx)
-		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
-	}
-	var stdout, stderr bytes.Buffer
-	list := command{name: "state", flags: append(Positional("list"), e.Flags.Only("state")...)}
-	code, err := e.run(ctx, list, streams{stdout: &stdout, stderr: &stderr})
-	return code == 0 && blank(stdout.String()) || strings.Contains(stderr.String(), "No state file was found"), err
 }

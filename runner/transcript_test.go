@@ -2,10 +2,12 @@ package runner
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,17 +20,17 @@ import (
 // replay feeds testdata/NAME.stdout and NAME.stderr, which engines once printed, to a reader.
 func replay(t *testing.T, name, command string, code int, version Version, stdout reader) transcript {
 	t.Helper()
-	stderr := &stderrReader{emit: func(Line) {}}
-	for suffix, line := range map[string]func(string){".stdout": stdout.line, ".stderr": stderr.line} {
+	r := newRecorder(stdout, func(Line) {})
+	for suffix, to := range map[string]io.Writer{".stdout": &r.Stdout, ".stderr": &r.Stderr} {
 		content, err := os.ReadFile("testdata/" + name + suffix)
 		if err != nil && suffix == ".stdout" {
 			t.Fatal(err)
 		}
-		for text := range strings.Lines(string(content)) {
-			line(text)
+		if _, err := to.Write(content); err != nil {
+			t.Fatal(err)
 		}
 	}
-	return conclude(command, code, version, stdout, stderr)
+	return r.Finish(command, code, version.Has(framedDiagnostics))
 }
 
 func summaries(all []diag.Diagnostic) (list []string) {
@@ -86,7 +88,7 @@ func TestARecordedApplyIsCountedAndPutInWords(t *testing.T) {
 }
 
 func TestAnEphemeralResourceIsNoChange(t *testing.T) {
-	events := &machineReader{emit: func(Line) {}, announced: new(bool)}
+	events := &machineReader{emit: func(Line) {}, announced: new(sync.Once)}
 	events.line(`{"type":"planned_change","change":{"resource":{"addr":"ephemeral.random_password.login"},"action":"open"}}` + "\n")
 	events.line(`{"type":"change_summary","changes":{"operation":"plan"}}` + "\n")
 	if got := events.finish(diag.Only{}); !got.saysNoChanges || got.notOnlyCreates {

@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -126,15 +124,4 @@ func collectionText(v cty.Value, indent string) string {
 		return "{" + entries.String() + "}"
 	}
 	return "[" + entries.String() + "]"
-}
-
-// revealedOutputs asks the engine for the outputs, since events hold no sensitive value even with -show-sensitive.
-func (e *Engine) revealedOutputs(ctx context.Context) (string, error) {
-	var stdout, stderr bytes.Buffer
-	c := command{name: "output", flags: e.Flags.Only("var", "var-file", "state", "show-sensitive")}
-	code, err := e.run(ctx, c, streams{stdout: &stdout, stderr: &stderr})
-	if code != 0 {
-		return e.restore(stderr.String()), err
-	}
-	return e.restore(outputsHeading + stdout.String()), err
 }

@@ -17,11 +17,13 @@ type Version struct {
 	Number *version.Version
 }
 
-func (v Version) String() string {
+func (v Version) String() string { return v.product() + " v" + v.Number.String() }
+
+func (v Version) product() string {
 	if v.Tofu {
-		return "OpenTofu v" + v.Number.String()
+		return "OpenTofu"
 	}
-	return "Terraform v" + v.Number.String()
+	return "Terraform"
 }
 
 // Trait is something that only some releases can do.

@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"encoding/json"
+	"io"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"tfstage/internal/model/diag"
+)
+
+// runs is what an engine's commands have shown of a service's runs and its workspace.
+type runs struct {
+	waiting      []string
+	last         string // the address of the latest plan's run
+	takesApplies bool   // the workspace has shown that no repository drives it
+}
+
+// Waiting returns the addresses of the runs that were started and not seen to end.
+func (r *runs) Waiting() []string { return slices.Clone(r.waiting) }
+
+// Note records whether a run still waits. A local command has no address.
+func (r *runs) Note(address string, waiting bool) {
+	r.waiting = slices.DeleteFunc(r.waiting, func(other string) bool { return other == address })
+	if waiting && address != "" {
+		r.waiting = append(r.waiting, address)
+	}
+}
+
+// NotePlan is Note for the run of a plan.
+func (r *runs) NotePlan(address string, waiting bool) {
+	r.last = address
+	r.Note(address, waiting)
+}
+
+// Refusal returns the engine's error if a repository drives the workspace. OpenTofu would save a stage there
+// that anyone could confirm. It tells only when asked to apply, so apply is given a run that does not exist.
+func (r *runs) Refusal(apply func(address string) ([]diag.Diagnostic, error)) ([]diag.Diagnostic, error) {
+	if r.last == "" || r.takesApplies {
+		return nil, nil
+	}
+	found, err := apply(r.last + "/../run-none")
+	found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return !d.Says("with a VCS connection") })
+	r.takesApplies = err == nil && len(found) == 0
+	return found, err
+}
+
+// bookmarkOf returns the saved plan that points at a run. With it the engine shows a speculative run as it would a saved one.
+func bookmarkOf(address string) ([]byte, error) {
+	run, err := url.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(struct {
+		Format   int    `json:"remote_plan_format"`
+		Run      string `json:"run_id"`
+		Hostname string `json:"hostname"`
+	}{1, path.Base(run.Path), run.Host})
+}
+
+// isRemote reports whether a saved plan only points at a run of a service.
+func isRemote(planFile string) bool {
+	file, err := os.Open(planFile)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, 64))
+	return err == nil && strings.HasPrefix(string(start), `{"remote_plan_format"`)
+}

@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"tfstage/internal/model/plan"
+)
+
+// State returns the objects in the current state. Terraform 0.11 cannot tell, and gives none.
+func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
+	version, err := e.Version()
+	switch file := e.Flags.Value("state"); {
+	case err != nil:
+		return nil, err
+	case !version.Has(PlanJSON):
+		return plan.FromOutline(nil, &plan.NoJSON{OldEngine: version.String()}), nil
+	case file != "" && !exists(e.Resolve(file)):
+		return plan.New(nil, nil), nil
+	default:
+		return decoded(e.caller().show(ctx, file))
+	}
+}
+
+// StateIsEmpty reports whether the state holds nothing at all.
+func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
+	if state, err := e.State(ctx); err != nil || state.NoJSON == nil {
+		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
+	}
+	c := e.caller()
+	got, err := c.Capture(ctx, c.user.With("state", append(Positional("list"), e.Flags.Only("state")...)))
+	return got.Code == 0 && blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
+}
+
+// unsavedState is where the engine leaves a state that its backend would not take.
+const unsavedState = "errored.tfstate"
+
+// unsavedStateTime returns when that file was written, or the zero time.
+func (e *Engine) unsavedStateTime() time.Time {
+	info, err := os.Stat(e.Resolve(unsavedState))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// HasUnpushedState reports whether errored.tfstate was written after since, and
+// may hold something that the backend's state lacks.
+func (e *Engine) HasUnpushedState(ctx context.Context, since time.Time) bool {
+	if !e.unsavedStateTime().After(since) {
+		return false
+	}
+	// What cannot be read cannot be told to have been pushed.
+	unsaved, err := decoded(e.caller().show(ctx, unsavedState))
+	if err != nil {
+		return true
+	}
+	current, err := e.State(ctx)
+	return err != nil || !slices.EqualFunc(unsaved.Objects, current.Objects, func(a, b *plan.Object) bool {
+		return a.Addr == b.Addr && bytes.Equal(a.Values, b.Values)
+	})
+}
+
+// revision names one version of a state.
+type revision struct {
+	Lineage string
+	Serial  uint64
+}
+
+// revisionOf returns the state that a saved plan starts from. It cannot be told
+// for an encrypted or a remote plan, or for one of Terraform 0.11.
+func revisionOf(planFile string) (r revision, known bool) {
+	archive, err := zip.OpenReader(planFile)
+	if err != nil {
+		return revision{}, false
+	}
+	defer archive.Close()
+	state, err := archive.Open("tfstate")
+	if err != nil || json.NewDecoder(state).Decode(&r) != nil {
+		return revision{}, false
+	}
+	if r.Serial == 0 {
+		r.Lineage = "" // a state that was never written gets a new one each time
+	}
+	return r, true
+}
+
+// revisions watches for others who write the state between two plans. An apply starts it afresh.
+type revisions struct{ last *revision }
+
+// note remembers the state that a plan starts from, and reports whether it differs from the last plan's.
+func (r *revisions) note(planFile string) (changed bool) {
+	now, known := revisionOf(planFile)
+	if !known {
+		return false
+	}
+	changed = r.last != nil && *r.last != now
+	r.last = &now
+	return changed
+}
