@@ -8,18 +8,19 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/runner/internal/output"
 )
 
 // completeAccount adds to a what the apply's events did not tell. Nothing that
 // runs in an apply can forge an event, but a wrapper script or a crash can lose
 // some, and an import has none.
-func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t transcript) error {
-	explained := a.Failed && len(diag.Errors(t.diagnostics)) > 0 && t.code > 0 && t.whole
+func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t output.Transcript) error {
+	explained := a.Failed && len(diag.Errors(t.Diagnostics)) > 0 && t.Code > 0 && t.Whole
 	if explained {
 		return nil
 	}
-	if !a.Failed && t.summary != "" && sameTally(a.Counts, t.counts) {
-		for address, action := range t.unhooked {
+	if !a.Failed && t.Summary != "" && sameTally(a.Counts, t.Counts) {
+		for address, action := range t.Unhooked {
 			if a.Done[address] == "" {
 				a.count(address, action)
 			}
@@ -35,9 +36,9 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t tra
 		return unreadable(a, err)
 	}
 	a.addUnreported(planned, state)
-	if t.summary != "" {
-		t.counts.Forget = a.Counts.Forget
-		a.Counts = t.counts
+	if t.Summary != "" {
+		t.Counts.Forget = a.Counts.Forget
+		a.Counts = t.Counts
 	}
 	return nil
 }
@@ -100,7 +101,7 @@ func (a *Applied) recount(planned *plan.Plan, tally Counts, showState func() ([]
 
 func (a *Applied) record(line Line) {
 	switch {
-	case line.Verb == invoke:
+	case line.Verb == output.Invoke:
 		a.Counts.Invoke++
 	case line.Step == Started:
 		a.Begun[line.Addr] = true

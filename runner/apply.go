@@ -14,6 +14,9 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/runner/internal/output"
+	"tfstage/runner/internal/process"
+	"tfstage/runner/internal/remote"
 )
 
 // Applied is what an apply really did, which can be less than its plan lists.
@@ -42,11 +45,11 @@ func (e *Engine) Adopt(path string, targeted bool) (*Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the saved plan: %w", err)
 	}
-	private, err := e.scratch.write(filepath.Base(path), content)
+	private, err := e.scratch.Write(filepath.Base(path), content)
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{File: private, Remote: isRemote(private), HasChanges: true, targeted: targeted, adopted: true}, nil
+	return &Plan{File: private, Remote: remote.IsBookmark(private), HasChanges: true, targeted: targeted, adopted: true}, nil
 }
 
 // Apply applies a saved plan. An apply that fails is a result and not an error.
@@ -60,7 +63,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		return newApplied(), nil // the service has finished that run, and would refuse
 	}
 	hasEvents := version.Has(applyEvents) && !p.Remote
-	if err := e.scratch.probe(); err != nil {
+	if err := e.scratch.Probe(); err != nil {
 		return nil, err
 	}
 	if version.Has(PlanJSON) {
@@ -68,9 +71,9 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 			return nil, err
 		}
 	}
-	var words *narrator
+	var words *output.Narrator
 	if hasEvents && !e.Flags.Bool("json", false) {
-		words = newNarrator(e.Flags, version)
+		words = output.NewNarrator(e.Flags, version.Has(paddedElapsed))
 		if err := e.inform(ctx, words, p); err != nil {
 			return nil, err
 		}
@@ -96,33 +99,33 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	if err != nil {
 		return nil, err
 	}
-	if p.Remote && isEmptyRun(t) {
+	if p.Remote && remote.IsEmptyRun(t) {
 		return a, nil
 	}
 	e.Flags, e.revisions = e.Flags.AfterApply(), revisions{}
-	if t.body != "" {
-		emit(Line{Text: t.body, Stderr: t.remote && e.Flags.Bool("json", false)})
+	if t.Body != "" {
+		emit(Line{Text: t.Body, Stderr: t.Remote && e.Flags.Bool("json", false)})
 	}
-	a.Failed, a.Summary, a.Outputs = t.failed, t.summary, c.style.Restore(t.outputs)
+	a.Failed, a.Summary, a.Outputs = t.Failed, t.Summary, c.style.Restore(t.Outputs)
 	a.StateUnsaved = a.Failed && e.unsavedStateTime().After(unsavedBefore)
-	a.Diagnostics, a.Caused = c.style.Sort(t.diagnostics, p.targeted, p.targeted || hasEvents)
+	a.Diagnostics, a.Caused = c.style.Sort(t.Diagnostics, p.targeted, p.targeted || hasEvents)
 	// An interrupt must not keep the records from being right.
 	switch {
 	case hasEvents:
 		err = e.completeAccount(context.WithoutCancel(ctx), p, a, t)
-		if err == nil && words != nil && unread && t.counts.Import > 0 {
+		if err == nil && words != nil && unread && t.Counts.Import > 0 {
 			// Of a plan that was saved earlier, only the tally has told that it imports.
 			err = e.inform(context.WithoutCancel(ctx), words, p)
-			emit(Line{Text: words.imports()})
+			emit(Line{Text: words.Imports()})
 		}
 	case p.Remote:
 		// The service works on when the engine stops watching.
-		e.runs.Note(t.runAddress, a.Failed && (ctx.Err() != nil || len(a.Begun) == 0))
+		e.runs.Note(t.RunAddress, a.Failed && (ctx.Err() != nil || len(a.Begun) == 0))
 		err = e.finishRemoteApply(context.WithoutCancel(ctx), p, a, t)
-	case t.summary != "":
-		a.Counts = t.counts
+	case t.Summary != "":
+		a.Counts = t.Counts
 	}
-	err = cmp.Or(err, e.events.Add(t.events))
+	err = cmp.Or(err, e.events.Add(t.Events))
 	if err == nil && a.Outputs != "" && e.Flags.Bool("show-sensitive", false) && !e.Flags.Bool("json", false) {
 		a.Outputs, err = e.caller().revealedOutputs(context.WithoutCancel(ctx))
 	}
@@ -130,30 +133,30 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 }
 
 // inform gives a narrator the plan's JSON. That is slow, so it is asked for only if the rendering shows a need.
-func (e *Engine) inform(ctx context.Context, words *narrator, p *Plan) error {
+func (e *Engine) inform(ctx context.Context, words *output.Narrator, p *Plan) error {
 	if p.shown == nil && p.Counts.Import == 0 && !strings.Contains(p.Rendering, "(deposed object ") {
 		return nil
 	}
 	planned, err := e.caller().decode(ctx, p)
 	if err == nil {
-		words.learn(planned)
+		words.Learn(planned)
 	}
 	return err
 }
 
-func (e *Engine) applyReader(p *Plan, words *narrator, emit func(Line)) reader {
+func (e *Engine) applyReader(p *Plan, words *output.Narrator, emit func(Line)) output.Reader {
 	quiet := e.Flags.Bool("concise", false)
-	var local reader = &humanReader{emit: emit, applying: true, quiet: quiet}
+	var local output.Reader = &output.Human{Emit: emit, Applying: true, Quiet: quiet}
 	switch {
 	case e.Flags.Bool("json", false):
-		local = &machineReader{emit: emit, applying: true, replanned: !p.adopted, announced: &e.announced}
+		local = &output.Machine{Emit: emit, Applying: true, Replanned: !p.adopted, Announced: &e.announced}
 	case words != nil:
-		local = &machineReader{emit: emit, applying: true, narrator: words}
+		local = &output.Machine{Emit: emit, Applying: true, Narrator: words}
 	}
 	if !p.Remote {
 		return local
 	}
-	return orHosted(local, &humanReader{emit: emit, applying: true, quiet: quiet}, e.Flags.Bool("json", false))
+	return remote.OrRemote(local, &output.Human{Emit: emit, Applying: true, Quiet: quiet}, e.Flags.Bool("json", false))
 }
 
 // checkNeedsNoApproval confirms that a plan which was taken for empty, and so not asked about, is empty.
@@ -175,7 +178,7 @@ func (c caller) revealedOutputs(ctx context.Context) (string, error) {
 	if got.Code != 0 {
 		return c.style.Restore(got.Stderr), err
 	}
-	return c.style.Restore(outputsHeading + string(got.Stdout)), err
+	return c.style.Restore(output.OutputsHeading + string(got.Stdout)), err
 }
 
 // Attend runs the user's own command, for a backend that cannot save plans. It
@@ -186,14 +189,14 @@ func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout
 	if name == "destroy" {
 		flags = flags.Without("destroy")
 	}
-	code, err := c.Run(ctx, c.user.With(name, flags), streams{Stdin: stdin, Stdout: io.MultiWriter(&seen, stdout), Stderr: io.MultiWriter(&seen, stderr)})
+	code, err := c.Run(ctx, c.user.With(name, flags), process.Attached(stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)))
 	found, _ := diag.ParseText(seen.String())
 	if e.Flags.Bool("json", false) {
-		events := &machineReader{emit: func(Line) {}, announced: new(sync.Once)}
+		events := &output.Machine{Emit: func(Line) {}, Announced: new(sync.Once)}
 		for line := range strings.Lines(seen.String()) {
-			events.line(line)
+			events.Line(line)
 		}
-		found = events.finish(diag.Only{}).diagnostics
+		found = events.Finish(diag.Only{}).Diagnostics
 	}
 	return code, found, err
 }

@@ -1,125 +1,129 @@
 package runner
 
 import (
-	"fmt"
-	"os/exec"
-	"runtime"
+	"context"
+	"os"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
-	"github.com/mattn/go-shellwords"
-
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
+	"tfstage/runner/internal/output"
+	"tfstage/runner/internal/process"
 )
 
-// call is one call of the engine, built but not started.
-type call struct {
-	Folder string // the value of -chdir, if any
-	Name   string // the subcommand
-	Flags  Flags
-	Env    []string
+// caller makes calls with an Engine's inputs as they were at one moment. It shares
+// nothing that the Engine changes, so it can work in a goroutine beside it.
+type caller struct {
+	process.Program
+	user    process.Call // the folder, flags and variables that each call is built from
+	version func() (Version, error)
+	scratch *process.Scratch
+	style   output.Style
 }
 
-// With returns another subcommand in the same folder, with env added to the environment.
-func (c call) With(name string, flags Flags, env ...string) call {
-	return call{Folder: c.Folder, Name: name, Flags: flags, Env: slices.Concat(c.Env, env)}
+func (e *Engine) caller() caller {
+	user, version := process.Call{Folder: e.Chdir, Flags: slices.Clone(e.Flags), Env: slices.Clone(e.env)}, e.version
+	hasChdir := func() (bool, error) {
+		v, err := version()
+		return err == nil && v.Has(chdirFlag), err
+	}
+	product := func() string {
+		v, _ := version() // it is asked only once a call has run, which reports the error
+		return v.product()
+	}
+	return caller{
+		Program: process.Program{Path: e.Path, HasChdir: hasChdir, Force: e.Force, Trace: e.Trace},
+		user:    user, version: version, scratch: e.scratch,
+		style: output.Style{Flags: user.Flags, Names: e.originalNames, Product: product},
+	}
 }
 
-// Arguments returns the words of the command line and the environment.
-// A flag that came from TF_CLI_ARGS goes back there, since anyone can read a command line.
-func (c call) Arguments() (words, env []string) {
-	words, env = []string{c.Name}, slices.Clone(c.Env)
-	var hidden []string
-	for _, flag := range c.Flags {
-		if flag.FromEnvironment {
-			hidden = append(hidden, flag.Words...)
-		} else {
-			words = append(words, flag.Words...)
-		}
+// transcribe runs a plan or an apply.
+func (c caller) transcribe(ctx context.Context, work process.Call, stdout output.Reader, emit func(Line)) (output.Transcript, error) {
+	recorder := output.NewRecorder(stdout, emit)
+	code, err := c.Run(ctx, work, process.Streams{Stdout: &recorder.Stdout, Stderr: &recorder.Stderr})
+	if err != nil {
+		return output.Transcript{}, err
 	}
-	if len(hidden) > 0 {
-		name := c.Name
-		if name == "state" || name == "providers" {
-			name += "_" + words[1]
-		}
-		env = append(env, "TF_CLI_ARGS_"+name+"="+Positional(hidden...).String())
-	}
-	return words, env
+	version, err := c.version()
+	return recorder.Finish(work.Name, code, err == nil && version.Has(framedDiagnostics)), err
 }
 
-// markEnvironment returns flags with those from a TF_CLI_ARGS variable in env marked.
-func markEnvironment(flags Flags, env []string) Flags {
-	flags = slices.Clone(flags)
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(name, "TF_CLI_ARGS") {
-			continue
-		}
-		words, _ := shellwords.Parse(value) // one that does not parse has given no flag
-		for _, given := range ParseFlags(words, nil) {
-			if i := slices.IndexFunc(flags, func(flag Flag) bool {
-				return !flag.FromEnvironment && slices.Equal(flag.Words, given.Words)
-			}); i >= 0 {
-				flags[i].FromEnvironment = true
-			}
-		}
+var (
+	// ownedFlags are carried out by tfstage, or set by it for each command.
+	// Colour is taken out afterwards, since only it marks where a diagnostic starts and ends.
+	ownedFlags = []string{"", "auto-approve", "input", "out", "detailed-exitcode", "consolidate-errors", "no-color"}
+	applyFlags = []string{"backup", "state-out", "suppress-forget-errors"}
+	// planFlags are fixed in a saved plan.
+	planFlags = slices.Concat(cmdline.Targeting, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "minimal-refresh", "generate-config-out", "module-depth"})
+)
+
+// eventsSuffix names the file for a plan's events, beside the plan.
+const eventsSuffix = ".events"
+
+func switchOn(name string) Flag { return Flag{Name: name, Value: "true", Words: []string{"-" + name}} }
+
+// planCall returns the plan that a request makes of the user's flags.
+func planCall(user process.Call, request PlanRequest, out string) process.Call {
+	// An address that does not parse stays, for the engine to reject in its own words.
+	flags := slices.DeleteFunc(user.Flags.Without(ownedFlags...).Without(applyFlags...), func(flag Flag) bool {
+		_, err := addr.Parse(flag.Value)
+		return flag.Name == "replace" && err == nil
+	})
+	if len(request.Targets) > 0 {
+		flags = flags.Without(cmdline.Targeting...).Without("compact-warnings", "generate-config-out")
+		flags = append(flags, AddressFlags("target", request.Targets)...)
 	}
-	// The engine reads the marked ones first, and variable flags have to keep their order.
-	last := -1
-	for i, flag := range flags {
-		if flag.FromEnvironment && slices.Contains(cmdline.Variables, flag.Name) {
-			last = i
-		}
+	flags = append(flags, AddressFlags("replace", request.Replace)...)
+	if request.SkipRefresh {
+		flags = append(flags.Without("minimal-refresh"), NewFlag("refresh", "false"))
 	}
-	for i, flag := range flags[:last+1] {
-		flags[i].FromEnvironment = flag.FromEnvironment || slices.Contains(cmdline.Variables, flag.Name)
+	// The engine would empty the user's file at each call.
+	if len(flags.Only("json-into")) > 0 {
+		flags = append(flags.Without("json-into"), NewFlag("json-into", out+eventsSuffix))
 	}
-	return flags
+	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"))
+	if request.Speculative {
+		return user.With("plan", flags, "TF_IN_AUTOMATION=1")
+	}
+	// In automation the engine leaves out the notice that shows its output to be whole.
+	return user.With("plan", append(flags, NewFlag("out", out)), "TF_IN_AUTOMATION=")
 }
 
-// command returns the process for a call.
-func (p program) command(c call) (*exec.Cmd, error) {
-	cmd := &exec.Cmd{Path: p.Path}
-	leading := Positional(p.Path)
-	if c.Folder != "" {
-		hasChdir, err := p.HasChdir()
-		if err != nil {
-			return nil, err
-		}
-		// The flag keeps path.cwd as it would be.
-		if hasChdir {
-			leading = append(leading, NewFlag("chdir", c.Folder))
-		} else {
-			cmd.Dir = c.Folder
-		}
+// applyCall returns the apply of a saved plan. events asks for JSON even if the user did not.
+func applyCall(user process.Call, version Version, p *Plan, events bool, env ...string) process.Call {
+	// Without -concise the engine says what it applied; the reader keeps those lines from the user.
+	flags := user.Flags.Without(ownedFlags...).Without(planFlags...).Without("concise")
+	if p.targeted {
+		flags = flags.Without("compact-warnings")
 	}
-	words, env := c.Arguments()
-	cmd.Args, cmd.Env = slices.Concat(leading.Words(), words), env
-	if !fitsCommandLine(runtime.GOOS, cmd.Args) {
-		return nil, tooLong(c)
+	// OpenTofu holds other sources of variables against the plan unless they are overruled again.
+	if p.adopted && (!version.Tofu || !version.Has(varsAtApply)) {
+		flags = slices.DeleteFunc(flags, func(flag Flag) bool { return flag.FromPlan })
 	}
-	if p.Trace != nil {
-		p.Trace(slices.Concat(leading, Positional(c.Name), c.Flags).String())
+	if !version.Has(varsAtApply) && (!p.adopted || version.Has(varsAtShow)) {
+		flags = flags.Without(cmdline.Variables...)
 	}
-	return cmd, nil
+	if events {
+		flags = append(flags.Without("json", "json-into"), switchOn("json"))
+	}
+	return user.With("apply", slices.Concat(flags, Flags{NewFlag("input", "false")}, Positional(p.File)), env...)
 }
 
-// windowsCommandLine is the most that Windows takes, in UTF-16 units.
-const windowsCommandLine = 32_766
-
-// fitsCommandLine checks the limit of Windows. Other systems tell theirs when a process is started.
-func fitsCommandLine(system string, words []string) bool {
-	length := 0
-	for _, word := range words {
-		const quotesAndSpace = 3
-		length += len(utf16.Encode([]rune(word))) + strings.Count(word, `"`) + strings.Count(word, `\`) + quotesAndSpace
+// showCall returns show -json of a plan or a state file, or else of the current state.
+func showCall(user process.Call, version Version, file string) process.Call {
+	flags := Flags{switchOn("json")}
+	if version.Has(varsAtShow) {
+		flags = append(flags, user.Flags.Only(cmdline.Variables...)...)
 	}
-	return system != "windows" || length <= windowsCommandLine
-}
-
-// tooLong is the error for a call that the system would not start.
-func tooLong(c call) error {
-	return fmt.Errorf("the %s has %d -target and -replace addresses, which makes its command line longer than this system allows; "+
-		"build a part at a time with your own -target, and with -strategy=minimal", c.Name, len(c.Flags.Only("target", "replace")))
+	if file != "" {
+		flags = append(flags, Positional(file)...)
+	}
+	// The wrapper scripts for GitHub Actions copy what the engine prints into the step's outputs.
+	const stepOutputs = "GITHUB_OUTPUT="
+	if slices.ContainsFunc(user.Env, func(entry string) bool { return strings.HasPrefix(entry, stepOutputs) && entry != stepOutputs }) {
+		return user.With("show", flags, stepOutputs+os.DevNull)
+	}
+	return user.With("show", flags)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/inputs"
+	"tfstage/runner/internal/process"
 )
 
 // OpenTofu 1.8 to 1.10 take the key for the state from variables when they apply a saved plan, yet refuse
@@ -91,7 +92,7 @@ func (e *Engine) linkVariables(variables map[string]json.RawMessage, others []st
 func removeLeftLinks(dir string) {
 	entries, _ := os.ReadDir(dir) // the engine reports a folder that cannot be read
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); strings.HasSuffix(path, linkSuffix) && !exists(path) {
+		if path := filepath.Join(dir, entry.Name()); strings.HasSuffix(path, linkSuffix) && !process.Exists(path) {
 			os.Remove(path)
 		}
 	}

@@ -17,6 +17,9 @@ import (
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
+	"tfstage/runner/internal/output"
+	"tfstage/runner/internal/process"
+	"tfstage/runner/internal/remote"
 )
 
 // Config is how the user would have called the engine.
@@ -36,15 +39,15 @@ type Config struct {
 type Engine struct {
 	Config
 	version       func() (Version, error)
-	scratch       *scratch
+	scratch       *process.Scratch
 	env           []string
 	workspace     string
 	originalNames *strings.Replacer // from private copies back to the files that the user named
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
 	announced     sync.Once         // passes on the version event of -json
 	revisions     revisions
-	events        eventFile
-	runs          runs
+	events        output.EventFile
+	runs          remote.Runs
 }
 
 // New checks the folder, and starts finding out the engine's version. It fixes the
@@ -58,12 +61,12 @@ func New(config Config) (*Engine, error) {
 	e.env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_CLI_ARGS") })
 	e.workspace = Workspace(e.Chdir)
 	e.env = append(e.env, "TF_WORKSPACE="+e.workspace)
-	e.Flags = markEnvironment(e.Flags, os.Environ())
+	e.Flags = process.MarkEnvironment(e.Flags, os.Environ())
 	if path := e.Flags.Value("json-into"); path != "" {
 		e.events.Path = e.Resolve(path)
 	}
 	var err error
-	if e.scratch, err = newScratch(); err != nil {
+	if e.scratch, err = process.NewScratch(); err != nil {
 		return nil, err
 	}
 	removeLeftLinks(e.Dir())
@@ -83,7 +86,7 @@ func New(config Config) (*Engine, error) {
 }
 
 // Close removes every plan and every copy of an input.
-func (e *Engine) Close() { e.scratch.remove() }
+func (e *Engine) Close() { e.scratch.Remove() }
 
 // Version returns the engine's product, number and traits.
 func (e *Engine) Version() (Version, error) { return e.version() }

@@ -99,8 +99,3 @@ func (e *Engine) Agree(asked plan.Mode) plan.Mode {
 }
 
 const defaultParallelism = 10
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

@@ -34,7 +34,7 @@ func (e *Engine) copyInputFiles() error {
 		if strings.HasSuffix(flag.Value, ".json") {
 			kind += ".json" // the engine goes by it
 		}
-		private, err := e.scratch.write(kind, content)
+		private, err := e.scratch.Write(kind, content)
 		if err != nil {
 			return err
 		}
@@ -121,5 +121,5 @@ func (e *Engine) writeVariables(variables map[string]json.RawMessage) (file stri
 	if err != nil {
 		return "", err
 	}
-	return e.scratch.write("tfvars.json", content)
+	return e.scratch.Write("tfvars.json", content)
 }

@@ -13,6 +13,9 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/runner/internal/output"
+	"tfstage/runner/internal/process"
+	"tfstage/runner/internal/remote"
 )
 
 // PlanRequest is how one plan differs from what the user asked for.
@@ -59,14 +62,14 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 		}
 	}
 	generated := e.Flags.Value("generate-config-out")
-	generates := generated != "" && !exists(e.Resolve(generated))
+	generates := generated != "" && !process.Exists(e.Resolve(generated))
 	c := e.caller()
 	emit = c.style.Restoring(emit)
 	p, t, err := c.plan(ctx, request, &e.announced, emit)
 	if err != nil {
 		return nil, err
 	}
-	if request.Speculative && !t.remote {
+	if request.Speculative && !t.Remote {
 		// Nothing tells the execution mode beforehand, and a local plan has to be saved to be read.
 		e.runsLocally = true
 		if generates {
@@ -76,53 +79,53 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 	}
 	p.StateChanged = e.revisions.note(p.File)
 	ended := p.File != "" && (p.Failed || !p.HasChanges)
-	e.runs.NotePlan(t.runAddress, !request.Speculative && !ended)
-	if !p.Failed && !t.remote {
+	e.runs.NotePlan(t.RunAddress, !request.Speculative && !ended)
+	if !p.Failed && !t.Remote {
 		if err := e.events.AddFile(p.File + eventsSuffix); err != nil {
 			return p, err
 		}
 	}
-	if err := c.checkPlan(ctx, p, t); err != nil || !t.remote {
+	if err := c.checkPlan(ctx, p, t); err != nil || !t.Remote {
 		return p, err
 	}
 	return p, c.finishRemotePlan(ctx, p, emit)
 }
 
 // plan makes one plan call, and returns what the engine printed and saved.
-func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.Once, emit func(Line)) (*Plan, transcript, error) {
-	text := func() *humanReader {
-		return &humanReader{emit: emit, quiet: c.user.Flags.Bool("concise", false), private: c.scratch.name()}
+func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.Once, emit func(Line)) (*Plan, output.Transcript, error) {
+	text := func() *output.Human {
+		return &output.Human{Emit: emit, Quiet: c.user.Flags.Bool("concise", false), Private: c.scratch.Name()}
 	}
-	var local reader = text()
+	var local output.Reader = text()
 	events := c.user.Flags.Bool("json", false)
 	if events {
-		local = &machineReader{emit: emit, announced: announced}
+		local = &output.Machine{Emit: emit, Announced: announced}
 	}
-	file := c.scratch.file("tfplan")
-	t, err := c.transcribe(ctx, planCall(c.user, request, file), orHosted(local, text(), events), emit)
-	if err == nil && request.Speculative && t.runAddress != "" {
-		file, err = c.bookmark(t.runAddress)
+	file := c.scratch.File("tfplan")
+	t, err := c.transcribe(ctx, planCall(c.user, request, file), remote.OrRemote(local, text(), events), emit)
+	if err == nil && request.Speculative && t.RunAddress != "" {
+		file, err = c.bookmark(t.RunAddress)
 	}
 	if err != nil {
 		return nil, t, err
 	}
-	p := &Plan{Failed: t.failed, Rendering: c.style.Restore(t.body), Counts: t.counts, Outline: t.outline, targeted: len(request.Targets) > 0}
-	if exists(file) {
-		p.File, p.Remote = file, isRemote(file)
+	p := &Plan{Failed: t.Failed, Rendering: c.style.Restore(t.Body), Counts: t.Counts, Outline: t.Outline, targeted: len(request.Targets) > 0}
+	if process.Exists(file) {
+		p.File, p.Remote = file, remote.IsBookmark(file)
 	}
-	p.OnlyCreates = !t.notOnlyCreates && len(t.outline) > 0 && t.counts == Counts{Add: len(t.outline)}
-	p.Diagnostics, p.Caused = c.style.Sort(t.diagnostics, p.targeted, p.targeted)
+	p.OnlyCreates = !t.NotOnlyCreates && len(t.Outline) > 0 && t.Counts == Counts{Add: len(t.Outline)}
+	p.Diagnostics, p.Caused = c.style.Sort(t.Diagnostics, p.targeted, p.targeted)
 	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
-	p.HasChanges = !p.Failed && (t.code == exitChanges || !t.saysNoChanges)
+	p.HasChanges = !p.Failed && (t.Code == output.ExitChanges || !t.SaysNoChanges)
 	return p, t, nil
 }
 
 // checkPlan looks for a full disk behind a failure, and for lost output behind a success.
-func (c caller) checkPlan(ctx context.Context, p *Plan, t transcript) error {
+func (c caller) checkPlan(ctx context.Context, p *Plan, t output.Transcript) error {
 	switch {
 	case p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0):
-		return c.scratch.probe()
-	case p.HasChanges && !t.whole:
+		return c.scratch.Probe()
+	case p.HasChanges && !t.Whole:
 		return c.checkRendering(ctx, p, t)
 	}
 	return nil
@@ -132,7 +135,7 @@ var errOutputLost = errors.New("part of the engine's output was lost, so the pla
 	"if a script wraps the engine, make it pass on all that the engine prints, or name the engine itself with -engine")
 
 // checkRendering compares a rendering that lacks its usual end with the plan's JSON, and settles HasChanges.
-func (c caller) checkRendering(ctx context.Context, p *Plan, t transcript) error {
+func (c caller) checkRendering(ctx context.Context, p *Plan, t output.Transcript) error {
 	version, err := c.version()
 	if err != nil {
 		return err
@@ -142,14 +145,14 @@ func (c caller) checkRendering(ctx context.Context, p *Plan, t transcript) error
 	switch {
 	case err != nil && p.noJSON == nil:
 		return err
-	case values == nil && !tallied && blank(p.Rendering):
+	case values == nil && !tallied && output.Blank(p.Rendering):
 		return errOutputLost
 	case values == nil:
 		return nil
 	}
-	p.HasChanges = t.code == exitChanges || changesAnything(values, c.user.Flags, version)
+	p.HasChanges = t.Code == output.ExitChanges || changesAnything(values, c.user.Flags, version)
 	shown := diag.Plain(p.Rendering)
-	if p.HasChanges && (blank(shown) || c.user.Flags.Bool("json", false) && !t.remote) {
+	if p.HasChanges && (output.Blank(shown) || c.user.Flags.Bool("json", false) && !t.Remote) {
 		return errOutputLost
 	}
 	for _, change := range values.Pending() {

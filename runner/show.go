@@ -11,6 +11,7 @@ import (
 
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/runner/internal/process"
 )
 
 // Show returns a saved plan as JSON. It holds secrets in clear.
@@ -74,7 +75,7 @@ func (c caller) show(ctx context.Context, file string) ([]byte, error) {
 	return c.printedJSON(ctx, showCall(c.user, version, file))
 }
 
-func (c caller) printedJSON(ctx context.Context, show call) ([]byte, error) {
+func (c caller) printedJSON(ctx context.Context, show process.Call) ([]byte, error) {
 	got, err := c.Capture(ctx, show)
 	if err == nil && got.Code != 0 {
 		found, _ := diag.ParseText(got.Stderr)
@@ -82,7 +83,7 @@ func (c caller) printedJSON(ctx context.Context, show call) ([]byte, error) {
 			return nil, plan.ErrWithheld
 		}
 		found, _ = c.style.Sort(diag.Errors(found), false, false)
-		err = cmp.Or(context.Cause(ctx), c.scratch.probe(), unshown(show.Name, found))
+		err = cmp.Or(context.Cause(ctx), c.scratch.Probe(), unshown(show.Name, found))
 	}
 	if err != nil {
 		return nil, err

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"tfstage/internal/model/plan"
+	"tfstage/runner/internal/output"
+	"tfstage/runner/internal/process"
 )
 
 // State returns the objects in the current state. Terraform 0.11 cannot tell, and gives none.
@@ -21,7 +23,7 @@ func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	case !version.Has(PlanJSON):
 		return plan.FromOutline(nil, &plan.NoJSON{OldEngine: version.String()}), nil
-	case file != "" && !exists(e.Resolve(file)):
+	case file != "" && !process.Exists(e.Resolve(file)):
 		return plan.New(nil, nil), nil
 	default:
 		return decoded(e.caller().show(ctx, file))
@@ -35,7 +37,7 @@ func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
 	}
 	c := e.caller()
 	got, err := c.Capture(ctx, c.user.With("state", append(Positional("list"), e.Flags.Only("state")...)))
-	return got.Code == 0 && blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
+	return got.Code == 0 && output.Blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
 }
 
 // unsavedState is where the engine leaves a state that its backend would not take.

@@ -1,21 +1,23 @@
-package runner
+package output
 
 import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/printed"
 )
 
-// style is how the user would have seen what the engine prints.
-type style struct {
-	Flags   Flags
+// Style is how the user would have seen what the engine prints.
+type Style struct {
+	Flags   cmdline.Flags
 	Names   *strings.Replacer // from private copies back to the files that the user named
 	Product func() string
 }
 
 // Restore returns what the engine printed as the user asked for it, with the user's names for files.
-func (s style) Restore(text string) string {
+func (s Style) Restore(text string) string {
 	if s.Flags.Bool("no-color", false) {
 		text = diag.Plain(text)
 	}
@@ -23,8 +25,8 @@ func (s style) Restore(text string) string {
 }
 
 // Restoring returns an emit that restores each line.
-func (s style) Restoring(emit func(Line)) func(Line) {
-	return func(line Line) {
+func (s Style) Restoring(emit func(printed.Line)) func(printed.Line) {
+	return func(line printed.Line) {
 		line.Text = s.Restore(line.Text)
 		emit(line)
 	}
@@ -32,7 +34,7 @@ func (s style) Restoring(emit func(Line)) func(Line) {
 
 // Sort sets apart the warnings that tfstage's own -target flags cause.
 // uncompacted says that the engine did not act on -compact-warnings, which is then made up for.
-func (s style) Sort(all []diag.Diagnostic, targeted, uncompacted bool) (kept, caused []diag.Diagnostic) {
+func (s Style) Sort(all []diag.Diagnostic, targeted, uncompacted bool) (kept, caused []diag.Diagnostic) {
 	compact := uncompacted && s.Flags.Bool("compact-warnings", false) && !s.Flags.Bool("json", false)
 	for _, d := range all {
 		// Nobody is asked, and the apply will tell the result.

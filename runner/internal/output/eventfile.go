@@ -1,4 +1,4 @@
-package runner
+package output
 
 import (
 	"errors"
@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// eventFile is the user's file of -json-into, which gets the events of every plan that worked and of every apply.
-type eventFile struct {
+// EventFile is the user's file of -json-into, which gets the events of every plan that worked and of every apply.
+type EventFile struct {
 	Path  string // empty if the user named none
 	begun bool
 }
 
 // AddFile adds the events that the engine wrote into a private file.
-func (f *eventFile) AddFile(private string) error {
+func (f *EventFile) AddFile(private string) error {
 	if f.Path == "" {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (f *eventFile) AddFile(private string) error {
 }
 
 // Add adds the events of one call. The first call takes the place of what the file held.
-func (f *eventFile) Add(events string) error {
+func (f *EventFile) Add(events string) error {
 	if f.Path == "" {
 		return nil
 	}

@@ -2,12 +2,13 @@ package runner
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"sync"
 
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/runner/internal/output"
+	"tfstage/runner/internal/remote"
 )
 
 // WaitingRuns returns the addresses of the remote runs that were started and not seen to end.
@@ -44,11 +45,11 @@ func (e *Engine) refusalToApply(ctx context.Context) ([]diag.Diagnostic, error) 
 
 // bookmark saves a plan that points at a run.
 func (c caller) bookmark(address string) (file string, err error) {
-	content, err := bookmarkOf(address)
+	content, err := remote.Bookmark(address)
 	if err != nil {
 		return "", err
 	}
-	return c.scratch.write("tfplan", content)
+	return c.scratch.Write("tfplan", content)
 }
 
 // finishRemotePlan gives a remote plan the rendering that a local one would have.
@@ -59,18 +60,16 @@ func (c caller) finishRemotePlan(ctx context.Context, p *Plan, emit func(Line)) 
 	case p.Failed && !inConfiguration:
 		// Only this text says which policy or task has failed the run.
 		emit(Line{Text: p.Rendering + "\n", Stderr: true})
-	case p.Failed && !asEvents && !p.targeted && p.Remote && blank(p.Rendering):
+	case p.Failed && !asEvents && !p.targeted && p.Remote && output.Blank(p.Rendering):
 		p.Rendering, err = c.renderingOf(ctx, p)
 	case !p.Failed && asEvents:
 		var values *plan.Plan
 		if values, err = c.values(ctx, p); err == nil {
-			p.Rendering = planEvents(values)
+			p.Rendering = remote.PlanEvents(values)
 		}
 	}
 	return err
 }
-
-var runFooter = regexp.MustCompile(`(?m)^(\x1b\[[0-9;]*m)*(Run status: |Workspace is (un)?locked).*\n`)
 
 // renderingOf asks for the part that a failed run did plan, which the run does not print.
 func (c caller) renderingOf(ctx context.Context, p *Plan) (string, error) {
@@ -78,22 +77,16 @@ func (c caller) renderingOf(ctx context.Context, p *Plan) (string, error) {
 	if got.Code != 0 {
 		return "", err // the preview then lists the changes without their values
 	}
-	return c.style.Restore(runFooter.ReplaceAllString(string(got.Stdout), "")), err
-}
-
-// isEmptyRun reports whether the engine would not apply a saved run because it has no changes.
-func isEmptyRun(t transcript) bool {
-	errs := diag.Errors(t.diagnostics)
-	return t.runAddress == "" && len(errs) == 1 && errs[0].Summary == "Saved plan has no changes"
+	return c.style.Restore(remote.WithoutFooter(string(got.Stdout))), err
 }
 
 // finishRemoteApply takes what was applied from the plan and the state, since a remote apply has only text.
-func (e *Engine) finishRemoteApply(ctx context.Context, p *Plan, a *Applied, t transcript) error {
+func (e *Engine) finishRemoteApply(ctx context.Context, p *Plan, a *Applied, t output.Transcript) error {
 	state := sync.OnceValues(func() ([]byte, error) { return e.caller().show(ctx, "") })
 	planned, err := e.Values(ctx, p)
-	confirmed := !a.Failed || t.runAddress != ""
+	confirmed := !a.Failed || t.RunAddress != ""
 	if err == nil && planned.NoJSON == nil && confirmed {
-		err = a.recount(planned, t.counts, state)
+		err = a.recount(planned, t.Counts, state)
 	}
 	if err != nil || !e.Flags.Bool("json", false) {
 		return unreadable(a, err)
@@ -101,7 +94,7 @@ func (e *Engine) finishRemoteApply(ctx context.Context, p *Plan, a *Applied, t t
 	a.Summary = ""
 	shown, err := state()
 	if err == nil {
-		a.Outputs, err = outputsEvent(shown)
+		a.Outputs, err = remote.OutputsEvent(shown)
 	}
 	return unreadable(a, err)
 }

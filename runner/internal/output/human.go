@@ -1,4 +1,4 @@
-package runner
+package output
 
 import (
 	"regexp"
@@ -12,39 +12,40 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 )
 
-// humanReader reads the output that the engine writes for people. Planning in
+// Human reads the output that the engine writes for people. Planning in
 // that form gives its own rendering without a second, slow, call. Ids can write
 // any line into it, so no line may hide another. An apply is read this way only
 // where the engine has no events.
-type humanReader struct {
-	emit     func(Line)
-	applying bool
-	quiet    bool   // -concise
-	remote   bool   // the engine then tells of a saved plan even if that is empty
-	private  string // the name of the folder for plans, which no id can know
+type Human struct {
+	Emit     func(printed.Line)
+	Applying bool
+	Quiet    bool   // -concise
+	Remote   bool   // the engine then tells of a saved plan even if that is empty
+	Private  string // the name of the folder for plans, which no id can know
 	held     strings.Builder
-	summary  string          // the closing line
+	Summary  string          // the closing line
 	outputs  strings.Builder // what follows it, which can look like anything
 }
 
 var (
 	progressWords = map[string]struct {
-		step   Step
+		step   printed.Step
 		action plan.Action
 	}{
-		"Creating...": {Started, plan.Create}, "Creation complete": {Finished, plan.Create},
-		"Modifying...": {Started, plan.Update}, "Modifications complete": {Finished, plan.Update},
-		"Destroying...": {Started, plan.Delete}, "Destruction complete": {Finished, plan.Delete},
-		"Importing...": {Started, plan.Import}, "Import complete": {Finished, plan.Import},
-		"Still ": {step: Running},
+		"Creating...": {printed.Started, plan.Create}, "Creation complete": {printed.Finished, plan.Create},
+		"Modifying...": {printed.Started, plan.Update}, "Modifications complete": {printed.Finished, plan.Update},
+		"Destroying...": {printed.Started, plan.Delete}, "Destruction complete": {printed.Finished, plan.Delete},
+		"Importing...": {printed.Started, plan.Import}, "Import complete": {printed.Finished, plan.Import},
+		"Still ": {step: printed.Running},
 	}
 	elapsed         = regexp.MustCompile(`^\w+ complete after ((\d{1,3}[hms]){1,3})`)
 	deposedMark     = regexp.MustCompile(`^( \(deposed[^)]*\)|\.deposed)`)
 	provisionerMark = regexp.MustCompile(`^ \([\w-]+\):`)
-	// Without a frame nothing marks the end of a warning, and one can come before the plan.
-	planOpening = regexp.MustCompile(`^((Terraform|OpenTofu) (used the selected|will perform|planned the)|An execution plan has|No changes\.|Changes to Outputs:|Note: Objects have changed|Planning failed\.)`)
+	// PlanOpening ends a warning: without a frame nothing else does, and one can come before the plan.
+	PlanOpening = regexp.MustCompile(`^((Terraform|OpenTofu) (used the selected|will perform|planned the)|An execution plan has|No changes\.|Changes to Outputs:|Note: Objects have changed|Planning failed\.)`)
 	lockNotice  = regexp.MustCompile(`^(Acquiring|Releasing) state lock`)
 	closingLine = regexp.MustCompile(`^(Apply|Destroy) complete! Resources: `)
 	tally       = regexp.MustCompile(`(\d+) (?:to )?(add|change|destroy|import|forg)`)
@@ -52,67 +53,69 @@ var (
 	savedNotice = regexp.MustCompile(`^(Saved the plan to|This plan was saved to):`)
 )
 
-func (r *humanReader) line(text string) {
+// Line implements Reader.
+func (r *Human) Line(text string) {
 	plain := diag.Plain(text)
 	a, rest, addressed := addr.Cut(plain)
 	rest, introduced := strings.CutPrefix(deposedMark.ReplaceAllString(rest, ""), ": ")
 	switch {
-	case r.summary != "":
+	case r.Summary != "":
 		r.outputs.WriteString(text)
-	case r.applying && closingLine.MatchString(plain):
-		r.summary = strings.TrimRight(plain, "\r\n")
+	case r.Applying && closingLine.MatchString(plain):
+		r.Summary = strings.TrimRight(plain, "\r\n")
 	case lockNotice.MatchString(plain):
-		r.emit(Line{Text: text})
+		r.Emit(printed.Line{Text: text})
 	case addressed && introduced:
-		r.emit(r.progress(a, rest, text))
+		r.Emit(r.progress(a, rest, text))
 	case addressed && provisionerMark.MatchString(rest):
-		r.emit(Line{Text: text})
-	case r.held.Len() == 0 && blank(text):
-	case r.held.Len() > 0 || !r.applying || diag.Starts(plain):
+		r.Emit(printed.Line{Text: text})
+	case r.held.Len() == 0 && Blank(text):
+	case r.held.Len() > 0 || !r.Applying || diag.Starts(plain):
 		r.held.WriteString(text)
 	default:
-		r.emit(Line{Text: text})
+		r.Emit(printed.Line{Text: text})
 	}
 }
 
-func (r *humanReader) progress(a addr.Addr, message, text string) Line {
-	var line Line
+func (r *Human) progress(a addr.Addr, message, text string) printed.Line {
+	var line printed.Line
 	for prefix, told := range progressWords {
 		if strings.HasPrefix(message, prefix) {
-			line = Line{Step: told.step, Addr: a, Verb: string(told.action)}
+			line = printed.Line{Step: told.step, Addr: a, Verb: string(told.action)}
 		}
 	}
 	if match := elapsed.FindStringSubmatch(message); match != nil {
 		line.Took, _ = time.ParseDuration(match[1]) // the pattern takes only what parses
 	}
-	if !r.quiet {
+	if !r.Quiet {
 		line.Text = text
 	}
 	return line
 }
 
-func (r *humanReader) finish(only diag.Only) transcript {
-	t := transcript{summary: r.summary, outputs: r.outputs.String(), counts: parseTally(r.summary)}
+// Finish implements Reader.
+func (r *Human) Finish(only diag.Only) Transcript {
+	t := Transcript{Summary: r.Summary, Outputs: r.outputs.String(), Counts: parseTally(r.Summary)}
 	var rest string
-	t.diagnostics, rest = diag.Split(r.held.String(), only, func(plain string) bool {
-		return planOpening.MatchString(plain) || ruleLine.MatchString(plain) || savedNotice.MatchString(plain)
+	t.Diagnostics, rest = diag.Split(r.held.String(), only, func(plain string) bool {
+		return PlanOpening.MatchString(plain) || ruleLine.MatchString(plain) || savedNotice.MatchString(plain)
 	})
 	body, noticed := r.withoutSavedNotice(slices.Collect(strings.Lines(rest)))
 	for _, line := range body {
 		t.readPlanLine(strings.TrimRight(diag.Plain(line), "\r\n"))
 	}
 	// The engine ends a plan with that notice, and only one that has changes.
-	t.whole = noticed
-	t.saysNoChanges = t.saysNoChanges && (!noticed || r.remote && len(t.outline) == 0)
-	t.body = strings.Join(withoutClosingRule(body), "")
+	t.Whole = noticed
+	t.SaysNoChanges = t.SaysNoChanges && (!noticed || r.Remote && len(t.Outline) == 0)
+	t.Body = strings.Join(withoutClosingRule(body), "")
 	return t
 }
 
 // withoutSavedNotice takes out the lines that tell how to apply tfstage's private file.
-func (r *humanReader) withoutSavedNotice(lines []string) (kept []string, found bool) {
+func (r *Human) withoutSavedNotice(lines []string) (kept []string, found bool) {
 	first, last := -1, -1
 	for i, line := range lines {
-		if r.private != "" && strings.Contains(line, r.private) && strings.Contains(line, ".tfplan") {
+		if r.Private != "" && strings.Contains(line, r.Private) && strings.Contains(line, ".tfplan") {
 			if first < 0 {
 				first = i
 			}
@@ -140,7 +143,7 @@ func withoutClosingRule(lines []string) []string {
 	return lines
 }
 
-func parseTally(line string) (c Counts) {
+func parseTally(line string) (c plan.Counts) {
 	fields := map[string]*int{"add": &c.Add, "change": &c.Change, "destroy": &c.Remove, "import": &c.Import, "forg": &c.Forget}
 	for _, match := range tally.FindAllStringSubmatch(line, -1) {
 		*fields[match[2]], _ = strconv.Atoi(match[1])
@@ -154,17 +157,17 @@ var legacyMarks = map[string]tfjson.Actions{
 	"-/+": {tfjson.ActionDelete, tfjson.ActionCreate},
 }
 
-func (t *transcript) readPlanLine(plain string) {
-	t.saysNoChanges = t.saysNoChanges || strings.HasPrefix(plain, "No changes.")
+func (t *Transcript) readPlanLine(plain string) {
+	t.SaysNoChanges = t.SaysNoChanges || strings.HasPrefix(plain, "No changes.")
 	if strings.HasPrefix(plain, "Plan: ") {
-		t.counts = parseTally(plain)
+		t.Counts = parseTally(plain)
 	}
 	// What is forgotten has one space less.
 	if header, ok := strings.CutPrefix(strings.Replace(plain, "  # ", " # ", 1), " # "); ok {
 		t.readHeader(header)
 	} else if mark, entry, _ := strings.Cut(strings.TrimPrefix(plain, "  "), " "); legacyMarks[mark] != nil {
 		if a, rest, addressed := addr.Cut(entry); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {
-			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: legacyMarks[mark]})
+			t.Outline = append(t.Outline, &plan.Change{Addr: a, Actions: legacyMarks[mark]})
 		}
 	}
 }
@@ -182,15 +185,15 @@ var headerActions = []struct {
 	{regexp.MustCompile(``), tfjson.Actions{tfjson.ActionUpdate}},
 }
 
-func (t *transcript) readHeader(header string) {
+func (t *Transcript) readHeader(header string) {
 	a, rest, addressed := addr.Cut(header)
 	for _, kind := range headerActions {
 		if !addressed || !kind.words.MatchString(rest) {
 			continue
 		}
 		if kind.actions != nil {
-			t.outline = append(t.outline, &plan.Change{Addr: a, Actions: kind.actions})
-			t.notOnlyCreates = t.notOnlyCreates || !kind.actions.Create()
+			t.Outline = append(t.Outline, &plan.Change{Addr: a, Actions: kind.actions})
+			t.NotOnlyCreates = t.NotOnlyCreates || !kind.actions.Create()
 		}
 		return
 	}

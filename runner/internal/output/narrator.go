@@ -1,4 +1,4 @@
-package runner
+package output
 
 import (
 	"cmp"
@@ -7,13 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 )
 
-// narrator puts an apply's events in the words that the engine has for people.
+// Narrator puts an apply's events in the words that the engine has for people.
 // Applies run with -json, because ids and provisioners can write any line of the other form.
-type narrator struct {
+type Narrator struct {
 	quiet        bool // -concise
 	everyWarning bool // -consolidate-warnings=false
 	padsElapsed  bool
@@ -40,20 +41,21 @@ type object struct{ address, id string }
 
 const bold, green, reset = "\x1b[1m", "\x1b[32m", "\x1b[0m"
 
-func newNarrator(flags Flags, version Version) *narrator {
+// NewNarrator follows the user's flags. padsElapsed says that the engine writes 00m10s for 10s.
+func NewNarrator(flags cmdline.Flags, padsElapsed bool) *Narrator {
 	width := diag.FramedWidth
 	if flags.Bool("no-color", false) {
 		width = diag.UnframedWidth
 	}
-	return &narrator{
+	return &Narrator{
 		quiet: flags.Bool("concise", false), everyWarning: !flags.Bool("consolidate-warnings", true),
-		padsElapsed: version.Has(paddedElapsed), width: width, deposedKeys: map[object]string{},
+		padsElapsed: padsElapsed, width: width, deposedKeys: map[object]string{},
 		created: map[string]bool{}, running: map[string]operation{},
 	}
 }
 
-// learn takes from a plan what its apply has no event for.
-func (n *narrator) learn(planned *plan.Plan) {
+// Learn takes from a plan what its apply has no event for.
+func (n *Narrator) Learn(planned *plan.Plan) {
 	for _, c := range planned.Changes {
 		if c.Importing {
 			n.imported = append(n.imported, c)
@@ -71,8 +73,8 @@ func idIn(values json.RawMessage) string {
 	return cmp.Or(found.ID, found.Name)
 }
 
-// imports returns, once, the lines of the plan's imports. The engine prints them before any other work.
-func (n *narrator) imports() string {
+// Imports returns, once, the lines of the plan's imports. The engine prints them before any other work.
+func (n *Narrator) Imports() string {
 	var text strings.Builder
 	for _, c := range n.imported {
 		id := idIn([]byte(c.Import))
@@ -85,7 +87,7 @@ func (n *narrator) imports() string {
 	return text.String()
 }
 
-func (n *narrator) progress(event machineEvent) string {
+func (n *Narrator) progress(event machineEvent) string {
 	hook, address := event.Hook, event.Hook.Resource.Addr
 	words, addressed := strings.CutPrefix(event.Message, address+": ")
 	if hook.action() == "read" {
@@ -120,7 +122,7 @@ func (n *narrator) progress(event machineEvent) string {
 	return bold + event.Message + reset + "\n"
 }
 
-func (n *narrator) about(subject, words string) string {
+func (n *Narrator) about(subject, words string) string {
 	if n.quiet {
 		return ""
 	}
@@ -128,7 +130,7 @@ func (n *narrator) about(subject, words string) string {
 }
 
 // subject tells an old object from the one that has taken its place, which would otherwise seem to be destroyed.
-func (n *narrator) subject(hook machineSubject) string {
+func (n *Narrator) subject(hook machineSubject) string {
 	address := hook.Resource.Addr
 	switch key := n.deposedKeys[object{address, hook.IDValue}]; {
 	case hook.action() != plan.Delete:
@@ -151,7 +153,7 @@ func asReading(words string) string {
 }
 
 // still returns the line about an operation that takes long.
-func (n *narrator) still(hook machineSubject, words string) string {
+func (n *Narrator) still(hook machineSubject, words string) string {
 	running := n.running[hook.Resource.Addr]
 	seconds := int(hook.Elapsed)
 	note := (time.Duration(seconds) * time.Second).String()
@@ -186,7 +188,7 @@ func since(began, now string) string {
 }
 
 // arranged returns an apply's diagnostics as the engine lists them for people.
-func (n *narrator) arranged(all []diag.Diagnostic) []diag.Diagnostic {
+func (n *Narrator) arranged(all []diag.Diagnostic) []diag.Diagnostic {
 	if n.everyWarning {
 		return diag.Sorted(all)
 	}

@@ -1,8 +1,7 @@
-package runner
+package process
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -11,13 +10,10 @@ import (
 	"golang.org/x/term"
 )
 
-// Relay is HandOver for a command that tfstage adds to: it returns the engine's exit code. stdin may be nil.
-func Relay(path string, args []string, stdin *os.File, stdout, stderr io.Writer) (int, error) {
+// Relay is HandOver for a command that tfstage adds to: it returns the engine's exit code.
+func Relay(path string, args []string, to Streams) (int, error) {
 	cmd := exec.Command(path, args...)
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-	if stdin != nil {
-		cmd.Stdin = stdin
-	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = to.Stdin, to.Stdout, to.Stderr
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer close(signals)

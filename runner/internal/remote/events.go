@@ -1,4 +1,4 @@
-package runner
+package remote
 
 import (
 	"encoding/json"
@@ -10,16 +10,17 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
+	"tfstage/runner/internal/output"
 )
 
 // A remote run has no events, so with -json these are made in their place.
 
 type madeEvent struct {
 	printed.Header
-	Hook    *madeSubject             `json:"hook,omitempty"`
-	Change  *madeSubject             `json:"change,omitempty"`
-	Changes *printed.Tally           `json:"changes,omitempty"`
-	Outputs map[string]machineOutput `json:"outputs,omitzero"`
+	Hook    *madeSubject            `json:"hook,omitempty"`
+	Change  *madeSubject            `json:"change,omitempty"`
+	Changes *printed.Tally          `json:"changes,omitempty"`
+	Outputs map[string]output.Value `json:"outputs,omitzero"`
 }
 
 type madeSubject struct {
@@ -41,11 +42,11 @@ func (m madeEvent) line(kind, message string) string {
 	return string(line) + "\n"
 }
 
-var stepEvents = map[Step]string{Started: "apply_start", Running: "apply_progress", Finished: "apply_complete"}
+var stepEvents = map[printed.Step]string{printed.Started: "apply_start", printed.Running: "apply_progress", printed.Finished: "apply_complete"}
 
 // asEvents returns an emit that turns each line of text into an event.
-func asEvents(emit func(Line)) func(Line) {
-	return func(line Line) {
+func asEvents(emit func(printed.Line)) func(printed.Line) {
+	return func(line printed.Line) {
 		switch message := strings.TrimSpace(diag.Plain(line.Text)); {
 		case message == "":
 			line.Text = ""
@@ -58,8 +59,8 @@ func asEvents(emit func(Line)) func(Line) {
 	}
 }
 
-// planEvents returns a plan's changes and their tally.
-func planEvents(values *plan.Plan) string {
+// PlanEvents returns a plan's changes and their tally.
+func PlanEvents(values *plan.Plan) string {
 	var events strings.Builder
 	tally := &printed.Tally{Operation: "plan"}
 	for _, c := range values.Changes {
@@ -72,20 +73,20 @@ func planEvents(values *plan.Plan) string {
 	return events.String() + madeEvent{Changes: tally}.line("change_summary", message)
 }
 
-// outputsEvent returns the state's outputs, without the sensitive values.
-func outputsEvent(shown []byte) (string, error) {
+// OutputsEvent returns the state's outputs, without the sensitive values.
+func OutputsEvent(shown []byte) (string, error) {
 	var state struct {
-		Values struct{ Outputs map[string]machineOutput }
+		Values struct{ Outputs map[string]output.Value }
 	}
 	if err := json.Unmarshal(shown, &state); err != nil {
 		return "", err
 	}
-	outputs := map[string]machineOutput{}
-	for name, output := range state.Values.Outputs {
-		if output.Sensitive {
-			output.Value = nil
+	outputs := map[string]output.Value{}
+	for name, entry := range state.Values.Outputs {
+		if entry.Sensitive {
+			entry.Value = nil
 		}
-		outputs[name] = output
+		outputs[name] = entry
 	}
 	return madeEvent{Outputs: outputs}.line("outputs", fmt.Sprintf("Outputs: %d", len(outputs))), nil
 }

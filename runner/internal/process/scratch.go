@@ -1,4 +1,4 @@
-package runner
+package process
 
 import (
 	"fmt"
@@ -10,9 +10,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// scratch is a private folder for plans and variable files, which hold secrets. A lock
+// Scratch is a private folder for plans and variable files, which hold secrets. A lock
 // in it shows that its owner lives, so that the next run can remove the others. Goroutines may share it.
-type scratch struct {
+type Scratch struct {
 	dir   string
 	lock  *flock.Flock
 	files atomic.Int64
@@ -25,18 +25,19 @@ const (
 	readyName = "ready"
 )
 
-func newScratch() (*scratch, error) {
+// NewScratch makes a folder, and removes those that killed runs have left.
+func NewScratch() (*Scratch, error) {
 	sweep()
 	dir, err := os.MkdirTemp("", scratchPrefix)
 	if err == nil {
 		dir, err = filepath.Abs(dir)
 	}
-	s := &scratch{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
+	s := &Scratch{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
 	if err == nil {
 		// On a file system without locks, the folder is only not swept.
 		if locked, _ := s.lock.TryLock(); locked {
 			if err = os.WriteFile(filepath.Join(dir, readyName), []byte("\n"), 0o600); err != nil {
-				s.remove()
+				s.Remove()
 			}
 		}
 	}
@@ -54,37 +55,44 @@ func sweep() {
 	entries, _ := os.ReadDir(os.TempDir())
 	for _, entry := range entries {
 		dir := filepath.Join(os.TempDir(), entry.Name())
-		if strings.HasPrefix(entry.Name(), scratchPrefix) && entry.IsDir() && exists(filepath.Join(dir, readyName)) {
-			left := &scratch{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
+		if strings.HasPrefix(entry.Name(), scratchPrefix) && entry.IsDir() && Exists(filepath.Join(dir, readyName)) {
+			left := &Scratch{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
 			if abandoned, _ := left.lock.TryLock(); abandoned {
-				left.remove()
+				left.Remove()
 			}
 		}
 	}
 }
 
-// file returns a path that has not been used, so an older plan is never taken for a new one.
-func (s *scratch) file(kind string) string {
+// File returns a path that has not been used, so an older plan is never taken for a new one.
+func (s *Scratch) File(kind string) string {
 	return filepath.Join(s.dir, fmt.Sprintf("%d.%s", s.files.Add(1), kind))
 }
 
-// write puts content in a new file, and returns its path.
-func (s *scratch) write(kind string, content []byte) (string, error) {
-	path := s.file(kind)
+// Write puts content in a new file, and returns its path.
+func (s *Scratch) Write(kind string, content []byte) (string, error) {
+	path := s.File(kind)
 	return path, scratchError(os.WriteFile(path, content, 0o600))
 }
 
-// probe reports a disk that is too full for the engine to work.
-func (s *scratch) probe() error {
-	path, err := s.write("probe", make([]byte, 64<<10))
+// Probe reports a disk that is too full for the engine to work.
+func (s *Scratch) Probe() error {
+	path, err := s.Write("probe", make([]byte, 64<<10))
 	os.Remove(path)
 	return err
 }
 
-func (s *scratch) remove() {
+// Remove takes the folder away with all that it holds.
+func (s *Scratch) Remove() {
 	_ = s.lock.Close()
 	_ = os.RemoveAll(s.dir) // what stays is swept by the next run
 }
 
-// name returns the folder's own name, which no configuration can know.
-func (s *scratch) name() string { return filepath.Base(s.dir) }
+// Name returns the folder's own name, which no configuration can know.
+func (s *Scratch) Name() string { return filepath.Base(s.dir) }
+
+// Exists reports whether a path leads to a file.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

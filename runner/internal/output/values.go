@@ -1,4 +1,4 @@
-package runner
+package output
 
 import (
 	"encoding/json"
@@ -12,18 +12,19 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
-// machineOutput is one entry of the outputs event.
-type machineOutput struct {
+// Value is one entry of the outputs event.
+type Value struct {
 	Sensitive bool            `json:"sensitive"`
 	Type      json.RawMessage `json:"type,omitempty"`
 	Value     json.RawMessage `json:"value,omitempty"`
 	Action    string          `json:"action,omitempty"` // in a plan
 }
 
-const outputsHeading = bold + green + "\nOutputs:\n\n" + reset
+// OutputsHeading opens the list of outputs.
+const OutputsHeading = bold + green + "\nOutputs:\n\n" + reset
 
 // outputsText lists root outputs in the form that people and scripts know from the engine.
-func outputsText(outputs map[string]machineOutput) string {
+func outputsText(outputs map[string]Value) string {
 	if len(outputs) == 0 {
 		return ""
 	}
@@ -31,10 +32,10 @@ func outputsText(outputs map[string]machineOutput) string {
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		fmt.Fprintf(&text, "%s = %s\n", name, outputs[name].text())
 	}
-	return outputsHeading + text.String()
+	return OutputsHeading + text.String()
 }
 
-func (o machineOutput) text() string {
+func (o Value) text() string {
 	if o.Sensitive {
 		return "<sensitive>"
 	}

@@ -1,4 +1,5 @@
-package runner
+// Package remote knows the runs that a service such as HCP Terraform makes. Their saved plan is only a bookmark.
+package remote
 
 import (
 	"encoding/json"
@@ -6,24 +7,26 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"tfstage/internal/model/diag"
+	"tfstage/runner/internal/output"
 )
 
-// runs is what an engine's commands have shown of a service's runs and its workspace.
-type runs struct {
+// Runs is what an engine's commands have shown of a service's runs and its workspace.
+type Runs struct {
 	waiting      []string
 	last         string // the address of the latest plan's run
 	takesApplies bool   // the workspace has shown that no repository drives it
 }
 
 // Waiting returns the addresses of the runs that were started and not seen to end.
-func (r *runs) Waiting() []string { return slices.Clone(r.waiting) }
+func (r *Runs) Waiting() []string { return slices.Clone(r.waiting) }
 
 // Note records whether a run still waits. A local command has no address.
-func (r *runs) Note(address string, waiting bool) {
+func (r *Runs) Note(address string, waiting bool) {
 	r.waiting = slices.DeleteFunc(r.waiting, func(other string) bool { return other == address })
 	if waiting && address != "" {
 		r.waiting = append(r.waiting, address)
@@ -31,14 +34,14 @@ func (r *runs) Note(address string, waiting bool) {
 }
 
 // NotePlan is Note for the run of a plan.
-func (r *runs) NotePlan(address string, waiting bool) {
+func (r *Runs) NotePlan(address string, waiting bool) {
 	r.last = address
 	r.Note(address, waiting)
 }
 
 // Refusal returns the engine's error if a repository drives the workspace. OpenTofu would save a stage there
 // that anyone could confirm. It tells only when asked to apply, so apply is given a run that does not exist.
-func (r *runs) Refusal(apply func(address string) ([]diag.Diagnostic, error)) ([]diag.Diagnostic, error) {
+func (r *Runs) Refusal(apply func(address string) ([]diag.Diagnostic, error)) ([]diag.Diagnostic, error) {
 	if r.last == "" || r.takesApplies {
 		return nil, nil
 	}
@@ -48,8 +51,8 @@ func (r *runs) Refusal(apply func(address string) ([]diag.Diagnostic, error)) ([
 	return found, err
 }
 
-// bookmarkOf returns the saved plan that points at a run. With it the engine shows a speculative run as it would a saved one.
-func bookmarkOf(address string) ([]byte, error) {
+// Bookmark returns the saved plan that points at a run. With it the engine shows a speculative run as it would a saved one.
+func Bookmark(address string) ([]byte, error) {
 	run, err := url.Parse(address)
 	if err != nil {
 		return nil, err
@@ -61,8 +64,8 @@ func bookmarkOf(address string) ([]byte, error) {
 	}{1, path.Base(run.Path), run.Host})
 }
 
-// isRemote reports whether a saved plan only points at a run of a service.
-func isRemote(planFile string) bool {
+// IsBookmark reports whether a saved plan only points at a run of a service.
+func IsBookmark(planFile string) bool {
 	file, err := os.Open(planFile)
 	if err != nil {
 		return false
@@ -70,4 +73,15 @@ func isRemote(planFile string) bool {
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, 64))
 	return err == nil && strings.HasPrefix(string(start), `{"remote_plan_format"`)
+}
+
+var runFooter = regexp.MustCompile(`(?m)^(\x1b\[[0-9;]*m)*(Run status: |Workspace is (un)?locked).*\n`)
+
+// WithoutFooter takes the status of a run out of what show prints for it.
+func WithoutFooter(shown string) string { return runFooter.ReplaceAllString(shown, "") }
+
+// IsEmptyRun reports whether the engine would not apply a saved run because it has no changes.
+func IsEmptyRun(t output.Transcript) bool {
+	errs := diag.Errors(t.Diagnostics)
+	return t.RunAddress == "" && len(errs) == 1 && errs[0].Summary == "Saved plan has no changes"
 }

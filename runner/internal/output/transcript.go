@@ -1,0 +1,108 @@
+// Package output reads what the engine prints, as text or as events, and puts events in words.
+package output
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
+)
+
+// ExitChanges is the engine's exit code for a plan with changes.
+const ExitChanges = 2
+
+// Transcript is how a plan or an apply ended and what it printed, less the lines that were passed on at once.
+type Transcript struct {
+	Code        int
+	Failed      bool
+	Diagnostics []diag.Diagnostic
+	Counts      plan.Counts
+	Whole       bool   // nothing suggests that output was lost
+	Remote      bool   // the engine said that a service runs the command
+	RunAddress  string // of that run, once it was started
+
+	Body           string // a plan's rendering
+	SaysNoChanges  bool
+	Outline        []*plan.Change
+	NotOnlyCreates bool
+
+	Events   string                    // all that was printed with -json
+	Summary  string                    // an apply's closing line
+	Outputs  string                    // what follows that line
+	Unhooked map[addr.Addr]plan.Action // planned changes for which an apply has no event
+}
+
+// Reader sorts one command's stdout, in one of the engine's two formats.
+type Reader interface {
+	Line(string)
+	// Finish is told which of the diagnostics that text seems to hold are real ones.
+	Finish(diag.Only) Transcript
+}
+
+// Recorder reads both streams of a plan or an apply.
+type Recorder struct {
+	Stdout, Stderr lineWriter
+	stdout         *withoutFailureMark
+	stderr         *stderrReader
+}
+
+// NewRecorder passes the lines of stdout to a reader, and the logs on stderr to emit.
+func NewRecorder(stdout Reader, emit func(printed.Line)) *Recorder {
+	out, errs := &withoutFailureMark{next: stdout}, &stderrReader{emit: emit}
+	return &Recorder{lineWriter{line: out.line}, lineWriter{line: errs.line}, out, errs}
+}
+
+// Finish joins what a subcommand printed with its exit code. framed says that a frame marks each diagnostic.
+func (r *Recorder) Finish(name string, code int, framed bool) Transcript {
+	r.Stdout.flush()
+	r.Stderr.flush()
+	if code == 0 {
+		r.stdout.release()
+	}
+	failed := code != 0 && (name != "plan" || code != ExitChanges)
+	onStderr := r.stderr.finish()
+	// Errors go to stderr, where no id can write. Only a remote run or a wrapper script puts them on stdout.
+	only := diag.Only{Warnings: true, Framed: framed}
+	if failed && len(diag.Errors(onStderr)) == 0 {
+		only = diag.Only{}
+	}
+	t := r.stdout.next.Finish(only)
+	// A wrapper script can hide any exit code.
+	t.Code, t.Failed = code, failed || len(diag.Errors(t.Diagnostics)) > 0 || r.stderr.framedError
+	t.Diagnostics = append(t.Diagnostics, onStderr...)
+	if code < 0 {
+		t.Diagnostics = append(t.Diagnostics, diag.Diagnostic{Summary: fmt.Sprintf("the engine's %s was ended by a signal", name)})
+	}
+	return t
+}
+
+// lineWriter calls line for each whole line, of any length, with its line end.
+type lineWriter struct {
+	line    func(string)
+	partial []byte
+}
+
+func (w *lineWriter) Write(chunk []byte) (int, error) {
+	for piece := range bytes.Lines(chunk) {
+		w.partial = append(w.partial, piece...)
+		if piece[len(piece)-1] == '\n' {
+			w.line(string(w.partial))
+			w.partial = w.partial[:0]
+		}
+	}
+	return len(chunk), nil
+}
+
+// flush passes on a last line that has no line end.
+func (w *lineWriter) flush() {
+	if len(w.partial) > 0 {
+		w.line(string(w.partial) + "\n")
+	}
+}
+
+// Blank reports whether text is only space and colour.
+func Blank(text string) bool { return strings.TrimSpace(diag.Plain(text)) == "" }

@@ -1,0 +1,125 @@
+package process
+
+import (
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/mattn/go-shellwords"
+
+	"tfstage/internal/model/cmdline"
+)
+
+// Call is one call of the engine, built but not started.
+type Call struct {
+	Folder string // the value of -chdir, if any
+	Name   string // the subcommand
+	Flags  cmdline.Flags
+	Env    []string
+}
+
+// With returns another subcommand in the same folder, with env added to the environment.
+func (c Call) With(name string, flags cmdline.Flags, env ...string) Call {
+	return Call{Folder: c.Folder, Name: name, Flags: flags, Env: slices.Concat(c.Env, env)}
+}
+
+// Arguments returns the words of the command line and the environment.
+// A flag that came from TF_CLI_ARGS goes back there, since anyone can read a command line.
+func (c Call) Arguments() (words, env []string) {
+	words, env = []string{c.Name}, slices.Clone(c.Env)
+	var hidden []string
+	for _, flag := range c.Flags {
+		if flag.FromEnvironment {
+			hidden = append(hidden, flag.Words...)
+		} else {
+			words = append(words, flag.Words...)
+		}
+	}
+	if len(hidden) > 0 {
+		name := c.Name
+		if name == "state" || name == "providers" {
+			name += "_" + words[1]
+		}
+		env = append(env, "TF_CLI_ARGS_"+name+"="+cmdline.Positional(hidden...).String())
+	}
+	return words, env
+}
+
+// MarkEnvironment returns flags with those from a TF_CLI_ARGS variable in env marked.
+func MarkEnvironment(flags cmdline.Flags, env []string) cmdline.Flags {
+	flags = slices.Clone(flags)
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		if !strings.HasPrefix(name, "TF_CLI_ARGS") {
+			continue
+		}
+		words, _ := shellwords.Parse(value) // one that does not parse has given no flag
+		for _, given := range cmdline.Parse(words, nil) {
+			if i := slices.IndexFunc(flags, func(flag cmdline.Flag) bool {
+				return !flag.FromEnvironment && slices.Equal(flag.Words, given.Words)
+			}); i >= 0 {
+				flags[i].FromEnvironment = true
+			}
+		}
+	}
+	// The engine reads the marked ones first, and variable flags have to keep their order.
+	last := -1
+	for i, flag := range flags {
+		if flag.FromEnvironment && slices.Contains(cmdline.Variables, flag.Name) {
+			last = i
+		}
+	}
+	for i, flag := range flags[:last+1] {
+		flags[i].FromEnvironment = flag.FromEnvironment || slices.Contains(cmdline.Variables, flag.Name)
+	}
+	return flags
+}
+
+// command returns the process for a call.
+func (p Program) command(c Call) (*exec.Cmd, error) {
+	cmd := &exec.Cmd{Path: p.Path}
+	leading := cmdline.Positional(p.Path)
+	if c.Folder != "" {
+		hasChdir, err := p.HasChdir()
+		if err != nil {
+			return nil, err
+		}
+		// The flag keeps path.cwd as it would be.
+		if hasChdir {
+			leading = append(leading, cmdline.NewFlag("chdir", c.Folder))
+		} else {
+			cmd.Dir = c.Folder
+		}
+	}
+	words, env := c.Arguments()
+	cmd.Args, cmd.Env = slices.Concat(leading.Words(), words), env
+	if !FitsCommandLine(runtime.GOOS, cmd.Args) {
+		return nil, tooLong(c)
+	}
+	if p.Trace != nil {
+		p.Trace(slices.Concat(leading, cmdline.Positional(c.Name), c.Flags).String())
+	}
+	return cmd, nil
+}
+
+// windowsCommandLine is the most that Windows takes, in UTF-16 units.
+const windowsCommandLine = 32_766
+
+// FitsCommandLine checks the limit of Windows. Other systems tell theirs when a process is started.
+func FitsCommandLine(system string, words []string) bool {
+	length := 0
+	for _, word := range words {
+		const quotesAndSpace = 3
+		length += len(utf16.Encode([]rune(word))) + strings.Count(word, `"`) + strings.Count(word, `\`) + quotesAndSpace
+	}
+	return system != "windows" || length <= windowsCommandLine
+}
+
+// tooLong is the error for a call that the system would not start.
+func tooLong(c Call) error {
+	return fmt.Errorf("the %s has %d -target and -replace addresses, which makes its command line longer than this system allows; "+
+		"build a part at a time with your own -target, and with -strategy=minimal", c.Name, len(c.Flags.Only("target", "replace")))
+}

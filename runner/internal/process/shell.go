@@ -1,0 +1,57 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// RunShell runs a command line to its end. When ctx ends, it and all that it has started get
+// the signal that received returns, and are waited for. When force is closed they are killed.
+func RunShell(ctx context.Context, line string, env []string, to Streams, received func() os.Signal, force <-chan struct{}) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	// Each of its processes inherits this pipe, so that its end shows them all to have ended.
+	alive, inherited, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer alive.Close()
+	cmd := shellCommand(line, inherited)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = to.Stdin, to.Stdout, to.Stderr, append(os.Environ(), env...)
+	cmd.WaitDelay = time.Second // a child that it leaves behind must not hold the run up
+	if err := errors.Join(cmd.Start(), inherited.Close()); err != nil {
+		return err
+	}
+	ended := make(chan struct{})
+	go func() {
+		err = cmd.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+		if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+			return nil
+		}
+		if ctx.Err() == nil {
+			return err
+		}
+	case <-ctx.Done():
+	}
+	kill, allEnded := signalShell(cmd, received()), make(chan struct{})
+	go func() {
+		_, _ = io.Copy(io.Discard, alive) // an error ends the wait too
+		<-ended
+		close(allEnded)
+	}()
+	select {
+	case <-allEnded:
+	case <-force:
+		kill()
+	}
+	return context.Cause(ctx)
+}
