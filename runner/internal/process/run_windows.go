@@ -1,10 +1,8 @@
 package process
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"syscall"
 
 	"golang.org/x/sys/windows"
@@ -21,14 +19,7 @@ func interrupt(p *os.Process) {
 	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(p.Pid))
 }
 
-// HandOver runs the engine with tfstage's streams and returns its exit code.
+// HandOver runs the engine with tfstage's streams and returns its exit code. The console sends Ctrl-C to the engine itself.
 func HandOver(path string, args []string) (int, error) {
-	// The console sends Ctrl-C to the engine itself; tfstage only has to outlive it.
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	cmd := exec.Command(path, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return 0, fmt.Errorf("cannot run %s: %w", path, err)
-	}
-	return cmd.ProcessState.ExitCode(), nil
+	return Relay(path, args, Streams{os.Stdin, os.Stdout, os.Stderr})
 }
