@@ -21,6 +21,7 @@ const (
 type Blocker struct {
 	Addr     addr.Addr
 	Argument string // what cannot be worked out: count, for_each, id, settings and so on
+	Kind     record.BlockerKind
 	Place    Place
 	Hidden   bool // found by looking ahead; the engine has not reached it
 	Sources  []Source

@@ -51,6 +51,9 @@ resource "null_resource" "plain" { triggers = timestamp() }
 resource "null_resource" "huge" { triggers = local.stamp }
 `}))
 	plain, huge := addr.Addr{Name: "null_resource.plain"}, addr.Addr{Name: "null_resource.huge"}
+	if !v.Unanswered(huge) {
+		t.Error("the answer depends on what was asked before")
+	}
 	// The second time, nothing half-evaluated may be left to give an answer.
 	for range 2 {
 		clear(v.unanswered)

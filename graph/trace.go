@@ -158,7 +158,12 @@ func (v *View) UnknownLifecycle(nodes []Node) []Blocker {
 			return value.Join(waits...)
 		})}
 	})
-	for _, b := range found {
+	for at, b := range found {
+		if block := v.deps.Block(b.node); strings.HasPrefix(block.Name, "action.") {
+			found[at].Kind = record.ActionConfig
+		} else if len(block.ActionTriggers()) > 0 {
+			found[at].Kind = record.ActionCondition
+		}
 		for i := range b.Sources {
 			b.Sources[i].Cause = record.LifecycleSetting
 		}

@@ -51,16 +51,16 @@ type View struct {
 	planned  map[Node]bool
 	ev       *eval.Evaluator
 
-	unanswered map[Node]bool
-	degraded   error
-	predicted  []*plan.Change
-	trials     int // of edits, for advice
+	examined, unanswered map[Node]bool
+	degraded             error
+	predicted            []*plan.Change
+	trials               int // of edits, for advice
 }
 
 // View returns g seen with facts.
 func (g *Graph) View(facts Facts) *View {
 	facts.Values = facts.Values.As(facts.basis())
-	v := &View{Graph: g, facts: facts, basis: facts.Values.Basis, planned: map[Node]bool{}, unanswered: map[Node]bool{}}
+	v := &View{Graph: g, facts: facts, basis: facts.Values.Basis, planned: map[Node]bool{}, examined: map[Node]bool{}, unanswered: map[Node]bool{}}
 	v.bound()
 	for _, c := range facts.Values.Changes {
 		if v.basis == plan.WholePlan && !c.Removes() {
@@ -149,7 +149,32 @@ func (v *View) Degraded() error { return v.degraded }
 
 // Unanswered reports whether it could not be told which instances a's block has, or
 // whether they get replaced. The other answers about it must then not pass for safe.
-func (v *View) Unanswered(a addr.Addr) bool { return v.unanswered[NodeOf(a)] }
+func (v *View) Unanswered(a addr.Addr) bool {
+	n := NodeOf(a)
+	if !v.examined[n] && !v.unanswered[n] {
+		v.examined[n] = true
+		v.examine(n)
+	}
+	return v.unanswered[n]
+}
+
+// examine asks every question on which the safety of changing n rests, so that Unanswered does not depend on what was asked before.
+func (v *View) examine(n Node) {
+	for _, block := range v.Blocks(n) {
+		for _, a := range v.Pending(block) {
+			v.AlwaysReplaced(a)
+		}
+	}
+	for _, o := range v.facts.Values.ObjectsOf(n.Path, n.Name) {
+		v.Predicted()
+		v.AlwaysReplaced(o.Addr)
+		v.askAbout(n, func() {
+			if scope, b := v.ev.Find(o.Addr); b != nil {
+				scope.Triggers(b, o.Addr.Key)
+			}
+		})
+	}
+}
 
 // ask runs one question for the evaluator, and reports whether it was answered.
 func (v *View) ask(question func()) bool {

@@ -4,233 +4,204 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"sync"
 	"time"
 
-	"tfstage/graph"
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/diag"
-	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
-	"tfstage/internal/model/stop"
 	"tfstage/runner"
-	"tfstage/stage/internal/owed"
+	"tfstage/stage/internal/approval"
+	"tfstage/stage/internal/pending"
+	"tfstage/stage/internal/planner"
+	"tfstage/stage/internal/policy"
 	"tfstage/stage/internal/preview"
+	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/route"
-	"tfstage/stage/internal/safety"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/timing"
+	"tfstage/stage/internal/wording"
 	"tfstage/state"
 )
 
-// planEngine is what the loop needs of terraform or tofu.
+// This file puts the loop together from the options, and turns its end into a Result.
+
+// planEngine is what a run needs of terraform or tofu.
 type planEngine interface {
-	Version() (runner.Version, error)
-	WaitingRuns() []string
-	GivenVariables() []string
-	Folder() inputs.Folder
-	SetVariable(name, value string)
-	ReuseVariables(saved *plan.Plan) error
-
-	Plan(context.Context, runner.PlanRequest, func(runner.Line)) (*runner.Plan, error)
-	Adopt(path string, targeted bool) (*runner.Plan, error)
+	planner.Engine
 	Show(context.Context, *runner.Plan) ([]byte, error)
-	Values(context.Context, *runner.Plan) (*plan.Plan, error)
-	Schemas(context.Context) (*plan.Schemas, error)
 	Apply(context.Context, *runner.Plan, func(runner.Line)) (*runner.Applied, error)
-
-	State(context.Context) (*plan.Plan, error)
-	StateIsEmpty(context.Context) (bool, error)
+	WaitingRuns() []string
 	HasUnpushedState(ctx context.Context, since time.Time) bool
 }
 
-// run is the memory of one command.
-type run struct {
-	Options
+// setup is the options of a command with their defaults, and its engine.
+type setup struct {
+	options Options
 	engine  planEngine
-	mode    plan.Mode // in place of the same fields of Options
-	clock   route.Clock
-	planner *planner
-	books   *books
-	result  *Result
-
-	approval      *preview.Approval // set once the preview is approved as a whole
-	seen          preview.Seen      // nil until the check of the preview has run
-	settling      bool              // the last stage is applied, and the run looks for what it left
-	onlyLooks     bool              // what is left after a saved plan is told of, and not applied
-	continued     bool              // Continue has had its one approval
-	saving        bool              // the stage is for a later command, which may have consent
-	looking       bool              // no plan is saved or applied
-	earlierStages int               // saved stages that were applied before this run
-
-	applied         map[addr.Addr]*plan.Change // as in preview.History
-	times           map[addr.Addr]int          // likewise
-	swept           map[addr.Addr]bool         // likewise
-	redone          map[addr.Addr]bool         // after someone else undid it
-	retriedSubjects map[string]bool            // of apply errors that were met with a new plan
+	mode    plan.Mode // in place of the same fields of options
 }
 
-// defaultMaxStages is what MaxStages is when it is not set.
-const defaultMaxStages = 25
-
-// nobody is the Approver when none is given.
-type nobody struct{}
-
-func (nobody) Approve(context.Context, *Stage) error {
-	return &Stop{Outcome: Declined, Message: "the stage needs approval, and Options has no Approver"}
-}
-
-func (nobody) Variable(context.Context, string, string, bool) (string, bool) { return "", false }
-
-func newRun(o Options) *run {
+func setupOf(o Options) setup {
 	if o.Store == nil {
-		o.Store = state.Open(runner.DataDir(o.Engine.Chdir), runner.Workspace(o.Engine.Chdir), o.Engine.Flags.Value("state"))
+		o.Store = state.Open(o.Engine.Folder().Data, o.Engine.Folder().Workspace, o.Engine.Flags.Value("state"))
 	}
-	mode := o.Engine.Agree(plan.Mode{
+	return setupOn(o.Engine, o.Engine.Agree(plan.Mode{
 		Destroy: o.Destroy, RefreshOnly: o.RefreshOnly, NoRefresh: o.NoRefresh, Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
-	})
-	return newRunOn(o.Engine, mode, o)
+	}), o)
 }
 
-func newRunOn(e planEngine, mode plan.Mode, o Options) *run {
+func setupOn(engine planEngine, mode plan.Mode, o Options) setup {
+	const defaultMaxStages = 25
 	o.MaxStages, o.Approver = cmp.Or(o.MaxStages, defaultMaxStages), cmp.Or[Approver](o.Approver, nobody{})
 	if o.Events == nil {
 		o.Events = func(Event) {}
 	}
-	if !o.Timings.Asked {
-		o.Timings = journalTimings(o.Store)
-	}
-	command := "apply"
-	if mode.Destroy {
-		command = "destroy"
-	}
-	return &run{
-		Options: o, engine: e, mode: mode, clock: route.Clock{Timings: o.Timings, Parallelism: mode.Parallelism},
-		planner: &planner{engine: e, events: o.Events, approver: o.Approver, attended: o.Attended, generated: mode.Generates, asked: map[string]bool{}},
-		books:   &books{store: o.Store, engine: e, events: o.Events, command: command, account: owed.Account{Asked: mode.Replace}},
-		result:  &Result{Outcome: Converged, Started: time.Now()},
-		applied: map[addr.Addr]*plan.Change{}, times: map[addr.Addr]int{}, swept: map[addr.Addr]bool{}, redone: map[addr.Addr]bool{}, retriedSubjects: map[string]bool{},
-	}
+	return setup{o, engine, mode}
 }
 
-func (r *run) policy() preview.Policy {
-	var strategy route.Strategy = route.Minimal{}
+// purpose is what becomes of a command's plans.
+type purpose uint8
+
+const (
+	applying purpose = iota
+	saving           // for a later command, which may allow an early destroy
+	looking
+)
+
+func (s setup) plannerSettings(why purpose) planner.Settings {
+	o := s.options
+	clock := timing.Clock{Parallelism: s.mode.Parallelism, Packs: o.Fastest, Durations: sync.OnceValue(func() durations.Table {
+		if o.Timings.Asked {
+			return o.Timings
+		}
+		return journalDurations(o.Store)
+	})}
+	var strategy route.Strategy
 	switch {
-	case r.Fastest:
-		strategy = route.Fastest{Clock: &r.clock}
-	case r.Eager:
-		strategy = route.Eager{}
+	case o.Fastest:
+		strategy = clock.Fastest
+	case o.Eager:
+		strategy = route.Eager
 	}
-	return preview.Policy{
-		Policy:  route.Policy{Strategy: strategy, Clock: r.clock, Bounded: r.mode.Targeted(), NoConsent: !r.Attended && !r.AllowEarlyDestroy && !r.saving},
-		Consent: safety.Consent{Attended: r.Attended, All: r.AllowEarlyDestroy, Named: r.mode.Replace, BlindEngine: r.planner.blindEngine},
-		Destroy: r.mode.Destroy, NoRefresh: r.mode.NoRefresh,
+	limits := route.Limits{UserTargets: s.mode.Targeted(), NoEarlyDestroy: !o.Attended && !o.AllowEarlyDestroy && why != saving}
+	return planner.Settings{
+		Settings: preview.Settings{Mode: s.mode, Limits: limits, Strategy: strategy, Clock: clock},
+		First:    o.First, Interactive: o.Attended, OnlyLooks: why == looking,
+		NeedsValues: func(next step.Step, soFar progress.Progress) bool {
+			compared := o.CheckPreview != nil || o.Continue && (next.Saved || len(soFar.Steps()) > 0)
+			return compared || (o.Detailed || o.UntilEmpty) && next.Changes == nil
+		},
 	}
 }
 
-func (r *run) history() preview.History {
-	return preview.History{Stages: r.earlierStages + len(r.result.Stages), Account: r.books.account, Applied: r.applied, Times: r.times, Swept: r.swept}
-}
-
-// declaredFirst returns the user's own sources. Without a whole plan nothing tells whether they are
-// still pending, so they then count for the first stage alone.
-func (r *run) declaredFirst() []addr.Addr {
-	if outlook := r.result.Outlook; r.mode.Destroy || outlook != nil && outlook.Preview.Partial {
-		return nil
+// start returns where a run stands with what earlier ones have left.
+func (s setup) start(replacements pending.Replacements, command *state.DueCommand) standing {
+	o := s.options
+	return standing{
+		progress: progress.New(progress.Rules{Mode: s.mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, replacements, command),
+		approval: approval.New(approval.Rules{
+			Interactive: o.Attended, Continue: o.Continue, UntilEmpty: o.UntilEmpty, AllowEarlyDestroy: o.AllowEarlyDestroy, Replace: s.mode.Replace,
+		}),
+		checks: policy.New(s.engine.Show, o.CheckPreview, o.Check),
 	}
-	return r.First
 }
 
-func (r *run) facts(values *plan.Plan) graph.Facts {
-	values.Replace = r.books.account.Due()
-	return graph.Facts{Values: values, Targets: r.mode.Targets, Excludes: r.mode.Excludes}
+// loop is the parts of one command. It is a value, and only the planner and the account change.
+type loop struct {
+	setup
+	tell    listener
+	planner *planner.Planner
+	applier applier
+	records records
+	account account
 }
 
-// plan makes a plan with the replacements that are due.
-func (r *run) plan(ctx context.Context, request runner.PlanRequest) (*runner.Plan, error) {
-	request.Speculative = request.Speculative || r.looking
-	request.Replace = r.books.account.Due()
-	if r.mode.Destroy || r.mode.RefreshOnly {
-		request.Replace = r.books.account.Asked // for the engine to reject
+// execute runs work and turns its end into the Result. Work that applies holds the folder's lock and keeps the journal.
+func (s setup) execute(ctx context.Context, why purpose, work func(loop) (standing, error)) *Result {
+	tell := listener{s.options.Events, s.options.Approver}
+	started := time.Now()
+	l := loop{
+		setup: s, tell: tell, planner: planner.New(s.engine, tell, s.plannerSettings(why)), applier: applier{s.engine, tell, s.mode},
+		records: records{setup: s, tell: tell, started: started, warnOnce: &sync.Once{}},
+		account: account{s.options, &Result{Outcome: Converged, Started: started}},
 	}
-	return r.planner.plan(ctx, request)
-}
-
-func (o Options) chdir() string {
-	if o.Engine == nil {
-		return ""
+	at := s.start(pending.New(state.Ledger{}, s.mode.Replace), nil)
+	var err error
+	if why == applying {
+		var release func()
+		l.records, release, err = l.records.locked(ctx)
+		defer release()
 	}
-	return o.Engine.Chdir
-}
-
-// execute runs work and turns its end into the Result.
-func execute(ctx context.Context, r *run, work func() error) *Result {
-	err := recovering(r.Events, work)
-	r.planner.tellBugs()
-	if err != nil {
-		r.result.Stop = stopFor(ctx, err, r.chdir())
-		r.result.Outcome = r.result.Stop.Outcome
+	if err == nil {
+		at, err = recovering(l, work)
 	}
-	r.result.Replace, r.result.Owed = r.books.account.Asked, r.books.account.Triggered()
-	r.result.WaitingRuns = r.engine.WaitingRuns()
-	r.result.Duration = time.Since(r.result.Started)
-	r.books.writeJournal(r.result, string(r.result.Outcome))
-	return r.result
+	l.planner.TellBugs()
+	result := l.account.finish(ctx, at.progress, s.engine.WaitingRuns(), err)
+	l.records.end(at.progress, result)
+	return result
 }
 
-// exclusively is execute for work that applies: it holds the folder's lock and keeps the journal.
-func exclusively(ctx context.Context, r *run, work func() error) *Result {
-	release := func() {}
-	defer func() { release() }()
-	return execute(ctx, r, func() error {
-		unlock, err := r.Store.Lock(ctx, r.LockTimeout)
-		switch {
-		case errors.Is(err, state.ErrBusy):
-			return stop.Refuse(stop.Other{Err: err})
-		case err != nil:
-			r.Events(Warning{stop.NoLock(err)})
-		default:
-			release, r.books.journaling = unlock, true
-		}
-		// A run that applied something has made this check already.
-		checked := r.books.lastRun(func(run state.Run) bool { return len(run.Stages) > 0 })
-		if r.engine.HasUnpushedState(ctx, checked) {
-			return stop.Refuse(stop.StateUnpushed{})
-		}
-		return work()
-	})
-}
-
-func recovering(events func(Event), work func() error) (err error) {
+func recovering(l loop, work func(loop) (standing, error)) (at standing, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			fault := bug.Recovered(cause)
-			events(stackOf(fault))
-			err = stop.Fail(stop.Bug{Err: fault})
+			l.tell.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
+			// What is pending was written down, and still has to be told.
+			kept, unreadable := l.options.Store.Ledger()
+			at, err = l.start(pending.New(kept, nil), kept.Command), wording.Bug(errors.Join(fault, unreadable))
 		}
 	}()
-	return work()
+	return work(l)
 }
 
-// stopFor puts the error that ended a run in words.
-func stopFor(ctx context.Context, err error, chdir string) *Stop {
-	var given *Stop // by the Approver
-	if errors.As(err, &given) && ctx.Err() == nil {
-		return given
+// resumed returns where the run stands at its start. predecessor is the note of the last saved stage, or nil.
+func (l loop) resumed(ctx context.Context, predecessor *state.SavedStage) (standing, error) {
+	replacements, command, err := l.records.pending(ctx, predecessor)
+	if triggered := replacements.Triggered(); err == nil && len(triggered) > 0 && l.mode.Converges() {
+		l.tell.Note(wording.TakenOver(triggered))
 	}
-	cause := stop.Fail(stop.Other{Err: err})
-	if errors.Is(err, plan.ErrWithheld) {
-		cause = stop.Refuse(stop.Withheld{Need: stop.ToCheck})
-	}
-	errors.As(err, &cause)
-	if other, is := cause.Cause.(stop.Other); is {
-		if failure := (*diag.Failure)(nil); errors.As(other.Err, &failure) {
-			cause.Diagnostics = slices.Concat(cause.Diagnostics, failure.Errors)
+	return l.start(replacements, command), err
+}
+
+// Apply plans and applies stages until an untargeted plan has been applied.
+func Apply(ctx context.Context, options Options) *Result { return applyAll(ctx, setupOf(options)) }
+
+func applyAll(ctx context.Context, s setup) *Result {
+	return s.execute(ctx, applying, func(l loop) (standing, error) {
+		at, err := l.resumed(ctx, nil)
+		if due := at.progress.Command(); err == nil && due != nil && s.options.Between == nil {
+			err = wording.CommandDue(due.Stage)
 		}
-	}
-	// Nothing may push aside the word that the state has to be pushed.
-	if _, unsaved := cause.Cause.(stop.StateUnsaved); ctx.Err() != nil && !unsaved {
-		cause = &stop.Error{Kind: stop.Interrupted, Cause: stop.Signal{}, Diagnostics: cause.Diagnostics}
-	}
-	_, remote := cause.Cause.(stop.PlanUnsavable)
-	return &Stop{Outcome: Outcome(cause.Kind), Message: cause.Message(chdir), Diagnostics: cause.Diagnostics, Remote: remote, cause: cause}
+		if err != nil {
+			return at, err
+		}
+		return l.converge(ctx, at)
+	})
+}
+
+// Explain plans once and applies nothing. The result has no Outlook if nothing is blocked.
+func Explain(ctx context.Context, options Options) *Result { return explain(ctx, setupOf(options)) }
+
+func explain(ctx context.Context, s setup) *Result {
+	return s.execute(ctx, looking, func(l loop) (standing, error) {
+		at, err := l.resumed(ctx, nil)
+		if err != nil {
+			return at, err
+		}
+		explanation, err := l.planner.Explain(ctx, at.progress)
+		l.account.explain(explanation, at.approval)
+		return at, err
+	})
+}
+
+// ExplainErrors is Explain for errors that the engine gave in a run of its own.
+func ExplainErrors(ctx context.Context, options Options, errors []diag.Diagnostic) *Result {
+	return setupOf(options).execute(ctx, looking, func(l loop) (standing, error) {
+		at := l.start(pending.New(state.Ledger{}, l.mode.Replace), nil)
+		explanation, err := l.planner.ExplainErrors(at.progress, errors)
+		l.account.result.Outlook = l.account.outlook(explanation, at.approval)
+		return at, err
+	})
 }

@@ -1,184 +1,215 @@
 package stage
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"errors"
+	"os"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/record"
-	"tfstage/internal/model/stop"
+	"tfstage/internal/model/plan"
+	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/owed"
+	"tfstage/stage/internal/pending"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/wording"
 	"tfstage/state"
 )
 
 // Plan makes and shows the next stage, and saves it as out if that is given. It applies nothing.
 func Plan(ctx context.Context, options Options, out string) *Result {
-	return planOne(ctx, newRun(options), out)
+	return planOne(ctx, setupOf(options), out)
 }
 
-func planOne(ctx context.Context, r *run, out string) *Result {
-	r.saving, r.looking = out != "", out == ""
-	return execute(ctx, r, func() error {
-		if err := r.books.takeOver(ctx, r.mode, predecessor(r, out)); err != nil {
-			return err
+func planOne(ctx context.Context, s setup, out string) *Result {
+	why := saving
+	if out == "" {
+		why = looking
+	}
+	return s.execute(ctx, why, func(l loop) (standing, error) {
+		at, err := l.resumed(ctx, l.records.predecessor(out))
+		if err != nil {
+			return at, err
 		}
-		followSavedStages(r)
-		if due := r.books.account.Command; due != nil && !r.mode.Destroy {
-			r.Events(Warning{stop.DueAtApply(due.Stage)})
+		at = l.afterSavedStages(at.progress.Replacements(), at.progress.Kept().Command, at.progress.Kept().Stages)
+		if due := at.progress.Command(); due != nil {
+			l.tell.Warning(wording.DueAtApply(due.Stage))
 		}
-		p, err := r.workOut(ctx, nil)
-		if err != nil || p == nil {
-			return err
+		next, err := l.planner.Next(ctx, at.progress)
+		if err = cmp.Or(err, at.approval.Comparable(next.Step)); err != nil || next.Done {
+			return at, err
 		}
-		if p.record.Early {
-			r.result.Outcome = Incomplete
+		if l.account.propose(next.Step, at); next.Step.Early {
+			l.account.incomplete()
 		}
-		p.stopClock()
-		if err := r.show(ctx, p); err != nil || out == "" {
-			return err
+		if _, err := at.checks.Run(ctx, next.Step); err != nil || out == "" {
+			return at, err
 		}
-		return save(ctx, r, p, out)
+		return at, l.save(ctx, at, next.Step, out)
 	})
 }
 
-// predecessor returns the note of the stage that was last saved as out, unless a run has converged since.
-func predecessor(r *run, out string) *state.SavedStage {
-	if out == "" {
-		return nil
+// afterSavedStages numbers on from so many saved stages, and leaves out the replacements that those have made.
+func (l loop) afterSavedStages(replacements pending.Replacements, command *state.DueCommand, count int) standing {
+	replacements, repeats := replacements.WithoutRepeats()
+	for _, a := range repeats {
+		l.tell.Note(wording.AlreadyReplaced(a))
 	}
-	note, _ := state.ReadSavedStage(out) // one that cannot be read is about to be overwritten
-	converged := r.books.lastRun(func(run state.Run) bool { return run.Outcome == string(Converged) })
-	if note == nil || converged.After(note.Planned) {
-		return nil
-	}
-	return note
+	at := l.start(replacements, command)
+	at.progress = at.progress.AfterSavedStages(count)
+	return at
 }
 
-func save(ctx context.Context, r *run, p *proposal, out string) error {
-	if !p.Early() && r.UntilEmpty && p.Plan.HasChanges && !r.mode.Destroy && !r.mode.RefreshOnly {
-		review, err := reviewOf(ctx, r, p)
+// save writes a stage's plan, with a note if a later command may plan again after it.
+func (l loop) save(ctx context.Context, at standing, s step.Step, out string) error {
+	if !s.Early && (!s.Plan.HasChanges || !l.mode.Converges() || !l.options.UntilEmpty && !l.mode.Targeted()) {
+		return state.SavePlan(s.Plan.File, out, nil)
+	}
+	var note state.SavedStage
+	if s.Early {
+		// The state tells a later plan whether the stage was applied.
+		current, err := l.engine.State(ctx)
 		if err != nil {
 			return err
 		}
-		return state.SavePlan(p.Plan.File, out, &state.SavedStage{Planned: r.result.Started, Stage: p.Record(), Flags: r.CommandLine.Typed, Review: review})
+		note = at.progress.Replacements().Note(s.Triggers, s.Stage, current)
+		note.Guarded, note.Preview = at.approval.Guarded(s), &l.account.result.Outlook.Preview
 	}
-	if !p.Early() {
-		return state.SavePlan(p.Plan.File, out, nil)
-	}
-	// The state tells a later plan whether the stage was applied.
-	current, err := r.engine.State(ctx)
+	in, err := l.inputs(ctx, s)
 	if err != nil {
 		return err
 	}
-	note := r.books.account.Note(p.debts, p.record, current)
-	note.Planned, note.Flags, note.Guarded = r.result.Started, r.CommandLine.Typed, p.guarded
-	note.Stage, note.Preview = p.Record(), &r.result.Outlook.Preview
-	if note.Review, err = reviewOf(ctx, r, p); err != nil {
-		return err
-	}
-	return state.SavePlan(p.Plan.File, out, &note)
+	note.Planned, note.Flags, note.Stage, note.Review = l.records.started, l.options.CommandLine.Typed, s.Record(), at.approval.Review(s, in)
+	return state.SavePlan(s.Plan.File, out, &note)
 }
 
-// followSavedStages numbers on from the last saved stage, and leaves out the replacements that those have made.
-func followSavedStages(r *run) {
-	var repeats []addr.Addr
-	r.books.account, repeats = r.books.account.WithoutRepeats()
-	r.earlierStages = r.books.account.Stages
-	for _, a := range repeats {
-		r.Events(Note{stop.AlreadyReplaced(a)})
+// inputs returns what the review of a saved stage binds, as it is now.
+func (l loop) inputs(ctx context.Context, s step.Step) (approval.Inputs, error) {
+	content, err := os.ReadFile(s.Plan.File)
+	// A remote plan's file holds only the name of its run, which is no secret.
+	if s.Plan.Remote {
+		if shown, unshown := l.engine.Show(ctx, s.Plan); !errors.Is(unshown, plan.ErrWithheld) {
+			content, err = shown, unshown
+		}
 	}
+	snapshot, variables, unread := l.planner.Inputs()
+	return approval.Inputs{Snapshot: snapshot, Variables: variables, CommandLine: l.options.CommandLine, Key: approval.KeyOf(content)}, cmp.Or(err, unread)
 }
 
 // ApplySaved applies exactly the plan in a file. If that was an early stage the outcome is
 // Incomplete, unless Continue goes on from it.
 func ApplySaved(ctx context.Context, options Options, file string) *Result {
-	return applySaved(ctx, newRun(options), file)
+	return applySaved(ctx, setupOf(options), file)
 }
 
-func applySaved(ctx context.Context, r *run, file string) *Result {
-	return exclusively(ctx, r, func() error {
-		note, err := state.ReadSavedStage(file)
+func applySaved(ctx context.Context, s setup, file string) *Result {
+	return s.execute(ctx, applying, func(l loop) (standing, error) {
+		at, saved, err := l.adopt(ctx, file)
+		if err == nil && (s.options.Continue || s.options.UntilEmpty && !saved.Early) {
+			at.approval, err = l.resume(ctx, at, saved)
+		}
 		if err != nil {
-			return err
+			return at, err
 		}
-		p, err := adopt(ctx, r, file, note)
-		if err != nil {
-			return err
-		}
-		if note != nil && note.Review != nil && p.record.Early && r.Between == nil &&
-			slices.ContainsFunc(note.Review.Commands, func(c record.Command) bool { return c.Flag == "between" }) {
-			return stop.Refuse(stop.CommandMissing{Flag: "between"})
-		}
-		r.continued, r.onlyLooks = r.Continue, !r.Continue
-		if r.Continue || r.UntilEmpty && !p.record.Early {
-			if r.approval, err = resumeReview(ctx, r, p, note); err != nil {
-				return err
+		if at.progress.Command() != nil && (at.progress.CommandComesNext() || !saved.Early || s.options.Between == nil) {
+			// The plan has read whatever the command is about to change.
+			if at, err = l.runCommand(ctx, at); err == nil {
+				l.tell.Note(wording.PlannedBeforeCommand(file))
+				l.account.incomplete()
 			}
+			return at, err
 		}
-		err = startWithCommand(ctx, r)
-		if err == nil && !p.record.Early {
-			_, err = runCommandIfDue(ctx, r, nil)
+		if at, err = l.carryOut(ctx, at, saved); err != nil {
+			return at, err
 		}
-		if err != nil {
-			return err
+		if steps := at.progress.Steps(); saved.Note == nil && blocker.SaysTargeted(steps[0].Applied.Diagnostics) {
+			l.tell.Warning(wording.NoteMissing(file))
 		}
-		more, err := r.carryOut(ctx, p)
-		if p.record.Early && p.Applied != nil && len(p.Applied.Begun)+len(p.Applied.Done) > 0 {
-			r.books.account = r.books.account.AfterSaved(note, p.Applied.Done)
-			r.books.save()
+		if s.options.Continue {
+			return l.converge(ctx, at)
 		}
-		switch {
-		case err != nil:
-			return err
-		case more && r.approval != nil:
-			return r.converge(ctx, nil)
-		case more:
-			r.result.Outcome = Incomplete
-		case blocker.SaysTargeted(p.Applied.Diagnostics):
-			r.Events(Warning{stop.NoteMissing(file)})
-		}
-		return nil
+		return l.stopAfterSaved(ctx, at)
 	})
 }
 
-// adopt returns the stage that a saved plan is. note is nil unless it is an early one.
-func adopt(ctx context.Context, r *run, file string, note *state.SavedStage) (*proposal, error) {
-	if err := r.planner.open(); err != nil {
-		return nil, err
+// adopt returns the stage that a saved plan is, and where the run stands before it.
+func (l loop) adopt(ctx context.Context, file string) (standing, step.Step, error) {
+	note, unreadable := state.ReadSavedStage(file)
+	replacements, command, err := l.records.pending(ctx, nil)
+	earlier := replacements.Kept().Stages
+	if note != nil && note.Stage.Early {
+		replacements, earlier = replacements.With(note.Before), note.Stage.Number-1
 	}
-	if err := r.books.read(ctx, nil); err != nil {
-		return nil, err
+	at := l.afterSavedStages(replacements, command, earlier)
+	if err = cmp.Or(unreadable, err); err != nil {
+		return at, step.Step{}, err
 	}
-	planned, err := r.engine.Adopt(file, note != nil && note.Stage.Early)
+	saved, err := l.planner.Adopt(ctx, at.progress, file, note)
+	if saved.Plan != nil {
+		l.account.adopted(saved)
+	}
+	if err == nil && l.options.Between == nil {
+		err = approval.NeedsCommand(saved)
+	}
+	return at, saved, cmp.Or(err, context.Cause(ctx))
+}
+
+// resume checks that a saved stage may be gone on from, and returns the approval that its review stands for.
+func (l loop) resume(ctx context.Context, at standing, saved step.Step) (approval.Approval, error) {
+	if err := at.approval.Resumable(saved); err != nil {
+		return at.approval, err
+	}
+	in, err := l.inputs(ctx, saved)
 	if err != nil {
-		return nil, err
+		return at.approval, err
 	}
-	p := lastStage(planned)
-	p.saved, p.started = true, r.result.Started
-	if note == nil {
-		followSavedStages(r)
-		return p, nil
+	variables, err := approval.ReusedVariables(saved, in.Variables)
+	if err == nil {
+		err = l.planner.Reuse(variables)
 	}
-	if !note.Describes(planned.File) {
-		return nil, stop.Refuse(stop.WrongNote{File: file})
+	resumed, refusal := at.approval.Resume(saved, in)
+	if err = cmp.Or(err, refusal); err != nil {
+		return at.approval, err
 	}
-	r.result.Typed = note.Flags
-	if !note.Stage.Early {
-		followSavedStages(r)
-		return p, nil
+	// Only the objects tell the backend of a plan that has no review, or one of an earlier release.
+	if saved.Note == nil && l.options.UntilEmpty || saved.Note != nil && saved.Note.Review.Backend == nil {
+		current, err := l.engine.State(ctx)
+		if err != nil {
+			return at.approval, err
+		}
+		if err := approval.SameState(saved.Values, current); err != nil {
+			return at.approval, err
+		}
 	}
-	p.record, p.debts, p.guarded = note.Stage, owed.In(note), note.Guarded
-	for _, b := range note.Stage.Blockers {
-		// The address is only shown, so it is not parsed.
-		p.Blockers = append(p.Blockers, graph.Blocker{Addr: addr.Addr{Name: b.Address}, Argument: b.Argument, Place: graph.Place(b.Place)})
+	if saved.Note != nil || saved.Values.Complete || saved.Values.DestroysAll() {
+		return resumed, nil
 	}
-	if note.Preview != nil {
-		r.result.Outlook = &Outlook{Blockers: p.Blockers, Preview: *note.Preview}
+	// It may be an early stage that has lost its note. Not every engine's JSON tells, but a blocked configuration does.
+	blocked, err := l.planner.FullPlanFails(ctx, at.progress, saved.Plan.Remote)
+	if blocked {
+		err = wording.NoPreview()
 	}
-	r.books.account = r.books.account.With(note.Before)
-	followSavedStages(r)
-	r.earlierStages = note.Stage.Number - 1
-	return p, context.Cause(ctx)
+	return resumed, err
+}
+
+// stopAfterSaved ends a run that applies only its saved stage, and says whether more remain.
+func (l loop) stopAfterSaved(ctx context.Context, at standing) (standing, error) {
+	if at.progress.FollowsUp() {
+		next, err := l.planner.Next(ctx, at.progress)
+		if err != nil || next.Done {
+			return at, err
+		}
+		var changing []addr.Addr
+		for _, c := range next.Step.Changes {
+			changing = append(changing, c.Addr)
+		}
+		l.tell.Note(wording.Remaining(changing))
+	}
+	if !at.progress.Finished() {
+		l.account.incomplete()
+	}
+	if at.progress.CommandComesNext() {
+		return l.runCommand(ctx, at)
+	}
+	return at, nil
 }

@@ -11,6 +11,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/state"
@@ -92,7 +93,7 @@ type Change struct {
 }
 
 // Destroys reports whether an object goes away.
-func (c Change) Destroys() bool { return c.Action == "delete" || c.Action == "replace" }
+func (c Change) Destroys() bool { return plan.Action(c.Action).Destroys() }
 
 // Destruction is a deletion or replacement in an early stage.
 type Destruction struct {
@@ -125,6 +126,9 @@ type Stage struct {
 	record record.Stage
 }
 
+// Record returns the stage as every report has it.
+func (s *Stage) Record() record.Stage { return s.record.Filled() }
+
 // Early reports whether more stages follow.
 func (s *Stage) Early() bool { return len(s.Targets) > 0 }
 
@@ -151,11 +155,44 @@ type Result struct {
 	Owed       []addr.Addr        // replacements that an applied stage triggered and that are still to do
 	Typed      []string           // as in CommandLine, of the command that saved the stage which ApplySaved was given
 	EarlyReads []record.EarlyRead // set by Explain when nothing is blocked
+	CommandDue int                // the stage after which Between has yet to succeed, or 0
 	// WaitingRuns is the addresses of remote runs that were started, and neither applied nor finished.
 	WaitingRuns []string
 	Started     time.Time
 	Duration    time.Duration
 }
+
+// Outlook is why a configuration is blocked, and the stages expected.
+type Outlook struct {
+	Blockers []graph.Blocker
+	// Early is the targets of each early stage. All but the first are forecast.
+	Early [][]Target
+	// Obstacle is why staging cannot succeed, if that is so.
+	Obstacle string
+	// Preview is the same stages in full.
+	Preview record.Preview
+	// Rendering is what the engine printed of the failed whole plan. It holds values.
+	Rendering string
+	// Advice has an entry for each source of each of Blockers. Only Explain sets it.
+	Advice [][]record.Advice
+}
+
+// Problems returns the engine's errors as files may keep them.
+func (r *Result) Problems() []state.Problem {
+	if r.Stop == nil {
+		return nil
+	}
+	var problems []state.Problem
+	for _, d := range diag.Errors(r.Stop.Diagnostics) {
+		if !d.Unsure {
+			problems = append(problems, state.Problem{Summary: d.Summary, Place: d.Place()})
+		}
+	}
+	return problems
+}
+
+// Seconds returns a duration as files keep it.
+func Seconds(d time.Duration) float64 { return record.Seconds(d) }
 
 // Stop is why a run ended short.
 type Stop struct {

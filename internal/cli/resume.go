@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -39,15 +38,10 @@ func (inv *invocation) resume(r *stage.Result) string {
 }
 
 // lacksConsent reports whether a run was refused only for destroying early with nobody there.
-func lacksConsent(r *stage.Result) bool { return stoppedBy[stop.NeedsConsent](r) }
+func lacksConsent(r *stage.Result) bool { return stoppedBy(r, stop.EarlyDestroy) }
 
-func stoppedBy[Cause stop.Cause](r *stage.Result) bool {
-	var facts *stop.Error
-	if r.Stop == nil || !errors.As(r.Stop, &facts) {
-		return false
-	}
-	_, is := facts.Cause.(Cause)
-	return is
+func stoppedBy(r *stage.Result, cause stop.Cause) bool {
+	return r.Stop != nil && stop.Is(r.Stop, cause)
 }
 
 // nextPlanFlags returns the flags of the plan that follows a saved stage: those

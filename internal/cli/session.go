@@ -86,7 +86,7 @@ func (inv *invocation) runPlanning(c *urfave.Context, command planning) error {
 	}
 	s.display.Finish(result, how)
 	inv.exit = exitFailed
-	if result.Stop == nil || stoppedBy[stop.OutsidePreview](result) {
+	if result.Stop == nil || stoppedBy(result, stop.OutsidePreview) {
 		inv.exit = command.exitCode(s, result)
 	}
 	return err

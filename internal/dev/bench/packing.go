@@ -4,11 +4,11 @@ package main
 
 import (
 	"fmt"
-	"slices"
+	"os"
+	"os/exec"
 	"strings"
 
 	"tfstage/internal/dev/lab"
-	"tfstage/internal/dev/simulation"
 )
 
 // shape is a source, a resource that it blocks, and a chain of bystanders, each with the seconds that it takes.
@@ -65,23 +65,9 @@ func (b *bench) fastest() error {
 }
 
 func (*bench) simulated() error {
-	var fastest, minimal, eager []float64
-	behind := 0
-	for seed := range uint64(200) {
-		o := simulation.Run(seed)
-		best := o.Best.Seconds()
-		fastest, minimal, eager = append(fastest, o.Fastest.Seconds()/best), append(minimal, o.Minimal.Seconds()/best), append(eager, o.Eager.Seconds()/best)
-		if o.Fastest > min(o.Minimal, o.Eager) {
-			behind++
-		}
-	}
-	ratios := func(work string, all []float64, goal string) {
-		fmt.Printf("| %s | | | %.2f×, at worst %.2f× | %s |\n", work, median(all), slices.Max(all), goal)
-	}
-	ratios(fmt.Sprintf("200 simulated graphs, `fastest`; slower than another strategy in %d", behind), fastest, "≤ 1.02×; in 0")
-	ratios("(`minimal`)", minimal, "")
-	ratios("(`eager`)", eager, "")
-	return nil
+	cmd := exec.Command("go", "test", "./stage/internal/timing", "-run=^$", "-bench=SimulatedPackings", "-benchtime=1x")
+	cmd.Dir, cmd.Stdout, cmd.Stderr = lab.Root(), os.Stdout, os.Stderr
+	return cmd.Run()
 }
 
 // packing has 5,000 blocks in chains of ten, with durations of 1 to 50 s, beside one blocker.

@@ -37,3 +37,15 @@ func VariablesIn(files ...string) []string {
 	}
 	return names
 }
+
+// Variables is where a command's root variables are set.
+type Variables struct {
+	Given     []string // by flags, the environment or an answer
+	Automatic []string // by automatic files
+	Ephemeral func(name string) bool
+}
+
+// IsSet reports whether anything but its default gives a variable its value.
+func (v Variables) IsSet(name string) bool {
+	return slices.Contains(v.Given, name) || slices.Contains(v.Automatic, name)
+}

@@ -165,6 +165,17 @@ func (n *NoJSON) Error() string {
 	return "the service would not give the plan's JSON, which takes admin access to the workspace"
 }
 
+// Need is what a plan's JSON is needed for.
+type Need uint8
+
+// The needs.
+const (
+	ToCheck Need = iota
+	ToOrder
+	ToChangeEarly
+	ToTrustProvider
+)
+
 // ErrWithheld is a remote plan whose JSON the service would not give.
 var ErrWithheld = &NoJSON{}
 
@@ -179,6 +190,13 @@ func FromOutline(changes []*Change, why *NoJSON) *Plan {
 func (p *Plan) As(basis Basis) *Plan {
 	same := *p
 	same.Basis = basis
+	return &same
+}
+
+// Replacing returns the same values, as of a plan that was asked to replace these instances.
+func (p *Plan) Replacing(addrs []addr.Addr) *Plan {
+	same := *p
+	same.Replace = addrs
 	return &same
 }
 
@@ -201,6 +219,11 @@ func (p *Plan) ObjectsOf(modulePath, name string) []*Object {
 // Pending returns the changes that alter real objects.
 func (p *Plan) Pending() []*Change {
 	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return !c.Pending() })
+}
+
+// DestroysAll reports whether the plan may be that of a destroy.
+func (p *Plan) DestroysAll() bool {
+	return !slices.ContainsFunc(p.Remaining(), addr.Addr.Managed) && !slices.ContainsFunc(p.Pending(), func(c *Change) bool { return !c.Removes() })
 }
 
 // Unplanned returns the managed objects for which there is no change.

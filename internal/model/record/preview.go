@@ -1,6 +1,9 @@
 package record
 
-import "tfstage/internal/model/addr"
+import (
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+)
 
 // Preview is all that is known of a blocked run before its first apply.
 type Preview struct {
@@ -45,6 +48,24 @@ type PreviewChange struct {
 	Attributes []string  `json:"attributes"` // the names of those that change
 	// Expected is the action that tfstage predicts for an Unknown object, if any.
 	Expected string `json:"expected_action,omitempty"`
+}
+
+// Does returns the action with its type.
+func (c PreviewChange) Does() plan.Action { return plan.Action(c.Action) }
+
+// EntryOf returns a change as a preview lists it.
+func EntryOf(c *plan.Change, stage int) PreviewChange {
+	entry := PreviewChange{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Certainty: ByEngine, Attributes: c.Attributes()}
+	switch {
+	case !c.Predicted:
+	case c.Actions.Create():
+		entry.Certainty = ByForecast
+	case c.Pending():
+		entry.Certainty, entry.Action, entry.Expected = Unknown, string(Unknown), c.Verb()
+	default:
+		entry.Certainty, entry.Action = Unknown, string(Unknown)
+	}
+	return entry
 }
 
 // Review is what a later run needs to tell whether it stays inside a saved stage's preview.
@@ -98,6 +119,9 @@ type Command struct {
 	Flag string `json:"flag"`
 	Text string `json:"text"`
 }
+
+// IsCheck reports whether the command judges plans.
+func (c Command) IsCheck() bool { return c.Flag != "between" }
 
 // EarlyRead is a data source that is read at plan time, below resources that the same run changes.
 type EarlyRead struct {

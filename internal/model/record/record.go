@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
@@ -115,15 +116,21 @@ type Change struct {
 	Seconds float64   `json:"seconds,omitempty"` // how long the engine took over it
 }
 
+// Does returns the action with its type.
+func (c Change) Does() plan.Action { return plan.Action(c.Action) }
+
 // Destroys reports whether an object goes away.
-func (c Change) Destroys() bool { return c.Action == "delete" || c.Action == "replace" }
+func (c Change) Destroys() bool { return c.Does().Destroys() }
+
+// Seconds returns a duration as files keep it.
+func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
 // ChangesIn lists what a plan does.
 func ChangesIn(values *plan.Plan) []Change {
 	var changes []Change
 	for _, c := range values.Changes {
-		if verb := c.Verb(); verb != "no-op" && c.Addr.Managed() {
-			changes = append(changes, Change{Addr: c.Addr, Action: verb})
+		if c.Acts() {
+			changes = append(changes, Change{Addr: c.Addr, Action: c.Verb()})
 		}
 	}
 	return changes

@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
+	"tfstage/stage/internal/wording"
 )
 
 // Analysis is what blocks a whole plan. Its methods return new values.
@@ -20,13 +21,13 @@ type Analysis struct {
 	OnlyKeys bool // every error is an unknown count, for_each or enabled
 	// Moves is the pending moves that no stage can make.
 	Moves []graph.Move
-	// Distrusted is set when the plan may have been made against the wrong server.
-	Distrusted bool
+	// WrongServer is set when the plan may have been made against the wrong server.
+	WrongServer bool
 }
 
 // Stageable reports whether, by its words, an error may be one that a stage cures.
 func Stageable(d diag.Diagnostic) bool {
-	return Classify([]diag.Diagnostic{d}, Plan) == StageSources
+	return Classify([]diag.Diagnostic{d}, Plan) == StageFirst
 }
 
 // Analyse finds the blockers behind a failed plan's errors. It fails if any error is beyond
@@ -34,7 +35,7 @@ func Stageable(d diag.Diagnostic) bool {
 func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, first []addr.Addr, done func(addr.Addr) bool) (Analysis, error) {
 	d := Diagnose(g, errors, facts)
 	if g.Err() != nil {
-		return Analysis{}, stop.Refuse(stop.Other{Err: g.Err()}, errors...)
+		return Analysis{}, stop.Refusef("%s", g.Err()).With(errors)
 	}
 	if facts.Values.Basis == plan.StateToDestroy && Classify(errors, DestroyPlan) == SkipRefresh {
 		return Analysis{View: d.View, Blockers: append(d.Blockers, refreshBlockers(g, d.Unrelated)...), Errors: errors}, nil
@@ -45,9 +46,9 @@ func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, first 
 		return Analysis{}, err
 	case len(declared) > 0:
 	case len(d.Blockers) == 0:
-		return Analysis{}, stop.Fail(stop.PlanFailed{Namesakes: namesakes(d.View, errors)}, errors...)
+		return Analysis{}, wording.PlanFailed(errors, namesakes(d.View, errors)...)
 	case len(d.Unrelated) > 0:
-		return Analysis{}, stop.Refuse(stop.UnrelatedError{Namesakes: namesakes(d.View, d.Unrelated)}, d.Unrelated...)
+		return Analysis{}, wording.UnrelatedError(d.Unrelated, namesakes(d.View, d.Unrelated))
 	}
 	blockers := d.View.Forecast(append(d.Blockers, declared...))
 	return Analysis{View: d.View, Blockers: blockers, Errors: errors, OnlyKeys: d.OnlyKeys && len(d.Unrelated)+len(first) == 0}, nil
@@ -61,12 +62,30 @@ func (a Analysis) Reported() []graph.Blocker {
 	return slices.DeleteFunc(slices.Clone(a.Blockers), func(b graph.Blocker) bool { return b.Hidden })
 }
 
+// WithMoves returns the analysis with the pending moves that no stage can make.
+func (a Analysis) WithMoves(moves []graph.Move) Analysis {
+	a.Moves = moves
+	return a
+}
+
+// WithBlockers returns the analysis with other blockers.
+func (a Analysis) WithBlockers(blockers []graph.Blocker) Analysis {
+	a.Blockers = blockers
+	return a
+}
+
+// Probed returns the analysis with the values of a plan that has shown the keys of modules.
+func (a Analysis) Probed(values *plan.Plan) Analysis {
+	a.View = a.View.WithValues(values)
+	return a.Widened(graph.ByReference)
+}
+
 // Widened returns the analysis with the sources of a level above graph.ByValue.
 func (a Analysis) Widened(level graph.Level) Analysis {
 	reported := a.Reported()
 	for i, b := range reported {
 		// A guess is tried as it is, and what is declared has no references to follow.
-		if !IsGuess(b) && b.Addr != rest {
+		if !IsSuspected(b) && b.Kind != record.RestOfRun {
 			reported[i] = a.View.Widen(b, level)
 		}
 	}
@@ -80,8 +99,8 @@ func (a Analysis) Advanced(values *plan.Plan) Analysis {
 	return Analysis{View: view, Blockers: view.Forecast(nil), OnlyKeys: true}
 }
 
-// Sources returns the sources that can be planned in a round, or with 0 those of all rounds.
-func (a Analysis) Sources(round int) []graph.Source {
+// Prerequisites returns the sources that can be planned in a round, or with 0 those of all rounds.
+func (a Analysis) Prerequisites(round int) []graph.Source {
 	var sources []graph.Source
 	for _, b := range a.Blockers {
 		for _, s := range b.Sources {
@@ -100,16 +119,16 @@ func (a Analysis) Known() []*plan.Change {
 
 // Rounds returns how many early stages are expected.
 func (a Analysis) Rounds() (most int) {
-	for _, s := range a.Sources(0) {
+	for _, s := range a.Prerequisites(0) {
 		most = max(most, s.Round)
 	}
 	return most
 }
 
-// UnexpandedSources returns the blocks of the sources that are due and whose module keys cannot be told.
-func (a Analysis) UnexpandedSources() []addr.Addr {
+// Unexpanded returns the blocks of the sources that are due and whose module keys cannot be told.
+func (a Analysis) Unexpanded() []addr.Addr {
 	var blocks []addr.Addr
-	for _, s := range a.Sources(1) {
+	for _, s := range a.Prerequisites(1) {
 		if !s.Addr.Module.Exact() {
 			blocks = append(blocks, a.View.Address(graph.NodeOf(s.Addr)))
 		}

@@ -16,11 +16,11 @@ type Remedy uint8
 
 // The remedies.
 const (
-	Refuse       Remedy = iota // no stage can help
-	StageSources               // apply what the blockers wait for first
-	SkipRefresh                // plan the destroy without its refresh pass
-	PlanAgain                  // the apply got part of the way; a new plan gets further
-	CarryOn                    // the apply did its work; the next stage repairs the rest
+	Refuse      Remedy = iota // no stage can help
+	StageFirst                // apply what the blockers wait for first
+	SkipRefresh               // plan the destroy without its refresh pass
+	PlanAgain                 // the apply got part of the way; a new plan gets further
+	CarryOn                   // the apply did its work; the next stage repairs the rest
 )
 
 // Phase is the engine command that failed.
@@ -48,7 +48,7 @@ func (f failure) place() graph.Place { return graph.Place{File: f.File, Line: f.
 type kind interface {
 	// remedy says, from the words alone, what would cure the error in that phase.
 	remedy(diag.Diagnostic, Phase) Remedy
-	// trace returns the blockers behind an error whose remedy is StageSources.
+	// trace returns the blockers behind an error whose remedy is StageFirst.
 	// With none, the error is not of this kind after all.
 	trace(failure, *graph.View) []graph.Blocker
 }
@@ -69,7 +69,7 @@ func (wordsOnly) trace(failure, *graph.View) []graph.Blocker { return nil }
 func whenPlanning(matches bool, phase Phase) Remedy {
 	switch {
 	case matches && phase == Plan:
-		return StageSources
+		return StageFirst
 	case matches && phase == DestroyPlan:
 		return SkipRefresh
 	}
@@ -141,22 +141,20 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 	return result
 }
 
-// withoutEchoes drops a blocker that could not be traced, if a file is missing on its line.
+// withoutEchoes drops a blocker that could not be traced, if another kind of blocker on its line was.
 // After a function has failed, OpenTofu also reports the keys that come from it as unknown.
 func withoutEchoes(blockers []graph.Blocker) []graph.Blocker {
 	untraced := func(b graph.Blocker) bool { return b.Flaw == nil && (len(b.Sources) == 0 || b.Sources[0].Fallback) }
-	missingFiles := map[graph.Place]bool{}
+	caused := map[graph.Place]bool{}
 	for _, b := range blockers {
-		// A provider's argument may be called "file" too.
-		unwritten := b.Argument == "file" && len(b.Sources) > 0 && b.Sources[0].Cause != ""
-		missingFiles[b.Place] = missingFiles[b.Place] || unwritten
+		caused[b.Place] = caused[b.Place] || len(b.Sources) > 0 && !untraced(b) && b.Sources[0].Cause != ""
 	}
-	return slices.DeleteFunc(blockers, func(b graph.Blocker) bool { return untraced(b) && missingFiles[b.Place] })
+	return slices.DeleteFunc(blockers, func(b graph.Blocker) bool { return untraced(b) && caused[b.Place] })
 }
 
 func (d *Diagnosis) add(f failure) {
 	for _, k := range kinds {
-		if k.remedy(f.Diagnostic, Plan) != StageSources {
+		if k.remedy(f.Diagnostic, Plan) != StageFirst {
 			continue
 		}
 		if found := k.trace(f, d.View); len(found) > 0 {

@@ -84,7 +84,7 @@ func TestClassifyGoesByTheDetailAndThePhase(t *testing.T) {
 		phase  Phase
 		want   Remedy
 	}{
-		"unknown keys":                    {[]diag.Diagnostic{unknown}, Plan, StageSources},
+		"unknown keys":                    {[]diag.Diagnostic{unknown}, Plan, StageFirst},
 		"with a namesake":                 {[]diag.Diagnostic{unknown, sensitive}, Plan, Refuse},
 		"inconsistent":                    {[]diag.Diagnostic{inconsistent, output}, EarlyApply, PlanAgain},
 		"with another apply error":        {[]diag.Diagnostic{inconsistent, {Summary: "denied", Address: "a.b"}}, Apply, Refuse},

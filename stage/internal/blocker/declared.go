@@ -6,11 +6,8 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
-	"tfstage/internal/model/stop"
+	"tfstage/stage/internal/wording"
 )
-
-// rest stands for what waits for such sources.
-var rest = addr.Addr{Name: "the rest of the run"}
 
 // DeclaredFirst returns a blocker for the pending changes that the user's addresses select, if there are any.
 func DeclaredFirst(view *graph.View, first []addr.Addr, done func(addr.Addr) bool) ([]graph.Blocker, error) {
@@ -18,7 +15,7 @@ func DeclaredFirst(view *graph.View, first []addr.Addr, done func(addr.Addr) boo
 	for _, a := range first {
 		pending, found, nearest := view.Declared(a)
 		if !found {
-			return nil, stop.Refuse(stop.NamesNothing{Addr: a, Nearest: nearest})
+			return nil, wording.NamesNothing(a, nearest)
 		}
 		sources = append(sources, slices.DeleteFunc(pending, func(s graph.Source) bool { return done(s.Addr) })...)
 	}
@@ -27,5 +24,9 @@ func DeclaredFirst(view *graph.View, first []addr.Addr, done func(addr.Addr) boo
 
 // Before returns a blocker that puts sources before all else, or nothing if there are none.
 func Before(view *graph.View, sources []graph.Source) []graph.Blocker {
-	return view.BlockedBy(rest, "", graph.Place{}, record.Declared, sources)
+	blockers := view.BlockedBy(addr.Addr{Name: "the rest of the run"}, "", graph.Place{}, record.Declared, sources)
+	for i := range blockers {
+		blockers[i].Kind = record.RestOfRun
+	}
+	return blockers
 }

@@ -15,8 +15,8 @@ import (
 // A typo looks the same, so its stage is only a guess.
 type earlyRead struct{}
 
-// IsGuess reports whether a blocker may not be one at all.
-func IsGuess(b graph.Blocker) bool {
+// IsSuspected reports whether a blocker may not be one at all.
+func IsSuspected(b graph.Blocker) bool {
 	return len(b.Sources) > 0 && b.Sources[0].Cause == record.Suspected
 }
 

@@ -11,32 +11,23 @@ import (
 	"tfstage/stage/internal/blocker"
 )
 
-// Policy is what the user's choices mean for the targets.
-type Policy struct {
-	Strategy Strategy
-	Clock    Clock
-	Bounded  bool // the user has targets or excludes of their own
-	// NoConsent is set when a stage that destroys would be refused, with nobody to ask now or later.
-	NoConsent bool
-}
-
-// Choose returns the targets for the sources of one round. done reports
+// Choose returns the targets for the prerequisites of one round. done reports
 // whether a change to an instance would only repeat what the run has applied.
-func Choose(a blocker.Analysis, round int, policy Policy, done func(addr.Addr) bool) *Selection {
-	s := &Selection{View: a.View, Round: round, Blocked: BlockedIn(a, round), Bounded: policy.Bounded, NoConsent: policy.NoConsent, targets: map[addr.Addr]record.Target{}}
+func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) bool) Selection {
+	s, targets := Selection{Limits: limits, View: a.View, Round: round, Blocked: BlockedIn(a, round)}, map[addr.Addr]record.Target{}
 	for _, b := range a.Blockers {
 		hasFirmSource := slices.ContainsFunc(b.Sources, func(source graph.Source) bool { return source.Doubt < graph.Possible })
 		for _, source := range b.Sources {
 			if source.Round == round && !done(source.Addr) && worthTheRisk(a.View, b, source, hasFirmSource) {
-				s.Add(record.Target{Addr: s.targetable(source.Addr), Reason: reasonFor(a, b, source)})
-				s.ComesFirst = s.ComesFirst || source.Cause == record.Declared
+				put(targets, record.Target{Addr: s.targetable(source.Addr), Reason: reasonFor(a, b, source)})
+				s.comesFirst = s.comesFirst || source.Cause == record.Declared
 			}
 		}
 	}
 	if round == 1 {
-		dropImplied(s)
+		dropImplied(a.View, targets)
 	}
-	return s
+	return s.withOnly(targets)
 }
 
 func reasonFor(a blocker.Analysis, b graph.Blocker, source graph.Source) record.Reason {
@@ -73,13 +64,13 @@ func runsOnce(view *graph.View, a addr.Addr) bool {
 }
 
 // dropImplied removes the targets that another one brings along anyway.
-func dropImplied(s *Selection) {
+func dropImplied(view *graph.View, targets map[addr.Addr]record.Target) {
 	staysOrComes := func(a addr.Addr) bool {
-		change := s.View.Values().Change(a)
+		change := view.Values().Change(a)
 		return change != nil && !change.Removes()
 	}
 	targetedModules := map[graph.Node]map[addr.Module]bool{}
-	for a := range s.targets {
+	for a := range targets {
 		if !staysOrComes(a) {
 			continue
 		}
@@ -91,12 +82,12 @@ func dropImplied(s *Selection) {
 	}
 	broughtBy := map[addr.Addr][]graph.Node{}
 	for n := range targetedModules {
-		for _, implied := range s.View.Implied(n) {
+		for _, implied := range view.Implied(n) {
 			broughtBy[implied] = append(broughtBy[implied], n)
 		}
 	}
-	maps.DeleteFunc(s.targets, func(a addr.Addr, _ record.Target) bool {
-		block := s.View.Address(graph.NodeOf(a))
+	maps.DeleteFunc(targets, func(a addr.Addr, _ record.Target) bool {
+		block := view.Address(graph.NodeOf(a))
 		instance := block
 		instance.Key = a.Key
 		// An apply does not follow a reference from one instance of a module into another of the same.

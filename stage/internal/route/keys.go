@@ -1,6 +1,7 @@
 package route
 
 import (
+	"maps"
 	"slices"
 
 	"tfstage/graph"
@@ -12,44 +13,43 @@ import (
 // A target with a key, its own or a module's, is a filter: it hides the block's
 // other instances from everything else in the stage.
 
-// Normalize gives the targets their final form. A filter stays only where nothing reads what it hides.
-func (s *Selection) Normalize() {
+// Normalized gives the targets their final form. A filter stays only where nothing reads what it hides.
+func (s Selection) Normalized() Selection {
 	if slices.ContainsFunc(s.Addrs(), s.isFilter) {
-		read := s.View.Above(s.Addrs())
-		s.liftFilters(func(n graph.Node) bool { return read[n] })
-		addOutputReads(s)
+		read := s.needed()
+		s = s.lifting(func(n graph.Node) bool { return read[n] })
+		s = s.With(s.outputReads()...)
 	}
-	collapse(s)
+	return s.collapsed()
 }
 
-// LiftFilters widens every filter to all instances of its block, and reports whether that added any.
-func (s *Selection) LiftFilters() bool {
-	return s.liftFilters(func(graph.Node) bool { return true })
+// Unfiltered widens every filter to all instances of its block.
+func (s Selection) Unfiltered() Selection {
+	return s.lifting(func(graph.Node) bool { return true })
 }
 
-func (s *Selection) liftFilters(chosen func(graph.Node) bool) (widened bool) {
+func (s Selection) lifting(chosen func(graph.Node) bool) Selection {
+	var blocks []record.Target
 	done := map[graph.Node]bool{}
 	for _, a := range s.Addrs() {
-		n := graph.NodeOf(a)
-		if s.isFilter(a) && !done[n] && chosen(n) && !s.partlyFailed(a) {
-			done[n] = true
-			widened = s.AddBlock(n, record.Target{Reason: record.Safety, Why: "something else in the stage reads all of its block"}) || widened
+		if n := graph.NodeOf(a); s.isFilter(a) && !done[n] && chosen(n) && !s.partlyFailed(a) {
+			done[n], blocks = true, append(blocks, s.BlockForSafety(n, "something else in the stage reads all of its block")...)
 		}
 	}
-	return widened
+	return s.With(blocks...)
 }
 
-func (s *Selection) isFilter(a addr.Addr) bool {
+func (s Selection) isFilter(a addr.Addr) bool {
 	return a.Name != "" && a != s.View.Address(graph.NodeOf(a))
 }
 
 // partlyFailed reports whether a was planned while another instance of its block failed.
-func (s *Selection) partlyFailed(a addr.Addr) bool {
+func (s Selection) partlyFailed(a addr.Addr) bool {
 	return s.Round == 1 && s.View.Values().Basis == plan.WholePlan && s.View.Behind(a)
 }
 
-// addOutputReads adds the instances without which an output would fail the plan.
-func addOutputReads(s *Selection) {
+// outputReads returns the instances without which an output would fail the plan.
+func (s Selection) outputReads() (targets []record.Target) {
 	filtered := map[graph.Node]bool{}
 	for a := range s.targets {
 		if s.isFilter(a) {
@@ -59,36 +59,39 @@ func addOutputReads(s *Selection) {
 	for n, keys := range s.View.OutputReads(s.Planned()) {
 		for _, c := range s.View.Values().ChangesOf(n.Path, n.Name) {
 			if filtered[n] && c.Actions.Create() && slices.Contains(keys, c.Addr.Key) {
-				s.Add(record.Target{Addr: c.Addr, Reason: record.Safety, Why: "an output reads it"})
+				targets = append(targets, ForSafety(c.Addr, "an output reads it"))
 			}
 		}
 	}
+	return targets
 }
 
-// collapse names a block instead of its instances where that selects the same changes.
-func collapse(s *Selection) {
+// collapsed names a block instead of its instances where that selects the same changes.
+func (s Selection) collapsed() Selection {
 	instances := map[addr.Addr][]addr.Addr{}
 	for _, a := range s.Addrs() {
 		if a.Key != addr.NoKey {
 			instances[a.Block()] = append(instances[a.Block()], a)
 		}
 	}
+	targets := maps.Clone(s.targets)
 	for block, keyed := range instances {
-		if !s.has(block) && !standsForBlock(s, block) {
+		if !s.has(block) && !s.standsFor(block) {
 			continue
 		}
 		for _, a := range keyed {
-			target := s.targets[a]
+			target := targets[a]
 			target.Addr = block
-			s.Add(target)
-			delete(s.targets, a)
+			put(targets, target)
+			delete(targets, a)
 		}
 	}
+	return s.withOnly(targets)
 }
 
-// standsForBlock reports whether the targets hold every pending instance of a block that may be planned whole.
-func standsForBlock(s *Selection, block addr.Addr) bool {
-	if s.Bounded || s.partlyFailed(block) {
+// standsFor reports whether the targets hold every pending instance of a block that may be planned whole.
+func (s Selection) standsFor(block addr.Addr) bool {
+	if s.UserTargets || s.partlyFailed(block) {
 		return false
 	}
 	return !slices.ContainsFunc(s.View.Pending(block), func(a addr.Addr) bool { return !s.has(a) })

@@ -2,11 +2,11 @@ package route
 
 import (
 	"slices"
-	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
 )
 
@@ -30,14 +30,15 @@ func BlockedIn(a blocker.Analysis, round int) Blocked {
 // Schedule returns the analysis with each source in the round that will really apply it.
 // better returns the blocks that had better wait, given what is blocked. They do while anything else can go first.
 func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) blocker.Analysis {
-	a.Blockers = slices.Clone(a.Blockers)
-	for i, b := range a.Blockers {
-		a.Blockers[i].Sources = slices.Clone(b.Sources)
+	own := slices.Clone(a.Blockers)
+	for i, b := range own {
+		own[i].Sources = slices.Clone(b.Sources)
 	}
+	a = a.WithBlockers(own)
 	// The engine plans past an action that it cannot, so a change in the whole plan can still be out of reach.
 	var actions []graph.Node
 	for _, b := range a.Blockers {
-		if strings.HasPrefix(b.Argument, "action ") {
+		if b.Kind == record.ActionCondition || b.Kind == record.ActionConfig {
 			actions = append(actions, graph.NodeOf(b.Addr))
 		}
 	}

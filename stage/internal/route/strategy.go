@@ -9,41 +9,58 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Strategy says what rides along in the early stages, beside what has to be there.
-type Strategy interface {
-	// riders returns the changes that ride in each stage.
-	riders(ride) [][]*plan.Change
+// Strategy returns the optional targets of each early stage, beside what has to be there. With none, there are none.
+type Strategy func(Choice) [][]*plan.Change
+
+// Choice is what a strategy chooses from.
+type Choice struct {
+	Graph  *graph.Graph
+	Stages int // the early ones
+	Known  []*plan.Change
+	Window func(*plan.Change) Window
 }
 
-// ride is the early stages with only what has to be there, and all changes that are known.
-type ride struct {
-	view   *graph.View
-	stages []*Selection
-	known  []*plan.Change
-	unfit  func(graph.Node) bool
-}
+// Window is the first stage that a change may be in, and the one that it is in unless it is chosen. They count from 0.
+type Window struct{ Earliest, Latest int }
 
-// maxRiders is the blocks that may ride in one stage. It keeps the command line, and the engine's matching of targets, within reason.
-const maxRiders = 1000
+// MaxOptional is the optional blocks of one stage. It keeps the command line, and the engine's matching of targets, within reason.
+const MaxOptional = 1000
 
-// AddRiders adds a strategy's riders to the early stages, and reports whether there are any.
-func AddRiders(strategy Strategy, stages []*Selection, known []*plan.Change) (added bool) {
-	if strategy == (Minimal{}) {
-		return false
-	}
+// WithOptional returns the early stages with a strategy's optional targets, or nil if it has none.
+func WithOptional(strategy Strategy, stages []Selection, known []*plan.Change) []Selection {
 	view := stages[0].View
-	for i, riders := range strategy.riders(ride{view, stages, known, unfitToRide(view, known)}) {
-		for _, c := range riders {
-			added = stages[i].Add(record.Target{Addr: c.Addr, Reason: record.Eager}) || added
+	unfit := unfitToComeEarly(view, known)
+	window := func(c *plan.Change) Window {
+		latest := slices.IndexFunc(stages, func(s Selection) bool { return s.Brings(c.Addr) })
+		if latest < 0 {
+			latest = len(stages)
 		}
-		// Left as instances, they would be widened to their blocks for safety, and no longer show as riders.
-		collapse(stages[i])
+		n := graph.NodeOf(c.Addr)
+		earliest := slices.IndexFunc(stages[:latest], func(s Selection) bool { return !s.Blocked(n) && !s.comesFirst })
+		if earliest < 0 || unfit(n) {
+			return Window{latest, latest}
+		}
+		return Window{earliest, latest}
 	}
-	return added
+	var wider []Selection
+	added := false
+	for i, changes := range strategy(Choice{view.Graph, len(stages), known, window}) {
+		var targets []record.Target
+		for _, c := range changes {
+			targets = append(targets, record.Target{Addr: c.Addr, Reason: record.Eager})
+		}
+		with := stages[i].With(targets...)
+		// Left as instances, they would be widened to their blocks for safety, and no longer show as optional.
+		wider, added = append(wider, with.collapsed()), added || with.Wider(stages[i])
+	}
+	if !added {
+		return nil
+	}
+	return wider
 }
 
-// unfitToRide returns a test for the blocks that do more than create, or that have such a block above them.
-func unfitToRide(view *graph.View, known []*plan.Change) func(graph.Node) bool {
+// unfitToComeEarly returns a test for the blocks that do more than create, or that depend on such a block.
+func unfitToComeEarly(view *graph.View, known []*plan.Change) func(graph.Node) bool {
 	var unfit []graph.Node
 	for _, c := range slices.Concat(known, view.Values().Changes) {
 		plainCreation := c.Actions.Create() && c.Addr.Module.Exact() && runsOnce(view, c.Addr)
@@ -54,52 +71,16 @@ func unfitToRide(view *graph.View, known []*plan.Change) func(graph.Node) bool {
 	return view.Below(unfit)
 }
 
-// windowOf returns the first stage that a change may ride in, and the one that it is in if it does not.
-func (r ride) windowOf(c *plan.Change) window {
-	latest := slices.IndexFunc(r.stages, func(s *Selection) bool { return s.Brings(c.Addr) })
-	if latest < 0 {
-		latest = len(r.stages)
-	}
-	n := graph.NodeOf(c.Addr)
-	earliest := slices.IndexFunc(r.stages[:latest], func(s *Selection) bool { return !s.Blocked(n) && !s.ComesFirst })
-	if earliest < 0 || r.unfit(n) {
-		return window{latest, latest}
-	}
-	return window{earliest, latest}
-}
-
-// Minimal applies as little as possible early.
-type Minimal struct{}
-
-func (Minimal) riders(ride) [][]*plan.Change { return nil }
-
-// Eager also creates whatever can be planned.
-type Eager struct{}
-
-func (Eager) riders(r ride) [][]*plan.Change {
-	riders := make([][]*plan.Change, len(r.stages))
+// Eager is the Strategy that also creates whatever can be planned.
+func Eager(choice Choice) [][]*plan.Change {
+	optional := make([][]*plan.Change, choice.Stages)
 	blocks := map[addr.Addr]bool{}
-	for _, c := range r.known {
-		w := r.windowOf(c)
-		if w.earliest < w.latest && (len(blocks) < maxRiders || blocks[c.Addr.Block()]) {
+	for _, c := range choice.Known {
+		w := choice.Window(c)
+		if w.Earliest < w.Latest && (len(blocks) < MaxOptional || blocks[c.Addr.Block()]) {
 			blocks[c.Addr.Block()] = true
-			riders[w.earliest] = append(riders[w.earliest], c)
+			optional[w.Earliest] = append(optional[w.Earliest], c)
 		}
 	}
-	return riders
-}
-
-// Fastest creates early what makes the whole run shorter.
-type Fastest struct{ *Clock }
-
-func (f Fastest) riders(r ride) [][]*plan.Change {
-	m := f.model(r.view.Graph, r.known, len(r.stages)+1, r.windowOf)
-	riders := make([][]*plan.Change, len(r.stages))
-	latest := m.Latest()
-	for task, stage := range m.Fastest(maxRiders) {
-		if stage < latest[task] {
-			riders[stage] = append(riders[stage], m.changes[task]...)
-		}
-	}
-	return riders
+	return optional
 }

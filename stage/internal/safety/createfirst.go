@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/route"
 )
 
@@ -20,21 +20,21 @@ func createsFirst(view *graph.View, c *plan.Change) bool {
 	return c.Actions.CreateBeforeDestroy() || view.CreatesFirst(n) || slices.ContainsFunc(view.Dependents(n), view.CreatesFirst)
 }
 
-// addConfiguredDependents adds what can be planned below a create-before-destroy
+// configuredDependents returns the dependents that can be planned of a create-before-destroy
 // replacement. Its old object goes at the end of this stage.
-func addConfiguredDependents(s *route.Selection, replaced graph.Node) (added bool) {
+func configuredDependents(s route.Selection, replaced graph.Node) (targets []record.Target) {
 	view, name := s.View, s.View.Address(replaced).String()
 	for _, n := range view.Dependents(replaced) {
 		changing := !view.Whole() || slices.ContainsFunc(view.Values().ChangesOf(n.Path, n.Name), (*plan.Change).Pending)
 		switch {
 		case s.Blocked(n):
 		case view.CreatesFirst(n) && !view.CreatesFirst(replaced):
-			added = s.AddBlock(n, forSafety(addr.Addr{}, "it passes create_before_destroy on to "+name)) || added
+			targets = append(targets, s.BlockForSafety(n, "it passes create_before_destroy on to "+name)...)
 		case changing:
-			added = s.AddBlock(n, forSafety(addr.Addr{}, "it has to change before the old "+name+" goes")) || added
+			targets = append(targets, s.BlockForSafety(n, "it has to change before the old "+name+" goes")...)
 		}
 	}
-	return added
+	return targets
 }
 
 // losingCreateFirst returns those of changes that would delete first, because all that they inherit the setting from is blocked.

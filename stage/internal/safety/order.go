@@ -13,67 +13,68 @@ import (
 )
 
 // Complete adds the targets that a stage is already known to need. known is the changes still to come.
-func Complete(s *route.Selection, sources []graph.Source, known []*plan.Change) {
+func Complete(s route.Selection, prerequisites []graph.Source, known []*plan.Change) route.Selection {
 	if s.Round == 1 {
-		addMoves(s)
+		s = s.With(moves(s.View.Values())...)
 	}
-	addLookedFor(s, sources)
-	s.Normalize()
+	s = withLookedFor(s, prerequisites).Normalized()
 	// What was added may have dependents of its own.
-	for addDependents(s, s.Expected(known), known) {
-		s.Normalize()
+	for {
+		wider := withDependents(s, s.Expected(known), known)
+		if !wider.Wider(s) {
+			return s
+		}
+		s = wider.Normalized()
 	}
-}
-
-func forSafety(a addr.Addr, why string) record.Target {
-	return record.Target{Addr: a, Reason: record.Safety, Why: why}
 }
 
 const whyMove = "a plan cannot leave out either end of a move"
 
-func addMoves(s *route.Selection) {
-	whole := s.View.Values()
-	for _, c := range whole.Changes {
-		if c.Moves() && whole.Basis == plan.WholePlan {
-			s.Add(forSafety(c.MovedFrom.Block(), whyMove))
-			s.Add(forSafety(c.Addr.Block(), whyMove))
+func moves(full *plan.Plan) (targets []record.Target) {
+	for _, c := range full.Changes {
+		if c.Moves() && full.Basis == plan.WholePlan {
+			targets = append(targets, route.ForSafety(c.MovedFrom.Block(), whyMove), route.ForSafety(c.Addr.Block(), whyMove))
 		}
 	}
+	return targets
 }
 
-// addDependents adds what one apply would change in a fixed order with a stage's changes, wherever it can be planned.
-func addDependents(s *route.Selection, changes, known []*plan.Change) (added bool) {
-	dependents := storedDependents(s.View, known)
-	done := map[[2]string]bool{}
+// withDependents adds what one apply would change in a fixed order with a stage's changes, wherever it can be planned.
+func withDependents(s route.Selection, changes, known []*plan.Change) route.Selection {
+	type kind struct {
+		block  addr.Addr
+		action plan.Action
+	}
+	var targets []record.Target
+	dependents, done := storedDependents(s.View, known), map[kind]bool{}
 	for _, c := range changes {
-		kind := [2]string{c.Addr.Block().String(), c.Verb()}
-		if done[kind] || c.Actions.Create() || c.Actions.Forget() {
+		if done[kind{c.Addr.Block(), c.Action()}] || c.Actions.Create() || c.Actions.Forget() {
 			continue
 		}
-		done[kind] = true
+		done[kind{c.Addr.Block(), c.Action()}] = true
 		if c.Replaces() && createsFirst(s.View, c) {
-			added = addConfiguredDependents(s, graph.NodeOf(c.Addr)) || added
+			targets = append(targets, configuredDependents(s, graph.NodeOf(c.Addr))...)
 		}
 		for _, d := range dependents(c) {
-			why := orderBetween(s.View, c, d)
 			// What only watches an update does not use it, so its replacement can as well be carried to a later stage.
-			if s.NoConsent && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(graph.NodeOf(d.Addr), graph.NodeOf(c.Addr)) {
+			if s.NoEarlyDestroy && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(graph.NodeOf(d.Addr), graph.NodeOf(c.Addr)) {
 				continue
 			}
-			if why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Names(d.Addr) {
-				added = s.Add(forSafety(d.Addr, why)) || added
+			if why := orderBetween(s.View, c, d); why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Names(d.Addr) {
+				targets = append(targets, route.ForSafety(d.Addr, why))
 			}
 		}
 	}
-	return addSkipped(s, changes) || added
+	s = s.With(targets...)
+	return s.With(skipped(s, changes)...)
 }
 
-// addSkipped adds the changes that the stage's plan would list and its apply would skip: an apply follows
+// skipped returns the changes that the stage's plan would list and its apply would skip: an apply follows
 // a reference only to the instance that it names, and only through resources that change.
 // Where nothing exists yet, they are left to a later stage.
-func addSkipped(s *route.Selection, changes []*plan.Change) (added bool) {
+func skipped(s route.Selection, changes []*plan.Change) (targets []record.Target) {
 	if s.Round > 1 || !s.View.Whole() || !slices.ContainsFunc(changes, func(c *plan.Change) bool { return !c.Actions.Create() }) {
-		return false
+		return nil
 	}
 	followed := map[addr.Addr]bool{}
 	for n := range s.Targeted() {
@@ -85,10 +86,10 @@ func addSkipped(s *route.Selection, changes []*plan.Change) (added bool) {
 		block := s.View.Address(graph.NodeOf(c.Addr))
 		instance := addr.Addr{Module: block.Module, Name: block.Name, Key: c.Addr.Key}
 		if !s.Names(c.Addr) && !followed[block] && !followed[instance] {
-			added = s.Add(forSafety(c.Addr, "a target depends on its block, but the engine's apply would skip it")) || added
+			targets = append(targets, route.ForSafety(c.Addr, "a target depends on its block, but the engine's apply would skip it"))
 		}
 	}
-	return added
+	return targets
 }
 
 // orderBetween says why one apply would make the change d before c is complete, if it would.

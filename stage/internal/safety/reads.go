@@ -2,26 +2,30 @@ package safety
 
 import (
 	"tfstage/graph"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/route"
 )
 
-// addLookedFor keeps a stage from causing a wrong read. Once a source exists, the next plan
+// withLookedFor keeps a stage from causing a wrong read. Once a prerequisite exists, the next plan
 // reads the data source that gives the keys, so what that may be looking for has to exist too.
-func addLookedFor(s *route.Selection, sources []graph.Source) {
-	for _, source := range sources {
-		if !s.Brings(source.Addr) {
+func withLookedFor(s route.Selection, prerequisites []graph.Source) route.Selection {
+	for _, prerequisite := range prerequisites {
+		if !s.Brings(prerequisite.Addr) {
 			continue
 		}
-		for _, n := range s.View.BuiltAlongside(source) {
+		var targets []record.Target
+		for _, n := range s.View.BuiltAlongside(prerequisite) {
 			for _, block := range s.View.Blocks(n) {
-				apart := n.Path == source.Addr.Module.Path() && block.Module != source.Addr.Module
+				apart := n.Path == prerequisite.Addr.Module.Path() && block.Module != prerequisite.Addr.Module
 				if apart || s.Blocked(n) || !block.Module.Exact() {
 					continue
 				}
 				for _, a := range s.View.Pending(block) {
-					s.Add(forSafety(a, "the keys come from a lookup on "+source.Addr.String()+", which may be looking for it"))
+					targets = append(targets, route.ForSafety(a, "the keys come from a lookup on "+prerequisite.Addr.String()+", which may be looking for it"))
 				}
 			}
 		}
+		s = s.With(targets...)
 	}
+	return s
 }

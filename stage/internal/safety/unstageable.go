@@ -8,39 +8,39 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/route"
+	"tfstage/stage/internal/wording"
 )
 
 // Unstageable returns why no series of stages can succeed, if that is so.
 // done reports whether a change to an instance would only repeat what the run has applied.
 func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 	if len(a.Moves) > 0 {
-		return stop.Refuse(stop.MoveBlocked{Blocker: a.Blockers[0], Moves: a.Moves})
+		return wording.MoveBlocked(a.Blockers[0], a.Moves...)
 	}
 	// One apply would refuse these before it changed anything.
 	for _, c := range a.View.Predicted() {
 		if c.FailsAt != "" {
-			return stop.Refuse(stop.WillFail{Addr: c.Addr, Place: c.FailsAt})
+			return wording.WillFail(c.Addr, c.FailsAt)
 		}
 		if c.Destroys() && a.View.Lifecycle(graph.NodeOf(c.Addr)).Protected {
-			return stop.Refuse(stop.Protected{Addr: c.Addr, Action: c.Verb()})
+			return wording.Protected(c.Addr, c.Action())
 		}
 	}
 	for _, b := range a.Blockers {
 		if b.Flaw != nil {
-			return stop.Refuse(stop.InvalidKeys{Blocker: b})
+			return wording.InvalidKeys(b)
 		}
 		for _, s := range b.Sources {
 			if !mustSettle(s) {
 				continue
 			}
 			if call := a.View.AlwaysReplaced(s.Addr); call != nil {
-				return stop.Refuse(stop.SourceAlwaysReplaced{Blocker: b, Source: s.Addr, Call: *call})
+				return wording.AlwaysReplaced(b, s.Addr, *call)
 			}
 			if done(s.Addr) && (s.Doubt == graph.Sure || !b.Hidden) {
-				return stop.Fail(stop.SourceChangesAgain{Blocker: b, Source: s.Addr})
+				return wording.ChangesAgain(b, s.Addr)
 			}
 		}
 	}
@@ -48,13 +48,13 @@ func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 }
 
 // Unsound returns why an expected stage would not give the outcome of one apply, if it would not.
-func Unsound(s *route.Selection, stage *plan.Plan, triggered []addr.Addr) error {
+func Unsound(s route.Selection, stage *plan.Plan, triggered []addr.Addr) error {
 	if losing := losingCreateFirst(s.View, stage.Changes, s.Blocked); len(losing) > 0 {
-		return stop.Refuse(stop.CreateFirstLost{Addr: losing[0].Addr})
+		return wording.CreateFirstLost(losing[0].Addr)
 	}
 	for _, a := range triggered {
 		if s.View.Lifecycle(graph.NodeOf(a)).Protected {
-			return stop.Refuse(stop.Protected{Addr: a, Action: "replace"})
+			return wording.Protected(a, plan.Replace)
 		}
 	}
 	return nil
@@ -76,10 +76,10 @@ func mustSettle(s graph.Source) bool {
 // UnsafeDestroy returns why a blocked destroy may not be planned without refresh, if it may not.
 func UnsafeDestroy(a blocker.Analysis, alreadyUnrefreshed bool) error {
 	if alreadyUnrefreshed || blocker.Classify(a.Errors, blocker.DestroyPlan) != blocker.SkipRefresh {
-		return stop.Fail(stop.PlanFailed{}, a.Errors...)
+		return wording.PlanFailed(a.Errors)
 	}
 	if providers := a.View.UnknownProvidersInUse(); len(providers) > 0 {
-		return stop.Refuse(stop.ProviderSourceGone{Provider: providers[0]}, a.Errors...)
+		return wording.SettingsGone(providers[0], a.Errors)
 	}
 	return nil
 }

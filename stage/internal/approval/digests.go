@@ -1,0 +1,118 @@
+package approval
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+)
+
+// Key makes digests from which nothing can be guessed by someone who lacks it.
+type Key []byte
+
+// KeyOf returns the key for a saved plan. It differs from the plan's plain hash, which its note holds.
+func KeyOf(planFile []byte) Key {
+	mac := hmac.New(sha256.New, []byte("tfstage preview"))
+	mac.Write(planFile)
+	return mac.Sum(nil)
+}
+
+func (k Key) digest(subject, text string) string {
+	mac := hmac.New(sha256.New, k)
+	mac.Write([]byte(subject + "\x00" + text))
+	return base64.RawStdEncoding.EncodeToString(mac.Sum(nil)[:12])
+}
+
+// each returns a digest of each named text.
+func (k Key) each(texts map[string]string) map[string]string {
+	keyed := map[string]string{}
+	for name, text := range texts {
+		keyed[name] = k.digest(name, text)
+	}
+	return keyed
+}
+
+// commands returns commands with a digest in place of their text.
+func (k Key) commands(commands []record.Command) []record.Command {
+	var keyed []record.Command
+	for _, command := range commands {
+		keyed = append(keyed, record.Command{Flag: command.Flag, Text: k.digest(command.Flag, command.Text)})
+	}
+	return keyed
+}
+
+// digests returns what is known of each planned change.
+func (k Key) digests(planned []*plan.Change) record.Digests {
+	d := record.Digests{Values: map[addr.Addr][]string{}, Layouts: map[addr.Addr]map[string]record.Layout{}, Imports: map[addr.Addr]string{}}
+	for _, c := range planned {
+		if c.Importing {
+			d.Imports[c.Addr] = k.digest(c.Addr.String(), c.Import)
+		}
+		if c.Deposed || !c.Pending() {
+			continue
+		}
+		d.Values[c.Addr] = k.facts(c.Addr, c.KnownFacts())
+		layouts, unknown := map[string]record.Layout{}, plan.Open(c.AfterUnknown)
+		for name, value := range plan.Open(c.After).Members {
+			if layout := k.layout(c.Addr, part{value, unknown.At(name)}); hasItems(layout) {
+				layouts[name] = layout
+			}
+		}
+		if len(layouts) > 0 {
+			d.Layouts[c.Addr] = layouts
+		}
+	}
+	return d
+}
+
+func (k Key) facts(a addr.Addr, facts []plan.Fact) []string {
+	digests := []string{}
+	for _, fact := range facts {
+		digests = append(digests, fact.Attribute+" "+k.digest(a.String(), fact.Text))
+	}
+	slices.Sort(digests)
+	return slices.Compact(digests)
+}
+
+// part is one place in a planned object, with its part of after_unknown.
+type part struct{ value, unknown json.RawMessage }
+
+func (p part) open() (members map[string]part, items []part) {
+	values, unknown := plan.Open(p.value), plan.Open(p.unknown)
+	members = map[string]part{}
+	for _, name := range plan.MemberNames(values, unknown) {
+		members[name] = part{values.At(name), unknown.At(name)}
+	}
+	for i, item := range values.Items {
+		items = append(items, part{item, unknown.At(strconv.Itoa(i))})
+	}
+	return members, items
+}
+
+func (k Key) layout(a addr.Addr, p part) (layout record.Layout) {
+	if !plan.AnyFlagged(p.unknown) {
+		return record.Layout{Digest: k.digest(a.String(), string(p.value))}
+	}
+	members, items := p.open()
+	for _, item := range items {
+		layout.Items = append(layout.Items, k.layout(a, item))
+	}
+	if len(members) > 0 {
+		layout.Members = map[string]record.Layout{}
+	}
+	for name, member := range members {
+		layout.Members[k.digest(a.String(), name)] = k.layout(a, member)
+	}
+	return layout
+}
+
+func hasItems(layout record.Layout) bool {
+	return len(layout.Items) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(layout.Members)), hasItems)
+}

@@ -1,0 +1,81 @@
+package approval
+
+import (
+	"cmp"
+	"slices"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/wording"
+)
+
+// guard refuses a stage if it, or one that is expected after it, destroys early with nobody there to see it.
+func (r Rules) guard(s step.Step) error {
+	switch {
+	case s.Note != nil && r.Continue:
+		return cmp.Or(r.refuse(s.Stage, s.Note.Guarded, s.NoJSON), r.refuse(record.Stage{}, s.Note.Review.Guarded, s.NoJSON))
+	case s.Note != nil:
+		return r.refuse(s.Stage, s.Note.Guarded, s.NoJSON)
+	case s.Preview != nil:
+		return r.guardAll(s.Preview.Stages, s.NoJSON)
+	}
+	return nil
+}
+
+// Unattended returns the refusal that early stages would meet with nobody at a terminal, if any.
+func (a Approval) Unattended(stages []record.Stage, lack *plan.NoJSON) error {
+	a.rules.Interactive = false
+	return a.rules.guardAll(stages, lack)
+}
+
+func (r Rules) guardAll(stages []record.Stage, lack *plan.NoJSON) error {
+	for _, stage := range stages {
+		if err := r.refuse(stage, r.guarded(stage, lack), lack); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Guarded returns what an early stage would destroy, now or by running again, without the user having allowed it.
+func (a Approval) Guarded(s step.Step) []addr.Addr { return a.rules.guarded(s.Stage, s.NoJSON) }
+
+func (r Rules) guarded(stage record.Stage, lack *plan.NoJSON) []addr.Addr {
+	if r.AllowEarlyDestroy || !stage.Early {
+		return nil
+	}
+	var guarded []addr.Addr
+	for _, change := range stage.Changes {
+		// Without plan JSON, only a creation can be checked well enough.
+		if lack != nil && change.Does() != plan.Create {
+			guarded = append(guarded, change.Addr)
+		}
+	}
+	for _, warning := range stage.Cautions {
+		if warning.Kind == record.EarlyDestroy || mayRunAgain(warning) {
+			guarded = append(guarded, warning.Addr)
+		}
+	}
+	return slices.DeleteFunc(addr.Sorted(guarded), func(a addr.Addr) bool { return slices.Contains(r.Replace, a) })
+}
+
+func mayRunAgain(warning record.Caution) bool {
+	return warning.Kind == record.Repeats || warning.Kind == record.Unanswered
+}
+
+func (r Rules) refuse(stage record.Stage, guarded []addr.Addr, lack *plan.NoJSON) error {
+	switch {
+	case len(guarded) == 0 || r.AllowEarlyDestroy || r.Interactive && lack == nil:
+		return nil
+	case lack != nil:
+		return wording.MayOnlyCreate(stage.Number, guarded, lack)
+	}
+	for _, warning := range stage.Cautions {
+		if mayRunAgain(warning) && slices.Contains(guarded, warning.Addr) {
+			return wording.RunsAgain(warning)
+		}
+	}
+	return wording.DestroysEarly(stage.Number, guarded)
+}

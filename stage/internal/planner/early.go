@@ -1,0 +1,177 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/preview"
+	"tfstage/stage/internal/safety"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/wording"
+)
+
+// earlyStage plans the first stage of a preview, and checks that plan against the full one.
+// Each further attempt has one more target, blocker or level, so they end.
+type earlyStage struct {
+	ahead preview.Preview
+	built preview.Preview // as it was before any widening
+	full  *runner.Plan
+}
+
+func (a earlyStage) request() runner.PlanRequest { return requestFor(a.ahead) }
+
+func requestFor(ahead preview.Preview) runner.PlanRequest {
+	var targets []addr.Addr
+	for _, t := range ahead.First().Targets() {
+		targets = append(targets, t.Addr)
+	}
+	return runner.PlanRequest{Targets: targets}
+}
+
+func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
+	if blocker.SaysDrivenByVCS(planned.Diagnostics) {
+		return result{}, wording.DrivenByVCS(planned.Diagnostics)
+	}
+	if planned.Failed {
+		return a.afterFailure(s, planned)
+	}
+	values, err := s.engine.Values(ctx, planned)
+	if err == nil && planned.HasChanges && !planned.OnlyCreates {
+		err = safety.NeedsJSON(values, plan.ToChangeEarly)
+	}
+	if err != nil {
+		return result{}, err
+	}
+	switch wider, refusal := safety.Compare(a.ahead.First(), values); {
+	case refusal != nil:
+		return a.mismatch(s, refusal)
+	case wider.Wider(a.ahead.First()):
+		return a.with(s, a.ahead.WithFirst(wider))
+	case !a.ahead.Advances(values):
+		return a.with(s, a.ahead.Wider())
+	}
+	return s.confirmed(a.ahead.Confirmed(values), a.full, planned)
+}
+
+func (a earlyStage) afterFailure(s scene, failed *runner.Plan) (result, error) {
+	wider, refusal := safety.AfterFailure(a.ahead.First(), a.ahead.Analysis, failed.MissingMoves())
+	if refusal != nil {
+		return a.mismatch(s, refusal)
+	}
+	if wider.Wider(a.ahead.First()) {
+		s.tell.Handled(failed.Diagnostics)
+		return a.with(s, a.ahead.WithFirst(wider))
+	}
+	errs := diag.Errors(failed.Diagnostics)
+	unseen := safety.NewBlockers(a.ahead.Analysis, errs)
+	if len(unseen) == 0 {
+		return a.mismatch(s, wording.PlanFailed(errs))
+	}
+	blocked, refusal := s.analyse(slices.Concat(a.ahead.Errors, unseen), a.ahead.View.Values())
+	if refusal != nil {
+		return a.mismatch(s, refusal)
+	}
+	return a.with(s, preview.Build(blocked, s.Settings.Settings, s.progress))
+}
+
+func (a earlyStage) with(s scene, ahead preview.Preview) (result, error) {
+	if ahead.Refusal != nil {
+		return a.mismatch(s, ahead.Refusal)
+	}
+	a.ahead = ahead
+	return s.try(a)
+}
+
+// mismatch tries the stage again without its optional targets, if it has any.
+func (a earlyStage) mismatch(s scene, refusal error) (result, error) {
+	required, fewer := a.built.WithoutOptional()
+	if !fewer {
+		return result{kind: mismatch, refusal: refusal}, nil
+	}
+	if failure, is := errors.AsType[*stop.Error](refusal); is {
+		s.tell.Handled(failure.Diagnostics)
+	}
+	s.tell.Note(wording.OptionalDropped)
+	a.built = required
+	return a.with(s, required)
+}
+
+// confirmed returns the first stage of a preview that its own plan has borne out.
+func (s scene) confirmed(ahead preview.Preview, full, planned *runner.Plan) (result, error) {
+	if ahead.Refusal != nil {
+		return result{}, ahead.Refusal
+	}
+	first := ahead.Early[0]
+	if i := slices.IndexFunc(first.Unblocks, func(b graph.Blocker) bool { return b.Sources[0].Fallback }); i >= 0 && ahead.View.Whole() {
+		s.tell.Note(wording.Widened(first.Unblocks[i], ahead.View.Degraded(), lastStageFor(s.progress.Steps(), first.Unblocks[i])))
+	}
+	return result{progress: s.progress, step: first.Previewed(ahead.Whole(full)), planned: planned, preview: &ahead}, nil
+}
+
+// lastStageFor returns the number of the latest stage if it was for b's block, and otherwise 0.
+func lastStageFor(steps []step.Step, b graph.Blocker) int {
+	sameBlock := func(old graph.Blocker) bool { return graph.NodeOf(old.Addr) == graph.NodeOf(b.Addr) }
+	if last := len(steps) - 1; last >= 0 && slices.ContainsFunc(steps[last].Unblocks, sameBlock) {
+		return steps[last].Number
+	}
+	return 0
+}
+
+// firstAttempt skips the full plan, which would fail, if the last preview and the state tell the next stage.
+func (s scene) firstAttempt(ctx context.Context, last *preview.Preview) (attempt, error) {
+	steps := s.progress.Steps()
+	if last == nil || len(steps) == 0 || !steps[len(steps)-1].Worked() || !last.CanAdvance(s.progress) {
+		return fullPlan{}, nil
+	}
+	current, err := s.engine.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if ahead, sure := last.Advance(current, s.progress); sure {
+		return expectedStage{ahead}, nil
+	}
+	return fullPlan{}, nil
+}
+
+// expectedStage is an early stage with no full plan before it. It is kept only if it just creates what was expected.
+type expectedStage struct{ ahead preview.Preview }
+
+func (a expectedStage) request() runner.PlanRequest { return requestFor(a.ahead) }
+
+func (a expectedStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
+	if planned.Failed {
+		s.tell.Handled(planned.Diagnostics)
+		return s.try(fullPlan{})
+	}
+	values, err := s.engine.Values(ctx, planned)
+	if err != nil {
+		return result{}, err
+	}
+	if !a.ahead.BorneOutBy(values) {
+		return s.try(fullPlan{})
+	}
+	return s.confirmed(a.ahead.Confirmed(values), nil, planned)
+}
+
+// unrefreshedDestroy gets past a blocked destroy plan. What blocks it is the refresh
+// pass, which plans an ordinary apply; so it is left out, and nothing is created.
+type unrefreshedDestroy struct{ ahead preview.Preview }
+
+func (unrefreshedDestroy) request() runner.PlanRequest { return runner.PlanRequest{SkipRefresh: true} }
+
+func (a unrefreshedDestroy) judge(_ context.Context, s scene, planned *runner.Plan) (result, error) {
+	if planned.Failed {
+		return result{}, wording.PlanFailed(diag.Errors(planned.Diagnostics))
+	}
+	stage := record.Stage{Blockers: blocker.Records(a.ahead.Blockers), Cautions: []record.Caution{{Kind: record.Unrefreshed}}}
+	return result{progress: s.progress, step: step.Step{Stage: stage, Unblocks: a.ahead.Blockers}.Previewed(a.ahead.Whole(nil)), planned: planned}, nil
+}

@@ -1,0 +1,115 @@
+package planner
+
+import (
+	"context"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/preview"
+	"tfstage/stage/internal/progress"
+	"tfstage/stage/internal/step"
+)
+
+// Explanation is why a configuration is blocked, if it is.
+type Explanation struct {
+	Preview  *step.Preview // nil if nothing is blocked; with an Obstacle it has only blockers
+	Obstacle error
+	NoJSON   *plan.NoJSON
+	Advice   [][]record.Advice // for each prerequisite of each blocker
+	// EarlyReads is the data sources that a plan which works has read although a dependency is about to change.
+	EarlyReads []record.EarlyRead
+}
+
+// Explain plans once, and makes no stage's plan.
+func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (Explanation, error) {
+	p.tell.Working(1, false)
+	p.settings.explains = true
+	found, err := p.search(ctx, soFar, fullPlan{})
+	if err != nil {
+		return Explanation{}, err
+	}
+	s, ahead := p.scene(soFar), found.preview
+	if ahead == nil {
+		reads, err := earlyReads(ctx, s, found)
+		return Explanation{EarlyReads: reads}, err
+	}
+	explanation := explanationOf(*ahead, s.noJSON)
+	if !ahead.WrongServer && !s.Mode.Destroy {
+		explanation.Preview.Blockers = ahead.View.Unabridged(ahead.Blockers)
+	}
+	explanation.Advice = adviceOn(ahead.View, explanation.Preview.Blockers)
+	return explanation, ahead.View.Err()
+}
+
+// ExplainErrors is Explain for errors that the engine gave in a run of its own.
+func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic) (Explanation, error) {
+	if err := p.inputs.open(); err != nil {
+		return Explanation{}, err
+	}
+	s := p.scene(soFar)
+	blocked, err := blocker.Analyse(s.graph, errs, s.facts(plan.New(nil, nil)), nil, soFar.Done)
+	if err != nil {
+		return Explanation{}, err
+	}
+	return explanationOf(preview.Build(blocked, s.Settings.Settings, soFar), s.noJSON), nil
+}
+
+func explanationOf(ahead preview.Preview, lack *plan.NoJSON) Explanation {
+	if ahead.Refusal != nil {
+		return Explanation{Preview: &step.Preview{Blockers: ahead.Blockers}, Obstacle: ahead.Refusal}
+	}
+	return Explanation{Preview: new(ahead.Whole(nil)), NoJSON: lack}
+}
+
+// adviceOn asks once for each pair of blocks, however many instances they have.
+func adviceOn(view *graph.View, blockers []graph.Blocker) [][]record.Advice {
+	type question struct {
+		blocked, prerequisite graph.Node
+		argument              string
+		cause                 graph.Place
+	}
+	answers := map[question]record.Advice{}
+	advice := make([][]record.Advice, len(blockers))
+	for i, b := range blockers {
+		for _, prerequisite := range b.Sources {
+			q := question{graph.NodeOf(b.Addr), graph.NodeOf(prerequisite.Addr), b.Argument, prerequisite.Spread().Place}
+			if _, asked := answers[q]; !asked {
+				answers[q] = view.Advise(b, prerequisite)
+			}
+			advice[i] = append(advice[i], answers[q])
+		}
+	}
+	return advice
+}
+
+func earlyReads(ctx context.Context, s scene, last result) ([]record.EarlyRead, error) {
+	if !last.planned.HasChanges || s.Mode.Destroy || s.noJSON != nil {
+		return nil, nil
+	}
+	view := last.view
+	if view == nil {
+		values, err := s.engine.Values(ctx, last.planned)
+		if err != nil {
+			return nil, err
+		}
+		view = s.graph.View(s.facts(values.As(plan.WholePlan)))
+	}
+	var reads []record.EarlyRead
+	for _, o := range view.Values().Objects {
+		if o.Addr.Managed() || view.Values().Change(o.Addr) != nil {
+			continue
+		}
+		var changing []addr.Addr
+		for _, prerequisite := range view.PendingInputs(graph.NodeOf(o.Addr), 0) {
+			changing = append(changing, prerequisite.Addr)
+		}
+		if len(changing) > 0 {
+			reads = append(reads, record.EarlyRead{Addr: o.Addr, Below: addr.Sorted(changing)})
+		}
+	}
+	return reads, nil
+}

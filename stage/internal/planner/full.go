@@ -1,0 +1,198 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/preview"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/wording"
+)
+
+// fullPlan is the plan with the user's own flags. If it works it is the last stage, as a rule.
+type fullPlan struct{}
+
+func (fullPlan) request() runner.PlanRequest { return runner.PlanRequest{} }
+
+func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, error) {
+	switch {
+	case blocker.SaysDrivenByVCS(full.Diagnostics):
+		return result{}, wording.DrivenByVCS(full.Diagnostics)
+	case full.Unsavable():
+		return result{}, wording.PlanUnsavable(full.Diagnostics)
+	case !full.Failed:
+		return judgeWorking(ctx, s, full)
+	case !mayBeStaged(s, full):
+		return result{}, wording.PlanFailed(full.Diagnostics)
+	}
+	s.tell.Working(s.progress.Stages()+1, true)
+	errs := diag.Errors(full.Diagnostics)
+	values, err := valuesOfFailed(ctx, s, full)
+	if err != nil {
+		return result{}, stop.Failure(err, errs)
+	}
+	var undone []addr.Addr
+	if s.progress, undone = s.progress.Noticing(values); len(undone) > 0 {
+		s.tell.Note(wording.Undone(undone))
+	}
+	blocked, err := s.analyse(errs, values)
+	if err != nil {
+		return result{}, err
+	}
+	if slices.ContainsFunc(blocked.Blockers, func(b graph.Blocker) bool { return triedBefore(s.progress.Steps(), b) }) {
+		return result{}, wording.PlanFailed(errs)
+	}
+	s.tell.Handled(errs)
+	moves, err := blockedMoves(ctx, s, blocked.View)
+	if err != nil {
+		return result{}, err
+	}
+	if values.Basis == plan.WholePlan {
+		if providers, found := providersFirst(s, blocked.View, errs); found {
+			blocked = providers
+		}
+	} else if len(blocked.Unexpanded()) > 0 && !s.Mode.Destroy {
+		return s.try(moduleKeys{blocked.WithMoves(moves), full})
+	}
+	return s.blockedBy(ctx, blocked.WithMoves(moves), full)
+}
+
+// mayBeStaged is a first sieve for a failed plan, which saves reading its values.
+func mayBeStaged(s scene, full *runner.Plan) bool {
+	switch errs := diag.Errors(full.Diagnostics); {
+	case s.Mode.RefreshOnly:
+		return false
+	case s.Mode.Destroy:
+		return blocker.Classify(errs, blocker.DestroyPlan) == blocker.SkipRefresh
+	default:
+		// The engine saves no plan after an error that validation finds.
+		return slices.ContainsFunc(errs, blocker.Stageable) || len(s.First) > 0 && full.File != ""
+	}
+}
+
+// valuesOfFailed returns the failed plan's own values, or the state's where it has none that are of use.
+func valuesOfFailed(ctx context.Context, s scene, full *runner.Plan) (*plan.Plan, error) {
+	if full.File != "" && !s.Mode.Destroy {
+		values, err := s.engine.Values(ctx, full)
+		switch {
+		case err == nil:
+			return values.As(plan.WholePlan), nil
+		case !full.Remote || ctx.Err() != nil:
+			return nil, err
+		}
+		s.tell.Note(wording.FailedRunUnread(err))
+	}
+	state, err := s.engine.State(ctx)
+	if err != nil || !s.Mode.Destroy {
+		return state, err
+	}
+	return state.As(plan.StateToDestroy), nil
+}
+
+func (s scene) analyse(errs []diag.Diagnostic, values *plan.Plan) (blocker.Analysis, error) {
+	return blocker.Analyse(s.graph, errs, s.facts(values), s.declaredFirst(), s.progress.Done)
+}
+
+// declaredFirst returns the user's own prerequisites. Without a full plan's values nothing tells
+// whether they are still pending, so they then count for the first stage alone.
+func (s scene) declaredFirst() []addr.Addr {
+	partial := func(applied step.Step) bool { return applied.Preview != nil && applied.Preview.Partial }
+	if s.Mode.Destroy || slices.ContainsFunc(s.progress.Steps(), partial) {
+		return nil
+	}
+	return s.First
+}
+
+// triedBefore reports whether b is a suspected blocker that an earlier stage was for.
+func triedBefore(steps []step.Step, b graph.Blocker) bool {
+	return blocker.IsSuspected(b) && slices.ContainsFunc(steps, func(s step.Step) bool {
+		return slices.ContainsFunc(s.Blockers, func(old record.Blocker) bool {
+			return old.Address == b.Addr.String() && old.Place == record.Place(b.Place)
+		})
+	})
+}
+
+// blockedMoves returns the pending moves that no stage can make.
+func blockedMoves(ctx context.Context, s scene, view *graph.View) ([]graph.Move, error) {
+	// Any stage makes all moves, and only an object that the engine could not plan can be in the way.
+	values := view.Values()
+	if s.Mode.Destroy || len(s.progress.Steps()) > 0 || len(values.Unplanned()) == 0 {
+		return nil, nil
+	}
+	if values.Basis == plan.Partial {
+		return view.BlockedMoves(values), nil
+	}
+	// A plan's own state has the moves made already.
+	stored, err := s.engine.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return view.BlockedMoves(stored), nil
+}
+
+// providersFirst returns an analysis with only the providers whose settings have to come before all else, if there are any.
+func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocker.Analysis, found bool) {
+	if !view.HasDerivedProviders() {
+		return blocker.Analysis{}, false
+	}
+	providers, endless := blocker.ProvidersFirst(view, s.progress.Done)
+	for _, wait := range endless {
+		s.tell.Warning(wording.SettingsNeverKnown(wait.Blocker, wait.Source))
+	}
+	return blocker.Analysis{View: view, Blockers: providers, Errors: errs, WrongServer: true}, len(providers) > 0
+}
+
+// blockedBy works out every stage to come, and returns the attempt at the first.
+func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *runner.Plan) (result, error) {
+	ahead := preview.Build(blocked, s.Settings.Settings, s.progress)
+	if s.explains {
+		return result{progress: s.progress, preview: &ahead, planned: full}, nil
+	}
+	if s.Mode.Destroy {
+		if empty, err := s.engine.StateIsEmpty(ctx); empty || err != nil {
+			return result{kind: nothingToDo}, err
+		}
+	}
+	switch {
+	case ahead.Refusal != nil:
+		return result{}, ahead.Refusal
+	case s.Mode.Destroy:
+		return s.try(unrefreshedDestroy{ahead})
+	}
+	return s.try(earlyStage{ahead: ahead, built: ahead, full: full})
+}
+
+// moduleKeys finds the instance keys of modules where the engine saved no failed plan.
+// A plan that selects no instance still reads the variables and the data sources that those keys come from.
+type moduleKeys struct {
+	blocked blocker.Analysis
+	full    *runner.Plan
+}
+
+func (a moduleKeys) request() runner.PlanRequest {
+	return runner.PlanRequest{Targets: a.blocked.Unexpanded()}
+}
+
+func (a moduleKeys) judge(ctx context.Context, s scene, probe *runner.Plan) (result, error) {
+	if probe.Failed {
+		s.tell.Handled(probe.Diagnostics)
+		s.tell.Note(wording.ModuleKeysUntold(a.blocked.Unexpanded(), diag.Errors(probe.Diagnostics)))
+		return s.blockedBy(ctx, a.blocked, a.full)
+	}
+	values, err := s.engine.Values(ctx, probe)
+	if err != nil {
+		return result{}, err
+	}
+	if values.NoJSON == nil {
+		a.blocked = a.blocked.Probed(values)
+	}
+	return s.blockedBy(ctx, a.blocked, a.full)
+}

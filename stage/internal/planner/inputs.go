@@ -1,0 +1,113 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+
+	"tfstage/graph"
+	"tfstage/internal/model/bug"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
+	"tfstage/runner"
+	"tfstage/stage/internal/wording"
+)
+
+// held is the inputs that all of a run's plans are made from.
+type held struct {
+	engine   Engine
+	tell     Listener
+	settings Settings
+
+	snapshot *inputs.Snapshot // nil before the first plan
+	asked    map[string]bool  // variables
+
+	// These are set by open.
+	graph    *graph.Graph
+	noJSON   *plan.NoJSON
+	bugsTold int
+}
+
+// open makes the configuration available. It waits for the engine's version,
+// which was asked for at the start, so it comes after the first plan.
+func (h *held) open() error {
+	if h.graph != nil {
+		return nil
+	}
+	version, err := h.engine.Version()
+	if err != nil {
+		return err
+	}
+	if !version.Has(runner.PlanJSON) {
+		h.noJSON = &plan.NoJSON{OldEngine: version.String()}
+	}
+	folder := h.engine.Folder()
+	h.graph = graph.Open(folder.Root, folder.Data, folder.Workspace, graph.Dialect{
+		Tofu:   version.Tofu,
+		Legacy: h.noJSON != nil,
+		Rules: graph.Rules{
+			Refines:             version.Has(runner.Refinements),
+			ShortCircuits:       version.Has(runner.ShortCircuits),
+			PreciseTry:          version.Has(runner.PreciseTry),
+			SensitiveConditions: version.Has(runner.SensitiveConditions),
+		},
+	})
+	return nil
+}
+
+// check stops the run if the files that it started with have changed.
+// If a person is there to be told, it returns them instead, and they are read afresh.
+func (h *held) check() (changed []string, err error) {
+	now, err := inputs.Take(h.engine.Folder(), h.settings.Mode.Generates)
+	if err != nil {
+		return nil, err
+	}
+	old := cmp.Or(h.snapshot, &now)
+	h.snapshot, changed = &now, inputs.Differing(now.Files, old.Files)
+	switch {
+	case !maps.Equal(now.Backend, old.Backend):
+		return nil, wording.BackendChanged()
+	case len(changed) == 0:
+		return nil, nil
+	case !h.settings.Interactive:
+		return nil, wording.FilesChanged(changed)
+	}
+	h.tellBugs()
+	h.graph, h.bugsTold = nil, 0
+	return changed, nil
+}
+
+// askFor asks for missing variables, since the engine would ask again at every plan.
+// It reports whether there are new answers, and one for every name.
+func (h *held) askFor(ctx context.Context, names []string) (answered bool) {
+	for _, name := range names {
+		if h.asked[name] {
+			continue
+		}
+		description, sensitive := h.graph.Variable(name)
+		answer, ok := h.tell.Variable(ctx, name, description, sensitive)
+		if !ok {
+			return false
+		}
+		h.engine.SetVariable(name, answer)
+		h.asked[name], answered = true, true
+	}
+	return answered
+}
+
+func (h *held) tellBugs() {
+	if h.graph == nil {
+		return
+	}
+	told := map[string]bool{}
+	for _, err := range h.graph.InternalErrors()[h.bugsTold:] {
+		h.bugsTold++
+		if fault, is := errors.AsType[*bug.Error](err); is && !told[fault.Cause] {
+			told[fault.Cause] = true
+			h.tell.Warning(wording.Recovered(fault))
+			h.tell.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
+		}
+	}
+}

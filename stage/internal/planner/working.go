@@ -1,0 +1,86 @@
+package planner
+
+import (
+	"context"
+
+	"tfstage/graph"
+	"tfstage/internal/model/plan"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/safety"
+	"tfstage/stage/internal/wording"
+)
+
+// judgeWorking finds what has to come before the rest of a full plan that worked, if anything does.
+func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, error) {
+	last := result{progress: s.progress, planned: full}
+	switch followsUp := s.progress.FollowsUp(); {
+	case followsUp && !full.HasChanges:
+		return result{kind: nothingToDo}, nil
+	case !s.Mode.Converges():
+		return last, nil
+	case followsUp || len(s.First) > 0:
+	case !full.HasChanges || s.noJSON != nil:
+		return last, nil
+	case !s.graph.HasDerivedProviders():
+		return last, s.graph.Err() // a module that cannot be read may hold such a provider
+	}
+	values, err := s.engine.Values(ctx, full)
+	if err != nil {
+		return result{}, err
+	}
+	if safety.NeedsJSON(values, plan.ToOrder) != nil {
+		return last, checkByText(ctx, s, values)
+	}
+	last.view = s.graph.View(s.facts(values.As(plan.WholePlan)))
+	first, err := blocker.DeclaredFirst(last.view, s.First, s.progress.Done)
+	if err != nil {
+		return result{}, err
+	}
+	if providers, found := providersFirst(s, last.view, nil); found {
+		return s.blockedBy(ctx, providers, full)
+	}
+	if s.progress.FollowsUp() {
+		fresh, perpetual := s.progress.Remaining(last.view)
+		if len(perpetual) > 0 && len(fresh) == 0 {
+			s.tell.Note(wording.Perpetual(perpetual))
+			return result{kind: nothingToDo}, nil
+		}
+		s.progress, first = s.progress.Reopening(fresh), nil
+		// The stage is limited to what is new, if the plan also has what must not be repeated.
+		if len(perpetual) > 0 {
+			var prerequisites []graph.Source
+			for _, a := range fresh {
+				prerequisites = append(prerequisites, graph.Source{Addr: a})
+			}
+			first = blocker.Before(last.view, prerequisites)
+		}
+	}
+	if len(first) == 0 {
+		last.progress = s.progress
+		return last, nil
+	}
+	return s.blockedBy(ctx, blocker.Analysis{View: last.view, Blockers: last.view.Forecast(first)}, full)
+}
+
+// checkByText refuses a plan that works, if only its values would tell whether it may be the last stage.
+func checkByText(ctx context.Context, s scene, outline *plan.Plan) error {
+	if len(s.declaredFirst()) > 0 {
+		return safety.NeedsJSON(outline, plan.ToOrder)
+	}
+	current, err := s.engine.State(ctx)
+	if err != nil {
+		return err
+	}
+	var changing []graph.Node
+	for _, c := range outline.Pending() {
+		changing = append(changing, graph.NodeOf(c.Addr))
+	}
+	dependent := s.graph.Below(changing)
+	for _, o := range current.Objects {
+		if provider, configured := s.graph.ProviderOf(graph.NodeOf(o.Addr)); configured && dependent(provider) {
+			return safety.NeedsJSON(outline, plan.ToTrustProvider)
+		}
+	}
+	return nil
+}

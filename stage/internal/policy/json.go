@@ -1,0 +1,86 @@
+package policy
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+)
+
+// object names what an entry of resource_changes is about.
+type object struct {
+	addr    addr.Addr
+	deposed string
+}
+
+// merged returns the JSON of a full plan, with the changes that a stage's own plan has in place of
+// its own, and an entry without values for each of others that both lack.
+// An Unknown object has the action "unknown", unless one is expected.
+func merged(full, stage []byte, others []record.PreviewChange) ([]byte, error) {
+	var document map[string]json.RawMessage
+	if err := json.Unmarshal(full, &document); err != nil {
+		return nil, err
+	}
+	entries, places := []json.RawMessage{}, map[object]int{}
+	put := func(o object, entry json.RawMessage) {
+		if _, listed := places[o]; !listed {
+			places[o], entries = len(entries), append(entries, nil)
+		}
+		entries[places[o]] = entry
+	}
+	changing := map[object]bool{}
+	for _, data := range [][]byte{full, stage} {
+		listed, err := plan.Entries(data)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range listed {
+			if o := (object{entry.Addr, entry.DeposedKey}); entry.Action() != plan.NoOp || !changing[o] {
+				changing[o] = entry.Action() != plan.NoOp
+				put(o, entry.JSON)
+			}
+		}
+	}
+	for _, c := range slices.DeleteFunc(slices.Clone(others), func(c record.PreviewChange) bool { return changing[object{c.Addr, c.Deposed}] }) {
+		entry, err := json.Marshal(jsonChangeOf(c))
+		if err != nil {
+			return nil, err
+		}
+		put(object{c.Addr, c.Deposed}, entry)
+	}
+	var err error
+	document["errored"] = json.RawMessage("false")
+	if document["resource_changes"], err = json.Marshal(entries); err != nil {
+		return nil, err
+	}
+	return json.Marshal(document)
+}
+
+type jsonChange struct {
+	Address   addr.Addr        `json:"address"`
+	Module    string           `json:"module_address,omitempty"`
+	Mode      string           `json:"mode"`
+	Type      string           `json:"type"`
+	Name      string           `json:"name"`
+	Deposed   string           `json:"deposed,omitempty"`
+	Certainty record.Certainty `json:"tfstage_certainty"`
+	Change    struct {
+		Actions []plan.Action `json:"actions"`
+	} `json:"change"`
+}
+
+var actionsOf = map[plan.Action][]plan.Action{plan.Replace: {plan.Delete, plan.Create}, plan.Import: {plan.NoOp}, plan.Move: {plan.NoOp}}
+
+func jsonChangeOf(c record.PreviewChange) jsonChange {
+	entry := jsonChange{Address: c.Addr, Module: c.Addr.Module.String(), Mode: "managed", Deposed: c.Deposed, Certainty: c.Certainty}
+	entry.Type, entry.Name, _ = strings.Cut(c.Addr.Name, ".")
+	action := plan.Action(cmp.Or(c.Expected, c.Action))
+	if entry.Change.Actions = actionsOf[action]; entry.Change.Actions == nil {
+		entry.Change.Actions = []plan.Action{action}
+	}
+	return entry
+}

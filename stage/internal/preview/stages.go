@@ -1,0 +1,83 @@
+package preview
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/safety"
+	"tfstage/stage/internal/step"
+)
+
+func (p Preview) lastStage() int { return p.progress.Stages() + len(p.selections) + 1 }
+
+// described returns the preview with what a person has to know of each early stage. first may be nil.
+func (p Preview) described(first *plan.Plan) Preview {
+	left := p.Known()
+	var possible []record.Caution
+	var later []record.Stage
+	early := map[graph.Node]bool{}
+	p.Early = nil
+	for i, s := range p.selections {
+		values := plan.New(s.Expected(left), nil)
+		if i == 0 && first != nil {
+			values = first
+		}
+		left = without(left, values.Pending())
+		maps.Copy(early, s.Planned())
+		unblocks, triggers := unblockedIn(s.Round, p.Blockers), safety.Triggers(p.View, values)
+		stage := record.Stage{
+			Number: p.progress.Stages() + i + 1, Expected: p.lastStage(), Early: true, Status: record.Planned,
+			Targets: s.Targets(), Blockers: blocker.Records(unblocks), Changes: record.ChangesIn(values), Actions: record.ActionsIn(values),
+			Cautions: safety.EarlyDestroys(p.View, values),
+		}
+		p.Early, later = append(p.Early, step.Step{Stage: stage, Unblocks: unblocks, Triggers: triggers, Values: values}), append(later, stage)
+		possible = append(possible, safety.PossibleDestroys(s, stage.Number)...)
+		p.Refusal = cmp.Or(p.Refusal, safety.Unsound(s, values, triggers.Addrs()))
+	}
+	// The first stage tells of what lies ahead, since it is the one that is asked about.
+	next := p.Early[0]
+	triggered := next.Triggers.Addrs()
+	p.Early[0] = next.Warning(slices.Concat(
+		suspected(next.Unblocks), safety.Repeats(p.View, early, triggered),
+		safety.LaterDestroys(p.Known(), slices.Concat(triggered, p.progress.Replacements().Triggered()), next.Values, later[1:]), possible)...)
+	// An answer from a module that could not be read must not pass for a safe one.
+	p.Refusal = cmp.Or(p.Refusal, p.View.Err())
+	return p
+}
+
+func suspected(blockers []graph.Blocker) (warnings []record.Caution) {
+	for _, b := range blockers {
+		if blocker.IsSuspected(b) {
+			warnings = append(warnings, record.Caution{Kind: record.Guess, Addr: b.Addr, File: b.Place.File, Line: b.Place.Line})
+		}
+	}
+	return warnings
+}
+
+// unblockedIn returns the blockers that a round is for: those that it clears,
+// and those that it only brings nearer but that have a prerequisite of their own in it.
+func unblockedIn(round int, blockers []graph.Blocker) []graph.Blocker {
+	var cleared, nearer []graph.Blocker
+	accounted := map[addr.Addr]bool{}
+	for _, b := range blockers {
+		waitsLonger := slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return s.Round > round })
+		b.Sources = slices.DeleteFunc(slices.Clone(b.Sources), func(s graph.Source) bool { return s.Round != round })
+		if waitsLonger || len(b.Sources) == 0 {
+			nearer = append(nearer, b)
+			continue
+		}
+		cleared = append(cleared, b)
+		for _, prerequisite := range b.Sources {
+			accounted[prerequisite.Addr] = true
+		}
+	}
+	return append(cleared, slices.DeleteFunc(nearer, func(b graph.Blocker) bool {
+		return !slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return !accounted[s.Addr] })
+	})...)
+}

@@ -1,0 +1,117 @@
+package progress
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/stage/internal/step"
+)
+
+// history is what the run has done to each instance. A map is copied before it is written.
+type history struct {
+	instances map[addr.Addr]instance
+	lostKeys  map[graph.Node]bool // blocks of which the run has removed an instance that it had changed
+}
+
+type instance struct {
+	settled bool         // another change to it would only repeat the run's own
+	change  *plan.Change // the latest, if its values were read
+	times   int
+	undone  bool // someone else has undone it once
+	swept   bool // a stage was to delete its deposed objects
+}
+
+func (h history) edited(addrs []addr.Addr, edit func(addr.Addr, *instance)) history {
+	instances := make(map[addr.Addr]instance, len(h.instances))
+	maps.Copy(instances, h.instances)
+	for _, a := range addrs {
+		one := instances[a]
+		edit(a, &one)
+		instances[a] = one
+	}
+	h.instances = instances
+	return h
+}
+
+func (h history) after(s step.Step) history {
+	values := s.Values
+	if values == nil {
+		values = &plan.Plan{}
+	}
+	lostKeys := map[graph.Node]bool{}
+	maps.Copy(lostKeys, h.lostKeys)
+	h.lostKeys = lostKeys
+	h = h.edited(slices.Collect(maps.Keys(s.Applied.Done)), func(a addr.Addr, one *instance) {
+		if c := values.Change(a); c != nil && c.Removes() && one.times > 0 {
+			lostKeys[graph.NodeOf(a)] = true
+		}
+		// A deletion can be the first half of a replacement, and after a move or an import any change is still new.
+		if did := s.Did(a); did == plan.Create || did == plan.Update || did == plan.Replace {
+			one.settled, one.change, one.times = true, values.Change(a), one.times+1
+		}
+	})
+	return h.edited(deposedIn(values), func(_ addr.Addr, one *instance) { one.swept = true })
+}
+
+func deposedIn(values *plan.Plan) []addr.Addr {
+	var addrs []addr.Addr
+	for _, c := range values.Changes {
+		if c.Deposed {
+			addrs = append(addrs, c.Addr)
+		}
+	}
+	return addrs
+}
+
+// Changed returns the instances that the run has changed.
+func (p Progress) Changed() map[addr.Addr]bool {
+	changed := map[addr.Addr]bool{}
+	for a, one := range p.history.instances {
+		if one.settled {
+			changed[a] = true
+		}
+	}
+	return changed
+}
+
+// Done reports whether a change to an instance would only repeat one that the run has made.
+func (p Progress) Done(a addr.Addr) bool {
+	return p.history.instances[a].settled && !slices.Contains(p.replacements.Triggered(), a)
+}
+
+// DoneIn is Done for a new plan. An old object that an earlier stage left behind is new work, once.
+func (p Progress) DoneIn(values *plan.Plan) func(addr.Addr) bool {
+	unswept := map[addr.Addr]bool{}
+	for _, a := range deposedIn(values) {
+		unswept[a] = !p.history.instances[a].swept
+	}
+	return func(a addr.Addr) bool {
+		current := values.Change(a)
+		return p.Done(a) && (!unswept[a] || current != nil && current.Pending())
+	}
+}
+
+// Reopening returns the progress in which a change to these instances is new work, whatever was done to them before.
+func (p Progress) Reopening(addrs []addr.Addr) Progress {
+	p.history = p.history.edited(addrs, func(_ addr.Addr, one *instance) { one.settled = false })
+	return p
+}
+
+// ReopeningAll is Reopening for all that the run has changed.
+func (p Progress) ReopeningAll() Progress {
+	return p.Reopening(slices.Collect(maps.Keys(p.history.instances)))
+}
+
+// Noticing reopens, once, the changes that a new full plan shows someone else to have undone. It returns those too.
+func (p Progress) Noticing(full *plan.Plan) (now Progress, undone []addr.Addr) {
+	for a, one := range p.history.instances {
+		if one.settled && !one.undone && one.change != nil && full.Undoes(one.change) {
+			undone = append(undone, a)
+		}
+	}
+	p.history = p.history.edited(undone, func(_ addr.Addr, one *instance) { one.settled, one.undone = false, true })
+	return p, addr.Sorted(undone)
+}

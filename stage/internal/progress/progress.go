@@ -1,0 +1,136 @@
+// Package progress is what a run has applied, and what is pending: replacements
+// and the user's command. It starts no process and reads no file.
+package progress
+
+import (
+	"slices"
+
+	"tfstage/internal/model/plan"
+	"tfstage/stage/internal/pending"
+	"tfstage/stage/internal/step"
+	"tfstage/state"
+)
+
+// Rules is what the user asked for, as far as it decides what is left to do.
+type Rules struct {
+	plan.Mode
+	UntilEmpty bool
+	HasCommand bool // one is to run after each early stage
+}
+
+// Progress is a value: its methods return new ones.
+type Progress struct {
+	rules        Rules
+	replacements pending.Replacements
+	command      *state.DueCommand
+	earlier      int // saved stages that were applied before this run
+	steps        []step.Step
+	phase        phase
+	history      history
+}
+
+type phase uint8
+
+const (
+	staging     phase = iota
+	followingUp       // the last stage is applied, and the run looks for what it left
+	finished
+)
+
+// New returns the start of a run, with what earlier ones have left.
+func New(rules Rules, replacements pending.Replacements, command *state.DueCommand) Progress {
+	return Progress{rules: rules, replacements: replacements, command: command}
+}
+
+// AfterSavedStages returns the start of a run that numbers on from so many saved stages.
+func (p Progress) AfterSavedStages(count int) Progress {
+	p.earlier = count
+	return p
+}
+
+// Steps returns the stages that this run has given to the engine.
+func (p Progress) Steps() []step.Step { return p.steps }
+
+// Stages returns the number of the latest stage, or 0.
+func (p Progress) Stages() int { return p.earlier + len(p.steps) }
+
+// Finished reports whether no more plans are needed.
+func (p Progress) Finished() bool { return p.phase == finished }
+
+// FollowsUp reports whether the next plan only looks for what the last stage left.
+func (p Progress) FollowsUp() bool { return p.phase == followingUp }
+
+// Replacements returns those that are pending.
+func (p Progress) Replacements() pending.Replacements { return p.replacements }
+
+// Command returns the user's command if one is due in this kind of run, and otherwise nil.
+func (p Progress) Command() *state.DueCommand {
+	if !p.rules.Converges() {
+		return nil
+	}
+	return p.command
+}
+
+// CommandComesNext reports whether a command is due after a stage that was applied whole.
+func (p Progress) CommandComesNext() bool { return p.Command() != nil && p.command.Applied }
+
+// AfterCommand returns the progress once that command has succeeded.
+func (p Progress) AfterCommand() Progress {
+	p.command = nil
+	return p
+}
+
+// Kept returns what a later run has to know.
+func (p Progress) Kept() state.Ledger {
+	kept := p.replacements.Kept()
+	kept.Command = p.command
+	return kept
+}
+
+// KeptDuring is Kept for while a stage is applied, in case the run is killed.
+func (p Progress) KeptDuring(s step.Step) state.Ledger {
+	p.replacements = p.replacements.Adding(s.Triggers)
+	if p.commandFollows(s) {
+		p.command = &state.DueCommand{Stage: s.Number}
+	}
+	return p.Kept()
+}
+
+func (p Progress) commandFollows(s step.Step) bool {
+	return p.rules.HasCommand && s.Early && p.phase == staging
+}
+
+// After returns the progress once the engine has been given a stage, however far it got.
+func (p Progress) After(s step.Step) Progress {
+	if s.Applied == nil {
+		return p
+	}
+	began := len(s.Applied.Begun)+len(s.Applied.Done) > 0
+	p.steps, p.history = append(slices.Clip(p.steps), s), p.history.after(s)
+	p.replacements = p.replacements.After(s.Triggers, s.Did, s.Applied.Begun)
+	if s.Early && s.Note != nil && began {
+		p.replacements = p.replacements.AfterSaved(s.Note, s.Did)
+	}
+	if p.commandFollows(s) && (s.Worked() || began) {
+		p.command = &state.DueCommand{Stage: s.Number, Applied: s.Worked()}
+	}
+	if s.Early || !s.Worked() {
+		return p
+	}
+	return p.afterLast(s)
+}
+
+func (p Progress) afterLast(s step.Step) Progress {
+	if p.rules.Destroy && !p.rules.Targeted() {
+		p.command = nil
+	}
+	// A saved plan may have been made without the pending replacements, so those that it did not make stay.
+	if !p.rules.RefreshOnly {
+		p.replacements = p.replacements.Closed(!s.Saved && !p.rules.Targeted())
+	}
+	p.phase = finished
+	if p.rules.UntilEmpty && len(s.Applied.Done) > 0 && !p.rules.Destroy && (!s.Saved || !s.Values.DestroysAll()) {
+		p.phase = followingUp
+	}
+	return p
+}

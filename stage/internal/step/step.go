@@ -1,0 +1,132 @@
+// Package step is the one type for a stage inside the loop: expected, planned or applied.
+// A Step is a value, and its methods return new ones.
+package step
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+	"tfstage/stage/internal/pending"
+	"tfstage/state"
+)
+
+// Step is one stage. The zero value is none.
+type Step struct {
+	record.Stage
+	Unblocks []graph.Blocker
+	Triggers pending.Triggers
+	Plan     *runner.Plan // nil while the stage is only expected
+	Values   *plan.Plan   // nil if nothing has needed them, since they cost an engine call
+	NoJSON   *plan.NoJSON // set if the engine gives no plan as JSON
+	// IsSet reports whether it is sure that a part of an instance is a set. It is set with Values, and may cost an engine call.
+	IsSet   func(a addr.Addr, path []string) bool
+	Preview *Preview // nil if nothing is blocked
+
+	Saved bool              // it comes from a file
+	Note  *state.SavedStage // beside that file, if there is one
+
+	Started  time.Time
+	Duration time.Duration
+	Applied  *runner.Applied // nil unless the engine has been given the plan
+}
+
+// Preview is all that was known of the run when a stage was worked out.
+type Preview struct {
+	record.Preview
+	Blockers  []graph.Blocker
+	Planned   []*plan.Change // those of its changes that the engine has planned
+	Rendering string         // what the engine printed of the full plan
+	Full      *runner.Plan   // the plan that it was built from; nil if that has no values or none was made
+}
+
+// Planned returns the stage with its number and its plan, of which work began at started.
+func (s Step) Planned(number int, planned *runner.Plan, lack *plan.NoJSON, started time.Time) Step {
+	s.Number, s.Plan, s.NoJSON, s.Started, s.Duration = number, planned, lack, started, time.Since(started)
+	return s
+}
+
+// Previewed returns the stage with what is known of the whole run.
+func (s Step) Previewed(preview Preview) Step {
+	s.Preview = &preview
+	return s
+}
+
+// WithValues returns the stage with the values of its plan, and the changes that those list.
+func (s Step) WithValues(values *plan.Plan, isSet func(addr.Addr, []string) bool) Step {
+	s.Values, s.IsSet = values, isSet
+	if s.Changes == nil {
+		s.Changes, s.Actions = record.ChangesIn(values), record.ActionsIn(values)
+	}
+	return s
+}
+
+// Warning returns the stage with more warnings.
+func (s Step) Warning(warnings ...record.Caution) Step {
+	s.Cautions = slices.Concat(s.Cautions, warnings)
+	return s
+}
+
+// Decided returns the stage with what an approval makes of it.
+func (s Step) Decided(covered bool, approves record.Scope) Step {
+	s.Covered, s.Approves = covered, approves
+	return s
+}
+
+// After returns the stage with what its apply did. applied is nil if the engine was never started.
+func (s Step) After(applied *runner.Applied) Step {
+	s.Applied, s.Duration = applied, time.Since(s.Started)
+	if applied != nil {
+		s.Changes = withApplied(s.Changes, applied)
+	}
+	return s
+}
+
+// Worked reports whether all of the stage was applied.
+func (s Step) Worked() bool { return s.Applied != nil && !s.Applied.Failed }
+
+// Did returns what the stage's apply did to an instance, or nothing.
+func (s Step) Did(a addr.Addr) plan.Action { return plan.Action(s.Applied.Done[a]) }
+
+// Record returns the stage as every report has it.
+func (s Step) Record() record.Stage {
+	current := s.Filled()
+	current.Seconds = record.Seconds(s.Duration)
+	switch {
+	case s.Applied == nil:
+		current.Status = record.Planned
+	case s.Applied.Failed:
+		current.Status = record.PartlyApplied
+	default:
+		current.Status = record.Applied
+	}
+	return current
+}
+
+// withApplied marks the planned changes that were applied, and adds those that were applied but not listed.
+func withApplied(planned []record.Change, applied *runner.Applied) []record.Change {
+	changes, unlisted := slices.Clone(planned), maps.Clone(applied.Done)
+	for i, c := range changes {
+		// Not every engine reports a move or a forget one by one.
+		unreported := (c.Does() == plan.Move || c.Does() == plan.Forget) && !applied.Failed
+		if unlisted[c.Addr] == c.Action || unreported {
+			changes[i].Applied = true
+			delete(unlisted, c.Addr)
+		}
+	}
+	for a, action := range unlisted {
+		changes = append(changes, record.Change{Addr: a, Action: action, Applied: true})
+	}
+	for i, c := range changes {
+		if took, timed := applied.Took[c.Addr]; timed && c.Applied {
+			changes[i].Seconds = record.Seconds(max(took, time.Millisecond))
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b record.Change) int { return a.Addr.Compare(b.Addr) })
+	return changes
+}

@@ -1,0 +1,140 @@
+// Package timing is all of -strategy=fastest: how long stages take, and the packing that makes a run shortest.
+package timing
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/route"
+)
+
+// Clock is what tells how long stages take.
+type Clock struct {
+	// Durations is asked only when a time is needed, since it may read the journal.
+	Durations   func() durations.Table
+	Parallelism int
+	Packs       bool // the strategy is Fastest
+}
+
+// precision keeps differences that are only noise from making optional targets.
+const precision = 100 * time.Millisecond
+
+// model is changes as tasks. The instances of a block that share a window are one task.
+type model struct {
+	*problem
+	changes   map[int][]*plan.Change // by task
+	defaulted int                    // changes whose duration was not measured
+}
+
+func (c Clock) model(g *graph.Graph, changes []*plan.Change, stages int, windowOf func(*plan.Change) route.Window) model {
+	m, table := model{changes: map[int][]*plan.Change{}}, c.Durations()
+	groups := map[graph.Node]map[route.Window][]*plan.Change{}
+	for _, change := range changes {
+		n, w := graph.NodeOf(change.Addr), windowOf(change)
+		if groups[n] == nil {
+			groups[n] = map[route.Window][]*plan.Change{}
+		}
+		groups[n][w] = append(groups[n][w], change)
+	}
+	var tasks []Task
+	tasksOf := map[graph.Node][]int{}
+	var visit func(graph.Node) []int
+	visit = func(n graph.Node) []int {
+		if own, seen := tasksOf[n]; seen {
+			return own
+		}
+		tasksOf[n] = nil
+		var needs []int
+		for _, need := range g.DirectNeeds(n) {
+			needs = append(needs, visit(need)...)
+		}
+		slices.Sort(needs)
+		needs = slices.Compact(needs)
+		switch {
+		case groups[n] == nil && len(needs) <= 1:
+			tasksOf[n] = needs
+		case groups[n] == nil:
+			// One task for a local or a module keeps the edges from multiplying.
+			tasksOf[n], tasks = []int{len(tasks)}, append(tasks, Task{Needs: needs, Latest: stages - 1})
+		}
+		for _, w := range slices.SortedFunc(maps.Keys(groups[n]), func(a, b route.Window) int { return a.Latest - b.Latest }) {
+			times, defaulted := timesOf(table, groups[n][w])
+			m.changes[len(tasks)], m.defaulted = groups[n][w], m.defaulted+defaulted
+			tasksOf[n], tasks = append(tasksOf[n], len(tasks)), append(tasks, Task{Needs: needs, Times: times, Earliest: w.Earliest, Latest: w.Latest})
+		}
+		return tasksOf[n]
+	}
+	for _, change := range changes {
+		visit(graph.NodeOf(change.Addr))
+	}
+	m.problem = newProblem(tasks, stages, c.Parallelism)
+	return m
+}
+
+func timesOf(table durations.Table, changes []*plan.Change) (times []time.Duration, defaulted int) {
+	for _, change := range changes {
+		expected, measured := table.Of(change.Addr, change.Verb())
+		times = append(times, expected.Round(precision))
+		if !measured {
+			defaulted++
+		}
+	}
+	return times, defaulted
+}
+
+// Fastest is the route.Strategy that creates early what makes the whole run shorter.
+func (c Clock) Fastest(choice route.Choice) [][]*plan.Change {
+	m := c.model(choice.Graph, choice.Known, choice.Stages+1, choice.Window)
+	optional, latest := make([][]*plan.Change, choice.Stages), m.Latest()
+	for task, stage := range m.Fastest(route.MaxOptional) {
+		if stage < latest[task] {
+			optional[stage] = append(optional[stage], m.changes[task]...)
+		}
+	}
+	return optional
+}
+
+// Estimate returns how long one stage with these changes is expected to take.
+func (c Clock) Estimate(g *graph.Graph, changes []*plan.Change) record.Estimate {
+	m := c.model(g, changes, 1, func(*plan.Change) route.Window { return route.Window{} })
+	estimate := record.Estimate{Total: m.Total(m.Latest()), Guessed: m.defaulted, Parallelism: c.Parallelism, Changes: map[addr.Addr]record.Span{}}
+	ending, starting := m.Chains(m.Latest(), 0)
+	for task, changes := range m.changes {
+		times := m.tasks[task].Times
+		longest := slices.Max(times)
+		for i, change := range changes {
+			chain := starting[task]
+			// Deletions run against the order of the references.
+			if change.Removes() {
+				chain = ending[task]
+			}
+			estimate.Changes[change.Addr] = record.Span{Own: times[i], After: chain - longest}
+		}
+	}
+	return estimate
+}
+
+// Times returns how long each stage is expected to take. Unless the user has asked for
+// times, it gives none that rest on a default duration, or that are too short to matter.
+func (c Clock) Times(g *graph.Graph, stages func() [][]*plan.Change) *record.Times {
+	asked := c.Packs || c.Durations().Asked
+	if !asked && c.Durations().Empty() {
+		return nil
+	}
+	times := &record.Times{}
+	for _, changes := range stages() {
+		estimate := c.Estimate(g, changes)
+		times.Seconds = append(times.Seconds, estimate.Total.Seconds())
+		times.Guessed, times.Measured = times.Guessed+estimate.Guessed, times.Measured+len(estimate.Changes)-estimate.Guessed
+	}
+	if !asked && (times.Guessed > 0 || slices.Max(times.Seconds) < time.Second.Seconds()) {
+		return nil
+	}
+	return times
+}

@@ -1,0 +1,121 @@
+package wording
+
+import (
+	"fmt"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
+)
+
+// These say why no series of stages gets past a blocker, or gives the outcome of one apply.
+
+// InvalidKeys is a blocker with a flaw.
+func InvalidKeys(b graph.Blocker) error {
+	switch {
+	case b.Flaw.Sensitive:
+		return stop.Refusef("%s is derived from a sensitive value, which the engine rejects even once it is known; "+
+			"key it by something else, or wrap the value in nonsensitive() if it may be shown", subject(b))
+	case b.Flaw.Null:
+		return stop.Refusef("%s is null or has a null key, which the engine rejects; leave the null out, for example with compact()", subject(b))
+	}
+	return stop.Refusef("%s comes from %s at %s, which is unknown in every plan, so no stage can help; "+
+		"pass the value in as a variable, or keep it in a resource such as time_static or random_uuid", subject(b), b.Flaw.Call.Function, b.Flaw.Call.Place)
+}
+
+// AlwaysReplaced is a prerequisite that would be unknown again after its stage.
+func AlwaysReplaced(b graph.Blocker, prerequisite addr.Addr, call graph.Call) error {
+	return stop.Refusef("%s waits for %s, which %s at %s replaces in every plan, so it would be unknown again after each stage; "+
+		"trigger the replacement by something that changes only when it should", subject(b), prerequisite, call.Function, call.Place)
+}
+
+// ChangesAgain is a prerequisite that is pending again after its stage.
+func ChangesAgain(b graph.Blocker, prerequisite addr.Addr) error {
+	return stop.Failf("no progress: %s waits for %s, which was just applied and has a change pending again; "+
+		"stop it from differing in every plan, for example with ignore_changes", subject(b), prerequisite)
+}
+
+// NoProgress is a blocker with no dependency that is pending.
+func NoProgress(b graph.Blocker, errs []diag.Diagnostic) error {
+	return stop.Failf("no progress: %s is still unknown, and nothing that it refers to has a new change to apply. "+
+		"Look above it for something that differs in every plan, or use keys that are known at plan time", subject(b)).With(errs)
+}
+
+// UnrelatedError is an error beside the blockers. namesakes is the pending resources that a failed read may be looking for.
+func UnrelatedError(errs []diag.Diagnostic, namesakes []addr.Addr) error {
+	return stop.Refusef("no stage can cure the error above, so nothing more is applied; fix it and run again%s", suggestFirst(namesakes)).With(errs)
+}
+
+// suggestFirst is silent on a value that many resources share, such as a region.
+func suggestFirst(namesakes []addr.Addr) string {
+	const most = 3
+	if len(namesakes) == 0 || len(namesakes) > most {
+		return ""
+	}
+	return fmt.Sprintf(". The read has an argument in common with %s, which is yet to be applied; if that is what it looks for, pass %s",
+		list(namesakes), cmdline.AddressFlags("first", namesakes))
+}
+
+// NamesNothing is a declared prerequisite that is nowhere to be found.
+func NamesNothing(a addr.Addr, nearest string) error {
+	if nearest != "" {
+		return stop.Refusef("-first=%s names nothing in this configuration; the nearest is %s", a, nearest)
+	}
+	return stop.Refusef("-first=%s names nothing in this configuration; check the address", a)
+}
+
+// SettingsGone is a destroy through a provider whose settings cannot be known.
+func SettingsGone(provider graph.Blocker, errs []diag.Diagnostic) error {
+	return stop.Refusef("the destroy can only be planned without refresh, but the settings of %s (%s) come from %s, which is gone. "+
+		"The provider may then reach another server and delete things there. If you are sure of where it connects, pass -refresh=false; "+
+		"if its objects went with %[3]s, remove them with \"tfstage state rm\"", provider.Addr, provider.Place, provider.Sources[0].Addr).With(errs)
+}
+
+// MoveBlocked is pending moves of which one end cannot be planned.
+func MoveBlocked(b graph.Blocker, moves ...graph.Move) error {
+	return &stop.Error{Kind: stop.Refused, Message: func(chdir string) string {
+		text := fmt.Sprintf("%s has a pending move, but cannot be planned while %s (%s) is blocked, and the engine rejects any stage that leaves a move out. "+
+			"Make the move first, then run again:", moves[0].To, b.Addr, b.Place)
+		for _, move := range moves {
+			text += "\n  " + cmdline.Tfstage(chdir, cmdline.Positional("state", "mv", move.From, move.To))
+		}
+		return text
+	}}
+}
+
+// CreateFirstLost is a replacement that inherits create_before_destroy only from a blocked resource.
+func CreateFirstLost(a addr.Addr) error {
+	return stop.Refusef("one apply would create the new %s before deleting the old one, because a resource that depends on it sets create_before_destroy. "+
+		"That resource cannot be planned yet, so a stage would delete first. Set create_before_destroy on %s itself", a, a.Block())
+}
+
+// Protected is an object with prevent_destroy that is to be deleted or replaced.
+func Protected(a addr.Addr, action plan.Action) error {
+	return stop.Refusef("the run would have to %s %s, which has prevent_destroy, so it could never finish; "+
+		"undo the change that brings that about, or lift prevent_destroy", action, a)
+}
+
+// WillFail is a blocked instance that the engine will refuse to plan.
+func WillFail(a addr.Addr, place string) error {
+	return stop.Refusef("the engine will reject %s at %s, where a precondition is false or a replace_triggered_by names a resource with no instance. "+
+		"The run would stop part-way; put that right, then run again", a, place)
+}
+
+// ActionLost is an action that one apply would invoke, and that a stage would drop.
+func ActionLost(lost plan.Invocation) error {
+	return stop.Refusef("one apply would invoke %s for %s, but the stage would drop it for good; "+
+		"keep that resource out of what the blocked keys come from, or stage by hand and use -invoke", lost.Action, lost.Trigger)
+}
+
+// NotTargeted is a change that the user's -target or -exclude leaves out.
+func NotTargeted(c *plan.Change) error {
+	return stop.Refusef("the stage would %s %s, which your -target or -exclude leaves out; widen those flags", c.Action(), c.Addr)
+}
+
+// ActionsDiffer is an instance that a stage would treat otherwise than the full plan.
+func ActionsDiffer(full, stage *plan.Change) error {
+	return stop.Refusef("one apply would %s %s, but the stage would %s it; stage by hand with -target", full.Action(), full.Addr, stage.Action())
+}

@@ -1,0 +1,152 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
+	"tfstage/stage/internal/pending"
+	"tfstage/stage/internal/progress"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/wording"
+	"tfstage/state"
+)
+
+// records reads and writes what runs leave in the store: the journal, and what is pending.
+type records struct {
+	setup
+	tell       listener
+	started    time.Time
+	journaling bool // the run holds the folder's lock
+	warnOnce   *sync.Once
+}
+
+// locked keeps other runs out until release is called, and refuses to go on from a state that was never pushed.
+func (r records) locked(ctx context.Context) (_ records, release func(), err error) {
+	release, err = r.options.Store.Lock(ctx, r.options.LockTimeout)
+	switch r.journaling = err == nil; {
+	case errors.Is(err, state.ErrBusy):
+		return r, func() {}, stop.Refusef("%s", err)
+	case err != nil:
+		release = func() {}
+		r.tell.Warning(wording.NoLock(err))
+	}
+	// A run that applied something has made this check already.
+	if r.engine.HasUnpushedState(ctx, r.lastRun(func(run state.Run) bool { return len(run.Stages) > 0 })) {
+		return r, release, wording.StateUnpushed()
+	}
+	return r, release, nil
+}
+
+// pending returns what earlier runs left undone, with what the note of a saved stage passes on. note may be nil.
+func (r records) pending(ctx context.Context, note *state.SavedStage) (pending.Replacements, *state.DueCommand, error) {
+	kept, err := r.options.Store.Ledger()
+	replacements := pending.New(kept, r.mode.Replace)
+	passesOn := note != nil && (!note.Empty() || !note.Before.Empty())
+	if err != nil || len(kept.Owed) == 0 && !passesOn {
+		return replacements, kept.Command, err
+	}
+	current, err := r.engine.State(ctx)
+	if err != nil {
+		return replacements, kept.Command, err
+	}
+	if passesOn {
+		replacements = replacements.Following(note, current)
+	}
+	return replacements.StillDueIn(current), kept.Command, nil
+}
+
+// predecessor returns the note of the stage that was last saved as out, unless a run has converged since.
+func (r records) predecessor(out string) *state.SavedStage {
+	if out == "" {
+		return nil
+	}
+	note, _ := state.ReadSavedStage(out) // one that cannot be read is about to be overwritten
+	if note == nil || r.lastRun(func(run state.Run) bool { return run.Outcome == string(Converged) }).After(note.Planned) {
+		return nil
+	}
+	return note
+}
+
+// lastRun returns when the latest run that matches was started, or the zero time.
+func (r records) lastRun(matches func(state.Run) bool) time.Time {
+	journal, _ := r.options.Store.History() // a damaged one vouches for nothing, and is reported when it is written
+	for _, run := range slices.Backward(journal.Runs) {
+		if matches(run) {
+			return run.Started
+		}
+	}
+	return time.Time{}
+}
+
+// begin writes down a stage and what it leaves pending before it is applied, in case the run is killed.
+func (r records) begin(soFar progress.Progress, s step.Step) error {
+	// Any other failure to write is told after the stage.
+	if err := r.options.Store.SetLedger(soFar.KeptDuring(s)); err != nil && len(s.Triggers) > 0 {
+		return wording.ReplacementUnrecorded(s.Number, err)
+	}
+	r.journal(append(slices.Clip(soFar.Steps()), s), state.Run{Outcome: "unfinished"})
+	return nil
+}
+
+func (r records) keep(soFar progress.Progress) {
+	if err := r.options.Store.SetLedger(soFar.Kept()); err != nil {
+		r.tell.Warning(wording.PendingFault(err))
+	}
+}
+
+func (r records) end(soFar progress.Progress, result *Result) {
+	r.journal(soFar.Steps(), state.Run{Outcome: string(result.Outcome), Seconds: Seconds(result.Duration), Errors: result.Problems()})
+}
+
+// journal writes the run as it stands. The engine's state is the truth, so a failure is only a warning.
+func (r records) journal(steps []step.Step, run state.Run) {
+	if !r.journaling {
+		return
+	}
+	run.Started, run.Command = r.started, "apply"
+	if r.mode.Destroy {
+		run.Command = "destroy"
+	}
+	for _, s := range steps {
+		run.Stages = append(run.Stages, journalled(s.Record()))
+	}
+	if err := r.options.Store.Record(run); err != nil {
+		r.warnOnce.Do(func() { r.tell.Warning(wording.JournalFault(err)) })
+	}
+}
+
+// journalled returns the part of a stage's record that the journal has room for.
+func journalled(s record.Stage) state.Stage {
+	short := state.Stage{Targets: []string{}, Applied: []state.Change{}, Seconds: s.Seconds}
+	for _, t := range s.Targets {
+		short.Targets = append(short.Targets, t.Addr.String())
+	}
+	for _, c := range s.Changes {
+		if c.Applied {
+			short.Applied = append(short.Applied, state.Change{Address: c.Addr.String(), Action: c.Action, Seconds: c.Seconds})
+		}
+	}
+	return short
+}
+
+func journalDurations(store *state.Store) durations.Table {
+	journal, _ := store.History() // a damaged one has no durations, and is reported when it is written
+	var entries []durations.Entry
+	for _, run := range journal.Runs {
+		for _, s := range run.Stages {
+			for _, c := range s.Applied {
+				if a, err := addr.Parse(c.Address); err == nil {
+					entries = append(entries, durations.Entry{Addr: a, Action: c.Action, Seconds: c.Seconds})
+				}
+			}
+		}
+	}
+	return durations.New(entries)
+}
