@@ -8,6 +8,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"tfstage/internal/cli/ui"
 	"tfstage/internal/model/inputs"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -27,7 +28,8 @@ func explain(ctx context.Context, s *session) (*stage.Result, error) {
 	}
 	result, err := s.orRemotely(ctx, stage.Explain(ctx, s.options))
 	if err == nil && result.Stop == nil {
-		err = s.console.Explain(result, s.format)
+		s.console.StopProgress()
+		err = ui.WriteExplanation(s.console.Out, explanationOf(result), ui.Format(s.format))
 	}
 	return result, err
 }

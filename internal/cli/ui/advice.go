@@ -6,29 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/graph"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
 )
 
-// wait is one source of one blocker, with the advice on it.
+// wait is one prerequisite of one blocker.
 type wait struct {
-	blocker graph.Blocker
-	source  graph.Source
-	advice  record.Advice
-	name    string // of the source, as the text has it
+	record.Prerequisite
+	argument string // of the blocker
+	name     string // of the prerequisite, as the text has it
 }
 
-func waitsOf(o *stage.Outlook, blocker int) []wait {
-	b := o.Blockers[blocker]
-	waits := make([]wait, len(b.Sources))
-	for i, source := range b.Sources {
-		waits[i] = wait{b, source, o.Advice[blocker][i], sourceName(source)}
-	}
-	return waits
+func waitsOf(b record.TracedBlocker) []wait {
+	return mapped(b.Prerequisites, func(p record.Prerequisite) wait { return wait{p, b.Argument, p.Name()} })
 }
 
-// wording is the sentences for one cause. They can name {hop}, {place}, {source} and {block}, which is the source's.
+// wording is the sentences for one cause. They can name {hop}, {place}, {prerequisite} and {block}, which is the prerequisite's.
 type wording struct {
 	why, fix string
 	// inModule says what a downloaded module does with the value, if the cause can lie in one.
@@ -36,25 +28,25 @@ type wording struct {
 }
 
 const (
-	afterApply = "{source}, which is known only after apply."
+	afterApply = "{prerequisite}, which is known only after apply."
 	// Known arguments would only move the read to a time when there is nothing to find.
 	fixRead = "Take the keys from what {block} is given, and not from reading it back. Do not just let the read happen at plan time: " +
 		"it would come too early. If you keep the data source for other values, give it a depends_on for {block}."
 )
 
-var wordings = map[graph.Cause]wording{
-	graph.Try: {
+var wordings = map[record.Cause]wording{
+	record.Try: {
 		why:      "{hop} at {place} has no result while any part of its argument is unknown, and that holds " + afterApply,
 		fix:      "Use lookup(), or a typed variable with optional() attributes, in its place; or keep computed values out of what it is given.",
 		inModule: "passes it through {hop}, where one unknown part makes all of it unknown",
 	},
-	graph.DependsOn: {
+	record.DependsOn: {
 		why: "The {hop} at {place} puts off a data source for as long as {block} has a change pending.",
 		fix: "Move that depends_on to the resources that have to come after {block}, or have them refer to one of its attributes. " +
 			"If the data source looks for what {block} creates, it has to keep its depends_on; then take the keys from somewhere else.",
 		inModule: "puts off a data source with a depends_on",
 	},
-	graph.DataSource: {
+	record.DataSource: {
 		why:      "{hop} at {place} is read only during apply, because it refers to {block}, which has a change pending.",
 		fix:      fixRead,
 		inModule: "gives it to a data source, which then cannot be read before apply",
@@ -64,31 +56,31 @@ var wordings = map[graph.Cause]wording{
 		fix:      fixRead,
 		inModule: "gives it to a data source, whose {hop} puts off the read",
 	},
-	graph.Function: {
+	record.Function: {
 		why:      "{hop} at {place} has no result until all elements are known, and one is " + afterApply,
 		fix:      "Call it on names that are written in the configuration, and look the computed values up by those names afterwards.",
 		inModule: "passes it to {hop}, which needs every element",
 	},
-	graph.Condition: {
+	record.Condition: {
 		why:      "The condition at {place} tests " + afterApply,
 		fix:      "Test a separate true or false variable, which you set yourself, and not the computed value. If the test always holds, leave it out.",
 		inModule: "tests it to decide what to create",
 	},
-	graph.ComputedKey: {
+	record.ComputedKey: {
 		why:      "The keys at {place} are made from " + afterApply,
 		fix:      "Make it a map whose keys are written in the configuration, with the computed values as its values.",
 		inModule: "makes keys of it",
 	},
-	graph.Direct: {
+	record.Direct: {
 		why:      "The instances are decided by " + afterApply,
 		fix:      "Derive them from the same input that {block} is given, and not from its result.",
 		inModule: "decides its instances by it",
 	},
-	graph.Provider: {
+	record.Provider: {
 		why: "The provider's settings come from " + afterApply,
 		fix: "Move what runs on this provider into a configuration of its own, and apply that after the one with {block}.",
 	},
-	graph.Definition: {
+	record.Definition: {
 		why: "{block} defines this kind, and the provider cannot plan it before the server has the definition.",
 		fix: "Move {block} into a configuration of its own, and apply that before this one.",
 	},
@@ -104,7 +96,7 @@ var wordings = map[graph.Cause]wording{
 		why: "{block} is declared to come first.",
 		fix: "If something reads it, refer to it there, or give that block a depends_on for it.",
 	},
-	graph.File: {
+	record.File: {
 		why: "{block} writes the file during apply, but it is read at plan time.",
 		fix: "Use the content attribute of {block}, or read the file with a local_file data source that has a depends_on for it.",
 	},
@@ -127,23 +119,23 @@ var otherArgument = wording{
 }
 
 func (w wait) wording() wording {
-	cause := w.source.Spread().Spread
-	if cause == graph.Direct && !slices.Contains([]string{"count", "for_each", "enabled"}, w.blocker.Argument) {
+	cause := w.Cause.Kind
+	if cause == record.Direct && !slices.Contains([]string{"count", "for_each", "enabled"}, w.argument) {
 		return otherArgument
 	}
 	return wordings[cause]
 }
 
 func (w wait) filled(text string) string {
-	spread, block := w.source.Spread(), withoutKeys(w.source.Addr.String())
-	return strings.NewReplacer("{hop}", withoutKeys(spread.Name), "{place}", spread.Place.String(), "{source}", w.name, "{block}", block).Replace(text)
+	block := withoutKeys(w.Addr.String())
+	return strings.NewReplacer("{hop}", withoutKeys(w.Cause.Name), "{place}", w.Cause.Place.String(), "{prerequisite}", w.name, "{block}", block).Replace(text)
 }
 
 func (w wait) why() string {
-	a, words := w.advice, w.wording()
+	a, words := w.Advice, w.wording()
 	switch {
-	case w.source.Fallback:
-		return w.filled("It was found by reference: the blocked expression leads to {source}, but what is unknown there was not traced.")
+	case w.ByReference:
+		return w.filled("It was found by reference: the blocked expression leads to {prerequisite}, but what is unknown there was not traced.")
 	case a.ByInput && words.inModule != "":
 		return fmt.Sprintf("The input %s at %s comes from %s The module %s.", a.Edit.Input, a.Edit.Place, w.filled(afterApply), w.filled(words.inModule))
 	case a.Downloaded != "" && words.inModule != "":
@@ -153,37 +145,37 @@ func (w wait) why() string {
 }
 
 func (w wait) fix() string {
-	a, cause, words := w.advice, w.source.Spread().Spread, w.wording()
+	a, cause, words := w.Advice, w.Cause.Kind, w.wording()
 	var text string
 	switch {
-	case w.source.Fallback:
+	case w.ByReference:
 		return "If it is the cause, derive the instances from values that are written in the configuration."
 	case a.Rewrite == record.DropFunction:
 		text = fmt.Sprintf("Leave out %s(). The result is the same as long as %s.", a.Function, droppedIf[a.Function])
 	case a.Rewrite != 0:
 		text = w.filled(rewriteFixes[a.Rewrite])
-	case a.Downloaded != "" && (cause == graph.DataSource || cause == record.ReadCondition || cause == graph.DependsOn):
+	case a.Downloaded != "" && (cause == record.DataSource || cause == record.ReadCondition || cause == record.DependsOn):
 		return w.filled(fmt.Sprintf("%s takes keys from a read that has to come after {block}, so a known input would only make that read come too early. "+
 			"Use an input of the module that gives those keys directly, or apply it from a configuration of its own.", a.Downloaded))
 	case a.ByInput && words.inModule != "":
 		text = w.inputFix() + w.earlyReadWarning()
 	case a.Downloaded != "" && words.inModule != "":
 		return fmt.Sprintf("The cause is inside %s. Look for a release, a setting or an output of it without that. Until then it needs stages.", a.Downloaded)
-	case cause == graph.ComputedKey && a.UsesKey:
+	case cause == record.ComputedKey && a.UsesKey:
 		text = words.fix + " Then use each.value where the block has each.key."
-	case w.source.Cause == "" && (cause == graph.Condition || cause == graph.Direct || cause == graph.Try):
+	case !w.Untraced && (cause == record.Condition || cause == record.Direct || cause == record.Try):
 		text = w.filled(words.fix) + w.earlyReadWarning()
 	default:
 		text = w.filled(words.fix)
 	}
-	if a.HasObjects && (cause == graph.ComputedKey || a.Rewrite == record.KeyByPosition) {
+	if a.HasObjects && (cause == record.ComputedKey || a.Rewrite == record.KeyByPosition) {
 		text += " This block has objects already: add a moved block for each, or new keys replace them."
 	}
 	return text
 }
 
 func (w wait) inputFix() string {
-	a := w.advice
+	a := w.Advice
 	known := a.Edit.Input + " only values that are known at plan time, for example built from names that you choose."
 	if len(a.OtherInputs) == 0 {
 		return "Give " + known + " Or create that part outside the module."
@@ -198,10 +190,10 @@ func (w wait) inputFix() string {
 }
 
 func (w wait) earlyReadWarning() string {
-	a := w.advice
+	a := w.Advice
 	if a.Reader == "" {
 		return ""
 	}
 	return fmt.Sprintf(" With known values, %s would be read before %s exists, so also add depends_on = [%s] to %s.",
-		a.Reader, withoutKeys(w.source.Addr.String()), cmp.Or(a.ComesAfter, "what passes it in"), a.Edit.Module)
+		a.Reader, withoutKeys(w.Addr.String()), cmp.Or(a.ComesAfter, "what passes it in"), a.Edit.Module)
 }

@@ -64,6 +64,12 @@ func (c *Console) write(toErr bool, text string) {
 	}
 }
 
+// WriteText writes text that has been made safe for a terminal.
+func WriteText(w io.Writer, text string) error {
+	_, err := io.WriteString(w, clean(text, false))
+	return err
+}
+
 func (c *Console) printf(format string, args ...any) {
 	c.write(false, clean(fmt.Sprintf(format, args...), false))
 }

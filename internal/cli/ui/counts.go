@@ -3,11 +3,11 @@ package ui
 import (
 	"fmt"
 
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/runner"
 )
 
-func countsOf(changes []record.Change) (counts runner.Counts) {
+func countsOf(changes []record.Change) (counts plan.Counts) {
 	for _, c := range changes {
 		counts = counts.With(c.Action)
 	}
@@ -22,7 +22,7 @@ var (
 	applyWords = countWords{"%d imported, ", "%d added", ", %d changed", ", %d destroyed", ", %d forgotten", ". Actions: %d invoked"}
 )
 
-func (w countWords) of(c runner.Counts) string {
+func (w countWords) of(c plan.Counts) string {
 	ifAny := func(format string, count int) string {
 		if count == 0 {
 			return ""
@@ -34,7 +34,7 @@ func (w countWords) of(c runner.Counts) string {
 }
 
 // toDo prints counts as the engine's "Plan:" line has them.
-func toDo(c runner.Counts) string { return planWords.of(c) + "." }
+func toDo(c plan.Counts) string { return planWords.of(c) + "." }
 
 // tally prints counts as the engine's closing line has them.
-func tally(c runner.Counts) string { return applyWords.of(c) }
+func tally(c plan.Counts) string { return applyWords.of(c) }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/runner"
 	"tfstage/stage"
 )
 
@@ -17,7 +17,7 @@ func applies(r *stage.Result) []*stage.Stage {
 	return slices.DeleteFunc(slices.Clone(r.Stages), func(s *stage.Stage) bool { return s.Applied == nil })
 }
 
-func total(r *stage.Result) (sum runner.Counts) {
+func total(r *stage.Result) (sum plan.Counts) {
 	for _, s := range applies(r) {
 		sum = sum.Plus(s.Applied.Counts)
 	}
@@ -34,7 +34,7 @@ func closingLine(r *stage.Result, how Invocation) string {
 
 // Finish implements Display.
 func (t *Text) Finish(r *stage.Result, how Invocation) {
-	t.stopBar()
+	t.StopProgress()
 	applying := how.Applies
 	switch {
 	case r.Stop != nil:
@@ -98,10 +98,10 @@ func deletedAndMissing(stages []record.Stage) []addr.Addr {
 	for _, s := range stages {
 		unfinished := map[addr.Addr]bool{}
 		for _, c := range s.Changes {
-			unfinished[c.Addr] = unfinished[c.Addr] || c.Action == "replace" && !c.Applied
+			unfinished[c.Addr] = unfinished[c.Addr] || plan.Action(c.Action) == plan.Replace && !c.Applied
 		}
 		for _, c := range s.Changes {
-			if c.Applied && c.Action == "delete" && unfinished[c.Addr] {
+			if c.Applied && plan.Action(c.Action) == plan.Delete && unfinished[c.Addr] {
 				missing[c.Addr] = true
 			} else if c.Applied {
 				delete(missing, c.Addr)

@@ -3,6 +3,7 @@ package ui
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -10,84 +11,85 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
 )
 
-// Explain prints why a configuration is blocked, if it is.
-func (c *Console) Explain(r *stage.Result, format string) error {
-	o := r.Outlook
-	c.stopBar()
-	if o == nil {
-		o = &stage.Outlook{}
-	}
+// Format is a form of the explanation.
+type Format string
+
+// The formats.
+const (
+	AsText    Format = "text"
+	AsJSON    Format = "json"
+	AsMermaid Format = "mermaid"
+	AsTest    Format = "tftest"
+)
+
+// WriteExplanation writes why a configuration is blocked, if it is.
+func WriteExplanation(w io.Writer, e record.Explanation, format Format) error {
 	switch format {
-	case "json":
-		doc := explainReport(o)
-		doc.EarlyReads = r.EarlyReads
-		return writeJSON(c.Out, doc)
-	case "mermaid":
-		c.printf("%s", explainDiagram(o))
-	case "tftest":
-		if o.Obstacle != "" {
-			return errors.New("staging cannot help, so there are no runs to print: " + o.Obstacle)
+	case AsJSON:
+		return writeJSON(w, explainReport(e))
+	case AsMermaid:
+		return WriteText(w, explainDiagram(e))
+	case AsTest:
+		if e.Obstacle != "" {
+			return errors.New("staging cannot help, so there are no runs to print: " + e.Obstacle)
 		}
-		c.printf("%s", testRuns(o))
-	default:
-		c.printf("%s", explainText(o, r.EarlyReads))
+		return WriteText(w, testRuns(e.Preview.Stages))
 	}
-	return c.failure()
+	return WriteText(w, explainText(e))
 }
 
-func explainText(o *stage.Outlook, reads []record.EarlyRead) string {
-	if len(reads) > 0 {
+func explainText(e record.Explanation) string {
+	if len(e.EarlyReads) > 0 {
 		return "Nothing is blocked, but these are read at plan time, before the run changes what is above them:\n" +
-			listed("  ", reads, func(read record.EarlyRead) string {
+			listed("  ", e.EarlyReads, func(read record.EarlyRead) string {
 				return fmt.Sprintf("%s, below %s", read.Addr, strings.Join(addr.Strings(read.Below), ", "))
 			}) + "A second apply may have more to do. Pass -until-empty, or give each a depends_on.\n"
 	}
-	if len(o.Blockers) == 0 {
+	if len(e.Blockers) == 0 {
 		return "Nothing is blocked: one apply is enough.\n"
 	}
 	var text strings.Builder
-	for _, group := range grouped(o) {
+	for _, group := range grouped(e.Blockers) {
 		text.WriteString(group.text() + "\n")
 	}
-	text.WriteString(expectedStages(o))
-	for _, s := range o.Preview.Stages[:min(len(o.Preview.Stages), 1)] {
+	text.WriteString(expectedStages(e.Preview, e.Obstacle))
+	for _, s := range e.Preview.Stages[:min(len(e.Preview.Stages), 1)] {
 		for _, group := range cautionGroups(s) {
 			fmt.Fprintf(&text, "\nAt stage 1: %s\n%s", group.heading, listed("  ", group.entries, strings.Clone))
 		}
 	}
-	if o.Preview.Unattended != "" {
-		fmt.Fprintf(&text, "\nUnattended, the run is refused: %s.\n", o.Preview.Unattended)
+	if e.Preview.Unattended != "" {
+		fmt.Fprintf(&text, "\nUnattended, the run is refused: %s.\n", e.Preview.Unattended)
 	}
 	return text.String()
 }
 
-func expectedStages(o *stage.Outlook) string {
-	if o.Obstacle != "" {
-		return "Staging cannot help: " + o.Obstacle + ".\n"
+func expectedStages(p record.Preview, obstacle string) string {
+	if obstacle != "" {
+		return "Staging cannot help: " + obstacle + ".\n"
 	}
-	if len(o.Early) == 0 {
+	if len(p.Stages) == 0 {
 		return "Stages expected: 1, planned without refresh.\n"
 	}
-	text := fmt.Sprintf("Stages expected: %d\n", o.Preview.LastStage)
-	for i, s := range o.Preview.Stages {
-		text += fmt.Sprintf("  %s\n%s", stageTitle(i, o), listed("    ", ridersLast(s.Targets), targetInShort))
+	text := fmt.Sprintf("Stages expected: %d\n", p.LastStage)
+	for i, s := range p.Stages {
+		text += fmt.Sprintf("  %s\n%s", stageTitle(i, p), listed("    ", ridersLast(s.Targets), targetInShort))
 	}
-	text += fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(o.Early), o))
-	if times := o.Preview.Times; times != nil && times.Guessed > 0 && times.Measured > 0 {
+	text += fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(p.Stages), p))
+	if times := p.Times; times != nil && times.Guessed > 0 && times.Measured > 0 {
 		text += fmt.Sprintf("  The times are in part a guess: no earlier run tells of %s.\n", plural(times.Guessed, "change"))
 	}
 	return text
 }
 
-func stageTitle(index int, o *stage.Outlook) string {
-	title := fmt.Sprintf("Stage %d", o.Preview.LastStage-len(o.Early)+index)
+func stageTitle(index int, p record.Preview) string {
+	title := fmt.Sprintf("Stage %d", p.LastStage-len(p.Stages)+index)
 	if index > 0 {
 		title += " (forecast)"
 	}
-	if times := o.Preview.Times; times != nil {
+	if times := p.Times; times != nil {
 		title += ", " + about(times.Seconds[index])
 	}
 	return title
@@ -101,13 +103,13 @@ func about(seconds float64) string {
 }
 
 // testRuns returns the early stages as the first run blocks of a test file.
-func testRuns(o *stage.Outlook) string {
-	if len(o.Preview.Stages) == 0 {
+func testRuns(early []record.Stage) string {
+	if len(early) == 0 {
 		return "# Nothing is blocked: a test needs no early runs.\n"
 	}
 	var text strings.Builder
 	text.WriteString("# These runs build what the rest cannot be planned without. Put your own after them.\n")
-	for i, s := range o.Preview.Stages {
+	for i, s := range early {
 		fmt.Fprintf(&text, "\nrun \"stage_%d\" {\n  plan_options {\n    target = [\n", i+1)
 		text.WriteString(strings.Join(slices.Compact(mapped(s.Targets, testTarget)), ""))
 		text.WriteString("    ]\n  }\n}\n")

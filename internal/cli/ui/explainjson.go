@@ -3,10 +3,8 @@ package ui
 import (
 	"slices"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
 )
 
 type explainDocument struct {
@@ -22,54 +20,41 @@ type explainDocument struct {
 
 type explainBlocker struct {
 	record.Blocker
-	Sources []explainSource `json:"sources"`
+	Prerequisites []explainPrerequisite `json:"sources"`
 }
 
-type explainSource struct {
+type explainPrerequisite struct {
 	Address   addr.Addr `json:"address"`
 	Attribute string    `json:"attribute"`
 	record.Place
-	Stage    int          `json:"stage"`
-	Forecast bool         `json:"forecast"`
-	Fallback bool         `json:"fallback"`
-	Path     []explainHop `json:"path"`
-	Spread   explainHop   `json:"spread"`
-	Why      string       `json:"why"`
-	Fix      string       `json:"fix"`
-	Change   record.Edit  `json:"change"`
-}
-
-type explainHop struct {
-	Name string      `json:"name"`
-	Kind graph.Cause `json:"kind,omitempty"`
-	record.Place
+	Stage       int          `json:"stage"`
+	Expected    bool         `json:"forecast"`
+	ByReference bool         `json:"fallback"`
+	Path        []record.Hop `json:"path"`
+	Cause       record.Hop   `json:"spread"`
+	Why         string       `json:"why"`
+	Fix         string       `json:"fix"`
+	Change      record.Edit  `json:"change"`
 }
 
 type explainStage struct {
 	Number   int              `json:"number"`
-	Forecast bool             `json:"forecast"`
+	Expected bool             `json:"forecast"`
 	Targets  []record.Target  `json:"targets"`
-	Cautions []record.Caution `json:"cautions"`
-}
-
-func blockerHeading(b graph.Blocker) record.Blocker {
-	return record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}
+	Warnings []record.Caution `json:"cautions"`
 }
 
 // withLast returns the early stages followed by the last, which has no targets.
 func withLast(early []record.Stage) []record.Stage { return append(slices.Clip(early), record.Stage{}) }
 
-func hopReport(h graph.Hop) explainHop { return explainHop{h.Name, h.Spread, record.Place(h.Place)} }
-
-func sourceReport(w wait) explainSource {
-	s := w.source
-	report := explainSource{
-		Address: s.Addr, Attribute: s.Attribute, Place: record.Place(s.Place), Stage: s.Round, Forecast: s.Doubt != graph.Sure,
-		Fallback: s.Fallback, Path: mapped(s.Path, hopReport), Spread: hopReport(s.Spread()), Why: w.why(), Fix: w.fix(), Change: w.advice.Edit,
+func prerequisiteReport(w wait) explainPrerequisite {
+	report := explainPrerequisite{
+		Address: w.Addr, Attribute: w.Attribute, Place: w.Place, Stage: w.Stage, Expected: w.Expected, ByReference: w.ByReference,
+		Path: append([]record.Hop{}, w.Path...), Cause: w.Cause, Why: w.why(), Fix: w.fix(), Change: w.Advice.Edit,
 	}
-	// A path of references does not show what spreads the unknown value, if anything on it does.
-	if s.Fallback {
-		report.Spread = explainHop{Name: sourceName(s), Place: report.Place}
+	// A path of references does not show what makes the value unknown, if anything on it does.
+	if w.ByReference {
+		report.Cause = record.Hop{Name: w.name, Place: w.Place}
 		for i := range report.Path {
 			report.Path[i].Kind = ""
 		}
@@ -77,15 +62,17 @@ func sourceReport(w wait) explainSource {
 	return report
 }
 
-func explainReport(o *stage.Outlook) explainDocument {
-	doc := explainDocument{FormatVersion: formatVersion, Blocked: len(o.Blockers) > 0, Obstacle: o.Obstacle, Unattended: o.Preview.Unattended, Times: o.Preview.Times, Stages: []explainStage{}}
-	doc.Blockers = make([]explainBlocker, len(o.Blockers))
-	for i, b := range o.Blockers {
-		doc.Blockers[i] = explainBlocker{blockerHeading(b), mapped(waitsOf(o, i), sourceReport)}
+func explainReport(e record.Explanation) explainDocument {
+	doc := explainDocument{
+		FormatVersion: formatVersion, Blocked: len(e.Blockers) > 0, Obstacle: e.Obstacle,
+		Unattended: e.Preview.Unattended, EarlyReads: e.EarlyReads, Times: e.Preview.Times, Stages: []explainStage{},
 	}
-	for i, s := range withLast(o.Preview.Stages) {
+	doc.Blockers = mapped(e.Blockers, func(b record.TracedBlocker) explainBlocker {
+		return explainBlocker{b.Blocker, mapped(waitsOf(b), prerequisiteReport)}
+	})
+	for i, s := range withLast(e.Preview.Stages) {
 		s = s.Filled()
-		if o.Obstacle == "" {
+		if e.Obstacle == "" {
 			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, s.Targets, s.Cautions})
 		}
 	}

@@ -6,21 +6,19 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
 )
 
 // blockerGroup is the instances of one blocked block.
 type blockerGroup struct {
-	heading   record.Blocker
-	instances int
-	sources   []*sourceGroup
+	heading       record.Blocker
+	instances     int
+	prerequisites []*prerequisiteGroup
 }
 
-// sourceGroup is the instances of one block that they wait for in the same way. The first stands for all.
-type sourceGroup struct {
+// prerequisiteGroup is the instances of one block that they wait for in the same way. The first stands for all.
+type prerequisiteGroup struct {
 	wait
 	instances map[addr.Addr]bool
 }
@@ -30,21 +28,21 @@ var instanceKey = regexp.MustCompile(`\[(\d+|\*|"([^"\\]|\\.)*")\]`)
 func withoutKeys(name string) string { return instanceKey.ReplaceAllString(name, "") }
 func withAnyKeys(name string) string { return instanceKey.ReplaceAllString(name, "[*]") }
 
-func grouped(o *stage.Outlook) []*blockerGroup {
+func grouped(blockers []record.TracedBlocker) []*blockerGroup {
 	var groups []*blockerGroup
 	byHeading := map[record.Blocker]*blockerGroup{}
-	for i, b := range o.Blockers {
-		common := blockerHeading(b)
+	for _, b := range blockers {
+		common := b.Blocker
 		common.Address = withAnyKeys(common.Address)
 		group := byHeading[common]
 		if group == nil {
-			group = &blockerGroup{heading: blockerHeading(b)}
+			group = &blockerGroup{heading: b.Blocker}
 			groups, byHeading[common] = append(groups, group), group
 		} else {
 			group.heading = common
 		}
 		group.instances++
-		for _, w := range waitsOf(o, i) {
+		for _, w := range waitsOf(b) {
 			group.add(w)
 		}
 	}
@@ -52,15 +50,16 @@ func grouped(o *stage.Outlook) []*blockerGroup {
 }
 
 func (g *blockerGroup) add(w wait) {
-	i := slices.IndexFunc(g.sources, func(other *sourceGroup) bool {
-		return graph.NodeOf(other.source.Addr) == graph.NodeOf(w.source.Addr) && other.source.Attribute == w.source.Attribute && other.advice.Edit == w.advice.Edit
+	i := slices.IndexFunc(g.prerequisites, func(other *prerequisiteGroup) bool {
+		sameBlock := other.Addr.Module.Path() == w.Addr.Module.Path() && other.Addr.Name == w.Addr.Name
+		return sameBlock && other.Attribute == w.Attribute && other.Advice.Edit == w.Advice.Edit
 	})
 	if i < 0 {
-		g.sources = append(g.sources, &sourceGroup{w, map[addr.Addr]bool{w.source.Addr: true}})
+		g.prerequisites = append(g.prerequisites, &prerequisiteGroup{w, map[addr.Addr]bool{w.Addr: true}})
 		return
 	}
-	group := g.sources[i]
-	group.instances[w.source.Addr] = true
+	group := g.prerequisites[i]
+	group.instances[w.Addr] = true
 	if len(group.instances) == 2 {
 		group.name = withAnyKeys(group.name)
 	}
@@ -71,33 +70,32 @@ func (g *blockerGroup) text() string {
 	if g.instances > 1 {
 		text += fmt.Sprintf(", in %d module instances", g.instances)
 	}
-	text += "\n" + listed("  ", g.sources, func(s *sourceGroup) string { return s.path(g.instances > 1) })
+	text += "\n" + listed("  ", g.prerequisites, func(s *prerequisiteGroup) string { return s.path(g.instances > 1) })
 	shown := map[record.Edit]bool{}
-	for _, s := range g.sources[:min(len(g.sources), maxListed)] {
-		if !shown[s.advice.Edit] {
-			shown[s.advice.Edit] = true
-			text += fmt.Sprintf("  Why: %s\n  Lasting fix: %s\n%s", s.why(), s.fix(), editText(s.advice.Edit))
+	for _, s := range g.prerequisites[:min(len(g.prerequisites), maxListed)] {
+		if !shown[s.Advice.Edit] {
+			shown[s.Advice.Edit] = true
+			text += fmt.Sprintf("  Why: %s\n  Lasting fix: %s\n%s", s.why(), s.fix(), editText(s.Advice.Edit))
 		}
 	}
 	return text
 }
 
-func (g *sourceGroup) path(manyBlocked bool) string {
-	s := g.source
-	text := waitsFor(s.Fallback) + g.name
+func (g *prerequisiteGroup) path(manyBlocked bool) string {
+	text := waitsFor(g.ByReference) + g.name
 	if len(g.instances) > 1 {
 		text += fmt.Sprintf(" (%d instances)", len(g.instances))
 	}
-	if !s.Fallback && s.Doubt != graph.Sure {
+	if !g.ByReference && g.Expected {
 		text += " (forecast)"
 	}
-	for _, hop := range s.Path {
+	for _, hop := range g.Path {
 		if manyBlocked || len(g.instances) > 1 {
 			hop.Name = withAnyKeys(hop.Name)
 		}
 		text += fmt.Sprintf("\n    <- %s (%s)", hop.Name, hop.Place)
 	}
-	return text + fmt.Sprintf("\n    <- %s (%s)", g.name, s.Place)
+	return text + fmt.Sprintf("\n    <- %s (%s)", g.name, g.Place)
 }
 
 func editText(e record.Edit) string {

@@ -6,7 +6,6 @@ import (
 	"unicode"
 
 	"tfstage/internal/model/record"
-	"tfstage/stage"
 )
 
 // Mermaid by default rejects more than 500 edges or 50,000 characters.
@@ -91,37 +90,36 @@ func (d *diagram) stageNode(title string, targets []record.Target) string {
 	return d.node(lines...)
 }
 
-func explainDiagram(o *stage.Outlook) string {
+func explainDiagram(e record.Explanation) string {
 	d := newDiagram(maxDiagramBytes)
 	var stages []string
 	switch {
-	case len(o.Blockers) == 0:
+	case len(e.Blockers) == 0:
 		d.node("Nothing is blocked")
-	case o.Obstacle != "":
-		d.node("Staging cannot help", o.Obstacle)
+	case e.Obstacle != "":
+		d.node("Staging cannot help", e.Obstacle)
 	default:
-		for i, s := range withLast(o.Preview.Stages) {
-			stages = append(stages, d.stageNode(stageTitle(i, o), s.Targets))
+		for i, s := range withLast(e.Preview.Stages) {
+			stages = append(stages, d.stageNode(stageTitle(i, e.Preview), s.Targets))
 			if i > 0 {
 				d.edge(stages[i-1], "==>", stages[i])
 			}
 		}
 	}
-	for index, b := range o.Blockers {
-		blocked := d.node("blocked", blockerName(blockerHeading(b)))
-		for _, w := range waitsOf(o, index) {
-			source := w.source
-			at := d.node(sourceName(source), source.Place.String())
-			if source.Round > 0 && source.Round <= len(stages) {
-				d.edge(stages[source.Round-1], "-.->", at)
+	for _, b := range e.Blockers {
+		blocked := d.node("blocked", blockerName(b.Blocker))
+		for _, w := range waitsOf(b) {
+			at := d.node(w.name, w.Place.String())
+			if w.Stage > 0 && w.Stage <= len(stages) {
+				d.edge(stages[w.Stage-1], "-.->", at)
 			}
-			for i := len(source.Path) - 1; i >= 0; i-- {
-				next := d.node(source.Path[i].Name, source.Path[i].Place.String())
+			for i := len(w.Path) - 1; i >= 0; i-- {
+				next := d.node(w.Path[i].Name, w.Path[i].Place.String())
 				d.edge(at, "-->", next)
 				at = next
 			}
 			d.edge(at, "-->", blocked)
-			d.edge(blocked, "-.-", d.node(w.why(), "Lasting fix at "+w.advice.Edit.String(), w.fix()))
+			d.edge(blocked, "-.-", d.node(w.why(), "Lasting fix at "+w.Advice.Edit.String(), w.fix()))
 		}
 	}
 	return d.String()

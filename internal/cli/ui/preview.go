@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/runner"
 	"tfstage/stage"
 )
 
 // totals is a preview counted, with what the engine planned apart from what tfstage expects.
 type totals struct {
-	planned, forecast runner.Counts
+	planned, forecast plan.Counts
 	patterns, unknown int // blocks whose keys cannot be told; existing objects that cannot be planned
 }
 
@@ -39,7 +39,7 @@ func totalsOf(p record.Preview) (t totals) {
 func totalLines(p record.Preview) []string {
 	t := totalsOf(p)
 	lines := []string{"Plan: " + toDo(t.planned.Plus(t.forecast)), "Planned by the engine: " + toDo(t.planned)}
-	if t.forecast != (runner.Counts{}) {
+	if t.forecast != (plan.Counts{}) {
 		lines = append(lines, "Forecast by tfstage: "+toDo(t.forecast))
 	}
 	if t.patterns > 0 {

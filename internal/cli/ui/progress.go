@@ -10,8 +10,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
-	"tfstage/runner"
 )
 
 // progress is the bar of one apply or, with no steps, a line that says what is happening. Its methods need the Console's lock.
@@ -46,15 +46,15 @@ func newProgress(out io.Writer, label string, width, total int) *progress {
 	}
 }
 
-func (p *progress) note(line runner.Line) {
+func (p *progress) note(line printed.Line) {
 	if !line.Addr.Managed() {
 		return
 	}
 	switch line.Step {
-	case runner.Started:
+	case printed.Started:
 		p.running = append(p.running, line.Addr)
 		p.since[line.Addr], p.finished[line.Addr] = time.Now(), false
-	case runner.Finished:
+	case printed.Finished:
 		p.done, p.finished[line.Addr] = min(p.done+1, p.total), true
 		p.running = slices.DeleteFunc(p.running, func(a addr.Addr) bool { return a == line.Addr })
 	}
@@ -110,14 +110,14 @@ func (p *progress) erase() {
 	}
 }
 
-// startBar draws a bar for total steps until stopBar, if Out is a terminal.
+// startBar draws a bar for total steps until StopProgress, if Out is a terminal.
 func (c *Console) startBar(label string, total int) {
 	if total > 0 {
 		c.start(label, total)
 	}
 }
 
-// startStatus says what is happening until stopBar, if Out is a terminal. A new text keeps the clock running.
+// startStatus says what is happening until StopProgress, if Out is a terminal. A new text keeps the clock running.
 func (c *Console) startStatus(text string) {
 	if !c.onBar(func(p *progress) { p.label = text }) {
 		c.start(text, 0)
@@ -157,7 +157,8 @@ func (c *Console) onBar(change func(*progress)) bool {
 	return shown
 }
 
-func (c *Console) stopBar() {
+// StopProgress takes the bar or the spinner away.
+func (c *Console) StopProgress() {
 	c.onBar(func(p *progress) {
 		close(p.stop)
 		p.erase()

@@ -72,7 +72,7 @@ func (p *Prompter) Variable(ctx context.Context, name, description string, sensi
 }
 
 func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool) (string, error) {
-	p.stopBar()
+	p.StopProgress()
 	fd, read := int(p.In.Fd()), p.readLine
 	if p.Interactive() {
 		// What was typed during an apply is no answer to a plan that had not been shown.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
 
@@ -35,7 +36,7 @@ func proposalOf(run report) string {
 		return fmt.Sprintf("| %d | %s | %d | %d | %d |", s.Number, targetsCell(s), counts[record.ByEngine], counts[record.ByForecast], counts[record.Unknown])
 	})) + "\n")
 	deletions := slices.DeleteFunc(slices.Clone(p.Changes), func(c record.PreviewChange) bool {
-		return !record.Change{Action: cmp.Or(c.Expected, c.Action)}.Destroys()
+		return !plan.Action(cmp.Or(c.Expected, c.Action)).Destroys()
 	})
 	if len(deletions) > 0 {
 		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, mapped(deletions, previewLine)))
@@ -65,7 +66,7 @@ func previewLine(c record.PreviewChange) string {
 		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))
 	case c.Certainty == record.ByForecast:
 		return fmt.Sprintf("- Stage %d: create %s (forecast)", c.Stage, address)
-	case c.Action == "update" || c.Action == "replace":
+	case plan.Action(c.Action) == plan.Update || plan.Action(c.Action) == plan.Replace:
 		return fmt.Sprintf("- Stage %d: %s %s: %s", c.Stage, c.Action, address, escaped(strings.Join(c.Attributes, ", ")))
 	}
 	return fmt.Sprintf("- Stage %d: %s %s", c.Stage, c.Action, address)

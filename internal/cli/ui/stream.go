@@ -10,8 +10,8 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/runner"
 	"tfstage/stage"
 )
 
@@ -44,7 +44,7 @@ type streamEvent struct {
 }
 
 type streamChanges struct {
-	runner.Counts
+	plan.Counts
 	Operation string `json:"operation"`
 }
 

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"tfstage/graph"
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
-	"tfstage/runner"
 	"tfstage/stage"
 )
 
@@ -65,25 +64,25 @@ func (t *Text) Event(event stage.Event) {
 	case stage.Expected:
 		t.upcoming, t.previewed = e.Outlook, true
 	case stage.Proposed:
-		t.stopBar()
-		t.propose(e.Record(), e.Plan)
+		t.StopProgress()
+		t.propose(e.Stage)
 	case stage.Timed:
 		t.onBar(func(p *progress) { p.estimate = e.Estimate })
 	case stage.Applying:
 		t.startBar(barLabel(e.Stage), steps(e.Stage))
 	case stage.Applied:
-		t.stopBar()
+		t.StopProgress()
 		t.applied(e.Stage)
 	}
 }
 
-func (t *Text) output(line runner.Line) {
+func (t *Text) output(line printed.Line) {
 	barred := t.onBar(func(p *progress) { p.note(line) })
 	switch {
 	case line.Stderr || line.Notice && t.Quiet:
 		t.engine(true, line.Text)
 	case t.Quiet:
-	case barred && line.Step == runner.Running: // the bar says what is still running
+	case barred && line.Step == printed.Running: // the bar says what is still running
 	default:
 		t.engine(false, line.Text)
 	}
@@ -108,7 +107,7 @@ func barLabel(s *stage.Stage) string {
 
 // steps returns how many operations an apply will report.
 func steps(s *stage.Stage) int {
-	if c := s.Plan.Counts; c != (runner.Counts{}) {
+	if c := s.Plan.Counts; c != (plan.Counts{}) {
 		return c.Add + c.Change + c.Remove
 	}
 	c := countsOf(s.Record().Changes)
@@ -131,12 +130,13 @@ func (t *Text) introduce() {
 	}
 }
 
-func (t *Text) propose(s record.Stage, planned *runner.Plan) {
+func (t *Text) propose(proposed *stage.Stage) {
+	s, planned := proposed.Record(), proposed.Plan
 	upcoming := t.upcoming
 	t.upcoming = nil
 	if upcoming != nil {
 		t.introduce()
-		t.printf("\n%s", expectedStages(upcoming))
+		t.printf("\n%s", expectedStages(upcoming.Preview, upcoming.Obstacle))
 		t.later(upcoming, planned.Rendering)
 	}
 	switch {
@@ -164,7 +164,7 @@ func (t *Text) propose(s record.Stage, planned *runner.Plan) {
 		t.printf("%s", listed("  ", total[1:], strings.Clone))
 	}
 	if s.Early || s.Number > 1 {
-		t.styled(false, bold, "\n"+standing(s, planned))
+		t.styled(false, bold, "\n"+standing(s, planned.Counts, planned.Rendering))
 	}
 	if s.Early && t.Between {
 		t.printf("Your -between command runs after each early stage.\n")
@@ -178,14 +178,14 @@ func (t *Text) propose(s record.Stage, planned *runner.Plan) {
 }
 
 // standing says which stage this is and what it comes to, for the line above the question.
-func standing(s record.Stage, planned *runner.Plan) string {
+func standing(s record.Stage, tallied plan.Counts, rendering string) string {
 	counts := countsOf(s.Changes)
 	counts.Invoke = len(s.Actions)
 	if len(s.Changes) == 0 {
-		counts = planned.Counts
+		counts = tallied
 	}
 	switch {
-	case !s.Early && counts == runner.Counts{} && planned.Rendering == "":
+	case !s.Early && counts == plan.Counts{} && rendering == "":
 		return fmt.Sprintf("Stage %d of %[1]d.", s.Number) // a saved plan that was not read
 	case !s.Early:
 		return fmt.Sprintf("Stage %d of %[1]d: %s", s.Number, toDo(counts))
@@ -238,8 +238,6 @@ func waitsFor(byReference bool) string {
 	}
 	return "waits for "
 }
-
-func sourceName(s graph.Source) string { return addr.Join(s.Addr.String(), s.Attribute) }
 
 // ridersLast keeps riders from crowding what has to be there out of a list that is cut short.
 func ridersLast(targets []record.Target) []record.Target {
