@@ -56,7 +56,7 @@ func explainText(e record.Explanation) string {
 	}
 	text.WriteString(expectedStages(e.Preview, e.Obstacle))
 	for _, s := range e.Preview.Stages[:min(len(e.Preview.Stages), 1)] {
-		for _, group := range cautionGroups(s) {
+		for _, group := range warningGroups(s) {
 			fmt.Fprintf(&text, "\nAt stage 1: %s\n%s", group.heading, listed("  ", group.entries, strings.Clone))
 		}
 	}
@@ -75,7 +75,7 @@ func expectedStages(p record.Preview, obstacle string) string {
 	}
 	text := fmt.Sprintf("Stages expected: %d\n", p.LastStage)
 	for i, s := range p.Stages {
-		text += fmt.Sprintf("  %s\n%s", stageTitle(i, p), listed("    ", ridersLast(s.Targets), targetInShort))
+		text += fmt.Sprintf("  %s\n%s", stageTitle(i, p), listed("    ", optionalLast(s.Targets), targetInShort))
 	}
 	text += fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(p.Stages), p))
 	if times := p.Times; times != nil && times.Guessed > 0 && times.Measured > 0 {

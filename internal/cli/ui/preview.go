@@ -14,7 +14,7 @@ import (
 
 // totals is a preview counted, with what the engine planned apart from what tfstage expects.
 type totals struct {
-	planned, forecast plan.Counts
+	planned, expected plan.Counts
 	patterns, unknown int // blocks whose keys cannot be told; existing objects that cannot be planned
 }
 
@@ -25,7 +25,7 @@ func totalsOf(p record.Preview) (t totals) {
 			t.planned = t.planned.With(c.Action)
 			continue
 		}
-		t.forecast = t.forecast.With(cmp.Or(c.Expected, c.Action))
+		t.expected = t.expected.With(cmp.Or(c.Expected, c.Action))
 		if c.Certainty == record.Unknown {
 			t.unknown++
 		} else if !c.Addr.Exact() {
@@ -38,9 +38,9 @@ func totalsOf(p record.Preview) (t totals) {
 // totalLines returns the one "Plan:" line of a blocked run, and then what it is made of.
 func totalLines(p record.Preview) []string {
 	t := totalsOf(p)
-	lines := []string{"Plan: " + toDo(t.planned.Plus(t.forecast)), "Planned by the engine: " + toDo(t.planned)}
-	if t.forecast != (plan.Counts{}) {
-		lines = append(lines, "Forecast by tfstage: "+toDo(t.forecast))
+	lines := []string{"Plan: " + toDo(t.planned.Plus(t.expected)), "Planned by the engine: " + toDo(t.planned)}
+	if t.expected != (plan.Counts{}) {
+		lines = append(lines, "Forecast by tfstage: "+toDo(t.expected))
 	}
 	if t.patterns > 0 {
 		lines = append(lines, fmt.Sprintf("The forecast has %s with [*]. Each counts as one, and may be more or none.", plural(t.patterns, "block")))

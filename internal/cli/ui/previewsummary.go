@@ -10,8 +10,8 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// proposalOf returns the Markdown for a blocked plan: all that is proposed, of which nothing has been applied.
-func proposalOf(run report) string {
+// previewSummary returns the Markdown for a blocked plan: all that is proposed, of which nothing has been applied.
+func previewSummary(run report) string {
 	p := *run.Preview
 	var text strings.Builder
 	fmt.Fprintf(&text, "\n## tfstage %s: a proposal in %s\n\n", run.Command, plural(len(p.Stages)+1, "stage"))
@@ -41,8 +41,8 @@ func proposalOf(run report) string {
 	if len(deletions) > 0 {
 		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, mapped(deletions, previewLine)))
 	}
-	if cautions := cautionLines(p.Stages[:1]); len(cautions) > 0 {
-		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(cautionsBudget, cautions))
+	if warnings := warningLines(p.Stages[:1]); len(warnings) > 0 {
+		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(warningsBudget, warnings))
 	}
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n%s", runDiagram(stages, diagramBudget), previewDetails(p, changesBudget))
 	return text.String()

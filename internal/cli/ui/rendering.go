@@ -37,10 +37,10 @@ func sections(rendering string) []section {
 	return found
 }
 
-// sectionsNotIn returns the sections of a whole plan that a stage's plan does not show again.
+// sectionsNotIn returns the sections of a full plan that a stage's plan does not show again.
 // An id can forge a heading, so one that stands twice hides nothing.
-func sectionsNotIn(whole, stage string) []section {
-	all, again := sections(whole), map[string]string{}
+func sectionsNotIn(full, stage string) []section {
+	all, again := sections(full), map[string]string{}
 	times := map[string]int{}
 	for _, s := range all {
 		times[s.heading]++

@@ -25,7 +25,7 @@ type report struct {
 	Seconds       float64           `json:"seconds"`
 	Stages        []record.Stage    `json:"stages"`
 	Preview       *record.Preview   `json:"preview,omitempty"`
-	Owed          []string          `json:"owed_replacements"`
+	Pending       []string          `json:"owed_replacements"`
 	Waiting       []string          `json:"waiting_runs,omitempty"`
 	Earlier       []durations.Entry `json:"earlier_durations,omitempty"`
 
@@ -45,7 +45,7 @@ func mapped[From, To any](from []From, convert func(From) To) []To {
 func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
-		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Owed: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
+		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
 		Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
 	}
 	if r.Outlook != nil && r.Outlook.Preview.LastStage > 1 {

@@ -37,7 +37,7 @@ type streamEvent struct {
 	Preview    *record.Preview    `json:"preview,omitempty"`
 	Outcome    stage.Outcome      `json:"outcome,omitempty"`
 	Resume     string             `json:"resume,omitempty"`
-	Owed       []string           `json:"owed_replacements,omitempty"`
+	Pending    []string           `json:"owed_replacements,omitempty"`
 	Waiting    []string           `json:"waiting_runs,omitempty"`
 	Changes    *streamChanges     `json:"changes,omitempty"`
 	Diagnostic *tfjson.Diagnostic `json:"diagnostic,omitempty"`
@@ -110,7 +110,7 @@ func (s *Stream) Event(event stage.Event) {
 	case stage.Expected:
 		s.send(streamEvent{Type: "tfstage_preview", Message: fmt.Sprintf("%d stages expected", e.Preview.LastStage), Preview: &e.Preview})
 		t := totalsOf(e.Preview)
-		s.total = &streamEvent{Type: "change_summary", Message: totalLines(e.Preview)[0], Changes: &streamChanges{t.planned.Plus(t.forecast), "plan"}}
+		s.total = &streamEvent{Type: "change_summary", Message: totalLines(e.Preview)[0], Changes: &streamChanges{t.planned.Plus(t.expected), "plan"}}
 	case stage.Proposed:
 		s.send(streamEvent{Type: "tfstage_stage_planned", Message: fmt.Sprintf("Stage %d planned", e.Number), Stage: new(e.Record())})
 		for line := range strings.Lines(e.Plan.Rendering) {
@@ -141,7 +141,7 @@ func (s *Stream) applied(applied *stage.Stage) {
 
 // Finish implements Display.
 func (s *Stream) Finish(r *stage.Result, how Invocation) {
-	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Owed: addr.Strings(r.Owed), Waiting: r.WaitingRuns}
+	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns}
 	if r.Outcome != stage.Converged {
 		result.Resume = how.Resume
 	}

@@ -18,7 +18,7 @@ const (
 	tableBudget     = 8_000
 	deletionsBudget = 12_000
 	diagramBudget   = 8_000
-	cautionsBudget  = 8_000
+	warningsBudget  = 8_000
 	changesBudget   = 12_000
 	previewBudget   = 6_000
 )
@@ -66,7 +66,7 @@ func WriteSummary(w io.Writer, r *stage.Result, how Invocation) error {
 
 func summaryOf(run report) string {
 	if !run.applies && run.Preview != nil && run.Message == "" {
-		return proposalOf(run)
+		return previewSummary(run)
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "\n## tfstage %s: %s\n\n%s\n", run.Command, heading(run), within(messageBudget, verdict(run)))
@@ -79,8 +79,8 @@ func summaryOf(run report) string {
 	if len(deletions) > 0 {
 		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
 	}
-	if cautions := cautionLines(run.Stages); len(cautions) > 0 {
-		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(cautionsBudget, cautions))
+	if warnings := warningLines(run.Stages); len(warnings) > 0 {
+		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(warningsBudget, warnings))
 	}
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
 	fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
@@ -114,7 +114,7 @@ func verdict(run report) []string {
 	for _, a := range deletedAndMissing(run.Stages) {
 		lines = append(lines, "- **Deleted, and not created again:** "+code(a.String()))
 	}
-	for _, a := range run.Owed {
+	for _, a := range run.Pending {
 		lines = append(lines, "- Replacement still owed: "+code(a))
 	}
 	for _, address := range run.Waiting {
@@ -169,12 +169,12 @@ func changeLines(stages []record.Stage, applies bool) (deletions, changes []stri
 	return deletions, changes
 }
 
-func cautionLines(stages []record.Stage) []string {
+func warningLines(stages []record.Stage) []string {
 	var lines []string
 	for _, s := range stages {
 		// What comes later stands among the deletions.
 		s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy })
-		for _, group := range cautionGroups(s) {
+		for _, group := range warningGroups(s) {
 			lines = append(lines, fmt.Sprintf("- Stage %d. %s", s.Number, escaped(group.heading)))
 			for _, entry := range group.entries {
 				lines = append(lines, "  - "+escaped(entry))

@@ -144,7 +144,7 @@ func (t *Text) propose(proposed *stage.Stage) {
 		t.introduce()
 		t.printf("\n")
 		t.styled(false, bold, fmt.Sprintf("Stage %d", s.Number))
-		t.printf("  Unblocks:\n%s  Targets:\n%s", listed("    ", s.Blockers, blockerInShort), listed("    ", ridersLast(s.Targets), targetInShort))
+		t.printf("  Unblocks:\n%s  Targets:\n%s", listed("    ", s.Blockers, blockerInShort), listed("    ", optionalLast(s.Targets), targetInShort))
 	case s.Number > 1:
 		t.introduce()
 		t.printf("\n")
@@ -169,8 +169,8 @@ func (t *Text) propose(proposed *stage.Stage) {
 	if s.Early && t.Between {
 		t.printf("Your -between command runs after each early stage.\n")
 	}
-	// Cautions come after the plan, so that they stand next to the question.
-	for _, group := range cautionGroups(s) {
+	// Warnings come after the plan, so that they stand next to the question.
+	for _, group := range warningGroups(s) {
 		t.printf("\n")
 		t.styled(false, group.style, group.heading)
 		t.printf("%s%s", listed("  ", group.entries, strings.Clone), group.footnote)
@@ -239,17 +239,17 @@ func waitsFor(byReference bool) string {
 	return "waits for "
 }
 
-// ridersLast keeps riders from crowding what has to be there out of a list that is cut short.
-func ridersLast(targets []record.Target) []record.Target {
-	var own, riders []record.Target
+// optionalLast keeps optional targets from crowding what has to be there out of a list that is cut short.
+func optionalLast(targets []record.Target) []record.Target {
+	var own, optional []record.Target
 	for _, t := range targets {
 		if t.Reason == record.Eager {
-			riders = append(riders, t)
+			optional = append(optional, t)
 		} else {
 			own = append(own, t)
 		}
 	}
-	return append(own, riders...)
+	return append(own, optional...)
 }
 
 func targetInShort(t record.Target) string {

@@ -8,14 +8,14 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// cautionGroup is the cautions of one kind, in words.
-type cautionGroup struct {
+// warningGroup is the warnings of one kind, in words.
+type warningGroup struct {
 	style, heading string
 	entries        []string
 	footnote       string
 }
 
-var cautionHeadings = []struct {
+var warningHeadings = []struct {
 	kind           record.CautionKind
 	style, heading string
 }{
@@ -29,15 +29,15 @@ var cautionHeadings = []struct {
 	{record.MayDestroy, yellow, "A later early stage deletes these if their keys turn out to change. Unattended, it then needs -allow-early-destroy:"},
 }
 
-func cautionGroups(s record.Stage) []cautionGroup {
-	var groups []cautionGroup
-	for _, h := range cautionHeadings {
-		if cautions := s.CautionsOf(h.kind); len(cautions) > 0 {
-			groups = append(groups, cautionGroup{style: h.style, heading: h.heading, entries: mapped(cautions, cautionText)})
+func warningGroups(s record.Stage) []warningGroup {
+	var groups []warningGroup
+	for _, h := range warningHeadings {
+		if warnings := s.CautionsOf(h.kind); len(warnings) > 0 {
+			groups = append(groups, warningGroup{style: h.style, heading: h.heading, entries: mapped(warnings, warningText)})
 		}
 	}
 	if len(s.CautionsOf(record.Unrefreshed)) > 0 {
-		groups = append(groups, cautionGroup{
+		groups = append(groups, warningGroup{
 			style:    yellow,
 			heading:  "This destroy was planned without refresh (-refresh=false), because refreshing is blocked by:",
 			entries:  mapped(s.Blockers, blockerName),
@@ -47,7 +47,7 @@ func cautionGroups(s record.Stage) []cautionGroup {
 	return groups
 }
 
-func cautionText(c record.Caution) string {
+func warningText(c record.Caution) string {
 	text := strings.TrimSpace(c.Action + " " + c.Addr.String())
 	switch {
 	case c.Kind == record.ChangedFile:
