@@ -4,6 +4,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -40,10 +41,10 @@ type invocation struct {
 
 // Main runs tfstage with the process's arguments and returns its exit code.
 func Main(args []string) int {
-	inv := &invocation{console: &ui.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, calledAs: args[0]}
+	inv := &invocation{console: &ui.Console{Streams: ui.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}}, calledAs: args[0]}
 	inv.splitGlobal(args[1:])
 	if err := inv.dispatch(); err != nil {
-		inv.console.Errorf("tfstage: %s\n", err)
+		inv.console.Tell(fmt.Sprintf("tfstage: %s\n", err))
 		return exitFailed
 	}
 	return inv.exit

@@ -8,6 +8,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"tfstage/internal/cli/ui"
 	"tfstage/runner"
 	"tfstage/state"
 )
@@ -76,5 +77,5 @@ func (inv *invocation) runHistory(*urfave.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; the engine's state is not affected, and the file can be removed", err)
 	}
-	return inv.console.History(journal, inv.flags.Bool("json", false))
+	return ui.WriteHistory(inv.console.Out, journal, inv.flags.Bool("json", false))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -29,9 +30,9 @@ func (inv *invocation) runImport(path string, words []string) error {
 	}
 	to, err := addr.Parse(words[len(words)-2])
 	if err == nil && inv.isBlocked(path, printed.String()) {
-		inv.console.Errorf("\ntfstage: the import failed because another block cannot be planned yet. Add this to the configuration, and run\n"+
+		inv.console.Tell(fmt.Sprintf("\ntfstage: the import failed because another block cannot be planned yet. Add this to the configuration, and run\n"+
 			"\"%s\", which stages it:\n\nimport {\n  to = %s\n  id = %s\n}\n",
-			inv.commandLine("apply", nil), to, hclwrite.TokensForValue(cty.StringVal(words[len(words)-1])).Bytes())
+			inv.commandLine("apply", nil), to, hclwrite.TokensForValue(cty.StringVal(words[len(words)-1])).Bytes()))
 	}
 	return nil
 }

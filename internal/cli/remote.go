@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"tfstage/internal/model/diag"
@@ -25,7 +26,7 @@ func (s *session) runRemotely(ctx context.Context) (*stage.Result, error) {
 		return nil, errors.New("this backend runs plans remotely and cannot save them, which -check and explain need; nothing was changed. " +
 			"Use the service's own policy checks, or switch the workspace to local execution")
 	}
-	s.console.Errorf("tfstage: this backend runs plans remotely, so the engine's own %s takes over.\n", s.command)
+	s.console.Tell(fmt.Sprintf("tfstage: this backend runs plans remotely, so the engine's own %s takes over.\n", s.command))
 	code, found, err := s.engine.Attend(ctx, s.command, s.console.In, s.console.Out, s.console.Err)
 	if err != nil {
 		return nil, err
@@ -43,7 +44,7 @@ func (s *session) runRemotely(ctx context.Context) (*stage.Result, error) {
 	switch outlook := stage.ExplainErrors(ctx, s.options, diag.Errors(found)).Outlook; {
 	case outlook == nil:
 	case s.destroys():
-		s.console.Errorf("\ntfstage: refreshing is blocked. To destroy without it, run the same command with -refresh=false.\n")
+		s.console.Tell("\ntfstage: refreshing is blocked. To destroy without it, run the same command with -refresh=false.\n")
 	case len(outlook.Early) > 0:
 		s.adviseTargets(outlook.Early[0])
 	}
@@ -59,10 +60,10 @@ func (s *session) adviseTargets(stageOne []stage.Target) {
 	if !s.applies {
 		flags = flags.Without("json")
 	}
-	s.console.Errorf("\ntfstage: the plan is blocked, and this backend cannot be staged for you. Run this, then your command again:\n  %s\n",
-		s.commandLine("apply", append(flags, targets...)))
+	s.console.Tell(fmt.Sprintf("\ntfstage: the plan is blocked, and this backend cannot be staged for you. Run this, then your command again:\n  %s\n",
+		s.commandLine("apply", append(flags, targets...))))
 	// Only an apply that got as far as planning shows that the workspace takes applies.
 	if !s.applies {
-		s.console.Errorf("A workspace with a VCS connection refuses that. There, give one run this in the workspace's variable TF_CLI_ARGS_plan:\n  %s\n", targets)
+		s.console.Tell(fmt.Sprintf("A workspace with a VCS connection refuses that. There, give one run this in the workspace's variable TF_CLI_ARGS_plan:\n  %s\n", targets))
 	}
 }

@@ -136,7 +136,7 @@ func (s *session) startEngine(interrupt, force <-chan struct{}) (*runner.Engine,
 		config.Flags = s.flags.Without("json")
 	}
 	if s.settings.Bool("verbose") {
-		config.Trace = func(command string) { s.console.Errorf("+ %s\n", command) }
+		config.Trace = func(command string) { s.console.Tell(fmt.Sprintf("+ %s\n", command)) }
 	}
 	return runner.New(config)
 }

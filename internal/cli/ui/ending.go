@@ -32,35 +32,36 @@ func closingLine(r *stage.Result, how Invocation) string {
 	return "Apply complete! Resources: " + tally(total(r)) + "."
 }
 
-// Finish implements Display.
-func (t *Text) Finish(r *stage.Result, how Invocation) {
-	t.StopProgress()
-	applying := how.Applies
+// endingPage says how a run ended, what is left to do, and how to go on.
+func endingPage(r *stage.Result, how Invocation) (p page) {
 	switch {
 	case r.Stop != nil:
-		t.diagnostics(r.Stop.Diagnostics, false)
-		t.Errorf("\n")
-		t.styled(true, red, "tfstage: "+r.Stop.Message)
-		if applying {
-			t.Errorf("\n%s", kept(r))
+		p = append(diagnosticsPage(r.Stop.Diagnostics, false), plain("\n").onStderr(true), styled(red, "tfstage: "+r.Stop.Message).onStderr(true))
+		if how.Applies {
+			p = append(p, plain("\n"+kept(r)).onStderr(true))
 		}
+	case how.Command == "plan" && r.Outcome == stage.Incomplete:
+		partial := fmt.Sprintf("This plan is partial: only stage %d can be applied as it stands. The rest is planned again after it.", r.Stages[0].Number)
+		p = page{plain("\n"), styled(yellow, partial), plain(planEnding(r, how))}
 	case how.Command == "plan":
-		t.planned(r, how)
-	case applying && r.Outcome == stage.Incomplete:
-		t.printf("\n")
-		t.styled(false, yellow, "More stages remain: the configuration is only partly applied.")
-	case applying:
-		t.complete(r, how)
+		p = page{plain(planEnding(r, how))}
+	case how.Applies && r.Outcome == stage.Incomplete:
+		p = page{plain("\n"), styled(yellow, "More stages remain: the configuration is only partly applied.")}
+	case how.Applies:
+		p = completePage(r, how)
 	}
-	if len(r.Owed) > 0 && (applying || r.Stop != nil) {
-		t.Errorf("\nThese replacements are still owed; the next run in this folder makes them:\n%s", listed("  ", r.Owed, addr.Addr.String))
+	if len(r.Owed) > 0 && (how.Applies || r.Stop != nil) {
+		text := "\nThese replacements are still owed; the next run in this folder makes them:\n" + listed("  ", r.Owed, addr.Addr.String)
+		p = append(p, plain(text).onStderr(true))
 	}
 	if len(r.WaitingRuns) > 0 {
-		t.Errorf("\nThese remote runs are left waiting, or are still running. Discard any that is not to be applied:\n  %s\n", strings.Join(r.WaitingRuns, "\n  "))
+		text := "\nThese remote runs are left waiting, or are still running. Discard any that is not to be applied:\n  " + strings.Join(r.WaitingRuns, "\n  ")
+		p = append(p, plain(text+"\n").onStderr(true))
 	}
-	if applying && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
-		t.write(r.Stop != nil, clean(nextStep(r, how), false))
+	if how.Applies && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
+		p = append(p, plain(nextStep(r, how)).onStderr(r.Stop != nil))
 	}
+	return p
 }
 
 func nextStep(r *stage.Result, how Invocation) string {
@@ -76,20 +77,19 @@ func nextStep(r *stage.Result, how Invocation) string {
 	return "\n" + when + ", run:\n  " + how.Resume + "\n"
 }
 
-func (t *Text) complete(r *stage.Result, how Invocation) {
+func completePage(r *stage.Result, how Invocation) page {
 	line, outputs, stages := closingLine(r, how), "", applies(r)
 	if len(stages) > 0 {
 		last := stages[len(stages)-1].Applied
-		outputs = last.Outputs
+		if last.Outputs != "" {
+			outputs = last.Outputs + reset
+		}
 		if len(stages) == 1 && !how.Destroy && last.Summary != "" {
 			line = last.Summary
 		}
 	}
 	// The colour starts on the line before, as the engine's does, so that scripts still find this one.
-	t.styled(false, green, "\n"+line)
-	if outputs != "" {
-		t.engine(false, outputs+reset)
-	}
+	return page{styled(green, "\n"+line), fromEngine(outputs)}
 }
 
 // deletedAndMissing returns the objects whose replacement got no further than deleting them.
@@ -140,21 +140,18 @@ func kept(r *stage.Result) string {
 	return text
 }
 
-func (t *Text) planned(r *stage.Result, how Invocation) {
-	if r.Outcome == stage.Incomplete {
-		t.printf("\n")
-		t.styled(false, yellow, fmt.Sprintf("This plan is partial: only stage %d can be applied as it stands. The rest is planned again after it.", r.Stages[0].Number))
-	}
+func planEnding(r *stage.Result, how Invocation) string {
 	switch {
 	case len(r.Stages) == 0:
-		t.printf("\nNo changes. The state is empty, so there is nothing to destroy.\n")
+		return "\nNo changes. The state is empty, so there is nothing to destroy.\n"
 	case how.Out == "":
+		return ""
 	case r.Outcome == stage.Incomplete:
-		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
+		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
 			"Or add -continue, to go on for as long as each stage stays inside this preview.\n", how.Out, how.ApplyOut)
 	case how.HasNote:
-		t.printf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it, for -until-empty. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
+		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it, for -until-empty. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	default:
-		t.printf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
+		return fmt.Sprintf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	}
 }

@@ -1,37 +1,36 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
 	"tfstage/state"
 )
 
-// History prints the journal, oldest run first.
-func (c *Console) History(journal state.Journal, asJSON bool) error {
-	if asJSON {
-		return writeJSON(c.Out, journal)
+// WriteHistory writes the journal, oldest run first.
+func WriteHistory(w io.Writer, journal state.Journal, asJSON bool) error {
+	switch {
+	case asJSON:
+		return writeJSON(w, journal)
+	case len(journal.Runs) == 0:
+		return WriteText(w, "No runs are recorded for this folder and workspace.\n")
 	}
-	if len(journal.Runs) == 0 {
-		c.printf("No runs are recorded for this folder and workspace.\n")
-	}
-	for _, run := range journal.Runs {
-		c.printf("%s  %s  %s  %s  %.1fs\n", run.Started.Local().Format(time.DateTime), run.Command, run.Outcome, plural(len(run.Stages), "stage"), run.Seconds)
-		for i, s := range run.Stages {
-			targets := "everything else"
-			if len(s.Targets) > 0 {
-				targets = strings.Join(s.Targets, ", ")
-			}
-			c.printf("  Stage %d (%.1fs): %s\n%s", i+1, s.Seconds, targets,
-				listed("    ", s.Applied, func(c state.Change) string { return c.Action + " " + c.Address }))
-			if s.Omitted > 0 {
-				c.printf("    %d more entries were not recorded\n", s.Omitted)
-			}
+	return WriteText(w, strings.Join(mapped(journal.Runs, runText), ""))
+}
+
+func runText(run state.Run) string {
+	text := fmt.Sprintf("%s  %s  %s  %s  %.1fs\n", run.Started.Local().Format(time.DateTime), run.Command, run.Outcome, plural(len(run.Stages), "stage"), run.Seconds)
+	for i, s := range run.Stages {
+		text += fmt.Sprintf("  Stage %d (%.1fs): %s\n", i+1, s.Seconds, cmp.Or(strings.Join(s.Targets, ", "), "everything else"))
+		text += listed("    ", s.Applied, func(c state.Change) string { return c.Action + " " + c.Address })
+		if s.Omitted > 0 {
+			text += fmt.Sprintf("    %d more entries were not recorded\n", s.Omitted)
 		}
-		c.printf("%s", listed("  ", run.Errors, func(p state.Problem) string {
-			return strings.TrimSpace(fmt.Sprintf("Error: %s %s", p.Summary, p.Place))
-		}))
 	}
-	return c.failure()
+	return text + listed("  ", run.Errors, func(p state.Problem) string {
+		return strings.TrimSpace(fmt.Sprintf("Error: %s %s", p.Summary, p.Place))
+	})
 }

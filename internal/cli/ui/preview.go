@@ -9,7 +9,6 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
 )
 
 // totals is a preview counted, with what the engine planned apart from what tfstage expects.
@@ -54,16 +53,15 @@ func totalLines(p record.Preview) []string {
 	return lines
 }
 
-// later prints all that comes after the first stage, whose own rendering follows.
-func (t *Text) later(o *stage.Outlook, firstRendering string) {
-	p := o.Preview
+// laterStages returns all that comes after the first stage. sections is the engine's rendering of it.
+func laterStages(p record.Preview, sections []section) (later page) {
 	stageOf := map[addr.Addr]int{}
 	for _, c := range p.Changes {
 		stageOf[c.Addr] = c.Stage
 	}
 	first := p.Stages[0].Number
 	rendered, shown := map[int]string{}, map[addr.Addr]bool{}
-	for _, s := range sectionsNotIn(o.Rendering, firstRendering) {
+	for _, s := range sections {
 		number := stageOf[s.addr]
 		if number <= first {
 			number = p.LastStage
@@ -76,13 +74,13 @@ func (t *Text) later(o *stage.Outlook, firstRendering string) {
 		if rendered[number] == "" && len(unrendered) == 0 {
 			continue
 		}
-		t.printf("\n")
-		t.styled(false, bold, fmt.Sprintf("Later, in stage %d of %d expected:", number, p.LastStage))
+		later = append(later, plain("\n"), styled(bold, fmt.Sprintf("Later, in stage %d of %d expected:", number, p.LastStage)))
 		if rendered[number] != "" {
-			t.engine(false, "\n"+strings.TrimRight(rendered[number], "\n")+"\n"+reset)
+			later = append(later, fromEngine("\n"+strings.TrimRight(rendered[number], "\n")+"\n"+reset))
 		}
-		t.unrendered(unrendered)
+		later = append(later, plain(changeList(unrendered)))
 	}
+	return later
 }
 
 var certaintyHeadings = []struct {
@@ -94,8 +92,8 @@ var certaintyHeadings = []struct {
 	{record.Unknown, "?", "These exist, and cannot be planned yet:"},
 }
 
-// unrendered lists changes in full, since one approval can stand for all of them.
-func (t *Text) unrendered(changes []record.PreviewChange) {
+// changeList lists changes in full, since one approval can stand for all of them.
+func changeList(changes []record.PreviewChange) (text string) {
 	for _, h := range certaintyHeadings {
 		var lines strings.Builder
 		for _, c := range changes {
@@ -104,9 +102,10 @@ func (t *Text) unrendered(changes []record.PreviewChange) {
 			}
 		}
 		if lines.Len() > 0 {
-			t.printf("\n  %s\n%s", h.heading, &lines)
+			text += fmt.Sprintf("\n  %s\n%s", h.heading, &lines)
 		}
 	}
+	return text
 }
 
 func remark(c record.PreviewChange) string {

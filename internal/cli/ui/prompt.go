@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 
@@ -14,7 +15,7 @@ import (
 
 // Prompter asks the loop's questions on the console.
 type Prompter struct {
-	*Console
+	Console     *Console
 	AutoApprove bool
 	Input       bool // false for -input=false
 	Destroy     bool
@@ -24,7 +25,7 @@ type Prompter struct {
 
 // Approve implements stage.Approver.
 func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
-	if err := p.failure(); err != nil {
+	if err := p.Console.failure(); err != nil {
 		return &stage.Stop{Outcome: stage.Interrupted, Message: fmt.Sprintf("stage %d could not be shown (%s), so it was not applied; run again with somewhere for the output to go", s.Number, err)}
 	}
 	if p.AutoApprove || s.Record().Covered {
@@ -72,9 +73,10 @@ func (p *Prompter) Variable(ctx context.Context, name, description string, sensi
 }
 
 func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool) (string, error) {
-	p.StopProgress()
-	fd, read := int(p.In.Fd()), p.readLine
-	if p.Interactive() {
+	p.Console.StopProgress()
+	in := p.Console.In
+	fd, read := int(in.Fd()), func() ([]byte, error) { return readLine(in) }
+	if p.Console.Interactive() {
 		// What was typed during an apply is no answer to a plan that had not been shown.
 		dropTypedAhead(fd)
 		if modes, err := term.GetState(fd); err == nil && secret {
@@ -82,13 +84,12 @@ func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool
 			read = func() ([]byte, error) { return term.ReadPassword(fd) }
 		}
 	}
-	p.printf("\n")
-	p.styled(false, bold, question)
+	p.Console.print(plain("\n"), styled(bold, question))
 	if detail != "" {
-		p.printf("  %s\n", detail)
+		p.Console.print(plain("  " + detail + "\n"))
 	}
-	p.printf("\n  Enter a value: ")
-	defer p.printf("\n")
+	p.Console.print(plain("\n  Enter a value: "))
+	defer p.Console.print(plain("\n"))
 	var line []byte
 	ended := make(chan error, 1)
 	go func() {
@@ -105,10 +106,10 @@ func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool
 }
 
 // readLine reads byte by byte, so that the next answer stays in the input.
-func (p *Prompter) readLine() ([]byte, error) {
+func readLine(in io.Reader) ([]byte, error) {
 	var line []byte
 	for next := make([]byte, 1); ; line = append(line, next[0]) {
-		if _, err := p.In.Read(next); err != nil || next[0] == '\n' {
+		if _, err := in.Read(next); err != nil || next[0] == '\n' {
 			return line, err
 		}
 	}

@@ -21,16 +21,16 @@ const outputsHeading = "Changes to Outputs:"
 func sections(rendering string) []section {
 	var found []section
 	for line := range strings.Lines(withoutTally(rendering)) {
-		plain := strings.TrimRight(diag.Plain(line), "\r\n")
+		bare := strings.TrimRight(diag.Plain(line), "\r\n")
 		// What is forgotten has one space less.
-		subject, isComment := strings.CutPrefix(strings.TrimPrefix(plain, " "), " # ")
+		subject, isComment := strings.CutPrefix(strings.TrimPrefix(bare, " "), " # ")
 		if !isComment {
-			subject, isComment = strings.CutPrefix(plain, " # ")
+			subject, isComment = strings.CutPrefix(bare, " # ")
 		}
-		if a, _, ok := addr.Cut(subject); isComment && ok || plain == outputsHeading {
-			found = append(found, section{heading: plain, addr: a})
+		if a, _, ok := addr.Cut(subject); isComment && ok || bare == outputsHeading {
+			found = append(found, section{heading: bare, addr: a})
 		}
-		if len(found) > 0 && !strings.Contains(plain, "but then encountered a problem") {
+		if len(found) > 0 && !strings.Contains(bare, "but then encountered a problem") {
 			found[len(found)-1].text += line
 		}
 	}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -17,11 +18,11 @@ import (
 
 // Stream is the display for -json: the engine's events, with tfstage's among them.
 type Stream struct {
-	*Console
+	Console *Console
 	Verbose bool
 
 	// waiting holds tfstage's events until the engine's version event has opened the stream.
-	waiting []string
+	waiting page
 	opened  bool
 	// total takes the place of the first stage's change_summary, which readers would take for the whole run's.
 	total *streamEvent
@@ -48,118 +49,113 @@ type streamChanges struct {
 	Operation string `json:"operation"`
 }
 
-func (s *Stream) send(event streamEvent) {
-	event.Module, event.Timestamp = "tfstage.ui", time.Now().Format(diag.EventTime)
-	if event.Level == "" {
-		event.Level = "info"
-	}
-	line, _ := json.Marshal(event) // it holds only strings and numbers
-	s.waiting = append(s.waiting, string(line)+"\n")
-	if s.opened {
-		s.pass("")
-	}
+// streamLine is one of tfstage's events, or what the engine wrote.
+type streamLine struct {
+	span
+	own bool
 }
 
-// pass prints the engine's events, and then any of tfstage's that had to wait.
-func (s *Stream) pass(events string) {
-	s.engine(false, events)
-	for _, line := range s.waiting {
-		s.engine(false, line)
-	}
-	s.waiting, s.opened = nil, true
+func engineLine(text string, stderr bool) streamLine {
+	return streamLine{span: fromEngine(text).onStderr(stderr)}
 }
 
-func (s *Stream) diagnostics(all []diag.Diagnostic) {
-	for _, d := range all {
-		if json.Valid([]byte(d.Raw)) {
-			s.pass(d.Raw)
+func (e streamEvent) line() streamLine {
+	e.Level, e.Module, e.Timestamp = cmp.Or(e.Level, "info"), "tfstage.ui", time.Now().Format(diag.EventTime)
+	text, _ := json.Marshal(e) // it holds only strings and numbers
+	return streamLine{span: plain(string(text) + "\n"), own: true}
+}
+
+// emit prints lines, and holds tfstage's back until the engine has opened the stream.
+func (s *Stream) emit(lines ...streamLine) {
+	for _, line := range lines {
+		if line.own {
+			s.waiting = append(s.waiting, line.span)
 		} else {
-			s.diagnostic(d.Warning, d.Summary, d.Detail)
+			s.Console.print(line.span)
+			s.opened = s.opened || !line.stderr
+		}
+		if s.opened {
+			s.Console.print(s.waiting...)
+			s.waiting = nil
 		}
 	}
-}
-
-func (s *Stream) diagnostic(warning bool, summary, detail string) {
-	level, heading, severity := "error", "Error: ", tfjson.DiagnosticSeverityError
-	if warning {
-		level, heading, severity = "warn", "Warning: ", tfjson.DiagnosticSeverityWarning
-	}
-	s.send(streamEvent{Level: level, Message: heading + summary, Type: "diagnostic", Diagnostic: &tfjson.Diagnostic{Severity: severity, Summary: summary, Detail: detail}})
 }
 
 // Event implements Display.
 func (s *Stream) Event(event stage.Event) {
 	switch e := event.(type) {
 	case stage.Output:
-		if e.Stderr {
-			s.engine(true, e.Text)
-		} else {
-			s.pass(e.Text)
-		}
+		s.emit(engineLine(e.Text, e.Stderr))
 	case stage.Note:
-		s.send(streamEvent{Type: "tfstage_note", Message: e.Text})
+		s.emit(streamEvent{Type: "tfstage_note", Message: e.Text}.line())
 	case stage.Warning:
-		s.diagnostic(true, e.Text, "")
+		s.emit(diagnosticLine(diag.Diagnostic{Warning: true, Summary: e.Text}))
 	case stage.Handled:
-		for _, d := range e.Diagnostics {
+		if s.Verbose {
 			// On the stream these would read as a failure.
-			if s.Verbose {
-				s.engine(true, d.Raw)
-			}
+			s.emit(mapped(e.Diagnostics, func(d diag.Diagnostic) streamLine { return engineLine(d.Raw, true) })...)
 		}
 	case stage.Expected:
-		s.send(streamEvent{Type: "tfstage_preview", Message: fmt.Sprintf("%d stages expected", e.Preview.LastStage), Preview: &e.Preview})
+		s.emit(streamEvent{Type: "tfstage_preview", Message: fmt.Sprintf("%d stages expected", e.Preview.LastStage), Preview: &e.Preview}.line())
 		t := totalsOf(e.Preview)
 		s.total = &streamEvent{Type: "change_summary", Message: totalLines(e.Preview)[0], Changes: &streamChanges{t.planned.Plus(t.expected), "plan"}}
 	case stage.Proposed:
-		s.send(streamEvent{Type: "tfstage_stage_planned", Message: fmt.Sprintf("Stage %d planned", e.Number), Stage: new(e.Record())})
+		s.emit(streamEvent{Type: "tfstage_stage_planned", Message: fmt.Sprintf("Stage %d planned", e.Number), Stage: new(e.Record())}.line())
 		for line := range strings.Lines(e.Plan.Rendering) {
 			if s.total != nil && strings.Contains(line, `"type":"change_summary"`) {
-				s.send(*s.total)
+				s.emit(s.total.line())
 				s.total = nil
 			} else {
-				s.pass(line)
+				s.emit(engineLine(line, false))
 			}
 		}
-		s.diagnostics(e.Plan.Diagnostics)
+		s.emit(mapped(e.Plan.Diagnostics, diagnosticLine)...)
 	case stage.Applied:
-		s.applied(e.Stage)
-	}
-}
-
-func (s *Stream) applied(applied *stage.Stage) {
-	if applied.Applied == nil {
-		return
-	}
-	for _, d := range applied.Applied.Diagnostics {
-		if d.Warning {
-			s.diagnostics([]diag.Diagnostic{d})
+		if applied := e.Stage.Applied; applied != nil {
+			s.emit(mapped(warningsIn(applied.Diagnostics), diagnosticLine)...)
+			s.emit(streamEvent{Type: "tfstage_stage_applied", Message: fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts)), Stage: new(e.Record())}.line())
 		}
 	}
-	s.send(streamEvent{Type: "tfstage_stage_applied", Message: fmt.Sprintf("Stage %d: %s", applied.Number, tally(applied.Applied.Counts)), Stage: new(applied.Record())})
 }
 
 // Finish implements Display.
 func (s *Stream) Finish(r *stage.Result, how Invocation) {
+	s.emit(endingLines(r, how)...)
+	s.Console.print(s.waiting...) // the engine may never have opened the stream
+}
+
+// diagnosticLine returns the engine's own event, if the diagnostic came as one.
+func diagnosticLine(d diag.Diagnostic) streamLine {
+	if json.Valid([]byte(d.Raw)) {
+		return engineLine(d.Raw, false)
+	}
+	level, heading, severity := "error", "Error: ", tfjson.DiagnosticSeverityError
+	if d.Warning {
+		level, heading, severity = "warn", "Warning: ", tfjson.DiagnosticSeverityWarning
+	}
+	diagnostic := &tfjson.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail}
+	return streamEvent{Level: level, Message: heading + d.Summary, Type: "diagnostic", Diagnostic: diagnostic}.line()
+}
+
+func endingLines(r *stage.Result, how Invocation) (lines []streamLine) {
 	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns}
 	if r.Outcome != stage.Converged {
 		result.Resume = how.Resume
 	}
 	if r.Stop != nil {
-		s.diagnostics(r.Stop.Diagnostics)
-		s.diagnostic(false, r.Stop.Message, "")
+		lines = append(mapped(r.Stop.Diagnostics, diagnosticLine), diagnosticLine(diag.Diagnostic{Summary: r.Stop.Message}))
 	}
 	// As in the engine's own stream, the totals and the outputs come last.
-	s.send(result)
+	lines = append(lines, result.line())
 	if r.Outcome == stage.Converged && how.Applies {
 		operation := "apply"
 		if how.Destroy {
 			operation = "destroy"
 		}
-		s.send(streamEvent{Type: "change_summary", Message: closingLine(r, how), Changes: &streamChanges{total(r), operation}})
+		lines = append(lines, streamEvent{Type: "change_summary", Message: closingLine(r, how), Changes: &streamChanges{total(r), operation}}.line())
 		if stages := applies(r); len(stages) > 0 {
-			s.pass(stages[len(stages)-1].Applied.Outputs)
+			lines = append(lines, engineLine(stages[len(stages)-1].Applied.Outputs, false))
 		}
 	}
-	s.pass("")
+	return lines
 }

@@ -1,14 +1,15 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
-	"tfstage/internal/model/record"
 	"tfstage/stage"
 )
 
@@ -35,7 +36,7 @@ type Invocation struct {
 
 // Text is the display for people.
 type Text struct {
-	*Console
+	Console *Console
 	Verbose bool
 	Quiet   bool          // leave out the engine's progress lines
 	Between bool          // the user has a command for after each early stage
@@ -48,44 +49,64 @@ type Text struct {
 
 // Event implements Display.
 func (t *Text) Event(event stage.Event) {
+	console := t.Console
 	switch e := event.(type) {
 	case stage.Output:
-		t.output(e.Line)
+		drawn := console.onProgress(func(p *progress) { p.note(e.Line) })
+		console.print(outputPage(e.Line, t.Quiet, drawn)...)
 	case stage.Note:
-		t.write(t.Quiet, clean("\n"+e.Text+"\n", false))
+		console.print(plain("\n" + e.Text + "\n").onStderr(t.Quiet))
 	case stage.Warning:
-		t.styled(true, yellow, "Warning: "+e.Text)
+		console.print(styled(yellow, "Warning: "+e.Text).onStderr(true))
 	case stage.Handled:
 		if t.Verbose {
-			t.diagnostics(e.Diagnostics, true)
+			console.print(diagnosticsPage(e.Diagnostics, true)...)
 		}
 	case stage.Working:
-		t.startStatus(workingText(e))
+		// A new label keeps the clock running.
+		if !console.onProgress(func(p *progress) { p.label = workingText(e) }) {
+			console.startProgress(workingText(e), 0)
+		}
 	case stage.Expected:
 		t.upcoming, t.previewed = e.Outlook, true
 	case stage.Proposed:
-		t.StopProgress()
-		t.propose(e.Stage)
+		console.StopProgress()
+		view := stageView{
+			Stage: e.Record(), rendering: e.Plan.Rendering, tallied: e.Plan.Counts, diagnostics: e.Plan.Diagnostics,
+			preview: t.upcoming, previewed: t.previewed, between: t.Between,
+		}
+		if !t.introduced && (view.preview != nil || view.staged()) {
+			t.introduced = true
+			console.print(plain("\ntfstage: this configuration takes more than one stage.\nEngine: " + t.Engine() + "\n"))
+		}
+		t.upcoming = nil
+		console.print(view.page()...)
 	case stage.Timed:
-		t.onBar(func(p *progress) { p.estimate = e.Estimate })
+		console.onProgress(func(p *progress) { p.estimate = e.Estimate })
 	case stage.Applying:
-		t.startBar(barLabel(e.Stage), steps(e.Stage))
+		if total := steps(e.Stage); total > 0 {
+			console.startProgress(barLabel(e.Stage), total)
+		}
 	case stage.Applied:
-		t.StopProgress()
-		t.applied(e.Stage)
+		console.StopProgress()
+		console.print(appliedPage(e.Stage)...)
 	}
 }
 
-func (t *Text) output(line printed.Line) {
-	barred := t.onBar(func(p *progress) { p.note(line) })
+// Finish implements Display.
+func (t *Text) Finish(r *stage.Result, how Invocation) {
+	t.Console.StopProgress()
+	t.Console.print(endingPage(r, how)...)
+}
+
+func outputPage(line printed.Line, quiet, hasProgress bool) page {
 	switch {
-	case line.Stderr || line.Notice && t.Quiet:
-		t.engine(true, line.Text)
-	case t.Quiet:
-	case barred && line.Step == printed.Running: // the bar says what is still running
-	default:
-		t.engine(false, line.Text)
+	case line.Stderr || line.Notice && quiet:
+		return page{fromEngine(line.Text).onStderr(true)}
+	case quiet, hasProgress && line.Step == printed.Running: // the bar says what is still running
+		return nil
 	}
+	return page{fromEngine(line.Text)}
 }
 
 func workingText(w stage.Working) string {
@@ -107,159 +128,32 @@ func barLabel(s *stage.Stage) string {
 
 // steps returns how many operations an apply will report.
 func steps(s *stage.Stage) int {
-	if c := s.Plan.Counts; c != (plan.Counts{}) {
-		return c.Add + c.Change + c.Remove
+	c := s.Plan.Counts
+	if c == (plan.Counts{}) {
+		c = countsOf(s.Record().Changes)
 	}
-	c := countsOf(s.Record().Changes)
 	return c.Add + c.Change + c.Remove
 }
 
-func (t *Text) diagnostics(all []diag.Diagnostic, allToErr bool) {
-	for _, d := range all {
-		if d.Raw == "" {
-			d.Raw = "Error: " + d.Summary + "\n"
-		}
-		t.engine(allToErr || !d.Warning, "\n"+strings.TrimRight(d.Raw, "\n")+"\n")
-	}
+// diagnosticsPage puts errors on the error stream, and warnings too if asked.
+func diagnosticsPage(all []diag.Diagnostic, warningsToStderr bool) page {
+	return mapped(all, func(d diag.Diagnostic) span {
+		text := cmp.Or(d.Raw, "Error: "+d.Summary)
+		return fromEngine("\n" + strings.TrimRight(text, "\n") + "\n").onStderr(warningsToStderr || !d.Warning)
+	})
 }
 
-func (t *Text) introduce() {
-	if !t.introduced {
-		t.introduced = true
-		t.printf("\ntfstage: this configuration takes more than one stage.\nEngine: %s\n", t.Engine())
-	}
+func warningsIn(all []diag.Diagnostic) []diag.Diagnostic {
+	return slices.DeleteFunc(slices.Clone(all), func(d diag.Diagnostic) bool { return !d.Warning })
 }
 
-func (t *Text) propose(proposed *stage.Stage) {
-	s, planned := proposed.Record(), proposed.Plan
-	upcoming := t.upcoming
-	t.upcoming = nil
-	if upcoming != nil {
-		t.introduce()
-		t.printf("\n%s", expectedStages(upcoming.Preview, upcoming.Obstacle))
-		t.later(upcoming, planned.Rendering)
-	}
-	switch {
-	case s.Early:
-		t.introduce()
-		t.printf("\n")
-		t.styled(false, bold, fmt.Sprintf("Stage %d", s.Number))
-		t.printf("  Unblocks:\n%s  Targets:\n%s", listed("    ", s.Blockers, blockerInShort), listed("    ", optionalLast(s.Targets), targetInShort))
-	case s.Number > 1:
-		t.introduce()
-		t.printf("\n")
-		t.styled(false, bold, fmt.Sprintf("Stage %d (last)", s.Number))
-	}
-	rendering := planned.Rendering
-	if t.previewed {
-		rendering = withoutTally(rendering)
-	}
-	if rendering != "" {
-		t.engine(false, "\n"+rendering+reset)
-	}
-	t.diagnostics(planned.Diagnostics, false)
-	if upcoming != nil {
-		total := totalLines(upcoming.Preview)
-		t.styled(false, bold, "\n"+total[0])
-		t.printf("%s", listed("  ", total[1:], strings.Clone))
-	}
-	if s.Early || s.Number > 1 {
-		t.styled(false, bold, "\n"+standing(s, planned.Counts, planned.Rendering))
-	}
-	if s.Early && t.Between {
-		t.printf("Your -between command runs after each early stage.\n")
-	}
-	// Warnings come after the plan, so that they stand next to the question.
-	for _, group := range warningGroups(s) {
-		t.printf("\n")
-		t.styled(false, group.style, group.heading)
-		t.printf("%s%s", listed("  ", group.entries, strings.Clone), group.footnote)
-	}
-}
-
-// standing says which stage this is and what it comes to, for the line above the question.
-func standing(s record.Stage, tallied plan.Counts, rendering string) string {
-	counts := countsOf(s.Changes)
-	counts.Invoke = len(s.Actions)
-	if len(s.Changes) == 0 {
-		counts = tallied
-	}
-	switch {
-	case !s.Early && counts == plan.Counts{} && rendering == "":
-		return fmt.Sprintf("Stage %d of %[1]d.", s.Number) // a saved plan that was not read
-	case !s.Early:
-		return fmt.Sprintf("Stage %d of %[1]d: %s", s.Number, toDo(counts))
-	}
-	return fmt.Sprintf("Stage %d of %d expected: %s", s.Number, max(s.Expected, s.Number+1), toDo(counts))
-}
-
-func (t *Text) applied(s *stage.Stage) {
+func appliedPage(s *stage.Stage) page {
 	if s.Applied == nil {
-		return
+		return nil
 	}
-	for _, d := range s.Applied.Diagnostics {
-		if d.Warning {
-			t.diagnostics([]diag.Diagnostic{d}, false)
-		}
-	}
+	p := diagnosticsPage(warningsIn(s.Applied.Diagnostics), false)
 	if s.Early() && !s.Applied.Failed {
-		t.printf("\nStage %d applied: %s.\n", s.Number, tally(s.Applied.Counts))
+		p = append(p, plain(fmt.Sprintf("\nStage %d applied: %s.\n", s.Number, tally(s.Applied.Counts))))
 	}
+	return p
 }
-
-func blockerName(b record.Blocker) string {
-	name := b.Address
-	if b.Argument != "" {
-		name += fmt.Sprintf(" (%s, %s)", b.Argument, b.Place)
-	}
-	if b.Forecast {
-		name += " [forecast]"
-	}
-	return name
-}
-
-func blockerInShort(b record.Blocker) string {
-	text := blockerName(b)
-	if b.WaitsFor != "" {
-		text += "\n      " + waitsFor(b.ByReference) + b.WaitsFor
-	}
-	if b.Through != "" {
-		text += " through " + b.Through
-	}
-	if b.Others > 0 {
-		text += fmt.Sprintf(", and %d more", b.Others)
-	}
-	return text
-}
-
-func waitsFor(byReference bool) string {
-	if byReference {
-		return "may wait for "
-	}
-	return "waits for "
-}
-
-// optionalLast keeps optional targets from crowding what has to be there out of a list that is cut short.
-func optionalLast(targets []record.Target) []record.Target {
-	var own, optional []record.Target
-	for _, t := range targets {
-		if t.Reason == record.Eager {
-			optional = append(optional, t)
-		} else {
-			own = append(own, t)
-		}
-	}
-	return append(own, optional...)
-}
-
-func targetInShort(t record.Target) string {
-	if t.Reason == record.Fallback {
-		t.Why = "the blocked expression refers to it, so it may be needed"
-	}
-	if t.Why != "" {
-		return fmt.Sprintf("%s (%s): %s", t.Addr, t.Reason, t.Why)
-	}
-	return fmt.Sprintf("%s (%s)", t.Addr, t.Reason)
-}
-
-func changeInShort(c record.Change) string { return c.Action + " " + c.Addr.String() }

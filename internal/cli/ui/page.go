@@ -1,0 +1,109 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// page is what is to be printed, in order. Rendering returns one, and only the Console prints it.
+type page []span
+
+// span is a piece of text for one stream.
+type span struct {
+	text     string
+	style    string // makes it a line of its own in that style
+	coloured bool   // it is the engine's, and keeps its colours
+	stderr   bool
+}
+
+const (
+	bold   = "\x1b[1m"
+	red    = "\x1b[1;31m"
+	green  = "\x1b[1;32m"
+	yellow = "\x1b[1;33m"
+	reset  = "\x1b[0m"
+)
+
+func plain(text string) span         { return span{text: text} }
+func styled(style, text string) span { return span{text: text, style: style} }
+func fromEngine(text string) span    { return span{text: text, coloured: true} }
+
+func (s span) onStderr(stderr bool) span {
+	s.stderr = stderr
+	return s
+}
+
+// printable returns the span's text, safe for a terminal.
+func (s span) printable(colour bool) string {
+	text := clean(s.text, colour && s.coloured)
+	switch {
+	case s.style == "":
+		return text
+	case colour:
+		return reset + s.style + text + reset + "\n"
+	}
+	return text + "\n"
+}
+
+// WriteText writes text that has been made safe for a terminal.
+func WriteText(w io.Writer, text string) error {
+	_, err := io.WriteString(w, clean(text, false))
+	return err
+}
+
+var (
+	styleCode = regexp.MustCompile(`^\x1b\[[0-9;]*m`)
+	// These codes can colour text but cannot hide it.
+	harmlessStyle = regexp.MustCompile(`^\x1b\[(0|1|4|3[1-79]|9[0-7])(;(0|1|4|3[1-79]|9[0-7]))*m$`)
+)
+
+// clean spells out control characters, since configuration text and keys can hold any.
+func clean(text string, keepColours bool) string {
+	var safe strings.Builder
+	for {
+		i := strings.IndexFunc(text, func(r rune) bool {
+			return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+		})
+		if i < 0 {
+			return safe.String() + strings.ToValidUTF8(text, "\ufffd")
+		}
+		safe.WriteString(strings.ToValidUTF8(text[:i], "\ufffd"))
+		text = text[i:]
+		skipped := styleCode.FindString(text)
+		if skipped == "" {
+			control := []rune(text[:min(len(text), 4)])[0]
+			skipped = string(control)
+			if !strings.HasPrefix(text, "\r\n") {
+				fmt.Fprintf(&safe, `\u%04x`, control)
+			}
+		} else if keepColours && harmlessStyle.MatchString(skipped) {
+			safe.WriteString(skipped)
+		}
+		text = text[len(skipped):]
+	}
+}
+
+// maxListed is how many entries of a list a person is shown.
+const maxListed = 25
+
+// listed prints the first entries of a list, each on a line after indent.
+func listed[T any](indent string, entries []T, show func(T) string) string {
+	var text strings.Builder
+	for _, entry := range entries[:min(len(entries), maxListed)] {
+		text.WriteString(indent + show(entry) + "\n")
+	}
+	if len(entries) > maxListed {
+		fmt.Fprintf(&text, "%sand %d more\n", indent, len(entries)-maxListed)
+	}
+	return text.String()
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
