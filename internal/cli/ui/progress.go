@@ -14,10 +14,9 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// progress is the bar of one apply or, with no steps, a line that says what is happening. Its methods need the Console's lock.
+// progress is the bar of one apply or, with no steps, a spinner. Its methods need the Console's lock.
 type progress struct {
 	bar         *progressbar.ProgressBar
-	out         io.Writer
 	label       string
 	width       int
 	done, total int
@@ -30,19 +29,21 @@ type progress struct {
 	stop        chan struct{}
 }
 
-const (
-	redrawInterval = 100 * time.Millisecond
-	eraseLine      = "\r\x1b[K"
-)
+const redrawInterval = 100 * time.Millisecond
 
 func newProgress(out io.Writer, label string, width, total int) *progress {
+	// One step more than there are, since a bar that is full can no longer be drawn or erased.
+	length := total*100 + 1
+	if total == 0 {
+		length = -1 // a spinner
+	}
 	return &progress{
-		out: out, label: label, width: width, total: total, started: time.Now(), stop: make(chan struct{}),
+		label: label, width: width, total: total, started: time.Now(), stop: make(chan struct{}),
 		since: map[addr.Addr]time.Time{}, finished: map[addr.Addr]bool{},
-		// One step more than there are, since a bar that is full can no longer be drawn or erased.
-		bar: progressbar.NewOptions(total*100+1,
+		// With no interval of its own, a spinner is drawn only under the Console's lock.
+		bar: progressbar.NewOptions(length,
 			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(min(20, width/4)), progressbar.OptionSetPredictTime(false),
-			progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd()),
+			progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetSpinnerChangeInterval(0)),
 	}
 }
 
@@ -69,16 +70,19 @@ func (p *progress) left() time.Duration {
 }
 
 func (p *progress) draw() {
-	elapsed := time.Since(p.started).Truncate(time.Second)
+	p.bar.Describe(p.description(time.Since(p.started).Truncate(time.Second)))
+	_ = p.bar.Set(p.done * 100) // a closed stream is noticed by the next line printed
+	p.drawn = true
+}
+
+// description fits the terminal, since a line that wraps cannot be erased.
+func (p *progress) description(elapsed time.Duration) string {
+	const spinnerColumns, barColumns, runningColumns = 5, 36, 8
 	if p.total == 0 {
 		text := fmt.Sprintf("%s... %s", p.label, elapsed)
-		_, _ = io.WriteString(p.out, eraseLine+text[:min(len(text), p.width-1)]) // as for the bar below
-		p.drawn = true
-		return
+		return text[:min(len(text), max(p.width-spinnerColumns, 0))]
 	}
 	text := strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", p.label, p.done, p.total, elapsed))
-	// A line that wraps cannot be erased.
-	const barColumns, runningColumns = 36, 8
 	left := p.left()
 	if timed := text + ", " + about(left.Seconds()) + " left"; left >= time.Second && len(timed)+barColumns+runningColumns <= p.width {
 		text = timed
@@ -94,18 +98,12 @@ func (p *progress) draw() {
 		}
 		text += " " + string(name[max(len(name)-room, 0):])
 	}
-	p.bar.Describe(text)
-	_ = p.bar.Set(p.done * 100) // a closed stream is noticed by the next line printed
-	p.drawn = true
+	return text
 }
 
 func (p *progress) erase() {
 	if p != nil && p.drawn {
-		if p.total == 0 {
-			_, _ = io.WriteString(p.out, eraseLine)
-		} else {
-			_ = p.bar.Clear()
-		}
+		_ = p.bar.Clear() // as in draw
 		p.drawn = false
 	}
 }
