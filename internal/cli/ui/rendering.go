@@ -22,12 +22,7 @@ func sections(rendering string) []section {
 	var found []section
 	for line := range strings.Lines(withoutTally(rendering)) {
 		bare := strings.TrimRight(diag.Plain(line), "\r\n")
-		// What is forgotten has one space less.
-		subject, isComment := strings.CutPrefix(strings.TrimPrefix(bare, " "), " # ")
-		if !isComment {
-			subject, isComment = strings.CutPrefix(bare, " # ")
-		}
-		if a, _, ok := addr.Cut(subject); isComment && ok || bare == outputsHeading {
+		if a, ok := headingAddress(bare); ok || bare == outputsHeading {
 			found = append(found, section{heading: bare, addr: a})
 		}
 		if len(found) > 0 && !strings.Contains(bare, "but then encountered a problem") {
@@ -35,6 +30,16 @@ func sections(rendering string) []section {
 		}
 	}
 	return found
+}
+
+// headingAddress returns the instance whose change a line heads. What is forgotten has one space less.
+func headingAddress(line string) (addr.Addr, bool) {
+	if !strings.HasPrefix(line, "  # ") && !strings.HasPrefix(line, " # ") {
+		return addr.Addr{}, false
+	}
+	_, subject, _ := strings.Cut(line, "# ")
+	a, _, ok := addr.Cut(subject)
+	return a, ok
 }
 
 // sectionsNotIn returns the sections of a full plan that a stage's plan does not show again.
