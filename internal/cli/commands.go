@@ -2,11 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
-
-	urfave "github.com/urfave/cli/v2"
 
 	"tfstage/internal/cli/ui"
 	"tfstage/runner"
@@ -23,59 +22,49 @@ func ownVersion() string {
 	return cmp.Or(release, "dev")
 }
 
-// relay runs an engine command that only prints, so that tfstage can add to it.
-func (inv *invocation) relay(path string, args ...string) error {
-	code, err := runner.Relay(path, args, nil, inv.console.Out, inv.console.Err)
-	if code != exitOK {
-		return fmt.Errorf("the engine exited with status %d", code)
+func findEngine(inv Invocation) (string, error) {
+	return runner.Find(inv.Settings.Engine, inv.CalledAs, inv.Chdir)
+}
+
+func openStore(inv Invocation) *state.Store {
+	return state.Open(runner.DataDir(inv.Chdir), runner.Workspace(inv.Chdir), inv.Flags.Value("state"))
+}
+
+// handOver gives the command to the engine.
+func handOver(inv Invocation) (int, error) {
+	path, err := findEngine(inv)
+	if err != nil {
+		return exitFailed, err
 	}
-	return err
+	return runner.HandOver(path, inv.EngineArgs)
 }
 
 // runVersion prints the engine's own lines first, since Terragrunt and others read the first one.
-func (inv *invocation) runVersion(*urfave.Context) error {
-	path, err := inv.findEngine()
+func runVersion(inv Invocation, streams ui.Streams) error {
+	path, err := findEngine(inv)
 	if err == nil {
-		args := slices.Concat([]string{"version"}, inv.flags.Only("json").Words())
-		if inv.chdir != "" {
-			args = slices.Insert(args, 0, "-chdir="+inv.chdir)
+		args := slices.Concat([]string{"version"}, inv.Flags.Only("json").Words())
+		if inv.Chdir != "" {
+			args = slices.Insert(args, 0, "-chdir="+inv.Chdir)
 		}
-		err = inv.relay(path, args...)
+		var code int
+		if code, err = runner.Relay(path, args, nil, streams.Out, streams.Err); code != exitOK {
+			err = fmt.Errorf("the engine exited with status %d", code)
+		}
 	}
-	if !inv.flags.Bool("json", false) {
-		_, _ = fmt.Fprintln(inv.console.Out, "tfstage", ownVersion())
-	}
-	return err
-}
-
-func (inv *invocation) help(app *urfave.App, command string) error {
-	app.Setup()
-	context := urfave.NewContext(app, nil, nil)
-	if command == "" {
-		return urfave.ShowAppHelp(context)
-	}
-	if err := urfave.ShowCommandHelp(context, command); err != nil {
+	if inv.Flags.Bool("json", false) {
 		return err
 	}
-	// Without an engine, tfstage's own help is all there is.
-	if path, err := inv.findEngine(); err == nil && slices.Contains([]string{"apply", "destroy", "plan"}, command) {
-		_, _ = fmt.Fprint(inv.console.Out, "\nTHE ENGINE'S OWN HELP:\n\n")
-		_ = inv.relay(path, command, "-help") // old engines exit 1 after printing it
-	}
-	return nil
+	return errors.Join(err, ui.WriteText(streams.Out, "tfstage "+ownVersion()+"\n"))
 }
 
-func (inv *invocation) store() *state.Store {
-	return state.Open(runner.DataDir(inv.chdir), runner.Workspace(inv.chdir), inv.flags.Value("state"))
-}
-
-func (inv *invocation) runHistory(*urfave.Context) error {
-	if extra := runner.ParseFlags(inv.words, ownFlags()).Without("json", "state", "no-color", "engine"); len(extra) > 0 {
+func runHistory(inv Invocation, streams ui.Streams) error {
+	if extra := inv.words.Without("json", "state", "no-color", "engine"); len(extra) > 0 {
 		return fmt.Errorf("history does not take %s; see \"tfstage history -help\"", extra)
 	}
-	journal, err := inv.store().History()
+	journal, err := openStore(inv).History()
 	if err != nil {
 		return fmt.Errorf("%w; the engine's state is not affected, and the file can be removed", err)
 	}
-	return ui.WriteHistory(inv.console.Out, journal, inv.flags.Bool("json", false))
+	return ui.WriteHistory(streams.Out, journal, inv.Flags.Bool("json", false))
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	urfave "github.com/urfave/cli/v2"
+	"tfstage/internal/cli/ui"
 )
 
 const (
@@ -34,30 +34,29 @@ const bashScript = `_tfstage() {
 complete -o default -F _tfstage tfstage
 `
 
-func (inv *invocation) runCompletion(c *urfave.Context) (err error) {
+func runCompletion(inv Invocation, streams ui.Streams) (err error) {
 	var commands, flags []string
-	for _, command := range c.App.Commands {
+	for _, command := range manual().Commands {
 		commands = append(commands, command.Name)
 	}
-	own := ownFlags()
-	for _, name := range slices.Sorted(maps.Keys(own)) {
-		if own[name] {
+	for _, name := range slices.Sorted(maps.Keys(takesValue)) {
+		if takesValue[name] {
 			name += "="
 		}
 		flags = append(flags, "-"+name)
 	}
 	script := fmt.Sprintf(bashScript, strings.Join(commands, " ")+" "+engineCommands, strings.Join(flags, " ")+" "+engineFlags)
-	switch inv.flags.Value("") {
+	switch inv.Flags.Value("") {
 	case "bash":
 	case "zsh":
 		script = "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n" + script
 	case "fish":
-		script, err = c.App.ToFishCompletion()
+		script, err = manual().ToFishCompletion()
 	default:
 		err = errors.New("name a shell: tfstage completion bash, zsh or fish")
 	}
 	if err == nil {
-		_, err = fmt.Fprint(inv.console.Out, script)
+		_, err = fmt.Fprint(streams.Out, script)
 	}
 	return err
 }

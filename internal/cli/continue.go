@@ -1,79 +1,62 @@
 package cli
 
 import (
-	"os"
 	"slices"
-	"strconv"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/record"
-	"tfstage/runner"
 	"tfstage/state"
 )
 
-// keptFlags returns the flags that the stages after a saved one have to keep.
-// Of the user's commands, it has only those that were typed: one from the environment may hold a secret.
-func (s *session) keptFlags() runner.Flags {
-	kept := s.flags.Only("refresh", "minimal-refresh", "state", "parallelism", "lock", "lock-timeout", "policies")
+// commandLineRecord returns what a saved stage keeps of the command line, for the stages after it.
+// addressesOf gives the addresses of one of the engine's flags, with those in its files.
+func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Addr) record.CommandLine {
+	kept := inv.Flags.Only("refresh", "minimal-refresh", "state", "parallelism", "lock", "lock-timeout", "policies")
 	for _, name := range []string{"target", "exclude", "replace"} {
-		kept = append(kept, runner.AddressFlags(name, s.engine.Addresses(name))...)
+		kept = append(kept, cmdline.AddressFlags(name, addressesOf(name))...)
 	}
-	for _, name := range []string{"strategy", "max-stages", "allow-early-destroy", "until-empty"} {
-		if s.settings.IsSet(name) {
-			kept = append(kept, runner.NewFlag(name, s.settings.String(name)))
+	var typed, others []record.Command
+	for _, f := range flagsOf(&inv.Settings) {
+		if f.keep == never || len(inv.layersOf(f).last()) == 0 {
+			continue
 		}
-	}
-	first, _ := s.first() // a bad one stops the run before anything is saved
-	typed, _ := s.sortedCommands()
-	for _, command := range typed {
-		kept = append(kept, runner.NewFlag(command.Flag, command.Text))
-	}
-	return slices.Concat(kept, runner.AddressFlags("first", first))
-}
-
-func (s *session) sortedCommands() (typed, others []record.Command) {
-	for _, flag := range commandFlags {
-		for _, text := range s.commands(flag) {
-			if has(s.typed(), flag, text) {
-				typed = append(typed, record.Command{Flag: flag, Text: text})
-			} else {
-				others = append(others, record.Command{Flag: flag, Text: text})
+		for _, value := range f.field.get() {
+			if f.keep == ifTyped && !has(inv.typed, f.name, value) {
+				others = append(others, record.Command{Flag: f.name, Text: value})
+				continue
 			}
+			if f.keep == ifTyped {
+				typed = append(typed, record.Command{Flag: f.name, Text: value})
+			}
+			kept = append(kept, cmdline.NewFlag(f.name, value))
 		}
 	}
-	return typed, others
+	return record.CommandLine{Typed: withoutValues(inv.typed).Words(), Kept: kept.Words(), Commands: slices.Concat(typed, others), Unkept: others}
 }
 
-func has(flags runner.Flags, name, value string) bool {
-	return slices.ContainsFunc(flags, func(f runner.Flag) bool { return f.Name == name && f.Value == value })
-}
-
-func (s *session) commandLineRecord() record.CommandLine {
-	typed, others := s.sortedCommands()
-	return record.CommandLine{Typed: withoutValues(s.typed()).Words(), Kept: s.keptFlags().Words(), Commands: slices.Concat(typed, others), Unkept: others}
-}
-
-// readKept finds the flags that an apply takes over from a saved stage.
-func (inv *invocation) readKept(given runner.Flags) {
-	file := given.Value("")
-	if file == "" {
-		return
-	}
-	note, _ := state.ReadSavedStage(runner.Resolve(inv.chdir, file)) // the apply reads it again, and says what is wrong
+// withNote returns inv with the flags that it takes over from a saved stage. What is given now wins over them.
+func (inv Invocation) withNote(note *state.SavedStage) Invocation {
 	if note == nil || note.Review == nil {
-		return
+		return inv
 	}
-	byDefault, _ := strconv.ParseBool(os.Getenv(twin("continue")[0])) // a bad one is reported with the other flags
-	inv.kept, inv.savedStage = runner.ParseFlags(note.Review.Flags, ownFlags()), note.Stage.Number
-	if note.Stage.Early && !slices.Concat(inv.own, given).Bool("continue", byDefault) {
+	inv.kept, inv.savedStage = cmdline.Parse(note.Review.Flags, takesValue), note.Stage.Number
+	if note.Stage.Early && !inv.Settings.Continue {
 		inv.kept = inv.kept.Only("between")
-		return
+	} else {
+		inv.unreviewed = unreviewed(inv.Flags, inv.kept)
 	}
-	inv.unreviewed = unreviewed(given, inv.kept)
+	_, forEngine := splitOwn(inv.kept)
+	inv.Flags = slices.Concat(forEngine, inv.Flags)
+	return inv.withSettings()
+}
+
+func has(flags cmdline.Flags, name, value string) bool {
+	return slices.Contains(valuesOf(flags, name), value)
 }
 
 // unreviewed returns a flag that would make the later stages another run than the reviewed one, or nothing.
-func unreviewed(given, kept runner.Flags) string {
+func unreviewed(given, kept cmdline.Flags) string {
 	for _, name := range []string{"destroy", "refresh-only"} {
 		if given.Bool(name, false) {
 			return name

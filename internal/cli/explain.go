@@ -6,54 +6,45 @@ import (
 	"os"
 	"path/filepath"
 
-	urfave "github.com/urfave/cli/v2"
-
 	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
 	"tfstage/runner"
-	"tfstage/stage"
 )
 
-func (inv *invocation) runExplain(c *urfave.Context) error {
-	return inv.runPlanning(c, planning{rejects: []string{"", "out", "generate-config-out"}, explains: true, work: explain, exitCode: explainExitCode})
-}
-
-func explain(ctx context.Context, s *session) (*stage.Result, error) {
-	if s.format == "tftest" {
-		cleanUp, err := s.startFromNothing(ctx)
-		if err != nil {
-			return nil, err
+// engineForExplain gives the engine an empty local state if the format is a test, since a test starts from nothing.
+func engineForExplain(config runner.Config, format ui.Format) (_ *runner.Engine, closeEngine func(), err error) {
+	config.Flags = config.Flags.Without("json")
+	var folder string
+	if format == ui.AsTest && inputs.KeepsStateLocally(runner.DataDir(config.Chdir)) {
+		if folder, err = os.MkdirTemp("", "tfstage-empty-"); err != nil {
+			return nil, nil, err
 		}
-		defer cleanUp()
+		var file string
+		file, err = filepath.Abs(filepath.Join(folder, "terraform.tfstate"))
+		config.Flags = append(config.Flags.Without("state"), cmdline.NewFlag("state", file))
 	}
-	result, err := s.orRemotely(ctx, stage.Explain(ctx, s.options))
-	if err == nil && result.Stop == nil {
-		s.console.StopProgress()
-		err = ui.WriteExplanation(s.console.Out, explanationOf(result), ui.Format(s.format))
-	}
-	return result, err
-}
-
-// startFromNothing points the engine at an empty state, which is what a test starts from.
-func (s *session) startFromNothing(ctx context.Context) (cleanUp func(), err error) {
-	if !inputs.KeepsStateLocally(runner.DataDir(s.chdir)) {
-		empty, err := s.engine.StateIsEmpty(ctx)
-		if err == nil && !empty {
-			err = errors.New("a test starts from nothing, but this backend's state has objects; select an empty workspace, then run again")
-		}
-		return func() {}, err
-	}
-	folder, err := os.MkdirTemp("", "tfstage-empty-")
+	var engine *runner.Engine
 	if err == nil {
-		folder, err = filepath.Abs(folder)
+		engine, err = runner.New(config)
 	}
-	s.engine.Flags = append(s.engine.Flags.Without("state"), runner.NewFlag("state", filepath.Join(folder, "terraform.tfstate")))
-	return func() { os.RemoveAll(folder) }, err
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(folder))
+	}
+	return engine, func() {
+		engine.Close()
+		os.RemoveAll(folder)
+	}, nil
 }
 
-func explainExitCode(s *session, r *stage.Result) int {
-	if r.Outcome == stage.Incomplete && s.settings.Bool("fail-if-blocked") {
-		return exitMoreStages
+// checkTestState refuses to write a test from a backend's state that has objects, which no flag can set aside.
+func checkTestState(ctx context.Context, inv Invocation, engine *runner.Engine) error {
+	if inv.format() != ui.AsTest || inputs.KeepsStateLocally(runner.DataDir(inv.Chdir)) {
+		return nil
 	}
-	return exitOK
+	empty, err := engine.StateIsEmpty(ctx)
+	if err == nil && !empty {
+		return errors.New("a test starts from nothing, but this backend's state has objects; select an empty workspace, then run again")
+	}
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -18,29 +17,30 @@ import (
 )
 
 // runImport runs the engine's import. If a blocker stops it, it adds the block that does the same in a staged apply.
-func (inv *invocation) runImport(path string, words []string) error {
+func runImport(inv Invocation, streams ui.Streams) (int, error) {
+	path, err := findEngine(inv)
+	if err != nil {
+		return exitFailed, err
+	}
 	var printed strings.Builder
-	var err error
-	inv.exit, err = runner.Relay(path, slices.Concat(inv.global, words), inv.console.In, inv.console.Out, io.MultiWriter(&printed, inv.console.Err))
-	if err != nil || inv.exit == exitOK {
-		return err
+	args := inv.EngineArgs
+	code, err := runner.Relay(path, args, streams.In, streams.Out, io.MultiWriter(&printed, streams.Err))
+	if err != nil || code == exitOK || len(args) < 3 {
+		return code, err
 	}
-	if len(words) < 3 {
-		return nil
+	to, malformed := addr.Parse(args[len(args)-2])
+	if malformed != nil || !isBlocked(inv, streams, path, printed.String()) {
+		return code, nil
 	}
-	to, err := addr.Parse(words[len(words)-2])
-	if err == nil && inv.isBlocked(path, printed.String()) {
-		inv.console.Tell(fmt.Sprintf("\ntfstage: the import failed because another block cannot be planned yet. Add this to the configuration, and run\n"+
-			"\"%s\", which stages it:\n\nimport {\n  to = %s\n  id = %s\n}\n",
-			inv.commandLine("apply", nil), to, hclwrite.TokensForValue(cty.StringVal(words[len(words)-1])).Bytes()))
-	}
-	return nil
+	return code, ui.WriteText(streams.Err, fmt.Sprintf("\ntfstage: the import failed because another block cannot be planned yet. Add this to the configuration, and run\n"+
+		"\"%s\", which stages it:\n\nimport {\n  to = %s\n  id = %s\n}\n",
+		inv.commandLine("apply", nil), to, hclwrite.TokensForValue(cty.StringVal(args[len(args)-1])).Bytes()))
 }
 
 // isBlocked reports whether an engine that has import blocks printed only errors that stages cure.
 // Where that cannot be told, the engine's own words have to do.
-func (inv *invocation) isBlocked(path, printed string) bool {
-	engine, err := runner.New(runner.Config{Path: path, Chdir: inv.chdir})
+func isBlocked(inv Invocation, streams ui.Streams, path, printed string) bool {
+	engine, err := runner.New(runner.Config{Path: path, Chdir: inv.Chdir})
 	if err != nil {
 		return false
 	}
@@ -49,7 +49,7 @@ func (inv *invocation) isBlocked(path, printed string) bool {
 		return false
 	}
 	found, _ := diag.ParseText(printed)
-	display := &ui.Text{Console: inv.console, Quiet: true}
-	options := stage.Options{Engine: engine, Store: inv.store(), Events: display.Event}
+	display := &ui.Text{Console: &ui.Console{Streams: streams}, Quiet: true}
+	options := stage.Options{Engine: engine, Store: openStore(inv), Events: display.Event}
 	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Outlook != nil
 }

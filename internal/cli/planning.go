@@ -2,56 +2,150 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"time"
 
-	urfave "github.com/urfave/cli/v2"
-
+	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/durations"
 	"tfstage/runner"
 	"tfstage/stage"
+	"tfstage/state"
 )
 
-var planOnlyFlags = []string{"out", "detailed-exitcode", "generate-config-out"}
-
-func (inv *invocation) runApply(c *urfave.Context) error {
-	return inv.runPlanning(c, planning{rejects: planOnlyFlags, applies: true, work: apply, exitCode: applyExitCode})
+// ending is how a command that plans has ended.
+type ending struct {
+	result *stage.Result
+	code   int
+	remote bool // the engine ran the command itself, and has given its own account
 }
 
-func (inv *invocation) runDestroy(c *urfave.Context) error {
-	if !inv.namesFolder() {
-		inv.flags = append(runner.ParseFlags([]string{"-destroy"}, nil), inv.flags...)
+// runPlanning is apply, destroy, plan and explain.
+func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
+	if argument := pathOf(inv, ""); argument != "" {
+		note, _ := state.ReadSavedStage(argument) // the apply reads it again, and says what is wrong
+		inv = inv.withNote(note)
+		// Engines before 0.14 take a folder, and later ones say what to do instead.
+		if info, err := os.Stat(argument); err == nil && info.IsDir() && !inv.Settings.hasCheck() && inv.Command != "explain" {
+			return handOver(inv)
+		}
 	}
-	return inv.runPlanning(c, planning{rejects: append([]string{""}, planOnlyFlags...), applies: true, work: apply, exitCode: applyExitCode})
-}
-
-func apply(ctx context.Context, s *session) (*stage.Result, error) {
-	if saved := s.pathOf(""); saved != "" {
-		// The progress bar has to know how much there is to do.
-		s.options.Detailed = s.options.Detailed || s.console.DrawsProgress()
-		return stage.ApplySaved(ctx, s.options, saved), nil
+	// Whatever is selected later, tfstage's records and the user's commands stay with this workspace.
+	if err := os.Setenv("TF_WORKSPACE", runner.Workspace(inv.Chdir)); err != nil {
+		return exitFailed, err
 	}
-	return s.orRemotely(ctx, stage.Apply(ctx, s.options))
-}
-
-func applyExitCode(_ *session, r *stage.Result) int {
-	if r.Outcome == stage.Incomplete {
-		return exitMoreStages
+	// The report may be about to be written over with this run's.
+	timings, err := readTimings(inv.Settings.Timings)
+	if err != nil {
+		return exitFailed, err
 	}
-	return exitOK
-}
-
-func (inv *invocation) runPlan(c *urfave.Context) error {
-	return inv.runPlanning(c, planning{rejects: []string{"", "auto-approve"}, work: plan, exitCode: planExitCode})
-}
-
-func plan(ctx context.Context, s *session) (*stage.Result, error) {
-	return s.orRemotely(ctx, stage.Plan(ctx, s.options, s.pathOf("out")))
-}
-
-func planExitCode(s *session, r *stage.Result) int {
-	switch {
-	case s.flags.Bool("detailed-exitcode", false) && len(r.Stages) > 0 && r.Stages[0].Plan.HasChanges:
-		return exitChanges
-	case r.Outcome == stage.Incomplete && s.flags.Value("out") == "":
-		return exitMoreStages
+	files, err := openRecords(inv.Settings.Report, inv.Settings.Summary)
+	if err != nil {
+		return exitFailed, err
 	}
-	return exitOK
+
+	started := time.Now()
+	console := &ui.Console{Streams: streams, Colour: !inv.Flags.Bool("no-color", false)}
+	ctx, force := watchSignals(console)
+	engine, closeEngine, err := startEngine(inv, runner.Config{Interrupt: ctx.Done(), Force: force}, console)
+	display := newDisplay(inv, console, engine)
+	var end ending
+	if err == nil {
+		options := loopOptions(inv, engine, console)
+		options.Events, options.Timings = display.Event, timings
+		end, err = work(ctx, inv, options, console)
+		closeEngine()
+	}
+	how := describe(inv, end.result, timings)
+	if err != nil {
+		stop := &stage.Stop{Outcome: stage.Failed, Message: err.Error()}
+		end = ending{result: &stage.Result{Outcome: stage.Failed, Stop: stop, Started: started}, code: exitFailed}
+	}
+	// The files come first, since printing can block on a reader that has stopped.
+	err = files.write(end.result, how)
+	if !end.remote {
+		display.Finish(end.result, how)
+	}
+	return end.code, err
+}
+
+// startEngine returns the engine of a command line that is valid, and the function that removes its files.
+func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *runner.Engine, closeEngine func(), err error) {
+	if err := validate(inv); err != nil {
+		return nil, nil, err
+	}
+	if config.Path, err = findEngine(inv); err != nil {
+		return nil, nil, err
+	}
+	config.Chdir, config.Flags = inv.Chdir, inv.Flags
+	if inv.Settings.Verbose {
+		config.Trace = func(command string) { console.Tell("+ " + command + "\n") }
+	}
+	if inv.Command == "explain" {
+		return engineForExplain(config, inv.format())
+	}
+	engine, err := runner.New(config)
+	return engine, engine.Close, err
+}
+
+// newDisplay takes a nil engine if the run did not start.
+func newDisplay(inv Invocation, console *ui.Console, engine *runner.Engine) ui.Display {
+	s, explains := inv.Settings, inv.Command == "explain"
+	if inv.format() == ui.AsJSON && !explains {
+		return &ui.Stream{Console: console, Verbose: s.Verbose}
+	}
+	return &ui.Text{Console: console, Verbose: s.Verbose, Quiet: explains, Between: len(s.Between) > 0, Engine: func() string {
+		version, _ := engine.Version() // a run has it by the time it is staged
+		return fmt.Sprintf("%s (%s)", version, engine.Path)
+	}}
+}
+
+// work runs the loop in the way that the command asks for.
+func work(ctx context.Context, inv Invocation, options stage.Options, console *ui.Console) (ending, error) {
+	var result *stage.Result
+	switch saved := pathOf(inv, ""); {
+	case saved != "":
+		result = stage.ApplySaved(ctx, options, saved)
+		return ending{result: result, code: exitCode(inv, result)}, nil
+	case inv.Command == "explain":
+		if err := checkTestState(ctx, inv, options.Engine); err != nil {
+			return ending{}, err
+		}
+		if result = stage.Explain(ctx, options); result.Stop == nil {
+			console.StopProgress()
+			if err := ui.WriteExplanation(console.Out, explanationOf(result), inv.format()); err != nil {
+				return ending{}, err
+			}
+		}
+	case inv.Command == "plan":
+		result = stage.Plan(ctx, options, pathOf(inv, "out"))
+	default:
+		result = stage.Apply(ctx, options)
+	}
+	if result.Stop != nil && result.Stop.Remote {
+		return runRemotely(ctx, inv, options, console, result.Started)
+	}
+	return ending{result: result, code: exitCode(inv, result)}, nil
+}
+
+// describe returns what the displays need to know of the command line. result is nil if the run failed outside the loop.
+func describe(inv Invocation, result *stage.Result, timings durations.Table) ui.Invocation {
+	how := ui.Invocation{
+		Command: inv.Command, Applies: applies(inv.Command), Destroy: inv.Flags.Bool("destroy", false),
+		Out: inv.Flags.Value("out"), Earlier: timings.Passed(),
+	}
+	if result != nil {
+		_, missing := os.Stat(pathOf(inv, "out") + ".tfstage")
+		how.Resume, how.ApplyOut, how.HasNote = inv.resume(result), inv.applyOut(), missing == nil
+		how.Refused = result.Outcome == stage.Refused && !needsEarlyDestroy(result)
+	}
+	return how
+}
+
+// pathOf returns the file that one of the engine's flags names, as it is reached from here.
+func pathOf(inv Invocation, flag string) string {
+	if inv.Flags.Value(flag) == "" {
+		return ""
+	}
+	return runner.Resolve(inv.Chdir, inv.Flags.Value(flag))
 }

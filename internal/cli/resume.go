@@ -6,82 +6,67 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
-	"tfstage/internal/model/stop"
-	"tfstage/runner"
 	"tfstage/stage"
 )
 
 // resume returns the command that goes on from a result: the user's own, less
-// the replacements that are done, with those that are owed.
-func (inv *invocation) resume(r *stage.Result) string {
-	command, flags := inv.command, inv.typed().Without("replace")
+// the replacements that are done, with those that are pending.
+func (inv Invocation) resume(r *stage.Result) string {
+	command, flags := inv.Command, inv.typed.Without("replace")
 	applied := slices.ContainsFunc(r.Stages, func(s *stage.Stage) bool { return s.Applied != nil })
 	if applied {
 		flags = flags.AfterApply()
 	}
-	if lacksConsent(r) {
-		flags = slices.Concat(flags.Without(""), runner.ParseFlags([]string{"-allow-early-destroy"}, ownFlags()), flags.Only(""))
+	if needsEarlyDestroy(r) {
+		flags = slices.Concat(flags.Without(""), cmdline.Parse([]string{"-allow-early-destroy"}, takesValue), flags.Only(""))
 	}
-	saved := inv.flags.Value("")
-	if saved != "" && lacksConsent(r) && !applied {
+	saved := inv.Flags.Value("")
+	if saved != "" && needsEarlyDestroy(r) && !applied {
 		return inv.commandLine(command, flags)
 	}
 	if saved != "" {
-		command, flags = "plan", nextPlanFlags(runner.ParseFlags(r.Typed, ownFlags()), flags, saved)
+		command, flags = "plan", nextPlanFlags(cmdline.Parse(r.Typed, takesValue), flags, saved)
 	}
 	replace := slices.Concat(r.Replace, r.Owed)
 	slices.SortFunc(replace, addr.Addr.Compare)
-	if inv.destroys() || inv.flags.Bool("refresh-only", false) {
+	if inv.Flags.Bool("destroy", false) || inv.Flags.Bool("refresh-only", false) {
 		replace = nil
 	}
-	return inv.commandLine(command, slices.Concat(flags, runner.AddressFlags("replace", slices.Compact(replace))))
-}
-
-// lacksConsent reports whether a run was refused only for destroying early with nobody there.
-func lacksConsent(r *stage.Result) bool { return stoppedBy(r, stop.EarlyDestroy) }
-
-func stoppedBy(r *stage.Result, cause stop.Cause) bool {
-	return r.Stop != nil && stop.Is(r.Stop, cause)
+	return inv.commandLine(command, slices.Concat(flags, cmdline.AddressFlags("replace", slices.Compact(replace))))
 }
 
 // nextPlanFlags returns the flags of the plan that follows a saved stage: those
 // that it was planned with, and then any others that its apply was given.
-func nextPlanFlags(planned, applied runner.Flags, out string) runner.Flags {
+func nextPlanFlags(planned, applied cmdline.Flags, out string) cmdline.Flags {
 	applied = withoutValues(applied.Without("", "auto-approve", "continue", "backup", "state-out"))
 	flags := planned.Without("out", "replace", "generate-config-out")
 	for _, flag := range applied {
-		repeated := slices.ContainsFunc(flags, func(other runner.Flag) bool { return other.Name == flag.Name && other.Value == flag.Value })
-		if !repeated {
+		if !has(flags, flag.Name, flag.Value) {
 			flags = append(flags, flag)
 		}
 	}
-	return append(flags, runner.NewFlag("out", out))
+	return append(flags, cmdline.NewFlag("out", out))
 }
 
 // withoutValues returns flags with a placeholder for the value of each -var.
-func withoutValues(flags runner.Flags) runner.Flags {
+func withoutValues(flags cmdline.Flags) cmdline.Flags {
 	flags = slices.Clone(flags)
 	for i, flag := range flags {
 		if name, _, named := strings.Cut(flag.Value, "="); flag.Name == "var" && named {
-			flags[i] = runner.NewFlag("var", name+"=<value>")
+			flags[i] = cmdline.NewFlag("var", name+"=<value>")
 		} else if flag.Name == "var" {
-			flags[i] = runner.NewFlag("var", "<value>")
+			flags[i] = cmdline.NewFlag("var", "<value>")
 		}
 	}
 	return flags
 }
 
 // applyOut returns the command that applies the file of -out.
-func (inv *invocation) applyOut() string {
-	kept := inv.typed().Only("engine", "state", "lock", "lock-timeout", "parallelism", "check", "between", "timings")
-	return inv.commandLine("apply", slices.Concat(kept, runner.Positional(inv.flags.Value("out"))))
+func (inv Invocation) applyOut() string {
+	kept := inv.typed.Only("engine", "state", "lock", "lock-timeout", "parallelism", "check", "between", "timings")
+	return inv.commandLine("apply", slices.Concat(kept, cmdline.Positional(inv.Flags.Value("out"))))
 }
 
-// typed returns the flags of the command line alone. Those in the environment will apply again by themselves.
-func (inv *invocation) typed() runner.Flags {
-	return slices.Concat(inv.leading, runner.ParseFlags(inv.words, ownFlags()))
-}
-
-func (inv *invocation) commandLine(command string, flags runner.Flags) string {
-	return cmdline.Tfstage(inv.chdir, append(runner.Positional(command), flags...))
+func (inv Invocation) commandLine(command string, flags cmdline.Flags) string {
+	return cmdline.Tfstage(inv.Chdir, append(cmdline.Positional(command), flags...))
 }

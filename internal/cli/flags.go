@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"strings"
+
+	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/addr"
+)
+
+// Settings is what tfstage's own flags and their variables come to.
+type Settings struct {
+	Engine                   string
+	Strategy                 strategy
+	Format                   ui.Format
+	MaxStages                int
+	First                    []addr.Addr
+	Checks, PreviewChecks    []string
+	Between                  []string // at most one
+	Timings, Report, Summary string
+
+	AllowEarlyDestroy, Continue, UntilEmpty, FailIfBlocked, Verbose bool
+}
+
+type strategy string
+
+const (
+	minimal strategy = "minimal"
+	eager   strategy = "eager"
+	fastest strategy = "fastest"
+)
+
+// flag is one of tfstage's own.
+type flag struct {
+	name    string
+	field   field                 // where its value goes, and its default
+	merge   func(layers) []string // which of its values count; if nil, the last
+	keep    keeping
+	scope   scope
+	heading string
+	usage   string // a word in backquotes names the value
+}
+
+// keeping is when a saved plan keeps a flag for the stages after it.
+type keeping uint8
+
+const (
+	never keeping = iota
+	ifSet
+	ifTyped // for a shell command: one from the environment may hold a secret
+)
+
+// scope is the commands that take a flag.
+type scope uint8
+
+const (
+	planningCommands scope = iota
+	explainOnly
+	allCommands
+)
+
+// Help lists the flags under these headings. It sorts them, so their first letters give the order.
+const (
+	approval = "Approval and policy:"
+	choosing = "Choosing the stages:"
+	running  = "Engine:"
+	output   = "Output:"
+)
+
+// flagsOf is the table of tfstage's flags, bound to the fields of s. Parsing, variables,
+// help, completion and saved plans all go by it. A saved plan lists them in this order.
+func flagsOf(s *Settings) []flag {
+	return []flag{
+		{name: "strategy", field: oneOf(&s.Strategy, minimal, eager, fastest), keep: ifSet, heading: choosing,
+			usage: "apply as little as possible early, create whatever can be planned, or create what shortens the run: `minimal|eager|fastest`"},
+		{name: "max-stages", field: positive(&s.MaxStages, 25), keep: ifSet, heading: choosing,
+			usage: "stop after `N` stages"},
+		{name: "allow-early-destroy", field: toggle(&s.AllowEarlyDestroy), keep: ifSet, heading: approval,
+			usage: "let an early stage delete or replace when nobody is at a terminal to approve it"},
+		{name: "until-empty", field: toggle(&s.UntilEmpty), keep: ifSet, heading: choosing,
+			usage: "plan again after the last stage, and go on while the plan holds something new"},
+		{name: "check", field: shellCommands(&s.Checks), merge: layers.addedUp, keep: ifTyped, heading: approval,
+			usage: "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"},
+		{name: "check-preview", field: shellCommands(&s.PreviewChecks), merge: layers.addedUp, keep: ifTyped, heading: approval,
+			usage: "like -check, but give `COMMAND` the whole preview: before the first stage, and before any with a change that it has not seen"},
+		{name: "between", field: shellCommands(&s.Between), keep: ifTyped, heading: choosing,
+			usage: "run `COMMAND` after each early stage; a non-zero exit stops the run"},
+		{name: "first", field: addresses(&s.First), merge: layers.everyFlag, keep: ifSet, heading: choosing,
+			usage: "apply the pending changes of `ADDR` in the first stage, though no reference shows that they have to be; repeatable"},
+		{name: "continue", field: toggle(&s.Continue), heading: approval,
+			usage: "let one approval, or a saved plan, stand for every stage that stays inside the preview"},
+		{name: "timings", field: text(&s.Timings), heading: choosing,
+			usage: "take the durations of changes from `FILE`, an earlier -report, and not from the journal"},
+		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, scope: allCommands, heading: running,
+			usage: "terraform, tofu or a path to one, as `NAME|PATH`"},
+		{name: "report", field: text(&s.Report), heading: output,
+			usage: "write the run to `FILE` as JSON"},
+		{name: "summary", field: text(&s.Summary), heading: output,
+			usage: "append the run to `FILE` as Markdown"},
+		{name: "verbose", field: toggle(&s.Verbose), heading: output,
+			usage: "show each engine command, and the errors that tfstage handles"},
+		{name: "format", field: oneOf(&s.Format, ui.AsText, ui.AsJSON, ui.AsMermaid, ui.AsTest), scope: explainOnly, heading: output,
+			usage: "print as `text|json|mermaid|tftest`; the last gives the early stages as run blocks for a test file"},
+		{name: "fail-if-blocked", field: toggle(&s.FailIfBlocked), scope: explainOnly, heading: approval,
+			usage: "exit 3 if the configuration takes more than one stage"},
+	}
+}
+
+// variable returns the name of the flag's twin in the environment.
+func (f flag) variable() string {
+	return "TFSTAGE_" + strings.ToUpper(strings.ReplaceAll(f.name, "-", "_"))
+}
+
+func (f flag) takenBy(command string) bool {
+	switch f.scope {
+	case planningCommands:
+		return plans(command)
+	case explainOnly:
+		return command == "explain"
+	}
+	return true
+}
+
+// takesValue has an entry for each of tfstage's flags.
+var takesValue = func() map[string]bool {
+	own := map[string]bool{}
+	for _, f := range flagsOf(new(Settings)) {
+		own[f.name] = f.field.syntax != boolSyntax
+	}
+	return own
+}()

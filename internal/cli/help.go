@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"tfstage/internal/cli/ui"
+	"tfstage/runner"
+)
+
+const exitCodes = `Exit codes: 0 converged; 1 failed, refused, declined or interrupted; 2 only for
+plan -detailed-exitcode; 3 more stages remain.`
+
+// manual describes the commands and flags, for help and completion. It parses nothing.
+func manual() *urfave.App {
+	command := func(name, arguments, usage, description string) *urfave.Command {
+		return &urfave.Command{
+			Name: name, Usage: usage, Flags: manualFlags(name), HideHelp: true,
+			UsageText:   strings.TrimSpace("tfstage [-chdir=DIR] " + name + " [flags] " + arguments),
+			Description: description + "\n\nEvery other flag goes to the engine: -var, -var-file, -target, -replace and so on.",
+		}
+	}
+	return &urfave.App{
+		Name:      "tfstage",
+		Usage:     "terraform apply, in as many stages as it takes",
+		UsageText: "tfstage [-chdir=DIR] [-engine=NAME|PATH] COMMAND [flags]",
+		Description: `When a count or for_each depends on something that does not exist yet, tfstage
+finds the smallest set of resources to apply first, shows it, asks, applies it,
+and plans again until the whole configuration is applied.
+
+Any command not listed below, such as init or output, goes to the engine untouched.
+"tfstage COMMAND -help" shows a command's flags.
+
+` + exitCodes,
+		HideVersion: true, HideHelp: true,
+		Commands: []*urfave.Command{
+			command("apply", "[SAVED-PLAN]", "apply the configuration, in stages if it is blocked",
+				"Each stage is a saved plan that is shown, and applied after \"yes\" or with -auto-approve.\n"+
+					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage;\nwith -continue too, it goes on inside the preview.\n\n"+exitCodes),
+			command("destroy", "", "destroy everything, also from a half-built or half-destroyed state",
+				"A blocked destroy is planned without refresh. Nothing is ever created in order to destroy."),
+			command("plan", "", "show the plan; when blocked, a preview of all stages",
+				"When blocked it exits 3, or 0 with -out, or 2 with -detailed-exitcode.\n"+
+					"For an early stage, -out=FILE also writes FILE.tfstage; keep the two together."),
+			command("explain", "", "say why the plan is blocked, and how to stop needing stages",
+				"Plans once and applies nothing. For each blocker it gives the path back to the\nresource that it waits for, and the lasting fix."),
+			{
+				Name: "history", Usage: "list earlier runs in this folder and workspace", UsageText: "tfstage [-chdir=DIR] history [-json]",
+				Description: "With -json it prints the journal as it is stored.", HideHelp: true,
+			},
+			{
+				Name: "completion", Usage: "print a shell's completion script", UsageText: "tfstage completion bash|zsh|fish",
+				Description: "For example: source <(tfstage completion bash)", HideHelp: true,
+			},
+			{Name: "version", Usage: "print the engine's version, then tfstage's", UsageText: "tfstage version [-json]", HideHelp: true},
+			{Name: "help", Usage: "show this, or a command's flags", UsageText: "tfstage help [COMMAND]", HideHelp: true},
+		},
+	}
+}
+
+func isOwnCommand(name string) bool { return manual().Command(name) != nil }
+
+func manualFlags(command string) (flags []urfave.Flag) {
+	for _, f := range flagsOf(new(Settings)) {
+		twin := []string{f.variable()}
+		switch {
+		case !f.takenBy(command):
+		case f.field.syntax == boolSyntax:
+			flags = append(flags, &urfave.BoolFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, DisableDefaultText: true})
+		case f.field.syntax == intSyntax:
+			flags = append(flags, &urfave.IntFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, DefaultText: f.field.initial})
+		default:
+			flags = append(flags, &urfave.StringFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, Value: f.field.initial})
+		}
+	}
+	return flags
+}
+
+func runHelp(inv Invocation, streams ui.Streams) error {
+	app := manual()
+	app.Writer, app.ErrWriter = streams.Out, streams.Err
+	app.Setup()
+	context := urfave.NewContext(app, nil, nil)
+	if inv.Command == "" {
+		return urfave.ShowAppHelp(context)
+	}
+	if err := urfave.ShowCommandHelp(context, inv.Command); err != nil {
+		return err
+	}
+	path, missing := findEngine(inv)
+	if missing != nil || !plans(inv.Command) || inv.Command == "explain" {
+		return nil // tfstage's own help is all there is
+	}
+	if err := ui.WriteText(streams.Out, "\nTHE ENGINE'S OWN HELP:\n\n"); err != nil {
+		return err
+	}
+	_, err := runner.Relay(path, []string{inv.Command, "-help"}, nil, streams.Out, streams.Err) // old engines exit 1 after printing it
+	return err
+}

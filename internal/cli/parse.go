@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-shellwords"
+
+	"tfstage/internal/model/cmdline"
+)
+
+// Invocation is a parsed command line. Nothing changes one: it is passed by value, and a variant is a new value.
+type Invocation struct {
+	CalledAs string
+	Chdir    string
+	Command  string
+	Help     bool // the command's help is asked for
+	Settings Settings
+	Flags    cmdline.Flags // the engine's, with those of TF_CLI_ARGS
+	// EngineArgs is the engine's command line, for when it runs the command itself.
+	EngineArgs []string
+
+	env   map[string]string
+	own   cmdline.Flags // tfstage's flags, from anywhere on the line and from TF_CLI_ARGS
+	words cmdline.Flags // as typed after the command
+	// typed adds tfstage's flags from before the command. What is in the environment will apply again by itself.
+	typed cmdline.Flags
+	// invalid is the settings that are well formed but cannot be used. They fail the run, so that -report tells of them.
+	invalid error
+
+	kept       cmdline.Flags // from the note of a saved stage
+	savedStage int           // its number
+	unreviewed string        // a flag that does not fit its review
+}
+
+// Parse reads the process's arguments and environment.
+func Parse(args []string, env map[string]string) (Invocation, error) {
+	global, leading, rest := splitGlobal(args[1:])
+	inv := Invocation{CalledAs: args[0], Chdir: global.Value("chdir"), env: env, own: leading}
+	var words []string
+	inv.Command, words, inv.Help = commandIn(global.Without("chdir"), rest)
+	if inv.Help {
+		return inv.withSettings(), nil
+	}
+	if !isOwnCommand(inv.Command) {
+		engine, others := cutEngine(words)
+		if inv.Command != "" {
+			others = slices.Concat([]string{inv.Command}, others)
+		}
+		inv.own, inv.EngineArgs = slices.Concat(leading, engine), slices.Concat(global.Words(), others)
+		return inv.withSettings(), nil
+	}
+
+	fromEnvironment, err := environmentWords(inv.Command, env)
+	if err != nil {
+		return Invocation{}, err
+	}
+	inv.words = cmdline.Parse(words, takesValue)
+	inv.typed = slices.Concat(leading, inv.words)
+	_, forEngine := splitOwn(inv.words)
+	inv.EngineArgs = slices.Concat(global.Words(), []string{inv.Command}, forEngine.Words())
+
+	// The engine takes flags from before the command as if they came right after it.
+	before := cmdline.Parse(global.Without("chdir", "v", "version").Words(), nil)
+	own, given := splitOwn(cmdline.Parse(slices.Concat(fromEnvironment, words), takesValue))
+	inv.own, inv.Flags = slices.Concat(leading, own), slices.Concat(before, given)
+	inv.Help = len(inv.Flags.Only("h", "help")) > 0
+	if plans(inv.Command) && !inv.Help {
+		if err := inv.checkSyntax(); err != nil {
+			return Invocation{}, fmt.Errorf("%w; see \"tfstage %s -help\"", err, inv.Command)
+		}
+		inv.Flags = slices.Concat(inv.impliedFlags(), inv.Flags)
+	}
+	return inv.withSettings(), nil
+}
+
+// splitGlobal sorts the flags before the command into the engine's and tfstage's.
+func splitGlobal(words []string) (global, own cmdline.Flags, rest []string) {
+	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
+		var next cmdline.Flag
+		if parsed := cmdline.Parse(words, takesValue); words[0] != "--" {
+			next = parsed[0]
+		}
+		switch _, isOwn := takesValue[next.Name]; {
+		case next.Name == "chdir":
+			global = append(global, cmdline.NewFlag("chdir", next.Value))
+		case isOwn:
+			own = append(own, next)
+		default:
+			next.Words = words[:1] // the word after it may be the command
+			global = append(global, next)
+		}
+		words = words[len(next.Words):]
+	}
+	return global, own, words
+}
+
+// commandIn returns the command that is meant, and its words.
+func commandIn(global cmdline.Flags, rest []string) (command string, words []string, help bool) {
+	if len(rest) > 0 {
+		command, words = rest[0], rest[1:]
+	}
+	switch {
+	case len(global.Only("v", "version")) > 0:
+		return "version", words, false
+	case command == "" && len(global.Without("h", "help")) == 0, command == "help" && len(words) == 0:
+		return "", nil, true
+	case command == "help" && isOwnCommand(words[0]):
+		return words[0], nil, true
+	case command == "help":
+		return words[0], []string{"-help"}, false
+	}
+	return command, words, false
+}
+
+// cutEngine takes -engine, and nothing else, out of a command of the engine's.
+func cutEngine(words []string) (engine cmdline.Flags, others []string) {
+	for i, word := range words {
+		if strings.HasPrefix(word, "-engine=") || strings.HasPrefix(word, "--engine=") {
+			return cmdline.Parse(words[i:i+1], takesValue), slices.Concat(words[:i], words[i+1:])
+		}
+	}
+	return nil, words
+}
+
+func splitOwn(flags cmdline.Flags) (own, engine cmdline.Flags) {
+	for _, given := range flags {
+		if _, isOwn := takesValue[given.Name]; isOwn {
+			own = append(own, given)
+		} else {
+			engine = append(engine, given)
+		}
+	}
+	return own, engine
+}
+
+// environmentWords returns the flags that TF_CLI_ARGS variables give a command.
+// explain takes those of the apply that it explains, or else those of a plan.
+func environmentWords(command string, env map[string]string) (words []string, err error) {
+	if command == "explain" && env["TF_CLI_ARGS_explain"] == "" {
+		command = "apply"
+		if env["TF_CLI_ARGS_apply"] == "" {
+			command = "plan"
+		}
+		words, err = environmentWords(command, env)
+		// These say what to do with the outcome, which explain does not have.
+		return cmdline.Parse(words, takesValue).Without("", "out", "generate-config-out", "json", "report", "summary").Words(), err
+	}
+	for _, name := range []string{"TF_CLI_ARGS_" + command, "TF_CLI_ARGS"} {
+		parsed, err := shellwords.Parse(env[name])
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot be split into words; check its quotes", name)
+		}
+		words = append(words, parsed...)
+	}
+	return words, nil
+}
+
+// impliedFlags returns the engine's flags that the command or the environment stands for.
+func (inv Invocation) impliedFlags() cmdline.Flags {
+	var words []string
+	if inv.env["NO_COLOR"] != "" && !inv.Flags.Bool("no-color", false) {
+		words = append(words, "-no-color")
+	}
+	if inv.Command == "destroy" {
+		words = append(words, "-destroy")
+	}
+	return cmdline.Parse(words, nil)
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"tfstage/stage"
+)
+
+var planOnlyFlags = []string{"out", "detailed-exitcode", "generate-config-out"}
+
+// rejected has, for each command that plans, the engine's flags that it does not take. "" is an argument.
+var rejected = map[string][]string{
+	"apply":   planOnlyFlags,
+	"destroy": append([]string{""}, planOnlyFlags...),
+	"plan":    {"", "auto-approve"},
+	"explain": {"", "out", "generate-config-out"},
+}
+
+func plans(command string) bool { return rejected[command] != nil }
+
+func applies(command string) bool { return command == "apply" || command == "destroy" }
+
+// validate rejects what the engine would. It never sees these flags where the user put them.
+func validate(inv Invocation) error {
+	flags, positional := inv.Flags, inv.Flags.Only("")
+	switch extra := slices.Concat(flags.Only(rejected[inv.Command]...), positional[min(len(positional), 1):]); {
+	case len(extra) > 0:
+		// A stray word is often the rest of a -var value, so it is not repeated.
+		what := "that many arguments"
+		if extra[0].Name != "" {
+			what = "-" + extra[0].Name
+		}
+		return fmt.Errorf("%s does not take %s; see \"tfstage %[1]s -help\"", inv.Command, what)
+	case inv.unreviewed != "":
+		return fmt.Errorf("this -%s is not one that the saved plan was made with, so the later stages would not be the reviewed ones; leave it out, or plan again", inv.unreviewed)
+	case flags.Malformed() != "":
+		return fmt.Errorf("the value of -%s is missing or invalid; see \"tfstage %s -help\"", flags.Malformed(), inv.Command)
+	case inv.invalid != nil:
+		return inv.invalid
+	case flags.Bool("json", false) && !flags.Bool("auto-approve", false) && len(positional) == 0 && applies(inv.Command):
+		return errors.New("-json cannot ask for approval; pass -auto-approve, or a saved plan")
+	}
+	return nil
+}
+
+func exitCode(inv Invocation, r *stage.Result) int {
+	planned, incomplete := inv.Command == "plan", r.Outcome == stage.Incomplete
+	switch {
+	case r.Stop != nil && !leftPreview(r):
+		return exitFailed
+	case planned && inv.Flags.Bool("detailed-exitcode", false) && len(r.Stages) > 0 && r.Stages[0].Plan.HasChanges:
+		return exitChanges
+	case incomplete && (applies(inv.Command) || planned && inv.Flags.Value("out") == "" || inv.Settings.FailIfBlocked):
+		return exitMoreStages
+	}
+	return exitOK
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"tfstage/internal/model/cmdline"
+)
+
+// layers is the values of one flag by where they come from, weakest first.
+type layers struct{ variable, kept, given []string }
+
+func (l layers) last() []string {
+	all := slices.Concat(l.variable, l.kept, l.given)
+	return all[max(len(all)-1, 0):]
+}
+
+// lastUnlessEmpty lets an empty flag leave the choice to the variable.
+func (l layers) lastUnlessEmpty() []string {
+	if slices.Contains(l.last(), "") {
+		return l.variable
+	}
+	return l.last()
+}
+
+// everyFlag is for a flag that can be repeated. The variable counts only without one.
+func (l layers) everyFlag() []string {
+	if flags := slices.Concat(l.kept, l.given); len(flags) > 0 {
+		return flags
+	}
+	return l.variable
+}
+
+// addedUp is for checks: each one given anywhere runs. An empty one takes back those before it, but not a saved plan's.
+func (l layers) addedUp() []string {
+	var added []string
+	for _, check := range slices.Concat(l.variable, l.given) {
+		if check == "" {
+			added = nil
+		} else {
+			added = append(added, check)
+		}
+	}
+	return slices.Concat(l.kept, added)
+}
+
+func (inv Invocation) layersOf(f flag) layers {
+	l := layers{kept: valuesOf(inv.kept, f.name), given: valuesOf(inv.own, f.name)}
+	switch value, set := inv.env[f.variable()]; {
+	case !set, value == "" && f.field.syntax == intSyntax:
+	case value == "":
+		l.variable = []string{f.field.initial}
+	default:
+		l.variable = []string{value}
+	}
+	return l
+}
+
+func valuesOf(flags cmdline.Flags, name string) (values []string) {
+	for _, given := range flags.Only(name) {
+		values = append(values, given.Value)
+	}
+	return values
+}
+
+// withSettings returns inv with the Settings that its layers come to.
+func (inv Invocation) withSettings() Invocation {
+	var settings Settings
+	inv.invalid = nil
+	for _, f := range flagsOf(&settings) {
+		if !f.takenBy(inv.Command) {
+			continue
+		}
+		if f.merge == nil {
+			f.merge = layers.last
+		}
+		values := f.merge(inv.layersOf(f))
+		if len(values) == 0 {
+			values = []string{f.field.initial}
+		}
+		for _, value := range values {
+			if err := f.field.set(value); err != nil {
+				inv.invalid = errors.Join(inv.invalid, fmt.Errorf("-%s (or %s) %w", f.name, f.variable(), err))
+			}
+		}
+	}
+	inv.Settings = settings
+	return inv
+}
+
+// checkSyntax rejects a flag of another command, and a malformed value even if a later one overrules it.
+func (inv Invocation) checkSyntax() error {
+	for _, f := range flagsOf(new(Settings)) {
+		given, variable := valuesOf(inv.own, f.name), inv.env[f.variable()]
+		if !f.takenBy(inv.Command) {
+			if len(given) > 0 {
+				return fmt.Errorf("flag provided but not defined: -%s", f.name)
+			}
+			continue
+		}
+		syntax := f.field.syntax
+		if err := syntax.check(variable); err != nil && variable != "" {
+			return fmt.Errorf("could not parse %q as %s value from environment variable %q for flag %s: %w", variable, syntax, f.variable(), f.name, err)
+		}
+		for _, value := range given {
+			if err := syntax.check(value); err != nil && syntax == boolSyntax {
+				return fmt.Errorf("invalid boolean value %q for -%s: parse error", value, f.name)
+			} else if err != nil {
+				return fmt.Errorf("invalid value %q for flag -%s: parse error", value, f.name)
+			}
+		}
+	}
+	return nil
+}
