@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"tfstage/graph"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+	"tfstage/stage"
+)
+
+func TestExitCodes(t *testing.T) {
+	converged, incomplete := stage.Result{Outcome: stage.Converged}, stage.Result{Outcome: stage.Incomplete}
+	changes := stage.Result{Outcome: stage.Incomplete, Stages: []*stage.Stage{{Plan: &runner.Plan{HasChanges: true}}}}
+	for line, tc := range map[string]struct {
+		result stage.Result
+		want   int
+	}{
+		"apply":                            {result: converged, want: 0},
+		"destroy":                          {result: stage.Result{Outcome: stage.Declined, Stop: &stage.Stop{}}, want: 1},
+		"apply p":                          {result: incomplete, want: 3},
+		"plan":                             {result: changes, want: 3},
+		"plan -out=p":                      {result: changes, want: 0},
+		"plan -detailed-exitcode":          {result: changes, want: 2},
+		"plan -destroy -detailed-exitcode": {result: converged, want: 0},
+		"explain":                          {result: incomplete, want: 0},
+		"explain -fail-if-blocked":         {result: incomplete, want: 3},
+	} {
+		t.Run(line, func(t *testing.T) { same(t, tc.want, exitCode(parsed(t, line, nil), &tc.result)) })
+	}
+}
+
+func TestTheCommandToGoOnWith(t *testing.T) {
+	applied := []*stage.Stage{{Applied: &runner.Applied{}}}
+	for line, tc := range map[string]struct {
+		result stage.Result
+		want   string
+	}{
+		"-chdir=net -engine=tofu apply -var a=1": {want: "tfstage -chdir=net apply -engine=tofu -var 'a=<value>'"},
+		"apply -replace=aws_vpc.done":            {result: stage.Result{Owed: addrs(t, "aws_lb.b"), Replace: addrs(t, "aws_lb.b aws_eip.a")}, want: "tfstage apply -replace=aws_eip.a -replace=aws_lb.b"},
+		"destroy":                                {result: stage.Result{Owed: addrs(t, "aws_lb.b")}, want: "tfstage destroy"},
+		"apply -state-out=new":                   {result: stage.Result{Stages: applied}, want: "tfstage apply -state=new"},
+		"apply -continue -lock=false -verbose p": {result: stage.Result{Stages: applied, Typed: []string{"-out=old", "-lock=false"}}, want: "tfstage plan -lock=false -verbose -out=p"},
+	} {
+		t.Run(line, func(t *testing.T) {
+			same(t, tc.want, parsed(t, line, environment{"TF_CLI_ARGS": "-parallelism=2"}).resume(&tc.result))
+		})
+	}
+}
+
+func TestRemoteAdviceNamesTheFirstStage(t *testing.T) {
+	blocked := &stage.Outlook{Early: [][]stage.Target{{{Addr: addrs(t, "aws_vpc.a")[0]}}}}
+	for line, want := range map[string]string{
+		"apply -target=module.b -lock=false": "  tfstage apply -lock=false -target=aws_vpc.a\n",
+		"plan -json -out=p":                  "TF_CLI_ARGS_plan:\n  -target=aws_vpc.a\n",
+		"destroy":                            "with -refresh=false.\n",
+	} {
+		if got := remoteAdvice(parsed(t, line, nil), blocked); !strings.HasSuffix(got, want) {
+			t.Errorf("%s: got %q, want it to end in %q", line, got, want)
+		}
+	}
+}
+
+func TestBlockersBecomePlainRecords(t *testing.T) {
+	found := addrs(t, "aws_route.r aws_lb.a")
+	hop := graph.Hop{Name: "try()", Place: graph.Place{File: "main.tf", Line: 2}, Spread: graph.Try}
+	source := graph.Source{Addr: found[1], Attribute: "id", Doubt: graph.Likely, Round: 2, Path: []graph.Hop{hop}}
+	got := explanationOf(&stage.Result{Outlook: &stage.Outlook{
+		Blockers: []graph.Blocker{{Addr: found[0], Argument: "count", Hidden: true, Sources: []graph.Source{source}}},
+		Advice:   [][]record.Advice{{{UsesKey: true}}},
+	}})
+	cause := record.Hop{Name: "try()", Kind: record.Try, Place: record.Place{File: "main.tf", Line: 2}}
+	same(t, []record.TracedBlocker{{
+		Blocker:       record.Blocker{Address: "aws_route.r", Argument: "count", Forecast: true},
+		Prerequisites: []record.Prerequisite{{Addr: found[1], Attribute: "id", Stage: 2, Expected: true, Path: []record.Hop{cause}, Cause: cause, Advice: record.Advice{UsesKey: true}}},
+	}}, got.Blockers)
+}
