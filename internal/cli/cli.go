@@ -5,7 +5,6 @@ package cli
 import (
 	"fmt"
 	"os"
-	"strings"
 
 	"tfstage/internal/cli/ui"
 )
@@ -20,12 +19,7 @@ const (
 
 // Main runs tfstage with the process's arguments and returns its exit code.
 func Main(args []string) int {
-	env := map[string]string{}
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
-	}
-	code, err := run(args, env, ui.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	code, err := run(args, os.LookupEnv, ui.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	if err != nil {
 		_ = ui.WriteText(os.Stderr, fmt.Sprintf("tfstage: %s\n", err)) // there is nowhere left to report this
 		return exitFailed
@@ -34,7 +28,7 @@ func Main(args []string) int {
 }
 
 // run returns the exit code, which means nothing after an error.
-func run(args []string, env map[string]string, streams ui.Streams) (int, error) {
+func run(args []string, env Environment, streams ui.Streams) (int, error) {
 	inv, err := Parse(args, env)
 	switch {
 	case err != nil:

@@ -69,7 +69,7 @@ func TestCommandsRunWithAScriptedEngine(t *testing.T) {
 			}
 			defer in.Close()
 			var out, errOut strings.Builder
-			code, err := run(strings.Fields("tfstage "+line), environment{"TFSTAGE_ENGINE": filepath.Join(dir, "engine"), "NO_COLOR": "1"}, ui.Streams{In: in, Out: &out, Err: &errOut})
+			code, err := run(strings.Fields("tfstage "+line), environment{"TFSTAGE_ENGINE": filepath.Join(dir, "engine"), "NO_COLOR": "1"}.lookUp, ui.Streams{In: in, Out: &out, Err: &errOut})
 			if err != nil {
 				code = exitFailed
 			}

@@ -45,7 +45,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console) sta
 
 // takesInput reports whether tfstage may ask questions.
 func (inv Invocation) takesInput() bool {
-	byDefault, unset := strconv.ParseBool(inv.env["TF_INPUT"])
+	byDefault, unset := strconv.ParseBool(inv.env.get("TF_INPUT"))
 	forPeople := inv.format() == ui.AsText
 	return inv.Flags.Bool("input", true) && (byDefault || unset != nil) && forPeople
 }

@@ -21,7 +21,7 @@ type Invocation struct {
 	// EngineArgs is the engine's command line, for when it runs the command itself.
 	EngineArgs []string
 
-	env   map[string]string
+	env   Environment
 	own   cmdline.Flags // tfstage's flags, from anywhere on the line and from TF_CLI_ARGS
 	words cmdline.Flags // as typed after the command
 	// typed adds tfstage's flags from before the command. What is in the environment will apply again by itself.
@@ -34,8 +34,16 @@ type Invocation struct {
 	unreviewed string        // a flag that does not fit its review
 }
 
+// Environment looks a variable up, as os.LookupEnv does.
+type Environment func(name string) (value string, set bool)
+
+func (env Environment) get(name string) string {
+	value, _ := env(name)
+	return value
+}
+
 // Parse reads the process's arguments and environment.
-func Parse(args []string, env map[string]string) (Invocation, error) {
+func Parse(args []string, env Environment) (Invocation, error) {
 	global, leading, rest := splitGlobal(args[1:])
 	inv := Invocation{CalledAs: args[0], Chdir: global.Value("chdir"), env: env, own: leading}
 	var words []string
@@ -137,10 +145,10 @@ func splitOwn(flags cmdline.Flags) (own, engine cmdline.Flags) {
 
 // environmentWords returns the flags that TF_CLI_ARGS variables give a command.
 // explain takes those of the apply that it explains, or else those of a plan.
-func environmentWords(command string, env map[string]string) (words []string, err error) {
-	if command == "explain" && env["TF_CLI_ARGS_explain"] == "" {
+func environmentWords(command string, env Environment) (words []string, err error) {
+	if command == "explain" && env.get("TF_CLI_ARGS_explain") == "" {
 		command = "apply"
-		if env["TF_CLI_ARGS_apply"] == "" {
+		if env.get("TF_CLI_ARGS_apply") == "" {
 			command = "plan"
 		}
 		words, err = environmentWords(command, env)
@@ -148,7 +156,7 @@ func environmentWords(command string, env map[string]string) (words []string, er
 		return cmdline.Parse(words, takesValue).Without("", "out", "generate-config-out", "json", "report", "summary").Words(), err
 	}
 	for _, name := range []string{"TF_CLI_ARGS_" + command, "TF_CLI_ARGS"} {
-		parsed, err := shellwords.Parse(env[name])
+		parsed, err := shellwords.Parse(env.get(name))
 		if err != nil {
 			return nil, fmt.Errorf("%s cannot be split into words; check its quotes", name)
 		}
@@ -160,7 +168,7 @@ func environmentWords(command string, env map[string]string) (words []string, er
 // impliedFlags returns the engine's flags that the command or the environment stands for.
 func (inv Invocation) impliedFlags() cmdline.Flags {
 	var words []string
-	if inv.env["NO_COLOR"] != "" && !inv.Flags.Bool("no-color", false) {
+	if inv.env.get("NO_COLOR") != "" && !inv.Flags.Bool("no-color", false) {
 		words = append(words, "-no-color")
 	}
 	if inv.Command == "destroy" {

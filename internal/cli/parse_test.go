@@ -12,11 +12,16 @@ import (
 	"tfstage/state"
 )
 
-type environment = map[string]string
+type environment map[string]string
+
+func (env environment) lookUp(name string) (string, bool) {
+	value, set := env[name]
+	return value, set
+}
 
 func parsed(t *testing.T, line string, env environment) Invocation {
 	t.Helper()
-	inv, err := Parse(strings.Fields("tfstage "+line), env)
+	inv, err := Parse(strings.Fields("tfstage "+line), env.lookUp)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -166,7 +171,7 @@ func TestBadCommandLinesAreRejected(t *testing.T) {
 		"apply -continue -target=aws_lb.b p": {kept: "-target=aws_vpc.a", want: "this -target is not one"},
 	} {
 		t.Run(line, func(t *testing.T) {
-			inv, err := Parse(strings.Fields("tfstage "+line), tc.env)
+			inv, err := Parse(strings.Fields("tfstage "+line), tc.env.lookUp)
 			if err == nil {
 				err = validate(inv.withNote(noteWith(true, tc.kept)))
 			}

@@ -47,7 +47,7 @@ func (l layers) addedUp() []string {
 
 func (inv Invocation) layersOf(f flag) layers {
 	l := layers{kept: valuesOf(inv.kept, f.name), given: valuesOf(inv.own, f.name)}
-	switch value, set := inv.env[f.variable()]; {
+	switch value, set := inv.env(f.variable()); {
 	case !set, value == "" && f.field.syntax == intSyntax:
 	case value == "":
 		l.variable = []string{f.field.initial}
@@ -92,7 +92,7 @@ func (inv Invocation) withSettings() Invocation {
 // checkSyntax rejects a flag of another command, and a malformed value even if a later one overrules it.
 func (inv Invocation) checkSyntax() error {
 	for _, f := range flagsOf(new(Settings)) {
-		given, variable := valuesOf(inv.own, f.name), inv.env[f.variable()]
+		given, variable := valuesOf(inv.own, f.name), inv.env.get(f.variable())
 		if !f.takenBy(inv.Command) {
 			if len(given) > 0 {
 				return fmt.Errorf("flag provided but not defined: -%s", f.name)
