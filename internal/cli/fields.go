@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,11 +22,12 @@ type field struct {
 type syntax string
 
 const (
+	anyText    syntax = "string"
 	boolSyntax syntax = "bool"
 	intSyntax  syntax = "int"
 )
 
-// check returns why a value is malformed. Without a syntax, none is.
+// check returns why a value is malformed.
 func (s syntax) check(value string) (err error) {
 	switch s {
 	case boolSyntax:
@@ -38,58 +38,46 @@ func (s syntax) check(value string) (err error) {
 	return err
 }
 
-func text(to *string) field {
+// single is a field that holds one value.
+func single[T any](to *T, syntax syntax, initial string, parse func(string) (T, error)) field {
 	return field{
-		get: func() []string { return []string{*to} },
-		set: func(value string) error {
-			*to = value
-			return nil
-		},
-	}
-}
-
-func toggle(to *bool) field {
-	return field{
-		syntax: boolSyntax, initial: "false",
-		get: func() []string { return []string{strconv.FormatBool(*to)} },
+		syntax: syntax, initial: initial,
+		get: func() []string { return []string{fmt.Sprint(*to)} },
 		set: func(value string) (err error) {
-			*to, err = strconv.ParseBool(value)
+			*to, err = parse(value)
 			return err
 		},
 	}
 }
 
+func text(to *string) field {
+	return single(to, anyText, "", func(value string) (string, error) { return value, nil })
+}
+
+func toggle(to *bool) field { return single(to, boolSyntax, "false", strconv.ParseBool) }
+
 func positive(to *int, initial int) field {
-	return field{
-		syntax: intSyntax, initial: strconv.Itoa(initial),
-		get: func() []string { return []string{strconv.Itoa(*to)} },
-		set: func(value string) error {
-			number, err := strconv.ParseInt(value, 0, 0)
-			if err != nil || number < 1 {
-				return errors.New("must be 1 or more")
-			}
-			*to = int(number)
-			return nil
-		},
-	}
+	return single(to, intSyntax, strconv.Itoa(initial), func(value string) (int, error) {
+		number, err := strconv.ParseInt(value, 0, 0)
+		if err != nil || number < 1 {
+			return 0, errors.New("must be 1 or more")
+		}
+		return int(number), nil
+	})
 }
 
 // oneOf takes one of choices. The first is the default.
 func oneOf[T ~string](to *T, choices ...T) field {
-	var names []string
-	for _, choice := range choices {
-		names = append(names, string(choice))
-	}
-	return field{
-		initial: names[0],
-		get:     func() []string { return []string{string(*to)} },
-		set: func(value string) error {
-			if *to = cmp.Or(T(value), choices[0]); !slices.Contains(choices, *to) {
-				return fmt.Errorf("is %q; choose from %s", value, strings.Join(names, ", "))
+	return single(to, anyText, string(choices[0]), func(value string) (T, error) {
+		var names []string
+		for _, choice := range choices {
+			if value == "" || value == string(choice) {
+				return choice, nil
 			}
-			return nil
-		},
-	}
+			names = append(names, string(choice))
+		}
+		return "", fmt.Errorf("is %q; choose from %s", value, strings.Join(names, ", "))
+	})
 }
 
 // shellCommands collects each command once.
