@@ -114,7 +114,7 @@ func explainDiagram(e record.Explanation) string {
 				d.edge(stages[w.Stage-1], "-.->", at)
 			}
 			for i := len(w.Path) - 1; i >= 0; i-- {
-				next := d.node(w.Path[i].Name, w.Path[i].Place.String())
+				next := d.node(w.Path[i].Name, w.Path[i].String())
 				d.edge(at, "-->", next)
 				at = next
 			}

@@ -111,7 +111,7 @@ func (s *Stream) Event(event stage.Event) {
 		}
 		s.emit(mapped(e.Plan.Diagnostics, diagnosticLine)...)
 	case stage.Applied:
-		if applied := e.Stage.Applied; applied != nil {
+		if applied := e.Applied; applied != nil {
 			s.emit(mapped(warningsIn(applied.Diagnostics), diagnosticLine)...)
 			s.emit(streamEvent{Type: "tfstage_stage_applied", Message: fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts)), Stage: new(e.Record())}.line())
 		}
