@@ -101,7 +101,8 @@ func TestSettingsComeFromTheStrongestLayer(t *testing.T) {
 			want: Settings{Strategy: eager, MaxStages: 4, Continue: true}},
 		"one stage keeps only between": {line: "apply p", note: noteWith(true, "-strategy=eager -check=a -between=b"),
 			want: Settings{Strategy: minimal, MaxStages: 25, Between: []string{"b"}}},
-		"an empty between": {line: "apply -between= p", note: noteWith(true, "-between=b"), want: Settings{Strategy: minimal, MaxStages: 25}},
+		"an empty between":       {line: "apply -between= p", note: noteWith(true, "-between=b"), want: Settings{Strategy: minimal, MaxStages: 25}},
+		"a last stage keeps all": {line: "apply p", note: noteWith(false, "-until-empty=true"), want: Settings{Strategy: minimal, MaxStages: 25, UntilEmpty: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inv := parsed(t, tc.line, tc.env).withNote(tc.note)
