@@ -125,7 +125,7 @@ func (g *Graph) Variable(name string) (description string, sensitive bool) {
 // Ephemeral reports whether a root variable is ephemeral, so that no plan holds the value that it was given.
 func (g *Graph) Ephemeral(variable string) bool {
 	b := g.deps.Block(Node{Name: "var." + variable})
-	return b != nil && b.Args["ephemeral"].Is(true)
+	return b != nil && b.Meta["ephemeral"].Is(true)
 }
 
 // unkeyed returns the address of a node, without any key.

@@ -161,9 +161,16 @@ func (v *View) Unanswered(a addr.Addr) bool {
 // examine asks every question on which the safety of changing n rests, so that Unanswered does not depend on what was asked before.
 func (v *View) examine(n Node) {
 	for _, block := range v.Blocks(n) {
-		for _, a := range v.Pending(block) {
-			v.AlwaysReplaced(a)
-		}
+		v.Pending(block)
+	}
+	var instances []addr.Addr
+	v.askAbout(n, func() {
+		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
+			instances = append(instances, addr.Addr{Module: scope.Addr, Name: b.Name, Key: key})
+		})
+	})
+	for _, a := range instances {
+		v.AlwaysReplaced(a)
 	}
 	for _, o := range v.facts.Values.ObjectsOf(n.Path, n.Name) {
 		v.Predicted()

@@ -57,6 +57,9 @@ func (l loop) converge(ctx context.Context, at standing) (_ standing, err error)
 
 // carryOut shows a stage, has it checked and approved, and applies it.
 func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing, error) {
+	if err := at.approval.Comparable(s); err != nil {
+		return at, err
+	}
 	verdict := at.approval.Decide(s)
 	s = verdict.On(s)
 	shown := l.account.propose(s, at)

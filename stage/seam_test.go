@@ -9,7 +9,7 @@ import (
 // runOn runs a command on a stand-in for the engine. file is the saved plan to write or apply, if any.
 // Apart from planEngine, no other test names anything that the package does not export.
 func runOn(ctx context.Context, engine planEngine, mode plan.Mode, options Options, command, file string) *Result {
-	r := newRunOn(engine, mode, options)
+	r := setupOn(engine, mode, options)
 	switch {
 	case command == "explain":
 		return explain(ctx, r)

@@ -24,8 +24,8 @@ workflows:
             $(printf '%s\n' "$COMMENT_ARGS" | grep -oE '(\\.)+')
             WORDS
             if [ -f "env/$WORKSPACE.tfvars" ]; then set -- "$@" "-var-file=env/$WORKSPACE.tfvars"; fi
-            # Policies read SHOWFILE, so they get the whole preview.
-            TF_WORKSPACE=$WORKSPACE tfstage plan -input=false -no-color -out=stage.plan -check-preview='cat >"$SHOWFILE"' "$@"
+            # Policies read SHOWFILE, so they get the whole preview. The apply runs the command too, without PREVIEW.
+            TF_WORKSPACE=$WORKSPACE PREVIEW=$SHOWFILE tfstage plan -input=false -no-color -out=stage.plan -check-preview='cat >"${PREVIEW:-/dev/null}"' "$@"
         # Atlantis knows of one file for each plan, so the plan and its note go in there together.
         - run: tar -cf "$PLANFILE" stage.plan* && rm stage.plan*
     policy_check:

@@ -1,23 +1,14 @@
 package cli
 
 import (
-	"errors"
-
 	"tfstage/internal/model/stop"
 	"tfstage/stage"
 )
 
 // needsEarlyDestroy reports whether a run was refused only for lack of -allow-early-destroy.
-func needsEarlyDestroy(r *stage.Result) bool { return stoppedBy[stop.NeedsConsent](r) }
+func needsEarlyDestroy(r *stage.Result) bool {
+	return r.Stop != nil && stop.Is(r.Stop, stop.EarlyDestroy)
+}
 
 // leftPreview reports whether a run stopped at a stage outside the preview, with nobody there to ask.
-func leftPreview(r *stage.Result) bool { return stoppedBy[stop.OutsidePreview](r) }
-
-func stoppedBy[Cause stop.Cause](r *stage.Result) bool {
-	var facts *stop.Error
-	if r.Stop == nil || !errors.As(r.Stop, &facts) {
-		return false
-	}
-	_, is := facts.Cause.(Cause)
-	return is
-}
+func leftPreview(r *stage.Result) bool { return r.Stop != nil && stop.Is(r.Stop, stop.OutsidePreview) }

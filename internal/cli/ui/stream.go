@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -11,7 +10,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
-	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/stage"
 )
@@ -29,25 +28,18 @@ type Stream struct {
 }
 
 type streamEvent struct {
-	Level      string             `json:"@level"`
-	Message    string             `json:"@message"`
-	Module     string             `json:"@module"`
-	Timestamp  string             `json:"@timestamp"`
-	Type       string             `json:"type"`
+	printed.Header
 	Stage      *record.Stage      `json:"stage,omitempty"`
 	Preview    *record.Preview    `json:"preview,omitempty"`
 	Outcome    stage.Outcome      `json:"outcome,omitempty"`
 	Resume     string             `json:"resume,omitempty"`
 	Pending    []string           `json:"owed_replacements,omitempty"`
 	Waiting    []string           `json:"waiting_runs,omitempty"`
-	Changes    *streamChanges     `json:"changes,omitempty"`
+	Changes    *printed.Tally     `json:"changes,omitempty"`
 	Diagnostic *tfjson.Diagnostic `json:"diagnostic,omitempty"`
 }
 
-type streamChanges struct {
-	plan.Counts
-	Operation string `json:"operation"`
-}
+func headed(kind, message string) printed.Header { return printed.Header{Type: kind, Message: message} }
 
 // streamLine is one of tfstage's events, or what the engine wrote.
 type streamLine struct {
@@ -60,7 +52,7 @@ func engineLine(text string, stderr bool) streamLine {
 }
 
 func (e streamEvent) line() streamLine {
-	e.Level, e.Module, e.Timestamp = cmp.Or(e.Level, "info"), "tfstage.ui", time.Now().Format(diag.EventTime)
+	e.Header = e.Stamped(time.Now())
 	text, _ := json.Marshal(e) // it holds only strings and numbers
 	return streamLine{span: plain(string(text) + "\n"), own: true}
 }
@@ -87,7 +79,7 @@ func (s *Stream) Event(event stage.Event) {
 	case stage.Output:
 		s.emit(engineLine(e.Text, e.Stderr))
 	case stage.Note:
-		s.emit(streamEvent{Type: "tfstage_note", Message: e.Text}.line())
+		s.emit(streamEvent{Header: headed("tfstage_note", e.Text)}.line())
 	case stage.Warning:
 		s.emit(diagnosticLine(diag.Diagnostic{Warning: true, Summary: e.Text}))
 	case stage.Handled:
@@ -96,11 +88,11 @@ func (s *Stream) Event(event stage.Event) {
 			s.emit(mapped(e.Diagnostics, func(d diag.Diagnostic) streamLine { return engineLine(d.Raw, true) })...)
 		}
 	case stage.Expected:
-		s.emit(streamEvent{Type: "tfstage_preview", Message: fmt.Sprintf("%d stages expected", e.Preview.LastStage), Preview: &e.Preview}.line())
+		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", e.Preview.LastStage)), Preview: &e.Preview}.line())
 		t := totalsOf(e.Preview)
-		s.total = &streamEvent{Type: "change_summary", Message: totalLines(e.Preview)[0], Changes: &streamChanges{t.planned.Plus(t.expected), "plan"}}
+		s.total = &streamEvent{Header: headed("change_summary", totalLines(e.Preview)[0]), Changes: &printed.Tally{Counts: t.planned.Plus(t.expected), Operation: "plan"}}
 	case stage.Proposed:
-		s.emit(streamEvent{Type: "tfstage_stage_planned", Message: fmt.Sprintf("Stage %d planned", e.Number), Stage: new(e.Record())}.line())
+		s.emit(streamEvent{Header: headed("tfstage_stage_planned", fmt.Sprintf("Stage %d planned", e.Number)), Stage: new(e.Record())}.line())
 		for line := range strings.Lines(e.Plan.Rendering) {
 			if s.total != nil && strings.Contains(line, `"type":"change_summary"`) {
 				s.emit(s.total.line())
@@ -113,7 +105,7 @@ func (s *Stream) Event(event stage.Event) {
 	case stage.Applied:
 		if applied := e.Applied; applied != nil {
 			s.emit(mapped(warningsIn(applied.Diagnostics), diagnosticLine)...)
-			s.emit(streamEvent{Type: "tfstage_stage_applied", Message: fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts)), Stage: new(e.Record())}.line())
+			s.emit(streamEvent{Header: headed("tfstage_stage_applied", fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts))), Stage: new(e.Record())}.line())
 		}
 	}
 }
@@ -134,11 +126,11 @@ func diagnosticLine(d diag.Diagnostic) streamLine {
 		level, heading, severity = "warn", "Warning: ", tfjson.DiagnosticSeverityWarning
 	}
 	diagnostic := &tfjson.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail}
-	return streamEvent{Level: level, Message: heading + d.Summary, Type: "diagnostic", Diagnostic: diagnostic}.line()
+	return streamEvent{Header: printed.Header{Level: level, Message: heading + d.Summary, Type: "diagnostic"}, Diagnostic: diagnostic}.line()
 }
 
 func endingLines(r *stage.Result, how Invocation) (lines []streamLine) {
-	result := streamEvent{Type: "tfstage_result", Message: "tfstage: " + string(r.Outcome), Outcome: r.Outcome, Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns}
+	result := streamEvent{Header: headed("tfstage_result", "tfstage: "+string(r.Outcome)), Outcome: r.Outcome, Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns}
 	if r.Outcome != stage.Converged {
 		result.Resume = how.Resume
 	}
@@ -152,7 +144,7 @@ func endingLines(r *stage.Result, how Invocation) (lines []streamLine) {
 		if how.Destroy {
 			operation = "destroy"
 		}
-		lines = append(lines, streamEvent{Type: "change_summary", Message: closingLine(r, how), Changes: &streamChanges{total(r), operation}}.line())
+		lines = append(lines, streamEvent{Header: headed("change_summary", closingLine(r, how)), Changes: &printed.Tally{Counts: total(r), Operation: operation}}.line())
 		if stages := applies(r); len(stages) > 0 {
 			lines = append(lines, engineLine(stages[len(stages)-1].Applied.Outputs, false))
 		}

@@ -74,7 +74,7 @@ func (a Approval) Decide(s step.Step) Verdict {
 	if v.Answer == Ask && a.continues && !a.rules.Interactive {
 		v.Refusal = wording.OutsidePreview(s.Number)
 	}
-	if v.Refusal = cmp.Or(a.Comparable(s), a.rules.guard(s), v.Refusal); v.Refusal != nil {
+	if v.Refusal = cmp.Or(a.rules.guard(s), v.Refusal); v.Refusal != nil {
 		v.Answer = Refuse
 	}
 	return v
