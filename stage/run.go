@@ -90,7 +90,7 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 		Settings: preview.Settings{Mode: s.mode, Limits: limits, Strategy: strategy, Clock: clock},
 		First:    o.First, Interactive: o.Attended, OnlyLooks: why == looking,
 		NeedsValues: func(next step.Step, soFar progress.Progress) bool {
-			if soFar.Command() != nil && !next.Saved {
+			if why == applying && soFar.Command() != nil && !next.Saved {
 				return false // the command runs first, and the stage is planned again
 			}
 			compared := o.CheckPreview != nil || o.Continue && (next.Saved || len(soFar.Steps()) > 0)

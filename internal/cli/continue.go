@@ -41,7 +41,8 @@ func (inv Invocation) withNote(note *state.SavedStage) Invocation {
 		return inv
 	}
 	inv.kept, inv.savedStage = cmdline.Parse(note.Review.Flags, takesValue), note.Stage.Number
-	if note.Stage.Early && !inv.Settings.Continue {
+	followsUp := !note.Stage.Early && (inv.Settings.UntilEmpty || inv.kept.Bool("until-empty", false))
+	if !inv.Settings.Continue && !followsUp {
 		inv.kept = inv.kept.Only("between")
 	} else {
 		inv.unreviewed = unreviewed(inv.Flags, inv.kept)

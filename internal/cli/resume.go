@@ -38,7 +38,7 @@ func (inv Invocation) resume(r *stage.Result) string {
 // nextPlanFlags returns the flags of the plan that follows a saved stage: those
 // that it was planned with, and then any others that its apply was given.
 func nextPlanFlags(planned, applied cmdline.Flags, out string) cmdline.Flags {
-	applied = withoutValues(applied.Without("", "auto-approve", "continue", "backup", "state-out"))
+	applied = withoutValues(applied.Without("", "auto-approve", "continue", "backup", "state-out", "destroy", "refresh-only"))
 	flags := planned.Without("out", "replace", "generate-config-out")
 	for _, flag := range applied {
 		if !has(flags, flag.Name, flag.Value) {

@@ -50,7 +50,7 @@ func exitCode(inv Invocation, r *stage.Result) int {
 	switch {
 	case r.Stop != nil && !leftPreview(r):
 		return exitFailed
-	case planned && inv.Flags.Bool("detailed-exitcode", false) && len(r.Stages) > 0 && r.Stages[0].Plan.HasChanges:
+	case planned && inv.Flags.Bool("detailed-exitcode", false) && (r.CommandDue > 0 || len(r.Stages) > 0 && r.Stages[0].Plan.HasChanges):
 		return exitChanges
 	case incomplete && (applies(inv.Command) || planned && inv.Flags.Value("out") == "" || inv.Settings.FailIfBlocked):
 		return exitMoreStages

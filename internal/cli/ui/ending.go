@@ -150,7 +150,7 @@ func planEnding(r *stage.Result, how Invocation) string {
 		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
 			"Or add -continue, to go on for as long as each stage stays inside this preview.\n", how.Out, how.ApplyOut)
 	case how.HasNote:
-		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it, for -until-empty. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
+		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	default:
 		return fmt.Sprintf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	}

@@ -26,6 +26,7 @@ type report struct {
 	Stages        []record.Stage    `json:"stages"`
 	Preview       *record.Preview   `json:"preview,omitempty"`
 	Pending       []string          `json:"owed_replacements"`
+	CommandDue    int               `json:"command_due_after_stage,omitempty"`
 	Waiting       []string          `json:"waiting_runs,omitempty"`
 	Earlier       []durations.Entry `json:"earlier_durations,omitempty"`
 
@@ -46,7 +47,7 @@ func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
 		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
-		Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
+		CommandDue: r.CommandDue, Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
 	}
 	if r.Outlook != nil && r.Outlook.Preview.LastStage > 1 {
 		doc.Preview = &r.Outlook.Preview

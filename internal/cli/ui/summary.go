@@ -117,6 +117,9 @@ func verdict(run report) []string {
 	for _, a := range run.Pending {
 		lines = append(lines, "- Replacement still owed: "+code(a))
 	}
+	if run.CommandDue > 0 {
+		lines = append(lines, fmt.Sprintf("- **The -between command is still due** after stage %d.", run.CommandDue))
+	}
 	for _, address := range run.Waiting {
 		lines = append(lines, "- Run left waiting: "+code(address))
 	}

@@ -96,8 +96,8 @@ func (c Checks) previewJSON(ctx context.Context, s step.Step) ([]byte, error) {
 	case s.Saved:
 		return merged(own, own, s.Preview.Changes)
 	case s.Preview.Full == nil:
-		// What an earlier full plan had was checked then, and would now lack its values.
-		return merged(own, own, slices.DeleteFunc(slices.Clone(s.Preview.Changes), func(c record.PreviewChange) bool { return c.Certainty == record.ByEngine }))
+		// The rest was checked with an earlier full plan, and would now lack its values.
+		return merged(own, own, slices.DeleteFunc(slices.Clone(s.Preview.Changes), func(c record.PreviewChange) bool { return c.Certainty != record.ByForecast }))
 	}
 	full, err := c.show(ctx, s.Preview.Full)
 	if err != nil {

@@ -43,9 +43,13 @@ func (p Preview) described(first *plan.Plan) Preview {
 	// The first stage tells of what lies ahead, since it is the one that is asked about.
 	next := p.Early[0]
 	triggered := next.Triggers.Addrs()
+	toCome := p.Known()
+	if p.progress.FollowsUp() {
+		toCome = nil // what such a stage leaves out is not repeated
+	}
 	p.Early[0] = next.Warning(slices.Concat(
 		suspected(next.Unblocks), safety.Repeats(p.View, early, triggered),
-		safety.LaterDestroys(p.Known(), slices.Concat(triggered, p.progress.Replacements().Triggered()), next.Values, later[1:]), possible)...)
+		safety.LaterDestroys(toCome, slices.Concat(triggered, p.progress.Replacements().Triggered()), next.Values, later[1:]), possible)...)
 	// An answer from a module that could not be read must not pass for a safe one.
 	p.Refusal = cmp.Or(p.Refusal, p.View.Err())
 	return p

@@ -55,7 +55,7 @@ var needs = map[plan.Need]string{
 // NoJSON is a plan whose JSON is needed, and cannot be had.
 func NoJSON(lack *plan.NoJSON, need plan.Need) error {
 	if lack.OldEngine != "" {
-		return stop.Refusef("-check needs a plan as JSON, which %s cannot give; leave the flag out, or use Terraform 0.12 or later", lack.OldEngine)
+		return stop.Refusef("a -check or -check-preview needs a plan as JSON, which %s cannot give; leave the flag out, or use Terraform 0.12 or later", lack.OldEngine)
 	}
 	return stop.Refusef("%s; %s, or use a token with that access", lack, needs[need])
 }
