@@ -1,13 +1,10 @@
 package runner
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/mattn/go-shellwords"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
@@ -35,15 +32,7 @@ func Positional(words ...string) Flags { return cmdline.Positional(words...) }
 
 // EnvironmentWords returns what TF_CLI_ARGS_command and TF_CLI_ARGS put in front of a command's own words.
 func EnvironmentWords(command string) ([]string, error) {
-	var words []string
-	for _, name := range []string{"TF_CLI_ARGS_" + command, "TF_CLI_ARGS"} {
-		parsed, err := shellwords.Parse(os.Getenv(name))
-		if err != nil {
-			return nil, fmt.Errorf("%s cannot be split into words; check its quotes", name)
-		}
-		words = append(words, parsed...)
-	}
-	return words, nil
+	return cmdline.EnvironmentWords(command, os.Getenv)
 }
 
 // Addresses returns what the user gave with -name and -name-file. What does

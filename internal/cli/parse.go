@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mattn/go-shellwords"
-
 	"tfstage/internal/model/cmdline"
 )
 
@@ -145,24 +143,17 @@ func splitOwn(flags cmdline.Flags) (own, engine cmdline.Flags) {
 
 // environmentWords returns the flags that TF_CLI_ARGS variables give a command.
 // explain takes those of the apply that it explains, or else those of a plan.
-func environmentWords(command string, env Environment) (words []string, err error) {
-	if command == "explain" && env.get("TF_CLI_ARGS_explain") == "" {
-		command = "apply"
-		if env.get("TF_CLI_ARGS_apply") == "" {
-			command = "plan"
-		}
-		words, err = environmentWords(command, env)
-		// These say what to do with the outcome, which explain does not have.
-		return cmdline.Parse(words, takesValue).Without("", "out", "generate-config-out", "json", "report", "summary").Words(), err
+func environmentWords(command string, env Environment) ([]string, error) {
+	if command != "explain" || env.get("TF_CLI_ARGS_explain") != "" {
+		return cmdline.EnvironmentWords(command, env.get)
 	}
-	for _, name := range []string{"TF_CLI_ARGS_" + command, "TF_CLI_ARGS"} {
-		parsed, err := shellwords.Parse(env.get(name))
-		if err != nil {
-			return nil, fmt.Errorf("%s cannot be split into words; check its quotes", name)
-		}
-		words = append(words, parsed...)
+	command = "apply"
+	if env.get("TF_CLI_ARGS_apply") == "" {
+		command = "plan"
 	}
-	return words, nil
+	words, err := cmdline.EnvironmentWords(command, env.get)
+	// These say what to do with the outcome, which explain does not have.
+	return cmdline.Parse(words, takesValue).Without("", "out", "generate-config-out", "json", "report", "summary").Words(), err
 }
 
 // impliedFlags returns the engine's flags that the command or the environment stands for.

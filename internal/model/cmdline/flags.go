@@ -2,11 +2,14 @@
 package cmdline
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mattn/go-shellwords"
 
 	"tfstage/internal/model/addr"
 )
@@ -77,6 +80,19 @@ func Parse(words []string, own map[string]bool) Flags {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// EnvironmentWords returns what TF_CLI_ARGS_command and TF_CLI_ARGS put in front of a command's own words.
+func EnvironmentWords(command string, getenv func(name string) string) ([]string, error) {
+	var words []string
+	for _, name := range []string{"TF_CLI_ARGS_" + command, "TF_CLI_ARGS"} {
+		parsed, err := shellwords.Parse(getenv(name))
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot be split into words; check its quotes", name)
+		}
+		words = append(words, parsed...)
+	}
+	return words, nil
 }
 
 // Only returns the flags with one of names.
