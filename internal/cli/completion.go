@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"tfstage/internal/cli/ui"
@@ -39,7 +37,7 @@ func runCompletion(inv Invocation, streams ui.Streams) (err error) {
 	for _, command := range manual().Commands {
 		commands = append(commands, command.Name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(takesValue)) {
+	for _, name := range ownFlags {
 		if takesValue[name] {
 			name += "="
 		}

@@ -47,8 +47,7 @@ func (inv Invocation) withNote(note *state.SavedStage) Invocation {
 	} else {
 		inv.unreviewed = unreviewed(inv.Flags, inv.kept)
 	}
-	_, forEngine := splitOwn(inv.kept)
-	inv.Flags = slices.Concat(forEngine, inv.Flags)
+	inv.Flags = slices.Concat(inv.kept.Without(ownFlags...), inv.Flags)
 	return inv.withSettings()
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +41,9 @@ func (env Environment) get(name string) string {
 	return value
 }
 
+// ownFlags is the names of tfstage's flags, in order.
+var ownFlags = slices.Sorted(maps.Keys(takesValue))
+
 // Parse reads the process's arguments and environment.
 func Parse(args []string, env Environment) (Invocation, error) {
 	global, leading, rest := splitGlobal(args[1:])
@@ -64,13 +68,12 @@ func Parse(args []string, env Environment) (Invocation, error) {
 	}
 	inv.words = cmdline.Parse(words, takesValue)
 	inv.typed = slices.Concat(leading, inv.words)
-	_, forEngine := splitOwn(inv.words)
-	inv.EngineArgs = slices.Concat(global.Words(), []string{inv.Command}, forEngine.Words())
+	inv.EngineArgs = slices.Concat(global.Words(), []string{inv.Command}, inv.words.Without(ownFlags...).Words())
 
 	// The engine takes flags from before the command as if they came right after it.
 	before := cmdline.Parse(global.Without("chdir", "v", "version").Words(), nil)
-	own, given := splitOwn(cmdline.Parse(slices.Concat(fromEnvironment, words), takesValue))
-	inv.own, inv.Flags = slices.Concat(leading, own), slices.Concat(before, given)
+	given := cmdline.Parse(slices.Concat(fromEnvironment, words), takesValue)
+	inv.own, inv.Flags = slices.Concat(leading, given.Only(ownFlags...)), slices.Concat(before, given.Without(ownFlags...))
 	inv.Help = len(inv.Flags.Only("h", "help")) > 0
 	if plans(inv.Command) && !inv.Help {
 		if err := inv.checkSyntax(); err != nil {
@@ -128,17 +131,6 @@ func cutEngine(words []string) (engine cmdline.Flags, others []string) {
 		}
 	}
 	return nil, words
-}
-
-func splitOwn(flags cmdline.Flags) (own, engine cmdline.Flags) {
-	for _, given := range flags {
-		if _, isOwn := takesValue[given.Name]; isOwn {
-			own = append(own, given)
-		} else {
-			engine = append(engine, given)
-		}
-	}
-	return own, engine
 }
 
 // environmentWords returns the flags that TF_CLI_ARGS variables give a command.
