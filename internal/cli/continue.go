@@ -32,7 +32,7 @@ func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Add
 			kept = append(kept, cmdline.NewFlag(f.name, value))
 		}
 	}
-	return record.CommandLine{Typed: withoutValues(inv.typed).Words(), Kept: kept.Words(), Commands: slices.Concat(typed, others), Unkept: others}
+	return record.CommandLine{Typed: cmdline.WithoutValues(inv.typed).Words(), Kept: kept.Words(), Commands: slices.Concat(typed, others), Unkept: others}
 }
 
 // withNote returns inv with the flags that it takes over from a saved stage. What is given now wins over them.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"slices"
-	"strings"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
@@ -38,7 +37,7 @@ func (inv Invocation) resume(r *stage.Result) string {
 // nextPlanFlags returns the flags of the plan that follows a saved stage: those
 // that it was planned with, and then any others that its apply was given.
 func nextPlanFlags(planned, applied cmdline.Flags, out string) cmdline.Flags {
-	applied = withoutValues(applied.Without("", "auto-approve", "continue", "backup", "state-out", "destroy", "refresh-only"))
+	applied = cmdline.WithoutValues(applied.Without("", "auto-approve", "continue", "backup", "state-out", "destroy", "refresh-only"))
 	flags := planned.Without("out", "replace", "generate-config-out")
 	for _, flag := range applied {
 		if !has(flags, flag.Name, flag.Value) {
@@ -46,19 +45,6 @@ func nextPlanFlags(planned, applied cmdline.Flags, out string) cmdline.Flags {
 		}
 	}
 	return append(flags, cmdline.NewFlag("out", out))
-}
-
-// withoutValues returns flags with a placeholder for the value of each -var.
-func withoutValues(flags cmdline.Flags) cmdline.Flags {
-	flags = slices.Clone(flags)
-	for i, flag := range flags {
-		if name, _, named := strings.Cut(flag.Value, "="); flag.Name == "var" && named {
-			flags[i] = cmdline.NewFlag("var", name+"=<value>")
-		} else if flag.Name == "var" {
-			flags[i] = cmdline.NewFlag("var", "<value>")
-		}
-	}
-	return flags
 }
 
 // applyOut returns the command that applies the file of -out.

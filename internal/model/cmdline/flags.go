@@ -154,17 +154,28 @@ func (f Flags) Words() []string {
 	return words
 }
 
+// WithoutValues returns flags with a placeholder for the value of each -var.
+func WithoutValues(flags Flags) Flags {
+	flags = slices.Clone(flags)
+	for i, flag := range flags {
+		if name, _, named := strings.Cut(flag.Value, "="); flag.Name == "var" && named {
+			flags[i] = NewFlag("var", name+"=<value>")
+		} else if flag.Name == "var" {
+			flags[i] = NewFlag("var", "<value>")
+		}
+	}
+	return flags
+}
+
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // String returns the command line quoted for a shell, without the values of variables.
 func (f Flags) String() string {
 	var quoted []string
-	for _, flag := range f {
+	for _, flag := range WithoutValues(f) {
 		words := flag.Words
-		if name, _, named := strings.Cut(flag.Value, "="); flag.Name == "var" && named {
-			words = []string{"-var", name + "=<value>"}
-		} else if flag.Name == "var" {
-			words = []string{"-var", "<value>"}
+		if flag.Name == "var" {
+			words = []string{"-var", flag.Value}
 		}
 		for _, word := range words {
 			if !plainWord.MatchString(word) {
