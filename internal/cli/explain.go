@@ -6,10 +6,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"tfstage/graph"
 	"tfstage/internal/cli/ui"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
+	"tfstage/stage"
 )
 
 // engineForExplain gives the engine an empty local state if the format is a test, since a test starts from nothing.
@@ -47,4 +50,36 @@ func checkTestState(ctx context.Context, inv Invocation, engine *runner.Engine) 
 		return errors.New("a test starts from nothing, but this backend's state has objects; select an empty workspace, then run again")
 	}
 	return err
+}
+
+// explanationOf converts the result of stage.Explain to plain records.
+func explanationOf(r *stage.Result) record.Explanation {
+	explanation := record.Explanation{EarlyReads: r.EarlyReads}
+	if r.Outlook == nil {
+		return explanation
+	}
+	explanation.Obstacle, explanation.Preview = r.Outlook.Obstacle, r.Outlook.Preview
+	for i, b := range r.Outlook.Blockers {
+		traced := record.TracedBlocker{Blocker: record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}}
+		for j, source := range b.Sources {
+			traced.Prerequisites = append(traced.Prerequisites, prerequisiteOf(source, r.Outlook.Advice[i][j]))
+		}
+		explanation.Blockers = append(explanation.Blockers, traced)
+	}
+	return explanation
+}
+
+func prerequisiteOf(s graph.Source, advice record.Advice) record.Prerequisite {
+	p := record.Prerequisite{
+		Addr: s.Addr, Attribute: s.Attribute, Place: record.Place(s.Place), Stage: s.Round, Advice: advice,
+		Expected: s.Doubt != graph.Sure, ByReference: s.Fallback, Cause: hopOf(s.Spread()), Untraced: s.Cause != "",
+	}
+	for _, hop := range s.Path {
+		p.Path = append(p.Path, hopOf(hop))
+	}
+	return p
+}
+
+func hopOf(h graph.Hop) record.Hop {
+	return record.Hop{Name: h.Name, Kind: h.Spread, Place: record.Place(h.Place)}
 }
