@@ -1,7 +1,7 @@
 package timing
 
 import (
-	"container/heap"
+	"cmp"
 	"slices"
 	"time"
 )
@@ -70,7 +70,7 @@ func (p *problem) Total(packing Packing) (total time.Duration) {
 func (p *problem) Time(packing Packing, stage int) time.Duration {
 	missing := make([]int, len(p.tasks))
 	readyAt := make([]time.Duration, len(p.tasks))
-	var ready moments
+	var ready []moment
 	for i, task := range p.tasks {
 		if packing[i] != stage {
 			continue
@@ -84,17 +84,20 @@ func (p *problem) Time(packing Packing, stage int) time.Duration {
 			ready = append(ready, moment{0, i})
 		}
 	}
-	var slots moments
+	var slots []time.Duration // when each running change ends, in order
 	var end time.Duration
 	for len(ready) > 0 {
-		next := ready.take()
+		next := ready[0]
+		ready = ready[1:]
 		done := next.at
 		for _, length := range p.tasks[next.task].Times {
 			start := next.at
 			if len(slots) == p.parallelism {
-				start = max(start, slots.take().at)
+				start = max(start, slots[0])
+				slots = slices.Delete(slots, 0, 1)
 			}
-			slots.add(moment{at: start + length})
+			i, _ := slices.BinarySearch(slots, start+length)
+			slots = slices.Insert(slots, i, start+length)
 			done = max(done, start+length)
 		}
 		end = max(end, done)
@@ -102,7 +105,7 @@ func (p *problem) Time(packing Packing, stage int) time.Duration {
 			readyAt[dependent] = max(readyAt[dependent], done)
 			missing[dependent]--
 			if missing[dependent] == 0 {
-				ready.add(moment{readyAt[dependent], dependent})
+				ready = enqueue(ready, moment{readyAt[dependent], dependent})
 			}
 		}
 	}
@@ -137,27 +140,8 @@ type moment struct {
 	task int
 }
 
-// moments is a heap with the first moment on top. add and take spare the allocations of heap.Push and heap.Pop.
-type moments []moment
-
-func (m moments) Len() int      { return len(m) }
-func (m moments) Swap(i, j int) { m[i], m[j] = m[j], m[i] }
-func (m moments) Less(i, j int) bool {
-	return m[i].at < m[j].at || m[i].at == m[j].at && m[i].task < m[j].task
-}
-func (m *moments) Push(x any) { *m = append(*m, x.(moment)) }
-func (m *moments) Pop() any {
-	*m = (*m)[:len(*m)-1]
-	return nil
-}
-
-func (m *moments) add(next moment) {
-	*m = append(*m, next)
-	heap.Fix(m, len(*m)-1)
-}
-
-func (m *moments) take() moment {
-	first := (*m)[0]
-	heap.Pop(m)
-	return first
+// enqueue adds a moment to a queue that is in order of time, and then of task.
+func enqueue(queue []moment, next moment) []moment {
+	i, _ := slices.BinarySearchFunc(queue, next, func(a, b moment) int { return cmp.Or(cmp.Compare(a.at, b.at), a.task-b.task) })
+	return slices.Insert(queue, i, next)
 }
