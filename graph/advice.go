@@ -187,16 +187,13 @@ func usesKey(b *config.Block) bool {
 const maxQuoted = 400
 
 func (v *View) lineAt(place Place) string {
-	number := 0
-	for line := range strings.Lines(string(v.deps.Source(place.File))) {
-		number++
-		if number != place.Line {
-			continue
-		}
-		if line = strings.TrimRight(line, "\r\n"); len(line) > maxQuoted {
-			return strings.ToValidUTF8(line[:maxQuoted], "") + "…"
-		}
-		return line
+	lines := strings.Split(string(v.deps.Source(place.File)), "\n")
+	if place.Line < 1 || place.Line > len(lines) {
+		return ""
 	}
-	return ""
+	line := strings.TrimRight(lines[place.Line-1], "\r")
+	if len(line) > maxQuoted {
+		return strings.ToValidUTF8(line[:maxQuoted], "") + "…"
+	}
+	return line
 }

@@ -26,12 +26,11 @@ func (inv Invocation) resume(r *stage.Result) string {
 	if saved != "" {
 		command, flags = "plan", nextPlanFlags(cmdline.Parse(r.Typed, takesValue), flags, saved)
 	}
-	replace := slices.Concat(r.Replace, r.Owed)
-	slices.SortFunc(replace, addr.Addr.Compare)
+	replace := addr.Sorted(slices.Concat(r.Replace, r.Owed))
 	if inv.Flags.Bool("destroy", false) || inv.Flags.Bool("refresh-only", false) {
 		replace = nil
 	}
-	return inv.commandLine(command, slices.Concat(flags, cmdline.AddressFlags("replace", slices.Compact(replace))))
+	return inv.commandLine(command, slices.Concat(flags, cmdline.AddressFlags("replace", replace)))
 }
 
 // nextPlanFlags returns the flags of the plan that follows a saved stage: those

@@ -49,12 +49,7 @@ func (m Module) Steps() []Step {
 
 // Exact reports whether every key on the way to m is known.
 func (m Module) Exact() bool {
-	for _, step := range m.Steps() {
-		if step.Key == AnyKey {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(m.Steps(), func(step Step) bool { return step.Key == AnyKey })
 }
 
 // Join joins two dotted names, of which either may be empty.
