@@ -68,9 +68,6 @@ func (v *View) stepsOf(b Blocker, s Source) []step {
 // placeToChange returns the step with the cause if that is the user's own. Else it is where the user's
 // code hands the value to the module with the cause, or takes it from there. It is -1 if there is none.
 func placeToChange(steps []step, cause int) int {
-	if steps[cause].own {
-		return cause
-	}
 	if i := slices.IndexFunc(steps[cause:], func(s step) bool { return s.own }); i >= 0 {
 		return cause + i
 	}
