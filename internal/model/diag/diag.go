@@ -24,9 +24,6 @@ type Diagnostic struct {
 	Unsure bool
 }
 
-// EventTime is the layout of the time in a machine-readable event.
-const EventTime = "2006-01-02T15:04:05.000000Z07:00"
-
 // FromJSON converts the diagnostic of a machine-readable event.
 func FromJSON(d tfjson.Diagnostic, raw string) Diagnostic {
 	converted := Diagnostic{

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 )
 
@@ -17,9 +16,12 @@ type Header struct {
 	Type      string `json:"type"`
 }
 
+// eventTime is the layout of the time in a machine-readable event.
+const eventTime = "2006-01-02T15:04:05.000000Z07:00"
+
 // Stamped returns the header as tfstage sends it at a time. The level is info unless one is set.
 func (h Header) Stamped(now time.Time) Header {
-	h.Level, h.Module, h.Timestamp = cmp.Or(h.Level, "info"), "tfstage.ui", now.Format(diag.EventTime)
+	h.Level, h.Module, h.Timestamp = cmp.Or(h.Level, "info"), "tfstage.ui", now.Format(eventTime)
 	return h
 }
 
