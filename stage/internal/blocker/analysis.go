@@ -13,10 +13,10 @@ import (
 	"tfstage/stage/internal/wording"
 )
 
-// Analysis is what blocks a whole plan. Its methods return new values.
+// Analysis is what blocks a full plan. Its methods return new values.
 type Analysis struct {
 	View     *graph.View
-	Blockers []graph.Blocker // the reported ones first, then those found by looking ahead
+	Blockers []graph.Blocker // the reported ones first, then those that are expected
 	Errors   []diag.Diagnostic
 	OnlyKeys bool // every error is an unknown count, for_each or enabled
 	// Moves is the pending moves that no stage can make.
@@ -80,11 +80,11 @@ func (a Analysis) Probed(values *plan.Plan) Analysis {
 	return a.Widened(graph.ByReference)
 }
 
-// Widened returns the analysis with the sources of a level above graph.ByValue.
+// Widened returns the analysis with the prerequisites of a level wider than graph.ByValue.
 func (a Analysis) Widened(level graph.Level) Analysis {
 	reported := a.Reported()
 	for i, b := range reported {
-		// A guess is tried as it is, and what is declared has no references to follow.
+		// A suspected blocker is tried as it is, and what is declared has no references to follow.
 		if !IsSuspected(b) && b.Kind != record.RestOfRun {
 			reported[i] = a.View.Widen(b, level)
 		}
@@ -99,20 +99,20 @@ func (a Analysis) Advanced(values *plan.Plan) Analysis {
 	return Analysis{View: view, Blockers: view.Forecast(nil), OnlyKeys: true}
 }
 
-// Prerequisites returns the sources that can be planned in a round, or with 0 those of all rounds.
+// Prerequisites returns the prerequisites that can be planned in a round, or with 0 those of all rounds.
 func (a Analysis) Prerequisites(round int) []graph.Source {
-	var sources []graph.Source
+	var prerequisites []graph.Source
 	for _, b := range a.Blockers {
 		for _, s := range b.Sources {
 			if round == 0 || s.Round == round {
-				sources = append(sources, s)
+				prerequisites = append(prerequisites, s)
 			}
 		}
 	}
-	return sources
+	return prerequisites
 }
 
-// Known returns every change that is known to be pending: the engine's own, then those predicted behind the blockers.
+// Known returns every change that is known to be pending: the engine's own, then those predicted for what is blocked.
 func (a Analysis) Known() []*plan.Change {
 	return slices.DeleteFunc(slices.Concat(a.View.Values().Changes, a.View.Predicted()), func(c *plan.Change) bool { return !c.Pending() })
 }
@@ -125,7 +125,7 @@ func (a Analysis) Rounds() (most int) {
 	return most
 }
 
-// Unexpanded returns the blocks of the sources that are due and whose module keys cannot be told.
+// Unexpanded returns the blocks of the prerequisites that are due and whose module keys cannot be told.
 func (a Analysis) Unexpanded() []addr.Addr {
 	var blocks []addr.Addr
 	for _, s := range a.Prerequisites(1) {
@@ -136,7 +136,7 @@ func (a Analysis) Unexpanded() []addr.Addr {
 	return addr.Sorted(blocks)
 }
 
-// Wait is a blocker with one of its sources.
+// Wait is a blocker with one of its prerequisites.
 type Wait struct{ Blocker, Source addr.Addr }
 
 // ProvidersFirst returns the providers that have objects in the state and settings
@@ -147,7 +147,7 @@ func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers [
 		var due []graph.Source
 		for _, s := range b.Sources {
 			switch {
-			case view.Values().Change(s.Addr) == nil: // behind another blocker
+			case view.Values().Change(s.Addr) == nil: // another blocker holds it back
 			case applied(s.Addr) || view.AlwaysReplaced(s.Addr) != nil:
 				endless = append(endless, Wait{b.Addr, s.Addr})
 			default:
@@ -169,11 +169,11 @@ func Records(blockers []graph.Blocker) []record.Blocker {
 	for _, b := range blockers {
 		r := record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}
 		if len(b.Sources) > 0 {
-			source := b.Sources[0]
-			r.WaitsFor, r.Others = addr.Join(source.Addr.String(), source.Attribute), len(b.Sources)-1
-			r.ByReference = source.Fallback
-			if spread := source.Spread(); !source.Fallback && source.Cause == "" && spread.Spread != graph.Direct && spread.Spread != graph.ComputedKey {
-				r.Through = spread.Name + " at " + spread.Place.String()
+			first := b.Sources[0]
+			r.WaitsFor, r.Others = addr.Join(first.Addr.String(), first.Attribute), len(b.Sources)-1
+			r.ByReference = first.Fallback
+			if cause := first.Spread(); !first.Fallback && first.Cause == "" && cause.Spread != graph.Direct && cause.Spread != graph.ComputedKey {
+				r.Through = cause.Name + " at " + cause.Place.String()
 			}
 		}
 		records = append(records, r)

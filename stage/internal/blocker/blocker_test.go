@@ -45,8 +45,8 @@ func TestDiagnoseFindsTheSourceOrNone(t *testing.T) {
 	}
 	const refused = `Get "http://localhost/api/v1/namespaces/garden": dial tcp 127.0.0.1:80: connect: connection refused`
 	for name, tc := range map[string]struct {
-		error  diag.Diagnostic
-		source string
+		error        diag.Diagnostic
+		prerequisite string
 	}{
 		"a provider with an unknown host dials out": {diag.Diagnostic{Summary: refused, Address: "kubernetes_namespace.typed"}, "cluster.main"},
 		"the same words from another provider":      {diag.Diagnostic{Summary: refused, Address: "plain_thing.a"}, ""},
@@ -63,12 +63,12 @@ func TestDiagnoseFindsTheSourceOrNone(t *testing.T) {
 			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values, Whole: true})
 			var got string
 			for _, b := range d.Blockers {
-				for _, source := range b.Sources {
-					got += source.Addr.String()
+				for _, prerequisite := range b.Sources {
+					got += prerequisite.Addr.String()
 				}
 			}
-			if got != tc.source || (len(d.Unrelated) == 1) != (tc.source == "") {
-				t.Errorf("sources %q and %d unrelated errors, want %q", got, len(d.Unrelated), tc.source)
+			if got != tc.prerequisite || (len(d.Unrelated) == 1) != (tc.prerequisite == "") {
+				t.Errorf("sources %q and %d unrelated errors, want %q", got, len(d.Unrelated), tc.prerequisite)
 			}
 		})
 	}

@@ -20,12 +20,12 @@ func (missingDefinition) remedy(d diag.Diagnostic, phase Phase) Remedy {
 
 func (missingDefinition) trace(f failure, v *graph.View) []graph.Blocker {
 	wanted := noSuchKind.FindStringSubmatch(f.Summary + " " + f.Detail)
-	sources := v.Documents([]string{"manifest", "yaml_body"}, func(field graph.Field) bool {
+	prerequisites := v.Documents([]string{"manifest", "yaml_body"}, func(field graph.Field) bool {
 		return field("kind") == "CustomResourceDefinition" && field("spec", "names", "kind") == wanted[1] && field("spec", "group") == wanted[2]
 	})
-	if len(sources) == 0 && len(f.nodes) > 0 {
+	if len(prerequisites) == 0 && len(f.nodes) > 0 {
 		// What a chart installs cannot be seen, so the user's depends_on has to vouch for it.
-		sources = slices.DeleteFunc(v.OrderedAfter(f.nodes[0]), func(s graph.Source) bool { return !strings.HasPrefix(s.Addr.Name, "helm_release.") })
+		prerequisites = slices.DeleteFunc(v.OrderedAfter(f.nodes[0]), func(s graph.Source) bool { return !strings.HasPrefix(s.Addr.Name, "helm_release.") })
 	}
-	return v.BlockedBy(f.resource, "kind "+wanted[1], f.place(), graph.Definition, sources)
+	return v.BlockedBy(f.resource, "kind "+wanted[1], f.place(), graph.Definition, prerequisites)
 }

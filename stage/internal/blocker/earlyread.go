@@ -12,7 +12,7 @@ import (
 )
 
 // earlyRead is a read, an index or an attribute that fails on something which is about to change.
-// A typo looks the same, so its stage is only a guess.
+// A typo looks the same, so it is only a suspected blocker.
 type earlyRead struct{}
 
 // IsSuspected reports whether a blocker may not be one at all.
@@ -53,8 +53,8 @@ func namesakes(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
 	var found []addr.Addr
 	for _, d := range errors {
 		if a, err := addr.Parse(d.Address); err == nil && failedRead(d) {
-			for _, source := range v.Namesakes(graph.NodeOf(a), false) {
-				found = append(found, source.Addr.Block())
+			for _, prerequisite := range v.Namesakes(graph.NodeOf(a), false) {
+				found = append(found, prerequisite.Addr.Block())
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 	missing := path.Clean(match[1] + match[2])
 	var found []graph.Blocker
 	for _, n := range f.nodes {
-		// A typo in a path must not apply anything, so a source has to be a likely writer.
+		// A typo in a path must not apply anything, so a prerequisite has to be a likely writer.
 		writers := slices.DeleteFunc(v.PendingAbove(n), func(s graph.Source) bool {
 			change := v.Values().Change(s.Addr)
 			return change == nil || !names(change, missing, v.Provisioned(s.Addr))
@@ -50,7 +50,7 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 	return found
 }
 
-// defersRead reports whether a source's path has a data source that the plan has put off.
+// defersRead reports whether a prerequisite's path has a data source that the plan has put off.
 func defersRead(v *graph.View, s graph.Source) bool {
 	return slices.ContainsFunc(s.Path, func(hop graph.Hop) bool {
 		var data addr.Addr

@@ -19,7 +19,7 @@ func (failedRefresh) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return Refuse
 }
 
-// refreshBlockers returns errors as blockers with no sources. A destroy needs none, since it skips the refresh.
+// refreshBlockers returns errors as blockers with no prerequisites. A destroy needs none, since it skips the refresh.
 func refreshBlockers(g *graph.Graph, errors []diag.Diagnostic) []graph.Blocker {
 	var blockers []graph.Blocker
 	for _, d := range errors {

@@ -16,11 +16,11 @@ import (
 func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) bool) Selection {
 	s, targets := Selection{Limits: limits, View: a.View, Round: round, Blocked: BlockedIn(a, round)}, map[addr.Addr]record.Target{}
 	for _, b := range a.Blockers {
-		hasFirmSource := slices.ContainsFunc(b.Sources, func(source graph.Source) bool { return source.Doubt < graph.Possible })
-		for _, source := range b.Sources {
-			if source.Round == round && !done(source.Addr) && worthTheRisk(a.View, b, source, hasFirmSource) {
-				put(targets, record.Target{Addr: s.targetable(source.Addr), Reason: reasonFor(a, b, source)})
-				s.comesFirst = s.comesFirst || source.Cause == record.Declared
+		hasFirm := slices.ContainsFunc(b.Sources, func(prerequisite graph.Source) bool { return prerequisite.Doubt < graph.Possible })
+		for _, prerequisite := range b.Sources {
+			if prerequisite.Round == round && !done(prerequisite.Addr) && worthTheRisk(a.View, b, prerequisite, hasFirm) {
+				put(targets, record.Target{Addr: s.targetable(prerequisite.Addr), Reason: reasonFor(a, b, prerequisite)})
+				s.comesFirst = s.comesFirst || prerequisite.Cause == record.Declared
 			}
 		}
 	}
@@ -30,32 +30,32 @@ func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) b
 	return s.withOnly(targets)
 }
 
-func reasonFor(a blocker.Analysis, b graph.Blocker, source graph.Source) record.Reason {
+func reasonFor(a blocker.Analysis, b graph.Blocker, prerequisite graph.Source) record.Reason {
 	onlyCandidate := !b.Hidden && len(b.Sources) == 1
 	switch {
-	case source.Fallback:
+	case prerequisite.Fallback:
 		return record.Fallback
-	case source.Round > 1 || source.Cause == record.Suspected || a.Basis() == plan.Forecast:
+	case prerequisite.Round > 1 || prerequisite.Cause == record.Suspected || a.Basis() == plan.Forecast:
 		return record.Forecast
-	case source.Doubt == graph.Sure || onlyCandidate:
+	case prerequisite.Doubt == graph.Sure || onlyCandidate:
 		return record.Needed
 	}
 	return record.Forecast
 }
 
-// worthTheRisk decides on a source that may not be needed. Leaving it out costs
-// at most a stage, so a guess creates, or updates for a blocker that is certain.
-func worthTheRisk(view *graph.View, b graph.Blocker, source graph.Source, hasFirmSource bool) bool {
-	change := view.Values().Change(source.Addr)
+// worthTheRisk decides on a prerequisite that may not be needed. Leaving it out costs
+// at most a stage, so it is taken if it creates, or if it updates for a blocker that is certain.
+func worthTheRisk(view *graph.View, b graph.Blocker, prerequisite graph.Source, hasFirm bool) bool {
+	change := view.Values().Change(prerequisite.Addr)
 	switch {
-	case source.Doubt == graph.Sure || change == nil:
+	case prerequisite.Doubt == graph.Sure || change == nil:
 		return true
-	case b.Hidden && (source.Round == 1 || source.Doubt == graph.Possible):
-		return change.Actions.Create() && runsOnce(view, source.Addr)
-	case source.Doubt == graph.Likely || !hasFirmSource:
+	case b.Hidden && (prerequisite.Round == 1 || prerequisite.Doubt == graph.Possible):
+		return change.Actions.Create() && runsOnce(view, prerequisite.Addr)
+	case prerequisite.Doubt == graph.Likely || !hasFirm:
 		return true
 	}
-	return !change.Destroys() && runsOnce(view, source.Addr)
+	return !change.Destroys() && runsOnce(view, prerequisite.Addr)
 }
 
 // runsOnce reports whether it is sure that not every plan replaces an instance.

@@ -27,7 +27,7 @@ func BlockedIn(a blocker.Analysis, round int) Blocked {
 	return a.View.Below(open)
 }
 
-// Schedule returns the analysis with each source in the round that will really apply it.
+// Schedule returns the analysis with each prerequisite in the round that will really apply it.
 // better returns the blocks that had better wait, given what is blocked. They do while anything else can go first.
 func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) blocker.Analysis {
 	own := slices.Clone(a.Blockers)
@@ -35,7 +35,7 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 		own[i].Sources = slices.Clone(b.Sources)
 	}
 	a = a.WithBlockers(own)
-	// The engine plans past an action that it cannot, so a change in the whole plan can still be out of reach.
+	// The engine plans past an action that it cannot, so a change in the full plan can still be out of reach.
 	var actions []graph.Node
 	for _, b := range a.Blockers {
 		if b.Kind == record.ActionCondition || b.Kind == record.ActionConfig {
@@ -51,7 +51,7 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 				return true
 			}
 			if round == 1 {
-				// A guess that is too risky now is taken up once the engine has reported its blocker.
+				// An uncertain prerequisite that is too risky now is taken up once the engine has reported its blocker.
 				return s.Doubt == graph.Likely && b.Hidden && !worthTheRisk(a.View, b, s, true)
 			}
 			return blocked(graph.NodeOf(s.Addr))
@@ -63,8 +63,8 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 	return a
 }
 
-// postpone moves the chosen sources of a round to the next one, and reports whether it did.
-// It does not if that would leave the round with no source that is needed.
+// postpone moves the chosen prerequisites of a round to the next one, and reports whether it did.
+// It does not if that would leave the round with no prerequisite that is needed.
 func postpone(a blocker.Analysis, round int, chosen func(graph.Blocker, graph.Source) bool) bool {
 	var later []*graph.Source
 	staying := map[addr.Addr]bool{}

@@ -111,8 +111,8 @@ func NewBlockers(a blocker.Analysis, errors []diag.Diagnostic) []diag.Diagnostic
 	})
 }
 
-// NeedsJSON refuses a plan that has only its text, if a service withholds the rest.
-// With an engine that has no JSON at all, tfstage goes by the text and guards every change.
+// NeedsJSON refuses a plan that has only its text, if a service gives no plan JSON.
+// With an engine that has no JSON at all, tfstage goes by the text, and treats all but creations as early destroys.
 func NeedsJSON(values *plan.Plan, need plan.Need) error {
 	if values.NoJSON == nil || values.NoJSON.OldEngine != "" {
 		return nil

@@ -11,10 +11,10 @@ import (
 
 // A resource inherits create_before_destroy from its dependents, but only from those that are in the plan.
 
-// createsFirst reports whether one whole apply would create c's new object before deleting the old.
+// createsFirst reports whether one full apply would create c's new object before deleting the old.
 func createsFirst(view *graph.View, c *plan.Change) bool {
-	if whole := view.Values().Change(c.Addr); view.Whole() && whole != nil {
-		return whole.Actions.CreateBeforeDestroy()
+	if full := view.Values().Change(c.Addr); view.Whole() && full != nil {
+		return full.Actions.CreateBeforeDestroy()
 	}
 	n := graph.NodeOf(c.Addr)
 	return c.Actions.CreateBeforeDestroy() || view.CreatesFirst(n) || slices.ContainsFunc(view.Dependents(n), view.CreatesFirst)

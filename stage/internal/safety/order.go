@@ -142,7 +142,7 @@ func storedDependents(view *graph.View, known []*plan.Change) func(*plan.Change)
 	}
 }
 
-// presumedChanges stands in for a whole plan: an object with no block is deleted, and any other may be replaced.
+// presumedChanges stands in for a full plan: an object with no block is deleted, and any other may be replaced.
 func presumedChanges(view *graph.View) []*plan.Change {
 	var changes []*plan.Change
 	for _, o := range view.Values().Objects {

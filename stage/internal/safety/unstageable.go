@@ -1,4 +1,4 @@
-// Package safety checks that staging gives each instance what one whole apply
+// Package safety checks that staging gives each instance what one full apply
 // would. It widens a stage's targets, names what a person has to know, or
 // refuses. It starts no process and reads no file.
 package safety
@@ -33,7 +33,7 @@ func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 			return wording.InvalidKeys(b)
 		}
 		for _, s := range b.Sources {
-			if !mustSettle(s) {
+			if !blocksWhilePending(s) {
 				continue
 			}
 			if call := a.View.AlwaysReplaced(s.Addr); call != nil {
@@ -60,8 +60,8 @@ func Unsound(s route.Selection, stage *plan.Plan, triggered []addr.Addr) error {
 	return nil
 }
 
-// mustSettle reports whether a blocker stays for as long as this source has a change pending.
-func mustSettle(s graph.Source) bool {
+// blocksWhilePending reports whether a blocker stays for as long as this prerequisite has a change pending.
+func blocksWhilePending(s graph.Source) bool {
 	switch {
 	case s.Fallback || s.Doubt == graph.Possible:
 		return false // it may not be needed at all

@@ -15,7 +15,7 @@ func seconds(lengths ...time.Duration) []time.Duration {
 }
 
 func TestFastestTakesOnlyWhatShortensTheRun(t *testing.T) {
-	source := func(length time.Duration) Task { return Task{Times: seconds(length)} }
+	prerequisite := func(length time.Duration) Task { return Task{Times: seconds(length)} }
 	blocked := func(length time.Duration) Task {
 		return Task{Times: seconds(length), Needs: []int{0}, Earliest: 1, Latest: 1}
 	}
@@ -28,13 +28,13 @@ func TestFastestTakesOnlyWhatShortensTheRun(t *testing.T) {
 		want        Packing
 		total       time.Duration
 	}{
-		"slow beside slow":     {[]Task{source(10), blocked(1), free(10), free(1)}, 10, Packing{0, 1, 0, 1}, 11},
-		"quick source":         {[]Task{source(1), blocked(10), free(10)}, 10, Packing{0, 1, 1}, 11},
-		"a chain is cut":       {[]Task{source(20), blocked(10), free(10), free(10, 2), free(10, 3)}, 10, Packing{0, 1, 0, 0, 1}, 30},
-		"both or neither":      {[]Task{source(10), blocked(1), free(10), free(10)}, 10, Packing{0, 1, 0, 0}, 11},
-		"no slot to spare":     {[]Task{source(10), blocked(1), free(10)}, 1, Packing{0, 1, 1}, 21},
-		"one slot in each":     {[]Task{source(10), blocked(10), free(10), free(10)}, 2, Packing{0, 1, 0, 1}, 20},
-		"below a blocked task": {[]Task{source(10), blocked(1), free(10, 1)}, 10, Packing{0, 1, 1}, 21},
+		"slow beside slow":     {[]Task{prerequisite(10), blocked(1), free(10), free(1)}, 10, Packing{0, 1, 0, 1}, 11},
+		"quick prerequisite":   {[]Task{prerequisite(1), blocked(10), free(10)}, 10, Packing{0, 1, 1}, 11},
+		"a chain is cut":       {[]Task{prerequisite(20), blocked(10), free(10), free(10, 2), free(10, 3)}, 10, Packing{0, 1, 0, 0, 1}, 30},
+		"both or neither":      {[]Task{prerequisite(10), blocked(1), free(10), free(10)}, 10, Packing{0, 1, 0, 0}, 11},
+		"no slot to spare":     {[]Task{prerequisite(10), blocked(1), free(10)}, 1, Packing{0, 1, 1}, 21},
+		"one slot in each":     {[]Task{prerequisite(10), blocked(10), free(10), free(10)}, 2, Packing{0, 1, 0, 1}, 20},
+		"needs a blocked task": {[]Task{prerequisite(10), blocked(1), free(10, 1)}, 10, Packing{0, 1, 1}, 21},
 	} {
 		p := newProblem(tc.tasks, 2, tc.parallelism)
 		if got := p.Fastest(10); !slices.Equal(got, tc.want) || p.Total(got) != tc.total*time.Second {

@@ -70,8 +70,8 @@ func (s *search) withinLimit(packing Packing) bool {
 	return slices.Max(optional) <= s.maxOptional
 }
 
-// fill returns the best packings that come of adding optional to one stage.
-// With slots to spare, the best optional are all that end by some time. With too few, they are those that most waits for.
+// fill returns the best packings that come of adding optional tasks to one stage.
+// With slots to spare, the best ones are all that end by some time. With too few, they are those that most waits for.
 func (s *search) fill(packings []scored, stage int) []scored {
 	found := slices.Clone(packings)
 	// Each stage gets its share of half the effort.
@@ -91,7 +91,7 @@ func (s *search) fill(packings []scored, stage int) []scored {
 	return found[:min(len(found), kept)]
 }
 
-// withFirst returns packings in which more and more of the tasks that may ride in a stage do, in an order that keeps to their needs.
+// withFirst returns packings in which more and more of the tasks that are optional in a stage join it, in an order that keeps to their needs.
 func (s *search) withFirst(base Packing, stage int, order func(a, b int) int, tries int) (found []scored) {
 	var optional []int
 	for i, task := range s.tasks {
@@ -130,7 +130,7 @@ func (s *search) move(packing Packing, task, stage int) {
 	}
 }
 
-// polish moves one task at a time for as long as that helps. So it also drops the optional that gain nothing.
+// polish moves one task at a time for as long as that helps. So it also drops the optional tasks that gain nothing.
 func (s *search) polish(best scored) scored {
 	// Trying only a few of very many tasks would gain next to nothing.
 	const leastShare = 10

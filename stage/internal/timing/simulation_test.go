@@ -24,7 +24,7 @@ func Run(seed uint64) Outcome {
 // Graph returns tasks of which some are blocked by an earlier one, and the stages that takes: two to four.
 func Graph(random *rand.Rand, size int) (tasks []Task, stages int) {
 	const mostStages = 4
-	sources := map[int]bool{}
+	prerequisites := map[int]bool{}
 	for i := range size {
 		length := time.Duration(6+random.IntN(15)) * time.Second
 		if random.IntN(4) == 0 {
@@ -35,16 +35,16 @@ func Graph(random *rand.Rand, size int) (tasks []Task, stages int) {
 			need := random.IntN(i)
 			task.Needs, task.Earliest = append(task.Needs, need), max(task.Earliest, tasks[need].Earliest)
 		}
-		blocked := i > 0 && random.IntN(6) == 0 || i == size-1 && len(sources) == 0
-		if source := random.IntN(max(i, 1)); blocked && tasks[source].Earliest < mostStages-1 {
-			sources[source] = true
-			task.Needs, task.Earliest = append(task.Needs, source), max(task.Earliest, tasks[source].Earliest+1)
+		blocked := i > 0 && random.IntN(6) == 0 || i == size-1 && len(prerequisites) == 0
+		if prerequisite := random.IntN(max(i, 1)); blocked && tasks[prerequisite].Earliest < mostStages-1 {
+			prerequisites[prerequisite] = true
+			task.Needs, task.Earliest = append(task.Needs, prerequisite), max(task.Earliest, tasks[prerequisite].Earliest+1)
 		}
 		tasks, stages = append(tasks, task), max(stages, task.Earliest+1)
 	}
 	for i := range tasks {
 		tasks[i].Latest = stages - 1
-		if sources[i] {
+		if prerequisites[i] {
 			tasks[i].Latest = tasks[i].Earliest
 		}
 	}
