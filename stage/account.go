@@ -66,14 +66,11 @@ func (a account) propose(s step.Step, at standing) *Stage {
 
 func (a account) latest() *Stage { return a.result.Stages[len(a.result.Stages)-1] }
 
-func (a account) applying(estimate func() (record.Estimate, bool)) {
-	a.options.Events(Applying{a.latest()})
-	if !a.options.Timed {
-		return
-	}
-	if estimate, measured := estimate(); measured {
+func (a account) applying(estimate record.Estimate, measured bool) {
+	if measured {
 		a.options.Events(Timed{estimate})
 	}
+	a.options.Events(Applying{a.latest()})
 }
 
 // applied updates the Stage that was proposed, since callers may have kept it.

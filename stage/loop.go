@@ -79,7 +79,7 @@ func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing,
 	if err != nil {
 		return at, err
 	}
-	l.account.applying(func() (record.Estimate, bool) { return l.planner.Estimate(s) })
+	l.account.applying(l.planner.Estimate(s))
 	s, err = l.applier.apply(ctx, s)
 	after := standing{at.progress.After(s), at.approval.Spend(s), checks.Spend(s)}
 	l.records.keep(after.progress)

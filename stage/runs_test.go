@@ -196,7 +196,7 @@ func (s *scene) options(flags runner.Flags) Options {
 		data, err := os.ReadFile(filepath.Join(s.dir, file))
 		s.check(errors.Join(err, json.Unmarshal(data, &entries)))
 		o.Timings = durations.New(entries)
-		o.Timings.Asked, o.Timed = true, true
+		o.Timings.Asked = true
 	}
 	return o
 }

@@ -53,8 +53,6 @@ type Options struct {
 	// Fastest lets ride along what shortens the run, by Timings. It overrules Eager.
 	Fastest bool
 	Timings durations.Table // unless they were Asked for, the journal's count
-	// Timed asks for the events of that name.
-	Timed bool
 	// CommandLine is kept with a saved stage.
 	CommandLine record.CommandLine
 }
@@ -233,7 +231,7 @@ type (
 	Proposed struct{ *Stage }
 	// Applying is an approved stage whose apply starts.
 	Applying struct{ *Stage }
-	// Timed comes just after Applying, if earlier runs tell how long that should take.
+	// Timed comes just before Applying, if earlier runs tell how long that should take.
 	Timed struct{ record.Estimate }
 	// Applied is a stage whose apply has ended, well or not.
 	Applied struct{ *Stage }

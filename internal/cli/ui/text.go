@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
+	"tfstage/internal/model/record"
 	"tfstage/stage"
 )
 
@@ -43,8 +44,9 @@ type Text struct {
 	Engine  func() string // names the engine, once a run turns out to be staged
 
 	introduced bool
-	previewed  bool           // the run's one "Plan:" line is tfstage's
-	upcoming   *stage.Outlook // to be shown with the next stage
+	previewed  bool            // the run's one "Plan:" line is tfstage's
+	upcoming   *stage.Outlook  // to be shown with the next stage
+	estimate   record.Estimate // of the next apply
 }
 
 // Event implements Display.
@@ -82,11 +84,13 @@ func (t *Text) Event(event stage.Event) {
 		t.upcoming = nil
 		console.print(view.page()...)
 	case stage.Timed:
-		console.onProgress(func(p *progress) { p.estimate = e.Estimate })
+		t.estimate = e.Estimate
 	case stage.Applying:
 		if total := steps(e.Stage); total > 0 {
 			console.startProgress(barLabel(e.Stage), total)
+			console.onProgress(func(p *progress) { p.estimate = t.estimate })
 		}
+		t.estimate = record.Estimate{}
 	case stage.Applied:
 		console.StopProgress()
 		console.print(appliedPage(e.Stage)...)
