@@ -49,7 +49,7 @@ type account struct {
 	result  *Result
 }
 
-func (a account) propose(s step.Step, at standing) *Stage {
+func (a account) show(s step.Step, at standing) *Stage {
 	shown := released(s)
 	a.result.Stages = append(a.result.Stages, shown)
 	if s.Preview != nil && a.result.Outlook == nil && !at.progress.FollowsUp() {
@@ -86,7 +86,7 @@ func (a account) adopted(s step.Step) {
 		a.result.Typed = s.Note.Flags
 	}
 	if s.Preview != nil {
-		a.result.Outlook = &Outlook{Blockers: released(s).Blockers, Preview: s.Preview.Preview}
+		a.result.Outlook = &Outlook{Blockers: released(s).Blockers, Preview: s.Preview.Copy()}
 	}
 }
 
@@ -102,17 +102,23 @@ func (a account) outlook(e planner.Explanation, allowed approval.Approval) *Outl
 	if e.Preview == nil {
 		return nil
 	}
-	outlook := &Outlook{Blockers: e.Preview.Blockers, Preview: e.Preview.Preview, Advice: e.Advice, Rendering: e.Preview.Rendering}
+	outlook := &Outlook{Blockers: e.Preview.Blockers, Preview: a.preview(e.Preview, e.NoJSON, allowed), Advice: e.Advice, Rendering: e.Preview.Rendering}
 	if e.Obstacle != nil {
 		outlook.Obstacle = a.stopFor(e.Obstacle, false).Message
-	}
-	if refusal := allowed.Unattended(e.Preview.Stages, e.NoJSON); refusal != nil {
-		outlook.Preview.Unattended = a.stopFor(refusal, false).Message
 	}
 	for _, s := range e.Preview.Stages {
 		outlook.Early = append(outlook.Early, targetsOf(s))
 	}
 	return outlook
+}
+
+// preview returns a preview as reports and saved stages have it.
+func (a account) preview(p *step.Preview, lack *plan.NoJSON, allowed approval.Approval) record.Preview {
+	told := p.Copy()
+	if refusal := allowed.Unattended(p.Stages, lack); refusal != nil {
+		told.Unattended = a.stopFor(refusal, false).Message
+	}
+	return told
 }
 
 func (a account) noteDefaultDurations() {

@@ -12,8 +12,9 @@ import (
 	"tfstage/stage/internal/wording"
 )
 
-// This file is the loop, which decides nothing itself. The planner says what the next stage is, the approval
-// whether it may be applied, the checks whether policy allows it, and the progress what is left to do.
+// This file is the loop. The planner says what the next stage is, the approval whether it may be applied,
+// the checks whether policy allows it, and the progress what is left to do. The applier says whether a failed
+// apply is worth another plan. The loop itself only counts the stages. A saved stage enters it from saved.go.
 
 // standing is where a run stands between two stages. Each part is a value that only its own package can change.
 type standing struct {
@@ -38,8 +39,7 @@ func (l loop) converge(ctx context.Context, at standing) (_ standing, err error)
 		next, err := l.planner.Next(ctx, at.progress)
 		at.progress = next.Progress
 		switch {
-		// Its stage was cut short, and needs no repeat. The plan may fail for lack of the command.
-		case at.progress.Command() != nil && (err == nil && !next.Step.Early || stop.Is(err, stop.PlanFailed)):
+		case at.progress.CommandComesBefore(next.Step) && (err == nil || stop.Is(err, stop.PlanFailed)):
 			at, err = l.runCommand(ctx, at)
 		case err != nil || next.Done:
 			return at, err
@@ -62,7 +62,7 @@ func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing,
 	}
 	verdict := at.approval.Decide(s)
 	s = verdict.On(s)
-	shown := l.account.propose(s, at)
+	shown := l.account.show(s, at)
 	checks, err := at.checks.Run(ctx, s)
 	if err != nil {
 		return at, err
@@ -70,7 +70,8 @@ func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing,
 	switch verdict.Answer {
 	case approval.Refuse:
 		err = verdict.Refusal
-	case approval.Ask, approval.Covered: // the Approver hears of a covered stage too
+	case approval.Given:
+	case approval.Ask, approval.Covered: // the Approver hears of a covered stage too, and does not ask
 		err = l.options.Approver.Approve(ctx, shown)
 	}
 	if err == nil {
@@ -92,6 +93,9 @@ func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing,
 
 // runCommand runs the user's command that is due. It stays due until it succeeds.
 func (l loop) runCommand(ctx context.Context, at standing) (standing, error) {
+	if err := context.Cause(ctx); err != nil {
+		return at, err
+	}
 	due := at.progress.Command()
 	if l.options.Between == nil {
 		return at, wording.CommandDue(due.Stage)

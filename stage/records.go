@@ -25,6 +25,7 @@ type records struct {
 	started    time.Time
 	journaling bool // the run holds the folder's lock
 	warnOnce   *sync.Once
+	kept       *progress.Progress // as last written down, for when a panic has lost the loop's own
 }
 
 // locked keeps other runs out until release is called, and refuses to go on from a state that was never pushed.
@@ -91,11 +92,13 @@ func (r records) begin(soFar progress.Progress, s step.Step) error {
 	if err := r.options.Store.SetLedger(soFar.KeptDuring(s)); err != nil && len(s.Triggers) > 0 {
 		return wording.ReplacementUnrecorded(s.Number, err)
 	}
-	r.journal(append(slices.Clip(soFar.Steps()), s), state.Run{Outcome: "unfinished"})
+	*r.kept = soFar
+	r.journal(append(soFar.Steps(), s), state.Run{Outcome: "unfinished"})
 	return nil
 }
 
 func (r records) keep(soFar progress.Progress) {
+	*r.kept = soFar
 	if err := r.options.Store.SetLedger(soFar.Kept()); err != nil {
 		r.tell.Warning(wording.PendingFault(err))
 	}

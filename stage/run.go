@@ -3,7 +3,6 @@ package stage
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -125,12 +124,12 @@ type loop struct {
 func (s setup) execute(ctx context.Context, why purpose, work func(loop) (standing, error)) *Result {
 	tell := listener{s.options.Events, s.options.Approver}
 	started := time.Now()
+	at := s.start(pending.New(state.Ledger{}, s.mode.Replace), nil)
 	l := loop{
 		setup: s, tell: tell, planner: planner.New(s.engine, tell, s.plannerSettings(why)), applier: applier{s.engine, tell, s.mode},
-		records: records{setup: s, tell: tell, started: started, warnOnce: &sync.Once{}},
+		records: records{setup: s, tell: tell, started: started, warnOnce: &sync.Once{}, kept: new(at.progress)},
 		account: account{s.options, &Result{Outcome: Converged, Started: started}},
 	}
-	at := s.start(pending.New(state.Ledger{}, s.mode.Replace), nil)
 	var err error
 	if why == applying {
 		var release func()
@@ -151,9 +150,7 @@ func recovering(l loop, work func(loop) (standing, error)) (at standing, err err
 		if cause := recover(); cause != nil {
 			fault := bug.Recovered(cause)
 			l.tell.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
-			// What is pending was written down, and still has to be told.
-			kept, unreadable := l.options.Store.Ledger()
-			at, err = l.start(pending.New(kept, nil), kept.Command), wording.Bug(errors.Join(fault, unreadable))
+			at, err = standing{progress: *l.records.kept}, wording.Bug(fault)
 		}
 	}()
 	return work(l)
@@ -165,7 +162,9 @@ func (l loop) resumed(ctx context.Context, predecessor *state.SavedStage) (stand
 	if triggered := replacements.Triggered(); err == nil && len(triggered) > 0 && l.mode.Converges() {
 		l.tell.Note(wording.TakenOver(triggered))
 	}
-	return l.start(replacements, command), err
+	at := l.start(replacements, command)
+	*l.records.kept = at.progress
+	return at, err
 }
 
 // Apply plans and applies stages until an untargeted plan has been applied.

@@ -162,7 +162,7 @@ func (s *scene) realEngine(flags runner.Flags) *runner.Engine {
 }
 
 // sceneFlags says whether each of the flags that stand for an option takes a value.
-// -check and -check-preview take an action to refuse, and -between "works" or "fails".
+// -check and -check-preview take an action to refuse, and -between "works", "fails" or "panics".
 var sceneFlags = map[string]bool{
 	"allow-early-destroy": false, "eager": false, "fastest": false, "attended": false, "continue": false, "until-empty": false, "decline": false, "brief": false,
 	"check": true, "check-preview": true, "first": true, "between": true, "timings": true, "max-stages": true, "out": true,
@@ -185,8 +185,11 @@ func (s *scene) options(flags runner.Flags) Options {
 	if ending := flags.Value("between"); ending != "" {
 		o.Between = func(ctx context.Context) error {
 			s.log.tell("between, after stage %d, %s", record.StageIn(ctx).Number, ending)
-			if ending == "fails" {
+			switch ending {
+			case "fails":
 				return errors.New("offline")
+			case "panics":
+				panic("a fault")
 			}
 			return nil
 		}
@@ -197,6 +200,13 @@ func (s *scene) options(flags runner.Flags) Options {
 		s.check(errors.Join(err, json.Unmarshal(data, &entries)))
 		o.Timings = durations.New(entries)
 		o.Timings.Asked = true
+	} else {
+		// The journal's durations differ from run to run.
+		o.Events = func(e Event) {
+			if _, timed := e.(Timed); !timed {
+				s.log.event(e)
+			}
+		}
 	}
 	return o
 }

@@ -39,7 +39,7 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 		if err = cmp.Or(err, at.approval.Comparable(next.Step)); err != nil || next.Done {
 			return at, err
 		}
-		if l.account.propose(next.Step, at); next.Step.Early {
+		if l.account.show(next.Step, at); next.Step.Early {
 			l.account.incomplete()
 		}
 		if _, err := at.checks.Run(ctx, next.Step); err != nil || out == "" {
@@ -73,7 +73,7 @@ func (l loop) save(ctx context.Context, at standing, s step.Step, out string) er
 			return err
 		}
 		note = at.progress.Replacements().Note(s.Triggers, s.Stage, current)
-		note.Guarded, note.Preview = at.approval.Guarded(s), &l.account.result.Outlook.Preview
+		note.Guarded, note.Preview = at.approval.Guarded(s), new(l.account.preview(s.Preview, s.NoJSON, at.approval))
 	}
 	in, err := l.inputs(ctx, s)
 	if err != nil {
@@ -137,7 +137,8 @@ func (l loop) adopt(ctx context.Context, file string) (standing, step.Step, erro
 	note, unreadable := state.ReadSavedStage(file)
 	replacements, command, err := l.records.pending(ctx, nil)
 	earlier := replacements.Kept().Stages
-	if note != nil && note.Stage.Early {
+	// The note of another plan passes nothing on. Adopt refuses it.
+	if note != nil && note.Stage.Early && note.Describes(file) {
 		replacements, earlier = replacements.With(note.Before), note.Stage.Number-1
 	}
 	at := l.afterSavedStages(replacements, command, earlier)

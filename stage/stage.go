@@ -43,14 +43,14 @@ type Options struct {
 	// CheckPreview, if set, is given the whole preview as plan JSON before the first stage,
 	// and again before any stage with a change that it has not seen with its values.
 	CheckPreview func(ctx context.Context, plan []byte) error
-	// First is sources that no reference shows. Their pending changes go in the first stage that can plan them.
+	// First is prerequisites that no reference shows. Their pending changes go in the first stage that can plan them.
 	First []addr.Addr
 	// Between, if set, is called after each early stage, and stops the run by returning an error.
 	// It is then still due, and the next run with the same Store starts with it.
 	Between func(ctx context.Context) error
 	// UntilEmpty plans again after the last stage, and goes on while the plan holds something new.
 	UntilEmpty bool
-	// Fastest lets ride along what shortens the run, by Timings. It overrules Eager.
+	// Fastest lets early stages take along what shortens the run, by Timings. It overrules Eager.
 	Fastest bool
 	Timings durations.Table // unless they were Asked for, the journal's count
 	// CommandLine is kept with a saved stage.
@@ -74,7 +74,7 @@ const (
 	Forecast = Reason(record.Forecast) // expected to be needed
 	Fallback = Reason(record.Fallback) // referred to, so perhaps needed
 	Safety   = Reason(record.Safety)   // leaving it out would change the outcome
-	Eager    = Reason(record.Eager)    // rides along
+	Eager    = Reason(record.Eager)    // is optional
 )
 
 // Target is an address given to -target.
@@ -163,15 +163,15 @@ type Result struct {
 // Outlook is why a configuration is blocked, and the stages expected.
 type Outlook struct {
 	Blockers []graph.Blocker
-	// Early is the targets of each early stage. All but the first are forecast.
+	// Early is the targets of each early stage. All but the first are expected.
 	Early [][]Target
 	// Obstacle is why staging cannot succeed, if that is so.
 	Obstacle string
 	// Preview is the same stages in full.
 	Preview record.Preview
-	// Rendering is what the engine printed of the failed whole plan. It holds values.
+	// Rendering is what the engine printed of the failed full plan. It holds values.
 	Rendering string
-	// Advice has an entry for each source of each of Blockers. Only Explain sets it.
+	// Advice has an entry for each prerequisite of each of Blockers. Only Explain sets it.
 	Advice [][]record.Advice
 }
 
@@ -223,7 +223,7 @@ type (
 	// Working says that a stage is being worked out, which can take minutes.
 	Working struct {
 		Stage   int
-		Blocked bool // the whole plan has failed
+		Blocked bool // the full plan has failed
 	}
 	// Expected comes before the first stage of a blocked run.
 	Expected struct{ *Outlook }

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"slices"
+
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 )
@@ -17,6 +19,12 @@ type Preview struct {
 	Times   *Times          `json:"times,omitempty"`
 	// Unattended is why the run would be refused with nobody at a terminal, if it would.
 	Unattended string `json:"unattended_refusal,omitempty"`
+}
+
+// Copy returns a preview whose lists are its own.
+func (p Preview) Copy() Preview {
+	p.Stages, p.Changes, p.Actions = slices.Clone(p.Stages), slices.Clone(p.Changes), slices.Clone(p.Actions)
+	return p
 }
 
 // Times is how long a preview's stages are expected to take, without the time for planning.

@@ -24,7 +24,7 @@ type coverage struct {
 // coverageOf returns what a yes to a stage's preview covers. Its digests never leave the process, so they need no secret key.
 func coverageOf(s step.Step) coverage {
 	if s.Early {
-		return coverage{granted: true, preview: s.Preview.Preview, known: Key{}.digests(s.Preview.Planned)}
+		return coverage{granted: true, preview: s.Preview.Copy(), known: Key{}.digests(s.Preview.Planned)}
 	}
 	own := record.Preview{Actions: s.Actions}
 	for _, c := range s.Values.Changes {

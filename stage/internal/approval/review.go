@@ -84,9 +84,9 @@ func (a Approval) Resume(s step.Step, in Inputs) (Approval, error) {
 		}
 	}
 	if s.Early {
-		a.coverage = coverage{granted: true, preview: s.Preview.Preview, known: review.Digests, key: in.Key}
+		a.coverage = coverage{granted: true, preview: s.Preview.Copy(), known: review.Digests, key: in.Key}
 	}
-	return a, nil
+	return a, a.rules.guard(s)
 }
 
 // NeedsCommand returns the refusal of a saved early stage whose plan had a command from the environment, for a run that has none.

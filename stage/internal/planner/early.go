@@ -22,16 +22,16 @@ import (
 // earlyStage plans the first stage of a preview, and checks that plan against the full one.
 // Each further attempt has one more target, blocker or level, so they end.
 type earlyStage struct {
-	ahead preview.Preview
-	built preview.Preview // as it was before any widening
-	full  *runner.Plan
+	expected preview.Preview
+	built    preview.Preview // as it was before any widening
+	full     *runner.Plan
 }
 
-func (a earlyStage) request() runner.PlanRequest { return requestFor(a.ahead) }
+func (a earlyStage) request() runner.PlanRequest { return requestFor(a.expected) }
 
-func requestFor(ahead preview.Preview) runner.PlanRequest {
+func requestFor(expected preview.Preview) runner.PlanRequest {
 	var targets []addr.Addr
-	for _, t := range ahead.First().Targets() {
+	for _, t := range expected.First().Targets() {
 		targets = append(targets, t.Addr)
 	}
 	return runner.PlanRequest{Targets: targets}
@@ -51,43 +51,43 @@ func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (r
 	if err != nil {
 		return result{}, err
 	}
-	switch wider, refusal := safety.Compare(a.ahead.First(), values); {
+	switch wider, refusal := safety.Compare(a.expected.First(), values); {
 	case refusal != nil:
 		return a.mismatch(s, refusal)
-	case wider.Wider(a.ahead.First()):
-		return a.with(s, a.ahead.WithFirst(wider))
-	case !a.ahead.Advances(values):
-		return a.with(s, a.ahead.Wider())
+	case wider.Wider(a.expected.First()):
+		return a.with(s, a.expected.WithFirst(wider))
+	case !a.expected.Advances(values):
+		return a.with(s, a.expected.Wider())
 	}
-	return s.confirmed(a.ahead.Confirmed(values), a.full, planned)
+	return s.confirmed(a.expected.Confirmed(values), a.full, planned)
 }
 
 func (a earlyStage) afterFailure(s scene, failed *runner.Plan) (result, error) {
-	wider, refusal := safety.AfterFailure(a.ahead.First(), a.ahead.Analysis, failed.MissingMoves())
+	wider, refusal := safety.AfterFailure(a.expected.First(), a.expected.Analysis, failed.MissingMoves())
 	if refusal != nil {
 		return a.mismatch(s, refusal)
 	}
-	if wider.Wider(a.ahead.First()) {
+	if wider.Wider(a.expected.First()) {
 		s.tell.Handled(failed.Diagnostics)
-		return a.with(s, a.ahead.WithFirst(wider))
+		return a.with(s, a.expected.WithFirst(wider))
 	}
 	errs := diag.Errors(failed.Diagnostics)
-	unseen := safety.NewBlockers(a.ahead.Analysis, errs)
+	unseen := safety.NewBlockers(a.expected.Analysis, errs)
 	if len(unseen) == 0 {
 		return a.mismatch(s, wording.PlanFailed(errs))
 	}
-	blocked, refusal := s.analyse(slices.Concat(a.ahead.Errors, unseen), a.ahead.View.Values())
+	blocked, refusal := s.analyse(slices.Concat(a.expected.Errors, unseen), a.expected.View.Values())
 	if refusal != nil {
 		return a.mismatch(s, refusal)
 	}
 	return a.with(s, preview.Build(blocked, s.Settings.Settings, s.progress))
 }
 
-func (a earlyStage) with(s scene, ahead preview.Preview) (result, error) {
-	if ahead.Refusal != nil {
-		return a.mismatch(s, ahead.Refusal)
+func (a earlyStage) with(s scene, expected preview.Preview) (result, error) {
+	if expected.Refusal != nil {
+		return a.mismatch(s, expected.Refusal)
 	}
-	a.ahead = ahead
+	a.expected = expected
 	return s.try(a)
 }
 
@@ -106,15 +106,15 @@ func (a earlyStage) mismatch(s scene, refusal error) (result, error) {
 }
 
 // confirmed returns the first stage of a preview that its own plan has borne out.
-func (s scene) confirmed(ahead preview.Preview, full, planned *runner.Plan) (result, error) {
-	if ahead.Refusal != nil {
-		return result{}, ahead.Refusal
+func (s scene) confirmed(expected preview.Preview, full, planned *runner.Plan) (result, error) {
+	if expected.Refusal != nil {
+		return result{}, expected.Refusal
 	}
-	first := ahead.Early[0]
-	if i := slices.IndexFunc(first.Unblocks, func(b graph.Blocker) bool { return b.Sources[0].Fallback }); i >= 0 && ahead.View.Whole() {
-		s.tell.Note(wording.Widened(first.Unblocks[i], ahead.View.Degraded(), lastStageFor(s.progress.Steps(), first.Unblocks[i])))
+	first := expected.Early[0]
+	if i := slices.IndexFunc(first.Unblocks, func(b graph.Blocker) bool { return b.Sources[0].Fallback }); i >= 0 && expected.View.Whole() {
+		s.tell.Note(wording.Widened(first.Unblocks[i], expected.View.Degraded(), lastStageFor(s.progress.Steps(), first.Unblocks[i])))
 	}
-	return result{progress: s.progress, step: first.Previewed(ahead.Whole(full)), planned: planned, preview: &ahead}, nil
+	return result{progress: s.progress, step: first.Previewed(expected.ForStage(full)), planned: planned, preview: &expected}, nil
 }
 
 // lastStageFor returns the number of the latest stage if it was for b's block, and otherwise 0.
@@ -136,16 +136,16 @@ func (s scene) firstAttempt(ctx context.Context, last *preview.Preview) (attempt
 	if err != nil {
 		return nil, err
 	}
-	if ahead, sure := last.Advance(current, s.progress); sure {
-		return expectedStage{ahead}, nil
+	if expected, sure := last.Advance(current, s.progress); sure {
+		return expectedStage{expected}, nil
 	}
 	return fullPlan{}, nil
 }
 
 // expectedStage is an early stage with no full plan before it. It is kept only if it just creates what was expected.
-type expectedStage struct{ ahead preview.Preview }
+type expectedStage struct{ expected preview.Preview }
 
-func (a expectedStage) request() runner.PlanRequest { return requestFor(a.ahead) }
+func (a expectedStage) request() runner.PlanRequest { return requestFor(a.expected) }
 
 func (a expectedStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
 	if planned.Failed {
@@ -156,15 +156,15 @@ func (a expectedStage) judge(ctx context.Context, s scene, planned *runner.Plan)
 	if err != nil {
 		return result{}, err
 	}
-	if !a.ahead.BorneOutBy(values) {
+	if !a.expected.BorneOutBy(values) {
 		return s.try(fullPlan{})
 	}
-	return s.confirmed(a.ahead.Confirmed(values), nil, planned)
+	return s.confirmed(a.expected.Confirmed(values), nil, planned)
 }
 
 // unrefreshedDestroy gets past a blocked destroy plan. What blocks it is the refresh
 // pass, which plans an ordinary apply; so it is left out, and nothing is created.
-type unrefreshedDestroy struct{ ahead preview.Preview }
+type unrefreshedDestroy struct{ expected preview.Preview }
 
 func (unrefreshedDestroy) request() runner.PlanRequest { return runner.PlanRequest{SkipRefresh: true} }
 
@@ -172,6 +172,6 @@ func (a unrefreshedDestroy) judge(_ context.Context, s scene, planned *runner.Pl
 	if planned.Failed {
 		return result{}, wording.PlanFailed(diag.Errors(planned.Diagnostics))
 	}
-	stage := record.Stage{Blockers: blocker.Records(a.ahead.Blockers), Cautions: []record.Caution{{Kind: record.Unrefreshed}}}
-	return result{progress: s.progress, step: step.Step{Stage: stage, Unblocks: a.ahead.Blockers}.Previewed(a.ahead.Whole(nil)), planned: planned}, nil
+	stage := record.Stage{Blockers: blocker.Records(a.expected.Blockers), Cautions: []record.Caution{{Kind: record.Unrefreshed}}}
+	return result{progress: s.progress, step: step.Step{Stage: stage, Unblocks: a.expected.Blockers}.Previewed(a.expected.ForStage(nil)), planned: planned}, nil
 }

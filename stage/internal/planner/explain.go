@@ -28,21 +28,22 @@ type Explanation struct {
 func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (Explanation, error) {
 	p.tell.Working(1, false)
 	p.settings.explains = true
+	defer func() { p.settings.explains = false }()
 	found, err := p.search(ctx, soFar, fullPlan{})
 	if err != nil {
 		return Explanation{}, err
 	}
-	s, ahead := p.scene(soFar), found.preview
-	if ahead == nil {
+	s, expected := p.scene(soFar), found.preview
+	if expected == nil {
 		reads, err := earlyReads(ctx, s, found)
 		return Explanation{EarlyReads: reads}, err
 	}
-	explanation := explanationOf(*ahead, s.noJSON)
-	if !ahead.WrongServer && !s.Mode.Destroy {
-		explanation.Preview.Blockers = ahead.View.Unabridged(ahead.Blockers)
+	explanation := explanationOf(*expected, s.noJSON)
+	if !expected.WrongServer && !s.Mode.Destroy {
+		explanation.Preview.Blockers = expected.View.Unabridged(expected.Blockers)
 	}
-	explanation.Advice = adviceOn(ahead.View, explanation.Preview.Blockers)
-	return explanation, ahead.View.Err()
+	explanation.Advice = adviceOn(expected.View, explanation.Preview.Blockers)
+	return explanation, expected.View.Err()
 }
 
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.
@@ -58,11 +59,11 @@ func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic)
 	return explanationOf(preview.Build(blocked, s.Settings.Settings, soFar), s.noJSON), nil
 }
 
-func explanationOf(ahead preview.Preview, lack *plan.NoJSON) Explanation {
-	if ahead.Refusal != nil {
-		return Explanation{Preview: &step.Preview{Blockers: ahead.Blockers}, Obstacle: ahead.Refusal}
+func explanationOf(expected preview.Preview, lack *plan.NoJSON) Explanation {
+	if expected.Refusal != nil {
+		return Explanation{Preview: &step.Preview{Blockers: expected.Blockers}, Obstacle: expected.Refusal}
 	}
-	return Explanation{Preview: new(ahead.Whole(nil)), NoJSON: lack}
+	return Explanation{Preview: new(expected.ForStage(nil)), NoJSON: lack}
 }
 
 // adviceOn asks once for each pair of blocks, however many instances they have.

@@ -152,9 +152,9 @@ func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocke
 
 // blockedBy works out every stage to come, and returns the attempt at the first.
 func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *runner.Plan) (result, error) {
-	ahead := preview.Build(blocked, s.Settings.Settings, s.progress)
+	expected := preview.Build(blocked, s.Settings.Settings, s.progress)
 	if s.explains {
-		return result{progress: s.progress, preview: &ahead, planned: full}, nil
+		return result{progress: s.progress, preview: &expected, planned: full}, nil
 	}
 	if s.Mode.Destroy {
 		if empty, err := s.engine.StateIsEmpty(ctx); empty || err != nil {
@@ -162,12 +162,12 @@ func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *ru
 		}
 	}
 	switch {
-	case ahead.Refusal != nil:
-		return result{}, ahead.Refusal
+	case expected.Refusal != nil:
+		return result{}, expected.Refusal
 	case s.Mode.Destroy:
-		return s.try(unrefreshedDestroy{ahead})
+		return s.try(unrefreshedDestroy{expected})
 	}
-	return s.try(earlyStage{ahead: ahead, built: ahead, full: full})
+	return s.try(earlyStage{expected: expected, built: expected, full: full})
 }
 
 // moduleKeys finds the instance keys of modules where the engine saved no failed plan.

@@ -10,8 +10,8 @@ import (
 	"tfstage/stage/internal/step"
 )
 
-// Whole returns the preview as a stage carries it. full is the plan that it was built from, if any.
-func (p Preview) Whole(full *runner.Plan) step.Preview {
+// ForStage returns the preview as a stage carries it. full is the plan that it was built from, if any.
+func (p Preview) ForStage(full *runner.Plan) step.Preview {
 	var rendering string
 	if full != nil {
 		rendering = full.Rendering

@@ -17,11 +17,11 @@ type history struct {
 }
 
 type instance struct {
-	settled bool         // another change to it would only repeat the run's own
-	change  *plan.Change // the latest, if its values were read
-	times   int
-	undone  bool // someone else has undone it once
-	swept   bool // a stage was to delete its deposed objects
+	applied      bool         // another change to it would only repeat the run's own
+	change       *plan.Change // the latest, if its values were read
+	times        int
+	undone       bool // someone else has undone it once
+	deposedTried bool // a stage was to delete its deposed objects
 }
 
 func (h history) edited(addrs []addr.Addr, edit func(addr.Addr, *instance)) history {
@@ -50,10 +50,10 @@ func (h history) after(s step.Step) history {
 		}
 		// A deletion can be the first half of a replacement, and after a move or an import any change is still new.
 		if did := s.Did(a); did == plan.Create || did == plan.Update || did == plan.Replace {
-			one.settled, one.change, one.times = true, values.Change(a), one.times+1
+			one.applied, one.change, one.times = true, values.Change(a), one.times+1
 		}
 	})
-	return h.edited(deposedIn(values), func(_ addr.Addr, one *instance) { one.swept = true })
+	return h.edited(deposedIn(values), func(_ addr.Addr, one *instance) { one.deposedTried = true })
 }
 
 func deposedIn(values *plan.Plan) []addr.Addr {
@@ -70,7 +70,7 @@ func deposedIn(values *plan.Plan) []addr.Addr {
 func (p Progress) Changed() map[addr.Addr]bool {
 	changed := map[addr.Addr]bool{}
 	for a, one := range p.history.instances {
-		if one.settled {
+		if one.applied {
 			changed[a] = true
 		}
 	}
@@ -79,24 +79,24 @@ func (p Progress) Changed() map[addr.Addr]bool {
 
 // Done reports whether a change to an instance would only repeat one that the run has made.
 func (p Progress) Done(a addr.Addr) bool {
-	return p.history.instances[a].settled && !slices.Contains(p.replacements.Triggered(), a)
+	return p.history.instances[a].applied && !slices.Contains(p.replacements.Triggered(), a)
 }
 
 // DoneIn is Done for a new plan. An old object that an earlier stage left behind is new work, once.
 func (p Progress) DoneIn(values *plan.Plan) func(addr.Addr) bool {
-	unswept := map[addr.Addr]bool{}
+	deposedLeft := map[addr.Addr]bool{}
 	for _, a := range deposedIn(values) {
-		unswept[a] = !p.history.instances[a].swept
+		deposedLeft[a] = !p.history.instances[a].deposedTried
 	}
 	return func(a addr.Addr) bool {
 		current := values.Change(a)
-		return p.Done(a) && (!unswept[a] || current != nil && current.Pending())
+		return p.Done(a) && (!deposedLeft[a] || current != nil && current.Pending())
 	}
 }
 
 // Reopening returns the progress in which a change to these instances is new work, whatever was done to them before.
 func (p Progress) Reopening(addrs []addr.Addr) Progress {
-	p.history = p.history.edited(addrs, func(_ addr.Addr, one *instance) { one.settled = false })
+	p.history = p.history.edited(addrs, func(_ addr.Addr, one *instance) { one.applied = false })
 	return p
 }
 
@@ -108,10 +108,10 @@ func (p Progress) ReopeningAll() Progress {
 // Noticing reopens, once, the changes that a new full plan shows someone else to have undone. It returns those too.
 func (p Progress) Noticing(full *plan.Plan) (now Progress, undone []addr.Addr) {
 	for a, one := range p.history.instances {
-		if one.settled && !one.undone && one.change != nil && full.Undoes(one.change) {
+		if one.applied && !one.undone && one.change != nil && full.Undoes(one.change) {
 			undone = append(undone, a)
 		}
 	}
-	p.history = p.history.edited(undone, func(_ addr.Addr, one *instance) { one.settled, one.undone = false, true })
+	p.history = p.history.edited(undone, func(_ addr.Addr, one *instance) { one.applied, one.undone = false, true })
 	return p, addr.Sorted(undone)
 }

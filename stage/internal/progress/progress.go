@@ -49,7 +49,7 @@ func (p Progress) AfterSavedStages(count int) Progress {
 }
 
 // Steps returns the stages that this run has given to the engine.
-func (p Progress) Steps() []step.Step { return p.steps }
+func (p Progress) Steps() []step.Step { return slices.Clone(p.steps) }
 
 // Stages returns the number of the latest stage, or 0.
 func (p Progress) Stages() int { return p.earlier + len(p.steps) }
@@ -65,14 +65,18 @@ func (p Progress) Replacements() pending.Replacements { return p.replacements }
 
 // Command returns the user's command if one is due in this kind of run, and otherwise nil.
 func (p Progress) Command() *state.DueCommand {
-	if !p.rules.Converges() {
+	if !p.rules.Converges() || p.command == nil {
 		return nil
 	}
-	return p.command
+	return new(*p.command)
 }
 
 // CommandComesNext reports whether a command is due after a stage that was applied whole.
 func (p Progress) CommandComesNext() bool { return p.Command() != nil && p.command.Applied }
+
+// CommandComesBefore reports whether a command that is due has to run before a stage, or before a plan that failed is given up.
+// Its own stage was cut short. If an early stage is left of that, the command comes after it instead.
+func (p Progress) CommandComesBefore(s step.Step) bool { return p.Command() != nil && !s.Early }
 
 // AfterCommand returns the progress once that command has succeeded.
 func (p Progress) AfterCommand() Progress {

@@ -32,7 +32,7 @@ func (p Progress) Remaining(view *graph.View) (fresh, perpetual []addr.Addr) {
 func (h history) comesAgain(view *graph.View, c *plan.Change) bool {
 	before := h.instances[c.Addr]
 	switch {
-	case !before.settled || c.Deposed:
+	case !before.applied || c.Deposed:
 		return false
 	case c.Removes():
 		return h.lostKeys[graph.NodeOf(c.Addr)] // a key that changes once is no perpetual change

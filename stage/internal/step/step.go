@@ -23,7 +23,7 @@ type Step struct {
 	Triggers pending.Triggers
 	Plan     *runner.Plan // nil while the stage is only expected
 	Values   *plan.Plan   // nil if nothing has needed them, since they cost an engine call
-	NoJSON   *plan.NoJSON // set if the engine gives no plan as JSON
+	NoJSON   *plan.NoJSON // set if the engine is too old to give any plan as JSON
 	// IsSet reports whether it is sure that a part of an instance is a set. It is set with Values, and may cost an engine call.
 	IsSet   func(a addr.Addr, path []string) bool
 	Preview *Preview // nil if nothing is blocked
