@@ -54,7 +54,7 @@ type View struct {
 	examined, unanswered map[Node]bool
 	degraded             error
 	predicted            []*plan.Change
-	trials               int // of edits, for advice
+	rewrites             int // that were tried, for advice
 }
 
 // View returns g seen with facts.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxTrials bounds the lines that one view tries to edit, since each parses a module again.
-	maxTrials = 200
+	// maxRewrites bounds the lines that one view tries to edit, since each parses a module again.
+	maxRewrites = 200
 	// maxEditLines is the longest edit that is still worth showing.
 	maxEditLines = 12
 )
@@ -25,11 +25,11 @@ func (v *View) withRewrite(advice record.Advice, b Blocker, s Source, steps []st
 	}
 	tried := map[Place]bool{}
 	for i, step := range steps {
-		if !step.own || tried[step.Place] || v.trials >= maxTrials {
+		if !step.own || tried[step.Place] || v.rewrites >= maxRewrites {
 			continue
 		}
 		tried[step.Place] = true
-		v.trials++
+		v.rewrites++
 		for _, candidate := range rewrite.At(v.deps.Source(step.Place.File), step.Place.Line) {
 			first, before, after := candidate.Lines()
 			// New keys would change whatever the block makes of them.
@@ -51,9 +51,9 @@ func (v *View) withRewrite(advice record.Advice, b Blocker, s Source, steps []st
 // endsWait reports whether, with a file's content changed, b's keys are valid and no longer wait for the block of s.
 func (v *View) endsWait(file string, content []byte, b Blocker, s Source) (ends bool) {
 	edited := &Graph{deps: deps.New(v.deps.WithFile(file, content)), rules: v.rules, workspace: v.workspace}
-	trial := edited.View(v.facts)
-	trial.ask(func() {
-		scope, block := trial.ev.Find(b.Addr)
+	after := edited.View(v.facts)
+	after.ask(func() {
+		scope, block := after.ev.Find(b.Addr)
 		if block == nil || edited.Err() != nil {
 			return
 		}
