@@ -147,6 +147,9 @@ func (l *Loader) readManifest() error {
 	return nil
 }
 
+// Files lists the configuration files of the module at a path.
+func (l *Loader) Files(path string) []string { return l.files(l.dirs[path]) }
+
 // files lists a folder's configuration files in the order that they are merged.
 func (l *Loader) files(dir string) []string {
 	entries, err := os.ReadDir(l.Resolve(dir))

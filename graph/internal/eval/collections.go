@@ -85,7 +85,7 @@ func (e *env) object(expr *hclsyntax.ObjectConsExpr) value.Value {
 		b.addKey(e.computedKey(item.KeyExpr))
 		b.elements = append(b.elements, e.later(item.ValueExpr))
 	}
-	return b.build(true, false)
+	return b.build(true, false).WithEntries(e.objectEntries(expr))
 }
 
 func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
@@ -118,7 +118,7 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 	if !expr.Group && !b.inexact && len(slices.Compact(slices.Sorted(slices.Values(b.names)))) < len(b.names) {
 		b.failed = true // two elements have one key
 	}
-	return b.build(expr.KeyExpr != nil, expr.Group)
+	return b.build(expr.KeyExpr != nil, expr.Group).WithEntries(e.loopEntries(expr, collection))
 }
 
 func (e *env) splat(expr *hclsyntax.SplatExpr) value.Value {

@@ -33,6 +33,7 @@ type Inputs struct {
 	Reached func(deps.Node) bool
 	// FlagsIncomplete is set when Values may be a state that does not flag what a provider's schema makes sensitive.
 	FlagsIncomplete bool
+	Trial           *Trial // nil for the configuration as it is
 }
 
 // Evaluator answers questions about one configuration and one set of values.

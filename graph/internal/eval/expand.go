@@ -26,7 +26,9 @@ type Expansion struct {
 	Private bool
 
 	argument   *config.Expr
+	given      value.Value // by the argument
 	collection value.Value
+	guess      *Guess
 }
 
 var anyKeys = []addr.Key{addr.AnyKey}
@@ -42,7 +44,7 @@ func (s *Scope) Expand(b *config.Block) *Expansion {
 		return x
 	}
 	v := s.Eval(nil, addr.NoKey, x.argument)
-	x.Waits, x.Null, x.Private = v.Waits(), v.Null(), v.Marks().Private()
+	x.given, x.Waits, x.Null, x.Private = v.Bare(), v.Waits(), v.Null(), v.Marks().Private()
 	switch x.argument.Name {
 	case "count":
 		x.count(v)
@@ -159,19 +161,24 @@ func (ev *Evaluator) plannedModules(parent addr.Module, call *config.Block) []ad
 }
 
 // collect returns the value of a whole block, given that of each instance.
-func (s *Scope) collect(b *config.Block, instance func(addr.Key) value.Value) value.Value {
+func (s *Scope) collect(b *config.Block, evaluate func(addr.Key) value.Value) value.Value {
 	x := s.Instances(b)
+	instance := func(key addr.Key) value.Value { return s.referable(b, key, evaluate(key)) }
 	if x.argument == nil {
 		return instance(addr.NoKey)
 	}
 	var all value.Value
-	counted := x.argument.Name == "count"
+	counted, order := x.argument.Name == "count", value.Ambiguous
+	if counted {
+		order = value.Listed
+	}
+	if guess := s.Guess(b); guess != nil && !guess.Told() {
+		return guess.guessed(order, instance)
+	} else if guess != nil {
+		x = &Expansion{Keys: guess.Keys, argument: x.argument}
+	}
 	switch {
 	case slices.Equal(x.Keys, anyKeys):
-		order := value.Ambiguous
-		if counted {
-			order = value.Listed
-		}
 		all = value.NewMany(order, func() value.Value { return instance(addr.AnyKey) })
 	case counted:
 		all = value.NewSequence(len(x.Keys), value.Listed, func(i int) value.Value { return instance(x.Keys[i]) })
@@ -192,24 +199,40 @@ func (s *Scope) collect(b *config.Block, instance func(addr.Key) value.Value) va
 	return all.MarkedIf(hidden, value.MaybeSensitive).After(x.Waits.Via(hop(value.Reference, x.argument.Name+" of a block that waits itself", x.argument.Range)))
 }
 
+func keyValue(key addr.Key) value.Value {
+	if index, ok := key.AsIndex(); ok {
+		return value.Of(cty.NumberIntVal(int64(index)))
+	}
+	if name, ok := key.AsName(); ok {
+		return value.Of(cty.StringVal(name))
+	}
+	return value.Value{}
+}
+
 // repetition returns the value of "each" or "count" for one instance of b.
 func (s *Scope) repetition(b *config.Block, key addr.Key) value.Value {
-	var keyValue value.Value
-	if index, ok := key.AsIndex(); ok {
-		keyValue = value.Of(cty.NumberIntVal(int64(index)))
-	} else if name, ok := key.AsName(); ok {
-		keyValue = value.Of(cty.StringVal(name))
-	}
-	same := func() value.Value { return keyValue.MarkedIf(s.hides(b, key), value.MaybeSensitive) }
+	same := func() value.Value { return s.shownKey(b, key) }
 	return value.ObjectOf(map[string]func() value.Value{"index": same, "key": same, "value": func() value.Value {
-		x := s.Expand(b)
-		if x.argument == nil || x.collection.Unkeyed() {
-			return same()
+		if guess := s.Guess(b); guess != nil {
+			return guess.Value(key)
 		}
-		element := x.collection.Index(keyValue).MarkedIf(x.Private, value.MaybeSensitive)
-		if element.Kind() == value.Invalid {
-			return value.Value{}
-		}
-		return element.Via(hop(value.Reference, "each.value of "+s.qualified(b.Name), x.argument.Range))
+		return s.element(b, key)
 	}})
+}
+
+func (s *Scope) shownKey(b *config.Block, key addr.Key) value.Value {
+	return keyValue(key).MarkedIf(s.hides(b, key), value.MaybeSensitive)
+}
+
+// element returns each.value.
+func (s *Scope) element(b *config.Block, key addr.Key) value.Value {
+	x := s.Expand(b)
+	if x.argument == nil || x.collection.Unkeyed() {
+		return s.shownKey(b, key)
+	}
+	element := x.collection.Index(keyValue(key)).MarkedIf(x.Private, value.MaybeSensitive)
+	if element.Kind() == value.Invalid {
+		return value.Value{}
+	}
+	return element.Via(hop(value.Reference, "each.value of "+s.qualified(b.Name), x.argument.Range))
 }

@@ -17,7 +17,7 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 	first := args[0]
 	switch name {
 	case "merge":
-		return value.Rearrange(args, value.Ambiguous, ev.function(name)), true
+		return value.Rearrange(args, value.Ambiguous, ev.function(name)).WithEntries(mergedEntries(args)), true
 	case "concat", "values", "slice", "reverse":
 		return value.Rearrange(args, value.Listed, ev.function(name)), true
 	case "keys":

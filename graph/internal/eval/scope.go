@@ -67,7 +67,7 @@ func (s *Scope) named(name string) value.Value {
 	switch b := s.module.Block(name); {
 	case b == nil:
 	case b.Kind == config.Variable:
-		v = s.variable(b)
+		v = s.referable(b, addr.NoKey, s.variable(b))
 	case b.Kind == config.Resource:
 		v = s.collect(b, func(key addr.Key) value.Value {
 			return s.resource(b, key).MarkedIf(strings.HasPrefix(b.Name, "ephemeral."), value.Ephemeral)

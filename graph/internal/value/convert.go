@@ -11,6 +11,9 @@ import (
 // Convert applies a type constraint and its optional attributes' defaults, which may be nil.
 func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 	v.typed = v.typed && !ty.IsCollectionType()
+	if ty != cty.DynamicPseudoType {
+		v.name = nil
+	}
 	if ty.IsSetType() && v.assumed != nil && v.assumed.List {
 		v.assumed = nil // equal elements are merged
 	}

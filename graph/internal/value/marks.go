@@ -45,7 +45,7 @@ func (v Value) Telling(source Value) Value { return v.MarkedIf(source.marks.Priv
 
 // Revealed returns v, no longer private as a whole.
 func (v Value) Revealed() Value {
-	v.marks &^= private
+	v.marks, v.name = v.marks&^private, nil
 	return v
 }
 

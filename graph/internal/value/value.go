@@ -35,18 +35,20 @@ type Value struct {
 	known   cty.Value
 	seen    cty.Value // the type and refinements that the engine has of an unknown scalar
 	assumed *Assumptions
+	name    *Name
 	parts   *parts
 	waits   *Waits
 }
 
 type parts struct {
-	size  int
-	at    func(int) Value
-	names []string           // of an Object, sorted
-	other func(string) Value // set when an Object has members beyond names
-	order Order
-	scan  func() Summary // set when the summary follows from another value's
-	done  *Summary
+	size    int
+	at      func(int) Value
+	names   []string           // of an Object, sorted
+	other   func(string) Value // set when an Object has members beyond names
+	order   Order
+	scan    func() Summary // set when the summary follows from another value's
+	done    *Summary
+	entries func() ([]Entry, bool) // of a Many, where they may be listed
 }
 
 // Order says what the positions in a collection mean.
@@ -112,10 +114,8 @@ func NewOneOf(alternatives ...Value) Value {
 	}
 	for _, alternative := range alternatives {
 		waits, common = append(waits, alternative.waits), common&alternative.marks
-		if alternative.kind == OneOf {
-			flat = append(flat, alternative.members()...)
-		} else {
-			flat = append(flat, alternative.Bare())
+		for _, one := range alternative.Alternatives() {
+			flat = append(flat, one.Telling(alternative))
 		}
 	}
 	either := SequenceOf(flat)
@@ -250,6 +250,7 @@ func (v Value) mapped(change func(Value) Value) Value {
 		return v
 	}
 	v.parts = &parts{size: old.size, names: old.names, order: old.order, at: func(i int) Value { return change(old.at(i)) }}
+	v.parts.entries = mappedEntries(old.entries, change)
 	if old.other != nil {
 		v.parts.other = func(name string) Value { return change(old.other(name)) }
 	}

@@ -193,8 +193,8 @@ func (d *decoder) objects(module jsonModule, found []*Object) []*Object {
 func (d *decoder) address(instance jsonInstance) addr.Addr {
 	module, seen := d.modules[instance.Module]
 	if !seen {
-		parsed, err := addr.Parse(instance.Module)
-		if err != nil {
+		var parsed addr.Addr
+		if err := parsed.UnmarshalText([]byte(instance.Module)); err != nil {
 			d.err = err
 		}
 		module, d.modules[instance.Module] = parsed.Module, parsed.Module

@@ -29,14 +29,24 @@ type Change struct {
 	AfterUnknown json.RawMessage
 	Sensitive    json.RawMessage
 
-	// Predicted is set when the change is tfstage's own guess for an instance that the engine could not plan.
-	Predicted bool
+	// Predicted is set when the engine could not plan the instance. The change is tfstage's own guess, or with Trial a trial plan's.
+	Predicted, Trial bool
 	// MayBeDeleted is set when it cannot be told whether such an instance keeps its key.
 	MayBeDeleted bool
 	// FailsAt is the place of a precondition that such an instance will not meet, or of
 	// a replace_triggered_by that names a resource with no instance. The engine rejects both.
 	FailsAt string
 }
+
+// Presence is how sure it is that an instance of a trial plan will exist.
+type Presence uint8
+
+// The levels, surest first.
+const (
+	Certain      Presence = iota
+	IfKeyRemains          // it exists now
+	Perhaps               // it may never exist
+)
 
 // Subject tells an instance's current object from its old ones.
 type Subject struct {

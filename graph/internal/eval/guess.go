@@ -1,0 +1,210 @@
+package eval
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+)
+
+// Trial makes an evaluator see the configuration as a trial plan has it, with keys filled in.
+type Trial struct {
+	// Blocked is the blocks whose keys the engine cannot tell, whatever the evaluator finds.
+	Blocked map[deps.Node]bool
+}
+
+// Guess is the instances that a trial plan gives a block whose keys the engine cannot tell.
+// addr.AnyKey is among them if one has to stand in for keys that tfstage cannot tell either.
+type Guess struct {
+	Keys     []addr.Key
+	Presence map[addr.Key]plan.Presence
+	// Waits is what the keys wait for. All of it is known by the time that the block is really planned.
+	Waits *value.Waits
+
+	values map[addr.Key][]value.Value
+}
+
+// Told reports whether the instances are just those that there will be.
+func (g *Guess) Told() bool {
+	return !slices.ContainsFunc(g.Keys, func(key addr.Key) bool { return key == addr.AnyKey || g.Presence[key] != plan.Certain })
+}
+
+// Value returns each.value of an instance.
+func (g *Guess) Value(key addr.Key) value.Value { return value.Either(g.values[key]) }
+
+func (g *Guess) add(key addr.Key, presence plan.Presence, element value.Value) {
+	if before, listed := g.Presence[key]; listed {
+		presence = min(presence, before)
+	}
+	g.Presence[key], g.values[key] = presence, append(g.values[key], element)
+}
+
+// Child returns an instance of a module that s calls.
+func (s *Scope) Child(call *config.Block, key addr.Key) *Scope { return s.child(call, key) }
+
+// Guess returns the instances that a trial has to give b, or nil if the engine can tell them there.
+func (s *Scope) Guess(b *config.Block) *Guess {
+	if s.ev.Trial == nil || b.Repetition() == nil || b.Kind == config.Import || s.ev.reached(s.node(b)) {
+		return nil
+	}
+	x := s.Expand(b)
+	// Below a stand-in, what tfstage cannot tell is unknown to the engine too.
+	blocked := x.Waits != nil || s.ev.Trial.Blocked[s.node(b)] || x.Undecided && !s.Addr.Exact()
+	if x.guess == nil && blocked && !x.Secret && !x.Null {
+		x.guess = s.guess(b, x)
+	}
+	return x.guess
+}
+
+func (s *Scope) guess(b *config.Block, x *Expansion) *Guess {
+	g := &Guess{Presence: map[addr.Key]plan.Presence{}, Waits: x.Waits, values: map[addr.Key][]value.Value{}}
+	existing := s.ev.plannedModules(s.Addr, b)
+	if b.Kind != config.Call {
+		existing = nil
+		for _, a := range s.ev.unplanned(s.node(b))[s.Addr] {
+			existing = append(existing, a.Key)
+		}
+	}
+	switch {
+	case !x.Undecided && !x.Private:
+		for _, key := range x.Keys {
+			g.add(key, plan.Certain, s.element(b, key))
+		}
+	case x.argument.Name == "count":
+		g.counted(x, existing)
+	case x.argument.Name == "for_each":
+		s.guessKeys(g, x, existing)
+	case slices.Contains(existing, addr.NoKey):
+		g.add(addr.NoKey, plan.IfKeyRemains, value.Value{})
+	default:
+		g.add(addr.AnyKey, plan.Perhaps, value.Value{})
+	}
+	g.Keys = slices.SortedFunc(maps.Keys(g.Presence), addr.Key.Compare)
+	return g
+}
+
+// counted keeps the instances that exist, and adds one if the count may be higher.
+func (g *Guess) counted(x *Expansion, existing []addr.Key) {
+	least, most := maxInstances, 0
+	for _, alternative := range x.given.Alternatives() {
+		var count int
+		if number, known := alternative.Convert(cty.Number, nil).Cty(); x.Private || !known || gocty.FromCtyValue(number, &count) != nil {
+			least, most = 0, maxInstances
+			break
+		}
+		least, most = min(least, count), max(most, count)
+	}
+	kept := least
+	for _, key := range existing {
+		if index, counted := key.AsIndex(); counted {
+			kept = max(kept, min(index+1, most))
+		}
+	}
+	for i := range kept {
+		presence := plan.IfKeyRemains
+		if i < least {
+			presence = plan.Certain
+		}
+		g.add(addr.Index(i), presence, value.Value{})
+	}
+	if kept < most {
+		g.add(addr.AnyKey, plan.Perhaps, value.Value{})
+	}
+}
+
+// guessKeys tells the keys of a for_each as far as it can. An existing instance stays unless none can be its key.
+func (s *Scope) guessKeys(g *Guess, x *Expansion, existing []addr.Key) {
+	entries, listed := x.given.Entries()
+	if !listed || x.Private {
+		entries = []value.Entry{{Item: value.Item{Value: func() value.Value {
+			return x.given.AnyElement().MarkedIf(x.Private, value.MaybeSensitive)
+		}}}}
+	}
+	exists := map[addr.Key]bool{}
+	for _, key := range existing {
+		_, exists[key] = key.AsName()
+	}
+	var open []value.Value // the elements whose key may be any
+	for _, entry := range entries {
+		element, presence := entry.Value(), plan.Perhaps
+		if entry.Sure {
+			presence = plan.Certain
+		}
+		name, known := entry.Key.Convert(cty.String, nil).Cty()
+		switch key := config.KeyOf(name); {
+		case !known || key == addr.AnyKey || entry.Key.Marks().Private():
+			g.add(addr.AnyKey, presence, element)
+			if !s.isNew(entry.Key) {
+				open = append(open, element)
+			}
+		case entry.Sure:
+			g.add(key, plan.Certain, element)
+		case exists[key]:
+			g.add(key, plan.IfKeyRemains, element)
+		default:
+			g.add(addr.AnyKey, plan.Perhaps, element)
+		}
+	}
+	for key, named := range exists {
+		if _, told := g.Presence[key]; named && !told && len(open) > 0 {
+			element := value.Either(open)
+			if name, _ := key.AsName(); x.given.Unkeyed() {
+				element = value.Of(cty.StringVal(name))
+			}
+			g.add(key, plan.IfKeyRemains, element)
+		}
+	}
+}
+
+// isNew reports whether a key comes from an object that the run creates or replaces, so that no existing instance has it.
+func (s *Scope) isNew(key value.Value) bool {
+	return key.Kind() == value.Opaque && slices.ContainsFunc(key.Waits().List(), func(wait value.Wait) bool {
+		if wait.Kind != value.Resource || wait.Narrowed() {
+			return false
+		}
+		if c := s.ev.Values.Change(wait.Addr); c != nil {
+			return c.Action() == plan.Create || c.Replaces()
+		}
+		scope, b := s.ev.Find(wait.Addr)
+		return b != nil && (s.ev.Values.Object(wait.Addr) == nil || scope.Fate(b, wait.Addr.Key) == Replaced)
+	})
+}
+
+// guessed returns the value of a whole block whose keys are not told. It is unknown in a trial, so that no stand-in shows.
+func (g *Guess) guessed(order value.Order, instance func(addr.Key) value.Value) value.Value {
+	waits := value.Join(g.Waits, value.WaitFor(value.Origin{Kind: value.Untraced}))
+	return value.NewMany(order, func() value.Value { return instance(addr.AnyKey) }).After(waits).WithEntries(func() (entries []value.Entry, _ bool) {
+		for _, key := range g.Keys {
+			entry := value.Entry{Item: value.Item{Key: keyValue(key), Value: func() value.Value { return instance(key) }}, Sure: g.Presence[key] == plan.Certain}
+			if key == addr.AnyKey && !g.keeps() {
+				entry.Key = entry.Key.After(g.Waits)
+			}
+			entries = append(entries, entry)
+		}
+		return entries, true
+	})
+}
+
+func (g *Guess) keeps() bool {
+	return slices.ContainsFunc(g.Keys, func(key addr.Key) bool { return g.Presence[key] == plan.IfKeyRemains })
+}
+
+// referable gives an instance the reference by which a trial can have the engine's own value of it.
+func (s *Scope) referable(b *config.Block, key addr.Key, v value.Value) value.Value {
+	if s.ev.Trial == nil || key == addr.AnyKey || !b.Managed() && !strings.HasPrefix(b.Name, "var.") && b.Kind != config.Call || s.hides(b, key) {
+		return v
+	}
+	name := value.Name{Module: s.Addr, Text: b.Name}
+	if known, keyed := keyValue(key).Cty(); keyed {
+		name = name.Member(known)
+	}
+	return v.Named(name)
+}
