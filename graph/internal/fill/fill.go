@@ -1,0 +1,179 @@
+// Package fill writes the copy of a configuration that a trial plan is made of: one in which
+// blocked keys are filled in. It also tells what that plan's addresses and lines mean in the original.
+package fill
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
+)
+
+// Copy is the changed files, with what is known of the changes.
+type Copy struct {
+	inputs.Copy
+	// These are left out of its plan, with all that depends on them: providers that would start without
+	// their settings, and calls that would start something for an instance that may never exist.
+	UnsetProviders []deps.Node
+	UnsafeCalls    map[deps.Node]bool
+
+	graph    *deps.Graph
+	files    files
+	lines    map[string][]int
+	places   map[string][]place // by module path
+	fillings map[addr.Addr]*filling
+	filled   map[deps.Node][]*filling
+	starts   map[string]bool
+	// vague is the blocks that get unknowns of the copy's own making, and retyped those that may get a list for a set.
+	vague, retyped           []deps.Node
+	belowVague, belowRetyped *deps.Downstream
+}
+
+// New returns the copy, which has no files if there is nothing to fill in. It is one question for ev, which has a Trial.
+func New(graph *deps.Graph, ev *eval.Evaluator, behind *deps.Downstream) (*Copy, error) {
+	c := &Copy{
+		UnsafeCalls: map[deps.Node]bool{}, graph: graph, files: files{graph.Loader, map[string]*file{}}, lines: map[string][]int{},
+		places: map[string][]place{}, fillings: map[addr.Addr]*filling{}, filled: map[deps.Node][]*filling{}, starts: map[string]bool{},
+	}
+	if c.survey(place{Scope: ev.Scopes("")[0], at: rootAt}); len(c.filled) == 0 {
+		return c, nil
+	}
+	c.belowVague, c.belowRetyped = graph.Downstream(c.vague...), graph.Downstream(c.retyped...)
+	c.UnsetProviders = c.unsetProviders(behind)
+	if err := c.edit(); err != nil {
+		return nil, err
+	}
+	c.Files = map[string][]byte{}
+	for name, f := range c.files.byName {
+		c.Files[filepath.FromSlash(name)], c.lines[name] = f.edited()
+	}
+	return c, nil
+}
+
+func (c *Copy) edit() error {
+	folders := map[string]*folder{}
+	for _, path := range c.graph.Paths() {
+		// A module that is installed may no longer be called.
+		if dir := c.graph.Dir(path); path == "" || c.graph.Block(deps.CallOf(path)) != nil {
+			if folders[dir] == nil {
+				folders[dir] = &folder{Copy: c, module: c.graph.Module(path), locals: map[string]string{}}
+			}
+			folders[dir].paths = append(folders[dir].paths, path)
+		}
+	}
+	needsAt := []string{""}
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		if folders[dir].edit(); len(folders[dir].blocks) > 0 {
+			needsAt = append(needsAt, folders[dir].paths...)
+		}
+	}
+	broken := map[*config.Block]bool{}
+	for _, n := range c.UnsetProviders {
+		b, d := c.graph.Block(n), folders[c.graph.Dir(n.Path)]
+		if d != nil && !broken[b] && !d.breakProvider(b) {
+			return fmt.Errorf("%s would start with settings that are not known", n.Name)
+		}
+		broken[b], needsAt = true, append(needsAt, n.Path)
+	}
+	passed, declared := map[*config.Block]bool{}, map[*folder]bool{}
+	for ; len(needsAt) > 0; needsAt = needsAt[1:] {
+		path := needsAt[0]
+		d := folders[c.graph.Dir(path)]
+		if d != nil && !declared[d] {
+			declared[d] = true
+			d.finish()
+		}
+		caller := deps.CallOf(path)
+		call, outer := c.graph.Block(caller), folders[c.graph.Dir(caller.Path)]
+		if path == "" || call == nil || outer == nil || passed[call] {
+			continue
+		}
+		passed[call] = true
+		outer.passAt(call)
+		// The same call can lead to another download wherever its folder is used.
+		for _, outerPath := range outer.paths {
+			needsAt = append(needsAt, outerPath, addr.Join(outerPath, call.Label()))
+		}
+	}
+	return nil
+}
+
+// Original returns an address of the copy's plan with addr.AnyKey for each stand-in, and how sure its instance is.
+func (c *Copy) Original(a addr.Addr) (original addr.Addr, presence plan.Presence) {
+	keyOf := func(name string, key addr.Key) addr.Key {
+		f := c.fillings[addr.Addr{Module: original.Module, Name: name}]
+		if f == nil {
+			return key
+		}
+		b := c.graph.Block(deps.Node{Path: original.Module.Path(), Name: name})
+		if len(f.keys) > 0 && f.keys[len(f.keys)-1] == addr.AnyKey && key == f.actual(b, addr.AnyKey) {
+			key = addr.AnyKey
+		}
+		presence = max(presence, f.Presence[key])
+		return key
+	}
+	for _, step := range a.Module.Steps() {
+		original.Module = original.Module.Child(step.Name, keyOf("module."+step.Name, step.Key))
+	}
+	original.Name, original.Key = a.Name, keyOf(a.Name, a.Key)
+	return original, presence
+}
+
+// Line returns the user's own line for one of the copy, with its text.
+func (c *Copy) Line(name string, line int) (int, string) {
+	if lines := c.lines[filepath.ToSlash(name)]; line > 0 && line <= len(lines) {
+		line = lines[line-1]
+	}
+	if texts := strings.Split(string(c.graph.Source(name)), "\n"); line > 0 && line <= len(texts) {
+		return line, strings.TrimRight(texts[line-1], "\r")
+	}
+	return line, ""
+}
+
+// Certain reports whether every instance that the copy gives n is sure to exist.
+func (c *Copy) Certain(n deps.Node) bool {
+	return !slices.ContainsFunc(c.places[n.Path], func(here place) bool { return here.presence != plan.Certain }) &&
+		!slices.ContainsFunc(c.filled[n], func(f *filling) bool {
+			return slices.ContainsFunc(f.keys, func(key addr.Key) bool { return f.Presence[key] != plan.Certain })
+		})
+}
+
+// Fills reports whether the copy has put keys for n on a line.
+func (c *Copy) Fills(n deps.Node, line int) bool {
+	if len(c.filled[n]) == 0 {
+		return false
+	}
+	keys := c.graph.Block(n).Repetition().Range
+	return keys.Start.Line <= line && line <= keys.End.Line
+}
+
+// Vague reports whether an unknown of the copy's own making can reach n.
+func (c *Copy) Vague(n deps.Node) bool { return c.belowVague.Has(n) }
+
+// Retyped reports whether a value can reach n with another type than it will have.
+func (c *Copy) Retyped(n deps.Node) bool { return c.belowRetyped.Has(n) }
+
+// Betrays reports whether text holds a stand-in key or the copy's path.
+func (*Copy) Betrays(text string) bool {
+	return strings.Contains(text, standIn) || strings.Contains(text, inputs.CopySuffix)
+}
+
+// WithoutStandIn returns a message with * for the stand-in key.
+func (*Copy) WithoutStandIn(text string) string {
+	return strings.NewReplacer(`["`+standIn+`"]`, "[*]", standIn, "*").Replace(text)
+}
+
+// Adds reports whether a resource or an output is the copy's own.
+func (*Copy) Adds(name string) bool { return name == waitResource || name == guardOutput }
+
+// Guards reports whether an error is the one that keeps the copy's plan from being applied.
+func (*Copy) Guards(d diag.Diagnostic) bool { return d.Says(guardMessage) }

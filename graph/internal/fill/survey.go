@@ -1,0 +1,157 @@
+package fill
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+)
+
+// standIn is the key of the one instance of a for_each that stands for those that cannot be told.
+const standIn = "tfstage-stand-in"
+
+// place is one instance of a module in the copy.
+type place struct {
+	*eval.Scope
+	// at is the value of the variable by which the copy tells this instance from others of the same folder.
+	at       string
+	presence plan.Presence
+}
+
+// filling is what one block gets in one place.
+type filling struct {
+	*eval.Guess
+	place      place
+	keys       []addr.Key // those of the guess that are safe to plan
+	expression string
+}
+
+// actual returns a key as the copy has it.
+func (f *filling) actual(b *config.Block, key addr.Key) addr.Key {
+	switch {
+	case key != addr.AnyKey:
+		return key
+	case b.Repetition().Name == "count":
+		return addr.Index(len(f.keys) - 1)
+	case b.Repetition().Name == "for_each":
+		return addr.Name(standIn)
+	}
+	return addr.NoKey
+}
+
+// survey works out the filling of every block in a place, and in the places below it.
+func (c *Copy) survey(here place) {
+	path := here.Addr.Path()
+	c.places[path] = append(c.places[path], here)
+	for _, b := range c.graph.Module(path).Blocks {
+		if b.Kind != config.Call && b.Kind != config.Resource {
+			continue
+		}
+		f := c.fill(here, b)
+		if b.Kind != config.Call {
+			continue
+		}
+		if f == nil {
+			for _, key := range here.Instances(b).Keys {
+				c.survey(here.below(b, key, key, plan.Certain))
+			}
+			continue
+		}
+		for _, key := range f.keys {
+			c.survey(here.below(b, key, f.actual(b, key), f.Presence[key]))
+		}
+	}
+}
+
+func (p place) below(call *config.Block, key, actual addr.Key, presence plan.Presence) place {
+	at := p.at + call.Name
+	if name, named := actual.AsName(); named {
+		at += "[" + jsonString(name) + "]"
+	} else {
+		at += actual.String()
+	}
+	return place{p.Child(call, key), at + ".", max(p.presence, presence)}
+}
+
+func (c *Copy) fill(here place, b *config.Block) *filling {
+	n, guess := deps.Node{Path: here.Addr.Path(), Name: b.Name}, here.Guess(b)
+	if guess == nil {
+		return nil
+	}
+	if _, can := editable(b.Repetition().Syntax); !can {
+		return nil // the engine reports it again
+	}
+	f := &filling{Guess: guess, place: here, keys: slices.DeleteFunc(slices.Clone(guess.Keys), func(key addr.Key) bool {
+		if b.Kind == config.Call {
+			return guess.Presence[key] == plan.Perhaps && c.startsWhenPlanned(addr.Join(n.Path, b.Label()))
+		}
+		return !b.Managed() && (key == addr.AnyKey || guess.Presence[key] != plan.Certain)
+	})}
+	if b.Kind == config.Call && len(f.keys) < len(guess.Keys) {
+		c.UnsafeCalls[n] = true
+	}
+	w := newWriter(here.Addr, guess)
+	switch b.Repetition().Name {
+	case "count":
+		f.expression = strconv.Itoa(len(f.keys))
+	case "for_each":
+		f.expression = object(len(f.keys), func(i int) (cty.Value, string) {
+			name, _ := f.actual(b, f.keys[i]).AsName()
+			return cty.StringVal(name), w.write(guess.Value(f.keys[i]))
+		})
+	default:
+		f.expression = strconv.FormatBool(len(f.keys) > 0)
+	}
+	if w.vague || !guess.Told() {
+		c.vague = append(c.vague, n)
+	}
+	if w.retyped {
+		c.retyped = append(c.retyped, n)
+	}
+	c.fillings[addr.Addr{Module: here.Addr, Name: b.Name}], c.filled[n] = f, append(c.filled[n], f)
+	return f
+}
+
+// undeferrable matches what runs in a plan whatever it depends on: an ephemeral resource, or the data source of a check.
+var undeferrable = regexp.MustCompile(`(?s)\bephemeral\s+"|"(ephemeral|check)"\s*:\s*[{\[]|\bcheck\s+"?[\w-]+"?\s*\{.*\bdata\s+"`)
+
+// startsWhenPlanned reports whether the module at a path, or one below it, has anything like that.
+func (c *Copy) startsWhenPlanned(path string) bool {
+	starts, asked := c.starts[path]
+	if !asked {
+		starts = slices.ContainsFunc(c.graph.Paths(), func(inner string) bool {
+			return strings.HasPrefix(inner+".", path+".") && c.graph.Mentions(inner, undeferrable)
+		})
+		c.starts[path] = starts
+	}
+	return starts
+}
+
+// unsetProviders returns the providers whose settings may be unknown. Such a one can dial a default address.
+func (c *Copy) unsetProviders(behind *deps.Downstream) (unset []deps.Node) {
+	for _, path := range c.graph.Paths() {
+		for _, b := range c.graph.Module(path).Providers {
+			n := deps.Node{Path: path, Name: b.Name}
+			waits := func(here place) bool {
+				return slices.ContainsFunc(here.Instances(b).Keys, func(key addr.Key) bool {
+					return slices.ContainsFunc(here.BodyWaits(b, key).List(), func(wait value.Wait) bool {
+						return wait.Kind == value.Resource || wait.Kind == value.Untraced
+					})
+				})
+			}
+			if len(b.Exprs()) > 0 && (behind.Has(n) || slices.ContainsFunc(c.places[path], waits)) {
+				unset = append(unset, n)
+			}
+		}
+	}
+	return unset
+}

@@ -1,0 +1,9 @@
+package inputs
+
+// Copy is a configuration with other content in some files, for a trial plan.
+type Copy struct {
+	Files map[string][]byte // by a path from the root module, or an absolute one
+}
+
+// CopySuffix ends the name of the folder that holds a copy. Below it each file has its absolute path.
+const CopySuffix = ".tfstage-copy"
