@@ -1,0 +1,45 @@
+// Package linked mirrors the file system with other content in a few files. There are real
+// folders on the way to each of those, and a symbolic link for every other entry from the root down.
+// So relative paths, the data folder and a local state are found as before, and nothing is copied.
+package linked
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Build makes the mirror in top. files has absolute paths.
+func Build(top string, files map[string][]byte) error {
+	folders := map[string]bool{}
+	for name, content := range files {
+		for dir := filepath.Dir(name); !folders[dir]; dir = filepath.Dir(dir) {
+			folders[dir] = true
+		}
+		// No link is made until all are written, so no write can go through one.
+		if err := os.MkdirAll(filepath.Join(top, filepath.Dir(name)), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(top, name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	for dir := range folders {
+		entries, err := os.ReadDir(dir)
+		// A folder that cannot be listed is only on the way.
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		for _, entry := range entries {
+			name := filepath.Join(dir, entry.Name())
+			if _, written := files[name]; written || folders[name] {
+				continue
+			}
+			if err := os.Symlink(name, filepath.Join(top, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
+	"tfstage/runner/internal/linked"
+)
+
+// Tried is what the engine made of a copy of the configuration. Its plan and the copy are gone.
+type Tried struct {
+	Rendering string
+	Errors    []diag.Diagnostic
+	JSON      json.RawMessage // nil if the engine saved no plan
+}
+
+// Try plans a copy of the configuration. It takes no lock, and writes only in the Engine's private folder.
+func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*Tried, error) {
+	c := e.caller()
+	top := e.scratch.File(inputs.CopySuffix[1:])
+	defer os.RemoveAll(top)
+	if err := c.enterCopy(top, e.Folder(), changed); err != nil {
+		return nil, fmt.Errorf("its copy cannot be made (%s)", strings.ReplaceAll(err.Error(), top, ""))
+	}
+	c.user.Flags = append(c.user.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock"), NewFlag("lock", "false"))
+	c.style.Flags = c.user.Flags
+	p, _, err := c.plan(ctx, PlanRequest{Replace: replace}, new(sync.Once), func(Line) {})
+	if err != nil {
+		return nil, err
+	}
+	tried := &Tried{Rendering: p.Rendering, Errors: diag.Errors(p.Diagnostics)}
+	for i, d := range tried.Errors {
+		d.Summary, d.Detail, d.File = copyPath.ReplaceAllString(d.Summary, ""), copyPath.ReplaceAllString(d.Detail, ""), copyPath.ReplaceAllString(d.File, "")
+		tried.Errors[i] = d
+	}
+	if p.File != "" {
+		defer os.Remove(p.File)
+		tried.JSON, err = c.planJSON(ctx, p)
+	}
+	return tried, err
+}
+
+var (
+	copyPath       = regexp.MustCompile(`[^\s"]*` + regexp.QuoteMeta(inputs.CopySuffix))
+	absoluteModule = regexp.MustCompile(`("Dir":\s*")/`)
+)
+
+// enterCopy builds the copy in top, and points the calls at it. -chdir keeps path.cwd as it is.
+func (c *caller) enterCopy(top string, folder inputs.Folder, changed inputs.Copy) error {
+	root, err := filepath.Abs(folder.Root)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return err
+	}
+	files, outside := map[string][]byte{}, false
+	for name, content := range changed.Files {
+		files[Resolve(root, name)], outside = content, outside || filepath.IsAbs(name)
+	}
+	// With an absolute TF_DATA_DIR, init records absolute paths for the modules that it downloads.
+	if outside {
+		data, err := filepath.Abs(folder.Data)
+		if err != nil {
+			return err
+		}
+		manifest := filepath.Join(data, "modules", "modules.json")
+		recorded, err := os.ReadFile(manifest)
+		if err != nil {
+			return err
+		}
+		files[manifest] = absoluteModule.ReplaceAll(recorded, []byte("${1}"+strings.ReplaceAll(top, "$", "$$")+"/"))
+		c.user.Env = append(c.user.Env, "TF_DATA_DIR="+filepath.Join(top, data))
+	}
+	c.user.Folder = filepath.Join(top, root)
+	return linked.Build(top, files)
+}
