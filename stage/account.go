@@ -102,7 +102,7 @@ func (a account) outlook(e planner.Explanation, allowed approval.Approval) *Outl
 	if e.Preview == nil {
 		return nil
 	}
-	outlook := &Outlook{Blockers: e.Preview.Blockers, Preview: a.preview(e.Preview, e.NoJSON, allowed), Advice: e.Advice, Rendering: e.Preview.Rendering}
+	outlook := &Outlook{Blockers: e.Preview.Blockers, Preview: a.preview(e.Preview, e.NoJSON, allowed), Advice: e.Advice, Rendering: e.Preview.Rendering, TrialDiffs: e.Preview.TrialDiffs}
 	if e.Obstacle != nil {
 		outlook.Obstacle = a.stopFor(e.Obstacle, false).Message
 	}

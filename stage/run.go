@@ -88,6 +88,7 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 	return planner.Settings{
 		Settings: preview.Settings{Mode: s.mode, Limits: limits, Strategy: strategy, Clock: clock},
 		First:    o.First, Interactive: o.Attended, OnlyLooks: why == looking,
+		Trial: planner.TrialSettings{Asked: o.TrialPlan, PreviewIsRead: why != applying || o.Attended || o.Continue || o.CheckPreview != nil, HasCommand: o.Between != nil},
 		NeedsValues: func(next step.Step, soFar progress.Progress) bool {
 			if why == applying && soFar.Command() != nil && !next.Saved {
 				return false // the command runs first, and the stage is planned again

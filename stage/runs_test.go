@@ -165,7 +165,8 @@ func (s *scene) realEngine(flags runner.Flags) *runner.Engine {
 // -check and -check-preview take an action to refuse, and -between "works", "fails" or "panics".
 var sceneFlags = map[string]bool{
 	"allow-early-destroy": false, "eager": false, "fastest": false, "attended": false, "continue": false, "until-empty": false, "decline": false, "brief": false,
-	"check": true, "check-preview": true, "first": true, "between": true, "timings": true, "max-stages": true, "out": true,
+	"trial-plan": false,
+	"check":      true, "check-preview": true, "first": true, "between": true, "timings": true, "max-stages": true, "out": true,
 }
 
 func (s *scene) options(flags runner.Flags) Options {
@@ -173,7 +174,7 @@ func (s *scene) options(flags runner.Flags) Options {
 	o := Options{
 		Store: state.Open(runner.DataDir(s.dir), "default", ""), Events: s.log.event, Approver: sceneApprover{&s.log, on("decline")},
 		Attended: on("attended"), AllowEarlyDestroy: on("allow-early-destroy"), Eager: on("eager"), Fastest: on("fastest"),
-		Detailed: !on("brief"), Continue: on("continue"), UntilEmpty: on("until-empty"),
+		Detailed: !on("brief"), Continue: on("continue"), UntilEmpty: on("until-empty"), TrialPlan: new(on("trial-plan")),
 		Check: s.policy("check", flags.Value("check")), CheckPreview: s.policy("check-preview", flags.Value("check-preview")),
 	}
 	_, _ = fmt.Sscan(flags.Value("max-stages"), &o.MaxStages) // it stays if there is none

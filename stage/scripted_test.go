@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -96,6 +97,10 @@ func (e *scriptedEngine) planIn(file string) (*scriptedPlan, error) {
 	}
 	number, err := strconv.Atoi(string(content))
 	return e.plans[number], err
+}
+
+func (*scriptedEngine) Try(context.Context, inputs.Copy, []addr.Addr) (*runner.Tried, error) {
+	return nil, errors.New("this engine reads no configuration")
 }
 
 func (*scriptedEngine) Adopt(path string, _ bool) (*runner.Plan, error) {

@@ -12,6 +12,7 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/state"
@@ -53,6 +54,9 @@ type Options struct {
 	// Fastest lets early stages take along what shortens the run, by Timings. It overrules Eager.
 	Fastest bool
 	Timings durations.Table // unless they were Asked for, the journal's count
+	// TrialPlan turns the trial plan on or off. Without it there is one whenever the preview
+	// is read, and before an early stage that deletes or replaces.
+	TrialPlan *bool
 	// CommandLine is kept with a saved stage.
 	CommandLine record.CommandLine
 }
@@ -171,6 +175,8 @@ type Outlook struct {
 	Preview record.Preview
 	// Rendering is what the engine printed of the failed full plan. It holds values.
 	Rendering string
+	// TrialDiffs is what it printed of each change in the trial plan. They hold values too.
+	TrialDiffs []printed.Section
 	// Advice has an entry for each prerequisite of each of Blockers. Only Explain sets it.
 	Advice [][]record.Advice
 }

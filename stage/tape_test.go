@@ -33,6 +33,7 @@ type tapedCall struct {
 	Objects []*plan.Object  `json:",omitempty"`
 	Empty   bool            `json:",omitempty"`
 	Schemas *plan.Schemas   `json:",omitempty"`
+	Tried   *runner.Tried   `json:",omitempty"`
 	Applied *runner.Applied `json:",omitempty"`
 }
 
@@ -206,6 +207,16 @@ func (e *tape) playPlan(ctx context.Context, asked string, request runner.PlanRe
 		e.check(os.WriteFile(p.File, fmt.Append(nil, "plan ", e.next), 0o600))
 	}
 	return p
+}
+
+func (e *tape) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*runner.Tried, error) {
+	e.told("> trial plan")
+	return e.play("trial", func(c *tapedCall) (err error) {
+		if c.Tried, err = e.real.Try(ctx, changed, replace); err == nil {
+			c.Tried.Rendering = ""
+		}
+		return err
+	}).Tried, nil
 }
 
 func (e *tape) Adopt(path string, targeted bool) (_ *runner.Plan, err error) {

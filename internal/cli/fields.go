@@ -56,6 +56,27 @@ func text(to *string) field {
 
 func toggle(to *bool) field { return single(to, boolSyntax, "false", strconv.ParseBool) }
 
+// optionalToggle is nil until it is given.
+func optionalToggle(to **bool) field {
+	return field{
+		syntax: boolSyntax,
+		get: func() []string {
+			if *to == nil {
+				return []string{""}
+			}
+			return []string{strconv.FormatBool(**to)}
+		},
+		set: func(value string) error {
+			if *to = nil; value == "" {
+				return nil
+			}
+			on, err := strconv.ParseBool(value)
+			*to = &on
+			return err
+		},
+	}
+}
+
 func positive(to *int, initial int) field {
 	return single(to, intSyntax, strconv.Itoa(initial), func(value string) (int, error) {
 		number, err := strconv.ParseInt(value, 0, 0)

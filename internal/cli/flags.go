@@ -19,6 +19,7 @@ type Settings struct {
 	Timings, Report, Summary string
 
 	AllowEarlyDestroy, Continue, UntilEmpty, FailIfBlocked, Verbose bool
+	TrialPlan                                                       *bool // nil leaves it to the loop
 }
 
 type strategy string
@@ -88,6 +89,8 @@ func flagsOf(s *Settings) []flag {
 			usage: "apply the pending changes of `ADDR` in the first stage, though no reference shows that they have to be; repeatable"},
 		{name: "continue", field: toggle(&s.Continue), heading: approval,
 			usage: "let one approval, or a saved plan, stand for every stage that stays inside the preview"},
+		{name: "trial-plan", field: optionalToggle(&s.TrialPlan), keep: ifSet, heading: approval,
+			usage: "plan a copy with the blocked keys filled in, to show what is behind them; on when the preview is read or an early stage deletes, off with =false"},
 		{name: "timings", field: text(&s.Timings), heading: choosing,
 			usage: "take the durations of changes from `FILE`, an earlier -report, and not from the journal"},
 		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, scope: allCommands, heading: running,

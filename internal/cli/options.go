@@ -33,6 +33,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console) sta
 		Fastest:           s.Strategy == fastest,
 		First:             s.First,
 		MaxStages:         s.MaxStages,
+		TrialPlan:         s.TrialPlan,
 		UntilEmpty:        s.UntilEmpty,
 		Check:             shellHook(shell, s.Checks, nil),
 		CheckPreview:      shellHook(shell, s.PreviewChecks, inv.sawPreview),

@@ -17,6 +17,9 @@ func previewSummary(run report) string {
 	fmt.Fprintf(&text, "\n## tfstage %s: a proposal in %s\n\n", run.Command, plural(len(p.Stages)+1, "stage"))
 	total := totalLines(p)
 	fmt.Fprintf(&text, "**%s**\n\n- %s\n\n", total[0], strings.Join(mapped(total[1:], escaped), "\n- "))
+	if p.ContinueStops != "" {
+		fmt.Fprintf(&text, "**Warning:** %s.\n\n", escaped(p.ContinueStops))
+	}
 	if p.Times != nil {
 		fmt.Fprintf(&text, "Expected time of each stage: %s.\n\n", strings.Join(mapped(p.Times.Seconds, about), ", "))
 	}
@@ -30,7 +33,7 @@ func previewSummary(run report) string {
 		counts := map[record.Certainty]int{}
 		for _, c := range p.Changes {
 			if c.Stage == s.Number {
-				counts[c.Certainty]++
+				counts[columnOf(c)]++
 			}
 		}
 		return fmt.Sprintf("| %d | %s | %d | %d | %d |", s.Number, targetsCell(s), counts[record.ByEngine], counts[record.ByForecast], counts[record.Unknown])
@@ -48,6 +51,14 @@ func previewSummary(run report) string {
 	return text.String()
 }
 
+// columnOf counts what a trial has planned as planned.
+func columnOf(c record.PreviewChange) record.Certainty {
+	if c.Trial {
+		return record.ByEngine
+	}
+	return c.Certainty
+}
+
 func previewDetails(p record.Preview, budget int) string {
 	lines := mapped(p.Changes, previewLine)
 	for _, action := range p.Actions {
@@ -61,10 +72,15 @@ func previewLine(c record.PreviewChange) string {
 	if c.Deposed != "" {
 		address += " (deposed object)"
 	}
+	if c.Trial && c.Certainty == record.Unknown {
+		address += " (if its key remains)"
+	}
 	switch {
-	case c.Certainty == record.Unknown:
+	case c.Does() == plan.NoOp:
+		return fmt.Sprintf("- Stage %d: no change to %s", c.Stage, address)
+	case c.Unplanned():
 		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))
-	case c.Certainty == record.ByForecast:
+	case c.Certainty == record.ByForecast && !c.Trial:
 		return fmt.Sprintf("- Stage %d: create %s (forecast)", c.Stage, address)
 	case plan.Action(c.Action) == plan.Update || plan.Action(c.Action) == plan.Replace:
 		return fmt.Sprintf("- Stage %d: %s %s: %s", c.Stage, c.Action, address, escaped(strings.Join(c.Attributes, ", ")))

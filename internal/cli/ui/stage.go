@@ -2,10 +2,12 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/stage"
 )
@@ -27,7 +29,7 @@ func (v stageView) staged() bool { return v.Early || v.Number > 1 }
 func (v stageView) page() (p page) {
 	if o := v.preview; o != nil {
 		p = append(p, plain("\n"+expectedStages(o.Preview, o.Obstacle)))
-		p = append(p, laterStages(o.Preview, sectionsNotIn(o.Rendering, v.rendering))...)
+		p = append(p, laterStages(o.Preview, append(slices.Clip(o.TrialDiffs), sectionsNotIn(o.Rendering, v.rendering)...))...)
 	}
 	switch {
 	case v.Early:
@@ -39,7 +41,7 @@ func (v stageView) page() (p page) {
 	}
 	rendering := v.rendering
 	if v.previewed {
-		rendering = withoutTally(rendering)
+		rendering = printed.WithoutTally(rendering)
 	}
 	if rendering != "" {
 		p = append(p, fromEngine("\n"+rendering+reset))

@@ -90,7 +90,7 @@ func (s *Stream) Event(event stage.Event) {
 	case stage.Expected:
 		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", e.Preview.LastStage)), Preview: &e.Preview}.line())
 		t := totalsOf(e.Preview)
-		s.total = &streamEvent{Header: headed("change_summary", totalLines(e.Preview)[0]), Changes: &printed.Tally{Counts: t.planned.Plus(t.expected), Operation: "plan"}}
+		s.total = &streamEvent{Header: headed("change_summary", totalLines(e.Preview)[0]), Changes: &printed.Tally{Counts: t.all(), Operation: "plan"}}
 	case stage.Proposed:
 		s.emit(streamEvent{Header: headed("tfstage_stage_planned", fmt.Sprintf("Stage %d planned", e.Number)), Stage: new(e.Record())}.line())
 		for line := range strings.Lines(e.Plan.Rendering) {

@@ -2,6 +2,7 @@ package addr
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -42,6 +43,18 @@ func (k Key) AsIndex() (int, bool) { return k.index, k.kind == indexKey }
 
 // AsName returns the text in a key of for_each.
 func (k Key) AsName() (string, bool) { return k.name, k.kind == nameKey }
+
+// JSON returns the key as the index of a plan's JSON, or nil if it has none to give.
+func (k Key) JSON() json.RawMessage {
+	var text json.RawMessage
+	switch k.kind {
+	case indexKey:
+		text = strconv.AppendInt(nil, int64(k.index), 10)
+	case nameKey:
+		text, _ = json.Marshal(k.name) // a string always can be
+	}
+	return text
+}
 
 // Compare orders numbers by value and names by their bytes.
 func (k Key) Compare(other Key) int {

@@ -19,6 +19,16 @@ type Preview struct {
 	Times   *Times          `json:"times,omitempty"`
 	// Unattended is why the run would be refused with nobody at a terminal, if it would.
 	Unattended string `json:"unattended_refusal,omitempty"`
+	// ContinueStops is why one approval of the preview will not carry the run to its end, if that is known.
+	ContinueStops string `json:"continue_stops,omitempty"`
+	// Untried is the parts that a trial plan was wanted for, and could not plan.
+	Untried []Untried `json:"untried,omitempty"`
+}
+
+// Untried is a block, with all that depends on it, that a trial plan has left out.
+type Untried struct {
+	Address string `json:"address,omitempty"` // empty for everything
+	Reason  string `json:"reason"`
 }
 
 // Copy returns a preview whose lists are its own.
@@ -41,8 +51,8 @@ type Certainty string
 // The certainties.
 const (
 	ByEngine   Certainty = "planned"  // the engine planned it
-	ByForecast Certainty = "forecast" // a creation behind a blocker
-	Unknown    Certainty = "unknown"  // an existing object behind a blocker
+	ByForecast Certainty = "forecast" // it is behind a blocker
+	Unknown    Certainty = "unknown"  // an existing object there that has no trial plan, or may lose its key
 )
 
 // PreviewChange is what is known to happen to one instance, or to all that a [*] stands for.
@@ -56,18 +66,27 @@ type PreviewChange struct {
 	Attributes []string  `json:"attributes"` // the names of those that change
 	// Expected is the action that tfstage predicts for an Unknown object, if any.
 	Expected string `json:"expected_action,omitempty"`
+	// Trial is set if a trial plan has the change. For an Unknown object it holds if the key remains.
+	Trial bool `json:"trial,omitempty"`
 }
 
 // Does returns the action with its type.
 func (c PreviewChange) Does() plan.Action { return plan.Action(c.Action) }
 
+// Unplanned reports whether the object exists, and no plan tells what becomes of it.
+func (c PreviewChange) Unplanned() bool { return c.Certainty == Unknown && !c.Trial }
+
 // EntryOf returns a change as a preview lists it.
 func EntryOf(c *plan.Change, stage int) PreviewChange {
-	entry := PreviewChange{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Certainty: ByEngine, Attributes: c.Attributes()}
+	entry := PreviewChange{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Certainty: ByEngine, Attributes: c.Attributes(), Trial: c.Trial}
 	switch {
 	case !c.Predicted:
-	case c.Actions.Create():
+	case c.Actions.Create() || c.Trial && !c.MayBeDeleted:
 		entry.Certainty = ByForecast
+	case c.Trial && c.Pending():
+		entry.Certainty, entry.Expected = Unknown, c.Verb()
+	case c.Trial:
+		entry.Certainty = Unknown
 	case c.Pending():
 		entry.Certainty, entry.Action, entry.Expected = Unknown, string(Unknown), c.Verb()
 	default:

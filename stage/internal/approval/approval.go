@@ -74,6 +74,9 @@ func (a Approval) Decide(s step.Step) Verdict {
 	if v.Answer == Ask && a.continues && !a.rules.Interactive {
 		v.Refusal = wording.OutsidePreview(s.Number)
 	}
+	if v.approves == record.WholePreview || s.Saved && a.rules.Continue {
+		v.Refusal = a.rules.guardContinuing(s)
+	}
 	if v.Refusal = cmp.Or(a.rules.guard(s), v.Refusal); v.Refusal != nil {
 		v.Answer = Refuse
 	}

@@ -15,7 +15,7 @@ import (
 type comparison struct {
 	key   Key
 	addr  addr.Addr
-	isSet func(addr.Addr, []string) bool
+	isSet func(path []string) bool
 }
 
 // changed returns the attributes that differ.
@@ -65,7 +65,7 @@ func (c comparison) itemsFit(layouts []record.Layout, items []part, path []strin
 	for i := 0; inPlace && i < len(items); i++ {
 		inPlace = fits(i, i)
 	}
-	return inPlace || pairsUp(len(items), len(layouts), fits) && c.isSet(c.addr, path)
+	return inPlace || pairsUp(len(items), len(layouts), fits) && c.isSet(path)
 }
 
 // pairsUp reports whether each present element can be given a known one of its own, and each known one is among the present.

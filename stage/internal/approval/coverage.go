@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
@@ -53,11 +54,11 @@ func (c coverage) after(s step.Step) coverage {
 // outside returns a warning for each way in which a stage goes beyond the preview.
 func (c coverage) outside(s step.Step) (warnings []record.Caution) {
 	entries := map[addr.Addr][]record.PreviewChange{}
-	var patterns []addr.Addr
+	patterns := map[graph.Node][]record.PreviewChange{}
 	for _, entry := range c.preview.Changes {
 		entries[entry.Addr] = append(entries[entry.Addr], entry)
 		if !entry.Addr.Exact() {
-			patterns = append(patterns, entry.Addr)
+			patterns[graph.NodeOf(entry.Addr)] = append(patterns[graph.NodeOf(entry.Addr)], entry)
 		}
 	}
 	for _, change := range s.Values.Changes {
@@ -65,12 +66,9 @@ func (c coverage) outside(s step.Step) (warnings []record.Caution) {
 			continue
 		}
 		live, deposed := c.sorted(entries[change.Addr])
-		if live == nil && slices.ContainsFunc(patterns, func(pattern addr.Addr) bool { return pattern.Matches(change.Addr) }) {
-			live = &record.PreviewChange{Action: string(plan.Create)}
-		}
 		var detail string
 		if !change.Deposed {
-			detail = c.difference(change, live, s)
+			detail = c.difference(change, live, patternFor(change.Addr, patterns[graph.NodeOf(change.Addr)]), s)
 		} else if !c.coversDeposed(change, deposed) {
 			detail = "this deposed object is not in the preview"
 		}
@@ -79,11 +77,28 @@ func (c coverage) outside(s step.Step) (warnings []record.Caution) {
 		}
 	}
 	for _, action := range record.ActionsIn(s.Values) {
-		if !slices.Contains(c.preview.Actions, action) {
+		if !slices.ContainsFunc(c.preview.Actions, func(previewed record.Action) bool { return standsFor(previewed, action) }) {
 			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: action.Trigger, Detail: "the preview does not invoke " + action.Address})
 		}
 	}
 	return warnings
+}
+
+// patternFor returns the [*] creation that stands for an instance, or nil. Of several the one with most keys counts.
+func patternFor(a addr.Addr, patterns []record.PreviewChange) (best *record.PreviewChange) {
+	for i, pattern := range patterns {
+		if pattern.Addr.Matches(a) && (best == nil || best.Addr.Matches(pattern.Addr)) {
+			best = &patterns[i]
+		}
+	}
+	return best
+}
+
+func standsFor(previewed, action record.Action) bool {
+	if previewed.Trigger.Matches(action.Trigger) {
+		previewed.Trigger = action.Trigger
+	}
+	return previewed == action
 }
 
 // sorted parts the entries of one address into that of the live object, if any, and those of deposed ones.
@@ -111,22 +126,50 @@ func (c coverage) coversDeposed(change *plan.Change, entries []record.PreviewCha
 // lesser is the actions that the approval of another stands for.
 var lesser = map[plan.Action][]plan.Action{plan.Replace: {plan.Update, plan.Create}, plan.Update: {plan.Import}}
 
-// difference says how a change of s differs from the preview's entry for its object, if it does.
-func (c coverage) difference(change *plan.Change, entry *record.PreviewChange, s step.Step) string {
+// difference says how a change of s differs from the preview, if it does. entry is for its object, and pattern for its block.
+func (c coverage) difference(change *plan.Change, entry, pattern *record.PreviewChange, s step.Step) string {
+	if entry == nil {
+		entry = pattern
+	}
+	made := c.spent[change.Addr]
 	switch {
-	case c.spent[change.Addr] != nil:
+	case made != nil && (entry == nil || !repeats(made, change)):
 		return "an earlier stage has changed it already"
+	case made != nil:
+		return c.otherValues(change, entry.Addr, true, s)
 	case entry == nil:
 		return "it is not in the preview"
-	case entry.Certainty == record.Unknown:
+	case entry.Unplanned():
 		return "it could not be planned for the preview"
+	case entry.Trial && entry.Does() == plan.Delete && pattern != nil && (change.Action() == plan.Update || change.Replaces()):
+		// It has kept its key after all, and becomes what was to take its place.
+		return c.otherValues(change, pattern.Addr, !change.Replaces(), s)
 	case entry.Does() != change.Action() && !slices.Contains(lesser[entry.Does()], change.Action()):
 		return "the preview has " + entry.Action
 	case change.Importing && c.known.Imports != nil && c.known.Imports[change.Addr] != c.key.digest(change.Addr.String(), change.Import):
 		return "the preview does not import that id"
 	}
-	if changed := (comparison{c.key, change.Addr, s.IsSet}).changed(c.known, change); len(changed) > 0 {
-		return "the preview has another value for " + strings.Join(changed, ", ")
+	return c.otherValues(change, entry.Addr, false, s)
+}
+
+// repeats reports whether a change is an update that every plan makes: all that it sets is unknown, as it was before.
+func repeats(made, change *plan.Change) bool {
+	before, now := plan.Open(made.AfterUnknown), plan.Open(change.AfterUnknown)
+	return change.Action() == plan.Update && !change.Importing && len(change.Attributes()) > 0 && !slices.ContainsFunc(change.Attributes(), func(name string) bool {
+		return !plan.AnyFlagged(now.At(name)) || !plan.AnyFlagged(before.At(name))
+	})
+}
+
+// otherValues names the attributes of a change that are not as the preview knew them under an address.
+// With onlySet it passes over those that the change leaves alone, which a provider may store in another form.
+func (c coverage) otherValues(change *plan.Change, previewed addr.Addr, onlySet bool, s step.Step) string {
+	isSet := func(path []string) bool { return s.IsSet(change.Addr, path) }
+	changed := (comparison{c.key, previewed, isSet}).changed(c.known, change)
+	if onlySet {
+		changed = slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(change.Attributes(), name) })
 	}
-	return ""
+	if len(changed) == 0 {
+		return ""
+	}
+	return "the preview has another value for " + strings.Join(changed, ", ")
 }

@@ -24,6 +24,19 @@ func (r Rules) guard(s step.Step) error {
 	return nil
 }
 
+// guardContinuing refuses to delete early, with nobody there, for a run that is known to stop before its end.
+func (r Rules) guardContinuing(s step.Step) error {
+	if r.Interactive || s.Preview == nil || s.Preview.ContinueStops == "" {
+		return nil
+	}
+	for _, c := range s.Preview.Changes {
+		if c.Stage < s.Preview.LastStage && c.Does().Destroys() {
+			return wording.DestroysInVain(c.Addr, s.Preview.ContinueStops)
+		}
+	}
+	return nil
+}
+
 // Unattended returns the refusal that early stages would meet with nobody at a terminal, if any.
 func (a Approval) Unattended(stages []record.Stage, lack *plan.NoJSON) error {
 	a.rules.Interactive = false

@@ -30,4 +30,7 @@ func (unknownKeys) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(matches, phase)
 }
 
+// SaysKeysUnknown reports whether an error is of this kind.
+func SaysKeysUnknown(d diag.Diagnostic) bool { return unknownKeys{}.remedy(d, Plan) != Refuse }
+
 func (unknownKeys) trace(f failure, v *graph.View) []graph.Blocker { return v.UnknownKeys(f.nodes) }

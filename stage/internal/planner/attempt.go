@@ -42,6 +42,7 @@ type result struct {
 	step    step.Step
 	planned *runner.Plan
 	preview *preview.Preview // if the full plan is not the last stage
+	full    *runner.Plan     // set when the preview has just been built from it
 	view    *graph.View      // of a full plan that works, if one was needed
 	next    attempt
 	refusal error // of a mismatch

@@ -16,6 +16,7 @@ import (
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/safety"
 	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
 )
 
@@ -25,6 +26,7 @@ type earlyStage struct {
 	expected preview.Preview
 	built    preview.Preview // as it was before any widening
 	full     *runner.Plan
+	trial    *trial.Result // nil if none is wanted
 }
 
 func (a earlyStage) request() runner.PlanRequest { return requestFor(a.expected) }
@@ -59,7 +61,7 @@ func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (r
 	case !a.expected.Advances(values):
 		return a.with(s, a.expected.Wider())
 	}
-	return s.confirmed(a.expected.Confirmed(values), a.full, planned)
+	return s.confirmed(a.expected.Tried(a.trial).Confirmed(values), a.full, planned)
 }
 
 func (a earlyStage) afterFailure(s scene, failed *runner.Plan) (result, error) {

@@ -154,7 +154,7 @@ func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocke
 func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *runner.Plan) (result, error) {
 	expected := preview.Build(blocked, s.Settings.Settings, s.progress)
 	if s.explains {
-		return result{progress: s.progress, preview: &expected, planned: full}, nil
+		return result{progress: s.progress, preview: &expected, planned: full, full: full}, nil
 	}
 	if s.Mode.Destroy {
 		if empty, err := s.engine.StateIsEmpty(ctx); empty || err != nil {
@@ -167,7 +167,7 @@ func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *ru
 	case s.Mode.Destroy:
 		return s.try(unrefreshedDestroy{expected})
 	}
-	return s.try(earlyStage{expected: expected, built: expected, full: full})
+	return result{kind: anotherPlan, progress: s.progress, next: earlyStage{expected: expected, built: expected, full: full}, preview: &expected, full: full}, nil
 }
 
 // moduleKeys finds the instance keys of modules where the engine saved no failed plan.

@@ -16,6 +16,7 @@ import (
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
 	"tfstage/state"
 )
@@ -38,6 +39,7 @@ type Engine interface {
 	ReuseVariables(saved *plan.Plan) error
 	Plan(context.Context, runner.PlanRequest, func(runner.Line)) (*runner.Plan, error)
 	Adopt(path string, targeted bool) (*runner.Plan, error)
+	trial.Engine
 }
 
 // Listener is told what happens on the way, and asked for missing variables.
@@ -56,6 +58,7 @@ type Settings struct {
 	First       []addr.Addr
 	Interactive bool // a person is there to be told of an edit
 	OnlyLooks   bool // no plan is saved or applied
+	Trial       TrialSettings
 	// NeedsValues reports whether a stage has to have its values, given the progress before it.
 	NeedsValues func(step.Step, progress.Progress) bool
 
@@ -69,6 +72,7 @@ type Planner struct {
 	settings Settings
 	inputs   *held
 	last     *preview.Preview // of the latest stage, if that was an early one
+	tried    bool             // a stage has had a trial plan
 }
 
 // New returns a planner that has made no call yet.
@@ -97,7 +101,7 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 	if err != nil || found.kind == nothingToDo {
 		return Next{Done: err == nil, Progress: soFar}, err
 	}
-	p.last = found.preview
+	p.last, p.tried = found.preview, p.tried || found.step.Preview != nil && found.step.Preview.TrialJSON != nil
 	p.inputs.tellBugs()
 	s, err := p.scene(found.progress).completed(ctx, found.step.Planned(soFar.Stages()+1, found.planned, p.inputs.noJSON, started))
 	return Next{Step: s, Progress: found.progress}, err
@@ -119,6 +123,9 @@ func (p *Planner) search(ctx context.Context, soFar progress.Progress, next atte
 			continue
 		} else if !moved.any() {
 			found, err = next.judge(ctx, p.scene(soFar), planned)
+		}
+		if err == nil && found.full != nil {
+			found, err = p.withTrial(ctx, found)
 		}
 		switch {
 		case err != nil:

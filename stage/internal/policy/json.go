@@ -17,12 +17,12 @@ type object struct {
 	deposed string
 }
 
-// merged returns the JSON of a full plan, with the changes that a stage's own plan has in place of
-// its own, and an entry without values for each of others that both lack.
-// An Unknown object has the action "unknown", unless one is expected.
-func merged(full, stage []byte, others []record.PreviewChange) ([]byte, error) {
+// merged returns the first of some plans, as JSON, with the changes of the later ones in place of
+// its own, and an entry without values for each of others that all lack.
+// An object that no plan has gets the action "unknown", unless one is expected.
+func merged(others []record.PreviewChange, plans ...[]byte) ([]byte, error) {
 	var document map[string]json.RawMessage
-	if err := json.Unmarshal(full, &document); err != nil {
+	if err := json.Unmarshal(plans[0], &document); err != nil {
 		return nil, err
 	}
 	entries, places := []json.RawMessage{}, map[object]int{}
@@ -33,7 +33,7 @@ func merged(full, stage []byte, others []record.PreviewChange) ([]byte, error) {
 		entries[places[o]] = entry
 	}
 	changing := map[object]bool{}
-	for _, data := range [][]byte{full, stage} {
+	for _, data := range plans {
 		listed, err := plan.Entries(data)
 		if err != nil {
 			return nil, err
@@ -57,6 +57,18 @@ func merged(full, stage []byte, others []record.PreviewChange) ([]byte, error) {
 	if document["resource_changes"], err = json.Marshal(entries); err != nil {
 		return nil, err
 	}
+	outputs, err := outputsIn(plans)
+	if err != nil {
+		return nil, err
+	}
+	if len(outputs.Changes) > 0 {
+		if document["output_changes"], err = json.Marshal(outputs.Changes); err != nil {
+			return nil, err
+		}
+	}
+	if document["planned_values"], err = plannedValues(entries, outputs.Planned); err != nil {
+		return nil, err
+	}
 	return json.Marshal(document)
 }
 
@@ -66,6 +78,7 @@ type jsonChange struct {
 	Mode      string           `json:"mode"`
 	Type      string           `json:"type"`
 	Name      string           `json:"name"`
+	Index     json.RawMessage  `json:"index,omitempty"`
 	Deposed   string           `json:"deposed,omitempty"`
 	Certainty record.Certainty `json:"tfstage_certainty"`
 	Change    struct {
@@ -76,7 +89,7 @@ type jsonChange struct {
 var actionsOf = map[plan.Action][]plan.Action{plan.Replace: {plan.Delete, plan.Create}, plan.Import: {plan.NoOp}, plan.Move: {plan.NoOp}}
 
 func jsonChangeOf(c record.PreviewChange) jsonChange {
-	entry := jsonChange{Address: c.Addr, Module: c.Addr.Module.String(), Mode: "managed", Deposed: c.Deposed, Certainty: c.Certainty}
+	entry := jsonChange{Address: c.Addr, Module: c.Addr.Module.String(), Mode: "managed", Index: c.Addr.Key.JSON(), Deposed: c.Deposed, Certainty: c.Certainty}
 	entry.Type, entry.Name, _ = strings.Cut(c.Addr.Name, ".")
 	action := plan.Action(cmp.Or(c.Expected, c.Action))
 	if entry.Change.Actions = actionsOf[action]; entry.Change.Actions == nil {

@@ -26,6 +26,7 @@ type Checks struct {
 	show           Show
 	preview, stage Check
 	seen           contents // nil until the check of the preview has run
+	tried          bool     // it has seen a trial plan
 }
 
 // New returns the checks of a run. Either may be nil.
@@ -43,6 +44,7 @@ func (c Checks) Run(ctx context.Context, s step.Step) (_ Checks, err error) {
 		if c.seen, err = c.runOnPreview(ctx, s); err != nil {
 			return c, err
 		}
+		c.tried = c.tried || s.Preview != nil && s.Preview.TrialJSON != nil
 	}
 	if c.stage == nil {
 		return c, nil
@@ -90,20 +92,24 @@ func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error)
 
 func (c Checks) previewJSON(ctx context.Context, s step.Step) ([]byte, error) {
 	own, err := c.show(ctx, s.Plan)
-	switch {
-	case err != nil || !s.Early:
+	if err != nil || !s.Early {
 		return own, err
-	case s.Saved:
-		return merged(own, own, s.Preview.Changes)
-	case s.Preview.Full == nil:
-		// The rest was checked with an earlier full plan, and would now lack its values.
-		return merged(own, own, slices.DeleteFunc(slices.Clone(s.Preview.Changes), func(c record.PreviewChange) bool { return c.Certainty != record.ByForecast }))
+	}
+	// What has been checked with its values is not given again without them.
+	valueless := slices.DeleteFunc(slices.Clone(s.Preview.Changes), func(entry record.PreviewChange) bool {
+		return !s.Saved && (c.tried || entry.Trial || s.Preview.Full == nil && entry.Certainty != record.ByForecast)
+	})
+	if s.Saved || s.Preview.Full == nil {
+		return merged(valueless, own)
 	}
 	full, err := c.show(ctx, s.Preview.Full)
 	if err != nil {
 		return nil, err
 	}
-	return merged(full, own, s.Preview.Changes)
+	if s.Preview.TrialJSON == nil {
+		return merged(valueless, full, own)
+	}
+	return merged(valueless, full, s.Preview.TrialJSON, own)
 }
 
 // content is a digest of one change with its values, or of one invocation.

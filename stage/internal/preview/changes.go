@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/wording"
 )
 
 // ForStage returns the preview as a stage carries it. full is the plan that it was built from, if any.
@@ -24,14 +27,47 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 	for _, s := range p.Early {
 		r.Stages = append(r.Stages, s.Stage)
 	}
-	for _, c := range slices.Concat(planned, p.View.Predicted()) {
+	for _, c := range slices.Concat(planned, p.unplannedSoFar(planned)) {
 		r.Changes = append(r.Changes, record.EntryOf(c, p.stageOf(c)))
 	}
 	slices.SortStableFunc(r.Changes, func(a, b record.PreviewChange) int { return cmp.Or(a.Stage-b.Stage, a.Addr.Compare(b.Addr)) })
 	if p.View.Whole() && len(p.Early) > 0 {
 		r.Times = p.settings.Clock.Times(p.View.Graph, p.changesByStage)
 	}
-	return step.Preview{Preview: r, Blockers: p.Blockers, Planned: planned, Rendering: rendering, Full: full}
+	r.ContinueStops = continueStops(r)
+	whole := step.Preview{Preview: r, Blockers: p.Blockers, Planned: planned, Rendering: rendering, Full: full}
+	if p.trial == nil {
+		return whole
+	}
+	whole.Actions, whole.Untried = slices.Concat(r.Actions, p.trial.Actions), p.trial.Untried
+	whole.Planned = append(planned, slices.DeleteFunc(p.unplannedSoFar(planned), func(c *plan.Change) bool { return !c.Trial })...)
+	whole.TrialDiffs = slices.DeleteFunc(slices.Clone(p.trial.Diffs), func(s printed.Section) bool { return p.Early[0].Values.Change(s.Addr) != nil })
+	whole.TrialJSON = p.trial.JSON
+	return whole
+}
+
+// unplannedSoFar returns the blocked changes, less any that the first stage's own plan has after all.
+func (p Preview) unplannedSoFar(planned []*plan.Change) []*plan.Change {
+	return without(p.blocked(), planned)
+}
+
+// continueStops says why an approval of the whole preview will not be enough, if that shows already.
+func continueStops(r record.Preview) string {
+	var unplanned []addr.Addr
+	for _, c := range r.Changes {
+		if c.Unplanned() && c.Expected != "" {
+			unplanned = append(unplanned, c.Addr)
+		}
+	}
+	if len(unplanned) > 0 {
+		return wording.StopsAtUnplanned(unplanned)
+	}
+	for _, s := range r.Stages {
+		if repeats := s.CautionsOf(record.Repeats); len(repeats) > 0 {
+			return wording.StopsAtRepeat(repeats[0])
+		}
+	}
+	return ""
 }
 
 // planned returns the changes that the engine has planned, in the full plan or else in the first stage's.

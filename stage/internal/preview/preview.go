@@ -15,6 +15,7 @@ import (
 	"tfstage/stage/internal/safety"
 	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/timing"
+	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
 )
 
@@ -41,7 +42,8 @@ type Preview struct {
 	level        graph.Level
 	selections   []route.Selection // of Early
 	hasOptional  bool
-	onlyRequired bool // optional targets have made the first stage fail
+	onlyRequired bool          // optional targets have made the first stage fail
+	trial        *trial.Result // nil if none was wanted
 }
 
 // Build returns the preview for what blocks a full plan.
@@ -80,6 +82,26 @@ func (p Preview) WithoutOptional() (Preview, bool) {
 
 // Confirmed returns the preview with the first stage as the engine has planned it.
 func (p Preview) Confirmed(first *plan.Plan) Preview { return p.described(first) }
+
+// Tried returns the preview with what a trial plan has found in place of predictions. The stages
+// keep their targets, and are described anew when the first is Confirmed. result may be nil.
+func (p Preview) Tried(result *trial.Result) Preview {
+	p.trial = result
+	return p
+}
+
+// blocked returns what is known to happen behind the blockers.
+func (p Preview) blocked() []*plan.Change {
+	if p.trial != nil {
+		return p.trial.Changes
+	}
+	return p.View.Predicted()
+}
+
+// Known returns every change that is known to be pending.
+func (p Preview) Known() []*plan.Change {
+	return slices.DeleteFunc(slices.Concat(p.View.Values().Changes, p.blocked()), func(c *plan.Change) bool { return !c.Pending() })
+}
 
 // Advances reports whether a plan of the first stage changes anything that the run has not changed before.
 func (p Preview) Advances(first *plan.Plan) bool {

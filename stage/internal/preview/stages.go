@@ -37,7 +37,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 			Cautions: safety.EarlyDestroys(p.View, values),
 		}
 		p.Early, later = append(p.Early, step.Step{Stage: stage, Unblocks: unblocks, Triggers: triggers, Values: values}), append(later, stage)
-		possible = append(possible, safety.PossibleDestroys(s, stage.Number)...)
+		possible = append(possible, safety.PossibleDestroys(s.Expected(p.blocked()), stage.Number)...)
 		p.Refusal = cmp.Or(p.Refusal, safety.Unsound(s, values, triggers.Addrs()))
 	}
 	// The first stage tells of what lies ahead, since it is the one that is asked about.

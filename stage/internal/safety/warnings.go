@@ -9,7 +9,6 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/pending"
-	"tfstage/stage/internal/route"
 )
 
 // Triggers returns the replacements that a stage's changes trigger.
@@ -136,9 +135,9 @@ func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan
 }
 
 // PossibleDestroys returns a warning for each object that a later early stage deletes if its key turns out to change.
-func PossibleDestroys(s route.Selection, number int) []record.Caution {
+func PossibleDestroys(blocked []*plan.Change, number int) []record.Caution {
 	var warnings []record.Caution
-	for _, c := range s.Expected(s.View.Predicted()) {
+	for _, c := range blocked {
 		if c.MayBeDeleted && !c.Destroys() {
 			warnings = append(warnings, record.Caution{Kind: record.MayDestroy, Addr: c.Addr, Action: string(plan.Delete), Stage: number})
 		}

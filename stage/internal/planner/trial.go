@@ -1,0 +1,73 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/trial"
+	"tfstage/stage/internal/wording"
+)
+
+// TrialSettings says when there is a trial plan.
+type TrialSettings struct {
+	Asked         *bool // overrules all else
+	PreviewIsRead bool
+	HasCommand    bool // one runs between the stages
+}
+
+// wantsTrial reports whether an early stage is worth a trial plan. One is enough for a command.
+func (p *Planner) wantsTrial(found result) bool {
+	expected, first := found.preview, len(found.progress.Steps()) == 0
+	switch asked := p.settings.Trial.Asked; {
+	case p.tried || len(expected.Early) == 0 || expected.Refusal != nil:
+		return false
+	case expected.Basis() != plan.WholePlan || found.progress.FollowsUp():
+		return false // it adds to the values of a full plan
+	case asked != nil:
+		return *asked
+	case p.settings.explains:
+		return false
+	}
+	return first && p.settings.Trial.PreviewIsRead || slices.ContainsFunc(expected.Early, func(s step.Step) bool {
+		return len(s.CautionsOf(record.EarlyDestroy)) > 0
+	})
+}
+
+// withTrial adds the trial plan to a new preview, if one is wanted. It comes before the
+// stage's own plan, which an error that is sure to come makes pointless.
+func (p *Planner) withTrial(ctx context.Context, found result) (result, error) {
+	if !p.wantsTrial(found) {
+		return found, nil
+	}
+	tried, err := p.trialPlan(ctx, found)
+	if err != nil {
+		return found, err
+	}
+	if len(tried.Errors) > 0 {
+		return found, wording.WillFailLater(tried.Errors)
+	}
+	for _, doubt := range tried.Doubts {
+		p.tell.Warning(wording.MayFail(doubt))
+	}
+	if first, follows := found.next.(earlyStage); follows {
+		first.trial = &tried
+		found.next = first
+	} else {
+		found.preview = new(found.preview.Tried(&tried).Confirmed(nil))
+	}
+	return found, nil
+}
+
+func (p *Planner) trialPlan(ctx context.Context, found result) (trial.Result, error) {
+	switch blocked := found.preview.Analysis; {
+	case found.full.Remote:
+		return trial.None(blocked.View, wording.RunsRemotely), nil
+	case blocked.WrongServer:
+		return trial.None(blocked.View, wording.ProviderFirst), nil
+	default:
+		return trial.Run(ctx, p.engine, blocked, p.settings.Trial.HasCommand || len(p.settings.First) > 0)
+	}
+}

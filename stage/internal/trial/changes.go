@@ -1,0 +1,139 @@
+package trial
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+	"tfstage/stage/internal/wording"
+)
+
+// read is what a trial plan has beyond the full one, under the original's addresses.
+type read struct {
+	changes []*plan.Change
+	actions []record.Action
+	diffs   []printed.Section
+	json    []byte
+	gaps    []gap
+}
+
+// document is the parts of a plan's JSON that a trial adds to.
+type document struct {
+	Changes []json.RawMessage          `json:"resource_changes"`
+	Outputs map[string]json.RawMessage `json:"output_changes"`
+	Planned struct {
+		Outputs map[string]json.RawMessage `json:"outputs"`
+		Root    json.RawMessage            `json:"root_module"`
+	} `json:"planned_values"`
+}
+
+type object struct {
+	addr    addr.Addr
+	deposed string
+}
+
+func (r reading) read(tried *runner.Tried) (found read, err error) {
+	if tried.JSON == nil {
+		return found, errors.New("the engine saved no plan of its copy")
+	}
+	var doc document
+	entries, unlisted := plan.Entries(tried.JSON)
+	values, undecoded := plan.Decode(tried.JSON)
+	if err := errors.Join(unlisted, undecoded, json.Unmarshal(tried.JSON, &doc)); err != nil {
+		return found, err
+	}
+	reached := map[object]bool{}
+	for _, c := range r.View.Values().Changes {
+		reached[object{c.Addr, c.DeposedKey}] = true
+	}
+	doc.Changes = nil
+	byCopy := map[addr.Addr]*plan.Change{}
+	for _, entry := range entries {
+		c, inCopy := entry.Change, entry.Addr
+		if reached[object{c.Addr, c.DeposedKey}] || r.copy.Adds(c.Addr.Name) || strings.HasPrefix(c.Addr.Name, "ephemeral.") {
+			continue
+		}
+		if r.copy.Betrays(string(c.After)) {
+			found.gaps = append(found.gaps, gap{[]graph.Node{graph.NodeOf(c.Addr)}, wording.ShowsTheCopy})
+			continue
+		}
+		var presence plan.Presence
+		c.Addr, presence = r.copy.Original(inCopy)
+		c.Predicted, c.Trial, c.MayBeDeleted = true, true, presence == plan.IfKeyRemains && c.Addr.Exact() && !c.Removes()
+		text, err := readdressed(entry.JSON, c)
+		if err != nil {
+			return found, err
+		}
+		found.changes, doc.Changes = append(found.changes, c), append(doc.Changes, text)
+		if !c.Deposed || byCopy[inCopy] == nil {
+			byCopy[inCopy] = c
+		}
+	}
+	found.diffs, found.actions = r.diffs(tried.Rendering, byCopy), r.actions(values, byCopy)
+	own := func(name string, output json.RawMessage) bool {
+		return r.copy.Adds(name) || r.copy.Betrays(string(output))
+	}
+	maps.DeleteFunc(doc.Outputs, own)
+	maps.DeleteFunc(doc.Planned.Outputs, own)
+	found.json, err = json.Marshal(doc)
+	return found, err
+}
+
+// readdressed returns an entry of resource_changes under the address of c.
+func readdressed(entry json.RawMessage, c *plan.Change) (json.RawMessage, error) {
+	members := plan.Open(entry).Members
+	var err error
+	if members["address"], err = json.Marshal(c.Addr); err != nil {
+		return nil, err
+	}
+	if members["module_address"] != nil {
+		if members["module_address"], err = json.Marshal(c.Addr.Module.String()); err != nil {
+			return nil, err
+		}
+	}
+	if c.Addr.Key == addr.AnyKey {
+		delete(members, "index")
+	}
+	members["tfstage_certainty"] = json.RawMessage(strconv.Quote(string(record.EntryOf(c, 0).Certainty)))
+	return json.Marshal(members)
+}
+
+// afterDrift is where the changes start, when the engine has first listed what changed outside of it.
+var afterDrift = regexp.MustCompile(`(?m)^(?:\x1b\[\d+m)*(?:Terraform|OpenTofu) (?:planned|will perform) the following actions`)
+
+func (r reading) diffs(rendering string, byCopy map[addr.Addr]*plan.Change) (diffs []printed.Section) {
+	if start := afterDrift.FindStringIndex(rendering); start != nil {
+		rendering = rendering[start[0]:]
+	}
+	for _, s := range printed.Sections(rendering) {
+		c := byCopy[s.Addr]
+		if c == nil {
+			continue
+		}
+		heading, rest, _ := strings.Cut(strings.Replace(s.Text, s.Addr.String(), c.Addr.String(), 1), "\n")
+		if c.MayBeDeleted {
+			heading += "\n  # (if its key remains)"
+		}
+		diffs = append(diffs, printed.Section{Addr: c.Addr, Text: r.copy.WithoutStandIn(heading + "\n" + rest)})
+	}
+	return diffs
+}
+
+// actions returns the invocations that the trial's own changes trigger.
+func (r reading) actions(values *plan.Plan, byCopy map[addr.Addr]*plan.Change) []record.Action {
+	actions := slices.DeleteFunc(record.ActionsIn(values), func(action record.Action) bool { return byCopy[action.Trigger] == nil })
+	for i, action := range actions {
+		actions[i].Address, actions[i].Trigger = r.copy.WithoutStandIn(action.Address), byCopy[action.Trigger].Addr
+	}
+	return actions
+}

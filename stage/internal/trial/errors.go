@@ -1,0 +1,145 @@
+package trial
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/stage/internal/blocker"
+)
+
+// failure is an error of the trial plan, as the original would give it.
+type failure struct {
+	diag.Diagnostic
+	nodes    []graph.Node // the blocks that it can be about
+	instance addr.Addr    // zero unless it names one
+	presence plan.Presence
+	line     string // the user's text at its place
+}
+
+// failures leaves out the errors that the copy raises on purpose, and repeats.
+func (r reading) failures(errs []diag.Diagnostic) (failures []failure) {
+	seen := map[diag.Diagnostic]bool{}
+	for _, d := range errs {
+		f := r.original(d)
+		unset := slices.ContainsFunc(f.nodes, func(n graph.Node) bool { return slices.Contains(r.copy.UnsetProviders, n) })
+		if !r.copy.Guards(d) && !unset && !seen[f.Diagnostic] {
+			seen[f.Diagnostic], failures = true, append(failures, f)
+		}
+	}
+	return failures
+}
+
+// original writes an error anew, since the engine's own text quotes the edited line.
+func (r reading) original(d diag.Diagnostic) (f failure) {
+	d.Summary, d.Detail = r.copy.WithoutStandIn(d.Summary), r.copy.WithoutStandIn(d.Detail)
+	d.Line, f.line = r.copy.Line(d.File, d.Line)
+	f.nodes = r.View.Locate(graph.Place{File: d.File, Line: d.Line}, d.Context)
+	d.Raw = "Error: " + d.Summary + "\n\n"
+	if a, err := addr.Parse(d.Address); err == nil {
+		f.instance, f.presence = r.copy.Original(a)
+		f.nodes, d.Address = []graph.Node{graph.NodeOf(a)}, f.instance.String()
+		d.Raw += "  with " + d.Address + ",\n"
+	}
+	if d.File != "" {
+		d.Raw += fmt.Sprintf("  on %s line %d:\n%4[2]d: %s\n\n", d.File, d.Line, f.line)
+	}
+	d.Raw += d.Detail + "\n"
+	f.Diagnostic = d
+	return f
+}
+
+// incurable returns the errors that are no blockers, which a stage would clear.
+func (r reading) incurable(failures []failure) map[diag.Diagnostic]bool {
+	if len(failures) == 0 {
+		return nil
+	}
+	errs, original := slices.Clone(r.Errors), map[diag.Diagnostic]diag.Diagnostic{}
+	for _, f := range failures {
+		d := f.Diagnostic
+		// A kind of blocker can look only at an instance that has an address.
+		if !f.instance.Exact() {
+			d.Address = r.View.Address(f.nodes[0]).String()
+		}
+		if !blocker.SaysKeysUnknown(d) {
+			errs, original[d] = append(errs, d), f.Diagnostic
+		}
+	}
+	diagnosis := blocker.Diagnose(r.View.Graph, errs, graph.Facts{Values: r.View.Values()})
+	incurable := map[diag.Diagnostic]bool{}
+	for _, d := range diagnosis.Unrelated {
+		incurable[original[d]] = true
+	}
+	for _, f := range failures {
+		here := slices.DeleteFunc(slices.Clone(diagnosis.Blockers), func(b graph.Blocker) bool {
+			return b.Place != graph.Place{File: f.File, Line: f.Line} || !blocker.IsSuspected(b)
+		})
+		if f.Address == "" && len(here) > 0 && !slices.ContainsFunc(here, func(b graph.Blocker) bool { return r.mayBeStale(f, b) }) {
+			incurable[f.Diagnostic] = true
+		}
+	}
+	return incurable
+}
+
+// mayBeStale reports whether a lookup can have failed on a value that a stage renews. Otherwise it is a typo.
+// What is created has no old value, and an update does not change which attributes there are.
+func (r reading) mayBeStale(f failure, suspected graph.Blocker) bool {
+	return slices.ContainsFunc(suspected.Sources, func(s graph.Source) bool {
+		isRead := slices.ContainsFunc(s.Path, func(h graph.Hop) bool { return h.Spread == graph.DataSource })
+		return isRead || f.Summary != "Unsupported attribute" && r.View.Values().Object(s.Addr) != nil
+	})
+}
+
+var (
+	blockHeader = regexp.MustCompile(`^\s*resource\s`)
+	// ofValidation is how providers start an error that comes from the arguments alone.
+	ofValidation = regexp.MustCompile(`^(?i:invalid|missing|conflicting|expected|unsupported|incorrect)\b`)
+	ofFiles      = []string{"no file exists", "no such file", "cannot find the file", "Failed to read"}
+)
+
+// isSure reports whether an error will come whatever the stages before it do.
+func (r reading) isSure(f failure, changes []*plan.Change) bool {
+	for _, n := range f.nodes {
+		reads := strings.HasPrefix(n.Name, "data.") || strings.HasPrefix(n.Name, "ephemeral.")
+		if reads && (f.Address != "" || strings.Contains(f.Summary, "postcondition")) {
+			return false // what it reads may be there by then
+		}
+		if r.copy.Retyped(n) || r.copy.Fills(n, f.Line) {
+			return false // it may be the copy's fault
+		}
+	}
+	// Of the blocks in a shared folder, those that the full plan has reached did not raise it.
+	nodes := slices.DeleteFunc(slices.Clone(f.nodes), func(n graph.Node) bool { return !r.View.Behind(r.View.Address(n)) })
+	switch {
+	case len(nodes) == 0:
+		return false
+	case f.Says("prevent_destroy"):
+		return slices.ContainsFunc(changes, func(c *plan.Change) bool { return slices.Contains(nodes, graph.NodeOf(c.Addr)) && r.surelyDestroys(c) })
+	case f.Says(ofFiles...), f.Says("replace_triggered_by", "provider instance", "Provider instance", "import"):
+		return false // a stage may write the file, and the others can come of a key that is not the real one
+	case r.hasSideEffects && (f.Address != "" || strings.Contains(f.Summary, "function")):
+		return false
+	case f.Address != "":
+		// An error about the resource as a whole may be a server's answer, which a stage can change.
+		aboutArgument := !blockHeader.MatchString(f.line) && !strings.HasSuffix(f.File, ".json")
+		return f.presence == plan.Certain && (aboutArgument || ofValidation.MatchString(f.Summary))
+	}
+	return !slices.ContainsFunc(nodes, func(n graph.Node) bool { return !r.copy.Certain(n) })
+}
+
+// surelyDestroys reports whether a deletion or a replacement rests on no unknown, which may yet come out as the old value.
+func (r reading) surelyDestroys(c *plan.Change) bool {
+	if !c.Destroys() || c.MayBeDeleted {
+		return false
+	}
+	if len(c.ForcedBy) == 0 {
+		return !r.copy.Vague(graph.NodeOf(c.Addr))
+	}
+	unknown := plan.Open(c.AfterUnknown)
+	return slices.ContainsFunc(c.ForcedBy, func(argument string) bool { return !plan.AnyFlagged(unknown.At(argument)) })
+}

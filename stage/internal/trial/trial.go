@@ -1,0 +1,172 @@
+// Package trial has the engine plan a copy of the configuration in which the blocked keys are
+// filled in, and reads from that plan what happens behind the blockers. It is never applied.
+package trial
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/wording"
+)
+
+// Engine is what a trial needs of terraform or tofu.
+type Engine interface {
+	Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*runner.Tried, error)
+}
+
+// Result is what is known of all that the full plan could not reach. No stand-in is left in it.
+type Result struct {
+	// Changes is those of the trial plan, and tfstage's own predictions for the parts that are Untried.
+	Changes []*plan.Change
+	Actions []record.Action
+	Diffs   []printed.Section
+	JSON    []byte // a plan of only the trial's changes; nil if there are none
+	Untried []record.Untried
+	// Errors are sure to come in a later stage. Doubts may.
+	Errors, Doubts []diag.Diagnostic
+}
+
+// None returns the result when there can be no trial plan.
+func None(view *graph.View, why string) Result {
+	none := Result{Changes: view.Predicted()}
+	if len(none.Changes) > 0 {
+		none.Untried = []record.Untried{{Reason: why}}
+	}
+	return none
+}
+
+// mostPlans bounds a trial whose copies keep meeting blockers that graph did not expect.
+const mostPlans = 4
+
+// Run makes the trial plan for a failed full plan. hasSideEffects says that the user's own command or
+// -first may change what no reference shows. Only an interrupt is an error: any other failure leaves parts Untried.
+func Run(ctx context.Context, engine Engine, blocked blocker.Analysis, hasSideEffects bool) (Result, error) {
+	view := blocked.View
+	forced := map[graph.Node]bool{}
+	for _, b := range blocked.Reported() {
+		if len(b.Sources) > 0 && b.Sources[0].Fallback && slices.Contains([]string{"count", "for_each", "enabled"}, b.Argument) {
+			forced[graph.NodeOf(b.Addr)] = true
+		}
+	}
+	for plans := 1; ; plans++ {
+		filled, err := view.Copy(forced)
+		if err != nil {
+			return None(view, err.Error()), nil
+		}
+		if len(filled.Files) == 0 {
+			return None(view, wording.NothingToFill), nil
+		}
+		tried, err := engine.Try(ctx, filled.Copy, view.Values().Replace)
+		if interrupt := context.Cause(ctx); interrupt != nil {
+			return Result{}, interrupt
+		} else if err != nil {
+			return None(view, err.Error()), nil
+		}
+		r := reading{Analysis: blocked, copy: filled, hasSideEffects: hasSideEffects}
+		failures := r.failures(tried.Errors)
+		if before := len(forced); plans < mostPlans {
+			for _, f := range failures {
+				for _, n := range f.nodes {
+					if blocker.SaysKeysUnknown(f.Diagnostic) {
+						forced[n] = true
+					}
+				}
+			}
+			if len(forced) > before {
+				continue
+			}
+		}
+		result, err := r.result(tried, failures)
+		if err != nil {
+			return None(view, err.Error()), nil
+		}
+		return result, nil
+	}
+}
+
+// reading turns the plan of a copy into facts about the original.
+type reading struct {
+	blocker.Analysis
+	copy           *graph.TrialCopy
+	hasSideEffects bool
+}
+
+// gap is blocks that the trial plan lacks, with all that depends on them.
+type gap struct {
+	nodes  []graph.Node
+	reason string
+}
+
+func (r reading) result(tried *runner.Tried, failures []failure) (Result, error) {
+	// An error without a place can have stopped the plan anywhere.
+	if i := slices.IndexFunc(failures, func(f failure) bool { return len(f.nodes) == 0 || tried.JSON == nil }); i >= 0 {
+		return None(r.View, wording.TrialFailed(failures[i].Diagnostic)), nil
+	}
+	read, err := r.read(tried)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Actions: read.actions, Diffs: read.diffs, JSON: read.json}
+	gaps := read.gaps
+	for _, n := range r.copy.UnsetProviders {
+		gaps = append(gaps, gap{[]graph.Node{n}, wording.SettingsUnknown})
+	}
+	for _, n := range slices.SortedFunc(maps.Keys(r.copy.UnsafeCalls), func(a, b graph.Node) int { return r.View.Address(a).Compare(r.View.Address(b)) }) {
+		gaps = append(gaps, gap{[]graph.Node{n}, wording.MayNeverExist})
+	}
+	incurable := r.incurable(failures)
+	for _, f := range failures {
+		switch {
+		case incurable[f.Diagnostic] && r.isSure(f, read.changes):
+			result.Errors = append(result.Errors, f.Diagnostic)
+		case incurable[f.Diagnostic]:
+			result.Doubts = append(result.Doubts, f.Diagnostic)
+		}
+		gaps = append(gaps, gap{f.nodes, wording.TrialFailed(f.Diagnostic)})
+	}
+	result.Changes, result.Untried = r.withPredictions(read.changes, gaps)
+	return result, nil
+}
+
+// withPredictions adds to the trial's changes what is predicted for the parts that it lacks, and names those parts.
+func (r reading) withPredictions(tried []*plan.Change, gaps []gap) (changes []*plan.Change, untried []record.Untried) {
+	planned := map[addr.Addr]bool{}
+	for _, c := range tried {
+		planned[c.Addr] = planned[c.Addr] || !c.Deposed
+		if c.Acts() || c.MayBeDeleted && c.Addr.Managed() {
+			changes = append(changes, c)
+		}
+	}
+	below, named := make([]func(graph.Node) bool, len(gaps)), map[int]bool{}
+	for i, g := range gaps {
+		below[i] = r.View.Below(g.nodes)
+	}
+	for _, c := range r.View.Predicted() {
+		if planned[c.Addr] {
+			continue
+		}
+		i := slices.IndexFunc(below, func(has func(graph.Node) bool) bool { return has(graph.NodeOf(c.Addr)) })
+		// A creation that the trial has no reason to lack was a wrong guess. An object that exists never is.
+		if i >= 0 || !c.Actions.Create() {
+			changes = append(changes, c)
+		}
+		if i >= 0 && !named[i] {
+			named[i], untried = true, append(untried, record.Untried{Address: r.View.Address(gaps[i].nodes[0]).String(), Reason: gaps[i].reason})
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b *plan.Change) int {
+		return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.DeposedKey, b.DeposedKey))
+	})
+	return changes, untried
+}
