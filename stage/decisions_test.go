@@ -36,6 +36,9 @@ func (l *decisionLog) result(result *Result) {
 	if len(result.Owed) > 0 {
 		l.tell("owed: %v", result.Owed)
 	}
+	if len(result.Replace) > 0 {
+		l.tell("still to replace: %v", result.Replace)
+	}
 	if result.Stop != nil {
 		l.tell("%s: %s\n", result.Outcome, result.Stop.Message)
 	} else {
@@ -52,6 +55,12 @@ func (l *decisionLog) event(event Event) {
 	case Expected:
 		for _, c := range e.Preview.Changes {
 			l.tell("preview %s", strings.TrimSpace(fmt.Sprintf("%d: %s %s (%s) %s", c.Stage, c.Action, c.Addr, c.Certainty, c.Expected)))
+			if c.Trial {
+				l.tell("  by a trial plan")
+			}
+		}
+		for _, part := range e.Preview.Untried {
+			l.tell("untried %s: %s", part.Address, part.Reason)
 		}
 		if times := e.Preview.Times; times != nil {
 			l.tell("preview seconds: %v, %d guessed", times.Seconds, times.Guessed)

@@ -153,9 +153,10 @@ func (s *Scope) guessKeys(g *Guess, x *Expansion, existing []addr.Key) {
 			g.add(addr.AnyKey, plan.Perhaps, element)
 		}
 	}
+	anyOpen := value.Either(open)
 	for key, named := range exists {
 		if _, told := g.Presence[key]; named && !told && len(open) > 0 {
-			element := value.Either(open)
+			element := anyOpen
 			if name, _ := key.AsName(); x.given.Unkeyed() {
 				element = value.Of(cty.StringVal(name))
 			}

@@ -40,7 +40,7 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 		return whole
 	}
 	whole.Actions, whole.Untried = slices.Concat(r.Actions, p.trial.Actions), p.trial.Untried
-	whole.Planned = append(planned, slices.DeleteFunc(p.unplannedSoFar(planned), func(c *plan.Change) bool { return !c.Trial })...)
+	whole.Planned = slices.Concat(planned, slices.DeleteFunc(p.unplannedSoFar(planned), func(c *plan.Change) bool { return !c.Trial }))
 	whole.TrialDiffs = slices.DeleteFunc(slices.Clone(p.trial.Diffs), func(s printed.Section) bool { return p.Early[0].Values.Change(s.Addr) != nil })
 	whole.TrialJSON = p.trial.JSON
 	return whole
