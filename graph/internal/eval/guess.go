@@ -96,7 +96,7 @@ func (g *Guess) counted(x *Expansion, existing []addr.Key) {
 	least, most := maxInstances, 0
 	for _, alternative := range x.given.Alternatives() {
 		var count int
-		if number, known := alternative.Convert(cty.Number, nil).Cty(); x.Private || !known || gocty.FromCtyValue(number, &count) != nil {
+		if number, known := alternative.Convert(cty.Number, nil).Cty(); x.Private || alternative.Marks().Private() || !known || gocty.FromCtyValue(number, &count) != nil {
 			least, most = 0, maxInstances
 			break
 		}
