@@ -189,13 +189,13 @@ func (r *instance) computed(attribute string) value.Value {
 // builtinAttribute uses what the engines document of terraform_data: its output
 // will be its input, and its id is a string that is never null.
 func (r *instance) builtinAttribute(attribute string, waits *value.Waits) value.Value {
-	input := r.block.Args["input"]
+	input, ignored := r.block.Args["input"], ignoredOf(r.block, "input")
 	switch {
 	case attribute == "id":
 		return value.Value{}.After(waits).SeenAs(r.scope.ev.refined(cty.UnknownVal(cty.String).RefineNotNull()))
 	case attribute == "input" || attribute == "triggers_replace" || attribute == "output" && input == nil:
 		return value.Of(cty.NullVal(cty.DynamicPseudoType))
-	case attribute != "output" || r.block.Meta["ignore_changes"] != nil:
+	case attribute != "output" || ignored.whole || len(ignored.members) > 0:
 		return value.Value{}.After(waits)
 	}
 	given := r.eval(input.Syntax)
