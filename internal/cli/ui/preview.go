@@ -86,23 +86,23 @@ func laterStages(p record.Preview, sections []printed.Section) (later page) {
 		stageOf[c.Addr] = c.Stage
 	}
 	first := p.Stages[0].Number
-	rendered, shown := map[int]string{}, map[addr.Addr]bool{}
+	rendered, shown := map[int][]string{}, map[addr.Addr]bool{}
 	for _, s := range sections {
 		number := stageOf[s.Addr]
 		if number <= first {
 			number = p.LastStage
 		}
-		rendered[number] += strings.TrimRight(s.Text, "\n") + "\n\n"
+		rendered[number] = append(rendered[number], strings.TrimRight(s.Text, "\n"))
 		shown[s.Addr] = true
 	}
 	for number := first + 1; number <= p.LastStage; number++ {
 		unrendered := slices.DeleteFunc(slices.Clone(p.Changes), func(c record.PreviewChange) bool { return c.Stage != number || shown[c.Addr] })
-		if rendered[number] == "" && len(unrendered) == 0 {
+		if rendered[number] == nil && len(unrendered) == 0 {
 			continue
 		}
 		later = append(later, plain("\n"), styled(bold, fmt.Sprintf("Later, in stage %d of %d expected:", number, p.LastStage)))
-		if rendered[number] != "" {
-			later = append(later, fromEngine("\n"+strings.TrimRight(rendered[number], "\n")+"\n"+reset))
+		if rendered[number] != nil {
+			later = append(later, fromEngine("\n"+strings.Join(rendered[number], "\n\n")+"\n"+reset))
 		}
 		later = append(later, plain(changeList(unrendered)))
 	}
