@@ -70,6 +70,22 @@ func TestTheKeysThatACopyGets(t *testing.T) {
 	}
 }
 
+func TestACopyGetsTheArgumentsThatOnlyTheKeysHide(t *testing.T) {
+	filled := copyOf(t, map[string]string{"main.tf": `locals { rules = [for id in distinct([a.a.x]) : { port = 22, from = id }] }
+resource "u" "u" {
+  count = length(local.rules)
+  port  = lookup(local.rules[count.index], "port", 0)
+  from  = local.rules[count.index].from
+  later = lookup({ port = local.rules[count.index].port, other = a.b.x }, "port", 0)
+  text  = <<-END
+    port ${local.rules[count.index].port}
+  END
+}`}, "u.u", nil)
+	if content := string(filled.Files["main.tf"]); strings.Count(content, "== 1 ? [22] :") != 1 || !strings.Contains(content, `== 1 ? ["port 22\n"] :`) || strings.Count(content, ": null]") != 3 {
+		t.Errorf("want the count, the port and the text alone filled in\n%s", content)
+	}
+}
+
 func TestACopyTellsTheOriginalsAddressesAndLines(t *testing.T) {
 	filled := copyOf(t, map[string]string{
 		"main.tf":        "\ufeffmodule \"m\" {\r\n  source = \"./m\"\r\n  count  = length(a.a.x)\r\n}\r\nlocals { last = 1 }\r\n",

@@ -34,6 +34,7 @@ const last = 1 << 62
 type file struct {
 	source     []byte
 	insertions []insertion
+	added      string // blocks at its end
 }
 
 type files struct {
@@ -109,8 +110,7 @@ func (fs files) declare(path, blocks string) {
 	if all := slices.DeleteFunc(fs.loader.Files(path), isJSON); len(all) > 0 && !strings.Contains(filepath.Base(all[0]), "override.") {
 		name = all[0]
 	}
-	f := fs.open(name)
-	f.insertions = append(f.insertions, insertion{at: len(f.source), text: "\n" + blocks + "\n", order: last})
+	fs.open(name).added += "\n" + blocks + "\n"
 }
 
 func jsonString(text string) string {
@@ -155,7 +155,7 @@ func encodedLength(encoded []byte, decoded int) (length int) {
 	return length
 }
 
-// edited returns the file's new content, and for each of its lines the line of the source.
+// edited returns the file's new content, and the source's line for each of its own up to the added blocks.
 func (f *file) edited() (content []byte, lines []int) {
 	lines = []int{1}
 	write := func(text []byte, advance int) {
@@ -171,5 +171,5 @@ func (f *file) edited() (content []byte, lines []int) {
 		done = one.at
 	}
 	write(f.source[done:], 1)
-	return content, lines
+	return append(content, f.added...), lines
 }

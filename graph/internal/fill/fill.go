@@ -128,9 +128,11 @@ func (c *Copy) Original(a addr.Addr) (original addr.Addr, presence plan.Presence
 	return original, presence
 }
 
-// Line returns the user's own line for one of the copy, with its text.
+// Line returns the user's own line for one of the copy, with its text. It is 0 for one that the copy has added.
 func (c *Copy) Line(name string, line int) (int, string) {
-	if lines := c.lines[filepath.ToSlash(name)]; line > 0 && line <= len(lines) {
+	if lines, edited := c.lines[filepath.ToSlash(name)]; edited && line > len(lines) {
+		return 0, ""
+	} else if edited && line > 0 {
 		line = lines[line-1]
 	}
 	if texts := strings.Split(string(c.graph.Source(name)), "\n"); line > 0 && line <= len(texts) {
@@ -145,15 +147,6 @@ func (c *Copy) Certain(n deps.Node) bool {
 		!slices.ContainsFunc(c.filled[n], func(f *filling) bool {
 			return slices.ContainsFunc(f.keys, func(key addr.Key) bool { return f.Presence[key] != plan.Certain })
 		})
-}
-
-// Fills reports whether the copy has put keys for n on a line.
-func (c *Copy) Fills(n deps.Node, line int) bool {
-	if len(c.filled[n]) == 0 {
-		return false
-	}
-	keys := c.graph.Block(n).Repetition().Range
-	return keys.Start.Line <= line && line <= keys.End.Line
 }
 
 // Vague reports whether an unknown of the copy's own making can reach n.

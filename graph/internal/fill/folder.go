@@ -45,7 +45,11 @@ type folder struct {
 func (d *folder) choice(byPlace map[string]string, fallback string) string {
 	places := slices.Sorted(maps.Keys(byPlace))
 	table := object(len(places), func(i int) (cty.Value, string) { return cty.StringVal(places[i]), byPlace[places[i]] })
-	expression := fmt.Sprintf("lookup(%s, var.%s, %s)", table, atVariable, fallback)
+	return d.local(fmt.Sprintf("lookup(%s, var.%s, %s)", table, atVariable, fallback))
+}
+
+// local returns a reference to an expression. The engine then evaluates it once in each place, and not for each instance.
+func (d *folder) local(expression string) string {
 	if d.locals[expression] == "" {
 		d.locals[expression] = "tfstage_" + strconv.Itoa(len(d.locals))
 		d.blocks = append(d.blocks, "locals {\n"+d.locals[expression]+" = "+expression+"\n}")
@@ -86,31 +90,46 @@ func (d *folder) edit() {
 				d.editExpression(b, e.Syntax)
 			}
 		}
-		d.fillKeys(b)
+		if d.fillKeys(b); b.Managed() {
+			d.fillArguments(b, b.Body)
+		}
 	}
 	d.deferReads()
 }
 
-// fillKeys keeps the block's own expression beside the keys, so that its references stay and other places can use it.
 func (d *folder) fillKeys(b *config.Block) {
-	var expressions []string
-	numbers, byPlace := map[string]string{}, map[string]string{}
+	byPlace := map[string]string{}
 	for _, f := range d.fillingsOf(b) {
-		if numbers[f.expression] == "" {
-			expressions = append(expressions, f.expression)
-			numbers[f.expression] = strconv.Itoa(len(expressions))
+		byPlace[f.place.at] = f.expression
+	}
+	if len(byPlace) > 0 {
+		whole, _ := editable(b.Repetition().Syntax)
+		d.replace(whole, byPlace, "")
+	}
+}
+
+// replace gives an expression other values in some places. It stays beside them, for its references and for other places.
+// index, if any, picks an instance's own from such a value.
+func (d *folder) replace(whole hcl.Range, byPlace map[string]string, index string) {
+	var expressions []string
+	numbers, numberAt := map[string]string{}, map[string]string{}
+	for _, at := range slices.Sorted(maps.Keys(byPlace)) {
+		if numbers[byPlace[at]] == "" {
+			expressions = append(expressions, byPlace[at])
+			numbers[byPlace[at]] = strconv.Itoa(len(expressions))
 		}
-		byPlace[f.place.at] = numbers[f.expression]
+		numberAt[at] = numbers[byPlace[at]]
 	}
 	if len(expressions) == 0 {
 		return
 	}
-	// Elsewhere a reference in the keys may fail. A conditional drops that error, and null keeps it from changing types.
-	number := d.choice(byPlace, "0")
-	whole, _ := editable(b.Repetition().Syntax)
-	d.files.wrap(whole, "[", ", "+joined(len(expressions), func(i int) string {
+	// Elsewhere a reference in such a value may fail. A conditional drops that error, and null keeps it from changing types.
+	number := d.choice(numberAt, "0")
+	chosen := d.local("[null, " + joined(len(expressions), func(i int) string {
 		return fmt.Sprintf("%s == %d ? %s : null", number, i+1, expressions[i])
-	})+"]["+number+"]")
+	}) + "][" + number + "]")
+	// The line break ends a heredoc.
+	d.files.wrap(whole, "[", fmt.Sprintf("\n, %s == 0 ? null : %s%s][min(%[1]s, 1)]", number, chosen, index))
 }
 
 func (d *folder) editExpression(b *config.Block, e hclsyntax.Expression) {
@@ -234,7 +253,7 @@ func (d *folder) passAt(call *config.Block) {
 func (d *folder) breakProvider(b *config.Block) bool {
 	for _, e := range b.Exprs() {
 		if whole, can := editable(e.Syntax); can {
-			d.files.wrap(whole, "[", "][length(var."+atVariable+")]")
+			d.files.wrap(whole, "[", "\n][length(var."+atVariable+")]")
 			return true
 		}
 	}

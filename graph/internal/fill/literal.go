@@ -7,9 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
-	"tfstage/internal/model/addr"
 )
 
 // unknown is an expression that no plan can tell, not even its type.
@@ -17,18 +15,9 @@ const unknown = "jsondecode(timestamp())"
 
 // writer writes values as expressions on one line, as far as they are known and no secret.
 type writer struct {
-	module  addr.Module
-	cleared map[addr.Addr]bool // what is applied before the value is really needed
+	*filling
 	// retyped is set once a list may have been written for a set, and vague once an unknown for what the engine may know.
 	retyped, vague bool
-}
-
-func newWriter(module addr.Module, guess *eval.Guess) *writer {
-	w := &writer{module: module, cleared: map[addr.Addr]bool{}}
-	for _, wait := range guess.Waits.List() {
-		w.cleared[wait.Addr] = w.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Doubt < value.Possible
-	}
-	return w
 }
 
 func (w *writer) write(v value.Value) string {
@@ -40,10 +29,10 @@ func (w *writer) write(v value.Value) string {
 
 func (w *writer) unmarked(v value.Value) string {
 	// A reference has the engine's own value, with its type and marks, and writes nothing down.
-	if name := v.NameIn(w.module); name != "" && v.Waits() == nil && !v.Marks().Has(value.Ephemeral) {
+	if name := v.NameIn(w.place.Addr); name != "" && v.Waits() == nil && !v.Marks().Has(value.Ephemeral) {
 		return name
 	}
-	if slices.ContainsFunc(v.Waits().List(), func(wait value.Wait) bool { return !w.cleared[wait.Addr] }) {
+	if !w.clears(v.Waits()) {
 		return unknown
 	}
 	if known, is := v.Cty(); is && v.Marks() == 0 {

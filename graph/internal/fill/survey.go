@@ -33,6 +33,7 @@ type filling struct {
 	place      place
 	keys       []addr.Key // those of the guess that are safe to plan
 	expression string
+	cleared    map[addr.Addr]bool // what is applied before the block is really planned
 }
 
 // actual returns a key as the copy has it.
@@ -99,7 +100,11 @@ func (c *Copy) fill(here place, b *config.Block) *filling {
 	if b.Kind == config.Call && len(f.keys) < len(guess.Keys) {
 		c.UnsafeCalls[n] = true
 	}
-	w := newWriter(here.Addr, guess)
+	f.cleared = map[addr.Addr]bool{}
+	for _, wait := range guess.Waits.List() {
+		f.cleared[wait.Addr] = f.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Doubt < value.Possible
+	}
+	w := &writer{filling: f}
 	switch b.Repetition().Name {
 	case "count":
 		f.expression = strconv.Itoa(len(f.keys))

@@ -109,7 +109,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		if reads && (f.Address != "" || strings.Contains(f.Summary, "postcondition")) {
 			return false // what it reads may be there by then
 		}
-		if r.copy.Retyped(n) || r.copy.Fills(n, f.Line) {
+		if r.copy.Retyped(n) {
 			return false // it may be the copy's fault
 		}
 	}
