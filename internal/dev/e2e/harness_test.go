@@ -215,7 +215,10 @@ func (p *project) instances() []string {
 	return slices.Sorted(strings.FieldsFuncSeq(string(printed), func(r rune) bool { return r == '\n' }))
 }
 
-type previewed struct{ Address, Action, Certainty string }
+type previewed struct {
+	Address, Deposed, Action, Certainty string
+	Trial                               bool
+}
 
 type report struct {
 	Preview struct{ Changes []previewed }
