@@ -22,20 +22,20 @@ import (
 
 type bench struct {
 	tfstage, engine, scratch string
-	rounds                   int
+	rounds, instances        int
 }
 
 func main() {
 	rounds := flag.Int("rounds", 3, "how often each side runs")
 	only := flag.String("only", "", "a pattern for the rows to run")
+	instances := flag.Int("instances", 1000, "the size of the trial rows")
 	flag.Parse()
-	if err := run(*rounds, regexp.MustCompile(*only)); err != nil {
+	if err := run(&bench{rounds: *rounds, instances: *instances}, regexp.MustCompile(*only)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(rounds int, only *regexp.Regexp) (err error) {
-	b := &bench{rounds: rounds}
+func run(b *bench, only *regexp.Regexp) (err error) {
 	if b.scratch, err = os.MkdirTemp("", "tfstage-bench-"); err != nil {
 		return err
 	}
@@ -51,13 +51,14 @@ func run(rounds int, only *regexp.Regexp) (err error) {
 		return err
 	}
 	fmt.Printf("%s, %s/%s, %d cores, median of %d\n\n| Work | tfstage | Peer | Ratio | Goal |\n| --- | ---: | ---: | ---: | --- |\n",
-		version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), rounds)
+		version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds)
 	for _, row := range []struct {
 		name    string
 		measure func() error
 	}{
 		{"unblocked", b.unblocked}, {"ecs", b.ecs}, {"eager", b.eager}, {"explain", b.explain}, {"growth", b.growth},
 		{"fastest", b.fastest}, {"simulated", b.simulated}, {"packing", b.packing},
+		{"trial", b.trial}, {"trial-ecs", b.trialOfECS}, {"trial-growth", b.trialGrowth},
 	} {
 		if !only.MatchString(row.name) {
 			continue

@@ -56,38 +56,46 @@ func (b *bench) unblocked() error {
 	return err
 }
 
-func (b *bench) ecs() error {
+// ecsSecret writes the ecs-secret configuration to a new folder and initialises it.
+func (b *bench) ecsSecret() (string, error) {
 	config := filepath.Join(lab.Root(), "internal", "dev", "bench", "testdata", "ecs-secret")
 	ecs, ecsErr := lab.Installed("vendor/ecs-5.12.0")
 	vpc, vpcErr := lab.Installed("vendor/vpc-5.19.0")
-	if err := errors.Join(ecsErr, vpcErr); err != nil {
-		return err
+	dir, dirErr := os.MkdirTemp(b.scratch, "ecs-")
+	if err := errors.Join(ecsErr, vpcErr, dirErr); err != nil {
+		return "", err
 	}
-	dir := filepath.Join(b.scratch, "ecs")
 	err := errors.Join(os.CopyFS(dir, os.DirFS(config)),
 		os.CopyFS(filepath.Join(dir, "vendor", filepath.Base(ecs)), os.DirFS(ecs)), os.CopyFS(filepath.Join(dir, "vendor", filepath.Base(vpc)), os.DirFS(vpc)))
 	if err == nil {
 		_, err = execute(dir, nil, b.viaEngine("init"))
 	}
+	return dir, err
+}
+
+// onNewMock returns a side that runs steps on an empty state and an empty AWS mock.
+func onNewMock(dir string, steps ...step) func() (cost, error) {
+	return func() (cost, error) {
+		env, stop, err := lab.StartService("aws", dir)
+		if err != nil {
+			return cost{}, err
+		}
+		defer stop()
+		return fromNothing(dir, env, steps...)()
+	}
+}
+
+func (b *bench) ecs() error {
+	dir, err := b.ecsSecret()
 	if err != nil {
 		return err
-	}
-	onNewMock := func(steps ...step) func() (cost, error) {
-		return func() (cost, error) {
-			env, stop, err := lab.StartService("aws", dir)
-			if err != nil {
-				return cost{}, err
-			}
-			defer stop()
-			return fromNothing(dir, env, steps...)()
-		}
 	}
 	const target = "-target=aws_secretsmanager_secret.token"
 	plan, show, apply := b.viaEngine("plan", "-out=saved"), b.viaEngine("show", "-json", "saved"), b.viaEngine("apply", "-json", "saved")
 	costs, err := b.alternate(
-		onNewMock(b.viaTfstage("apply", "-auto-approve")),
-		onNewMock(b.viaEngine("apply", "-auto-approve", target), b.viaEngine("apply", "-auto-approve")),
-		onNewMock(step{plan.argv, 1}, show, b.viaEngine("plan", "-out=saved", target), show, apply, plan, apply))
+		onNewMock(dir, b.viaTfstage("apply", "-auto-approve")),
+		onNewMock(dir, b.viaEngine("apply", "-auto-approve", target), b.viaEngine("apply", "-auto-approve")),
+		onNewMock(dir, step{plan.argv, 1}, show, b.viaEngine("plan", "-out=saved", target), show, apply, plan, apply))
 	if err == nil {
 		row("`ecs-secret` on the AWS mock", "s", costs[0].seconds, costs[1].seconds, "≤ 1.75×")
 		row("(its floor: the same engine calls by hand)", "s", costs[2].seconds, costs[1].seconds, "")
@@ -150,12 +158,17 @@ func (b *bench) explain() error {
 	return err
 }
 
-// replayScript runs the engine once for each command, and from then on repeats
+// replayScript runs the engine once for each kind of call, and from then on repeats
 // what it printed. What is then left to measure is tfstage itself.
+// A plan is full, targeted or a trial, and a show goes by the plan that it is of.
 const replayScript = `#!/bin/sh
-for word; do case $word in -out=*) : >"${word#-out=}" ;; esac; done
-if [ ! -e "$1.code" ]; then "ENGINE" "$@" >"$1.out" 2>"$1.err"; echo $? >"$1.code"; fi
-cat "$1.out"; cat "$1.err" >&2; exit "$(cat "$1.code")"
+call=$1 saved=
+case $1 in -chdir=*) call=trial-$2 ;; esac
+for word; do case $word in -out=*) saved=${word#-out=} ;; -target=*) call=targeted ;; esac; done
+if [ -n "$saved" ]; then : >"$saved"; echo "$call" >"$saved.call"; fi
+if [ -e "$word.call" ]; then call=$call-$(cat "$word.call"); fi
+if [ ! -e "$call.code" ]; then "ENGINE" "$@" >"$call.out" 2>"$call.err"; echo $? >"$call.code"; fi
+cat "$call.out"; cat "$call.err" >&2; exit "$(cat "$call.code")"
 `
 
 // replay returns the flag for an engine that repeats its first answers.
