@@ -74,6 +74,16 @@ func (e *Expr) Guarded() bool {
 	return ok && call.Name == "try"
 }
 
+// ReadsFiles reports whether e calls a function that looks at the file system, which a stage may change.
+func (e *Expr) ReadsFiles() (reads bool) {
+	_ = hclsyntax.VisitAll(e.Syntax, func(n hclsyntax.Node) hcl.Diagnostics {
+		call, isCall := n.(*hclsyntax.FunctionCallExpr)
+		reads = reads || isCall && strings.Contains(call.Name, "file")
+		return nil
+	})
+	return reads
+}
+
 // Items returns the elements of a list literal, or e alone.
 func (e *Expr) Items() []hclsyntax.Expression {
 	if e == nil {

@@ -174,7 +174,7 @@ func (s *Scope) Failing(b *config.Block, key addr.Key) *config.Expr {
 	}
 	for _, condition := range b.Preconditions {
 		v := s.Eval(b, key, condition)
-		if holds, known := truth(v); known && !holds && v.Waits() == nil {
+		if holds, known := truth(v); known && !holds && v.Waits() == nil && !condition.ReadsFiles() {
 			return condition
 		}
 	}

@@ -99,6 +99,7 @@ var (
 	blockHeader = regexp.MustCompile(`^\s*resource\s`)
 	// ofValidation is how providers start an error that comes from the arguments alone.
 	ofValidation = regexp.MustCompile(`^(?i:invalid|missing|conflicting|expected|unsupported|incorrect)\b`)
+	fileFunction = regexp.MustCompile(`\bfile\w*\(`)
 	ofFiles      = []string{"no file exists", "no such file", "cannot find the file", "Failed to read"}
 )
 
@@ -120,7 +121,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		return false
 	case f.Says("prevent_destroy"):
 		return slices.ContainsFunc(changes, func(c *plan.Change) bool { return slices.Contains(nodes, graph.NodeOf(c.Addr)) && r.surelyDestroys(c) })
-	case f.Says(ofFiles...), f.Says("replace_triggered_by", "provider instance", "Provider instance", "import"):
+	case f.Says(ofFiles...), fileFunction.MatchString(f.line), f.Says("replace_triggered_by", "provider instance", "Provider instance", "import"):
 		return false // a stage may write the file, and the others can come of a key that is not the real one
 	case r.hasSideEffects && (f.Address != "" || strings.Contains(f.Summary, "function")):
 		return false
