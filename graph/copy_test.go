@@ -55,8 +55,8 @@ func TestTheKeysThatACopyGets(t *testing.T) {
 		"a count that may grow":         {argument: `count = length(a.a.x)`, existing: []string{"u.u[0]", "u.u[1]"}, want: "3"},
 		"a switch that is on":           {argument: `count = a.a.x ? 1 : 0`, existing: []string{"u.u[0]"}, want: "1"},
 		"a reference keeps its type":    {argument: `for_each = { (a.a.x) = a.b.name }`, want: `{` + standIn + `a.b.name}`},
-		"a secret is not written":       {argument: `for_each = { (a.a.x) = sensitive(upper("secret")) }`, want: `{` + standIn + `sensitive(` + unknown + `)}`},
-		"nor one in a branch":           {argument: `for_each = a.a.x ? sensitive({ k = upper("secret") }) : {}`, want: `{` + standIn + unknown + `}`},
+		"a secret is not written":       {argument: `for_each = { (a.a.x) = sensitive(upper("secret")) }`, want: `{` + standIn + `sensitive(jsondecode(var.tfstage_secrets)[0])}`},
+		"nor one in a branch":           {argument: `for_each = a.a.x ? sensitive({ k = upper("secret") }) : {}`, want: `{` + standIn + `jsondecode(var.tfstage_secrets)[0]}`},
 		"nor a count that tells of one": {argument: `count = a.a.x ? sensitive(3) : 4`, want: "1"},
 		"text stays text":               {argument: `for_each = { (a.a.x) = "$${a}\n\"" }`, want: `{` + standIn + `"$${a}\n\""}`},
 	} {

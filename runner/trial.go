@@ -33,6 +33,9 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 	}
 	c.user.Flags = append(c.user.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock"), NewFlag("lock", "false"))
 	c.style.Flags = c.user.Flags
+	for name, value := range changed.Variables {
+		c.user.Env = append(c.user.Env, "TF_VAR_"+name+"="+value)
+	}
 	p, _, err := c.plan(ctx, PlanRequest{Replace: replace}, new(sync.Once), func(Line) {})
 	if err != nil {
 		return nil, err

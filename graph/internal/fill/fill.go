@@ -32,6 +32,7 @@ type Copy struct {
 	places   map[string][]place // by module path
 	fillings map[addr.Addr]*filling
 	filled   map[deps.Node][]*filling
+	secrets  secrets
 	starts   map[string]bool
 	// vague is the blocks that get unknowns of the copy's own making, and retyped those that may get a list for a set.
 	vague, retyped           []deps.Node
@@ -52,7 +53,7 @@ func New(graph *deps.Graph, ev *eval.Evaluator, behind *deps.Downstream) (*Copy,
 	if err := c.edit(); err != nil {
 		return nil, err
 	}
-	c.Files = map[string][]byte{}
+	c.Files, c.Variables = map[string][]byte{}, map[string]string{secretsVariable: c.secrets.text()}
 	for name, f := range c.files.byName {
 		c.Files[filepath.FromSlash(name)], c.lines[name] = f.edited()
 	}

@@ -15,7 +15,6 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 )
 
@@ -90,6 +89,7 @@ func (d *folder) edit() {
 				d.editExpression(b, e.Syntax)
 			}
 		}
+		d.runInPlace(b)
 		if d.fillKeys(b); b.Managed() {
 			d.fillArguments(b, b.Body)
 		}
@@ -143,9 +143,7 @@ func (d *folder) editExpression(b *config.Block, e hclsyntax.Expression) {
 		case *hclsyntax.IndexExpr:
 			indexed[n.Collection] = n
 		case *hclsyntax.FunctionCallExpr:
-			if strings.TrimPrefix(n.Name, "core::") == "abspath" {
-				d.realPath(n.Range())
-			}
+			d.editCall(n)
 		case *hclsyntax.ScopeTraversalExpr:
 			if free[n.SrcRange.Start] {
 				d.editReference(b, n, indexed[n])
@@ -153,11 +151,6 @@ func (d *folder) editExpression(b *config.Block, e hclsyntax.Expression) {
 		}
 		return nil
 	})
-}
-
-// realPath takes the copy's folder off an absolute path.
-func (d *folder) realPath(r hcl.Range) {
-	d.files.wrap(r, "replace(", ", "+quoted("/^.*[.]"+inputs.CopySuffix[1:]+"/")+`, "")`)
 }
 
 // editReference makes unknown all that could give a stand-in away. index is set if a computed key follows.
@@ -247,6 +240,7 @@ func (d *folder) passAt(call *config.Block) {
 	}
 	template := "${var." + atVariable + "}" + call.Name + key + "."
 	d.files.addArgument(call, atVariable, `"`+template+`"`, jsonString(template))
+	d.files.addArgument(call, secretsVariable, "var."+secretsVariable, jsonString("${var."+secretsVariable+"}"))
 }
 
 // breakProvider makes a provider's settings fail, so that it is never configured, and reports whether that can be done.
@@ -274,5 +268,6 @@ func (d *folder) finish() {
 	if d.paths[0] == "" {
 		at, d.blocks = rootAt, append(d.blocks, guard)
 	}
+	d.blocks = append(d.blocks, fmt.Sprintf("variable %q {\ntype = string\ndefault = \"[]\"\nsensitive = true\n}", secretsVariable))
 	d.files.declare(d.paths[0], fmt.Sprintf("variable %q {\ndefault = %q\n}\n%s", atVariable, at, strings.Join(d.blocks, "\n")))
 }

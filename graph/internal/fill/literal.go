@@ -13,9 +13,10 @@ import (
 // unknown is an expression that no plan can tell, not even its type.
 const unknown = "jsondecode(timestamp())"
 
-// writer writes values as expressions on one line, as far as they are known and no secret.
+// writer writes values as expressions on one line, as far as they are known. A secret is only referred to.
 type writer struct {
 	*filling
+	secrets *secrets
 	// retyped is set once a list may have been written for a set, and vague once an unknown for what the engine may know.
 	retyped, vague bool
 }
@@ -41,6 +42,12 @@ func (w *writer) unmarked(v value.Value) string {
 	items, sized := v.Items()
 	switch {
 	case v.Marks() != 0:
+		if all := v.Scan(); all.Concrete && !all.Marks.Has(value.Ephemeral) && w.clears(all.Waits) {
+			if reference, kept := w.secrets.add(all.Value); kept {
+				w.retyped = w.retyped || !all.Value.Type().IsPrimitiveType() || !v.Marks().Has(value.Sensitive)
+				return reference
+			}
+		}
 	case v.Kind() == value.OneOf:
 		return w.common(v.Alternatives())
 	case sized && v.Kind() == value.Object:

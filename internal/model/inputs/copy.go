@@ -3,6 +3,8 @@ package inputs
 // Copy is a configuration with other content in some files, for a trial plan.
 type Copy struct {
 	Files map[string][]byte // by a path from the root module, or an absolute one
+	// Variables is values for the copy's own variables. They are secret, so they go to no file.
+	Variables map[string]string
 }
 
 // CopySuffix ends the name of the folder that holds a copy. Below it each file has its absolute path.

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -56,11 +57,16 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 	for _, c := range r.View.Values().Changes {
 		reached[object{c.Addr, c.DeposedKey}] = true
 	}
-	doc.Changes = nil
+	doc.Changes, found.gaps = nil, r.misreadFiles(values)
+	var misread []graph.Node
+	for _, g := range found.gaps {
+		misread = append(misread, g.nodes...)
+	}
+	distrusted := r.View.Below(misread)
 	byCopy := map[addr.Addr]*plan.Change{}
 	for _, entry := range entries {
 		c, inCopy := entry.Change, entry.Addr
-		if reached[object{c.Addr, c.DeposedKey}] || r.copy.Adds(c.Addr.Name) || strings.HasPrefix(c.Addr.Name, "ephemeral.") {
+		if reached[object{c.Addr, c.DeposedKey}] || r.copy.Adds(c.Addr.Name) || strings.HasPrefix(c.Addr.Name, "ephemeral.") || distrusted(graph.NodeOf(c.Addr)) {
 			continue
 		}
 		if r.copy.Betrays(string(c.After)) {
@@ -87,6 +93,16 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 	maps.DeleteFunc(doc.Planned.Outputs, own)
 	found.json, err = json.Marshal(doc)
 	return found, err
+}
+
+// misreadFiles returns the archives that came out otherwise in the copy, where most files are links.
+func (r reading) misreadFiles(tried *plan.Plan) (gaps []gap) {
+	for _, o := range r.View.Values().Objects {
+		if again := tried.Object(o.Addr); strings.HasPrefix(o.Addr.Name, "data.archive_file.") && !r.View.Behind(o.Addr) && again != nil && !bytes.Equal(o.Values, again.Values) {
+			gaps = append(gaps, gap{[]graph.Node{graph.NodeOf(o.Addr)}, wording.ShowsTheCopy})
+		}
+	}
+	return gaps
 }
 
 // readdressed returns an entry of resource_changes under the address of c.
