@@ -28,6 +28,7 @@ type Expansion struct {
 	argument   *config.Expr
 	given      value.Value // by the argument
 	collection value.Value
+	marks      value.Marks // of the keys
 	guess      *Guess
 }
 
@@ -45,6 +46,7 @@ func (s *Scope) Expand(b *config.Block) *Expansion {
 	}
 	v := s.Eval(nil, addr.NoKey, x.argument)
 	x.given, x.Waits, x.Null, x.Private = v.Bare(), v.Waits(), v.Null(), v.Marks().Private()
+	x.marks = v.Marks()
 	switch x.argument.Name {
 	case "count":
 		x.count(v)
@@ -82,6 +84,7 @@ func (x *Expansion) forEach(v value.Value) {
 		all := v.Bare().Scan()
 		x.Waits = value.Join(x.Waits, all.Waits.Via(hop(value.ComputedKey, "set element used as a key", x.argument.Range)))
 		x.Secret, x.Private = x.Secret || all.Marks.Has(value.Sensitive), x.Private || all.Marks.Private()
+		x.marks |= all.Marks
 		elements, _ := v.Items()
 		x.Null = x.Null || slices.ContainsFunc(elements, func(item value.Item) bool { return item.Value().Null() })
 		if x.collection = (value.Value{}); all.Concrete {

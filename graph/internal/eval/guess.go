@@ -58,6 +58,8 @@ func (s *Scope) Guess(b *config.Block) *Guess {
 	x := s.Expand(b)
 	// Below a stand-in, what tfstage cannot tell is unknown to the engine too.
 	blocked := x.Waits != nil || s.ev.Trial.Blocked[s.node(b)] || x.Undecided && !s.Addr.Exact()
+	// The engine would print keys that give a secret away.
+	blocked = blocked || x.marks.Has(value.Sensitive|value.Copied)
 	if x.guess == nil && blocked && !x.Secret && !x.Null {
 		x.guess = s.guess(b, x)
 	}

@@ -79,7 +79,7 @@ func (n planNode) marks() (marks value.Marks) {
 		marks |= value.Sensitive
 	}
 	if plan.Flagged(n.copied) {
-		marks |= value.MaybeSensitive
+		marks |= value.Copied
 	}
 	return marks
 }

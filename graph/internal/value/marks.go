@@ -13,8 +13,10 @@ const (
 	MaybeSensitive
 	// Ephemeral matters only to ephemeralasnull.
 	Ephemeral
+	// Copied is a sensitive value whose mark the engine has lost. It is kept out of printed keys too.
+	Copied
 
-	private = Sensitive | MaybeSensitive
+	private = Sensitive | MaybeSensitive | Copied
 )
 
 // Has reports whether any of wanted is set.
