@@ -25,3 +25,12 @@ func sectionsNotIn(full, stage string) []printed.Section {
 		return repeated && times[s.Heading] == 1 && (s.Heading != printed.OutputsHeading || sameOutputs)
 	})
 }
+
+// withDiffs returns the sections of a plan with more instances, which come before the outputs.
+func withDiffs(sections, diffs []printed.Section) []printed.Section {
+	at := slices.IndexFunc(sections, func(s printed.Section) bool { return s.Heading == printed.OutputsHeading })
+	if at < 0 {
+		at = len(sections)
+	}
+	return slices.Insert(sections, at, diffs...)
+}

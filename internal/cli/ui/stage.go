@@ -2,7 +2,6 @@ package ui
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"tfstage/internal/model/diag"
@@ -29,7 +28,7 @@ func (v stageView) staged() bool { return v.Early || v.Number > 1 }
 func (v stageView) page() (p page) {
 	if o := v.preview; o != nil {
 		p = append(p, plain("\n"+expectedStages(o.Preview, o.Obstacle)))
-		p = append(p, laterStages(o.Preview, append(slices.Clip(o.TrialDiffs), sectionsNotIn(o.Rendering, v.rendering)...))...)
+		p = append(p, laterStages(o.Preview, withDiffs(sectionsNotIn(o.Rendering, v.rendering), o.TrialDiffs))...)
 	}
 	switch {
 	case v.Early:

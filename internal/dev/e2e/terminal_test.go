@@ -123,7 +123,7 @@ func TestContinueAsksOnceAndAgainOnlyOutsideThePreview(t *testing.T) {
 
 	p.write("main.tf", strings.Replace(slowChain, `input = [`, `input = ["more", `, 1)+`resource "terraform_data" "x" {}`)
 	p.write("main_override.tf", `resource "terraform_data" "route" { input = length(terraform_data.subnet) }`)
-	term = p.atTerminal("apply", "-continue")
+	term = p.atTerminal("apply", "-continue", "-trial-plan=false")
 	term.answer(1, "yes")
 	term.answer(2, "no")
 	p.says(term.exits(1), "update terraform_data.route[0]: it could not be planned for the preview")
