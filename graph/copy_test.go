@@ -53,6 +53,7 @@ func TestTheKeysThatACopyGets(t *testing.T) {
 		"a filter keeps what it may":    {argument: `for_each = { for k in ["k", "l"] : k => 1 if a.a.x == k }`, existing: []string{`u.u["k"]`, `u.u["old"]`}, want: `{"k" = 1, ` + standIn + `1}`},
 		"any key may stay":              {argument: `for_each = toset(split(",", a.a.x))`, existing: []string{`u.u["old"]`}, want: `{"old" = `},
 		"a count that may grow":         {argument: `count = length(a.a.x)`, existing: []string{"u.u[0]", "u.u[1]"}, want: "3"},
+		"an id is never empty":          {argument: `count = w.w.id != "" ? 2 : 0`, existing: []string{"u.u[2]"}, want: "2"},
 		"a switch that is on":           {argument: `count = a.a.x ? 1 : 0`, existing: []string{"u.u[0]"}, want: "1"},
 		"a reference keeps its type":    {argument: `for_each = { (a.a.x) = a.b.name }`, want: `{` + standIn + `a.b.name}`},
 		"a secret is not written":       {argument: `for_each = { (a.a.x) = sensitive(upper("secret")) }`, want: `{` + standIn + `sensitive(jsondecode(var.tfstage_secrets)[0])}`},
@@ -61,7 +62,7 @@ func TestTheKeysThatACopyGets(t *testing.T) {
 		"text stays text":               {argument: `for_each = { (a.a.x) = "$${a}\n\"" }`, want: `{` + standIn + `"$${a}\n\""}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			filled := copyOf(t, map[string]string{"main.tf": "resource \"u\" \"u\" {\n" + tc.argument + "\n}"}, "u.u", tc.existing)
+			filled := copyOf(t, map[string]string{"main.tf": "resource \"u\" \"u\" {\n" + tc.argument + "\n}\nresource \"w\" \"w\" {}"}, "u.u", tc.existing)
 			content := string(filled.Files["main.tf"])
 			if _, keys, _ := strings.Cut(content, "== 1 ? "); !strings.HasPrefix(keys, tc.want) || strings.Contains(content, "SECRET") {
 				t.Errorf("want the keys %s in\n%s", tc.want, content)

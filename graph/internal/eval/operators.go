@@ -88,11 +88,20 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 		if result, ok := compareCollections(left, right, expr.Op == hclsyntax.OpEqual); ok {
 			return result
 		}
+		if isNotEmpty(left, right) || isNotEmpty(right, left) {
+			return value.Of(cty.BoolVal(expr.Op == hclsyntax.OpNotEqual)).From(left).From(right)
+		}
 		if mayBeNumber(left, right) || mayBeNumber(right, left) {
 			return value.Compute([]value.Value{left, right}, caller(expr.Op.Impl)).Doubted(value.Likely)
 		}
 	}
 	return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(expr.Op.Impl)))
+}
+
+// isNotEmpty reports whether something that is never empty is compared with "".
+func isNotEmpty(v, other value.Value) bool {
+	text, known := other.Cty()
+	return v.Assumed().NotEmpty && known && text.RawEquals(cty.StringVal(""))
 }
 
 // mayBeNumber reports whether an unknown string is compared with a number. An id is a string only by convention.

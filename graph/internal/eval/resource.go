@@ -170,6 +170,16 @@ func (r *instance) argument(body config.Body, name string, unset func(string) va
 
 // computed returns an attribute that only applying or reading the instance can give.
 func (r *instance) computed(attribute string) value.Value {
+	v := r.unknownAttribute(attribute)
+	// An empty id is how a provider says that there is no object. Only a trial goes by that, so no stage rests on it.
+	if promised := v.Assumed(); attribute == "id" && r.block.Managed() && r.scope.ev.Trial != nil {
+		promised.NotEmpty = true
+		return v.Assuming(promised)
+	}
+	return v
+}
+
+func (r *instance) unknownAttribute(attribute string) value.Value {
 	if !r.block.Managed() {
 		return value.Value{}.After(r.readWaits())
 	}

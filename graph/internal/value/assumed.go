@@ -5,6 +5,7 @@ import "math"
 // Assumptions is what a configuration has promised the engine about an unknown value.
 type Assumptions struct {
 	NotNull     bool
+	NotEmpty    bool // it is not ""
 	List        bool
 	Least, Most int // elements
 }
