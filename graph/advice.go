@@ -184,7 +184,11 @@ func usesKey(b *config.Block) bool {
 const maxQuoted = 400
 
 func (v *View) lineAt(place Place) string {
-	lines := strings.Split(string(v.deps.Source(place.File)), "\n")
+	lines, read := v.lines[place.File]
+	if !read {
+		lines = strings.Split(string(v.deps.Source(place.File)), "\n")
+		v.lines[place.File] = lines
+	}
 	if place.Line < 1 || place.Line > len(lines) {
 		return ""
 	}

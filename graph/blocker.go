@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"cmp"
+
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
@@ -40,6 +42,7 @@ type Source struct {
 	Fallback  bool // found by reference, so perhaps not needed
 	Round     int  // 1 if it can be planned now, 2 if after one more stage, and so on
 	Path      []Hop
+	Via       Place // the count or for_each of the nearest block on the path that waits for it too, if any
 	Cause     Cause // set when the path does not tell it
 }
 
@@ -111,7 +114,9 @@ func (b *Blocker) waitFor(waits *value.Waits) (blocked bool) {
 			source := Source{Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range), Doubt: wait.Doubt}
 			for _, h := range wait.Path {
 				hop := Hop{Name: h.Name, Place: placeOf(h.Range)}
-				if h.Kind != value.Reference {
+				if h.Kind == value.Instances {
+					source.Via = cmp.Or(source.Via, hop.Place)
+				} else if h.Kind != value.Reference {
 					hop.Spread = Cause(h.Kind)
 				}
 				source.Path = append(source.Path, hop)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/rewrite"
 	"tfstage/graph/internal/value"
@@ -12,7 +14,7 @@ import (
 )
 
 const (
-	// maxRewrites bounds the lines that one view tries to edit, since each parses a module again.
+	// maxRewrites bounds the lines that one view tries to edit, since each decodes a module again.
 	maxRewrites = 200
 	// maxEditLines is the longest edit that is still worth showing.
 	maxEditLines = 12
@@ -30,7 +32,7 @@ func (v *View) withRewrite(advice record.Advice, b Blocker, s Source, steps []st
 		}
 		tried[step.Place] = true
 		v.rewrites++
-		for _, candidate := range rewrite.At(v.deps.Source(step.Place.File), step.Place.Line) {
+		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line) {
 			first, before, after := candidate.Lines()
 			// New keys would change whatever the block makes of them.
 			changesMeaning := candidate.Kind == record.KeyByPosition && advice.UsesKey
@@ -49,8 +51,11 @@ func (v *View) withRewrite(advice record.Advice, b Blocker, s Source, steps []st
 }
 
 // endsWait reports whether, with a file's content changed, b's keys are valid and no longer wait for the block of s.
-func (v *View) endsWait(file string, content []byte, b Blocker, s Source) (ends bool) {
-	edited := &Graph{deps: deps.New(v.deps.WithFile(file, content)), rules: v.rules, workspace: v.workspace}
+func (v *View) endsWait(name string, file *hcl.File, b Blocker, s Source) (ends bool) {
+	if file == nil {
+		return false
+	}
+	edited := &Graph{deps: deps.New(v.deps.WithFile(name, file)), rules: v.rules, workspace: v.workspace}
 	after := edited.View(v.facts)
 	after.ask(func() {
 		scope, block := after.ev.Find(b.Addr)

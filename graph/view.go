@@ -54,13 +54,17 @@ type View struct {
 	examined, unanswered map[Node]bool
 	degraded             error
 	predicted            []*plan.Change
-	rewrites             int // that were tried, for advice
+	rewrites             int                 // that were tried, for advice
+	lines                map[string][]string // of the files that advice has quoted
 }
 
 // View returns g seen with facts.
 func (g *Graph) View(facts Facts) *View {
 	facts.Values = facts.Values.As(facts.basis())
-	v := &View{Graph: g, facts: facts, basis: facts.Values.Basis, planned: map[Node]bool{}, examined: map[Node]bool{}, unanswered: map[Node]bool{}}
+	v := &View{
+		Graph: g, facts: facts, basis: facts.Values.Basis,
+		planned: map[Node]bool{}, examined: map[Node]bool{}, unanswered: map[Node]bool{}, lines: map[string][]string{},
+	}
 	v.bound()
 	for _, c := range facts.Values.Changes {
 		if v.basis == plan.WholePlan && !c.Removes() {
@@ -186,11 +190,15 @@ func (v *View) examine(n Node) {
 // ask runs one question for the evaluator, and reports whether it was answered.
 func (v *View) ask(question func()) bool {
 	err := v.ev.Guard(question)
-	if fault := (*bug.Error)(nil); errors.As(err, &fault) {
-		v.bugs = append(v.bugs, fault)
-	}
+	v.noteBug(err)
 	v.degraded = cmp.Or(v.degraded, err)
 	return err == nil
+}
+
+func (v *View) noteBug(err error) {
+	if fault, is := errors.AsType[*bug.Error](err); is {
+		v.bugs = append(v.bugs, fault)
+	}
 }
 
 // askAbout is ask for a question on which the safety of changing n rests.

@@ -35,15 +35,19 @@ type Syntax struct {
 type Loader struct {
 	root, dataDir string
 	syntax        Syntax
-	dirs          map[string]string  // by module path; relative to root where possible
-	modules       map[string]*Module // by folder
-	edited        map[string][]byte  // content that takes the place of a file's
+	dirs          map[string]string    // by module path; relative to root where possible
+	modules       map[string]*Module   // by folder
+	parsed        map[string]*hcl.File // by name, with slashes
+	own           map[string]bool
 	err           error
 }
 
 // NewLoader returns a loader for the configuration in root, initialised into dataDir.
 func NewLoader(root, dataDir string, syntax Syntax) *Loader {
-	l := &Loader{root: root, dataDir: dataDir, syntax: syntax, dirs: map[string]string{"": "."}, modules: map[string]*Module{}}
+	l := &Loader{
+		root: root, dataDir: dataDir, syntax: syntax, dirs: map[string]string{"": "."}, modules: map[string]*Module{},
+		parsed: map[string]*hcl.File{}, own: map[string]bool{},
+	}
 	l.fail(l.readManifest())
 	return l
 }
@@ -89,11 +93,15 @@ var othersFolders = []string{"vendor", "vendored", "third_party", "third-party",
 
 // Own reports whether a file or a folder is the user's own code, and not downloaded or vendored.
 func (l *Loader) Own(name string) bool {
+	if own, known := l.own[name]; known {
+		return own
+	}
 	path, pathErr := filepath.Abs(l.Resolve(name))
 	data, dataErr := filepath.Abs(l.dataDir)
 	downloaded := pathErr == nil && dataErr == nil && strings.HasPrefix(path, data+string(filepath.Separator))
 	vendored := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(folder string) bool { return slices.Contains(othersFolders, folder) })
-	return !downloaded && !vendored
+	l.own[name] = !downloaded && !vendored
+	return l.own[name]
 }
 
 // Source returns the text of a file, or nothing if a place names no file that can be read.
@@ -105,10 +113,14 @@ func (l *Loader) Source(name string) []byte {
 	return source
 }
 
-// WithFile returns a loader for the same configuration with other content in one file.
-func (l *Loader) WithFile(name string, content []byte) *Loader {
+// Parsed returns a file of a module that has been loaded, or nil.
+func (l *Loader) Parsed(name string) *hcl.File { return l.parsed[name] }
+
+// WithFile returns a loader for the same configuration with another file in the place of one.
+func (l *Loader) WithFile(name string, file *hcl.File) *Loader {
 	other := *l
-	other.edited, other.modules = map[string][]byte{filepath.Clean(name): content}, maps.Clone(l.modules)
+	other.parsed, other.modules = maps.Clone(l.parsed), maps.Clone(l.modules)
+	other.parsed[name] = file
 	delete(other.modules, filepath.Dir(name))
 	return &other
 }
@@ -174,9 +186,6 @@ func (l *Loader) files(dir string) []string {
 }
 
 func (l *Loader) read(name string) ([]byte, error) {
-	if content, edited := l.edited[name]; edited {
-		return content, nil
-	}
 	if info, err := os.Stat(l.Resolve(name)); err == nil && info.Size() > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than %d MiB, which is tfstage's limit; split it", name, maxFileSize>>20)
 	}
@@ -185,6 +194,10 @@ func (l *Loader) read(name string) ([]byte, error) {
 }
 
 func (l *Loader) parse(module *Module, name string) error {
+	if file := l.parsed[filepath.ToSlash(name)]; file != nil {
+		module.decode(file.Body)
+		return nil
+	}
 	source, err := l.read(name)
 	if err != nil {
 		return err
@@ -203,6 +216,7 @@ func (l *Loader) parse(module *Module, name string) error {
 	if diags.HasErrors() {
 		return fmt.Errorf("tfstage cannot parse %s (%s); upgrade tfstage, or stage by hand with -target", diags[0].Subject, diags[0].Summary)
 	}
+	l.parsed[name] = file
 	module.decode(file.Body)
 	return nil
 }

@@ -199,7 +199,7 @@ func (s *Scope) collect(b *config.Block, evaluate func(addr.Key) value.Value) va
 	// With no key to hide, the number of instances is still private, unless the engine has shown it.
 	keyless := len(x.Keys) == 0 || x.Keys[0] == addr.NoKey
 	hidden := x.Private && (keyless && !s.ev.reached(s.node(b)) || slices.ContainsFunc(x.Keys, func(key addr.Key) bool { return s.hides(b, key) }))
-	return all.MarkedIf(hidden, value.MaybeSensitive).After(x.Waits.Via(hop(value.Reference, x.argument.Name+" of a block that waits itself", x.argument.Range)))
+	return all.MarkedIf(hidden, value.MaybeSensitive).After(x.Waits.Via(hop(value.Instances, x.argument.Name+" of a block that waits itself", x.argument.Range)))
 }
 
 func keyValue(key addr.Key) value.Value {

@@ -20,7 +20,8 @@ type Candidate struct {
 	Kind     record.Rewrite
 	Function string // the one that is taken out
 	splices  []splice
-	source   []byte
+	file     *hcl.File
+	block    int // the index of the one that is edited
 }
 
 type splice struct {
@@ -28,17 +29,26 @@ type splice struct {
 	text     string
 }
 
-// At returns the edits of the expressions that touch a line, innermost first.
-func At(source []byte, line int) []Candidate {
-	file, diags := hclsyntax.ParseConfig(source, "", hcl.InitialPos)
-	if diags.HasErrors() {
-		return nil // JSON, or the syntax of Terraform 0.11
+// At returns the edits of the expressions that touch a line, innermost first. file may be nil.
+func At(file *hcl.File, line int) (found []Candidate) {
+	if file == nil {
+		return nil // the syntax of Terraform 0.11
 	}
-	var found []Candidate
-	_ = hclsyntax.VisitAll(file.Body.(*hclsyntax.Body), func(node hclsyntax.Node) hcl.Diagnostics {
-		if r := node.Range(); r.Start.Line <= line && line <= r.End.Line {
-			if c, ok := candidateFor(node, source); ok {
-				c.source = source
+	body, native := file.Body.(*hclsyntax.Body)
+	if !native {
+		return nil
+	}
+	touches := func(node hclsyntax.Node) bool {
+		return node.Range().Start.Line <= line && line <= node.Range().End.Line
+	}
+	block := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return touches(b) })
+	if block < 0 {
+		return nil
+	}
+	_ = hclsyntax.VisitAll(body.Blocks[block], func(node hclsyntax.Node) hcl.Diagnostics {
+		if touches(node) {
+			if c, ok := candidateFor(node, file.Bytes); ok {
+				c.file, c.block = file, block
 				found = append(found, c)
 			}
 		}
@@ -150,21 +160,35 @@ func withoutTry(call *hclsyntax.FunctionCallExpr, source []byte) (Candidate, boo
 	return Candidate{}, false
 }
 
-// File returns the whole file after the edit.
-func (c Candidate) File() []byte {
-	edited := slices.Clone(c.source)
+// edited returns a part of the file, which has all the splices, with those made.
+func (c Candidate) edited(from, to int) []byte {
+	text := slices.Clone(c.file.Bytes[from:to])
 	for _, s := range slices.Backward(c.splices) {
-		edited = slices.Replace(edited, s.from, s.to, []byte(s.text)...)
+		text = slices.Replace(text, s.from-from, s.to-from, []byte(s.text)...)
 	}
-	return edited
+	return text
+}
+
+// File returns the file with the edit, or nil if that does not parse. Only the edited block is parsed again.
+func (c Candidate) File() *hcl.File {
+	body := *c.file.Body.(*hclsyntax.Body)
+	whole := body.Blocks[c.block].Range()
+	block, diags := hclsyntax.ParseConfig(c.edited(whole.Start.Byte, whole.End.Byte), whole.Filename, whole.Start)
+	if diags.HasErrors() {
+		return nil
+	}
+	body.Blocks = slices.Concat(body.Blocks[:c.block], block.Body.(*hclsyntax.Body).Blocks, body.Blocks[c.block+1:])
+	return &hcl.File{Body: &body}
 }
 
 // Lines returns the number of the first line that changes, and the changed lines before and after.
 func (c Candidate) Lines() (first int, before, after string) {
-	start := bytes.LastIndexByte(c.source[:c.splices[0].from], '\n') + 1
-	_, following, _ := bytes.Cut(c.source[c.splices[len(c.splices)-1].to:], []byte("\n"))
-	lines := func(file []byte) string {
-		return strings.TrimRight(strings.ReplaceAll(string(file[start:len(file)-len(following)]), "\r\n", "\n"), "\n")
+	source := c.file.Bytes
+	start := bytes.LastIndexByte(source[:c.splices[0].from], '\n') + 1
+	_, following, _ := bytes.Cut(source[c.splices[len(c.splices)-1].to:], []byte("\n"))
+	end := len(source) - len(following)
+	lines := func(text []byte) string {
+		return strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
 	}
-	return bytes.Count(c.source[:start], []byte("\n")) + 1, lines(c.source), lines(c.File())
+	return bytes.Count(source[:start], []byte("\n")) + 1, lines(source[start:end]), lines(c.edited(start, end))
 }

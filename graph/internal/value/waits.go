@@ -40,9 +40,10 @@ type Origin struct {
 // HopKind says how an unknown value got one step further.
 type HopKind string
 
-// The kinds of hop. All but Reference make more unknown than they were given.
+// The kinds of hop. All but the first two make more unknown than they were given.
 const (
 	Reference   HopKind = "reference"
+	Instances   HopKind = "instances" // of a block whose own keys wait
 	Try         HopKind = "try"
 	DependsOn   HopKind = "depends_on"
 	DataSource  HopKind = "data_source"

@@ -25,6 +25,7 @@ type Prerequisite struct {
 	Expected    bool // it is not sure to be needed
 	ByReference bool // the blocker is only known to refer to it
 	Path        []Hop
+	Via         Place // of another blocker, if this one waits only through that
 	// Cause is what did most to make the blocker wait. It is a hop of Path, or the prerequisite itself.
 	Cause Hop
 	// Untraced is set when the kind of blocker tells the cause, and Path does not.

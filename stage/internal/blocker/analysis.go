@@ -119,8 +119,10 @@ func (a Analysis) Known() []*plan.Change {
 
 // Rounds returns how many early stages are expected.
 func (a Analysis) Rounds() (most int) {
-	for _, s := range a.Prerequisites(0) {
-		most = max(most, s.Round)
+	for _, b := range a.Blockers {
+		for i := range b.Sources {
+			most = max(most, b.Sources[i].Round)
+		}
 	}
 	return most
 }

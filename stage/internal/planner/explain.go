@@ -73,15 +73,23 @@ func adviceOn(view *graph.View, blockers []graph.Blocker) [][]record.Advice {
 		argument              string
 		cause                 graph.Place
 	}
-	answers := map[question]record.Advice{}
+	// A blocker that waits only through another one needs that one's fix.
+	type inheritance struct {
+		from         graph.Place
+		prerequisite graph.Node
+	}
+	answers, inherited := map[question]record.Advice{}, map[inheritance]record.Advice{}
 	advice := make([][]record.Advice, len(blockers))
 	for i, b := range blockers {
 		for _, prerequisite := range b.Sources {
 			q := question{graph.NodeOf(b.Addr), graph.NodeOf(prerequisite.Addr), b.Argument, prerequisite.Spread().Place}
+			if answer, found := inherited[inheritance{prerequisite.Via, q.prerequisite}]; found && prerequisite.Via != (graph.Place{}) {
+				answers[q] = answer
+			}
 			if _, asked := answers[q]; !asked {
 				answers[q] = view.Advise(b, prerequisite)
 			}
-			advice[i] = append(advice[i], answers[q])
+			advice[i], inherited[inheritance{b.Place, q.prerequisite}] = append(advice[i], answers[q]), answers[q]
 		}
 	}
 	return advice
