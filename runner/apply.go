@@ -166,8 +166,8 @@ func (e *Engine) checkNeedsNoApproval(ctx context.Context, p *Plan, version Vers
 	}
 	values, err := e.caller().decode(ctx, p)
 	if err == nil && changesAnything(values, e.Flags, version) {
-		return errors.New("the engine's exit code and text say that the plan is empty, but it has changes, so it was not applied; " +
-			"if a script wraps the engine, name the engine itself with -engine")
+		return errors.New("the plan's exit code and text say that it is empty, but it has changes, so it was not applied; " +
+			"if a script wraps terraform or tofu, name the program itself with -engine")
 	}
 	return err
 }

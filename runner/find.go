@@ -23,7 +23,7 @@ func Find(asked, calledAs, chdir string) (string, error) {
 		if path, found := lookPath(asked); found {
 			return path, nil
 		}
-		return "", fmt.Errorf("the engine %q was not found, or is tfstage itself; install it, or name another with -engine or TFSTAGE_ENGINE", asked)
+		return "", fmt.Errorf("%q was not found, or is tfstage itself; install it, or name another with -engine or TFSTAGE_ENGINE", asked)
 	}
 	names := []string{"terraform", "tofu"}
 	if lock, _ := os.ReadFile(Resolve(chdir, ".terraform.lock.hcl")); bytes.Contains(lock, []byte(`provider "registry.opentofu.org/`)) {
@@ -34,7 +34,7 @@ func Find(asked, calledAs, chdir string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", errors.New("no engine was found: neither terraform nor tofu is on PATH; install one, or name it with -engine or TFSTAGE_ENGINE")
+	return "", errors.New("neither terraform nor tofu is on PATH; install one, or name it with -engine or TFSTAGE_ENGINE")
 }
 
 func lookPath(name string) (string, bool) {

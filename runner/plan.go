@@ -131,8 +131,8 @@ func (c caller) checkPlan(ctx context.Context, p *Plan, t output.Transcript) err
 	return nil
 }
 
-var errOutputLost = errors.New("part of the engine's output was lost, so the plan cannot be shown whole and nothing in it was applied; " +
-	"if a script wraps the engine, make it pass on all that the engine prints, or name the engine itself with -engine")
+var errOutputLost = errors.New("part of the plan's output was lost, so the plan cannot be shown whole and nothing in it was applied; " +
+	"if a script wraps terraform or tofu, make it pass on all that is printed, or name the program itself with -engine")
 
 // checkRendering compares a rendering that lacks its usual end with the plan's JSON, and settles HasChanges.
 func (c caller) checkRendering(ctx context.Context, p *Plan, t output.Transcript) error {

@@ -110,7 +110,7 @@ func unshown(name string, errs []diag.Diagnostic) error {
 	case says("Value for undeclared variable"):
 		next = "it was given a variable that the configuration does not declare; leave that out"
 	}
-	return &diag.Failure{Message: fmt.Sprintf("the engine's %s -json failed; %s", name, next), Errors: errs}
+	return &diag.Failure{Message: fmt.Sprintf("\"%s -json\" failed; %s", name, next), Errors: errs}
 }
 
 // Schemas returns the resource types of the configuration's providers.

@@ -41,9 +41,6 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 		}
 		if l.account.show(next.Step, at); next.Step.Early {
 			l.account.incomplete()
-			if why := next.Step.Preview.ContinueStops; why != "" {
-				l.tell.Warning(why)
-			}
 		}
 		if _, err := at.checks.Run(ctx, next.Step); err != nil || out == "" {
 			return at, err

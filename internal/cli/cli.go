@@ -45,6 +45,8 @@ func run(args []string, env Environment, streams ui.Streams) (int, error) {
 		return exitOK, runVersion(inv, streams)
 	case inv.Command == "import":
 		return runImport(inv, streams)
+	case inv.Command == "show":
+		return runShow(inv, streams)
 	}
 	return handOver(inv)
 }

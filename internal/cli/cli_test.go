@@ -30,7 +30,7 @@ func TestCommandsRunWithAScriptedEngine(t *testing.T) {
 		code                      int
 	}{
 		"help":                     {says: "explain     say why"},
-		"apply -help":              {says: "THE ENGINE'S OWN HELP:\n\nUsage: engine apply"},
+		"apply -help":              {says: "engine:\n\nUsage: engine apply"},
 		"explain -help":            {says: "stop after N stages (default: 25) [$TFSTAGE_MAX_STAGES]"},
 		"completion zsh":           {says: "-between= -check= -check-preview= -continue "},
 		"completion fish":          {says: "allow-early-destroy"},

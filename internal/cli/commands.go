@@ -49,7 +49,7 @@ func runVersion(inv Invocation, streams ui.Streams) error {
 		}
 		var code int
 		if code, err = runner.Relay(path, args, nil, streams.Out, streams.Err); code != exitOK {
-			err = fmt.Errorf("the engine exited with status %d", code)
+			err = fmt.Errorf("%s exited with status %d", path, code)
 		}
 	}
 	if inv.Flags.Bool("json", false) {
@@ -64,7 +64,7 @@ func runHistory(inv Invocation, streams ui.Streams) error {
 	}
 	journal, err := openStore(inv).History()
 	if err != nil {
-		return fmt.Errorf("%w; the engine's state is not affected, and the file can be removed", err)
+		return fmt.Errorf("%w; the state is not affected, and the file can be removed", err)
 	}
 	return ui.WriteHistory(streams.Out, journal, inv.Flags.Bool("json", false))
 }

@@ -71,7 +71,7 @@ func explanationOf(r *stage.Result) record.Explanation {
 
 func prerequisiteOf(s graph.Source, advice record.Advice) record.Prerequisite {
 	p := record.Prerequisite{
-		Addr: s.Addr, Attribute: s.Attribute, Place: record.Place(s.Place), Stage: s.Round, Advice: advice,
+		Addr: s.Addr, Attribute: s.Attribute, Place: record.Place(s.Place), Via: record.Place(s.Via), Stage: s.Round, Advice: advice,
 		Expected: s.Doubt != graph.Sure, ByReference: s.Fallback, Cause: hopOf(s.Spread()), Untraced: s.Cause != "",
 	}
 	for _, hop := range s.Path {

@@ -63,7 +63,7 @@ const (
 const (
 	approval = "Approval and policy:"
 	choosing = "Choosing the stages:"
-	running  = "Engine:"
+	running  = "Driving Terraform or OpenTofu:"
 	output   = "Output:"
 )
 
@@ -90,7 +90,7 @@ func flagsOf(s *Settings) []flag {
 		{name: "continue", field: toggle(&s.Continue), heading: approval,
 			usage: "let one approval, or a saved plan, stand for every stage that stays inside the preview"},
 		{name: "trial-plan", field: optionalToggle(&s.TrialPlan), keep: ifSet, heading: approval,
-			usage: "plan a copy with the blocked keys filled in, to show what is behind them; on when the preview is read or an early stage deletes, off with =false"},
+			usage: "plan a copy with the blocked keys filled in, to show the blocked changes; on when the preview is read or an early stage deletes, off with =false"},
 		{name: "timings", field: text(&s.Timings), heading: choosing,
 			usage: "take the durations of changes from `FILE`, an earlier -report, and not from the journal"},
 		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, scope: allCommands, heading: running,
@@ -100,7 +100,7 @@ func flagsOf(s *Settings) []flag {
 		{name: "summary", field: text(&s.Summary), heading: output,
 			usage: "append the run to `FILE` as Markdown"},
 		{name: "verbose", field: toggle(&s.Verbose), heading: output,
-			usage: "show each engine command, and the errors that tfstage handles"},
+			usage: "show each terraform or tofu command, and the errors that tfstage handles"},
 		{name: "format", field: oneOf(&s.Format, ui.AsText, ui.AsJSON, ui.AsMermaid, ui.AsTest), scope: explainOnly, heading: output,
 			usage: "print as `text|json|mermaid|tftest`; the last gives the early stages as run blocks for a test file"},
 		{name: "fail-if-blocked", field: toggle(&s.FailIfBlocked), scope: explainOnly, heading: approval,

@@ -18,7 +18,7 @@ func manual() *urfave.App {
 		return &urfave.Command{
 			Name: name, Usage: usage, Flags: manualFlags(name), HideHelp: true,
 			UsageText:   strings.TrimSpace("tfstage [-chdir=DIR] " + name + " [flags] " + arguments),
-			Description: description + "\n\nEvery other flag goes to the engine: -var, -var-file, -target, -replace and so on.",
+			Description: description + "\n\nEvery other flag goes to terraform or tofu: -var, -var-file, -target, -replace and so on.",
 		}
 	}
 	return &urfave.App{
@@ -26,10 +26,10 @@ func manual() *urfave.App {
 		Usage:     "terraform apply, in as many stages as it takes",
 		UsageText: "tfstage [-chdir=DIR] [-engine=NAME|PATH] COMMAND [flags]",
 		Description: `When a count or for_each depends on something that does not exist yet, tfstage
-finds the smallest set of resources to apply first, shows it, asks, applies it,
+finds the few resources that have to come first, shows them, asks, applies them,
 and plans again until the whole configuration is applied.
 
-Any command not listed below, such as init or output, goes to the engine untouched.
+Any command not listed below, such as init or output, goes to terraform or tofu untouched.
 "tfstage COMMAND -help" shows a command's flags.
 
 ` + exitCodes,
@@ -53,7 +53,7 @@ Any command not listed below, such as init or output, goes to the engine untouch
 				Name: "completion", Usage: "print a shell's completion script", UsageText: "tfstage completion bash|zsh|fish",
 				Description: "For example: source <(tfstage completion bash)", HideHelp: true,
 			},
-			{Name: "version", Usage: "print the engine's version, then tfstage's", UsageText: "tfstage version [-json]", HideHelp: true},
+			{Name: "version", Usage: "print the version of terraform or tofu, then tfstage's", UsageText: "tfstage version [-json]", HideHelp: true},
 			{Name: "help", Usage: "show this, or a command's flags", UsageText: "tfstage help [COMMAND]", HideHelp: true},
 		},
 	}
@@ -92,7 +92,7 @@ func runHelp(inv Invocation, streams ui.Streams) error {
 	if missing != nil || !plans(inv.Command) || inv.Command == "explain" {
 		return nil // tfstage's own help is all there is
 	}
-	if err := ui.WriteText(streams.Out, "\nTHE ENGINE'S OWN HELP:\n\n"); err != nil {
+	if err := ui.WriteText(streams.Out, "\nTHE HELP OF "+path+":\n\n"); err != nil {
 		return err
 	}
 	_, err := runner.Relay(path, []string{inv.Command, "-help"}, nil, streams.Out, streams.Err) // old engines exit 1 after printing it

@@ -12,16 +12,16 @@ import (
 
 // loopOptions gives the settings their meaning for the loop.
 // The mode and the addresses stay in the engine's flags, where the loop finds them.
-func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console) stage.Options {
+func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, display ui.Display) stage.Options {
 	s, flags := inv.Settings, engine.Flags
 	prompter := &ui.Prompter{
-		Console: console, AutoApprove: flags.Bool("auto-approve", false), Input: inv.takesInput(),
+		Console: console, Display: display, AutoApprove: flags.Bool("auto-approve", false), Input: inv.takesInput(),
 		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Workspace: runner.Workspace(inv.Chdir),
 	}
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout"))  // the engine reports a bad one
 	shell := runner.Shell{Output: console.Err, Force: engine.Force} // the error stream keeps -json valid
 	options := stage.Options{
-		Engine: engine, Store: openStore(inv), Approver: prompter, LockTimeout: patience,
+		Engine: engine, Store: openStore(inv), Approver: prompter, Events: display.Event, LockTimeout: patience,
 		Attended: console.Interactive() && !prompter.AutoApprove,
 		// For a saved plan, the progress bar has to be told how much there is to do.
 		Detailed:    s.Report != "" || s.Summary != "" || inv.Flags.Value("") != "" && console.DrawsProgress(),

@@ -51,8 +51,8 @@ func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 	display := newDisplay(inv, console, engine)
 	var end ending
 	if err == nil {
-		options := loopOptions(inv, engine, console)
-		options.Events, options.Timings = display.Event, timings
+		options := loopOptions(inv, engine, console, display)
+		options.Timings = timings
 		end, err = work(ctx, inv, options, console)
 		closeEngine()
 	}

@@ -20,7 +20,7 @@ func runRemotely(ctx context.Context, inv Invocation, options stage.Options, con
 		return ending{}, errors.New("this backend runs plans remotely and cannot save them, which -check and explain need; nothing was changed. " +
 			"Use the service's own policy checks, or switch the workspace to local execution")
 	}
-	console.Tell(fmt.Sprintf("tfstage: this backend runs plans remotely, so the engine's own %s takes over.\n", inv.Command))
+	console.Tell(fmt.Sprintf("tfstage: this backend runs plans remotely, so a plain %s takes over.\n", inv.Command))
 	code, found, err := options.Engine.Attend(ctx, inv.Command, console.In, console.Out, console.Err)
 	if err != nil {
 		return ending{}, err
@@ -33,7 +33,7 @@ func runRemotely(ctx context.Context, inv Invocation, options stage.Options, con
 	if ctx.Err() != nil {
 		result.Outcome = stage.Interrupted
 	}
-	result.Stop = &stage.Stop{Outcome: result.Outcome, Message: "the engine's own run did not succeed", Diagnostics: found}
+	result.Stop = &stage.Stop{Outcome: result.Outcome, Message: "the remote run did not succeed", Diagnostics: found}
 	console.Tell(remoteAdvice(inv, stage.ExplainErrors(ctx, options, diag.Errors(found)).Outlook))
 	return ending{result: result, code: exitFailed, remote: true}, nil
 }

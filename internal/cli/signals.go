@@ -32,14 +32,14 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 			if ctx.Err() != nil && time.Since(lastRepeat) < forceWindow {
 				close(force)
 				signal.Stop(signals) // one more ends tfstage itself
-				console.Tell("\ntfstage: aborting the engine. What it was creating may be missing from the state.\n")
+				console.Tell("\ntfstage: aborting. What was being created may be missing from the state.\n")
 				return
 			}
 			if ctx.Err() != nil {
 				lastRepeat = time.Now()
 			}
 			cancel(runner.Interrupted{Signal: received})
-			go console.Tell("\ntfstage: interrupted; waiting for the engine to stop and save its state.\n" +
+			go console.Tell("\ntfstage: interrupted; waiting for the work to stop and the state to be saved.\n" +
 				"To abort it instead, at the risk of losing state, press Ctrl-C twice more within 2 seconds.\n")
 		}
 	}()

@@ -52,7 +52,7 @@ var wordings = map[record.Cause]wording{
 		inModule: "gives it to a data source, which then cannot be read before apply",
 	},
 	record.ReadCondition: {
-		why:      "The {hop} at {place} makes the read wait for everything above it, and {block} has a change pending.",
+		why:      "The {hop} at {place} makes the read wait for all that it depends on, and {block} has a change pending.",
 		fix:      fixRead,
 		inModule: "gives it to a data source, whose {hop} puts off the read",
 	},
@@ -89,7 +89,7 @@ var wordings = map[record.Cause]wording{
 		fix: "Decide with a variable, or with an argument that {block} is given, and not with its result.",
 	},
 	record.Suspected: {
-		why: "This is worked out at plan time, while {block} has yet to change. That is a guess: a typo would look the same.",
+		why: "This is worked out at plan time, while {block} has yet to change. tfstage cannot tell this error from a typo.",
 		fix: "Use the attributes of {block} in place of looking it up; or give the data source, or its module, a depends_on for {block}.",
 	},
 	record.Declared: {

@@ -50,7 +50,11 @@ func (c *Console) print(spans ...span) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, s := range spans {
-		text := s.printable(c.Colour)
+		width := 0
+		if s.wraps {
+			width = c.width()
+		}
+		text := s.printable(c.Colour, width)
 		if text == "" {
 			continue
 		}

@@ -41,7 +41,7 @@ func endingPage(r *stage.Result, how Invocation) (p page) {
 			p = append(p, plain("\n"+kept(r)).onStderr(true))
 		}
 	case how.Command == "plan" && r.Outcome == stage.Incomplete:
-		partial := fmt.Sprintf("This plan is partial: only stage %d can be applied as it stands. The rest is planned again after it.", r.Stages[0].Number)
+		partial := fmt.Sprintf("This plan is partial: stage %d comes first, then the rest is planned again.", r.Stages[0].Number)
 		p = page{plain("\n"), styled(yellow, partial), plain(planEnding(r, how))}
 	case how.Command == "plan":
 		p = page{plain(planEnding(r, how))}
@@ -51,7 +51,7 @@ func endingPage(r *stage.Result, how Invocation) (p page) {
 		p = completePage(r, how)
 	}
 	if len(r.Owed) > 0 && (how.Applies || r.Stop != nil) {
-		text := "\nThese replacements are still owed; the next run in this folder makes them:\n" + listed("  ", r.Owed, addr.Addr.String)
+		text := "\nThese replacements are still pending; the next run in this folder makes them:\n" + listed("  ", r.Owed, addr.Addr.String, inReport)
 		p = append(p, plain(text).onStderr(true))
 	}
 	if len(r.WaitingRuns) > 0 {
@@ -92,23 +92,23 @@ func completePage(r *stage.Result, how Invocation) page {
 	return page{styled(green, "\n"+line), fromEngine(outputs)}
 }
 
-// deletedAndMissing returns the objects whose replacement got no further than deleting them.
-func deletedAndMissing(stages []record.Stage) []addr.Addr {
-	missing := map[addr.Addr]bool{}
+// halfReplaced returns the objects whose replacement got no further than its first half: a deletion or a creation.
+func halfReplaced(stages []record.Stage, half plan.Action) []addr.Addr {
+	found := map[addr.Addr]bool{}
 	for _, s := range stages {
 		unfinished := map[addr.Addr]bool{}
 		for _, c := range s.Changes {
 			unfinished[c.Addr] = unfinished[c.Addr] || plan.Action(c.Action) == plan.Replace && !c.Applied
 		}
 		for _, c := range s.Changes {
-			if c.Applied && plan.Action(c.Action) == plan.Delete && unfinished[c.Addr] {
-				missing[c.Addr] = true
+			if c.Applied && c.Does() == half && unfinished[c.Addr] {
+				found[c.Addr] = true
 			} else if c.Applied {
-				delete(missing, c.Addr)
+				delete(found, c.Addr)
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Keys(missing), addr.Addr.Compare)
+	return slices.SortedFunc(maps.Keys(found), addr.Addr.Compare)
 }
 
 // kept says what exists now that the run has stopped short.
@@ -118,8 +118,8 @@ func kept(r *stage.Result) string {
 		return "No stage was applied.\n"
 	}
 	text := "Applied and kept (nothing is rolled back):\n"
-	if gone := deletedAndMissing(mapped(stages, (*stage.Stage).Record)); len(gone) > 0 {
-		text = "Deleted, and not created again:\n" + listed("  ", gone, addr.Addr.String) + "\n" + text
+	if gone := halfReplaced(mapped(stages, (*stage.Stage).Record), plan.Delete); len(gone) > 0 {
+		text = "Deleted, and not created again:\n" + listed("  ", gone, addr.Addr.String, inReport) + "\n" + text
 	}
 	for _, s := range stages {
 		part := ""
@@ -127,7 +127,7 @@ func kept(r *stage.Result) string {
 			part = ", in part"
 		}
 		done := slices.DeleteFunc(s.Record().Changes, func(c record.Change) bool { return !c.Applied })
-		text += fmt.Sprintf("  Stage %d%s: %s\n%s", s.Number, part, tally(s.Applied.Counts), listed("    ", done, changeInShort))
+		text += fmt.Sprintf("  Stage %d%s: %s\n%s", s.Number, part, tally(s.Applied.Counts), listed("    ", done, changeInShort, inReport))
 		var unfinished []addr.Addr
 		for a := range s.Applied.Begun {
 			if s.Applied.Done[a] == "" && a.Managed() {
@@ -135,7 +135,7 @@ func kept(r *stage.Result) string {
 			}
 		}
 		slices.SortFunc(unfinished, addr.Addr.Compare)
-		text += listed("    ", unfinished, func(a addr.Addr) string { return "not finished, and may exist as tainted: " + a.String() })
+		text += listed("    ", unfinished, func(a addr.Addr) string { return "not finished, and may exist as tainted: " + a.String() }, inReport)
 	}
 	return text
 }
@@ -147,7 +147,7 @@ func planEnding(r *stage.Result, how Invocation) string {
 	case how.Out == "":
 		return ""
 	case r.Outcome == stage.Incomplete:
-		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
+		return fmt.Sprintf("Saved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
 			"Or add -continue, to go on for as long as each stage stays inside this preview.\n", how.Out, how.ApplyOut)
 	case how.HasNote:
 		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)

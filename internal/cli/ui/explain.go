@@ -42,26 +42,30 @@ func WriteExplanation(w io.Writer, e record.Explanation, format Format) error {
 
 func explainText(e record.Explanation) string {
 	if len(e.EarlyReads) > 0 {
-		return "Nothing is blocked, but these are read at plan time, before the run changes what is above them:\n" +
+		return "Nothing is blocked, but these are read at plan time, before the run changes what they depend on:\n" +
 			listed("  ", e.EarlyReads, func(read record.EarlyRead) string {
-				return fmt.Sprintf("%s, below %s", read.Addr, strings.Join(addr.Strings(read.Below), ", "))
-			}) + "A second apply may have more to do. Pass -until-empty, or give each a depends_on.\n"
+				return fmt.Sprintf("%s, which depends on %s", read.Addr, strings.Join(addr.Strings(read.Below), ", "))
+			}, inJSON) + "A second apply may have more to do. Pass -until-empty, or give each a depends_on.\n"
 	}
 	if len(e.Blockers) == 0 {
 		return "Nothing is blocked: one apply is enough.\n"
 	}
 	var text strings.Builder
+	advised := map[string]string{}
 	for _, group := range grouped(e.Blockers) {
-		text.WriteString(group.text() + "\n")
+		text.WriteString(group.text(advised) + "\n")
 	}
 	text.WriteString(expectedStages(e.Preview, e.Obstacle))
-	for _, s := range e.Preview.Stages[:min(len(e.Preview.Stages), 1)] {
-		for _, group := range warningGroups(s) {
-			fmt.Fprintf(&text, "\nAt stage 1: %s\n%s", group.heading, listed("  ", group.entries, strings.Clone))
+	if len(e.Preview.Stages) > 0 {
+		for _, b := range previewWarnings(e.Preview.Stages[0], e.Preview) {
+			fmt.Fprintf(&text, "\n%s\n%s", b.heading, listed("", b.entries, func(e entry) string { return e.text }, inJSON))
 		}
 	}
+	for _, need := range needsNotes(record.Needs{MaxStages: e.Preview.Needs.MaxStages}) {
+		text.WriteString("\n" + need + "\n")
+	}
 	if e.Preview.Unattended != "" {
-		fmt.Fprintf(&text, "\nUnattended, the run is refused: %s.\n", e.Preview.Unattended)
+		fmt.Fprintf(&text, "\nWithout a terminal, the run is refused: %s.\n", e.Preview.Unattended)
 	}
 	return text.String()
 }
@@ -73,22 +77,17 @@ func expectedStages(p record.Preview, obstacle string) string {
 	if len(p.Stages) == 0 {
 		return "Stages expected: 1, planned without refresh.\n"
 	}
-	text := fmt.Sprintf("Stages expected: %d\n", p.LastStage)
+	var text strings.Builder
+	fmt.Fprintf(&text, "Stages expected: %d\n", p.LastStage)
 	for i, s := range p.Stages {
-		text += fmt.Sprintf("  %s\n%s", stageTitle(i, p), listed("    ", optionalLast(s.Targets), targetInShort))
+		fmt.Fprintf(&text, "  %s\n%s", stageTitle(i, p), listed("    ", optionalLast(s.Targets), targetInShort, inJSON))
 	}
-	text += fmt.Sprintf("  %s\n    everything else\n", stageTitle(len(p.Stages), p))
-	if times := p.Times; times != nil && times.Guessed > 0 && times.Measured > 0 {
-		text += fmt.Sprintf("  The times are in part a guess: no earlier run tells of %s.\n", plural(times.Guessed, "change"))
-	}
-	return text
+	fmt.Fprintf(&text, "  %s\n    everything else\n", stageTitle(len(p.Stages), p))
+	return text.String() + listed("  ", timeNotes(p.Times), strings.Clone, inJSON)
 }
 
 func stageTitle(index int, p record.Preview) string {
 	title := fmt.Sprintf("Stage %d", p.LastStage-len(p.Stages)+index)
-	if index > 0 {
-		title += " (forecast)"
-	}
 	if times := p.Times; times != nil {
 		title += ", " + about(times.Seconds[index])
 	}

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"slices"
-
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
 )
@@ -12,6 +10,7 @@ type explainDocument struct {
 	Blocked       bool               `json:"blocked"`
 	Obstacle      string             `json:"obstacle,omitempty"`
 	Unattended    string             `json:"unattended_refusal,omitempty"`
+	Needs         record.Needs       `json:"apply_needs,omitzero"`
 	EarlyReads    []record.EarlyRead `json:"early_reads,omitempty"`
 	Times         *record.Times      `json:"times,omitempty"`
 	Blockers      []explainBlocker   `json:"blockers"`
@@ -44,9 +43,6 @@ type explainStage struct {
 	Warnings []record.Caution `json:"cautions"`
 }
 
-// withLast returns the early stages followed by the last, which has no targets.
-func withLast(early []record.Stage) []record.Stage { return append(slices.Clip(early), record.Stage{}) }
-
 func prerequisiteReport(w wait) explainPrerequisite {
 	report := explainPrerequisite{
 		Address: w.Addr, Attribute: w.Attribute, Place: w.Place, Stage: w.Stage, Expected: w.Expected, ByReference: w.ByReference,
@@ -65,12 +61,12 @@ func prerequisiteReport(w wait) explainPrerequisite {
 func explainReport(e record.Explanation) explainDocument {
 	doc := explainDocument{
 		FormatVersion: formatVersion, Blocked: len(e.Blockers) > 0, Obstacle: e.Obstacle,
-		Unattended: e.Preview.Unattended, EarlyReads: e.EarlyReads, Times: e.Preview.Times, Stages: []explainStage{},
+		Unattended: e.Preview.Unattended, Needs: e.Preview.Needs, EarlyReads: e.EarlyReads, Times: e.Preview.Times, Stages: []explainStage{},
 	}
 	doc.Blockers = mapped(e.Blockers, func(b record.TracedBlocker) explainBlocker {
 		return explainBlocker{b.Blocker, mapped(waitsOf(b), prerequisiteReport)}
 	})
-	for i, s := range withLast(e.Preview.Stages) {
+	for i, s := range stagesOf(e.Preview) {
 		s = s.Filled()
 		if e.Obstacle == "" {
 			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, s.Targets, s.Cautions})

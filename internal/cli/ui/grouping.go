@@ -2,7 +2,6 @@ package ui
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ type blockerGroup struct {
 	heading       record.Blocker
 	instances     int
 	prerequisites []*prerequisiteGroup
+	through       []string // the other blockers that it waits for, which stand for their own prerequisites
 }
 
 // prerequisiteGroup is the instances of one block that they wait for in the same way. The first stands for all.
@@ -23,14 +23,14 @@ type prerequisiteGroup struct {
 	instances map[addr.Addr]bool
 }
 
-var instanceKey = regexp.MustCompile(`\[(\d+|\*|"([^"\\]|\\.)*")\]`)
-
-func withoutKeys(name string) string { return instanceKey.ReplaceAllString(name, "") }
-func withAnyKeys(name string) string { return instanceKey.ReplaceAllString(name, "[*]") }
-
 func grouped(blockers []record.TracedBlocker) []*blockerGroup {
 	var groups []*blockerGroup
-	byHeading := map[record.Blocker]*blockerGroup{}
+	byHeading, atPlace := map[record.Blocker]*blockerGroup{}, map[record.Place]string{}
+	for _, b := range blockers {
+		if b.File != "" {
+			atPlace[b.Place] = withAnyKeys(b.Address)
+		}
+	}
 	for _, b := range blockers {
 		common := b.Blocker
 		common.Address = withAnyKeys(common.Address)
@@ -43,7 +43,11 @@ func grouped(blockers []record.TracedBlocker) []*blockerGroup {
 		}
 		group.instances++
 		for _, w := range waitsOf(b) {
-			group.add(w)
+			if other := atPlace[w.Via]; other == "" || w.Via == b.Place {
+				group.add(w)
+			} else if !slices.Contains(group.through, other) {
+				group.through = append(group.through, other)
+			}
 		}
 	}
 	return groups
@@ -65,18 +69,27 @@ func (g *blockerGroup) add(w wait) {
 	}
 }
 
-func (g *blockerGroup) text() string {
+// text words a blocker. advised has the blocker under which each piece of advice stands already, and gains its own.
+func (g *blockerGroup) text(advised map[string]string) string {
 	text := blockerName(g.heading)
 	if g.instances > 1 {
 		text += fmt.Sprintf(", in %d module instances", g.instances)
 	}
-	text += "\n" + listed("  ", g.prerequisites, func(s *prerequisiteGroup) string { return s.path(g.instances > 1) })
+	text += "\n" + listed("  ", g.through, func(other string) string { return "waits for the instances of " + other }, inJSON)
+	text += listed("  ", g.prerequisites, func(s *prerequisiteGroup) string { return s.path(g.instances > 1) }, inJSON)
 	shown := map[record.Edit]bool{}
 	for _, s := range g.prerequisites[:min(len(g.prerequisites), maxListed)] {
-		if !shown[s.Advice.Edit] {
-			shown[s.Advice.Edit] = true
-			text += fmt.Sprintf("  Why: %s\n  Lasting fix: %s\n%s", s.why(), s.fix(), editText(s.Advice.Edit))
+		if shown[s.Advice.Edit] {
+			continue
 		}
+		shown[s.Advice.Edit] = true
+		fix := s.fix() + "\n" + editText(s.Advice.Edit)
+		if other, said := advised[fix]; said {
+			fix = "The same as for " + other + ".\n"
+		} else {
+			advised[fix] = g.heading.Address
+		}
+		text += fmt.Sprintf("  Why: %s\n  Lasting fix: %s", s.why(), fix)
 	}
 	return text
 }
@@ -87,7 +100,7 @@ func (g *prerequisiteGroup) path(manyBlocked bool) string {
 		text += fmt.Sprintf(" (%d instances)", len(g.instances))
 	}
 	if !g.ByReference && g.Expected {
-		text += " (forecast)"
+		text += " (expected)"
 	}
 	for _, hop := range g.Path {
 		if manyBlocked || len(g.instances) > 1 {

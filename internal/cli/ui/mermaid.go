@@ -99,7 +99,7 @@ func explainDiagram(e record.Explanation) string {
 	case e.Obstacle != "":
 		d.node("Staging cannot help", e.Obstacle)
 	default:
-		for i, s := range withLast(e.Preview.Stages) {
+		for i, s := range stagesOf(e.Preview) {
 			stages = append(stages, d.stageNode(stageTitle(i, e.Preview), s.Targets))
 			if i > 0 {
 				d.edge(stages[i-1], "==>", stages[i])

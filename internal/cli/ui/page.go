@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/mitchellh/go-wordwrap"
 )
 
 // page is what is to be printed, in order. Rendering returns one, and only the Console prints it.
@@ -17,6 +19,7 @@ type span struct {
 	style    string // makes it a line of its own in that style
 	coloured bool   // it is the engine's, and keeps its colours
 	stderr   bool
+	wraps    bool // its lines are broken between words, to fit a terminal
 }
 
 const (
@@ -36,9 +39,30 @@ func (s span) onStderr(stderr bool) span {
 	return s
 }
 
-// printable returns the span's text, safe for a terminal.
-func (s span) printable(colour bool) string {
+func (s span) wrapped() span {
+	s.wraps = true
+	return s
+}
+
+// wrapped breaks lines to a width, unless that is 0. Each keeps its indent.
+func wrapped(text string, width int) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		words := strings.TrimLeft(line, " ")
+		indent := line[:len(line)-len(words)]
+		if width > len(indent) && len(line) > width {
+			lines[i] = indent + strings.ReplaceAll(wordwrap.WrapString(words, uint(width-len(indent))), "\n", "\n"+indent)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// printable returns the span's text, safe for a terminal of that width.
+func (s span) printable(colour bool, width int) string {
 	text := clean(s.text, colour && s.coloured)
+	if s.wraps {
+		text = wrapped(text, width)
+	}
 	switch {
 	case s.style == "":
 		return text
@@ -89,14 +113,21 @@ func clean(text string, keepColours bool) string {
 // maxListed is how many entries of a list a person is shown.
 const maxListed = 25
 
+// Where the rest of a list is.
+const (
+	inReport = "which -report lists"
+	inJSON   = "which -json lists"
+	inNote   = "which the .tfstage file lists"
+)
+
 // listed prints the first entries of a list, each on a line after indent.
-func listed[T any](indent string, entries []T, show func(T) string) string {
+func listed[T any](indent string, entries []T, show func(T) string, rest string) string {
 	var text strings.Builder
 	for _, entry := range entries[:min(len(entries), maxListed)] {
 		text.WriteString(indent + show(entry) + "\n")
 	}
 	if len(entries) > maxListed {
-		fmt.Fprintf(&text, "%sand %d more\n", indent, len(entries)-maxListed)
+		fmt.Fprintf(&text, "%sand %d more, %s\n", indent, len(entries)-maxListed, rest)
 	}
 	return text.String()
 }

@@ -8,68 +8,63 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
-	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 )
 
-// totals is a preview counted, with what the engine planned apart from what tfstage expects.
-type totals struct {
-	planned, tried, expected plan.Counts
-	patterns                 int // blocks whose keys cannot be told
-	unknown, mayGo           int // existing objects that cannot be planned, or only if their keys remain
+// stagesOf returns the early stages of a preview followed by the last, which has no targets.
+func stagesOf(p record.Preview) []record.Stage {
+	return append(slices.Clip(p.Stages), record.Stage{Number: p.LastStage})
 }
 
-func totalsOf(p record.Preview) (t totals) {
-	t.planned.Invoke = len(p.Actions)
+// expectedAction returns what a change is counted as.
+func expectedAction(c record.PreviewChange) string { return cmp.Or(c.Expected, c.Action) }
+
+func totalOf(p record.Preview) plan.Counts {
+	total := plan.Counts{Invoke: len(p.Actions)}
+	for _, c := range p.Changes {
+		total = total.With(expectedAction(c))
+	}
+	return total
+}
+
+// totalLine is the one "Plan:" line of a blocked run.
+func totalLine(p record.Preview) string { return "Plan: " + toDo(totalOf(p)) }
+
+// totalNotes says how the total may turn out otherwise.
+func totalNotes(p record.Preview) (notes []string) {
+	var patterns []addr.Addr
+	var unplanned, mayGo, valueless int
 	for _, c := range p.Changes {
 		switch {
-		case c.Certainty == record.ByEngine:
-			t.planned = t.planned.With(c.Action)
-		case c.Trial:
-			t.tried = t.tried.With(c.Action)
-		default:
-			t.expected = t.expected.With(cmp.Or(c.Expected, c.Action))
-		}
-		switch {
 		case c.Unplanned():
-			t.unknown++
+			unplanned++
 		case c.Certainty == record.Unknown:
-			t.mayGo++
-		case !c.Addr.Exact():
-			t.patterns++
+			mayGo++
+		case c.Certainty == record.ByForecast && !c.Trial:
+			valueless++
+		}
+		if !c.Addr.Exact() {
+			patterns = append(patterns, c.Addr)
 		}
 	}
-	return t
-}
-
-func (t totals) all() plan.Counts { return t.planned.Plus(t.tried).Plus(t.expected) }
-
-// totalLines returns the one "Plan:" line of a blocked run, and then what it is made of.
-func totalLines(p record.Preview) []string {
-	t := totalsOf(p)
-	lines := []string{"Plan: " + toDo(t.all()), "Planned by the engine: " + toDo(t.planned)}
-	if t.tried != (plan.Counts{}) {
-		lines = append(lines, "Planned in a trial plan: "+toDo(t.tried))
-	}
-	if t.expected != (plan.Counts{}) {
-		lines = append(lines, "Forecast by tfstage: "+toDo(t.expected))
-	}
-	if t.patterns > 0 {
-		lines = append(lines, fmt.Sprintf("The forecast has %s with [*]. Each counts as one, and may be more or none.", plural(t.patterns, "block")))
-	}
-	if t.unknown > 0 {
-		lines = append(lines, plural(t.unknown, "existing object")+" cannot be planned yet.")
-	}
-	if t.mayGo > 0 {
-		lines = append(lines, plural(t.mayGo, "existing object")+" may be deleted instead, since the keys cannot be told yet.")
-	}
-	for _, part := range p.Untried {
-		lines = append(lines, untriedText(part))
+	if len(patterns) == 1 {
+		notes = append(notes, fmt.Sprintf("The total may grow: the number of %s is not known yet, and counts as one.", patterns[0]))
+	} else if len(patterns) > 1 {
+		notes = append(notes, fmt.Sprintf("The total may grow: %d blocks with [*] count as one each, until the number of their instances is known.", len(patterns)))
 	}
 	if p.Partial {
-		lines = append(lines, "This is only the first stage: the values of the failed plan could not be read.")
+		notes = append(notes, "The total will grow: it has only the first stage, since the values of the failed plan could not be read.")
 	}
-	return lines
+	if unplanned > 0 {
+		notes = append(notes, "The total may grow: "+plural(unplanned, "existing object")+" cannot be planned yet.")
+	}
+	if mayGo > 0 {
+		notes = append(notes, plural(mayGo, "existing object")+" may be deleted instead, since the keys cannot be told yet.")
+	}
+	if valueless > 0 {
+		notes = append(notes, "No values are shown yet for "+plural(valueless, "creation")+".")
+	}
+	return append(notes, mapped(p.Untried, untriedText)...)
 }
 
 func untriedText(part record.Untried) string {
@@ -79,34 +74,26 @@ func untriedText(part record.Untried) string {
 	return "The trial plan leaves out " + part.Address + " and what depends on it: " + part.Reason + "."
 }
 
-// laterStages returns all that comes after the first stage. sections is the engine's rendering of it.
-func laterStages(p record.Preview, sections []printed.Section) (later page) {
-	stageOf := map[addr.Addr]int{}
-	for _, c := range p.Changes {
-		stageOf[c.Addr] = c.Stage
+// timeNotes says what the expected times stand for.
+func timeNotes(times *record.Times) []string {
+	switch {
+	case times == nil:
+		return nil
+	case times.Guessed > 0:
+		return []string{"The times leave out planning, and use a default duration for " + plural(times.Guessed, "change") + "."}
 	}
-	first := p.Stages[0].Number
-	rendered, shown := map[int][]string{}, map[addr.Addr]bool{}
-	for _, s := range sections {
-		number := stageOf[s.Addr]
-		if number <= first {
-			number = p.LastStage
-		}
-		rendered[number] = append(rendered[number], strings.TrimRight(s.Text, "\n"))
-		shown[s.Addr] = true
+	return []string{"The times leave out planning."}
+}
+
+// needsNotes says which flags an apply of the preview needs.
+func needsNotes(needs record.Needs) (notes []string) {
+	if needs.AllowEarlyDestroy {
+		notes = append(notes, "The apply needs -allow-early-destroy, or approval at a terminal.")
 	}
-	for number := first + 1; number <= p.LastStage; number++ {
-		unrendered := slices.DeleteFunc(slices.Clone(p.Changes), func(c record.PreviewChange) bool { return c.Stage != number || shown[c.Addr] })
-		if rendered[number] == nil && len(unrendered) == 0 {
-			continue
-		}
-		later = append(later, plain("\n"), styled(bold, fmt.Sprintf("Later, in stage %d of %d expected:", number, p.LastStage)))
-		if rendered[number] != nil {
-			later = append(later, fromEngine("\n"+strings.Join(rendered[number], "\n\n")+"\n"+reset))
-		}
-		later = append(later, plain(changeList(unrendered)))
+	if needs.MaxStages > 0 {
+		notes = append(notes, fmt.Sprintf("The apply needs -max-stages=%d or more to finish in one run.", needs.MaxStages))
 	}
-	return later
+	return notes
 }
 
 var changeHeadings = []struct {
@@ -115,13 +102,13 @@ var changeHeadings = []struct {
 }{
 	{func(c record.PreviewChange) bool {
 		return c.Certainty == record.ByEngine || c.Trial && c.Does() != plan.NoOp
-	}, "!", "Planned, but missing from the engine's output:"},
+	}, "!", "Planned, but no diff was printed:"},
 	{func(c record.PreviewChange) bool { return c.Certainty == record.ByForecast && !c.Trial }, "+", "To be created, once the blockers are cleared:"},
 	{record.PreviewChange.Unplanned, "?", "These exist, and cannot be planned yet:"},
 	{func(c record.PreviewChange) bool { return c.Does() == plan.NoOp }, "?", "Each of these stays as it is, if its key remains:"},
 }
 
-// changeList lists changes in full, since one approval can stand for all of them.
+// changeList lists the changes that have no diff. It is never cut, since one approval can stand for all of them.
 func changeList(changes []record.PreviewChange) (text string) {
 	for _, h := range changeHeadings {
 		var lines strings.Builder

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,49 +13,39 @@ import (
 func previewSummary(run report) string {
 	p := *run.Preview
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n## tfstage %s: a proposal in %s\n\n", run.Command, plural(len(p.Stages)+1, "stage"))
-	total := totalLines(p)
-	fmt.Fprintf(&text, "**%s**\n\n- %s\n\n", total[0], strings.Join(mapped(total[1:], escaped), "\n- "))
-	if p.ContinueStops != "" {
-		fmt.Fprintf(&text, "**Warning:** %s.\n\n", escaped(p.ContinueStops))
+	fmt.Fprintf(&text, "\n## tfstage %s: %s expected\n\n**%s**\n\n", run.Command, plural(len(p.Stages)+1, "stage"), totalLine(p))
+	for _, need := range needsNotes(p.Needs) {
+		fmt.Fprintf(&text, "**%s**\n\n", need)
 	}
-	if p.Times != nil {
-		fmt.Fprintf(&text, "Expected time of each stage: %s.\n\n", strings.Join(mapped(p.Times.Seconds, about), ", "))
-	}
+	notes := mapped(slices.Concat(totalNotes(p), timeNotes(p.Times)), func(note string) string { return "- " + escaped(note) })
+	text.WriteString(within(messageBudget, notes) + "\n")
 	for _, address := range run.Waiting {
 		fmt.Fprintf(&text, "Run left waiting: %s\n\n", code(address))
 	}
-	text.WriteString("| Stage | Targets | Planned | Forecast | Cannot be planned yet |\n| --- | --- | ---: | ---: | ---: |\n")
-	stages := withLast(p.Stages)
-	stages[len(stages)-1].Number = p.LastStage
-	text.WriteString(within(tableBudget, mapped(stages, func(s record.Stage) string {
-		counts := map[record.Certainty]int{}
-		for _, c := range p.Changes {
-			if c.Stage == s.Number {
-				counts[columnOf(c)]++
-			}
-		}
-		return fmt.Sprintf("| %d | %s | %d | %d | %d |", s.Number, targetsCell(s), counts[record.ByEngine], counts[record.ByForecast], counts[record.Unknown])
-	})) + "\n")
+	stages := stagesOf(p)
+	text.WriteString(markdownTable(previewRows(p)) + "\n")
 	deletions := slices.DeleteFunc(slices.Clone(p.Changes), func(c record.PreviewChange) bool {
-		return !plan.Action(cmp.Or(c.Expected, c.Action)).Destroys()
+		return !plan.Action(expectedAction(c)).Destroys()
 	})
 	if len(deletions) > 0 {
 		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, mapped(deletions, previewLine)))
 	}
-	if warnings := warningLines(p.Stages[:1]); len(warnings) > 0 {
-		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(warningsBudget, warnings))
+	if warnings := warningLines(previewWarnings(withoutLater(p.Stages[0]), p)); len(warnings) > 0 {
+		fmt.Fprintf(&text, "### Warnings\n\n%s\n", within(warningsBudget, warnings))
 	}
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n%s", runDiagram(stages, diagramBudget), previewDetails(p, changesBudget))
 	return text.String()
 }
 
-// columnOf counts what a trial has planned as planned.
-func columnOf(c record.PreviewChange) record.Certainty {
-	if c.Trial {
-		return record.ByEngine
+func markdownTable(rows []tableRow) string {
+	heading, rule := "|", "|"
+	for _, c := range columnsFor(rows) {
+		heading, rule = heading+" "+c.title+" |", rule+" ---: |"
 	}
-	return c.Certainty
+	return heading + " Why it is separate |\n" + rule + " --- |\n" + within(tableBudget, mapped(rows, func(row tableRow) string {
+		cells := mapped(columnsFor(rows), func(c column) string { return c.cell(row) })
+		return "| " + strings.Join(cells, " | ") + " | " + escaped(row.why) + " |"
+	}))
 }
 
 func previewDetails(p record.Preview, budget int) string {
@@ -81,7 +70,7 @@ func previewLine(c record.PreviewChange) string {
 	case c.Unplanned():
 		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))
 	case c.Certainty == record.ByForecast && !c.Trial:
-		return fmt.Sprintf("- Stage %d: create %s (forecast)", c.Stage, address)
+		return fmt.Sprintf("- Stage %d: create %s (expected)", c.Stage, address)
 	case plan.Action(c.Action) == plan.Update || plan.Action(c.Action) == plan.Replace:
 		return fmt.Sprintf("- Stage %d: %s %s: %s", c.Stage, c.Action, address, escaped(strings.Join(c.Attributes, ", ")))
 	}

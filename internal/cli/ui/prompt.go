@@ -16,6 +16,7 @@ import (
 // Prompter asks the loop's questions on the console.
 type Prompter struct {
 	Console     *Console
+	Display     Display // which has shown the stage
 	AutoApprove bool
 	Input       bool // false for -input=false
 	Destroy     bool
@@ -25,10 +26,15 @@ type Prompter struct {
 
 // Approve implements stage.Approver.
 func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
+	question, next := p.question(s), aQuestion
+	if p.AutoApprove || s.Record().Covered {
+		question, next = nil, theApply
+	}
+	p.Display.closeStage(next, question)
 	if err := p.Console.failure(); err != nil {
 		return &stage.Stop{Outcome: stage.Interrupted, Message: fmt.Sprintf("stage %d could not be shown (%s), so it was not applied; run again with somewhere for the output to go", s.Number, err)}
 	}
-	if p.AutoApprove || s.Record().Covered {
+	if next == theApply {
 		return nil
 	}
 	unanswered := func(why string) error {
@@ -37,23 +43,7 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 	if !p.Input {
 		return unanswered("input is turned off")
 	}
-	question, effect := "Do you want to perform these actions", "The actions described above will be performed."
-	switch {
-	case p.Destroy:
-		question, effect = "Do you really want to destroy all resources", "Everything listed above will be destroyed. There is no undo."
-	case p.RefreshOnly:
-		question, effect = "Would you like to update the state to reflect these changes", "No real object will be changed."
-	case s.Early() && s.Record().Approves == record.Exception:
-		effect = fmt.Sprintf("This approves stage %d only. A later stage is asked about unless it stays inside the preview.", s.Number)
-	case s.Early() && s.Record().Approves == record.WholePreview:
-		question, effect = "Do you want to perform all of these actions", "This approves every stage that stays inside the preview above. One that does not is asked about."
-	case s.Early():
-		effect = fmt.Sprintf("This approves stage %d only. The next stage is shown and asked about after it.", s.Number)
-	}
-	if p.Workspace != "default" {
-		question += fmt.Sprintf(" in workspace %q", p.Workspace)
-	}
-	answer, err := p.ask(ctx, question+"?", effect+"\n  Only 'yes' will be accepted to approve.", false)
+	answer, err := p.ask(ctx, question, false)
 	if err != nil {
 		return unanswered("the input has ended")
 	}
@@ -63,16 +53,44 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 	return nil
 }
 
+func (p *Prompter) question(s *stage.Stage) page {
+	question, effect := "Do you want to perform these actions", "The actions described above will be performed."
+	switch {
+	case p.Destroy:
+		question, effect = "Do you really want to destroy all resources", "Everything listed above will be destroyed. There is no undo."
+	case p.RefreshOnly:
+		question, effect = "Would you like to update the state to reflect these changes", "No real object will be changed."
+	case s.Early() && s.Record().Approves == record.Exception:
+		effect = fmt.Sprintf("This approves stage %d only. A later stage is asked about unless it stays inside the preview.", s.Number)
+	case s.Early() && s.Record().Approves == record.WholePreview:
+		question, effect = "Do you want to perform all of these actions", "This approves every stage inside the preview. Any other is asked about."
+	case s.Early():
+		effect = fmt.Sprintf("This approves stage %d only. You are asked again before the next.", s.Number)
+	}
+	if p.Workspace != "default" {
+		question += fmt.Sprintf(" in workspace %q", p.Workspace)
+	}
+	return prompt(question+"?", effect+"\n  Only 'yes' will be accepted to approve.")
+}
+
+func prompt(question, detail string) page {
+	p := page{plain("\n"), styled(bold, question)}
+	if detail != "" {
+		p = append(p, plain("  "+detail+"\n").wrapped())
+	}
+	return append(p, plain("\n  Enter a value: "))
+}
+
 // Variable implements stage.Approver.
 func (p *Prompter) Variable(ctx context.Context, name, description string, sensitive bool) (string, bool) {
 	if !p.Input {
 		return "", false
 	}
-	answer, err := p.ask(ctx, "var."+name, description, sensitive)
+	answer, err := p.ask(ctx, prompt("var."+name, description), sensitive)
 	return answer, err == nil
 }
 
-func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool) (string, error) {
+func (p *Prompter) ask(ctx context.Context, question page, secret bool) (string, error) {
 	p.Console.StopProgress()
 	in := p.Console.In
 	fd, read := int(in.Fd()), func() ([]byte, error) { return readLine(in) }
@@ -84,11 +102,7 @@ func (p *Prompter) ask(ctx context.Context, question, detail string, secret bool
 			read = func() ([]byte, error) { return term.ReadPassword(fd) }
 		}
 	}
-	p.Console.print(plain("\n"), styled(bold, question))
-	if detail != "" {
-		p.Console.print(plain("  " + detail + "\n"))
-	}
-	p.Console.print(plain("\n  Enter a value: "))
+	p.Console.print(question...)
 	defer p.Console.print(plain("\n"))
 	var line []byte
 	ended := make(chan error, 1)

@@ -31,7 +31,7 @@ var (
 		Changes:  []record.Change{{Addr: balancer, Action: "replace"}},
 		Cautions: []record.Caution{{Kind: record.EarlyDestroy, Addr: balancer, Action: "replace"}},
 	}
-	preview = record.Preview{Stages: []record.Stage{firstStage}, LastStage: 2, Changes: []record.PreviewChange{
+	preview = record.Preview{Stages: []record.Stage{firstStage}, LastStage: 2, Needs: record.Needs{AllowEarlyDestroy: true}, Changes: []record.PreviewChange{
 		{Addr: balancer, Action: "replace", Stage: 1, Certainty: record.ByEngine, Attributes: []string{"name"}},
 		{Addr: bucket, Action: "update", Stage: 2, Certainty: record.ByEngine},
 		{Addr: records, Action: "create", Stage: 2, Certainty: record.ByForecast},
@@ -57,28 +57,13 @@ func inOrder(t *testing.T, text string, phrases ...string) {
 }
 
 func (p page) String() string {
-	return strings.Join(mapped(p, func(s span) string { return s.printable(false) }), "")
-}
-
-func TestAStageShowsWhatComesLaterAndEndsWithItsWarnings(t *testing.T) {
-	const own, later = "  # aws_lb.main must be replaced\n", "  # aws_s3_bucket.logs will be updated in-place\n"
-	view := stageView{
-		Stage: firstStage, rendering: own + "Plan: 1 to add, 0 to change, 1 to destroy.\n", previewed: true,
-		preview: &stage.Outlook{Preview: preview, Rendering: own + later},
-	}
-	text := view.page().String()
-	inOrder(t, text, "Stages expected: 2", "Later, in stage 2 of 2 expected:", later, "+ aws_route53_record.app[*]",
-		"Unblocks:\n    aws_route53_record.app (for_each, dns.tf:4)", "aws_lb.main (needed)\n    aws_s3_bucket.logs (eager)", own,
-		"Plan: 2 to add, 1 to change, 1 to destroy.", "Stage 1 of 2 expected: 1 to add, 0 to change, 1 to destroy.", "CAUTION", "  replace aws_lb.main\n")
-	if strings.Count(text, "Plan: ") != 1 || strings.Count(text, own) != 1 {
-		t.Errorf("the tally or a change is shown twice:\n%s", text)
-	}
+	return strings.Join(mapped(p, func(s span) string { return s.printable(false, 0) }), "")
 }
 
 func TestEachFormatOfAnExplanation(t *testing.T) {
 	e := record.Explanation{Preview: preview, Blockers: []record.TracedBlocker{{Blocker: blocker, Prerequisites: []record.Prerequisite{prerequisite}}}}
 	for format, want := range map[Format][]string{
-		AsText:    {"waits for aws_lb.main.dns_name", "<- local.names (dns.tf:2)", "Why: The keys at dns.tf:2", "- old\n    + new", "Stages expected: 2", "At stage 1: CAUTION"},
+		AsText:    {"waits for aws_lb.main.dns_name", "<- local.names (dns.tf:2)", "Why: The keys at dns.tf:2", "- old\n    + new", "Stages expected: 2", "Warning: stage 1 deletes"},
 		AsJSON:    {`"blocked": true`, `"sources"`, `"attribute": "dns_name"`, `"spread"`, `"kind": "computed_key"`, `"cautions"`},
 		AsMermaid: {"flowchart LR", "n0 ==> n1", "n0 -.-> n3", "Lasting fix at dns.tf#58;2"},
 		AsTest:    {`run "stage_1"`, "      aws_lb.main,\n"},
@@ -119,7 +104,7 @@ func TestTheEndingSaysHowToGoOn(t *testing.T) {
 		"destroyed":  {result: stage.Result{Outcome: stage.Converged}, how: Invocation{Applies: true, Destroy: true}, want: []string{"Destroy complete! Resources: 0 destroyed."}},
 		"incomplete": {result: stage.Result{Outcome: stage.Incomplete}, how: applying, want: []string{"More stages remain", "run:\n  tfstage apply\n"}},
 		"failed": {result: stage.Result{Stages: partly, Owed: []addr.Addr{balancer}, Stop: &stage.Stop{Message: "no", Diagnostics: []diag.Diagnostic{{Summary: "Denied"}}}}, how: applying,
-			want: []string{"Error: Denied", "tfstage: no", "Stage 1, in part: 1 added", "tainted: aws_s3_bucket.logs", "still owed", "aws_lb.main", "To go on"}},
+			want: []string{"Error: Denied", "tfstage: no", "Stage 1, in part: 1 added", "tainted: aws_s3_bucket.logs", "still pending", "aws_lb.main", "To go on"}},
 		"saved": {result: stage.Result{Outcome: stage.Incomplete, Stages: partly}, how: Invocation{Command: "plan", Out: "p", ApplyOut: "tfstage apply p"},
 			want: []string{"This plan is partial", "Keep p.tfstage", "tfstage apply p"}},
 	} {
@@ -154,8 +139,8 @@ func TestTheStreamOpensWithTheEnginesEvent(t *testing.T) {
 }
 
 func TestTheSummaryOfAPreview(t *testing.T) {
-	inOrder(t, summaryOf(report{Command: "plan", Preview: &preview}), "a proposal in 2 stages", "| 2 | everything else | 1 | 1 | 0 |",
-		"### Deletions and replacements", "replace <code>aws_lb.main</code>: name", "### Cautions", "```mermaid", "The preview: 3 changes")
+	inOrder(t, summaryOf(report{Command: "plan", Preview: &preview}), "2 stages expected", "needs -allow-early-destroy", "| 2 | 1+ | 1 | 0 | Everything else |",
+		"### Deletions and replacements", "replace <code>aws_lb.main</code>: name", "### Warnings", "```mermaid", "The preview: 3 changes")
 }
 
 func TestHistoryListsEachStage(t *testing.T) {

@@ -2,8 +2,10 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
@@ -11,83 +13,180 @@ import (
 	"tfstage/stage"
 )
 
-// stageView is all that a person is shown of a stage before the question.
+// This file is the diffs of a staged run, in the order of the stages. closing.go is what follows them.
+
+// stageView is a stage that has been planned.
 type stageView struct {
 	record.Stage
-	rendering   string      // the engine's
-	tallied     plan.Counts // by that rendering
-	diagnostics []diag.Diagnostic
-	preview     *stage.Outlook // set if it is to be shown with this stage
-	previewed   bool           // as in Text
-	between     bool           // as in Text
+	rendering string      // the engine's
+	tallied   plan.Counts // by that rendering
+	outline   []record.Change
+}
+
+func viewOf(s *stage.Stage) stageView {
+	return stageView{s.Record(), s.Plan.Rendering, s.Plan.Counts, record.ChangesIn(plan.New(s.Plan.Outline, nil))}
 }
 
 // staged reports whether the run takes more than this stage.
 func (v stageView) staged() bool { return v.Early || v.Number > 1 }
 
-func (v stageView) page() (p page) {
-	if o := v.preview; o != nil {
-		p = append(p, plain("\n"+expectedStages(o.Preview, o.Obstacle)))
-		p = append(p, laterStages(o.Preview, withDiffs(sectionsNotIn(o.Rendering, v.rendering), o.TrialDiffs))...)
+func (v stageView) lastStage() int {
+	if v.Early {
+		return max(v.Expected, v.Number+1)
 	}
-	switch {
-	case v.Early:
-		p = append(p, plain("\n"), styled(bold, fmt.Sprintf("Stage %d", v.Number)),
-			plain("  Unblocks:\n"+listed("    ", v.Blockers, blockerInShort)),
-			plain("  Targets:\n"+listed("    ", optionalLast(v.Targets), targetInShort)))
-	case v.Number > 1:
-		p = append(p, plain("\n"), styled(bold, fmt.Sprintf("Stage %d (last)", v.Number)))
-	}
-	rendering := v.rendering
-	if v.previewed {
-		rendering = printed.WithoutTally(rendering)
-	}
-	if rendering != "" {
-		p = append(p, fromEngine("\n"+rendering+reset))
-	}
-	p = append(p, diagnosticsPage(v.diagnostics, false)...)
-	if v.preview != nil {
-		total := totalLines(v.preview.Preview)
-		p = append(p, styled(bold, "\n"+total[0]), plain(listed("  ", total[1:], strings.Clone)))
-	}
-	if v.staged() {
-		p = append(p, styled(bold, "\n"+standing(v.Stage, v.tallied, v.rendering)))
-	}
-	if v.Early && v.between {
-		p = append(p, plain("Your -between command runs after each early stage.\n"))
-	}
-	// Warnings come after the plan, so that they stand next to the question.
-	for _, group := range warningGroups(v.Stage) {
-		p = append(p, plain("\n"), styled(group.style, group.heading), plain(listed("  ", group.entries, strings.Clone)+group.footnote))
-	}
-	return p
+	return v.Number
 }
 
-// standing says which stage this is and what it comes to, for the line above the question.
-func standing(s record.Stage, tallied plan.Counts, rendering string) string {
-	counts := countsOf(s.Changes)
-	counts.Invoke = len(s.Actions)
-	if len(s.Changes) == 0 {
-		counts = tallied
+// changes goes by the rendering where nothing has needed the plan's JSON.
+func (v stageView) changes() []record.Change {
+	if len(v.Changes) == 0 {
+		return v.outline
 	}
+	return v.Changes
+}
+
+func (v stageView) counts() plan.Counts {
+	if len(v.Changes) == 0 {
+		return v.tallied
+	}
+	counts := countsOf(v.Changes)
+	counts.Invoke = len(v.Actions)
+	return counts
+}
+
+// standing says which stage this is and what it comes to.
+func (v stageView) standing() string {
 	switch {
-	case !s.Early && counts == plan.Counts{} && rendering == "":
-		return fmt.Sprintf("Stage %d of %[1]d.", s.Number) // a saved plan that was not read
-	case !s.Early:
-		return fmt.Sprintf("Stage %d of %[1]d: %s", s.Number, toDo(counts))
+	case v.Early:
+		return fmt.Sprintf("Stage %d of %d expected: %s", v.Number, v.lastStage(), toDo(v.counts()))
+	case v.counts() == plan.Counts{} && v.rendering == "":
+		return fmt.Sprintf("Stage %d of %[1]d.", v.Number) // a saved plan that was not read
 	}
-	return fmt.Sprintf("Stage %d of %d expected: %s", s.Number, max(s.Expected, s.Number+1), toDo(counts))
+	return fmt.Sprintf("Stage %d of %[1]d: %s", v.Number, toDo(v.counts()))
+}
+
+// onlyStage is the page of a run that is not known to take stages: the engine's own.
+func (s *shown) onlyStage(v stageView) page {
+	if v.rendering == "" {
+		return nil
+	}
+	// A follow-up plan may come after it.
+	own := printed.Split(v.rendering)
+	s.preamble(own)
+	s.diffs(own.Sections)
+	return page{fromEngine("\n" + v.rendering + reset)}
+}
+
+// nextStage is the page of a stage that comes without a preview. It also returns how many diffs it leaves out.
+func (s *shown) nextStage(v stageView, withTally bool) (p page, repeats int) {
+	own := printed.Split(v.rendering)
+	diffs, repeats := s.diffs(own.Sections)
+	p = slices.Concat(paragraph(s.preamble(own)), s.heading(v.Stage, v.lastStage(), ""), paragraph(diffs))
+	if repeats > 0 {
+		p = append(p, plain(fmt.Sprintf("\n  # (%s as shown above)\n", plural(repeats, "change"))))
+	}
+	if withTally {
+		p = append(p, paragraph(own.Tally)...)
+	}
+	return p, repeats
+}
+
+// allStages is the page of the first stage, with the preview of those after it.
+func (s *shown) allStages(v stageView, o *stage.Outlook) page {
+	own, full := printed.Split(v.rendering), printed.Split(o.Rendering)
+	now, later := own.Sections, laterSections(full.Sections, own.Sections, o.TrialDiffs)
+	outputs := slices.DeleteFunc(full.Sections, func(s printed.Section) bool { return !isOutputs(s) })
+	if outputsCovered(now, outputs) {
+		now = slices.DeleteFunc(now, isOutputs)
+	}
+	diffs, _ := s.diffs(now)
+	p := slices.Concat(paragraph(s.preamble(full, own)), s.heading(v.Stage, o.Preview.LastStage, ""), paragraph(diffs))
+
+	stageOf, rendered := map[addr.Addr]int{}, map[addr.Addr]bool{}
+	for _, c := range o.Preview.Changes {
+		stageOf[c.Addr] = c.Stage
+	}
+	sections, unrendered := map[int][]printed.Section{}, map[int][]record.PreviewChange{}
+	for _, section := range later {
+		number := stageOf[section.Addr]
+		if number <= v.Number {
+			number = o.Preview.LastStage
+		}
+		sections[number], rendered[section.Addr] = append(sections[number], section), true
+	}
+	for _, c := range o.Preview.Changes {
+		if !rendered[c.Addr] {
+			unrendered[c.Stage] = append(unrendered[c.Stage], c)
+		}
+	}
+	for _, next := range stagesOf(o.Preview)[1:] {
+		diffs, _ := s.diffs(sections[next.Number])
+		p = slices.Concat(p, s.heading(next, o.Preview.LastStage, " (expected)"), paragraph(diffs), page{plain(changeList(unrendered[next.Number]))})
+	}
+	diffs, _ = s.diffs(outputs)
+	return append(p, paragraph(diffs)...)
+}
+
+func paragraph(text string) page {
+	if strings.TrimSpace(diag.Plain(text)) == "" {
+		return nil
+	}
+	return page{fromEngine("\n" + strings.Trim(text, "\n") + "\n" + reset)}
+}
+
+func isOutputs(s printed.Section) bool { return s.Heading == printed.OutputsHeading }
+
+// laterSections returns the diffs of the full and the trial plan that the first stage lacks.
+// An id can forge a heading, so one that stands twice hides nothing.
+func laterSections(full, first, trial []printed.Section) []printed.Section {
+	times, inFirst := map[string]int{}, map[string]bool{}
+	for _, s := range full {
+		times[s.Heading]++
+	}
+	for _, s := range first {
+		inFirst[s.Heading] = true
+	}
+	later := slices.DeleteFunc(slices.Clone(full), func(s printed.Section) bool {
+		return s.Heading == "" || isOutputs(s) || inFirst[s.Heading] && times[s.Heading] == 1
+	})
+	return append(later, trial...)
+}
+
+// outputsCovered reports whether the full plan's outputs say all that the first stage's sections do of them.
+func outputsCovered(first, outputs []printed.Section) bool {
+	words := func(line string) string { return strings.Join(strings.Fields(diag.Plain(line)), " ") }
+	said := map[string]bool{}
+	for _, s := range outputs {
+		for line := range strings.Lines(s.Text) {
+			said[words(line)] = true
+		}
+	}
+	return !slices.ContainsFunc(first, func(s printed.Section) bool {
+		return isOutputs(s) && slices.ContainsFunc(slices.Collect(strings.Lines(s.Text)), func(line string) bool { return !said[words(line)] })
+	})
+}
+
+// heading names a stage, and says what it is for unless that has been said.
+func (s *shown) heading(stage record.Stage, last int, remark string) page {
+	p := page{plain("\n"), styled(bold, fmt.Sprintf("Stage %d of %d%s", stage.Number, last, remark))}
+	if !stage.Early {
+		return p
+	}
+	// Whether they were sure at the time makes no difference now.
+	named := mapped(stage.Targets, func(t record.Target) string { return t.Addr.String() })
+	if !s.first(fmt.Sprint(stage.Number, named)) {
+		return p
+	}
+	return append(p,
+		plain("  Unblocks:\n"+listed("    ", stage.Blockers, blockerInShort, inReport)),
+		plain("  Targets:\n"+listed("    ", optionalLast(stage.Targets), targetInShort, inReport)))
 }
 
 func blockerName(b record.Blocker) string {
-	name := b.Address
-	if b.Argument != "" {
-		name += fmt.Sprintf(" (%s, %s)", b.Argument, b.Place)
+	if b.Argument == "" {
+		return b.Address
 	}
-	if b.Forecast {
-		name += " [forecast]"
-	}
-	return name
+	return fmt.Sprintf("%s (%s, %s)", b.Address, b.Argument, b.Place)
 }
 
 func blockerInShort(b record.Blocker) string {
@@ -125,13 +224,18 @@ func optionalLast(targets []record.Target) []record.Target {
 }
 
 func targetInShort(t record.Target) string {
-	if t.Reason == record.Fallback {
-		t.Why = "the blocked expression refers to it, so it may be needed"
-	}
-	if t.Why != "" {
-		return fmt.Sprintf("%s (%s): %s", t.Addr, t.Reason, t.Why)
-	}
-	return fmt.Sprintf("%s (%s)", t.Addr, t.Reason)
+	reason := map[record.Reason]string{
+		record.Needed: "needed", record.Forecast: "expected", record.Eager: "optional",
+		record.Fallback: "may be needed: the blocked expression refers to it", record.Safety: "for safety: " + t.Why,
+	}[t.Reason]
+	return fmt.Sprintf("%s (%s)", t.Addr, reason)
 }
 
-func changeInShort(c record.Change) string { return c.Action + " " + c.Addr.String() }
+func changeInShort(c record.Change) string { return c.Action + " " + objectName(c.Addr, c.Deposed) }
+
+func objectName(a addr.Addr, deposed string) string {
+	if deposed != "" {
+		return a.String() + " (deposed object)"
+	}
+	return a.String()
+}

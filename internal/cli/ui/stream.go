@@ -89,8 +89,10 @@ func (s *Stream) Event(event stage.Event) {
 		}
 	case stage.Expected:
 		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", e.Preview.LastStage)), Preview: &e.Preview}.line())
-		t := totalsOf(e.Preview)
-		s.total = &streamEvent{Header: headed("change_summary", totalLines(e.Preview)[0]), Changes: &printed.Tally{Counts: t.all(), Operation: "plan"}}
+		if why := e.Preview.ContinueStops; why != "" {
+			s.emit(diagnosticLine(diag.Diagnostic{Warning: true, Summary: why}))
+		}
+		s.total = &streamEvent{Header: headed("change_summary", totalLine(e.Preview)), Changes: &printed.Tally{Counts: totalOf(e.Preview), Operation: "plan"}}
 	case stage.Proposed:
 		s.emit(streamEvent{Header: headed("tfstage_stage_planned", fmt.Sprintf("Stage %d planned", e.Number)), Stage: new(e.Record())}.line())
 		for line := range strings.Lines(e.Plan.Rendering) {
@@ -109,6 +111,9 @@ func (s *Stream) Event(event stage.Event) {
 		}
 	}
 }
+
+// closeStage implements Display. A stream has told all of a stage at once.
+func (*Stream) closeStage(sequel, page) {}
 
 // Finish implements Display.
 func (s *Stream) Finish(r *stage.Result, how Invocation) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage"
 )
@@ -79,8 +80,12 @@ func summaryOf(run report) string {
 	if len(deletions) > 0 {
 		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
 	}
-	if warnings := warningLines(run.Stages); len(warnings) > 0 {
-		fmt.Fprintf(&text, "### Cautions\n\n%s\n", within(warningsBudget, warnings))
+	var warnings []string
+	for _, s := range run.Stages {
+		warnings = append(warnings, warningLines(warningBlocks(withoutLater(s)))...)
+	}
+	if len(warnings) > 0 {
+		fmt.Fprintf(&text, "### Warnings\n\n%s\n", within(warningsBudget, warnings))
 	}
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
 	fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
@@ -92,7 +97,7 @@ func summaryOf(run report) string {
 
 func heading(run report) string {
 	if !run.applies && len(run.Stages) > 0 && run.Outcome == stage.Converged {
-		return "a proposal in 1 stage"
+		return "1 stage"
 	}
 	return string(run.Outcome)
 }
@@ -111,11 +116,11 @@ func verdict(run report) []string {
 	default:
 		lines = append(lines, run.closing)
 	}
-	for _, a := range deletedAndMissing(run.Stages) {
+	for _, a := range halfReplaced(run.Stages, plan.Delete) {
 		lines = append(lines, "- **Deleted, and not created again:** "+code(a.String()))
 	}
 	for _, a := range run.Pending {
-		lines = append(lines, "- Replacement still owed: "+code(a))
+		lines = append(lines, "- Replacement still pending: "+code(a))
 	}
 	if run.CommandDue > 0 {
 		lines = append(lines, fmt.Sprintf("- **The -between command is still due** after stage %d.", run.CommandDue))
@@ -153,7 +158,7 @@ func targetsCell(s record.Stage) string {
 func changeLines(stages []record.Stage, applies bool) (deletions, changes []string) {
 	for _, s := range stages {
 		for _, c := range s.Changes {
-			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(c.Addr.String()))
+			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(objectName(c.Addr, c.Deposed)))
 			if applies && !c.Applied {
 				line += " (not applied)"
 			}
@@ -167,21 +172,23 @@ func changeLines(stages []record.Stage, applies bool) (deletions, changes []stri
 		}
 	}
 	for _, c := range stages[len(stages)-1].CautionsOf(record.LaterDestroy) {
-		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(c.Addr.String())))
+		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(objectName(c.Addr, c.Deposed))))
 	}
 	return deletions, changes
 }
 
-func warningLines(stages []record.Stage) []string {
-	var lines []string
-	for _, s := range stages {
-		// What comes later stands among the deletions.
-		s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy })
-		for _, group := range warningGroups(s) {
-			lines = append(lines, fmt.Sprintf("- Stage %d. %s", s.Number, escaped(group.heading)))
-			for _, entry := range group.entries {
-				lines = append(lines, "  - "+escaped(entry))
-			}
+// withoutLater leaves out the warnings that a summary has among its deletions.
+func withoutLater(s record.Stage) record.Stage {
+	s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy })
+	return s
+}
+
+func warningLines(warnings []block) (lines []string) {
+	for _, b := range warnings {
+		lines = append(lines, "- "+escaped(b.heading))
+		for _, e := range b.entries {
+			text := strings.TrimLeft(e.text, " ")
+			lines = append(lines, e.text[:len(e.text)-len(text)]+"- "+escaped(text))
 		}
 	}
 	return lines

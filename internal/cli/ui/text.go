@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
@@ -18,6 +19,8 @@ import (
 type Display interface {
 	Event(stage.Event)
 	Finish(*stage.Result, Invocation)
+	// closeStage ends what is shown of the latest stage, and leaves room on the screen for what comes after.
+	closeStage(next sequel, after page)
 }
 
 // Invocation is what a display needs to know of the command line.
@@ -43,10 +46,14 @@ type Text struct {
 	Between bool          // the user has a command for after each early stage
 	Engine  func() string // names the engine, once a run turns out to be staged
 
-	introduced bool
-	previewed  bool            // the run's one "Plan:" line is tfstage's
-	upcoming   *stage.Outlook  // to be shown with the next stage
-	estimate   record.Estimate // of the next apply
+	shown    shown
+	preview  *record.Preview // once it is shown, the run's one "Plan:" line is tfstage's
+	upcoming *stage.Outlook  // to be shown with the next stage
+	applied  []tableRow
+	estimate record.Estimate // of the next apply
+	// These wait for the user's checks, whose output would push them off the screen.
+	open   *closing
+	faults []string
 }
 
 // Event implements Display.
@@ -59,7 +66,9 @@ func (t *Text) Event(event stage.Event) {
 	case stage.Note:
 		console.print(plain("\n" + e.Text + "\n").onStderr(t.Quiet))
 	case stage.Warning:
-		console.print(styled(yellow, "Warning: "+e.Text).onStderr(true))
+		if t.shown.first(e.Text) {
+			t.faults = append(t.faults, e.Text)
+		}
 	case stage.Handled:
 		if t.Verbose {
 			console.print(diagnosticsPage(e.Diagnostics, true)...)
@@ -70,22 +79,14 @@ func (t *Text) Event(event stage.Event) {
 			console.startProgress(workingText(e), 0)
 		}
 	case stage.Expected:
-		t.upcoming, t.previewed = e.Outlook, true
+		t.upcoming, t.preview = e.Outlook, &e.Preview
 	case stage.Proposed:
 		console.StopProgress()
-		view := stageView{
-			Stage: e.Record(), rendering: e.Plan.Rendering, tallied: e.Plan.Counts, diagnostics: e.Plan.Diagnostics,
-			preview: t.upcoming, previewed: t.previewed, between: t.Between,
-		}
-		if !t.introduced && (view.preview != nil || view.staged()) {
-			t.introduced = true
-			console.print(plain("\ntfstage: this configuration takes more than one stage.\nEngine: " + t.Engine() + "\n"))
-		}
-		t.upcoming = nil
-		console.print(view.page()...)
+		t.openStage(viewOf(e.Stage), e.Plan.Diagnostics)
 	case stage.Timed:
 		t.estimate = e.Estimate
 	case stage.Applying:
+		t.closeStage(theApply, nil)
 		if total := steps(e.Stage); total > 0 {
 			console.startProgress(barLabel(e.Stage), total)
 			console.onProgress(func(p *progress) { p.estimate = t.estimate })
@@ -93,14 +94,72 @@ func (t *Text) Event(event stage.Event) {
 		t.estimate = record.Estimate{}
 	case stage.Applied:
 		console.StopProgress()
-		console.print(appliedPage(e.Stage)...)
+		if e.Applied != nil {
+			t.applied = append(t.applied, tableRow{number: e.Number, counts: e.Applied.Counts, why: "Applied"})
+			console.print(append(diagnosticsPage(t.shown.diagnostics(warningsIn(e.Applied.Diagnostics)), false), appliedPage(e.Record(), e.Applied.Counts)...)...)
+		}
 	}
 }
+
+// openStage prints the diffs of a stage.
+func (t *Text) openStage(v stageView, diagnostics []diag.Diagnostic) {
+	diagnostics = t.shown.diagnostics(diagnostics)
+	c := closing{stageView: v, preview: t.preview, withPreview: t.upcoming != nil, applied: t.applied, engineWarnings: len(diagnostics), between: t.Between}
+	if intro := "\ntfstage: this configuration takes more than one stage.\n"; v.staged() && t.shown.first(intro) {
+		t.Console.print(plain(intro + "Using " + t.Engine() + ".\n"))
+	}
+	var diffs page
+	switch {
+	case c.withPreview:
+		diffs = t.shown.allStages(v, t.upcoming)
+	case v.staged():
+		diffs, c.repeats = t.shown.nextStage(v, t.preview == nil)
+	default:
+		diffs = t.shown.onlyStage(v)
+	}
+	t.Console.print(append(diffs, diagnosticsPage(diagnostics, false)...)...)
+	t.open, t.upcoming = &c, nil
+}
+
+// closeStage implements Display.
+func (t *Text) closeStage(next sequel, after page) {
+	blocks, width := faultBlocks(t.faults), t.Console.width()
+	if c := t.open; c != nil {
+		blocks = c.blocks(next, append(t.warnings(*c, next), blocks...), width)
+	}
+	t.open, t.faults = nil, nil
+	t.Console.print(fitted(blocks, screenRows-after.rows(width), width)...)
+}
+
+// warnings returns those of a stage that are new, and those that a question is about.
+func (t *Text) warnings(c closing, next sequel) []block {
+	s := c.Stage
+	s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(w record.Caution) bool {
+		isNew := t.shown.first(warningKey(w))
+		if w.Kind == record.LaterDestroy && next == aQuestion && c.approvesAll() {
+			return true // the list of changes starts with it
+		}
+		return !isNew && next == theApply || !isNew && w.Kind == record.LaterDestroy
+	})
+	if !c.withPreview {
+		return warningBlocks(s)
+	}
+	for _, later := range c.preview.Stages {
+		for _, w := range later.Cautions {
+			t.shown.first(warningKey(w))
+		}
+	}
+	return previewWarnings(s, *c.preview)
+}
+
+func warningKey(w record.Caution) string { return string(w.Kind) + " " + warningText(w) }
 
 // Finish implements Display.
 func (t *Text) Finish(r *stage.Result, how Invocation) {
 	t.Console.StopProgress()
-	t.Console.print(endingPage(r, how)...)
+	ending := endingPage(r, how)
+	t.closeStage(theEnd, ending)
+	t.Console.print(ending...)
 }
 
 func outputPage(line printed.Line, quiet, hasProgress bool) page {
@@ -151,13 +210,14 @@ func warningsIn(all []diag.Diagnostic) []diag.Diagnostic {
 	return slices.DeleteFunc(slices.Clone(all), func(d diag.Diagnostic) bool { return !d.Warning })
 }
 
-func appliedPage(s *stage.Stage) page {
-	if s.Applied == nil {
+// appliedPage says what an early stage has done.
+func appliedPage(s record.Stage, counts plan.Counts) page {
+	if !s.Early || s.Status != record.Applied {
 		return nil
 	}
-	p := diagnosticsPage(warningsIn(s.Applied.Diagnostics), false)
-	if s.Early() && !s.Applied.Failed {
-		p = append(p, plain(fmt.Sprintf("\nStage %d applied: %s.\n", s.Number, tally(s.Applied.Counts))))
+	text := fmt.Sprintf("\nStage %d applied: %s.\n", s.Number, tally(counts))
+	if deposed := halfReplaced([]record.Stage{s}, plan.Create); len(deposed) > 0 {
+		text += "The old objects of these are deposed, and a later stage deletes them:\n" + listed("  ", deposed, addr.Addr.String, inReport)
 	}
-	return p
+	return page{plain(text)}
 }

@@ -2,53 +2,72 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
 )
 
-// warningGroup is the warnings of one kind, in words.
-type warningGroup struct {
-	style, heading string
-	entries        []string
-	footnote       string
-}
+const warningLead = "Warning: "
 
 var warningHeadings = []struct {
 	kind           record.CautionKind
-	style, heading string
+	rank           rank
+	style, heading string // {stage} names the stage
 }{
-	{record.EarlyDestroy, red, "CAUTION: this stage deletes or replaces objects before the rest can be planned:"},
-	{record.Repeats, red, "CAUTION: every plan replaces these, so they run again in later stages:"},
-	{record.Unanswered, red, "CAUTION: tfstage cannot tell whether staging replaces these, or runs them more than once:"},
-	{record.ChangedFile, red, "CAUTION: these files changed during the run. The plan is of what they hold now:"},
-	{record.OutsidePreview, red, "CAUTION: this stage goes beyond the preview that was approved:"},
-	{record.Guess, yellow, "This stage is a guess. These fail on something that it changes, but a typo would look the same:"},
-	{record.LaterDestroy, yellow, "Already known to come in a later stage:"},
-	{record.MayDestroy, yellow, "A later early stage deletes these if their keys turn out to change. Unattended, it then needs -allow-early-destroy:"},
+	{record.EarlyDestroy, deletionRank, red, "{stage} deletes or replaces these before the rest can be planned:"},
+	{record.Repeats, warningRank, red, "every plan replaces these, so they run again in later stages:"},
+	{record.Unanswered, warningRank, red, "tfstage cannot tell whether staging replaces these, or runs them more than once:"},
+	{record.ChangedFile, warningRank, red, "these files changed during the run. The plan is of what they hold now:"},
+	{record.OutsidePreview, warningRank, red, "{stage} goes beyond the preview that was approved:"},
+	{record.Guess, warningRank, yellow, "tfstage cannot tell these errors from a typo. It tries {stage} as a cure:"},
+	{record.LaterDestroy, deletionRank, yellow, "a later stage deletes or replaces these:"},
+	{record.MayDestroy, deletionRank, yellow, "a later early stage deletes these if their keys change, and then needs -allow-early-destroy or a terminal:"},
 }
 
-func warningGroups(s record.Stage) []warningGroup {
-	var groups []warningGroup
+// warningBlocks returns the warnings of a stage, one block for each kind.
+func warningBlocks(s record.Stage) (blocks []block) {
 	for _, h := range warningHeadings {
-		if warnings := s.CautionsOf(h.kind); len(warnings) > 0 {
-			groups = append(groups, warningGroup{style: h.style, heading: h.heading, entries: mapped(warnings, warningText)})
+		b := block{heading: warningLead + strings.ReplaceAll(h.heading, "{stage}", fmt.Sprintf("stage %d", s.Number)), style: h.style, noun: "object"}
+		alike := func(c record.Caution) (addr.Addr, string) {
+			return c.Addr, strings.Replace(warningText(c), c.Addr.String(), "", 1)
+		}
+		for _, group := range groupedBy(s.CautionsOf(h.kind), fewestGrouped, alike) {
+			b.entries = append(b.entries, warningEntries(group, h.rank)...)
+		}
+		if len(b.entries) > 0 {
+			b.entries[0].rank = neverCut
+			blocks = append(blocks, b)
 		}
 	}
 	if len(s.CautionsOf(record.Unrefreshed)) > 0 {
-		groups = append(groups, warningGroup{
-			style:    yellow,
-			heading:  "This destroy was planned without refresh (-refresh=false), because refreshing is blocked by:",
-			entries:  mapped(s.Blockers, blockerName),
-			footnote: "The plan goes by the state alone: it may list objects that are already gone, and it\nreads no data source. Nothing is created or updated.\n",
-		})
+		b := sentences(mapped(s.Blockers, func(b record.Blocker) string { return "  " + blockerName(b) }), 1)
+		b.style, b.noun, b.heading = yellow, "blocker", warningLead+"this destroy was planned without refresh (-refresh=false). It goes by the state alone, "+
+			"so it may list objects that are already gone. Nothing is created or updated. Refreshing is blocked by:"
+		blocks = append(blocks, b)
 	}
-	return groups
+	return blocks
+}
+
+// warningEntries words the same warning about some instances of a block, and lists what uses their old objects.
+func warningEntries(group []record.Caution, r rank) []entry {
+	entries := []entry{{text: "  " + ofGroup(warningText(group[0]), group[0].Addr, len(group)), rank: r, count: len(group)}}
+	var users []addr.Addr
+	for _, c := range group {
+		users = append(users, c.Dependents...)
+	}
+	if users = addr.Sorted(users); len(users) > 0 {
+		entries[0].text += fmt.Sprintf("; until a later stage, the old one is used by %s:", plural(len(users), "resource"))
+	}
+	for _, alike := range groupedBy(users, fewestGrouped, func(a addr.Addr) (addr.Addr, string) { return a, "" }) {
+		entries = append(entries, entry{text: "    " + ofGroup(alike[0].String(), alike[0], len(alike)), rank: warningRank})
+	}
+	return entries
 }
 
 func warningText(c record.Caution) string {
-	text := strings.TrimSpace(c.Action + " " + c.Addr.String())
+	text := strings.TrimSpace(c.Action + " " + objectName(c.Addr, c.Deposed))
 	switch {
 	case c.Kind == record.ChangedFile:
 		return c.File
@@ -60,9 +79,32 @@ func warningText(c record.Caution) string {
 		return fmt.Sprintf("%s (stage %d, before the rest can be planned)", text, c.Stage)
 	case c.Function != "":
 		return fmt.Sprintf("%s (%s at %s:%d)", text, c.Function, c.File, c.Line)
-	case len(c.Dependents) > 0:
-		dependents := listed("      ", c.Dependents, addr.Addr.String)
-		return text + "\n    These go on pointing at the old object until a later stage:\n" + strings.TrimRight(dependents, "\n")
 	}
 	return text
+}
+
+// previewWarnings returns those of all the stages in a preview. The first stage has the ones about the whole run.
+func previewWarnings(first record.Stage, p record.Preview) []block {
+	// Those of a later early stage stand under its own number, with what uses them.
+	first.Cautions = slices.DeleteFunc(slices.Clone(first.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy && c.Stage > 0 })
+	blocks := warningBlocks(first)
+	var early []block
+	for _, s := range p.Stages[min(1, len(p.Stages)):] {
+		early = append(early, warningBlocks(s)...)
+	}
+	blocks = slices.Insert(blocks, min(len(first.CautionsOf(record.EarlyDestroy)), 1), early...)
+	if p.ContinueStops != "" {
+		blocks = append(blocks, block{heading: warningLead + p.ContinueStops, style: yellow})
+	}
+	return blocks
+}
+
+// faultBlocks returns faults that do not stop the run, for the error stream.
+func faultBlocks(faults []string) []block {
+	if len(faults) == 0 {
+		return nil
+	}
+	b := sentences(mapped(faults[1:], func(text string) string { return warningLead + text }), 0)
+	b.heading, b.style, b.noun, b.stderr = warningLead+faults[0], yellow, "warning", true
+	return []block{b}
 }

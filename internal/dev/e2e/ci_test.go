@@ -104,7 +104,7 @@ func TestTheGitHubWorkflowRuns(t *testing.T) {
 		}
 	}
 	runJob("plan")
-	p.says(p.read("comment.md"), "a proposal in 2 stages", "north")
+	p.says(p.read("comment.md"), "2 stages expected", "north")
 	p.run(0, "sh", "-ec", "mkdir artifact; mv stage.tfplan* artifact; rm -rf .terraform")
 	download := slices.IndexFunc(jobs["apply"].Steps, func(step githubStep) bool { return step.Run != "" })
 	p.write("runs.json", `{"workflow_runs": [`+otherRuns+`]}`)
@@ -151,7 +151,7 @@ func TestTheGitLabJobsRun(t *testing.T) {
 				Apply job `json:"tfstage-apply"`
 			}](p, "examples/ci-bootstrap/gitlab-ci.yml")
 			p.run(0, "sh", "-ec", strings.Join(jobs.Plan.Script, "\n"))
-			p.says(comment.String(), "a proposal in 2 stages")
+			p.says(comment.String(), "2 stages expected")
 			p.run(0, "sh", "-ec", "mkdir artifact; mv stage.tfplan* artifact; rm -rf .terraform")
 			apply := strings.Join(jobs.Apply.Script, "\n")
 			code, printed := p.try("env", "CI_COMMIT_SHA=pushed", "sh", "-ec", apply)

@@ -66,7 +66,7 @@ func TestTerragruntExample(t *testing.T) {
 	// A fourth unit beside the first runs in parallel with it.
 	p.write("spare/main.tf", p.read("network/main.tf"))
 	p.write("spare/terragrunt.hcl", "")
-	if printed := p.run(0, "terragrunt", "run", "--all", "apply"); strings.Count(printed, "Stage 2 (last)") != 3 {
+	if printed := p.run(0, "terragrunt", "run", "--all", "apply"); strings.Count(printed, "Stage 2 of 2: ") != 3 {
 		t.Errorf("want three staged units:\n%s", printed)
 	}
 	p.says(p.run(0, "terragrunt", "run", "--working-dir", "dns", "--", "state", "list"), `terraform_data.record["node-in-subnet-west"]`)
@@ -123,7 +123,7 @@ func TestECSExample(t *testing.T) {
 	p.write("main.tf", regexp.MustCompile(`source += "terraform-aws-modules.*\n.*version.*`).ReplaceAllString(p.read("main.tf"), `source = "./module"`))
 	p.run(0, "tfstage", "init")
 	p.says(p.run(0, "tfstage", "explain"), "waits for aws_secretsmanager_secret.api_key.arn", "try() at module/main.tf:104", "of module.")
-	p.says(p.run(0, "tfstage", "apply", "-auto-approve"), "Stage 1 applied: 1 added", "Stage 2 (last)")
+	p.says(p.run(0, "tfstage", "apply", "-auto-approve"), "Stage 1 applied: 1 added", "Stage 2 of 2: ")
 }
 
 func TestEKSBehindAnUpdate(t *testing.T) {

@@ -74,7 +74,7 @@ func TestOneSignalReachesTheEngineOnce(t *testing.T) {
 			p.await(&b.printed, waiting, 1)
 			b.signal(tc.signal, tc.toGroup)
 			code, printed := b.wait(), b.printed.String()
-			if code != 1 || strings.Count(printed, "Interrupt received") != 1 || strings.Contains(printed, "Two interrupts") || strings.Contains(printed, "Stage 2 of") {
+			if code != 1 || strings.Count(printed, "Interrupt received") != 1 || strings.Contains(printed, "Two interrupts") || strings.Contains(printed, "Stage 2 of 2: ") {
 				t.Errorf("exit code %d, want 1 after one interrupt and no second stage:\n%s", code, printed)
 			}
 			if outcome := p.report().Outcome; outcome != "interrupted" || p.leftovers() != nil {
@@ -115,7 +115,7 @@ func TestALateRepeatIsNotPassedOnButTwoQuickOnesAre(t *testing.T) {
 	if code := b.wait(); code != 1 {
 		t.Errorf("exit code %d, want 1", code)
 	}
-	p.says(b.printed.String(), "aborting the engine")
+	p.says(b.printed.String(), "tfstage: aborting")
 	p.await(&b.printed, "got an interrupt", 2)
 }
 

@@ -187,7 +187,7 @@ func silentFault(printed string, mayFallBack bool) error {
 	switch {
 	case strings.Contains(printed, "internal error in tfstage"):
 		return fmt.Errorf("tfstage recovered from a panic:\n%s", printed)
-	case !mayFallBack && (strings.Contains(printed, "(fallback)") || strings.Contains(printed, "may wait for")):
+	case !mayFallBack && (strings.Contains(printed, "(may be needed") || strings.Contains(printed, "may wait for")):
 		return fmt.Errorf("tfstage fell back on references:\n%s", printed)
 	}
 	return nil

@@ -118,7 +118,7 @@ func TestHostedLocalExecutionIsAnOrdinaryBackend(t *testing.T) {
 func TestHostedFailedRunThatCannotBeShownIsTracedByReference(t *testing.T) {
 	p := hosted(t, &service{noFailedPlans: true}, routes)
 	p.mayFallBack = true
-	p.says(p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json", "-check=true"), "Sources are found by reference")
+	p.says(p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json", "-check=true"), "Prerequisites are found by reference")
 	p.staged("database network")
 }
 

@@ -28,7 +28,7 @@ func TestAnArchiveRunsTheDemo(t *testing.T) {
 	p.withGo(lab.Root(), nil, "go", "run", "./internal/dev/dist", "-version=v9.8.7", "-out="+p.path("dist"), "-platforms="+runtime.GOOS+"/"+runtime.GOARCH)
 	p.run(0, "sh", "-ec", "cd dist; sha256sum -c SHA256SUMS || shasum -a 256 -c SHA256SUMS; tar -xzf *.tar.gz")
 	p.says(p.run(0, p.path("dist/tfstage"), "version"), "tfstage v9.8.7")
-	p.says(p.run(0, p.path("dist/tfstage"), "apply", "-auto-approve"), "Stage 3 (last)", "6 added")
+	p.says(p.run(0, p.path("dist/tfstage"), "apply", "-auto-approve"), "Stage 3 of 3: ", "6 added")
 	p.says(p.read("dist/THIRD-PARTY-NOTICES.txt"), "github.com/hashicorp/hcl/v2", "Mozilla Public License", "Go standard library")
 	p.says(p.read("dist/completions/tfstage.fish"), "allow-early-destroy")
 }
@@ -42,5 +42,5 @@ func TestGoInstallFromACloneRunsTheDemo(t *testing.T) {
 	p.withGo(p.dir, nil, "git", "clone", "-q", "file://"+lab.Root(), "clone")
 	p.withGo(p.path("clone"), []string{"GOBIN=" + p.path("bin")}, "go", "install", "-trimpath", ".")
 	p.check(os.RemoveAll(p.path("clone")))
-	p.says(p.run(0, p.path("bin/tfstage"), "apply", "-auto-approve"), "Stage 3 (last)", "6 added")
+	p.says(p.run(0, p.path("bin/tfstage"), "apply", "-auto-approve"), "Stage 3 of 3: ", "6 added")
 }

@@ -58,7 +58,7 @@ func TestAnEditEndsTheApprovalOfThePreview(t *testing.T) {
 	p.write("go", "")
 	term.answer(2, "yes")
 	term.answer(3, "no")
-	p.says(term.exits(1), "The next stage is shown and asked about after it", "stage 3 was not approved")
+	p.says(term.exits(1), "You are asked again before the next", "stage 3 was not approved")
 }
 
 func TestADeposedObjectDoesNotStandForTheLiveOne(t *testing.T) {

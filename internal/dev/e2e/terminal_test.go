@@ -95,7 +95,7 @@ func TestAPersonMayApproveAnEarlyReplacement(t *testing.T) {
 	p.says(p.atTerminal("apply", "-auto-approve").exits(1), "-allow-early-destroy")
 	term := p.atTerminal("apply")
 	term.answer(1, "yes")
-	p.says(term.exits(0), "CAUTION", "Apply complete! Resources: 1 added, 0 changed, 1 destroyed.")
+	p.says(term.exits(0), "Warning: stage 1 deletes or replaces", "Apply complete! Resources: 1 added, 0 changed, 1 destroyed.")
 }
 
 func TestCtrlCAtTheQuestionAppliesNothing(t *testing.T) {

@@ -88,7 +88,7 @@ func digestOf(path string) (string, error) {
 		return "", nil
 	}
 	if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is a pipe or a device, and the engine would read it again at every call; "+
+		return "", fmt.Errorf("%s is a pipe or a device, and it would be read again for every plan; "+
 			"give it another name and pass it with -var-file, which tfstage reads once", path)
 	}
 	file, err := os.Open(path)

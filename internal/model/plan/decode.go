@@ -89,7 +89,7 @@ type jsonChange struct {
 func Decode(data []byte) (*Plan, error) {
 	var doc document
 	if err := json.Unmarshal(data, &doc); err != nil {
-		return nil, fmt.Errorf("reading the engine's JSON: %w", err)
+		return nil, fmt.Errorf("reading the JSON of a plan or state: %w", err)
 	}
 	if doc.FormatVersion != "" {
 		if err := (&tfjson.Plan{FormatVersion: doc.FormatVersion}).Validate(); err != nil {
@@ -138,13 +138,13 @@ func Entries(data []byte) ([]Entry, error) {
 		Changes []json.RawMessage `json:"resource_changes"`
 	}
 	if err := json.Unmarshal(data, &doc); err != nil {
-		return nil, fmt.Errorf("reading the engine's JSON: %w", err)
+		return nil, fmt.Errorf("reading the JSON of a plan or state: %w", err)
 	}
 	d, entries := decoder{modules: map[string]addr.Module{"": {}}}, make([]Entry, len(doc.Changes))
 	for i, raw := range doc.Changes {
 		var c jsonChange
 		if err := json.Unmarshal(raw, &c); err != nil {
-			return nil, fmt.Errorf("reading the engine's JSON: %w", err)
+			return nil, fmt.Errorf("reading the JSON of a plan or state: %w", err)
 		}
 		entries[i] = Entry{d.change(c), raw}
 	}

@@ -1,6 +1,7 @@
 package printed
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,7 +9,15 @@ import (
 	"tfstage/internal/model/diag"
 )
 
-// Section is the engine's rendering of one instance, or of the outputs.
+// Rendering is an engine's text of a plan, in its parts.
+type Rendering struct {
+	Drift    string // what has changed outside the engine
+	Legend   string // the symbols, and the line that announces the changes
+	Sections []Section
+	Tally    string // the "Plan:" line
+}
+
+// Section is the engine's rendering of one instance, or of the outputs. Other text has no heading.
 type Section struct {
 	Heading string
 	Addr    addr.Addr
@@ -18,22 +27,61 @@ type Section struct {
 // OutputsHeading is that of the section for the outputs.
 const OutputsHeading = "Changes to Outputs:"
 
-// Sections splits a rendering at its headings. The introduction and the tally are left out.
-func Sections(rendering string) []Section {
-	var found []Section
-	var texts [][]byte
-	for line := range strings.Lines(WithoutTally(rendering)) {
-		bare := strings.TrimRight(diag.Plain(line), "\r\n")
-		if a, ok := headingAddress(bare); ok || bare == OutputsHeading {
-			found, texts = append(found, Section{Heading: bare, Addr: a}), append(texts, nil)
-		}
-		if len(found) > 0 && !strings.Contains(bare, "but then encountered a problem") {
-			texts[len(found)-1] = append(texts[len(found)-1], line...)
+const (
+	willPerform   = "will perform the following actions:"
+	plannedInPart = "planned the following actions, but then encountered a problem:"
+)
+
+var (
+	legendStart = regexp.MustCompile(`^((Terraform|OpenTofu) used the selected providers|An execution plan has been generated)`)
+	legendEnd   = regexp.MustCompile(`^(Terraform|OpenTofu) (` + willPerform + `|` + plannedInPart + `)$`)
+)
+
+// Split parts a rendering and loses none of it, so a line that an id has forged can only move text to another part.
+func Split(text string) (r Rendering) {
+	lines := slices.Collect(strings.Lines(text))
+	for i, line := range slices.Backward(lines) {
+		if strings.HasPrefix(bare(line), "Plan: ") {
+			r.Tally, lines = line, slices.Delete(lines, i, i+1)
+			break
 		}
 	}
-	for i, text := range texts {
-		found[i].Text = string(text)
+	if end := slices.IndexFunc(lines, func(line string) bool { return legendEnd.MatchString(bare(line)) }); end >= 0 {
+		start := slices.IndexFunc(lines[:end], func(line string) bool { return legendStart.MatchString(bare(line)) })
+		if start < 0 {
+			start = end
+		}
+		r.Drift = strings.Join(lines[:start], "")
+		// Tools look for the words of a plan that worked.
+		r.Legend = strings.Replace(strings.Join(lines[start:end+1], ""), plannedInPart, willPerform, 1)
+		lines = lines[end+1:]
 	}
+	r.Sections = sectionsOf(lines)
+	return r
+}
+
+func bare(line string) string { return strings.TrimRight(diag.Plain(line), "\r\n") }
+
+func sectionsOf(lines []string) (found []Section) {
+	var open Section
+	start := 0
+	closeAt := func(end int) {
+		for end > start && strings.TrimSpace(bare(lines[end-1])) == "" {
+			end--
+		}
+		if end > start {
+			open.Text = strings.TrimRight(strings.Join(lines[start:end], ""), "\n") + "\n"
+			found = append(found, open)
+		}
+	}
+	for i, line := range lines {
+		heading := bare(line)
+		if a, ok := headingAddress(heading); ok || heading == OutputsHeading {
+			closeAt(i)
+			open, start = Section{Heading: heading, Addr: a}, i
+		}
+	}
+	closeAt(len(lines))
 	return found
 }
 
@@ -45,15 +93,4 @@ func headingAddress(line string) (addr.Addr, bool) {
 	_, subject, _ := strings.Cut(line, "# ")
 	a, _, ok := addr.Cut(subject)
 	return a, ok
-}
-
-// WithoutTally takes out the engine's "Plan:" line, which tools would take for the whole run's.
-func WithoutTally(rendering string) string {
-	lines := slices.Collect(strings.Lines(rendering))
-	for i, line := range slices.Backward(lines) {
-		if strings.HasPrefix(diag.Plain(line), "Plan: ") {
-			return strings.TrimRight(strings.Join(slices.Delete(lines, i, i+1), ""), "\n") + "\n"
-		}
-	}
-	return rendering
 }

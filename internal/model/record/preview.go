@@ -19,10 +19,17 @@ type Preview struct {
 	Times   *Times          `json:"times,omitempty"`
 	// Unattended is why the run would be refused with nobody at a terminal, if it would.
 	Unattended string `json:"unattended_refusal,omitempty"`
+	Needs      Needs  `json:"apply_needs,omitzero"`
 	// ContinueStops is why one approval of the preview will not carry the run to its end, if that is known.
 	ContinueStops string `json:"continue_stops,omitempty"`
 	// Untried is the parts that a trial plan was wanted for, and could not plan.
 	Untried []Untried `json:"untried,omitempty"`
+}
+
+// Needs is the flags that an apply of a preview needs, and that the run was not given.
+type Needs struct {
+	AllowEarlyDestroy bool `json:"allow_early_destroy,omitempty"` // unless it is approved at a terminal
+	MaxStages         int  `json:"max_stages,omitempty"`
 }
 
 // Untried is a block, with all that depends on it, that a trial plan has left out.

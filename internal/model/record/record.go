@@ -76,7 +76,7 @@ const (
 	Forecast Reason = "forecast" // expected to be needed
 	Fallback Reason = "fallback" // referred to, so perhaps needed
 	Safety   Reason = "safety"   // leaving it out would change the outcome
-	Eager    Reason = "eager"    // rides along
+	Eager    Reason = "eager"    // optional
 )
 
 // Target is an address that a stage is limited to.
@@ -111,7 +111,8 @@ type Blocker struct {
 // Change is what a stage does to one instance.
 type Change struct {
 	Addr    addr.Addr `json:"address"`
-	Action  string    `json:"action"` // create, update, replace, delete, import, move or forget
+	Deposed string    `json:"deposed,omitempty"` // as in PreviewChange
+	Action  string    `json:"action"`            // create, update, replace, delete, import, move or forget
 	Applied bool      `json:"applied"`
 	Seconds float64   `json:"seconds,omitempty"` // how long the engine took over it
 }
@@ -130,7 +131,7 @@ func ChangesIn(values *plan.Plan) []Change {
 	var changes []Change
 	for _, c := range values.Changes {
 		if c.Acts() {
-			changes = append(changes, Change{Addr: c.Addr, Action: c.Verb()})
+			changes = append(changes, Change{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()})
 		}
 	}
 	return changes
@@ -171,9 +172,10 @@ const (
 // Caution is something to know before approving a stage.
 type Caution struct {
 	Kind       CautionKind `json:"kind"`
-	Addr       addr.Addr   `json:"address"` // empty for a file, or for the stage as a whole
+	Addr       addr.Addr   `json:"address"`           // empty for a file, or for the stage as a whole
+	Deposed    string      `json:"deposed,omitempty"` // as in PreviewChange
 	Action     string      `json:"action,omitempty"`
-	Dependents []addr.Addr `json:"dependents"`       // they point at the old object until a later stage
+	Dependents []addr.Addr `json:"dependents"`       // they use the old object until a later stage
 	Stage      int         `json:"stage,omitempty"`  // set if that is a later early stage
 	Detail     string      `json:"detail,omitempty"` // how it differs from the preview
 	Function   string      `json:"function,omitempty"`

@@ -21,7 +21,7 @@ func (f *EventFile) AddFile(private string) error {
 	}
 	events, err := os.ReadFile(private)
 	if err != nil {
-		return fmt.Errorf("the engine wrote no events for -json-into: %w", err)
+		return fmt.Errorf("no events were written for -json-into: %w", err)
 	}
 	return f.Add(string(events))
 }

@@ -75,7 +75,7 @@ func (r *Recorder) Finish(name string, code int, framed bool) Transcript {
 	t.Code, t.Failed = code, failed || len(diag.Errors(t.Diagnostics)) > 0 || r.stderr.framedError
 	t.Diagnostics = append(t.Diagnostics, onStderr...)
 	if code < 0 {
-		t.Diagnostics = append(t.Diagnostics, diag.Diagnostic{Summary: fmt.Sprintf("the engine's %s was ended by a signal", name)})
+		t.Diagnostics = append(t.Diagnostics, diag.Diagnostic{Summary: fmt.Sprintf("the %s was ended by a signal", name)})
 	}
 	return t
 }

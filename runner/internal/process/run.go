@@ -79,7 +79,7 @@ func (p Program) Run(ctx context.Context, c Call, to Streams) (int, error) {
 		return 0, tooLong(c)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("cannot start the engine: %w", err)
+		return 0, fmt.Errorf("cannot start %s: %w", cmd.Path, err)
 	}
 	defer release()
 	if err := errors.Join(stdoutEnd.Close(), stderrEnd.Close()); err != nil {
@@ -87,7 +87,7 @@ func (p Program) Run(ctx context.Context, c Call, to Streams) (int, error) {
 	}
 	err = p.wait(ctx, cmd, collect(map[*os.File]io.Writer{stdout: to.Stdout, stderr: to.Stderr}))
 	if exit := (*exec.ExitError)(nil); err != nil && !errors.As(err, &exit) {
-		return 0, fmt.Errorf("waiting for the engine: %w", err)
+		return 0, fmt.Errorf("waiting for %s: %w", cmd.Path, err)
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }

@@ -73,7 +73,7 @@ func (c coverage) outside(s step.Step) (warnings []record.Caution) {
 			detail = "this deposed object is not in the preview"
 		}
 		if detail != "" {
-			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: change.Addr, Action: change.Verb(), Detail: detail})
+			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: change.Addr, Deposed: change.DeposedKey, Action: change.Verb(), Detail: detail})
 		}
 	}
 	for _, action := range record.ActionsIn(s.Values) {

@@ -141,7 +141,7 @@ func (s Selection) Targets() []record.Target {
 		targets = append(targets, s.targets[a])
 	}
 	for _, a := range slices.DeleteFunc(slices.Clone(s.noMatch), s.Brings) {
-		targets = append(targets, ForSafety(a, "it selects no instance, and so keeps the engine from bringing that block along"))
+		targets = append(targets, ForSafety(a, "it selects no instance, and so keeps that block out of the stage"))
 	}
 	return targets
 }

@@ -86,7 +86,7 @@ func skipped(s route.Selection, changes []*plan.Change) (targets []record.Target
 		block := s.View.Address(graph.NodeOf(c.Addr))
 		instance := addr.Addr{Module: block.Module, Name: block.Name, Key: c.Addr.Key}
 		if !s.Names(c.Addr) && !followed[block] && !followed[instance] {
-			targets = append(targets, route.ForSafety(c.Addr, "a target depends on its block, but the engine's apply would skip it"))
+			targets = append(targets, route.ForSafety(c.Addr, "a target depends on its block, but the apply would skip it"))
 		}
 	}
 	return targets

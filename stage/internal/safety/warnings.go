@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -29,45 +30,42 @@ func Triggers(view *graph.View, stage *plan.Plan) pending.Triggers {
 
 // EarlyDestroys returns a warning for each object that a stage deletes or replaces.
 func EarlyDestroys(view *graph.View, stage *plan.Plan) []record.Caution {
+	destroyed := slices.DeleteFunc(stage.Pending(), func(c *plan.Change) bool { return !c.Destroys() })
+	ofBlock := map[graph.Node][]*plan.Change{}
+	for _, c := range destroyed {
+		ofBlock[graph.NodeOf(c.Addr)] = append(ofBlock[graph.NodeOf(c.Addr)], c)
+	}
+	users := map[*plan.Change][]addr.Addr{}
+	for n, changes := range ofBlock {
+		maps.Copy(users, view.UsersAmong(leftForLater(view, n, stage), changes))
+	}
 	var warnings []record.Caution
-	dependents := map[graph.Node][]addr.Addr{}
-	for _, c := range stage.Pending() {
-		if !c.Destroys() {
-			continue
-		}
-		n := graph.NodeOf(c.Addr)
-		if _, done := dependents[n]; !done {
-			dependents[n] = leftPointingAt(view, n, stage)
-		}
-		warnings = append(warnings, record.Caution{Kind: record.EarlyDestroy, Addr: c.Addr, Action: c.Verb(), Dependents: dependents[n]})
+	for _, c := range destroyed {
+		warnings = append(warnings, record.Caution{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Dependents: addr.Sorted(users[c])})
 	}
 	return warnings
 }
 
-// leftPointingAt returns the existing dependents of n that the stage does not bring up to date.
-func leftPointingAt(view *graph.View, n graph.Node, stage *plan.Plan) []addr.Addr {
-	var left []addr.Addr
+// leftForLater returns the existing dependents of n that the stage does not bring up to date.
+func leftForLater(view *graph.View, n graph.Node, stage *plan.Plan) (left []*plan.Object) {
+	values := view.Values()
 	for _, dependent := range view.Dependents(n) {
 		if !view.PointsAt(dependent, n) {
 			continue
 		}
 		// Where the state cannot be read, every dependent block is taken to have objects.
-		if view.Values().NoJSON != nil {
-			left = append(left, view.Address(dependent))
+		if values.NoJSON != nil {
+			left = append(left, &plan.Object{Addr: view.Address(dependent)})
 		}
-		for _, o := range view.Values().ObjectsOf(dependent.Path, dependent.Name) {
-			if stage.Change(o.Addr) == nil {
-				left = append(left, o.Addr)
-			}
-		}
+		left = append(left, values.ObjectsOf(dependent.Path, dependent.Name)...)
 	}
 	// Only the state knows of a block that is gone from a module which cannot be planned.
-	for _, o := range view.Values().Unplanned() {
-		if !view.Lifecycle(graph.NodeOf(o.Addr)).Declared && stage.Change(o.Addr) == nil && slices.Contains(o.DependsOn, view.Address(n).String()) {
-			left = append(left, o.Addr)
+	for _, o := range values.Unplanned() {
+		if !view.Lifecycle(graph.NodeOf(o.Addr)).Declared && slices.Contains(o.DependsOn, view.Address(n).String()) {
+			left = append(left, o)
 		}
 	}
-	return addr.Sorted(left)
+	return slices.DeleteFunc(left, func(o *plan.Object) bool { return stage.Change(o.Addr) != nil })
 }
 
 // Repeats returns a warning for each instance of the early blocks that every plan replaces,
@@ -110,28 +108,29 @@ func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan
 	for _, c := range stage.Changes {
 		goesNow[c.Subject()] = c.Destroys()
 	}
-	actions := map[addr.Addr]plan.Action{}
+	later := map[plan.Subject]record.Caution{}
 	for _, c := range known {
 		if c.Destroys() && !goesNow[c.Subject()] {
-			actions[c.Addr] = c.Action()
+			later[c.Subject()] = record.Caution{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
 		}
 	}
 	for _, a := range triggered {
 		if !goesNow[plan.Subject{Addr: a}] {
-			actions[a] = plan.Replace
+			later[plan.Subject{Addr: a}] = record.Caution{Kind: record.LaterDestroy, Addr: a, Action: string(plan.Replace)}
 		}
 	}
-	stages := map[addr.Addr]int{}
 	for _, s := range laterEarly {
 		for _, c := range s.CautionsOf(record.EarlyDestroy) {
-			stages[c.Addr] = s.Number
+			subject := plan.Subject{Addr: c.Addr, Deposed: c.Deposed != ""}
+			if warning, found := later[subject]; found {
+				warning.Stage = s.Number
+				later[subject] = warning
+			}
 		}
 	}
-	var warnings []record.Caution
-	for _, a := range slices.SortedFunc(maps.Keys(actions), addr.Addr.Compare) {
-		warnings = append(warnings, record.Caution{Kind: record.LaterDestroy, Addr: a, Action: string(actions[a]), Stage: stages[a]})
-	}
-	return warnings
+	return slices.SortedFunc(maps.Values(later), func(a, b record.Caution) int {
+		return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Deposed, b.Deposed))
+	})
 }
 
 // PossibleDestroys returns a warning for each object that a later early stage deletes if its key turns out to change.

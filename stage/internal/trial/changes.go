@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,7 +44,7 @@ type object struct {
 
 func (r reading) read(tried *runner.Tried) (found read, err error) {
 	if tried.JSON == nil {
-		return found, errors.New("the engine saved no plan of its copy")
+		return found, errors.New("no plan of its copy was saved")
 	}
 	var doc document
 	entries, unlisted := plan.Entries(tried.JSON)
@@ -124,14 +123,8 @@ func readdressed(entry json.RawMessage, c *plan.Change) (json.RawMessage, error)
 	return json.Marshal(members)
 }
 
-// afterDrift is where the changes start, when the engine has first listed what changed outside of it.
-var afterDrift = regexp.MustCompile(`(?m)^(?:\x1b\[\d+m)*(?:Terraform|OpenTofu) (?:planned|will perform) the following actions`)
-
 func (r reading) diffs(rendering string, byCopy map[addr.Addr]*plan.Change) (diffs []printed.Section) {
-	if start := afterDrift.FindStringIndex(rendering); start != nil {
-		rendering = rendering[start[0]:]
-	}
-	for _, s := range printed.Sections(rendering) {
+	for _, s := range printed.Split(rendering).Sections {
 		c := byCopy[s.Addr]
 		if c == nil {
 			continue
@@ -140,7 +133,7 @@ func (r reading) diffs(rendering string, byCopy map[addr.Addr]*plan.Change) (dif
 		if c.MayBeDeleted {
 			heading += "\n  # (if its key remains)"
 		}
-		diffs = append(diffs, printed.Section{Addr: c.Addr, Text: r.copy.WithoutStandIn(heading + "\n" + rest)})
+		diffs = append(diffs, printed.Section{Heading: strings.Replace(s.Heading, s.Addr.String(), c.Addr.String(), 1), Addr: c.Addr, Text: r.copy.WithoutStandIn(heading + "\n" + rest)})
 	}
 	return diffs
 }

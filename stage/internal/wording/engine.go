@@ -79,7 +79,7 @@ func FailedTwice(subject string, errs []diag.Diagnostic) error {
 
 // StateUnsaved is an apply whose state the backend did not take.
 func StateUnsaved(stage int, errs []diag.Diagnostic) error {
-	text := fmt.Sprintf("the backend did not take the state of stage %d, so the engine wrote it to errored.tfstate. %s An apply before that would fork the state", stage, pushAdvice)
+	text := fmt.Sprintf("the backend did not take the state of stage %d, so it was written to errored.tfstate. %s An apply before that would fork the state", stage, pushAdvice)
 	return naming(stop.Failed, text, "state", "push", "errored.tfstate").Because(stop.StateUnsaved).With(errs)
 }
 

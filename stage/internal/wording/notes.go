@@ -15,10 +15,10 @@ import (
 const StateChanged = "Someone else has changed the state since the last plan, so everything is planned again."
 
 // OptionalDropped is a stage that could not be planned with its optional targets.
-const OptionalDropped = "The stage cannot be planned with its riders, so it goes on without them. -verbose shows why."
+const OptionalDropped = "The stage cannot be planned with its optional targets, so it goes on without them. -verbose shows why."
 
 // NoDurations is -strategy=fastest with nothing to go by.
-const NoDurations = "No earlier run tells how long changes take, so the stages are packed by a guess: minutes for databases, clusters and the like, " +
+const NoDurations = "No earlier run tells how long changes take, so the stages are chosen by default durations: minutes for databases, clusters and the like, " +
 	"and seconds for the rest. Pass an earlier -report as -timings to do better."
 
 // Undone is changes of this run that are no longer in the state.
@@ -28,7 +28,7 @@ func Undone(addrs []addr.Addr) string {
 
 // TakenOver is the replacements that a run takes over.
 func TakenOver(addrs []addr.Addr) string {
-	return fmt.Sprintf("An earlier stage left the replacement of %s owing, so this run plans with -replace for that.", list(addrs))
+	return fmt.Sprintf("An earlier stage left the replacement of %s pending, so this run plans with -replace for that.", list(addrs))
 }
 
 // AlreadyReplaced is a replacement that the user asks for again in a loop of saved stages.
@@ -50,12 +50,12 @@ func Widened(b graph.Blocker, limit error, tried int) string {
 
 // FailedRunUnread is a remote run whose failed plan could not be read.
 func FailedRunUnread(cause error) string {
-	return fmt.Sprintf("Sources are found by reference, since the failed run cannot be read: %s.", cause)
+	return fmt.Sprintf("Prerequisites are found by reference, since the failed run cannot be read: %s.", cause)
 }
 
 // OutputComesLater is an early apply that failed only on an output.
 func OutputComesLater(stage int) string {
-	return fmt.Sprintf("The engine applied stage %d, then failed on an output that reads something from a later stage. That stage will set it.", stage)
+	return fmt.Sprintf("Stage %d was applied, then failed on an output that reads something from a later stage. That stage will set it.", stage)
 }
 
 // PartWay is an apply that a new plan gets past.
@@ -96,7 +96,7 @@ func JournalFault(err error) string { return "journal: " + err.Error() }
 
 // PendingFault is a list of pending replacements that could not be shortened.
 func PendingFault(err error) string {
-	return "the list of owed replacements could not be brought up to date: " + err.Error()
+	return "the list of pending replacements could not be brought up to date: " + err.Error()
 }
 
 // Perpetual is what is left in a plan after the last stage.

@@ -17,10 +17,10 @@ import (
 func InvalidKeys(b graph.Blocker) error {
 	switch {
 	case b.Flaw.Sensitive:
-		return stop.Refusef("%s is derived from a sensitive value, which the engine rejects even once it is known; "+
+		return stop.Refusef("%s is derived from a sensitive value, which is not allowed even once it is known; "+
 			"key it by something else, or wrap the value in nonsensitive() if it may be shown", subject(b))
 	case b.Flaw.Null:
-		return stop.Refusef("%s is null or has a null key, which the engine rejects; leave the null out, for example with compact()", subject(b))
+		return stop.Refusef("%s is null or has a null key, which is not allowed; leave the null out, for example with compact()", subject(b))
 	}
 	return stop.Refusef("%s comes from %s at %s, which is unknown in every plan, so no stage can help; "+
 		"pass the value in as a variable, or keep it in a resource such as time_static or random_uuid", subject(b), b.Flaw.Call.Function, b.Flaw.Call.Place)
@@ -41,7 +41,7 @@ func ChangesAgain(b graph.Blocker, prerequisite addr.Addr) error {
 // NoProgress is a blocker with no dependency that is pending.
 func NoProgress(b graph.Blocker, errs []diag.Diagnostic) error {
 	return stop.Failf("no progress: %s is still unknown, and nothing that it refers to has a new change to apply. "+
-		"Look above it for something that differs in every plan, or use keys that are known at plan time", subject(b)).With(errs)
+		"Look among its dependencies for something that differs in every plan, or use keys that are known at plan time", subject(b)).With(errs)
 }
 
 // UnrelatedError is an error beside the blockers. namesakes is the pending resources that a failed read may be looking for.
@@ -77,7 +77,7 @@ func SettingsGone(provider graph.Blocker, errs []diag.Diagnostic) error {
 // MoveBlocked is pending moves of which one end cannot be planned.
 func MoveBlocked(b graph.Blocker, moves ...graph.Move) error {
 	return &stop.Error{Kind: stop.Refused, Message: func(chdir string) string {
-		text := fmt.Sprintf("%s has a pending move, but cannot be planned while %s (%s) is blocked, and the engine rejects any stage that leaves a move out. "+
+		text := fmt.Sprintf("%s has a pending move, but cannot be planned while %s (%s) is blocked, and no stage may leave a move out. "+
 			"Make the move first, then run again:", moves[0].To, b.Addr, b.Place)
 		for _, move := range moves {
 			text += "\n  " + cmdline.Tfstage(chdir, cmdline.Positional("state", "mv", move.From, move.To))
@@ -100,7 +100,7 @@ func Protected(a addr.Addr, action plan.Action) error {
 
 // WillFail is a blocked instance that the engine will refuse to plan.
 func WillFail(a addr.Addr, place string) error {
-	return stop.Refusef("the engine will reject %s at %s, where a precondition is false or a replace_triggered_by names a resource with no instance. "+
+	return stop.Refusef("the plan of %s will fail at %s, where a precondition is false or a replace_triggered_by names a resource with no instance. "+
 		"The run would stop part-way; put that right, then run again", a, place)
 }
 

@@ -26,9 +26,9 @@ func TrialFailed(d diag.Diagnostic) string {
 		summary = "an error"
 	}
 	if d.File == "" {
-		return fmt.Sprintf("the engine gives %q", summary)
+		return fmt.Sprintf("it fails with %q", summary)
 	}
-	return fmt.Sprintf("the engine gives %q at %s", summary, d.Place())
+	return fmt.Sprintf("it fails with %q at %s", summary, d.Place())
 }
 
 // MayFail is an error of the trial plan that the real run may not meet.

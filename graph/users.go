@@ -1,0 +1,103 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+)
+
+// UsersAmong returns, for each change that deletes or replaces, those of the objects that use a value of
+// the old object. A reference alone does not tell: one to a module leads to all that is in the module.
+func (v *View) UsersAmong(objects []*plan.Object, changes []*plan.Change) map[*plan.Change][]addr.Addr {
+	byAddr, byValue := map[addr.Addr][]*plan.Change{}, map[string][]*plan.Change{}
+	for _, c := range changes {
+		if !c.Deposed {
+			byAddr[c.Addr] = append(byAddr[c.Addr], c)
+		}
+		for _, name := range namesLost(c) {
+			byValue[name] = append(byValue[name], c)
+		}
+	}
+	users, keysWaitFor := map[*plan.Change][]addr.Addr{}, map[addr.Addr][]addr.Addr{}
+	for _, o := range objects {
+		var used []*plan.Change
+		for _, word := range wordsOf(o) {
+			used = append(used, byValue[word]...)
+		}
+		traced := v.askQuietly(o.Addr, func(scope *eval.Scope, b *config.Block) {
+			waitedFor := takenFrom(scope.BodyWaits(b, o.Addr.Key))
+			// A key that is not an old object's own name may still be made from one of its values.
+			if _, named := o.Addr.Key.AsName(); named && len(used) == 0 {
+				if _, asked := keysWaitFor[o.Addr.Block()]; !asked {
+					keysWaitFor[o.Addr.Block()] = takenFrom(scope.Expand(b).Waits)
+				}
+				waitedFor = append(waitedFor, keysWaitFor[o.Addr.Block()]...)
+			}
+			for _, a := range waitedFor {
+				used = append(used, byAddr[a]...)
+			}
+		})
+		if !traced {
+			used = changes
+		}
+		for _, c := range used {
+			users[c] = append(users[c], o.Addr)
+		}
+	}
+	return users
+}
+
+// askQuietly is ask for a question about an object that bears on no decision, and so degrades none.
+func (v *View) askQuietly(a addr.Addr, question func(*eval.Scope, *config.Block)) (answered bool) {
+	if !v.basis.CoversAll() {
+		return false
+	}
+	err := v.ev.Guard(func() {
+		if scope, b := v.ev.Find(a); b != nil {
+			question(scope, b)
+		}
+	})
+	v.noteBug(err)
+	return err == nil
+}
+
+// takenFrom returns the instances whose attributes go into a value.
+func takenFrom(waits *value.Waits) (instances []addr.Addr) {
+	for _, wait := range waits.List() {
+		// These steps make a value unknown without putting anything into it.
+		spread := slices.ContainsFunc(wait.Path, func(h value.Hop) bool {
+			return h.Kind == value.DependsOn || h.Kind == value.Try || h.Kind == value.Check
+		})
+		if wait.Kind == value.Resource && wait.Name != "" && !spread {
+			instances = append(instances, wait.Addr)
+		}
+	}
+	return instances
+}
+
+// namesLost returns the values by which others may name an old object. Its other values, such as a region, are not its own.
+func namesLost(c *plan.Change) (names []string) {
+	before := plan.Open(c.Before)
+	for _, attribute := range append([]string{"id", "arn", "self_link"}, c.ForcedBy...) {
+		if raw := before.At(attribute); len(raw) > 0 && raw[0] == '"' && c.Alters([]string{attribute}) {
+			names = append(names, plan.Strings(raw)...)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// wordsOf returns the strings of an object, whole and as they would stand in a policy or a script.
+func wordsOf(o *plan.Object) (words []string) {
+	for _, text := range append(plan.Strings(o.Values), o.Addr.String()) {
+		words = append(words, text)
+		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'\\,=[]{}", r) }) {
+			words = append(words, strings.TrimRight(word, "/:*"))
+		}
+	}
+	return words
+}
