@@ -29,7 +29,7 @@ func (v Version) product() string {
 // Trait is something that only some releases can do.
 type Trait struct{ terraform, tofu string } // the first release of each that can; empty for none
 
-// What each version can do. docs/engines.md says which releases were tested.
+// What each version can do. docs/compatibility.md says which releases were tested.
 var (
 	PlanJSON            = Trait{"0.12", "1.6"}   // show -json; also HCL 2
 	chdirFlag           = Trait{"0.14", "1.6"}   // -chdir

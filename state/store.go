@@ -18,7 +18,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// formatVersion is that of every file in this package. See docs/formats.md.
+// formatVersion is that of every file in this package. See docs/json.md.
 const formatVersion = 1
 
 // Store is the records of one folder and workspace.

@@ -8,7 +8,7 @@ import (
 	"tfstage/internal/model/bug"
 )
 
-// Past one of these limits a question is left unanswered. docs/safety.md lists them.
+// Past one of these limits a question is left unanswered. docs/how-it-works.md lists them.
 const (
 	maxSteps     = 20_000_000 // expressions evaluated for one question
 	maxDepth     = 10_000     // expressions and references inside one another
