@@ -62,6 +62,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	if p.Remote && !p.HasChanges {
 		return newApplied(), nil // the service has finished that run, and would refuse
 	}
+	// Ids and provisioners write into the text, so only events tell reliably what was applied.
 	hasEvents := version.Has(applyEvents) && !p.Remote
 	if err := e.scratch.Probe(); err != nil {
 		return nil, err
@@ -132,7 +133,8 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	return a, err
 }
 
-// inform gives a narrator the plan's JSON. That is slow, so it is asked for only if the rendering shows a need.
+// inform gives a narrator the plan's JSON, for what no event tells, such as an import.
+// That is slow, so it is asked for only if the rendering shows a need.
 func (e *Engine) inform(ctx context.Context, words *output.Narrator, p *Plan) error {
 	if p.shown == nil && p.Counts.Import == 0 && !strings.Contains(p.Rendering, "(deposed object ") {
 		return nil

@@ -96,6 +96,7 @@ func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.O
 	text := func() *output.Human {
 		return &output.Human{Emit: emit, Quiet: c.user.Flags.Bool("concise", false), Private: c.scratch.Name()}
 	}
+	// Text gives the engine's own rendering without a show, which takes seconds with a large provider.
 	var local output.Reader = text()
 	events := c.user.Flags.Bool("json", false)
 	if events {

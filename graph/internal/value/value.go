@@ -4,6 +4,8 @@
 // value's outermost level, and what can be told of the value after that. The
 // second is what cty's unknowns lose. It separates "the keys wait for X" from
 // "only an element waits for X", and it lets a trace see past the first blocker.
+// Marks on cty values would not do, since they spread too widely. cty still
+// computes everything that is known.
 package value
 
 import (

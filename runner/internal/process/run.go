@@ -1,4 +1,7 @@
 // Package process starts, signals and waits for the engine and the user's commands, and keeps their private folder.
+//
+// It uses os/exec because terraform-exec drops TF_WORKSPACE and the log variables,
+// reorders variable flags, and kills the engine when its parent dies.
 package process
 
 import (

@@ -12,8 +12,10 @@ import (
 )
 
 // start starts the engine in a session of its own. A signal to tfstage's process
-// group then reaches it only through tfstage, and so exactly once. stdout and
-// stderr are tfstage's ends of its pipes. release is called once it has ended.
+// group then reaches it only through tfstage, and so exactly once. The price is
+// that it has no terminal: only the foreground group can read one, and there every
+// Ctrl-C and hang-up would reach the engine directly. stdout and stderr
+// are tfstage's ends of its pipes. release is called once it has ended.
 func start(cmd *exec.Cmd, stdout, stderr *os.File) (release func(), err error) {
 	keeper := exec.Command("/bin/sh", "-c", keeperScript)
 	keeper.ExtraFiles = []*os.File{stdout, stderr}
