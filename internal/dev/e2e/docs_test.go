@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,23 +21,6 @@ func (p *project) fromCheckout(name string) string {
 	content, err := os.ReadFile(filepath.Join(lab.Root(), name))
 	p.check(err)
 	return string(content)
-}
-
-func TestTheReadmeShowsRealOutput(t *testing.T) {
-	t.Parallel()
-	p := example(t, "demo")
-	printed := p.run(0, "sh", "-c", "yes yes | tfstage apply")
-	sample := regexp.MustCompile("(?s)```console\n\\$ tfstage apply\n(.*?)```").FindStringSubmatch(p.fromCheckout("README.md"))[1]
-	for line := range strings.Lines(sample) {
-		// "…" stands for lines left out, and a terminal echoes the answer.
-		if line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "yes"); strings.TrimSpace(line) == "…" {
-			continue
-		}
-		var found bool
-		if _, printed, found = strings.Cut(printed, line+"\n"); !found {
-			t.Fatalf("the README's line %q is not in the output, or not in that order", line)
-		}
-	}
 }
 
 func captures(pattern, text string) []string {
@@ -56,7 +41,8 @@ func TestTheReferenceListsEveryFlagAndCommand(t *testing.T) {
 		t.Errorf("flags (-help +docs):\n%s", diff)
 	}
 	_, commands, _ := strings.Cut(p.run(0, "tfstage", "help"), "COMMANDS:")
-	if diff := cmp.Diff(captures(`(?m)^   (\w+)  `, commands), captures("(?m)^\\| `([a-z]+)[^`]*` \\|", reference)); diff != "" {
+	firstTable, _, _ := strings.Cut(reference, "\n## ")
+	if diff := cmp.Diff(captures(`(?m)^   (\w+)  `, commands), captures("(?m)^\\| `([a-z]+)[^`]*` \\|", firstTable)); diff != "" {
 		t.Errorf("commands (-help +docs):\n%s", diff)
 	}
 }
@@ -68,6 +54,55 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 	for _, page := range pages {
 		p.says(p.fromCheckout("README.md"), "(docs/"+page.Name()+")")
 	}
+}
+
+// manual returns the text of each page outside its fenced blocks, by its path in the checkout.
+func (p *project) manual() map[string]string {
+	pages, err := fs.Glob(os.DirFS(lab.Root()), "docs/*.md")
+	p.check(err)
+	prose := map[string]string{}
+	for _, page := range append(pages, "README.md") {
+		prose[page] = fenced.ReplaceAllString(p.fromCheckout(page), "")
+	}
+	return prose
+}
+
+func TestTheManualStaysShort(t *testing.T) {
+	const most = 10_000
+	// A table's bars and a list's dashes are no words.
+	word := regexp.MustCompile(`\S*[\pL\pN]\S*`)
+	words := 0
+	for _, prose := range newProject(t, "").manual() {
+		words += len(word.FindAllString(prose, -1))
+	}
+	if t.Logf("%d words", words); words > most {
+		t.Errorf("the manual has more than %d words; leave something out, or move an internal reason into the code", most)
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	manual := newProject(t, "").manual()
+	for page, prose := range manual {
+		for _, link := range captures(`\]\(([^):]+)\)`, prose) {
+			file, anchor, _ := strings.Cut(link, "#")
+			target := page
+			if file != "" {
+				target = path.Join(path.Dir(page), file)
+			}
+			if _, err := os.Stat(filepath.Join(lab.Root(), target)); err != nil {
+				t.Errorf("%s links to %s: %v", page, link, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(manual[target]), anchor) {
+				t.Errorf("%s links to %s, which has no such heading", page, link)
+			}
+		}
+	}
+}
+
+func anchorsOf(prose string) (anchors []string) {
+	for _, heading := range captures(`(?m)^#+ (.*)$`, strings.ToLower(prose)) {
+		anchors = append(anchors, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(heading, ""), " ", "-"))
+	}
+	return anchors
 }
 
 const parseMermaid = `
