@@ -72,7 +72,7 @@ const (
 func flagsOf(s *Settings) []flag {
 	return []flag{
 		{name: "strategy", field: oneOf(&s.Strategy, minimal, eager, fastest), keep: ifSet, heading: choosing,
-			usage: "apply as little as possible early, create whatever can be planned, or create what shortens the run: `minimal|eager|fastest`"},
+			usage: "what else an early stage creates, by `NAME`: minimal adds nothing, eager all that can be planned, fastest what shortens the run"},
 		{name: "max-stages", field: positive(&s.MaxStages, 25), keep: ifSet, heading: choosing,
 			usage: "stop after `N` stages"},
 		{name: "allow-early-destroy", field: toggle(&s.AllowEarlyDestroy), keep: ifSet, heading: approval,
@@ -86,7 +86,7 @@ func flagsOf(s *Settings) []flag {
 		{name: "between", field: shellCommands(&s.Between), keep: ifTyped, heading: choosing,
 			usage: "run `COMMAND` after each early stage; a non-zero exit stops the run"},
 		{name: "first", field: addresses(&s.First), merge: layers.everyFlag, keep: ifSet, heading: choosing,
-			usage: "apply the pending changes of `ADDR` in the first stage, though no reference shows that they have to be; repeatable"},
+			usage: "apply `ADDR` before the rest, where no reference shows that order; repeatable"},
 		{name: "continue", field: toggle(&s.Continue), heading: approval,
 			usage: "let one approval, or a saved plan, stand for every stage that stays inside the preview"},
 		{name: "trial-plan", field: optionalToggle(&s.TrialPlan), keep: ifSet, heading: approval,

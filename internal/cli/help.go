@@ -3,14 +3,15 @@ package cli
 import (
 	"strings"
 
+	"github.com/mitchellh/go-wordwrap"
 	urfave "github.com/urfave/cli/v2"
 
 	"tfstage/internal/cli/ui"
 	"tfstage/runner"
 )
 
-const exitCodes = `Exit codes: 0 converged; 1 failed, refused, declined or interrupted; 2 only for
-plan -detailed-exitcode; 3 more stages remain.`
+const exitCodes = "Exit codes: 0 converged; 1 failed, refused, declined or interrupted; " +
+	"2 only for plan -detailed-exitcode; 3 more stages remain."
 
 // manual describes the commands and flags, for help and completion. It parses nothing.
 func manual() *urfave.App {
@@ -18,33 +19,29 @@ func manual() *urfave.App {
 		return &urfave.Command{
 			Name: name, Usage: usage, Flags: manualFlags(name), HideHelp: true,
 			UsageText:   strings.TrimSpace("tfstage [-chdir=DIR] " + name + " [flags] " + arguments),
-			Description: description + "\n\nEvery other flag goes to terraform or tofu: -var, -var-file, -target, -replace and so on.",
+			Description: wordwrap.WrapString(description+"\n\nEvery other flag goes to terraform or tofu: -var, -var-file, -target, -replace and so on.", helpWidth),
 		}
 	}
 	return &urfave.App{
 		Name:      "tfstage",
 		Usage:     "terraform apply, in as many stages as it takes",
 		UsageText: "tfstage [-chdir=DIR] [-engine=NAME|PATH] COMMAND [flags]",
-		Description: `When a count or for_each depends on something that does not exist yet, tfstage
-finds the few resources that have to come first, shows them, asks, applies them,
-and plans again until the whole configuration is applied.
-
-Any command not listed below, such as init or output, goes to terraform or tofu untouched.
-"tfstage COMMAND -help" shows a command's flags.
-
-` + exitCodes,
+		Description: wordwrap.WrapString("When a count or for_each depends on something that does not exist yet, tfstage finds the few resources "+
+			"that have to come first, shows them, asks, applies them, and plans again until the whole configuration is applied.\n\n"+
+			"Any command not listed below, such as init or output, goes to terraform or tofu. \"tfstage COMMAND -help\" shows a command's flags.\n\n"+
+			exitCodes, helpWidth),
 		HideVersion: true, HideHelp: true,
 		Commands: []*urfave.Command{
 			command("apply", "[SAVED-PLAN]", "apply the configuration, in stages if it is blocked",
 				"Each stage is a saved plan that is shown, and applied after \"yes\" or with -auto-approve.\n"+
-					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage;\nwith -continue too, it goes on inside the preview.\n\n"+exitCodes),
-			command("destroy", "", "destroy everything, also from a half-built or half-destroyed state",
+					"With SAVED-PLAN, from \"tfstage plan -out\", it applies exactly that one stage; with -continue too, it goes on inside the preview.\n\n"+exitCodes),
+			command("destroy", "", "destroy everything, even a half-built stack",
 				"A blocked destroy is planned without refresh. Nothing is ever created in order to destroy."),
 			command("plan", "", "show the plan; when blocked, a preview of all stages",
 				"When blocked it exits 3, or 0 with -out, or 2 with -detailed-exitcode.\n"+
 					"For an early stage, -out=FILE also writes FILE.tfstage; keep the two together."),
 			command("explain", "", "say why the plan is blocked, and how to stop needing stages",
-				"Plans once and applies nothing. For each blocker it gives the path back to the\nresource that it waits for, and the lasting fix."),
+				"Plans once and applies nothing. For each blocker it gives the path back to the resource that it waits for, and the lasting fix."),
 			{
 				Name: "history", Usage: "list earlier runs in this folder and workspace", UsageText: "tfstage [-chdir=DIR] history [-json]",
 				Description: "With -json it prints the journal as it is stored.", HideHelp: true,
@@ -77,7 +74,20 @@ func manualFlags(command string) (flags []urfave.Flag) {
 	return flags
 }
 
+// helpWidth leaves room for urfave's indent on a terminal of 80 columns.
+const helpWidth = 72
+
+// flagHelp puts what a flag does under its name, since urfave's two columns do not fit a terminal.
+func flagHelp(f urfave.Flag) string {
+	name, usage, _ := strings.Cut(inColumns(f), "\t")
+	usage, variable, _ := strings.Cut(usage, " [$")
+	return name + " [$" + variable + strings.ReplaceAll("\n"+wordwrap.WrapString(usage, helpWidth), "\n", "\n       ")
+}
+
+var inColumns = urfave.FlagStringer
+
 func runHelp(inv Invocation, streams ui.Streams) error {
+	urfave.FlagStringer = flagHelp
 	app := manual()
 	app.Writer, app.ErrWriter = streams.Out, streams.Err
 	app.Setup()
