@@ -59,6 +59,7 @@ func run(b *bench, only *regexp.Regexp) (err error) {
 		{"unblocked", b.unblocked}, {"ecs", b.ecs}, {"eager", b.eager}, {"explain", b.explain}, {"growth", b.growth},
 		{"fastest", b.fastest}, {"simulated", b.simulated}, {"packing", b.packing},
 		{"trial", b.trial}, {"trial-ecs", b.trialOfECS}, {"trial-growth", b.trialGrowth},
+		{"levels", b.levels}, {"blockers", b.blockers}, {"rendering", b.rendering},
 	} {
 		if !only.MatchString(row.name) {
 			continue
