@@ -11,7 +11,7 @@ import (
 	"tfstage/runner"
 )
 
-// oracle judges what reaches a scripted engine by docs/ci.md. It shares no code with what it judges.
+// oracle judges what reaches a scripted engine by the promises in docs/how-it-works.md. It shares no code with what it judges.
 // It collects its faults, since a run would recover from a test's panic.
 type oracle struct {
 	story, faults []string

@@ -12,7 +12,7 @@ import (
 	"tfstage/state"
 )
 
-// formatVersion is that of the report and of explain's JSON. See docs/formats.md.
+// formatVersion is that of the report and of explain's JSON. See docs/json.md.
 const formatVersion = 1
 
 type report struct {

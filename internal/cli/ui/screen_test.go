@@ -1,0 +1,106 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
+	"tfstage/stage"
+)
+
+func diffOf(name, action string, lines ...string) string {
+	kind, label, _ := strings.Cut(name, ".")
+	return fmt.Sprintf("  # %s will be %s\n  + resource %q %q {\n      %s\n    }\n\n", name, action, kind, withoutKeys(label), strings.Join(lines, "\n      "))
+}
+
+const legend = "Terraform used the selected providers.\n\nTerraform will perform the following actions:\n\n"
+
+func TestDiffsComeInStageOrderAndOnce(t *testing.T) {
+	early, late := diffOf("aws_lb.main", "replaced", `~ name = "a" -> "b"`), diffOf("aws_s3_bucket.logs", "updated", `~ acl = "c" -> "d"`)
+	var s shown
+	first := s.allStages(stageView{Stage: firstStage, rendering: legend + early}, &stage.Outlook{Preview: preview, Rendering: legend + late + early}).String()
+	inOrder(t, first, "used the selected providers", "Stage 1 of 2", "# aws_lb.main will", "Stage 2 of 2 (expected)", "# aws_s3_bucket.logs will", "+ aws_route53_record.app[*]")
+
+	last, repeats := s.nextStage(stageView{Stage: record.Stage{Number: 2}, rendering: legend + late + diffOf(`aws_route53_record.app["x"]`, "created", "+ ttl = 60")}, false)
+	all := first + last.String()
+	for _, once := range []string{"used the selected providers", `"a" -> "b"`, `"c" -> "d"`, "ttl = 60"} {
+		if strings.Count(all, once) != 1 || repeats != 1 {
+			t.Errorf("want %q once and 1 repeat, got %d repeats in:\n%s", once, repeats, all)
+		}
+	}
+}
+
+func TestAnAbridgedDiffHidesOnlyWhatWasShown(t *testing.T) {
+	body := func(lines ...string) string {
+		return "  + resource {\n      " + strings.Join(lines, "\n      ") + "\n    }\n"
+	}
+	earlier := body("+ id   = (known after apply)", `+ name = "a"`, `+ zone = "b"`)
+	for name, tc := range map[string]struct{ now, want string }{
+		"the same":      {now: earlier},
+		"other padding": {now: body("+ id = (known after apply)", `+ name = "a"`, `+ zone = "b"`)},
+		"now known":     {now: body(`+ id   = "7"`, `+ name = "a"`, `+ zone = "b"`), want: body(`+ id   = "7"`) + reset + "    # (2 more lines as shown above)\n"},
+		"another value": {now: body(`+ name = "c"`, `+ zone = "b"`), want: body(`+ name = "c"`, `+ zone = "b"`)},
+		"a line gone":   {now: body(`+ name = "a"`), want: body(`+ name = "a"`)},
+		"another order": {now: body(`+ zone = "b"`, `+ name = "a"`), want: body(`+ zone = "b"`, `+ name = "a"`)},
+	} {
+		if diff := cmp.Diff(tc.want, abridged(earlier, tc.now)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+// crowded returns a first stage of many creations and one replacement, which many resources use.
+func crowded() closing {
+	s := firstStage
+	s.Changes, s.Cautions = nil, []record.Caution{{Kind: record.EarlyDestroy, Addr: balancer, Action: "replace"}}
+	for i := range 60 {
+		s.Changes = append(s.Changes, record.Change{Addr: addr.Addr{Name: fmt.Sprint("aws_subnet.n", i)}, Action: "create"})
+		s.Cautions[0].Dependents = append(s.Cautions[0].Dependents, addr.Addr{Name: "aws_lb_listener.all", Key: addr.Index(i)})
+	}
+	s.Changes = append(s.Changes, record.Change{Addr: balancer, Action: "replace"})
+	p := preview
+	p.Stages, p.Needs.MaxStages = []record.Stage{s}, 2
+	return closing{stageView: stageView{Stage: s}, preview: &p, withPreview: true}
+}
+
+func TestTheLastScreenHoldsWhatIsApproved(t *testing.T) {
+	c := crowded()
+	for _, width := range []int{0, 80, 120} {
+		screen := fitted(c.blocks(aQuestion, previewWarnings(c.Stage, *c.preview), width), screenRows, width)
+		if rows := screen.rows(width); rows > screenRows {
+			t.Errorf("at %d columns the screen has %d rows:\n%s", width, rows, screen)
+		}
+		inOrder(t, screen.String(), "Why it is separate", "dns.tf:4", "Plan: 2 to add", "may grow", "Warning: stage 1 deletes", "aws_lb_listener.all[*] (60 instances)",
+			"Stage 1 of 2 expected: 61 to add", "  replace aws_lb.main\n  create aws_subnet.n0", "more changes, among the diffs above")
+	}
+}
+
+func TestAPlanEndsWithWhatItsApplyNeeds(t *testing.T) {
+	inOrder(t, fitted(crowded().blocks(theEnd, nil, 0), screenRows, 0).String(), "needs -allow-early-destroy", "needs -max-stages=2")
+}
+
+func TestWhatIsCutAndStandsNowhereElseIsPrintedAbove(t *testing.T) {
+	c := crowded()
+	c.repeats = 1
+	inOrder(t, fitted(c.blocks(aQuestion, nil, 0), screenRows, 0).String(), "In full:", "aws_subnet.n59", "Why it is separate", `under "In full" above`)
+}
+
+func TestADeposedObjectLeftForLaterIsNamed(t *testing.T) {
+	s := record.Stage{Number: 1, Early: true, Status: record.Applied, Changes: []record.Change{{Addr: balancer, Action: "replace"}, {Addr: balancer, Action: "create", Applied: true}}}
+	inOrder(t, appliedPage(s, countsOf(s.Changes)).String(), "are deposed, and a later stage deletes them", "aws_lb.main")
+	inOrder(t, warningText(record.Caution{Kind: record.LaterDestroy, Addr: balancer, Deposed: "1a2b", Action: "delete"}), "delete aws_lb.main (deposed object)")
+}
+
+func TestShowSaysWhatFollowsASavedStage(t *testing.T) {
+	var text strings.Builder
+	for _, p := range []*record.Preview{&preview, nil} {
+		if err := WriteWhatFollows(&text, firstStage, p); err != nil {
+			t.Fatal(err)
+		}
+	}
+	inOrder(t, text.String(), "only stage 1 of 2", "1 to add, 1 to change", "create aws_route53_record.app[*]", "-allow-early-destroy", "More stages follow, for:", "dns.tf:4")
+}
