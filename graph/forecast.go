@@ -6,6 +6,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Forecast adds to the reported blockers those that the engine could not reach,
@@ -18,6 +19,9 @@ func (v *View) Forecast(reported []Blocker) []Blocker {
 	v.schedule(all)
 	cleared := map[addr.Addr]bool{}
 	for _, b := range reported {
+		if b.Kind == record.RestOfRun && b.Place != (Place{}) {
+			continue // a declared stage comes after the blockers inside it
+		}
 		for _, source := range b.Sources {
 			cleared[source.Addr] = cleared[source.Addr] || source.Doubt < Possible
 		}

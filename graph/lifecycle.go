@@ -83,6 +83,40 @@ func (g *Graph) Above(targets []addr.Addr) map[Node]bool {
 	return above
 }
 
+// Brought is Above, less what a target that is one instance of a module has only in that instance.
+func (g *Graph) Brought(targets []addr.Addr) map[Node]bool {
+	brought := g.Above(slices.DeleteFunc(slices.Clone(targets), addr.Addr.IsModuleInstance))
+	for _, target := range targets {
+		if !target.IsModuleInstance() {
+			continue
+		}
+		for n := range g.Above([]addr.Addr{target}) {
+			if !target.Unkeyed().Contains(unkeyed(n)) {
+				brought[n] = true
+			}
+		}
+	}
+	return brought
+}
+
+// Removes reports whether a removed block is about an address.
+func (g *Graph) Removes(a addr.Addr) bool {
+	for steps := a.Unkeyed().Module.Steps(); ; steps = steps[:len(steps)-1] {
+		module := addr.ModuleOf(steps)
+		for _, b := range g.deps.Module(module.Path()).Blocks {
+			if b.Kind != config.Removed || b.Meta["from"] == nil {
+				continue
+			}
+			if from, err := addr.Parse(addr.Join(module.String(), config.Dotted(b.Meta["from"].Syntax))); err == nil && from.Contains(a.Unkeyed()) {
+				return true
+			}
+		}
+		if len(steps) == 0 {
+			return false
+		}
+	}
+}
+
 // Implied returns the instances that applying n is sure to apply too, as blocks
 // with a key where only one instance is referred to. An apply follows
 // references only through resources that change, so this does the same.

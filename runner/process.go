@@ -18,6 +18,7 @@ func (Interrupted) Error() string { return "interrupted by a signal" }
 // Shell is a command line of the user's own. A plan reaches it only as Input, so no shell sees configuration text.
 type Shell struct {
 	Command string
+	Dir     string   // where it starts; if empty, in tfstage's own folder
 	Env     []string // added to tfstage's own
 	Input   []byte
 	Output  io.Writer
@@ -33,7 +34,7 @@ func (s Shell) Run(ctx context.Context) error {
 		return cause.Signal
 	}
 	to := process.Streams{Stdin: bytes.NewReader(s.Input), Stdout: s.Output, Stderr: s.Output}
-	return process.RunShell(ctx, s.Command, s.Env, to, received, s.Force)
+	return process.RunShell(ctx, s.Command, s.Dir, s.Env, to, received, s.Force)
 }
 
 // HandOver runs the engine in tfstage's place. It returns an exit code only on Windows, which cannot replace a process.

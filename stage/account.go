@@ -137,7 +137,7 @@ func (a account) finish(ctx context.Context, end progress.Progress, waitingRuns 
 		r.Outcome = r.Stop.Outcome
 	}
 	r.Replace, r.Owed, r.WaitingRuns, r.Duration = end.Replacements().Asked(), end.Replacements().Triggered(), waitingRuns, time.Since(r.Started)
-	if due := end.Command(); due != nil {
+	for _, due := range end.Commands() {
 		r.CommandDue = due.Stage
 	}
 	return r

@@ -3,7 +3,6 @@ package stage
 import (
 	"context"
 
-	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/policy"
@@ -14,7 +13,8 @@ import (
 
 // This file is the loop. The planner says what the next stage is, the approval whether it may be applied,
 // the checks whether policy allows it, and the progress what is left to do. The applier says whether a failed
-// apply is worth another plan. The loop itself only counts the stages. A saved stage enters it from saved.go.
+// apply is worth another plan. The loop itself only counts the stages. A saved stage enters it from saved.go,
+// and commands.go runs what is due between two stages.
 
 // standing is where a run stands between two stages. Each part is a value that only its own package can change.
 type standing struct {
@@ -26,10 +26,8 @@ type standing struct {
 // converge plans and applies stages until the progress says that none is left.
 func (l loop) converge(ctx context.Context, at standing) (_ standing, err error) {
 	for !at.progress.Finished() {
-		if at.progress.CommandComesNext() {
-			if at, err = l.runCommand(ctx, at); err != nil {
-				return at, err
-			}
+		if at, err = l.runReadyCommands(ctx, at); err != nil {
+			return at, err
 		}
 		// A follow-up plan is no stage until it finds something.
 		atLimit := len(at.progress.Steps()) >= l.options.MaxStages
@@ -38,9 +36,9 @@ func (l loop) converge(ctx context.Context, at standing) (_ standing, err error)
 		}
 		next, err := l.planner.Next(ctx, at.progress)
 		at.progress = next.Progress
-		switch {
-		case at.progress.CommandComesBefore(next.Step) && (err == nil || stop.Is(err, stop.PlanFailed)):
-			at, err = l.runCommand(ctx, at)
+		switch due := at.progress.CommandBefore(next.Step); {
+		case due != nil && (err == nil || stop.Is(err, stop.PlanFailed)):
+			at, err = l.runCommand(ctx, at, *due)
 		case err != nil || next.Done:
 			return at, err
 		case atLimit:
@@ -89,24 +87,4 @@ func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing,
 		return after, err
 	}
 	return after, l.applier.mayGoOn(ctx, s, at.progress.Steps())
-}
-
-// runCommand runs the user's command that is due. It stays due until it succeeds.
-func (l loop) runCommand(ctx context.Context, at standing) (standing, error) {
-	if err := context.Cause(ctx); err != nil {
-		return at, err
-	}
-	due := at.progress.Command()
-	if l.options.Between == nil {
-		return at, wording.CommandDue(due.Stage)
-	}
-	if !due.Applied || len(at.progress.Steps()) == 0 {
-		l.tell.Note(wording.StillDue(due.Stage))
-	}
-	if err := l.options.Between(record.WithStage(ctx, record.Stage{Number: due.Stage, Early: true})); err != nil {
-		return at, wording.CommandFailed(due.Stage, err)
-	}
-	at.progress = at.progress.AfterCommand()
-	l.records.keep(at.progress)
-	return at, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/pending"
@@ -46,21 +47,21 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 }
 
 // pending returns what earlier runs left undone, with what the note of a saved stage passes on. note may be nil.
-func (r records) pending(ctx context.Context, note *state.SavedStage) (pending.Replacements, *state.DueCommand, error) {
+func (r records) pending(ctx context.Context, note *state.SavedStage) (pending.Replacements, []state.DueCommand, error) {
 	kept, err := r.options.Store.Ledger()
 	replacements := pending.New(kept, r.mode.Replace)
 	passesOn := note != nil && (!note.Empty() || !note.Before.Empty())
 	if err != nil || len(kept.Owed) == 0 && !passesOn {
-		return replacements, kept.Command, err
+		return replacements, progress.CommandsIn(kept), err
 	}
 	current, err := r.engine.State(ctx)
 	if err != nil {
-		return replacements, kept.Command, err
+		return replacements, progress.CommandsIn(kept), err
 	}
 	if passesOn {
 		replacements = replacements.Following(note, current)
 	}
-	return replacements.StillDueIn(current), kept.Command, nil
+	return replacements.StillDueIn(current), progress.CommandsIn(kept), nil
 }
 
 // predecessor returns the note of the stage that was last saved as out, unless a run has converged since.
@@ -141,7 +142,10 @@ func journalled(s record.Stage) state.Stage {
 
 func journalDurations(store *state.Store) durations.Table {
 	journal, _ := store.History() // a damaged one has no durations, and is reported when it is written
-	var entries []durations.Entry
+	return durations.New(journalledChanges(journal))
+}
+
+func journalledChanges(journal state.Journal) (entries []durations.Entry) {
 	for _, run := range journal.Runs {
 		for _, s := range run.Stages {
 			for _, c := range s.Applied {
@@ -151,5 +155,15 @@ func journalDurations(store *state.Store) durations.Table {
 			}
 		}
 	}
-	return durations.New(entries)
+	return entries
+}
+
+// journalDeletions returns a test for whether an earlier run has deleted something that an address selects.
+func journalDeletions(store *state.Store) func(addr.Addr) bool {
+	return func(target addr.Addr) bool {
+		journal, _ := store.History() // a damaged one vouches for nothing, and is reported when it is written
+		return slices.ContainsFunc(journalledChanges(journal), func(c durations.Entry) bool {
+			return target.Contains(c.Addr) && (plan.Action(c.Action) == plan.Delete || plan.Action(c.Action) == plan.Forget)
+		})
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/runner"
 	"tfstage/stage/internal/approval"
+	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/planner"
 	"tfstage/stage/internal/policy"
@@ -87,10 +88,11 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 	limits := route.Limits{UserTargets: s.mode.Targeted(), NoEarlyDestroy: !o.Attended && !o.AllowEarlyDestroy && why != saving}
 	return planner.Settings{
 		Settings: preview.Settings{Mode: s.mode, Limits: limits, Strategy: strategy, Clock: clock},
-		First:    o.First, Interactive: o.Attended, OnlyLooks: why == looking,
+		Order:    declared.Order{First: o.First, Stages: o.Stages}, Deleted: journalDeletions(o.Store),
+		Interactive: o.Attended, OnlyLooks: why == looking,
 		Trial: planner.TrialSettings{Asked: o.TrialPlan, PreviewIsRead: why != applying || o.Attended || o.Continue || o.CheckPreview != nil, HasCommand: o.Between != nil},
 		NeedsValues: func(next step.Step, soFar progress.Progress) bool {
-			if why == applying && soFar.Command() != nil && !next.Saved {
+			if why == applying && len(soFar.Commands()) > 0 && !next.Saved {
 				return false // the command runs first, and the stage is planned again
 			}
 			compared := o.CheckPreview != nil || o.Continue && (next.Saved || len(soFar.Steps()) > 0)
@@ -100,10 +102,10 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 }
 
 // start returns where a run stands with what earlier ones have left.
-func (s setup) start(replacements pending.Replacements, command *state.DueCommand) standing {
+func (s setup) start(replacements pending.Replacements, commands []state.DueCommand) standing {
 	o := s.options
 	return standing{
-		progress: progress.New(progress.Rules{Mode: s.mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, replacements, command),
+		progress: progress.New(progress.Rules{Mode: s.mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, replacements, commands),
 		approval: approval.New(approval.Rules{
 			Interactive: o.Attended, Continue: o.Continue, UntilEmpty: o.UntilEmpty, AllowEarlyDestroy: o.AllowEarlyDestroy, Replace: s.mode.Replace,
 		}),
@@ -159,11 +161,11 @@ func recovering(l loop, work func(loop) (standing, error)) (at standing, err err
 
 // resumed returns where the run stands at its start. predecessor is the note of the last saved stage, or nil.
 func (l loop) resumed(ctx context.Context, predecessor *state.SavedStage) (standing, error) {
-	replacements, command, err := l.records.pending(ctx, predecessor)
+	replacements, commands, err := l.records.pending(ctx, predecessor)
 	if triggered := replacements.Triggered(); err == nil && len(triggered) > 0 && l.mode.Converges() {
 		l.tell.Note(wording.TakenOver(triggered))
 	}
-	at := l.start(replacements, command)
+	at := l.start(replacements, commands)
 	*l.records.kept = at.progress
 	return at, err
 }
@@ -174,10 +176,7 @@ func Apply(ctx context.Context, options Options) *Result { return applyAll(ctx, 
 func applyAll(ctx context.Context, s setup) *Result {
 	return s.execute(ctx, applying, func(l loop) (standing, error) {
 		at, err := l.resumed(ctx, nil)
-		if due := at.progress.Command(); err == nil && due != nil && s.options.Between == nil {
-			err = wording.CommandDue(due.Stage)
-		}
-		if err != nil {
+		if err = cmp.Or(err, l.hasCommands(at)); err != nil {
 			return at, err
 		}
 		return l.converge(ctx, at)

@@ -11,6 +11,7 @@ import (
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/pending"
+	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
 	"tfstage/state"
@@ -31,9 +32,10 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 		if err != nil {
 			return at, err
 		}
-		at = l.afterSavedStages(at.progress.Replacements(), at.progress.Kept().Command, at.progress.Kept().Stages)
-		if due := at.progress.Command(); due != nil {
-			l.tell.Warning(wording.DueAtApply(due.Stage))
+		at = l.afterSavedStages(at.progress.Replacements(), progress.CommandsIn(at.progress.Kept()), at.progress.Kept().Stages)
+		for _, due := range at.progress.Commands() {
+			_, text := l.options.commandFor(due)
+			l.tell.Warning(wording.DueAtApply(due, text))
 		}
 		next, err := l.planner.Next(ctx, at.progress)
 		if err = cmp.Or(err, at.approval.Comparable(next.Step)); err != nil || next.Done {
@@ -50,12 +52,12 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 }
 
 // afterSavedStages numbers on from so many saved stages, and leaves out the replacements that those have made.
-func (l loop) afterSavedStages(replacements pending.Replacements, command *state.DueCommand, count int) standing {
+func (l loop) afterSavedStages(replacements pending.Replacements, commands []state.DueCommand, count int) standing {
 	replacements, repeats := replacements.WithoutRepeats()
 	for _, a := range repeats {
 		l.tell.Note(wording.AlreadyReplaced(a))
 	}
-	at := l.start(replacements, command)
+	at := l.start(replacements, commands)
 	at.progress = at.progress.AfterSavedStages(count)
 	return at
 }
@@ -105,15 +107,21 @@ func ApplySaved(ctx context.Context, options Options, file string) *Result {
 func applySaved(ctx context.Context, s setup, file string) *Result {
 	return s.execute(ctx, applying, func(l loop) (standing, error) {
 		at, saved, err := l.adopt(ctx, file)
+		if err == nil {
+			err = cmp.Or(l.sameSettings(ctx, saved), l.hasCommands(at))
+		}
 		if err == nil && (s.options.Continue || s.options.UntilEmpty && !saved.Early) {
 			at.approval, err = l.resume(ctx, at, saved)
 		}
 		if err != nil {
 			return at, err
 		}
-		if at.progress.Command() != nil && (at.progress.CommandComesNext() || !saved.Early || s.options.Between == nil) {
+		if due := cmp.Or(at.progress.NextCommand(), at.progress.CommandBefore(saved)); due != nil {
 			// The plan has read whatever the command is about to change.
-			if at, err = l.runCommand(ctx, at); err == nil {
+			if at, err = l.runCommand(ctx, at, *due); err == nil {
+				at, err = l.runReadyCommands(ctx, at)
+			}
+			if err == nil {
 				l.tell.Note(wording.PlannedBeforeCommand(file))
 				l.account.incomplete()
 			}
@@ -135,13 +143,13 @@ func applySaved(ctx context.Context, s setup, file string) *Result {
 // adopt returns the stage that a saved plan is, and where the run stands before it.
 func (l loop) adopt(ctx context.Context, file string) (standing, step.Step, error) {
 	note, unreadable := state.ReadSavedStage(file)
-	replacements, command, err := l.records.pending(ctx, nil)
+	replacements, commands, err := l.records.pending(ctx, nil)
 	earlier := replacements.Kept().Stages
 	// The note of another plan passes nothing on. Adopt refuses it.
 	if note != nil && note.Stage.Early && note.Describes(file) {
 		replacements, earlier = replacements.With(note.Before), note.Stage.Number-1
 	}
-	at := l.afterSavedStages(replacements, command, earlier)
+	at := l.afterSavedStages(replacements, commands, earlier)
 	if err = cmp.Or(unreadable, err); err != nil {
 		return at, step.Step{}, err
 	}
@@ -153,6 +161,18 @@ func (l loop) adopt(ctx context.Context, file string) (standing, step.Step, erro
 		err = approval.NeedsCommand(saved)
 	}
 	return at, saved, cmp.Or(err, context.Cause(ctx))
+}
+
+// sameSettings refuses a saved stage whose settings file is not the reviewed one.
+func (l loop) sameSettings(ctx context.Context, saved step.Step) error {
+	if !approval.BindsSettings(saved, l.options.CommandLine.Settings) {
+		return nil
+	}
+	in, err := l.inputs(ctx, saved)
+	if err != nil {
+		return err
+	}
+	return approval.SameSettings(saved, in)
 }
 
 // resume checks that a saved stage may be gone on from, and returns the approval that its review stands for.
@@ -209,8 +229,5 @@ func (l loop) stopAfterSaved(ctx context.Context, at standing) (standing, error)
 	if !at.progress.Finished() {
 		l.account.incomplete()
 	}
-	if at.progress.CommandComesNext() {
-		return l.runCommand(ctx, at)
-	}
-	return at, nil
+	return l.runReadyCommands(ctx, at)
 }

@@ -46,6 +46,10 @@ type Options struct {
 	CheckPreview func(ctx context.Context, plan []byte) error
 	// First is prerequisites that no reference shows. Their pending changes go in the first stage that can plan them.
 	First []addr.Addr
+	// Stages is applied in order, before the rest, and destroyed in reverse. After runs the command of one,
+	// and is treated like Between.
+	Stages []record.DeclaredStage
+	After  func(ctx context.Context, command string) error
 	// Between, if set, is called after each early stage, and stops the run by returning an error.
 	// It is then still due, and the next run with the same Store starts with it.
 	Between func(ctx context.Context) error
@@ -157,7 +161,7 @@ type Result struct {
 	Owed       []addr.Addr        // replacements that an applied stage triggered and that are still to do
 	Typed      []string           // as in CommandLine, of the command that saved the stage which ApplySaved was given
 	EarlyReads []record.EarlyRead // set by Explain when nothing is blocked
-	CommandDue int                // the stage after which Between has yet to succeed, or 0
+	CommandDue int                // the stage after which Between or After has yet to succeed, or 0
 	// WaitingRuns is the addresses of remote runs that were started, and neither applied nor finished.
 	WaitingRuns []string
 	Started     time.Time

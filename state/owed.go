@@ -26,18 +26,21 @@ type Ledger struct {
 	Stages int `json:"stages_applied,omitempty"`
 	// Command is set while the user's command after an early stage has yet to succeed.
 	Command *DueCommand `json:"command_due,omitempty"`
+	// After is the same for the commands of declared stages.
+	After []DueCommand `json:"after_due,omitempty"`
 }
 
 // DueCommand is the stage that a command is due after. The command itself may hold a secret, and is not kept.
 type DueCommand struct {
-	Stage int `json:"stage"`
+	Name  string `json:"name,omitempty"` // of the declared stage; empty for -between
+	Stage int    `json:"stage"`
 	// Applied is set once all of that stage is.
 	Applied bool `json:"stage_applied"`
 }
 
 // Empty reports whether there is nothing to pass on.
 func (l Ledger) Empty() bool {
-	return len(l.Owed) == 0 && len(l.Replaced) == 0 && l.Stages == 0 && l.Command == nil
+	return len(l.Owed) == 0 && len(l.Replaced) == 0 && l.Stages == 0 && l.Command == nil && len(l.After) == 0
 }
 
 type ledgerFile struct {

@@ -24,8 +24,9 @@ workflows:
             $(printf '%s\n' "$COMMENT_ARGS" | grep -oE '(\\.)+')
             WORDS
             if [ -f "env/$WORKSPACE.tfvars" ]; then set -- "$@" "-var-file=env/$WORKSPACE.tfvars"; fi
+            # A tfstage.hcl in a pull request could run commands too. If you trust those, leave out -settings=none.
             # Policies read SHOWFILE, so they get the whole preview. The apply runs the command too, without PREVIEW.
-            TF_WORKSPACE=$WORKSPACE PREVIEW=$SHOWFILE tfstage plan -input=false -no-color -out=stage.plan -check-preview='cat >"${PREVIEW:-/dev/null}"' "$@"
+            TF_WORKSPACE=$WORKSPACE PREVIEW=$SHOWFILE tfstage plan -settings=none -input=false -no-color -out=stage.plan -check-preview='cat >"${PREVIEW:-/dev/null}"' "$@"
         # Atlantis knows of one file for each plan, so the plan and its note go in there together.
         - run: tar -cf "$PLANFILE" stage.plan* && rm stage.plan*
     policy_check:

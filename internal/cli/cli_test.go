@@ -31,7 +31,7 @@ func TestCommandsRunWithAScriptedEngine(t *testing.T) {
 	}{
 		"help":                     {says: "explain     say why"},
 		"apply -help":              {says: "engine:\n\nUsage: engine apply"},
-		"explain -help":            {says: "stop after N stages (default: 25) [$TFSTAGE_MAX_STAGES]"},
+		"explain -help":            {says: "--max-stages N [$TFSTAGE_MAX_STAGES]\n       stop after N stages (default: 25)"},
 		"completion zsh":           {says: "-between= -check= -check-preview= -continue "},
 		"completion fish":          {says: "allow-early-destroy"},
 		"completion csh":           {code: 1, says: "name a shell"},

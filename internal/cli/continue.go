@@ -12,13 +12,13 @@ import (
 // commandLineRecord returns what a saved stage keeps of the command line, for the stages after it.
 // addressesOf gives the addresses of one of the engine's flags, with those in its files.
 func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Addr) record.CommandLine {
-	kept := inv.Flags.Only("refresh", "minimal-refresh", "state", "parallelism", "lock", "lock-timeout", "policies")
+	kept := inv.Flags.Only("destroy", "refresh", "minimal-refresh", "state", "parallelism", "lock", "lock-timeout", "policies")
 	for _, name := range []string{"target", "exclude", "replace"} {
 		kept = append(kept, cmdline.AddressFlags(name, addressesOf(name))...)
 	}
 	var typed, others []record.Command
 	for _, f := range flagsOf(&inv.Settings) {
-		if f.keep == never || len(inv.layersOf(f).last()) == 0 {
+		if f.keep == never || len(inv.layersOf(f).withoutFile().last()) == 0 {
 			continue
 		}
 		for _, value := range f.field.get() {
@@ -32,7 +32,10 @@ func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Add
 			kept = append(kept, cmdline.NewFlag(f.name, value))
 		}
 	}
-	return record.CommandLine{Typed: cmdline.WithoutValues(inv.typed).Words(), Kept: kept.Words(), Commands: slices.Concat(typed, others), Unkept: others}
+	return record.CommandLine{
+		Typed: cmdline.WithoutValues(inv.typed).Words(), Kept: kept.Words(), Commands: slices.Concat(typed, others), Unkept: others,
+		Settings: inv.file.SettingsFile,
+	}
 }
 
 // withNote returns inv with the flags that it takes over from a saved stage. What is given now wins over them.
@@ -43,7 +46,7 @@ func (inv Invocation) withNote(note *state.SavedStage) Invocation {
 	inv.kept, inv.savedStage = cmdline.Parse(note.Review.Flags, takesValue), note.Stage.Number
 	followsUp := !note.Stage.Early && (inv.Settings.UntilEmpty || inv.kept.Bool("until-empty", false))
 	if !inv.Settings.Continue && !followsUp {
-		inv.kept = inv.kept.Only("between")
+		inv.kept = inv.kept.Only("between", "settings", "destroy")
 	} else {
 		inv.unreviewed = unreviewed(inv.Flags, inv.kept)
 	}
@@ -58,7 +61,7 @@ func has(flags cmdline.Flags, name, value string) bool {
 // unreviewed returns a flag that would make the later stages another run than the reviewed one, or nothing.
 func unreviewed(given, kept cmdline.Flags) string {
 	for _, name := range []string{"destroy", "refresh-only"} {
-		if given.Bool(name, false) {
+		if given.Bool(name, false) && !kept.Bool(name, false) {
 			return name
 		}
 	}

@@ -22,9 +22,11 @@ type field struct {
 type syntax string
 
 const (
-	anyText    syntax = "string"
-	boolSyntax syntax = "bool"
-	intSyntax  syntax = "int"
+	anyText       syntax = "string"
+	pathSyntax    syntax = "path"
+	addressSyntax syntax = "address"
+	boolSyntax    syntax = "bool"
+	intSyntax     syntax = "int"
 )
 
 // check returns why a value is malformed.
@@ -52,6 +54,12 @@ func single[T any](to *T, syntax syntax, initial string, parse func(string) (T, 
 
 func text(to *string) field {
 	return single(to, anyText, "", func(value string) (string, error) { return value, nil })
+}
+
+func filePath(to *string) field {
+	f := text(to)
+	f.syntax = pathSyntax
+	return f
 }
 
 func toggle(to *bool) field { return single(to, boolSyntax, "false", strconv.ParseBool) }
@@ -118,7 +126,8 @@ func shellCommands(to *[]string) field {
 func addresses(to *[]addr.Addr) field {
 	const separators = ", \t\r\n"
 	return field{
-		get: func() []string { return addr.Strings(*to) },
+		syntax: addressSyntax,
+		get:    func() []string { return addr.Strings(*to) },
 		set: func(list string) error {
 			for rest := strings.Trim(list, separators); rest != ""; rest = strings.TrimLeft(rest, separators) {
 				a, after, ok := addr.Cut(rest)

@@ -1,15 +1,16 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"tfstage/internal/cli/ui"
 	"tfstage/internal/model/addr"
 )
 
-// Settings is what tfstage's own flags and their variables come to.
+// Settings is what tfstage's own flags, their variables and the settings file come to.
 type Settings struct {
-	Engine                   string
+	Engine, File             string
 	Strategy                 strategy
 	Format                   ui.Format
 	MaxStages                int
@@ -32,13 +33,14 @@ const (
 
 // flag is one of tfstage's own.
 type flag struct {
-	name    string
-	field   field                 // where its value goes, and its default
-	merge   func(layers) []string // which of its values count; if nil, the last
-	keep    keeping
-	scope   scope
-	heading string
-	usage   string // a word in backquotes names the value
+	name      string
+	field     field                 // where its value goes, and its default
+	merge     func(layers) []string // which of its values count; if nil, the last
+	keep      keeping
+	scope     scope
+	notInFile string // why the settings file may not set it
+	heading   string
+	usage     string // a word in backquotes names the value
 }
 
 // keeping is when a saved plan keeps a flag for the stages after it.
@@ -67,15 +69,15 @@ const (
 	output   = "Output:"
 )
 
-// flagsOf is the table of tfstage's flags, bound to the fields of s. Parsing, variables,
-// help, completion and saved plans all go by it. A saved plan lists them in this order.
+// flagsOf is the table of tfstage's flags, bound to the fields of s. Parsing, variables, the settings
+// file, help, completion and saved plans all go by it. A saved plan lists them in this order.
 func flagsOf(s *Settings) []flag {
 	return []flag{
 		{name: "strategy", field: oneOf(&s.Strategy, minimal, eager, fastest), keep: ifSet, heading: choosing,
 			usage: "what else an early stage creates, by `NAME`: minimal adds nothing, eager all that can be planned, fastest what shortens the run"},
 		{name: "max-stages", field: positive(&s.MaxStages, 25), keep: ifSet, heading: choosing,
 			usage: "stop after `N` stages"},
-		{name: "allow-early-destroy", field: toggle(&s.AllowEarlyDestroy), keep: ifSet, heading: approval,
+		{name: "allow-early-destroy", field: toggle(&s.AllowEarlyDestroy), keep: ifSet, heading: approval, notInFile: "a pull request must not grant it",
 			usage: "let an early stage delete or replace when nobody is at a terminal to approve it"},
 		{name: "until-empty", field: toggle(&s.UntilEmpty), keep: ifSet, heading: choosing,
 			usage: "plan again after the last stage, and go on while the plan holds something new"},
@@ -86,18 +88,20 @@ func flagsOf(s *Settings) []flag {
 		{name: "between", field: shellCommands(&s.Between), keep: ifTyped, heading: choosing,
 			usage: "run `COMMAND` after each early stage; a non-zero exit stops the run"},
 		{name: "first", field: addresses(&s.First), merge: layers.everyFlag, keep: ifSet, heading: choosing,
-			usage: "apply `ADDR` before the rest, where no reference shows that order; repeatable"},
+			usage: "apply or destroy `ADDR` before the rest, where no reference shows that order; repeatable"},
 		{name: "continue", field: toggle(&s.Continue), heading: approval,
 			usage: "let one approval, or a saved plan, stand for every stage that stays inside the preview"},
 		{name: "trial-plan", field: optionalToggle(&s.TrialPlan), keep: ifSet, heading: approval,
 			usage: "plan a copy with the blocked keys filled in, to show the blocked changes; on when the preview is read or an early stage deletes, off with =false"},
-		{name: "timings", field: text(&s.Timings), heading: choosing,
+		{name: "settings", field: text(&s.File), keep: ifSet, heading: choosing, notInFile: "it names this file",
+			usage: "read settings and declared stages from `FILE` in place of the root module's tfstage.hcl, or with none from nowhere"},
+		{name: "timings", field: filePath(&s.Timings), heading: choosing,
 			usage: "take the durations of changes from `FILE`, an earlier -report, and not from the journal"},
-		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, scope: allCommands, heading: running,
+		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, scope: allCommands, heading: running, notInFile: "a pull request must not choose the program",
 			usage: "terraform, tofu or a path to one, as `NAME|PATH`"},
-		{name: "report", field: text(&s.Report), heading: output,
+		{name: "report", field: filePath(&s.Report), heading: output,
 			usage: "write the run to `FILE` as JSON"},
-		{name: "summary", field: text(&s.Summary), heading: output,
+		{name: "summary", field: filePath(&s.Summary), heading: output,
 			usage: "append the run to `FILE` as Markdown"},
 		{name: "verbose", field: toggle(&s.Verbose), heading: output,
 			usage: "show each terraform or tofu command, and the errors that tfstage handles"},
@@ -110,7 +114,15 @@ func flagsOf(s *Settings) []flag {
 
 // variable returns the name of the flag's twin in the environment.
 func (f flag) variable() string {
-	return "TFSTAGE_" + strings.ToUpper(strings.ReplaceAll(f.name, "-", "_"))
+	return "TFSTAGE_" + strings.ToUpper(f.setting())
+}
+
+// setting returns the name of its twin in the settings file.
+func (f flag) setting() string { return strings.ReplaceAll(f.name, "-", "_") }
+
+func flagNamed(name string) flag {
+	flags := flagsOf(new(Settings))
+	return flags[slices.IndexFunc(flags, func(f flag) bool { return f.name == name })]
 }
 
 func (f flag) takenBy(command string) bool {

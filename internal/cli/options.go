@@ -32,13 +32,15 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		Eager:             s.Strategy == eager,
 		Fastest:           s.Strategy == fastest,
 		First:             s.First,
+		Stages:            inv.file.stages,
+		After:             afterHook(shell, inv.file.dir(), engine),
 		MaxStages:         s.MaxStages,
 		TrialPlan:         s.TrialPlan,
 		UntilEmpty:        s.UntilEmpty,
-		Check:             shellHook(shell, s.Checks, nil),
-		CheckPreview:      shellHook(shell, s.PreviewChecks, inv.sawPreview),
+		Check:             shellHook(shell, inv.commandsOf("check", s.Checks), nil),
+		CheckPreview:      shellHook(shell, inv.commandsOf("check-preview", s.PreviewChecks), inv.sawPreview),
 	}
-	if between := shellHook(shell, s.Between, nil); between != nil {
+	if between := shellHook(shell, inv.commandsOf("between", s.Between), nil); between != nil {
 		options.Between = func(ctx context.Context) error { return between(ctx, nil) }
 	}
 	return options
@@ -61,5 +63,7 @@ func (inv Invocation) format() ui.Format {
 	return ui.AsText
 }
 
-// hasCheck reports whether the user wants plans checked, which rules out leaving the run to the engine.
-func (s Settings) hasCheck() bool { return len(s.Checks)+len(s.PreviewChecks) > 0 }
+// needsStages reports whether the command cannot be left to the engine, since that would skip something that was asked for.
+func (inv Invocation) needsStages() bool {
+	return len(inv.Settings.Checks)+len(inv.Settings.PreviewChecks)+len(inv.file.stages) > 0 || inv.Command == "explain" || inv.unreadable != nil
+}

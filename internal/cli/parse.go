@@ -28,6 +28,9 @@ type Invocation struct {
 	// invalid is the settings that are well formed but cannot be used. They fail the run, so that -report tells of them.
 	invalid error
 
+	file       settingsFile
+	unreadable error // why that file cannot be used
+
 	kept       cmdline.Flags // from the note of a saved stage
 	savedStage int           // its number
 	unreviewed string        // a flag that does not fit its review

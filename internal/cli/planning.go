@@ -22,13 +22,15 @@ type ending struct {
 
 // runPlanning is apply, destroy, plan and explain.
 func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
-	if argument := pathOf(inv, ""); argument != "" {
-		note, _ := state.ReadSavedStage(argument) // the apply reads it again, and says what is wrong
-		inv = inv.withNote(note)
-		// Engines before 0.14 take a folder, and later ones say what to do instead.
-		if info, err := os.Stat(argument); err == nil && info.IsDir() && !inv.Settings.hasCheck() && inv.Command != "explain" {
-			return handOver(inv)
-		}
+	argument := pathOf(inv, "")
+	var note *state.SavedStage
+	if argument != "" {
+		note, _ = state.ReadSavedStage(argument) // the apply reads it again, and says what is wrong
+	}
+	inv = inv.withFile(note).withNote(note)
+	// Engines before 0.14 take a folder, and later ones say what to do instead.
+	if info, err := os.Stat(argument); err == nil && info.IsDir() && !inv.needsStages() {
+		return handOver(inv)
 	}
 	// Whatever is selected later, tfstage's records and the user's commands stay with this workspace.
 	if err := os.Setenv("TF_WORKSPACE", runner.Workspace(inv.Chdir)); err != nil {
@@ -46,6 +48,9 @@ func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 
 	started := time.Now()
 	console := &ui.Console{Streams: streams, Colour: !inv.Flags.Bool("no-color", false)}
+	if inv.file.Name != "" && (inv.Settings.Verbose || inv.Command == "explain") {
+		console.Tell("tfstage: using the settings in " + inv.file.Name + "\n")
+	}
 	ctx, force := watchSignals(console)
 	engine, closeEngine, err := startEngine(inv, runner.Config{Interrupt: ctx.Done(), Force: force}, console)
 	display := newDisplay(inv, console, engine)
@@ -94,7 +99,7 @@ func newDisplay(inv Invocation, console *ui.Console, engine *runner.Engine) ui.D
 	if inv.format() == ui.AsJSON && !explains {
 		return &ui.Stream{Console: console, Verbose: s.Verbose}
 	}
-	return &ui.Text{Console: console, Verbose: s.Verbose, Quiet: explains, Between: len(s.Between) > 0, Engine: func() string {
+	return &ui.Text{Console: console, Verbose: s.Verbose, Quiet: explains, Between: len(s.Between) > 0 && !inv.Flags.Bool("destroy", false), Engine: func() string {
 		version, _ := engine.Version() // a run has it by the time it is staged
 		return fmt.Sprintf("%s (%s)", version, engine.Path)
 	}}
@@ -136,7 +141,7 @@ func describe(inv Invocation, result *stage.Result, timings durations.Table) ui.
 	}
 	if result != nil {
 		_, missing := os.Stat(pathOf(inv, "out") + ".tfstage")
-		how.Resume, how.ApplyOut, how.HasNote = inv.resume(result), inv.applyOut(), missing == nil
+		how.Resume, how.ApplyOut, how.ApplyAll, how.HasNote = inv.resume(result), inv.applyOut(), inv.applyAll(result), missing == nil
 		how.Refused = result.Outcome == stage.Refused && !needsEarlyDestroy(result)
 	}
 	return how

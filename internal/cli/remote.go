@@ -16,8 +16,8 @@ import (
 // runRemotely leaves the command to the engine, for a backend that cannot save
 // plans. If that run is blocked, it prints the first stage for the user to run.
 func runRemotely(ctx context.Context, inv Invocation, options stage.Options, console *ui.Console, started time.Time) (ending, error) {
-	if inv.Settings.hasCheck() || inv.Command == "explain" {
-		return ending{}, errors.New("this backend runs plans remotely and cannot save them, which -check and explain need; nothing was changed. " +
+	if inv.needsStages() {
+		return ending{}, errors.New("this backend runs plans remotely and cannot save them, which -check, declared stages and explain need; nothing was changed. " +
 			"Use the service's own policy checks, or switch the workspace to local execution")
 	}
 	console.Tell(fmt.Sprintf("tfstage: this backend runs plans remotely, so a plain %s takes over.\n", inv.Command))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 
 	"tfstage/internal/model/addr"
@@ -47,9 +48,24 @@ func nextPlanFlags(planned, applied cmdline.Flags, out string) cmdline.Flags {
 }
 
 // applyOut returns the command that applies the file of -out.
-func (inv Invocation) applyOut() string {
+func (inv Invocation) applyOut(more ...string) string {
 	kept := inv.typed.Only("engine", "state", "lock", "lock-timeout", "parallelism", "check", "between", "timings")
-	return inv.commandLine("apply", slices.Concat(kept, cmdline.Positional(inv.Flags.Value("out"))))
+	return inv.commandLine("apply", slices.Concat(kept, cmdline.Parse(more, takesValue), cmdline.Positional(inv.Flags.Value("out"))))
+}
+
+// applyAll returns the command that applies all the stages of a plan's preview.
+func (inv Invocation) applyAll(r *stage.Result) string {
+	flags := []string{"-continue"}
+	if r.Outlook == nil {
+		return inv.applyOut(flags...)
+	}
+	if r.Outlook.Preview.Needs.AllowEarlyDestroy {
+		flags = append(flags, "-allow-early-destroy")
+	}
+	if stages := r.Outlook.Preview.Needs.MaxStages; stages > 0 {
+		flags = append(flags, fmt.Sprint("-max-stages=", stages))
+	}
+	return inv.applyOut(flags...)
 }
 
 func (inv Invocation) commandLine(command string, flags cmdline.Flags) string {

@@ -6,13 +6,27 @@ import (
 	"slices"
 
 	"tfstage/internal/model/cmdline"
+	"tfstage/state"
 )
 
 // layers is the values of one flag by where they come from, weakest first.
-type layers struct{ variable, kept, given []string }
+type layers struct{ file, variable, kept, given []string }
+
+func (l layers) withoutFile() layers {
+	l.file = nil
+	return l
+}
+
+// merged returns the values that count.
+func (f flag) merged(l layers) []string {
+	if f.merge == nil {
+		return l.last()
+	}
+	return f.merge(l)
+}
 
 func (l layers) last() []string {
-	all := slices.Concat(l.variable, l.kept, l.given)
+	all := slices.Concat(l.file, l.variable, l.kept, l.given)
 	return all[max(len(all)-1, 0):]
 }
 
@@ -24,15 +38,18 @@ func (l layers) lastUnlessEmpty() []string {
 	return l.last()
 }
 
-// everyFlag is for a flag that can be repeated. The variable counts only without one.
+// everyFlag is for a flag that can be repeated. The variable counts only without one, and the file only without either.
 func (l layers) everyFlag() []string {
 	if flags := slices.Concat(l.kept, l.given); len(flags) > 0 {
 		return flags
 	}
-	return l.variable
+	if len(l.variable) > 0 {
+		return l.variable
+	}
+	return l.file
 }
 
-// addedUp is for checks: each one given anywhere runs. An empty one takes back those before it, but not a saved plan's.
+// addedUp is for checks: each one given anywhere runs. An empty one takes back those before it, but not a saved plan's or the file's.
 func (l layers) addedUp() []string {
 	var added []string
 	for _, check := range slices.Concat(l.variable, l.given) {
@@ -42,13 +59,13 @@ func (l layers) addedUp() []string {
 			added = append(added, check)
 		}
 	}
-	return slices.Concat(l.kept, added)
+	return slices.Concat(l.file, l.kept, added)
 }
 
 func (inv Invocation) layersOf(f flag) layers {
-	l := layers{kept: valuesOf(inv.kept, f.name), given: valuesOf(inv.own, f.name)}
+	l := layers{file: inv.file.values[f.name], kept: valuesOf(inv.kept, f.name), given: valuesOf(inv.own, f.name)}
 	switch value, set := inv.env(f.variable()); {
-	case !set, value == "" && f.field.syntax == intSyntax:
+	case !set, value == "" && (f.field.syntax == intSyntax || len(l.file) > 0):
 	case value == "":
 		l.variable = []string{f.field.initial}
 	default:
@@ -67,15 +84,12 @@ func valuesOf(flags cmdline.Flags, name string) (values []string) {
 // withSettings returns inv with the Settings that its layers come to.
 func (inv Invocation) withSettings() Invocation {
 	var settings Settings
-	inv.invalid = nil
+	inv.invalid = inv.unreadable
 	for _, f := range flagsOf(&settings) {
 		if !f.takenBy(inv.Command) {
 			continue
 		}
-		if f.merge == nil {
-			f.merge = layers.last
-		}
-		values := f.merge(inv.layersOf(f))
+		values := f.merged(inv.layersOf(f))
 		if len(values) == 0 {
 			values = []string{f.field.initial}
 		}
@@ -87,6 +101,12 @@ func (inv Invocation) withSettings() Invocation {
 	}
 	inv.Settings = settings
 	return inv
+}
+
+// withFile returns inv with its settings file. Unless it names another, that is the one of the saved stage's plan.
+func (inv Invocation) withFile(note *state.SavedStage) Invocation {
+	inv.file, inv.unreadable = readSettings(inv.withNote(note).Settings.File, inv.Chdir)
+	return inv.withSettings()
 }
 
 // checkSyntax rejects a flag of another command, and a malformed value even if a later one overrules it.

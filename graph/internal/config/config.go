@@ -24,6 +24,7 @@ const (
 	Provider
 	Import
 	Moved
+	Removed
 )
 
 // Module is the merged content of one folder.
@@ -54,7 +55,7 @@ func (m *Module) Resolve(ref Ref) *Block {
 type Block struct {
 	Kind Kind
 	// Name is how expressions refer to it: aws_vpc.main, data.t.n, module.m,
-	// local.x, var.x. The others are output.x, provider.p[.alias], import.N, moved.N.
+	// local.x, var.x. The others are output.x, provider.p[.alias], import.N, moved.N, removed.N.
 	Name   string
 	Ranges []hcl.Range      // the declaration, then its overrides
 	Body                    // its own arguments; a local has one, "value"

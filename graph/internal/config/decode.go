@@ -23,6 +23,7 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "terraform"},
 	{Type: "import"},
 	{Type: "moved"},
+	{Type: "removed"},
 }}
 
 // innerSchema tells the blocks in a JSON body from its arguments.
@@ -39,7 +40,7 @@ var innerSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 
 var kinds = map[string]Kind{
 	"resource": Resource, "data": Resource, "ephemeral": Resource, "module": Call,
-	"variable": Variable, "output": Output, "provider": Provider, "import": Import, "moved": Moved,
+	"variable": Variable, "output": Output, "provider": Provider, "import": Import, "moved": Moved, "removed": Removed,
 }
 
 var metaArguments = map[Kind][]string{
@@ -50,6 +51,7 @@ var metaArguments = map[Kind][]string{
 	Provider: {"for_each", "alias", "version"},
 	Import:   {"for_each", "to", "provider"},
 	Moved:    {"from", "to"},
+	Removed:  {"from"},
 }
 
 // staticArguments hold addresses or types, which may be written in quotes.
@@ -111,7 +113,7 @@ func (m *Module) declare(blockType string, labels []string, whole hcl.Range, bod
 		b.Name = label
 	case b.Kind == Variable:
 		b.Name = "var." + label
-	case b.Kind == Import || b.Kind == Moved:
+	case b.Kind == Import || b.Kind == Moved || b.Kind == Removed:
 		b.Name = fmt.Sprintf("%s.%d", blockType, len(m.Blocks))
 	case b.Meta["alias"] != nil:
 		b.Name = "provider." + label + "." + b.Meta["alias"].Text()

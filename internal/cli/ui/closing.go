@@ -43,7 +43,7 @@ func (c closing) blocks(next sequel, warnings []block, width int) []block {
 		blocks = append(blocks, table(rows, width), sentences(totalOfRows(rows), 1))
 	}
 	notes := c.notes(next)
-	for i, b := range append(warnings, sentences(notes, len(notes))) {
+	for i, b := range append(warnings, c.commands(), sentences(notes, len(notes))) {
 		b.joined = i > 0
 		blocks = append(blocks, b)
 	}
@@ -91,6 +91,18 @@ func totalOfRows(rows []tableRow) []string {
 		}
 	}
 	return []string{"In all: " + toDo(total) + remark}
+}
+
+// commands lists those of the declared stages that a yes may start.
+func (c closing) commands() block {
+	b, commands := block{noun: "command"}, c.Commands
+	if c.withPreview {
+		commands = c.preview.Commands
+	}
+	for _, after := range commands {
+		b.entries = append(b.entries, entry{text: commandText(after), rank: stageRank, count: 1})
+	}
+	return b
 }
 
 func (c closing) notes(next sequel) (notes []string) {

@@ -113,7 +113,9 @@ func halfReplaced(stages []record.Stage, half plan.Action) []addr.Addr {
 
 // kept says what exists now that the run has stopped short.
 func kept(r *stage.Result) string {
-	stages := applies(r)
+	stages := slices.DeleteFunc(applies(r), func(s *stage.Stage) bool {
+		return s.Applied.Failed && len(s.Applied.Begun)+len(s.Applied.Done) == 0 && !s.Applied.StateUnsaved
+	})
 	if len(stages) == 0 {
 		return "No stage was applied.\n"
 	}
@@ -148,7 +150,7 @@ func planEnding(r *stage.Result, how Invocation) string {
 		return ""
 	case r.Outcome == stage.Incomplete:
 		return fmt.Sprintf("Saved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
-			"Or add -continue, to go on for as long as each stage stays inside this preview.\n", how.Out, how.ApplyOut)
+			"Or apply every stage that stays inside this preview:\n    %s\n", how.Out, how.ApplyOut, how.ApplyAll)
 	case how.HasNote:
 		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	default:

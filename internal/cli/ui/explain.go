@@ -52,7 +52,7 @@ func explainText(e record.Explanation) string {
 	}
 	var text strings.Builder
 	advised := map[string]string{}
-	for _, group := range grouped(e.Blockers) {
+	for _, group := range grouped(slices.DeleteFunc(slices.Clone(e.Blockers), func(b record.TracedBlocker) bool { return standsForDeclared(b.Blocker) })) {
 		text.WriteString(group.text(advised) + "\n")
 	}
 	text.WriteString(expectedStages(e.Preview, e.Obstacle))
@@ -80,10 +80,10 @@ func expectedStages(p record.Preview, obstacle string) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Stages expected: %d\n", p.LastStage)
 	for i, s := range p.Stages {
-		fmt.Fprintf(&text, "  %s\n%s", stageTitle(i, p), listed("    ", optionalLast(s.Targets), targetInShort, inJSON))
+		fmt.Fprintf(&text, "  %s%s\n%s", stageTitle(i, p), declaredAs(s), listed("    ", optionalLast(s.Targets), targetInShort, inJSON))
 	}
 	fmt.Fprintf(&text, "  %s\n    everything else\n", stageTitle(len(p.Stages), p))
-	return text.String() + listed("  ", timeNotes(p.Times), strings.Clone, inJSON)
+	return text.String() + listed("  ", append(mapped(p.Commands, commandText), timeNotes(p.Times)...), strings.Clone, inJSON)
 }
 
 func stageTitle(index int, p record.Preview) string {

@@ -24,6 +24,11 @@ func previewSummary(run report) string {
 	}
 	stages := stagesOf(p)
 	text.WriteString(markdownTable(previewRows(p)) + "\n")
+	if len(p.Commands) > 0 {
+		fmt.Fprintf(&text, "### Commands\n\n%s\n", within(previewBudget, mapped(p.Commands, func(after record.After) string {
+			return fmt.Sprintf("- After stage %d, %s runs: %s", after.Stage, escaped(after.Name), code(after.Command))
+		})))
+	}
 	deletions := slices.DeleteFunc(slices.Clone(p.Changes), func(c record.PreviewChange) bool {
 		return !plan.Action(expectedAction(c)).Destroys()
 	})

@@ -56,6 +56,8 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 func (p *Prompter) question(s *stage.Stage) page {
 	question, effect := "Do you want to perform these actions", "The actions described above will be performed."
 	switch {
+	case p.Destroy && s.Early() && s.Record().Approves != record.WholePreview:
+		question, effect = "Do you really want to destroy these resources", fmt.Sprintf("This approves stage %d only. There is no undo.", s.Number)
 	case p.Destroy:
 		question, effect = "Do you really want to destroy all resources", "Everything listed above will be destroyed. There is no undo."
 	case p.RefreshOnly:

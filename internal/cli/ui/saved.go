@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"tfstage/internal/model/record"
 )
@@ -21,7 +22,7 @@ func WriteWhatFollows(w io.Writer, s record.Stage, preview *record.Preview) erro
 	}
 	text := fmt.Sprintf("\ntfstage: this plan is only stage %d of %d expected. The later stages have %s\n", s.Number, preview.LastStage, toDo(totalOf(later)))
 	text += listed("", changeEntries(changesOf(later), fewestGrouped), func(e entry) string { return e.text }, inNote)
-	for _, note := range append(totalNotes(later), needsNotes(preview.Needs)...) {
+	for _, note := range slices.Concat(totalNotes(later), mapped(preview.Commands, commandText), needsNotes(preview.Needs)) {
 		text += note + "\n"
 	}
 	return WriteText(w, text)

@@ -168,7 +168,7 @@ func outputsCovered(first, outputs []printed.Section) bool {
 
 // heading names a stage, and says what it is for unless that has been said.
 func (s *shown) heading(stage record.Stage, last int, remark string) page {
-	p := page{plain("\n"), styled(bold, fmt.Sprintf("Stage %d of %d%s", stage.Number, last, remark))}
+	p := page{plain("\n"), styled(bold, fmt.Sprintf("Stage %d of %d%s%s", stage.Number, last, remark, declaredAs(stage)))}
 	if !stage.Early {
 		return p
 	}
@@ -177,9 +177,22 @@ func (s *shown) heading(stage record.Stage, last int, remark string) page {
 	if !s.first(fmt.Sprint(stage.Number, named)) {
 		return p
 	}
-	return append(p,
-		plain("  Unblocks:\n"+listed("    ", stage.Blockers, blockerInShort, inReport)),
-		plain("  Targets:\n"+listed("    ", optionalLast(stage.Targets), targetInShort, inReport)))
+	if blockers := ownBlockers(stage); len(blockers) > 0 {
+		p = append(p, plain("  Unblocks:\n"+listed("    ", blockers, blockerInShort, inReport)))
+	}
+	return append(p, plain("  Targets:\n"+listed("    ", optionalLast(stage.Targets), targetInShort, inReport)))
+}
+
+func declaredAs(s record.Stage) string {
+	if s.Declared == nil {
+		return ""
+	}
+	return fmt.Sprintf(", for %q", s.Declared.Name)
+}
+
+// commandText says when a declared stage's command runs, and what it is.
+func commandText(after record.After) string {
+	return fmt.Sprintf("After stage %d, %q runs: %s", after.Stage, after.Name, strings.ReplaceAll(after.Command, "\n", "\n  "))
 }
 
 func blockerName(b record.Blocker) string {
@@ -225,7 +238,7 @@ func optionalLast(targets []record.Target) []record.Target {
 
 func targetInShort(t record.Target) string {
 	reason := map[record.Reason]string{
-		record.Needed: "needed", record.Forecast: "expected", record.Eager: "optional",
+		record.Needed: "needed", record.Forecast: "expected", record.Eager: "optional", record.AsDeclared: "declared", record.Undeclared: "not declared",
 		record.Fallback: "may be needed: the blocked expression refers to it", record.Safety: "for safety: " + t.Why,
 	}[t.Reason]
 	return fmt.Sprintf("%s (%s)", t.Addr, reason)

@@ -123,7 +123,7 @@ func verdict(run report) []string {
 		lines = append(lines, "- Replacement still pending: "+code(a))
 	}
 	if run.CommandDue > 0 {
-		lines = append(lines, fmt.Sprintf("- **The -between command is still due** after stage %d.", run.CommandDue))
+		lines = append(lines, fmt.Sprintf("- **A command is still due** after stage %d.", run.CommandDue))
 	}
 	for _, address := range run.Waiting {
 		lines = append(lines, "- Run left waiting: "+code(address))

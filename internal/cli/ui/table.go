@@ -49,7 +49,15 @@ func whySeparate(s record.Stage) string {
 	if !s.Early {
 		return "Everything else"
 	}
-	reasons := mapped(s.Blockers, func(b record.Blocker) string {
+	switch {
+	case s.Declared != nil && (len(ownBlockers(s)) == 0 || hasTarget(s, record.AsDeclared)):
+		return fmt.Sprintf("Declared as %q (%s)", s.Declared.Name, s.Declared.Place)
+	case hasTarget(s, record.Undeclared):
+		return "No declared stage needs these"
+	case hasTarget(s, record.AsDeclared):
+		return "-first names these"
+	}
+	reasons := mapped(ownBlockers(s), func(b record.Blocker) string {
 		switch {
 		case b.Argument == "":
 			return b.WaitsFor + " has to come first"
@@ -68,6 +76,21 @@ func whySeparate(s record.Stage) string {
 		why += "; " + plural(len(reasons)-1, "more blocker")
 	}
 	return why
+}
+
+func hasTarget(s record.Stage, reason record.Reason) bool {
+	return slices.ContainsFunc(s.Targets, func(t record.Target) bool { return t.Reason == reason })
+}
+
+// standsForDeclared reports whether a blocker is only there to put a declared stage before the rest.
+func standsForDeclared(b record.Blocker) bool { return b.Argument == "" && b.File != "" }
+
+// ownBlockers returns those that a stage is for. The blockers of a destroy only keep it from refreshing.
+func ownBlockers(s record.Stage) []record.Blocker {
+	if len(s.CautionsOf(record.Unrefreshed)) > 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Blockers), standsForDeclared)
 }
 
 type column struct {

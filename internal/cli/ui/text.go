@@ -30,6 +30,7 @@ type Invocation struct {
 	Destroy  bool
 	Out      string // the file of plan -out
 	ApplyOut string // the command that applies that file
+	ApplyAll string // the one that also goes on from it
 	HasNote  bool   // that file has a note beside it
 	// Refused is set when Resume is what was just refused, which is no way to go on.
 	Refused bool

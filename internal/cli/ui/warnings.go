@@ -73,6 +73,8 @@ func warningText(c record.Caution) string {
 		return c.File
 	case c.Kind == record.Guess:
 		return fmt.Sprintf("%s (%s:%d)", text, c.File, c.Line)
+	case text == "":
+		return c.Detail
 	case c.Detail != "":
 		return text + ": " + c.Detail
 	case c.Stage > 0:

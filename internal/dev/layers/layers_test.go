@@ -32,7 +32,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"only runner starts a process":      {in: "./...", notIn: "./runner/... ./internal/dev/...", forbidden: "os/exec"},
 		"deciding touches no file": {
 			in: `./stage/internal/progress/... ./stage/internal/approval/... ./stage/internal/preview/...
-				./stage/internal/blocker/... ./stage/internal/route/... ./stage/internal/safety/...`,
+				./stage/internal/blocker/... ./stage/internal/route/... ./stage/internal/safety/... ./stage/internal/declared/...`,
 			forbidden: "os",
 		},
 	} {

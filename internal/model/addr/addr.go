@@ -72,6 +72,18 @@ func (a Addr) String() string { return Join(a.Module.text, a.Name+a.Key.String()
 // Block returns a without its own key. Module keys stay.
 func (a Addr) Block() Addr { return Addr{Module: a.Module, Name: a.Name} }
 
+// Unkeyed returns a without any key.
+func (a Addr) Unkeyed() Addr {
+	unkeyed := Addr{Name: a.Name}
+	for name := range strings.FieldsFuncSeq(a.Module.path, func(r rune) bool { return r == '.' }) {
+		unkeyed.Module = unkeyed.Module.Child(name, NoKey)
+	}
+	return unkeyed
+}
+
+// IsModuleInstance reports whether a is a module, with a key that leaves out other instances of it.
+func (a Addr) IsModuleInstance() bool { return a.Name == "" && strings.Contains(a.Module.text, "[") }
+
 // Exact reports whether every key in a is known.
 func (a Addr) Exact() bool { return a.Key != AnyKey && a.Module.Exact() }
 

@@ -13,10 +13,11 @@ type Preview struct {
 	Stages    []Stage `json:"-"`
 	LastStage int     `json:"last_stage"`
 	// Partial is set when the engine saved no failed plan, so that only the first stage's changes are known.
-	Partial bool            `json:"partial,omitempty"`
-	Changes []PreviewChange `json:"changes"`
-	Actions []Action        `json:"actions,omitempty"`
-	Times   *Times          `json:"times,omitempty"`
+	Partial  bool            `json:"partial,omitempty"`
+	Changes  []PreviewChange `json:"changes"`
+	Actions  []Action        `json:"actions,omitempty"`
+	Commands []After         `json:"after,omitempty"`
+	Times    *Times          `json:"times,omitempty"`
 	// Unattended is why the run would be refused with nobody at a terminal, if it would.
 	Unattended string `json:"unattended_refusal,omitempty"`
 	Needs      Needs  `json:"apply_needs,omitzero"`
@@ -110,6 +111,8 @@ type Review struct {
 	Backend map[string]string `json:"backend,omitempty"`
 	// Files has a digest of each configuration file, and for a remote plan of each automatic variable file.
 	Files map[string]string `json:"files"`
+	// Settings is a digest of the settings file, if there was one.
+	Settings string `json:"settings,omitempty"`
 	Digests
 	// Guarded is what any expected stage destroys early without having been allowed to.
 	Guarded []addr.Addr `json:"needs_allow_early_destroy,omitempty"`
@@ -146,6 +149,7 @@ type CommandLine struct {
 	Kept  []string // as in Review
 	// Commands is all of the run's commands, and Unkept those of them that Kept lacks.
 	Commands, Unkept []Command
+	Settings         SettingsFile
 }
 
 // Command is the value of -check, -check-preview or -between.

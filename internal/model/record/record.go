@@ -23,6 +23,10 @@ type Stage struct {
 	Changes  []Change  `json:"changes"`
 	Cautions []Caution `json:"cautions"`
 	Actions  []Action  `json:"actions,omitempty"`
+	// Declared is the stage block that it is all or part of, if any.
+	Declared *Declaration `json:"declared,omitempty"`
+	// Commands is those of declared stages that are due once it is applied.
+	Commands []After `json:"after,omitempty"`
 	// Covered is set when the approval of the preview stands for this stage.
 	Covered bool `json:"covered_by_preview,omitempty"`
 	// Approves is what a yes to this stage stands for.
@@ -72,11 +76,13 @@ type Reason string
 
 // The reasons, strongest first.
 const (
-	Needed   Reason = "needed"   // the engine or the plan's values prove it
-	Forecast Reason = "forecast" // expected to be needed
-	Fallback Reason = "fallback" // referred to, so perhaps needed
-	Safety   Reason = "safety"   // leaving it out would change the outcome
-	Eager    Reason = "eager"    // optional
+	AsDeclared Reason = "declared"   // a stage block names it, or -first in a destroy
+	Undeclared Reason = "undeclared" // no stage block needs it, so a destroy starts with it
+	Needed     Reason = "needed"     // the engine or the plan's values prove it
+	Forecast   Reason = "forecast"   // expected to be needed
+	Fallback   Reason = "fallback"   // referred to, so perhaps needed
+	Safety     Reason = "safety"     // leaving it out would change the outcome
+	Eager      Reason = "eager"      // optional
 )
 
 // Target is an address that a stage is limited to.

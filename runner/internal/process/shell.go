@@ -11,7 +11,7 @@ import (
 
 // RunShell runs a command line to its end. When ctx ends, it and all that it has started get
 // the signal that received returns, and are waited for. When force is closed they are killed.
-func RunShell(ctx context.Context, line string, env []string, to Streams, received func() os.Signal, force <-chan struct{}) error {
+func RunShell(ctx context.Context, line, dir string, env []string, to Streams, received func() os.Signal, force <-chan struct{}) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -22,7 +22,8 @@ func RunShell(ctx context.Context, line string, env []string, to Streams, receiv
 	}
 	defer alive.Close()
 	cmd := shellCommand(line, inherited)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = to.Stdin, to.Stdout, to.Stderr, append(os.Environ(), env...)
+	cmd.Dir = dir
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = to.Stdin, to.Stdout, to.Stderr, append(cmd.Environ(), env...)
 	cmd.WaitDelay = time.Second // a child that it leaves behind must not hold the run up
 	if err := errors.Join(cmd.Start(), inherited.Close()); err != nil {
 		return err

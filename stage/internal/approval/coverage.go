@@ -2,6 +2,7 @@ package approval
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -79,6 +80,11 @@ func (c coverage) outside(s step.Step) (warnings []record.Caution) {
 	for _, action := range record.ActionsIn(s.Values) {
 		if !slices.ContainsFunc(c.preview.Actions, func(previewed record.Action) bool { return standsFor(previewed, action) }) {
 			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: action.Trigger, Detail: "the preview does not invoke " + action.Address})
+		}
+	}
+	for _, after := range s.Commands {
+		if !slices.ContainsFunc(c.preview.Commands, func(previewed record.After) bool { return previewed.Name == after.Name }) {
+			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Detail: fmt.Sprintf("the preview does not run the command of stage %q", after.Name)})
 		}
 	}
 	return warnings

@@ -34,11 +34,32 @@ func (in Inputs) files(remote bool) map[string]string {
 	return in.Key.each(files)
 }
 
+func (in Inputs) settings() string {
+	if in.Settings.Name == "" {
+		return ""
+	}
+	return in.Key.digest("settings", in.Settings.Content)
+}
+
+// BindsSettings reports whether SameSettings has anything to compare. A saved plan holds its
+// configuration, but not the checks and commands of that file, so even one stage is bound to it.
+func BindsSettings(s step.Step, now record.SettingsFile) bool {
+	return s.Note != nil && s.Note.Review != nil && (s.Note.Review.Settings != "" || now.Name != "")
+}
+
+// SameSettings refuses a settings file other than the reviewed one.
+func SameSettings(s step.Step, in Inputs) error {
+	if s.Note.Review.Settings != in.settings() {
+		return wording.OtherSettings(in.Settings.Name)
+	}
+	return nil
+}
+
 // Review returns what lets a later command go on from a stage that is being saved.
 func (a Approval) Review(s step.Step, in Inputs) *record.Review {
 	review := &record.Review{
 		Workspace: in.Workspace, Backend: in.Key.each(in.Backend), Files: in.files(s.Plan.Remote),
-		Flags: in.Kept, Commands: in.Key.commands(in.Unkept), Digests: in.Key.digests(nil),
+		Settings: in.settings(), Flags: in.Kept, Commands: in.Key.commands(in.Unkept), Digests: in.Key.digests(nil),
 		Ephemeral: slices.DeleteFunc(slices.Concat(in.Given, in.Automatic), func(name string) bool { return !in.Ephemeral(name) }),
 	}
 	if s.Plan.Remote {

@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
+	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/wording"
 )
 
@@ -18,7 +19,10 @@ type Analysis struct {
 	View     *graph.View
 	Blockers []graph.Blocker // the reported ones first, then those that are expected
 	Errors   []diag.Diagnostic
+	Order    declared.Order
 	OnlyKeys bool // every error is an unknown count, for_each or enabled
+	// Deferred is set if some of the errors are no blockers, and wait for what is declared.
+	Deferred bool
 	// Moves is the pending moves that no stage can make.
 	Moves []graph.Move
 	// WrongServer is set when the plan may have been made against the wrong server.
@@ -32,7 +36,7 @@ func Stageable(d diag.Diagnostic) bool {
 
 // Analyse finds the blockers behind a failed plan's errors. It fails if any error is beyond
 // staging, unless the pending changes that the user has declared to come first may cure it.
-func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, first []addr.Addr, done func(addr.Addr) bool) (Analysis, error) {
+func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, order declared.Order, done func(addr.Addr) bool) (Analysis, error) {
 	d := Diagnose(g, errors, facts)
 	if g.Err() != nil {
 		return Analysis{}, stop.Refusef("%s", g.Err()).With(errors)
@@ -40,18 +44,23 @@ func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, first 
 	if facts.Values.Basis == plan.StateToDestroy && Classify(errors, DestroyPlan) == SkipRefresh {
 		return Analysis{View: d.View, Blockers: append(d.Blockers, refreshBlockers(g, d.Unrelated)...), Errors: errors}, nil
 	}
-	declared, err := DeclaredFirst(d.View, first, done)
+	var first []graph.Blocker
+	if len(order.Stages) == 0 || d.View.Whole() {
+		first = Declared(d.View, order, done)
+	}
 	switch {
-	case err != nil:
-		return Analysis{}, err
-	case len(declared) > 0:
+	case len(first) > 0:
 	case len(d.Blockers) == 0:
 		return Analysis{}, wording.PlanFailed(errors, namesakes(d.View, errors)...)
 	case len(d.Unrelated) > 0:
 		return Analysis{}, wording.UnrelatedError(d.Unrelated, namesakes(d.View, d.Unrelated))
+	case len(order.Stages) > 0 && !d.View.Whole():
+		return Analysis{}, wording.StagesNeedValues(errors)
 	}
-	blockers := d.View.Forecast(append(d.Blockers, declared...))
-	return Analysis{View: d.View, Blockers: blockers, Errors: errors, OnlyKeys: d.OnlyKeys && len(d.Unrelated)+len(first) == 0}, nil
+	return Analysis{
+		View: d.View, Blockers: d.View.Forecast(append(d.Blockers, first...)), Errors: errors, Order: order,
+		Deferred: len(d.Unrelated) > 0, OnlyKeys: d.OnlyKeys && len(d.Unrelated)+len(order.First)+len(first) == 0,
+	}, nil
 }
 
 // Basis says how much of the configuration the analysis has values for.

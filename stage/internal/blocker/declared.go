@@ -6,25 +6,28 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/wording"
+	"tfstage/stage/internal/declared"
 )
 
-// DeclaredFirst returns a blocker for the pending changes that the user's addresses select, if there are any.
-func DeclaredFirst(view *graph.View, first []addr.Addr, done func(addr.Addr) bool) ([]graph.Blocker, error) {
-	var prerequisites []graph.Source
-	for _, a := range first {
-		pending, found, nearest := view.Declared(a)
-		if !found {
-			return nil, wording.NamesNothing(a, nearest)
-		}
-		prerequisites = append(prerequisites, slices.DeleteFunc(pending, func(s graph.Source) bool { return done(s.Addr) })...)
+// Declared returns a blocker for the pending changes of -first, and one for those of each declared stage.
+func Declared(view *graph.View, order declared.Order, done func(addr.Addr) bool) []graph.Blocker {
+	isDone := func(s graph.Source) bool { return done(s.Addr) }
+	var first []graph.Source
+	for _, a := range order.First {
+		pending, _, _ := view.Declared(a)
+		first = append(first, pending...)
 	}
-	return Before(view, prerequisites), nil
+	blockers := Before(view, graph.Place{}, slices.DeleteFunc(first, isDone))
+	for p := range order.Rest() {
+		blockers = append(blockers, Before(view, graph.Place(order.At(p).Place), slices.DeleteFunc(order.Pending(view, p), isDone))...)
+	}
+	return blockers
 }
 
 // Before returns a blocker that puts prerequisites before all else, or nothing if there are none.
-func Before(view *graph.View, prerequisites []graph.Source) []graph.Blocker {
-	blockers := view.BlockedBy(addr.Addr{Name: "the rest of the run"}, "", graph.Place{}, record.Declared, prerequisites)
+// at is the stage block that declares them, if one does.
+func Before(view *graph.View, at graph.Place, prerequisites []graph.Source) []graph.Blocker {
+	blockers := view.BlockedBy(addr.Addr{Name: "the rest of the run"}, "", at, record.Declared, prerequisites)
 	for i := range blockers {
 		blockers[i].Kind = record.RestOfRun
 	}

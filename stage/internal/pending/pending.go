@@ -33,7 +33,7 @@ type Replacements struct {
 
 // New returns what earlier runs have left, with the user's own replacements.
 func New(kept state.Ledger, asked []addr.Addr) Replacements {
-	kept.Command = nil
+	kept.Command, kept.After = nil, nil
 	return Replacements{kept, asked}
 }
 

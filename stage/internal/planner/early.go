@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"tfstage/graph"
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
@@ -29,14 +28,13 @@ type earlyStage struct {
 	trial    *trial.Result // nil if none is wanted
 }
 
-func (a earlyStage) request() runner.PlanRequest { return requestFor(a.expected) }
+func (a earlyStage) request() runner.PlanRequest { return requestFor(a.expected.First().Targets()) }
 
-func requestFor(expected preview.Preview) runner.PlanRequest {
-	var targets []addr.Addr
-	for _, t := range expected.First().Targets() {
-		targets = append(targets, t.Addr)
+func requestFor(targets []record.Target) (request runner.PlanRequest) {
+	for _, t := range targets {
+		request.Targets = append(request.Targets, t.Addr)
 	}
-	return runner.PlanRequest{Targets: targets}
+	return request
 }
 
 func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
@@ -147,7 +145,7 @@ func (s scene) firstAttempt(ctx context.Context, last *preview.Preview) (attempt
 // expectedStage is an early stage with no full plan before it. It is kept only if it just creates what was expected.
 type expectedStage struct{ expected preview.Preview }
 
-func (a expectedStage) request() runner.PlanRequest { return requestFor(a.expected) }
+func (a expectedStage) request() runner.PlanRequest { return requestFor(a.expected.First().Targets()) }
 
 func (a expectedStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
 	if planned.Failed {
@@ -162,18 +160,4 @@ func (a expectedStage) judge(ctx context.Context, s scene, planned *runner.Plan)
 		return s.try(fullPlan{})
 	}
 	return s.confirmed(a.expected.Confirmed(values), nil, planned)
-}
-
-// unrefreshedDestroy gets past a blocked destroy plan. What blocks it is the refresh
-// pass, which plans an ordinary apply; so it is left out, and nothing is created.
-type unrefreshedDestroy struct{ expected preview.Preview }
-
-func (unrefreshedDestroy) request() runner.PlanRequest { return runner.PlanRequest{SkipRefresh: true} }
-
-func (a unrefreshedDestroy) judge(_ context.Context, s scene, planned *runner.Plan) (result, error) {
-	if planned.Failed {
-		return result{}, wording.PlanFailed(diag.Errors(planned.Diagnostics))
-	}
-	stage := record.Stage{Blockers: blocker.Records(a.expected.Blockers), Cautions: []record.Caution{{Kind: record.Unrefreshed}}}
-	return result{progress: s.progress, step: step.Step{Stage: stage, Unblocks: a.expected.Blockers}.Previewed(a.expected.ForStage(nil)), planned: planned}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/step"
@@ -52,7 +53,7 @@ func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic)
 		return Explanation{}, err
 	}
 	s := p.scene(soFar)
-	blocked, err := blocker.Analyse(s.graph, errs, s.facts(plan.New(nil, nil)), nil, soFar.Done)
+	blocked, err := blocker.Analyse(s.graph, errs, s.facts(plan.New(nil, nil)), declared.Order{}, soFar.Done)
 	if err != nil {
 		return Explanation{}, err
 	}

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
@@ -44,6 +46,12 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 		s.tell.Note(wording.Undone(undone))
 	}
 	blocked, err := s.analyse(errs, values)
+	if err == nil && !s.Mode.Destroy {
+		err = s.checkOrder(blocked.View)
+	} else if stop.Is(err, stop.PlanFailed) && values.Basis == plan.WholePlan {
+		// With the right address, the error might have been cured.
+		err = cmp.Or(s.checkOrder(blocker.Diagnose(s.graph, errs, s.facts(values)).View), err)
+	}
 	if err != nil {
 		return result{}, err
 	}
@@ -74,7 +82,7 @@ func mayBeStaged(s scene, full *runner.Plan) bool {
 		return blocker.Classify(errs, blocker.DestroyPlan) == blocker.SkipRefresh
 	default:
 		// The engine saves no plan after an error that validation finds.
-		return slices.ContainsFunc(errs, blocker.Stageable) || len(s.First) > 0 && full.File != ""
+		return slices.ContainsFunc(errs, blocker.Stageable) || !s.Order.Empty() && full.File != ""
 	}
 }
 
@@ -98,17 +106,25 @@ func valuesOfFailed(ctx context.Context, s scene, full *runner.Plan) (*plan.Plan
 }
 
 func (s scene) analyse(errs []diag.Diagnostic, values *plan.Plan) (blocker.Analysis, error) {
-	return blocker.Analyse(s.graph, errs, s.facts(values), s.declaredFirst(), s.progress.Done)
+	return blocker.Analyse(s.graph, errs, s.facts(values), s.orderToApply(), s.progress.Done)
 }
 
-// declaredFirst returns the user's own prerequisites. Without a full plan's values nothing tells
-// whether they are still pending, so they then count for the first stage alone.
-func (s scene) declaredFirst() []addr.Addr {
+// orderToApply returns what the user has declared to come first. Without a full plan's values nothing
+// tells whether -first is still pending, so it then counts for the first stage alone.
+func (s scene) orderToApply() declared.Order {
 	partial := func(applied step.Step) bool { return applied.Preview != nil && applied.Preview.Partial }
 	if s.Mode.Destroy || slices.ContainsFunc(s.progress.Steps(), partial) {
+		return declared.Order{}
+	}
+	return s.Order
+}
+
+// checkOrder is for the first stage only, since a stage may delete what an address names.
+func (s scene) checkOrder(view *graph.View) error {
+	if s.progress.Stages() > 0 {
 		return nil
 	}
-	return s.First
+	return s.Order.Check(view, s.Mode.Targeted(), s.Deleted)
 }
 
 // triedBefore reports whether b is a suspected blocker that an earlier stage was for.
@@ -147,7 +163,12 @@ func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocke
 	for _, wait := range endless {
 		s.tell.Warning(wording.SettingsNeverKnown(wait.Blocker, wait.Source))
 	}
-	return blocker.Analysis{View: view, Blockers: providers, Errors: errs, WrongServer: true}, len(providers) > 0
+	first := blocker.Analysis{View: view, Blockers: providers, Errors: errs, WrongServer: true}
+	// The declared stages up to that of those settings do not use the provider, so they keep their place.
+	if len(providers) > 0 && len(s.Order.Stages) > 0 {
+		first.Order, first.Blockers = s.Order, slices.Concat(providers, view.Forecast(blocker.Declared(view, s.Order, s.progress.Done)))
+	}
+	return first, len(providers) > 0
 }
 
 // blockedBy works out every stage to come, and returns the attempt at the first.

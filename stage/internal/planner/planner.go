@@ -12,6 +12,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
+	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
@@ -55,7 +56,9 @@ type Listener interface {
 // Settings is what the user asked for.
 type Settings struct {
 	preview.Settings
-	First       []addr.Addr
+	Order declared.Order
+	// Deleted reports whether an earlier run has deleted what an address selects.
+	Deleted     func(addr.Addr) bool
 	Interactive bool // a person is there to be told of an edit
 	OnlyLooks   bool // no plan is saved or applied
 	Trial       TrialSettings

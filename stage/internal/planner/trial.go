@@ -68,6 +68,6 @@ func (p *Planner) trialPlan(ctx context.Context, found result) (trial.Result, er
 	case blocked.WrongServer:
 		return trial.None(blocked.View, wording.ProviderFirst), nil
 	default:
-		return trial.Run(ctx, p.engine, blocked, p.settings.Trial.HasCommand || len(p.settings.First) > 0)
+		return trial.Run(ctx, p.engine, blocked, p.settings.Trial.HasCommand || !p.settings.Order.Empty())
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/safety"
 	"tfstage/stage/internal/wording"
 )
@@ -17,10 +18,14 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 	switch followsUp := s.progress.FollowsUp(); {
 	case followsUp && !full.HasChanges:
 		return result{kind: nothingToDo}, nil
-	case !s.Mode.Converges():
+	case s.Mode.Destroy:
+		return s.inReverse(ctx, last)
+	case s.Mode.RefreshOnly:
 		return last, nil
-	case followsUp || len(s.First) > 0:
-	case !full.HasChanges || s.noJSON != nil:
+	case !full.HasChanges && !s.Order.NeedsValues(s.graph):
+		return last, s.checkOrder(s.graph.View(s.facts(plan.New(nil, nil))))
+	case followsUp || !s.Order.Empty():
+	case s.noJSON != nil:
 		return last, nil
 	case !s.graph.HasDerivedProviders():
 		return last, s.graph.Err() // a module that cannot be read may hold such a provider
@@ -33,10 +38,10 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 		return last, checkByText(ctx, s, values)
 	}
 	last.view = s.graph.View(s.facts(values.As(plan.WholePlan)))
-	first, err := blocker.DeclaredFirst(last.view, s.First, s.progress.Done)
-	if err != nil {
+	if err := s.checkOrder(last.view); err != nil {
 		return result{}, err
 	}
+	order, first := s.Order, blocker.Declared(last.view, s.Order, s.progress.Done)
 	if providers, found := providersFirst(s, last.view, nil); found {
 		return s.blockedBy(ctx, providers, full)
 	}
@@ -46,26 +51,26 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 			s.tell.Note(wording.Perpetual(perpetual))
 			return result{kind: nothingToDo}, nil
 		}
-		s.progress, first = s.progress.Reopening(fresh), nil
+		s.progress, order, first = s.progress.Reopening(fresh), declared.Order{}, nil
 		// The stage is limited to what is new, if the plan also has what must not be repeated.
 		if len(perpetual) > 0 {
 			var prerequisites []graph.Source
 			for _, a := range fresh {
 				prerequisites = append(prerequisites, graph.Source{Addr: a})
 			}
-			first = blocker.Before(last.view, prerequisites)
+			first = blocker.Before(last.view, graph.Place{}, prerequisites)
 		}
 	}
 	if len(first) == 0 {
 		last.progress = s.progress
 		return last, nil
 	}
-	return s.blockedBy(ctx, blocker.Analysis{View: last.view, Blockers: last.view.Forecast(first)}, full)
+	return s.blockedBy(ctx, blocker.Analysis{View: last.view, Blockers: last.view.Forecast(first), Order: order}, full)
 }
 
 // checkByText refuses a plan that works, if only its values would tell whether it may be the last stage.
 func checkByText(ctx context.Context, s scene, outline *plan.Plan) error {
-	if len(s.declaredFirst()) > 0 {
+	if !s.orderToApply().Empty() {
 		return safety.NeedsJSON(outline, plan.ToOrder)
 	}
 	current, err := s.engine.State(ctx)

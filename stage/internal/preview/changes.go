@@ -34,7 +34,7 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 	if p.View.Whole() && len(p.Early) > 0 {
 		r.Times = p.settings.Clock.Times(p.View.Graph, p.changesByStage)
 	}
-	r.ContinueStops = continueStops(r)
+	r.Commands, r.ContinueStops = commandsOf(r.Stages), continueStops(r)
 	whole := step.Preview{Preview: r, Blockers: p.Blockers, Planned: planned, Rendering: rendering, Full: full}
 	if p.trial == nil {
 		return whole

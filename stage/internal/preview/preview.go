@@ -121,7 +121,9 @@ func (p Preview) atLeast(level graph.Level) Preview {
 			return p.withOptional().described(nil)
 		}
 	}
-	p.Refusal = wording.NoProgress(p.Blockers[0], p.Errors)
+	if p.Refusal = wording.NoProgress(p.Blockers[0], p.Errors); p.Deferred {
+		p.Refusal = wording.PlanFailed(p.Errors) // what is declared has to wait for the very error that it was to cure
+	}
 	return p
 }
 

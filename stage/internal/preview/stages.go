@@ -34,7 +34,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 		stage := record.Stage{
 			Number: p.progress.Stages() + i + 1, Expected: p.lastStage(), Early: true, Status: record.Planned,
 			Targets: s.Targets(), Blockers: blocker.Records(unblocks), Changes: record.ChangesIn(values), Actions: record.ActionsIn(values),
-			Cautions: safety.EarlyDestroys(p.View, values),
+			Cautions: safety.EarlyDestroys(p.View, values), Declared: p.Order.DeclarationAt(s.Position),
 		}
 		p.Early, later = append(p.Early, step.Step{Stage: stage, Unblocks: unblocks, Triggers: triggers, Values: values}), append(later, stage)
 		possible = append(possible, safety.PossibleDestroys(s.Expected(p.blocked()), stage.Number)...)
@@ -52,7 +52,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 		safety.LaterDestroys(toCome, slices.Concat(triggered, p.progress.Replacements().Triggered()), next.Values, later[1:]), possible)...)
 	// An answer from a module that could not be read must not pass for a safe one.
 	p.Refusal = cmp.Or(p.Refusal, p.View.Err())
-	return p
+	return p.withCommands()
 }
 
 func suspected(blockers []graph.Blocker) (warnings []record.Caution) {

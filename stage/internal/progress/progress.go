@@ -1,5 +1,5 @@
 // Package progress is what a run has applied, and what is pending: replacements
-// and the user's command. It starts no process and reads no file.
+// and the user's commands. It starts no process and reads no file.
 package progress
 
 import (
@@ -22,7 +22,7 @@ type Rules struct {
 type Progress struct {
 	rules        Rules
 	replacements pending.Replacements
-	command      *state.DueCommand
+	commands     []state.DueCommand
 	earlier      int // saved stages that were applied before this run
 	steps        []step.Step
 	phase        phase
@@ -38,8 +38,8 @@ const (
 )
 
 // New returns the start of a run, with what earlier ones have left.
-func New(rules Rules, replacements pending.Replacements, command *state.DueCommand) Progress {
-	return Progress{rules: rules, replacements: replacements, command: command}
+func New(rules Rules, replacements pending.Replacements, commands []state.DueCommand) Progress {
+	return Progress{rules: rules, replacements: replacements, commands: commands}
 }
 
 // AfterSavedStages returns the start of a run that numbers on from so many saved stages.
@@ -63,45 +63,13 @@ func (p Progress) FollowsUp() bool { return p.phase == followingUp }
 // Replacements returns those that are pending.
 func (p Progress) Replacements() pending.Replacements { return p.replacements }
 
-// Command returns the user's command if one is due in this kind of run, and otherwise nil.
-func (p Progress) Command() *state.DueCommand {
-	if !p.rules.Converges() || p.command == nil {
-		return nil
-	}
-	return new(*p.command)
-}
-
-// CommandComesNext reports whether a command is due after a stage that was applied whole.
-func (p Progress) CommandComesNext() bool { return p.Command() != nil && p.command.Applied }
-
-// CommandComesBefore reports whether a command that is due has to run before a stage, or before a plan that failed is given up.
-// Its own stage was cut short. If an early stage is left of that, the command comes after it instead.
-func (p Progress) CommandComesBefore(s step.Step) bool { return p.Command() != nil && !s.Early }
-
-// AfterCommand returns the progress once that command has succeeded.
-func (p Progress) AfterCommand() Progress {
-	p.command = nil
-	return p
-}
-
 // Kept returns what a later run has to know.
-func (p Progress) Kept() state.Ledger {
-	kept := p.replacements.Kept()
-	kept.Command = p.command
-	return kept
-}
+func (p Progress) Kept() state.Ledger { return withCommands(p.replacements.Kept(), p.commands) }
 
 // KeptDuring is Kept for while a stage is applied, in case the run is killed.
 func (p Progress) KeptDuring(s step.Step) state.Ledger {
-	p.replacements = p.replacements.Adding(s.Triggers)
-	if p.commandFollows(s) {
-		p.command = &state.DueCommand{Stage: s.Number}
-	}
+	p.replacements, p.commands = p.replacements.Adding(s.Triggers), p.commandsAfter(s)
 	return p.Kept()
-}
-
-func (p Progress) commandFollows(s step.Step) bool {
-	return p.rules.HasCommand && s.Early && p.phase == staging
 }
 
 // After returns the progress once the engine has been given a stage, however far it got.
@@ -115,8 +83,8 @@ func (p Progress) After(s step.Step) Progress {
 	if s.Early && s.Note != nil && began {
 		p.replacements = p.replacements.AfterSaved(s.Note, s.Did)
 	}
-	if p.commandFollows(s) && (s.Worked() || began) {
-		p.command = &state.DueCommand{Stage: s.Number, Applied: s.Worked()}
+	if s.Worked() || began {
+		p.commands = p.commandsAfter(s)
 	}
 	if s.Early || !s.Worked() {
 		return p
@@ -126,7 +94,7 @@ func (p Progress) After(s step.Step) Progress {
 
 func (p Progress) afterLast(s step.Step) Progress {
 	if p.rules.Destroy && !p.rules.Targeted() {
-		p.command = nil
+		p.commands = nil
 	}
 	// A saved plan may have been made without the pending replacements, so those that it did not make stay.
 	if !p.rules.RefreshOnly {

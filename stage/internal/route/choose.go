@@ -27,12 +27,17 @@ func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) b
 	if round == 1 {
 		dropImplied(a.View, targets)
 	}
+	if len(a.Order.Stages) > 0 {
+		return s.withOnly(targets).inDeclaredOrder(a)
+	}
 	return s.withOnly(targets)
 }
 
 func reasonFor(a blocker.Analysis, b graph.Blocker, prerequisite graph.Source) record.Reason {
 	onlyCandidate := !b.Hidden && len(b.Sources) == 1
 	switch {
+	case b.Kind == record.RestOfRun && b.Place != graph.Place{}:
+		return record.AsDeclared
 	case prerequisite.Fallback:
 		return record.Fallback
 	case prerequisite.Round > 1 || prerequisite.Cause == record.Suspected || a.Basis() == plan.Forecast:

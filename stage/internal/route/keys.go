@@ -15,6 +15,7 @@ import (
 
 // Normalized gives the targets their final form. A filter stays only where nothing reads what it hides.
 func (s Selection) Normalized() Selection {
+	s = s.liftingModules(s.isReadFromOutside)
 	if slices.ContainsFunc(s.Addrs(), s.isFilter) {
 		read := s.needed()
 		s = s.lifting(func(n graph.Node) bool { return read[n] })
@@ -25,7 +26,27 @@ func (s Selection) Normalized() Selection {
 
 // Unfiltered widens every filter to all instances of its block.
 func (s Selection) Unfiltered() Selection {
-	return s.lifting(func(graph.Node) bool { return true })
+	return s.liftingModules(func(addr.Addr) bool { return true }).lifting(func(graph.Node) bool { return true })
+}
+
+func (s Selection) liftingModules(chosen func(instance addr.Addr) bool) Selection {
+	var calls []record.Target
+	for _, a := range s.patterns {
+		if a.IsModuleInstance() && a.Exact() && !s.Blocked(graph.NodeOf(a)) && s.targets[a].Reason == record.AsDeclared && chosen(a) {
+			calls = append(calls, ForSafety(a.Unkeyed(), "something else in the stage reads all of its instances"))
+		}
+	}
+	return s.With(calls...)
+}
+
+func (s Selection) isReadFromOutside(instance addr.Addr) bool {
+	inside := func(a addr.Addr) bool { return instance.Unkeyed().Contains(a.Unkeyed()) }
+	for n := range s.View.Above(slices.DeleteFunc(s.Addrs(), inside)) {
+		if inside(s.View.Address(n)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s Selection) lifting(chosen func(graph.Node) bool) Selection {

@@ -43,8 +43,13 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 		}
 	}
 	failsAnyPlan := a.View.Below(actions)
+	var turns []turn
+	if len(a.Order.Stages) > 0 {
+		turns = turnsIn(a)
+	}
 	for round := 1; round <= a.Rounds(); round++ {
 		blocked := BlockedIn(a, round)
+		keepDeclaredOrder(turns, round, a.Order.Rest(), blocked)
 		shouldWait := better(blocked)
 		notReady := func(b graph.Blocker, s graph.Source) bool {
 			if round == 1 && failsAnyPlan(graph.NodeOf(s.Addr)) {

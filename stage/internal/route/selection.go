@@ -12,6 +12,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/stage/internal/declared"
 )
 
 // Limits is what the user's choices mean for the targets.
@@ -29,15 +30,18 @@ type Selection struct {
 	// Round is 1 for the stage that can be planned now, 2 for the one after it, and so on.
 	Round   int
 	Blocked Blocked
+	// Position is the place of the stage among the declared ones, if there are any.
+	Position declared.Position
 
 	comesFirst bool // the stage has to be done before anything else starts, so it takes no optional target
 	targets    map[addr.Addr]record.Target
 	noMatch    []addr.Addr
 	patterns   []addr.Addr                // the targets that are modules, or have keys that are not known yet
 	needed     func() map[graph.Node]bool // the blocks that the targets depend on
+	brought    func() map[graph.Node]bool // those of them that are planned in every instance of their module
 }
 
-var strongestFirst = []record.Reason{record.Needed, record.Forecast, record.Fallback, record.Safety, record.Eager}
+var strongestFirst = []record.Reason{record.AsDeclared, record.Needed, record.Forecast, record.Fallback, record.Safety, record.Eager}
 
 // With adds targets, or gives them stronger reasons.
 func (s Selection) With(targets ...record.Target) Selection {
@@ -68,6 +72,10 @@ func (s Selection) withOnly(targets map[addr.Addr]record.Target) Selection {
 		}
 	}
 	s.needed = sync.OnceValue(func() map[graph.Node]bool { return s.View.Above(s.Addrs()) })
+	s.brought = s.needed
+	if slices.ContainsFunc(s.patterns, addr.Addr.IsModuleInstance) {
+		s.brought = sync.OnceValue(func() map[graph.Node]bool { return s.View.Brought(s.Addrs()) })
+	}
 	return s
 }
 
@@ -124,7 +132,7 @@ func (s Selection) Names(a addr.Addr) bool {
 }
 
 // Brings reports whether a plan of the targets has an instance, as a target or as what one depends on.
-func (s Selection) Brings(a addr.Addr) bool { return s.needed()[graph.NodeOf(a)] || s.Names(a) }
+func (s Selection) Brings(a addr.Addr) bool { return s.brought()[graph.NodeOf(a)] || s.Names(a) }
 
 // Empty reports whether there is no target.
 func (s Selection) Empty() bool { return len(s.targets) == 0 }

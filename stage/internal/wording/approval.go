@@ -90,16 +90,6 @@ func CommandMissing(flag string) error {
 		"or plan again with the flag on the command line", flag)
 }
 
-// CommandDue is a command that an earlier run left due, and that this one lacks.
-func CommandDue(stage int) error {
-	return stop.Refusef("the -between command of an earlier run is still due after its stage %d; pass it again, or -between=true if you have run it yourself", stage)
-}
-
-// CommandFailed is the user's own command after a stage.
-func CommandFailed(stage int, err error) error {
-	return stop.Failf("the -between command failed after stage %d (%s); that stage stays applied, and the next run in this folder starts with the command", stage, err)
-}
-
 // CheckRefused is the verdict of the user's check of a stage.
 func CheckRefused(stage int, err error) error {
 	return stop.Refusef("the -check command refused stage %d (%s); change the configuration or the policy", stage, err)

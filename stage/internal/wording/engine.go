@@ -47,7 +47,7 @@ func DrivenByVCS(errs []diag.Diagnostic) error {
 
 var needs = map[plan.Need]string{
 	plan.ToCheck:         "-check, -check-preview, -continue and -until-empty need it. Leave those out",
-	plan.ToOrder:         "-first needs it once the plan works. Leave that out",
+	plan.ToOrder:         "-first and declared stages need it. Leave those out",
 	plan.ToChangeEarly:   "an early stage that does more than create cannot be checked without it. Stage by hand with -target",
 	plan.ToTrustProvider: "without it, a provider that is configured from a changing resource cannot be trusted. Apply that resource first with -target",
 }

@@ -109,16 +109,6 @@ func OrderUntold(a addr.Addr, err error) string {
 	return fmt.Sprintf("elements of %s have changed places, which counts as a change since it cannot be told whether they are in a set: %s", a, err)
 }
 
-// StillDue is a command that an earlier run did not finish.
-func StillDue(stage int) string {
-	return fmt.Sprintf("The -between command is still due after stage %d, so it runs now.", stage)
-}
-
-// DueAtApply is the same, met by a run that applies nothing.
-func DueAtApply(stage int) string {
-	return fmt.Sprintf("the -between command is still due after stage %d of an earlier run; the next apply in this folder needs it", stage)
-}
-
 // Remaining is what a plan holds after a saved last stage.
 func Remaining(addrs []addr.Addr) string {
 	return "A new plan has more to do, for " + list(addrs) + "."

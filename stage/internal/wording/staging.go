@@ -46,7 +46,7 @@ func NoProgress(b graph.Blocker, errs []diag.Diagnostic) error {
 
 // UnrelatedError is an error beside the blockers. namesakes is the pending resources that a failed read may be looking for.
 func UnrelatedError(errs []diag.Diagnostic, namesakes []addr.Addr) error {
-	return stop.Refusef("no stage can cure the error above, so nothing more is applied; fix it and run again%s", suggestFirst(namesakes)).With(errs)
+	return stop.Refusef("no stage can cure the error above, so nothing more is applied; fix it and run again%s", suggestFirst(namesakes)).Because(stop.PlanFailed).With(errs)
 }
 
 // suggestFirst is silent on a value that many resources share, such as a region.

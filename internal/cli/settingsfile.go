@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+)
+
+const (
+	defaultSettings = "tfstage.hcl"
+	noSettings      = "none"
+	maxSettings     = 64 << 10
+	maxNesting      = 100
+)
+
+// settingsFile is a tfstage.hcl. The zero value is none.
+type settingsFile struct {
+	record.SettingsFile
+	values map[string][]string // by flag
+	stages []record.DeclaredStage
+}
+
+func (f settingsFile) dir() string { return filepath.Dir(f.Name) }
+
+// readSettings reads the file that -settings names, or else that of the root module if there is one.
+func readSettings(name, chdir string) (settingsFile, error) {
+	if name == noSettings {
+		return settingsFile{}, nil
+	}
+	path := cmp.Or(name, runner.Resolve(chdir, defaultSettings))
+	file, err := os.Open(path)
+	if _, absent := os.Lstat(path); name == "" && errors.Is(absent, fs.ErrNotExist) {
+		return settingsFile{}, nil
+	}
+	var source []byte
+	if err == nil {
+		defer file.Close()
+		source, err = io.ReadAll(io.LimitReader(file, maxSettings+1))
+	}
+	switch {
+	case err != nil:
+		return settingsFile{}, fmt.Errorf("cannot read the settings: %w; check the path, or pass -settings=none", err)
+	case len(source) > maxSettings:
+		return settingsFile{}, fmt.Errorf("%s is larger than %d KiB, which is tfstage's limit; name modules in place of their resources", path, maxSettings>>10)
+	}
+	// A shell would take the carriage returns of a heredoc for part of the command.
+	return parseSettings(path, bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")))
+}
+
+func parseSettings(path string, source []byte) (settingsFile, error) {
+	f := settingsFile{SettingsFile: record.SettingsFile{Name: path, Content: string(source)}, values: map[string][]string{}}
+	if err := checkNesting(path, source); err != nil {
+		return settingsFile{}, err
+	}
+	file, diags := hclsyntax.ParseConfig(source, path, hcl.InitialPos)
+	if diags.HasErrors() {
+		return settingsFile{}, errorOf(diags, "")
+	}
+	flags := flagsOf(new(Settings))
+	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "stage", LabelNames: []string{"name"}}}}
+	for _, flag := range flags {
+		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: flag.setting()})
+	}
+	content, diags := file.Body.Content(schema)
+	if diags.HasErrors() {
+		return settingsFile{}, errorOf(diags, `The file takes stage blocks, and the flags of "tfstage help apply" with _ for -.`)
+	}
+	var err error
+	for _, flag := range flags {
+		if given := content.Attributes[flag.setting()]; given != nil {
+			if f.values[flag.name], err = f.valuesOf(flag, given); err != nil {
+				return settingsFile{}, err
+			}
+		}
+	}
+	f.stages, err = f.declaredStages(content.Blocks)
+	return f, err
+}
+
+// checkNesting keeps the parser from running out of stack. An operator can nest too, and no setting needs one.
+func checkNesting(path string, source []byte) error {
+	tokens, _ := hclsyntax.LexConfig(source, path, hcl.InitialPos) // the parser reports the same errors
+	depth := 0
+	for _, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl,
+			hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion:
+			depth++
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
+			depth = max(depth-1, 0)
+		}
+		if depth > maxNesting {
+			return errorAt(token.Range, "this is nested more than %d deep; a setting is a plain value or a list", maxNesting)
+		}
+	}
+	return nil
+}
+
+// valuesOf returns a setting as its flag would give it.
+func (f settingsFile) valuesOf(flag flag, given *hcl.Attribute) (values []string, err error) {
+	if flag.notInFile != "" {
+		return nil, errorAt(given.Range, "%s is no setting, since %s; pass -%s or set %s", given.Name, flag.notInFile, flag.name, flag.variable())
+	}
+	exprs := []hcl.Expression{given.Expr}
+	if list, notList := hcl.ExprList(given.Expr); flag.merge != nil && !notList.HasErrors() {
+		exprs = list
+	}
+	for _, e := range exprs {
+		value, err := f.textOf(given.Name, e, flag.field.syntax)
+		if err != nil {
+			return nil, err
+		}
+		if err := flag.field.set(value); err != nil {
+			return nil, errorAt(e.Range(), "%s %s", given.Name, err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// textOf returns a value as it would stand on the command line.
+func (f settingsFile) textOf(name string, e hcl.Expression, want syntax) (string, error) {
+	if want == addressSyntax {
+		a, err := f.addressOf(e)
+		return a.String(), err
+	}
+	value, diags := e.Value(nil)
+	switch ty := value.Type(); {
+	case diags.HasErrors() || value.IsNull():
+	case want == boolSyntax && ty == cty.Bool:
+		return strconv.FormatBool(value.True()), nil
+	case want == intSyntax && ty == cty.Number && value.AsBigFloat().IsInt():
+		number, _ := value.AsBigFloat().Int64() // one that is too large becomes the largest
+		return strconv.FormatInt(number, 10), nil
+	case want == pathSyntax && ty == cty.String && value.AsString() != "":
+		return runner.Resolve(f.dir(), value.AsString()), nil
+	case want != boolSyntax && want != intSyntax && ty == cty.String:
+		return value.AsString(), nil
+	}
+	switch want {
+	case boolSyntax:
+		return "", errorAt(e.Range(), "%s has to be true or false, without quotes", name)
+	case intSyntax:
+		return "", errorAt(e.Range(), "%s has to be a whole number, without quotes", name)
+	}
+	return "", errorAt(e.Range(), "%s has to be text in quotes, with no variable or function; for a shell's variable write $NAME or $${NAME}", name)
+}
+
+// addressOf takes an address with or without quotes.
+func (f settingsFile) addressOf(e hcl.Expression) (addr.Addr, error) {
+	text := string(e.Range().SliceBytes([]byte(f.Content)))
+	if value, diags := e.Value(nil); !diags.HasErrors() && value.Type() == cty.String && !value.IsNull() {
+		text = value.AsString()
+	}
+	a, err := addr.Parse(text)
+	kind, _, _ := strings.Cut(a.Name, ".")
+	if err != nil || a.Name != "" && !a.Managed() || slices.Contains([]string{"var", "local", "output"}, kind) {
+		return a, errorAt(e.Range(), "%s is not the address of a managed resource or a module; write it like aws_vpc.main or module.network", text)
+	}
+	return a, nil
+}
+
+func errorAt(r hcl.Range, format string, args ...any) error {
+	return fmt.Errorf("%s: %s", placeOf(r), fmt.Sprintf(format, args...))
+}
+
+func placeOf(r hcl.Range) record.Place { return record.Place{File: r.Filename, Line: r.Start.Line} }
+
+// errorOf returns the parser's first error, with advice unless that has a suggestion of its own.
+func errorOf(diags hcl.Diagnostics, advice string) error {
+	d := slices.MinFunc(diags, func(a, b *hcl.Diagnostic) int {
+		// A misspelt argument is missing too, and the error about its spelling helps more.
+		missing := func(d *hcl.Diagnostic) int { return strings.Count(d.Summary, "Missing required") }
+		return cmp.Or(missing(a)-missing(b), a.Subject.Start.Byte-b.Subject.Start.Byte)
+	})
+	if strings.Contains(d.Detail, "Did you mean") {
+		advice = ""
+	}
+	return errorAt(*d.Subject, "%s", strings.TrimRight(d.Detail+" "+advice, " ."))
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"tfstage/internal/model/record"
+)
+
+func withSettingsFile(t *testing.T, content, line string, env environment) Invocation {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("live", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join("live", defaultSettings), []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return parsed(t, "-chdir=live "+line, env).withFile(nil)
+}
+
+func TestBadSettingsNameTheirLineAndTheWayOut(t *testing.T) {
+	for content, want := range map[string]string{
+		`strategie = "eager"`:                    `Did you mean "strategy"?`,
+		`max-stages = 3`:                         `Did you mean "max_stages"?`,
+		`parallelism = 3`:                        `the flags of "tfstage help apply"`,
+		`stages "a" {}`:                          `Did you mean "stage"?`,
+		`strategy = "quick"`:                     "choose from minimal, eager, fastest",
+		`strategy = eager`:                       "text in quotes",
+		`continue = "yes"`:                       "true or false",
+		`max_stages = 1.5`:                       "a whole number",
+		`max_stages = 0`:                         "1 or more",
+		`check = null`:                           "text in quotes",
+		`between = ["a", "b"]`:                   "text in quotes",
+		`check = "echo ${HOME}"`:                 "$${NAME}",
+		`allow_early_destroy = true`:             "pass -allow-early-destroy",
+		`engine = "tofu"`:                        "set TFSTAGE_ENGINE",
+		`settings = "other.hcl"`:                 "is no setting",
+		`stage "a" { target = [a.b] }`:           `Did you mean "targets"?`,
+		`stage "a" {}`:                           `"targets" is required`,
+		`stage "a" { targets = [] }`:             "one or more addresses",
+		`stage "a" { targets = a.b }`:            "has to be a list",
+		`stage "a" { targets = [a.b.id] }`:       "not the address of a managed resource",
+		`stage "a" { targets = [data.a.b] }`:     "not the address of a managed resource",
+		`stage "a" { targets = [var.all] }`:      "not the address of a managed resource",
+		`stage "" { targets = [a.b] }`:           "has no name",
+		`stage { targets = [a.b] }`:              "must have 1 labels",
+		`stage "first" { targets = [a.b] }`:      "already declared on line 1",
+		`stage "a" {`:                            "closing brace",
+		`first = ` + strings.Repeat("[", 60_000): "nested more than 100 deep",
+	} {
+		err := withSettingsFile(t, "stage \"first\" { targets = [c.d] }\n"+content, "apply", nil).invalid
+		if err == nil || !strings.HasPrefix(err.Error(), "live/tfstage.hcl:2: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40s: got %v, want line 2 and %q", content, err, want)
+		}
+	}
+}
+
+func TestASettingsFileThatCannotBeUsedIsRefused(t *testing.T) {
+	for want, inv := range map[string]Invocation{
+		"larger than 64 KiB":       withSettingsFile(t, strings.Repeat("\n", maxSettings+1), "plan", nil),
+		"cannot read the settings": withSettingsFile(t, "", "plan -settings=missing.hcl", nil),
+	} {
+		if inv.invalid == nil || !strings.Contains(inv.invalid.Error(), want) {
+			t.Errorf("got %v, want %q", inv.invalid, want)
+		}
+	}
+}
+
+func TestAFlagWinsOverAVariableAndThatOverTheFile(t *testing.T) {
+	const file = "\ufeffstrategy = \"eager\"\r\nmax_stages = 7\r\ncontinue = true\r\nreport = \"out/r.json\"\r\nfirst = [a.b, \"module.c\"]\r\n"
+	s := withSettingsFile(t, file, "apply -max-stages=9", environment{"TFSTAGE_MAX_STAGES": "8", "TFSTAGE_STRATEGY": "fastest", "TFSTAGE_CONTINUE": ""}).Settings
+	same(t, Settings{Strategy: fastest, MaxStages: 9, Continue: true, Report: "live/out/r.json", First: addrs(t, "a.b module.c")}, s)
+	same(t, Settings{File: noSettings, Strategy: minimal, MaxStages: 25}, withSettingsFile(t, file, "apply -settings=none", nil).Settings)
+}
+
+func TestChecksAddUpAndStartFromTheirOwnFolder(t *testing.T) {
+	inv := withSettingsFile(t, "check = [\"one\", \"two\"]\nbetween = \"own\"", "apply -check= -check=two -between=other", environment{"TFSTAGE_CHECK": "dropped"})
+	var got []string
+	for _, command := range append(inv.commandsOf("check", inv.Settings.Checks), inv.commandsOf("between", inv.Settings.Between)...) {
+		got = append(got, command.dir+" "+command.text)
+	}
+	same(t, []string{"live one", "live two", ". two", ". other"}, got)
+}
+
+func TestStageBlocksKeepTheirOrderAndPlaces(t *testing.T) {
+	inv := withSettingsFile(t, "stage \"b\" {\r\n  targets = [module.m[\"x\"]]\r\n  after = <<-END\r\n    one\r\n    two\r\n  END\r\n}\r\nstage \"a\" { targets = [\"a.b\"] }", "plan", nil)
+	at := func(line int) record.Place { return record.Place{File: "live/tfstage.hcl", Line: line} }
+	same(t, []record.DeclaredStage{
+		{Declaration: record.Declaration{Name: "b", Place: at(1)}, Targets: []record.DeclaredTarget{{Addr: addrs(t, `module.m["x"]`)[0], Place: at(2)}}, After: "one\ntwo"},
+		{Declaration: record.Declaration{Name: "a", Place: at(8)}, Targets: []record.DeclaredTarget{{Addr: addrs(t, "a.b")[0], Place: at(8)}}},
+	}, inv.file.stages)
+}

@@ -1,0 +1,64 @@
+package stage
+
+import (
+	"context"
+	"slices"
+
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/wording"
+	"tfstage/state"
+)
+
+// commandFor returns the function that runs a command which is due, and its text if that may be shown.
+// It is nil if this run was not given the command.
+func (o Options) commandFor(due state.DueCommand) (run func(context.Context) error, text string) {
+	if due.Name == "" {
+		return o.Between, ""
+	}
+	i := slices.IndexFunc(o.Stages, func(s record.DeclaredStage) bool { return s.Name == due.Name })
+	if i < 0 || o.Stages[i].After == "" || o.After == nil {
+		return nil, ""
+	}
+	return func(ctx context.Context) error { return o.After(ctx, o.Stages[i].After) }, o.Stages[i].After
+}
+
+// hasCommands refuses a run that lacks a command which is due.
+func (l loop) hasCommands(at standing) error {
+	for _, due := range at.progress.Commands() {
+		if run, _ := l.options.commandFor(due); run == nil {
+			return wording.CommandDue(due)
+		}
+	}
+	return nil
+}
+
+// runReadyCommands runs those whose stage has been applied whole.
+func (l loop) runReadyCommands(ctx context.Context, at standing) (_ standing, err error) {
+	for err == nil && at.progress.NextCommand() != nil {
+		at, err = l.runCommand(ctx, at, *at.progress.NextCommand())
+	}
+	return at, err
+}
+
+// runCommand runs a command that is due. It stays due until it succeeds.
+func (l loop) runCommand(ctx context.Context, at standing, due state.DueCommand) (standing, error) {
+	if err := context.Cause(ctx); err != nil {
+		return at, err
+	}
+	run, text := l.options.commandFor(due)
+	switch {
+	case run == nil:
+		return at, wording.CommandDue(due)
+	case !due.Applied || len(at.progress.Steps()) == 0:
+		l.tell.Note(wording.StillDue(due, text))
+	case text != "":
+		l.tell.Note(wording.RunsCommand(due, text))
+	}
+	about := record.Stage{Number: due.Stage, Early: true, Declared: &record.Declaration{Name: due.Name}}
+	if err := run(record.WithStage(ctx, about)); err != nil {
+		return at, wording.CommandFailed(due, err)
+	}
+	at.progress = at.progress.AfterCommand(due)
+	l.records.keep(at.progress)
+	return at, nil
+}

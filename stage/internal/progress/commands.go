@@ -1,0 +1,79 @@
+package progress
+
+import (
+	"slices"
+
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/step"
+	"tfstage/state"
+)
+
+// CommandsIn returns the commands that a record has as due, in the order in which they run.
+func CommandsIn(kept state.Ledger) []state.DueCommand {
+	if kept.Command == nil {
+		return kept.After
+	}
+	return append(slices.Clip(kept.After), *kept.Command)
+}
+
+func withCommands(kept state.Ledger, commands []state.DueCommand) state.Ledger {
+	for _, command := range commands {
+		if command.Name == "" {
+			kept.Command = &command
+		} else {
+			kept.After = append(kept.After, command)
+		}
+	}
+	return kept
+}
+
+// Commands returns the user's commands that are due in this kind of run.
+func (p Progress) Commands() []state.DueCommand {
+	if !p.rules.Converges() {
+		return nil
+	}
+	return slices.Clone(p.commands)
+}
+
+func (p Progress) firstCommand(matches func(state.DueCommand) bool) *state.DueCommand {
+	commands := p.Commands()
+	if i := slices.IndexFunc(commands, matches); i >= 0 {
+		return &commands[i]
+	}
+	return nil
+}
+
+// NextCommand returns a command that is due after a stage that was applied whole, or nil.
+func (p Progress) NextCommand() *state.DueCommand {
+	return p.firstCommand(func(due state.DueCommand) bool { return due.Applied })
+}
+
+// CommandBefore returns a command that has to run before a stage, or before a plan that failed is given up, or nil.
+// Its own stage was cut short. If s is what is left of that, the command comes after s instead.
+func (p Progress) CommandBefore(s step.Step) *state.DueCommand {
+	return p.firstCommand(func(due state.DueCommand) bool {
+		follows := due.Name == "" && s.Early || slices.ContainsFunc(s.Commands, func(after record.After) bool { return after.Name == due.Name })
+		return !follows
+	})
+}
+
+// AfterCommand returns the progress once a command has succeeded.
+func (p Progress) AfterCommand(done state.DueCommand) Progress {
+	p.commands = slices.DeleteFunc(slices.Clone(p.commands), func(due state.DueCommand) bool { return due.Name == done.Name })
+	return p
+}
+
+// commandsAfter returns the commands that are due once a stage has changed something.
+func (p Progress) commandsAfter(s step.Step) []state.DueCommand {
+	var fresh []state.DueCommand
+	for _, after := range s.Commands {
+		fresh = append(fresh, state.DueCommand{Name: after.Name, Stage: s.Number, Applied: s.Worked() && after.Stage == s.Number})
+	}
+	if p.rules.HasCommand && s.Early && p.phase == staging && p.rules.Converges() {
+		fresh = append(fresh, state.DueCommand{Stage: s.Number, Applied: s.Worked()})
+	}
+	for _, due := range fresh {
+		p = p.AfterCommand(due)
+	}
+	return slices.Concat(p.commands, fresh)
+}
