@@ -21,6 +21,7 @@ type oracle struct {
 	forecasts []addr.Addr   // the creations behind a blocker in the latest preview
 	due       bool          // Between has yet to succeed after an early stage
 
+	commands declaredCommands
 	watch
 }
 
@@ -89,6 +90,8 @@ func (o *oracle) event(event Event) {
 				o.forecasts = append(o.forecasts, c.Addr)
 			}
 		}
+	case Proposed:
+		o.proposed(e.Record())
 	case Handled:
 		for _, d := range e.Diagnostics {
 			if d.Summary == "" {
@@ -138,12 +141,14 @@ func (o *oracle) applying(p *scriptedPlan) {
 		if excess := o.reviewed.excess(c); permit == "covered" && excess != "" {
 			o.fault("applied as covered, but %s: %s", excess, c)
 		}
+		o.checkOrder(c)
 		for policy, given := range map[string]bool{"Check": o.options.Check != nil, "CheckPreview": o.options.CheckPreview != nil} {
 			if given && !slices.ContainsFunc(o.seen[policy], c.is) {
 				o.fault("%s has not seen, with its values: %s", policy, c)
 			}
 		}
 	}
+	o.commands.permitted = append(o.commands.permitted, o.commands.proposed.Commands...)
 	o.count["stage that is "+permit]++
 	if o.settling {
 		o.count["follow-up stage"]++
@@ -178,6 +183,7 @@ func (r *reviewedPreview) excess(c alteration) string {
 
 // made spends the approval of a change, and each policy's look at it.
 func (o *oracle) made(c alteration) {
+	o.commands.created = append(o.commands.created, c.block)
 	if o.reviewed != nil {
 		o.reviewed.spent[c.thing] = true
 	}
@@ -189,6 +195,7 @@ func (o *oracle) made(c alteration) {
 func (o *oracle) applied(p *scriptedPlan, applied *runner.Applied) {
 	o.tell("done: %v, failed: %t", applied.Done, applied.Failed)
 	o.due = o.due || o.options.Between != nil && p.targeted && !o.settling && len(applied.Done) > 0
+	o.noteDue(applied)
 	o.settling = o.settling || !p.targeted && !applied.Failed
 	if applied.Failed && len(applied.Done) > 0 {
 		o.count["apply that stops part-way"]++
@@ -208,6 +215,9 @@ func (o *oracle) ended(result *Result) {
 	o.count["outcome "+string(result.Outcome)]++
 	if result.Outcome == Converged && o.due {
 		o.fault("the run has converged, and Between is still due")
+	}
+	if result.Outcome == Converged && len(o.commands.due) > 0 {
+		o.fault("the run has converged, and the commands of %v are still due", o.commands.due)
 	}
 	if last := len(result.Stages) - 1; result.Outcome == Incomplete && last >= 0 && len(result.Stages[last].Record().CautionsOf(record.OutsidePreview)) > 0 {
 		o.count["stop outside the preview"]++

@@ -14,16 +14,17 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/state"
 )
 
 // The oracle has the promises: what is covered is within the preview, each policy has seen each change,
-// nothing is applied without leave, and a run that has converged leaves no command due.
+// nothing is applied without leave, and a run that has converged leaves no command due. Declared stages keep their order.
 // For other and more cases, give -rapid.seed and -rapid.checks.
 func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
 	defaultFlag(t, "rapid.seed", "1")
-	defaultFlag(t, "rapid.checks", "250")
+	defaultFlag(t, "rapid.checks", "400")
 	count := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp("", "world")
@@ -39,6 +40,7 @@ func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
 			world: newWorld(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 0)), rapid.Bool().Draw(t, "live")),
 			drift: rapid.SampledFrom([]int{40, 0, 80}).Draw(t, "drift"), fails: rapid.SampledFrom([]int{0, 30}).Draw(t, "fails"),
 		}
+		e.oracle.commands.fromNothing = e.drift == 0 && len(e.world.objects) == 0
 		// A later run meets what an earlier one has left, with options of its own.
 		for range 3 {
 			outcome := runScripted(t, e)
@@ -54,7 +56,7 @@ func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
 	for _, occurrence := range []string{
 		"stage that is covered", "stage that is approved", "stage that is saved", "stage that is an exception", "follow-up stage",
 		"stop outside the preview", "refusal by Check", "refusal by CheckPreview", "failure of Between", "apply that stops part-way",
-		"outcome converged", "outcome declined",
+		"outcome converged", "outcome declined", "declared stage", "failure of After", "creation in declared order",
 	} {
 		if count[occurrence] == 0 {
 			t.Errorf("no case had a %s", occurrence)
@@ -126,7 +128,24 @@ func drawOptions(t *rapid.T, e *scriptedEngine) Options {
 			return errorUnless(works)
 		}
 	}
+	if on("Stages") {
+		o.Stages = []record.DeclaredStage{drawStage(t, "one", notesBlock, seedBlock, hubBlock), drawStage(t, "two", clockBlock, siteBlock, leafBlock)}
+		o.After = func(_ context.Context, command string) error {
+			works := e.chance(75)
+			e.oracle.ranAfter(command, works)
+			return errorUnless(works)
+		}
+	}
 	return o
+}
+
+// drawStage returns a stage for one of some blocks. Its command, if it has one, is its name.
+func drawStage(t *rapid.T, name string, blocks ...string) record.DeclaredStage {
+	return record.DeclaredStage{
+		Declaration: record.Declaration{Name: name, Place: record.Place{File: "tfstage.hcl", Line: 1}},
+		Targets:     []record.DeclaredTarget{{Addr: addr.Addr{Name: rapid.SampledFrom(blocks).Draw(t, name)}}},
+		After:       rapid.SampledFrom([]string{name, name, ""}).Draw(t, "after"),
+	}
 }
 
 func errorUnless(fine bool) error {
