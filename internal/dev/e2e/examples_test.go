@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"tfstage/internal/dev/lab"
 )
 
@@ -38,6 +40,16 @@ func TestPushBetweenExample(t *testing.T) {
 	p := example(t, "push-between")
 	p.run(0, "sh", "-ec", regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(p.read("README.md"))[1])
 	p.holds("terraform_data.registry", "terraform_data.service")
+}
+
+func TestLayersExample(t *testing.T) {
+	t.Parallel()
+	p := example(t, "layers")
+	p.followPage(fencesOf(p.fromCheckout("examples/layers/README.md"))...)
+	p.holds()
+	if diff := cmp.Diff("+network +cluster push +addons +app -app -addons -cluster -network", strings.Join(strings.Fields(p.read("log")), " ")); diff != "" {
+		t.Errorf("the order of events (-want +got):\n%s", diff)
+	}
 }
 
 var bootstrapped = []string{"terraform_data.account", `terraform_data.network["north"]`, `terraform_data.network["south"]`}
