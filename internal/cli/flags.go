@@ -96,7 +96,7 @@ func flagsOf(s *Settings) []flag {
 		{name: "settings", field: text(&s.File), keep: ifSet, heading: choosing, notInFile: "it names this file",
 			usage: "read settings and declared stages from `FILE` in place of the root module's tfstage.hcl, or with none from nowhere"},
 		{name: "timings", field: filePath(&s.Timings), heading: choosing,
-			usage: "take the durations of changes from `FILE`, an earlier -report, and not from the journal"},
+			usage: "take the durations of changes from `FILE`, an earlier -report, and not from earlier runs in this folder"},
 		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, scope: allCommands, heading: running, notInFile: "a pull request must not choose the program",
 			usage: "terraform, tofu or a path to one, as `NAME|PATH`"},
 		{name: "report", field: filePath(&s.Report), heading: output,

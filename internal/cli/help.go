@@ -10,7 +10,7 @@ import (
 	"tfstage/runner"
 )
 
-const exitCodes = "Exit codes: 0 converged; 1 failed, refused, declined or interrupted; " +
+const exitCodes = "Exit codes: 0 done; 1 failed, refused, declined or interrupted; " +
 	"2 only for plan -detailed-exitcode; 3 more stages remain."
 
 // manual describes the commands and flags, for help and completion. It parses nothing.

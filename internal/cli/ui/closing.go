@@ -78,6 +78,15 @@ func (c closing) rows() []tableRow {
 			rows = append(rows, row)
 		}
 	}
+	// A deletion can come later than the preview had it.
+	last := &rows[len(rows)-1]
+	for _, w := range c.CautionsOf(record.LaterDestroy) {
+		if slices.ContainsFunc(c.preview.Changes, func(p record.PreviewChange) bool {
+			return p.Addr == w.Addr && p.Action == w.Action && p.Stage <= c.Number
+		}) {
+			last.counts = last.counts.With(w.Action)
+		}
+	}
 	return rows
 }
 
@@ -123,6 +132,8 @@ func (c closing) notes(next sequel) (notes []string) {
 // approvesAll reports whether a yes stands for the whole preview.
 func (c closing) approvesAll() bool { return c.withPreview && c.Approves == record.WholePreview }
 
+const changesAlwaysShown = 4
+
 // answered lists what a yes changes.
 func (c closing) answered() block {
 	b, changes := block{heading: c.standing(), style: bold, noun: "change", rest: "among the diffs above"}, c.changes()
@@ -130,9 +141,15 @@ func (c closing) answered() block {
 		b.heading, changes = fmt.Sprintf("All %d stages:", len(c.preview.Stages)+1), changesOf(*c.preview)
 	}
 	b.entries = changeEntries(changes, fewestGrouped)
+	if len(b.entries) > changesAlwaysShown && b.entries[changesAlwaysShown].rank == deletionRank {
+		b.rest = "" // no deletion may be left to be found among the diffs
+	}
 	if c.repeats > 0 {
 		// Its diffs are spread over the run, so only this list has them all.
 		b.rest, b.entries = "", changeEntries(changes, len(changes)+1)
+	}
+	for i := range min(len(b.entries), changesAlwaysShown) {
+		b.entries[i].rank = leadRank
 	}
 	for _, action := range c.Actions {
 		b.entries = append(b.entries, entry{text: "  invoke " + action.Address, rank: warningRank, count: 1})

@@ -59,7 +59,7 @@ func totalNotes(p record.Preview) (notes []string) {
 		notes = append(notes, "The total may grow: "+plural(unplanned, "existing object")+" cannot be planned yet.")
 	}
 	if mayGo > 0 {
-		notes = append(notes, plural(mayGo, "existing object")+" may be deleted instead, since the keys cannot be told yet.")
+		notes = append(notes, "Some keys cannot be told yet, so "+plural(mayGo, "existing object")+" marked \"if its key remains\" may be deleted instead.")
 	}
 	if valueless > 0 {
 		notes = append(notes, "No values are shown yet for "+plural(valueless, "creation")+".")

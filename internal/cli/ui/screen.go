@@ -31,6 +31,7 @@ type rank uint8
 
 const (
 	neverCut rank = iota
+	leadRank      // the start of what an answer changes
 	deletionRank
 	stageRank
 	warningRank
@@ -113,7 +114,9 @@ func (b block) page(kept []int) (p page) {
 		left += e.count
 	}
 	for _, i := range slices.Sorted(slices.Values(kept)) {
-		p, left = append(p, plain(b.entries[i].text+"\n").wrapped()), left-b.entries[i].count
+		line := plain(b.entries[i].text + "\n")
+		line.wraps = len(strings.Fields(line.text)) > 2 // an action stays with its address
+		p, left = append(p, line), left-b.entries[i].count
 	}
 	if len(kept) < len(b.entries) {
 		p = append(p, plain(b.restLine(left)).wrapped())

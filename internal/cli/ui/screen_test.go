@@ -79,6 +79,22 @@ func TestTheLastScreenHoldsWhatIsApproved(t *testing.T) {
 	}
 }
 
+func TestLaterDeletionsDoNotCrowdOutWhatAnAnswerChanges(t *testing.T) {
+	c := crowded()
+	for i := range 40 {
+		c.Cautions = append(c.Cautions, record.Caution{Kind: record.LaterDestroy, Addr: addr.Addr{Name: fmt.Sprint("aws_eip.n", i)}, Action: "delete"})
+	}
+	screen := fitted(c.blocks(aQuestion, previewWarnings(c.Stage, *c.preview), 80), screenRows, 80).String()
+	inOrder(t, screen, "Why it is separate", "delete aws_eip.n0", "Stage 1 of 2 expected", "replace aws_lb.main", "create aws_subnet.n2")
+}
+
+func TestADeletionThatComesLaterThanPreviewedStaysInTheTotal(t *testing.T) {
+	c := closing{preview: &preview, stageView: stageView{Stage: record.Stage{
+		Number: 1, Early: true, Expected: 2, Cautions: []record.Caution{{Kind: record.LaterDestroy, Addr: balancer, Action: "replace"}},
+	}}}
+	inOrder(t, totalOfRows(c.rows())[0], "2 to add, 1 to change, 1 to destroy")
+}
+
 func TestAPlanEndsWithWhatItsApplyNeeds(t *testing.T) {
 	inOrder(t, fitted(crowded().blocks(theEnd, nil, 0), screenRows, 0).String(), "needs -allow-early-destroy", "needs -max-stages=2")
 }

@@ -49,6 +49,7 @@ type Text struct {
 
 	shown    shown
 	preview  *record.Preview // once it is shown, the run's one "Plan:" line is tfstage's
+	reviewed bool            // the run began with a saved stage, whose plan had that line
 	upcoming *stage.Outlook  // to be shown with the next stage
 	applied  []tableRow
 	estimate record.Estimate // of the next apply
@@ -114,7 +115,8 @@ func (t *Text) openStage(v stageView, diagnostics []diag.Diagnostic) {
 	case c.withPreview:
 		diffs = t.shown.allStages(v, t.upcoming)
 	case v.staged():
-		diffs, c.repeats = t.shown.nextStage(v, t.preview == nil)
+		diffs, c.repeats = t.shown.nextStage(v, t.preview == nil && !t.reviewed)
+		t.reviewed = t.reviewed || v.rendering == ""
 	default:
 		diffs = t.shown.onlyStage(v)
 	}

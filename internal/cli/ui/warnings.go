@@ -58,10 +58,10 @@ func warningEntries(group []record.Caution, r rank) []entry {
 		users = append(users, c.Dependents...)
 	}
 	if users = addr.Sorted(users); len(users) > 0 {
-		entries[0].text += fmt.Sprintf("; until a later stage, the old one is used by %s:", plural(len(users), "resource"))
+		entries[0].text += fmt.Sprintf(", which stays in use by %s until a later stage", plural(len(users), "resource"))
 	}
 	for _, alike := range groupedBy(users, fewestGrouped, func(a addr.Addr) (addr.Addr, string) { return a, "" }) {
-		entries = append(entries, entry{text: "    " + ofGroup(alike[0].String(), alike[0], len(alike)), rank: warningRank})
+		entries = append(entries, entry{text: "    used by " + ofGroup(alike[0].String(), alike[0], len(alike)), rank: warningRank})
 	}
 	return entries
 }

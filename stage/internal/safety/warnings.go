@@ -111,7 +111,11 @@ func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan
 	later := map[plan.Subject]record.Caution{}
 	for _, c := range known {
 		if c.Destroys() && !goesNow[c.Subject()] {
-			later[c.Subject()] = record.Caution{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+			warning := record.Caution{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+			if c.MayBeDeleted {
+				warning.Detail = "not certain until its keys are known"
+			}
+			later[c.Subject()] = warning
 		}
 	}
 	for _, a := range triggered {
