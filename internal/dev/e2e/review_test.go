@@ -23,6 +23,11 @@ func TestASignalReachesAllOfACommandAndItIsWaitedFor(t *testing.T) {
 	for name, start := range map[string]func(p *project) *exec.Cmd{
 		"in a job":      func(p *project) *exec.Cmd { return p.start(nil, args...).cmd },
 		"at a terminal": func(p *project) *exec.Cmd { return p.atTerminal(args...).cmd },
+		"after a declared stage": func(p *project) *exec.Cmd {
+			p.write("first.tf", `resource "terraform_data" "first" {}`)
+			p.write("tfstage.hcl", "stage \"first\" {\n  targets = [terraform_data.first]\n  after = \"./push >>log 2>&1; true\"\n}\n")
+			return p.start(nil, "apply", "-auto-approve").cmd
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			need(t, "ps")
@@ -36,7 +41,7 @@ func TestASignalReachesAllOfACommandAndItIsWaitedFor(t *testing.T) {
 				t.Error("an interrupted run exited 0")
 			}
 			p.says(p.read("log"), "stopped")
-			p.says(p.run(1, "tfstage", "apply", "-auto-approve"), "still due")
+			p.says(p.run(1, "tfstage", "apply", "-auto-approve", "-settings=none"), "still due")
 		})
 	}
 }
