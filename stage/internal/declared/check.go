@@ -38,6 +38,18 @@ func (o Order) Check(view *graph.View, limited bool, deleted func(addr.Addr) boo
 	return nil
 }
 
+// CheckUnstaged refuses a saved plan without a note if it does the work of a declared stage. It would skip the order and the command.
+func (o Order) CheckUnstaged(file string, changes []record.Change) error {
+	for _, c := range changes {
+		// The last stage of a destroy has no note either, and only deletes.
+		builds := c.Does() == plan.Create || c.Does() == plan.Update || c.Does() == plan.Replace
+		if stage := o.At(o.Holding(c.Addr)); builds && stage != nil {
+			return wording.NotAsDeclared(file, c.Addr, stage.Name)
+		}
+	}
+	return nil
+}
+
 // NeedsValues reports whether it takes a plan's values to check the order.
 func (o Order) NeedsValues(g *graph.Graph) bool {
 	for p := OfFirst; p < o.Rest(); p++ {

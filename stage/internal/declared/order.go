@@ -101,3 +101,6 @@ func (o Order) Pending(view *graph.View, p Position) (pending []graph.Source) {
 	}
 	return pending
 }
+
+// Holding is Naming without -first, which changes only when a target is applied.
+func (o Order) Holding(a addr.Addr) Position { return Order{Stages: o.Stages}.Naming(a) }

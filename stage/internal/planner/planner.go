@@ -210,7 +210,10 @@ func (p *Planner) Adopt(ctx context.Context, soFar progress.Progress, file strin
 	if note != nil && !note.Describes(planned.File) {
 		return s, wording.WrongNote(file)
 	}
-	return p.scene(soFar).completed(ctx, s.Planned(soFar.Stages()+1, planned, p.inputs.noJSON, time.Now()))
+	if s, err = p.scene(soFar).completed(ctx, s.Planned(soFar.Stages()+1, planned, p.inputs.noJSON, time.Now())); err != nil || note != nil {
+		return s, err
+	}
+	return s, p.settings.Order.CheckUnstaged(file, s.Changes)
 }
 
 // Inputs returns what the plans are made from. From then on the files have to stay as they are.

@@ -17,7 +17,7 @@ func (p Preview) withCommands() Preview {
 	for i, s := range p.Early {
 		for position := max(p.selections[i].Position, 0); position < p.Order.Rest(); position++ {
 			stage := p.Order.At(position)
-			due[stage.Name] = due[stage.Name] || slices.ContainsFunc(s.Changes, func(c record.Change) bool { return p.Order.Naming(c.Addr) == position })
+			due[stage.Name] = due[stage.Name] || slices.ContainsFunc(s.Changes, func(c record.Change) bool { return p.Order.Holding(c.Addr) == position })
 			if due[stage.Name] && stage.After != "" {
 				p.Early[i].Commands = append(p.Early[i].Commands, record.After{Name: stage.Name, Command: stage.After, Stage: p.lastStageUpTo(position)})
 			}

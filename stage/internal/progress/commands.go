@@ -77,3 +77,12 @@ func (p Progress) commandsAfter(s step.Step) []state.DueCommand {
 	}
 	return slices.Concat(p.commands, fresh)
 }
+
+// reopened returns commands as they stand after a part of a destroy: their stages may have work to do again first.
+func reopened(commands []state.DueCommand) []state.DueCommand {
+	commands = slices.Clone(commands)
+	for i := range commands {
+		commands[i].Applied = false
+	}
+	return commands
+}

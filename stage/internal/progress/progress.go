@@ -86,6 +86,9 @@ func (p Progress) After(s step.Step) Progress {
 	if s.Worked() || began {
 		p.commands = p.commandsAfter(s)
 	}
+	if p.rules.Destroy && began {
+		p.commands = reopened(p.commands)
+	}
 	if s.Early || !s.Worked() {
 		return p
 	}

@@ -46,3 +46,9 @@ func DestroysOutOfOrder(a addr.Addr) error {
 func DestroysNothing(a addr.Addr) error {
 	return stop.Failf("no progress: the full destroy deletes %s, but a stage for it does not; destroy all at once, with -settings=none and no -first", a)
 }
+
+// NotAsDeclared is a saved plan that changes the target of a declared stage, and is not known to be that stage.
+func NotAsDeclared(file string, a addr.Addr, stage string) error {
+	return stop.Refusef("%s changes %s, which belongs to stage %q, but it was planned without the settings or has lost %[1]s.tfstage. "+
+		"Plan again, or pass -settings=none to apply it without the stages and their commands", file, a, stage)
+}
