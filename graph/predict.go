@@ -88,7 +88,7 @@ func failure(scope *eval.Scope, b *config.Block, key addr.Key) string {
 func (v *View) predictFates() []*plan.Change {
 	var changes []*plan.Change
 	for _, o := range v.facts.Values.Unplanned() {
-		if n := NodeOf(o.Addr); v.wanted(n) && (v.behind.Has(n) || v.targeted == nil) {
+		if n := NodeOf(o.Addr); v.wanted(n) && !o.Addr.IsHelper() && (v.behind.Has(n) || v.targeted == nil) {
 			c := &plan.Change{Addr: o.Addr, Actions: tfjson.Actions{tfjson.ActionNoop}, Before: o.Values, Predicted: true}
 			v.askAbout(n, func() { v.predictFate(c) })
 			changes = append(changes, c)

@@ -99,7 +99,7 @@ func (v *View) Declared(a addr.Addr) (pending []Source, found bool, nearest stri
 	for _, c := range known {
 		selected := a.Contains(c.Addr) || c.Addr.Matches(a)
 		found = found || selected
-		if selected && c.Pending() {
+		if selected && c.Pending() && !c.IsLeftOver() {
 			pending = append(pending, Source{Addr: c.Addr})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
@@ -25,6 +26,8 @@ type PlanRequest struct {
 	// Replace takes the place of the user's -replace.
 	Replace     []addr.Addr
 	SkipRefresh bool
+	// Copy, if it has files, is planned in place of the configuration. That plan can be applied like any other.
+	Copy inputs.Copy
 	// Speculative says that the plan is only to be looked at. A service then gets no run that could be confirmed.
 	Speculative bool
 }
@@ -64,6 +67,13 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 	generated := e.Flags.Value("generate-config-out")
 	generates := generated != "" && !process.Exists(e.Resolve(generated))
 	c := e.caller()
+	if len(request.Copy.Files) > 0 {
+		remove, err := c.enterCopy(e.Folder(), request.Copy)
+		defer remove()
+		if err != nil {
+			return &Plan{Failed: true, Diagnostics: []diag.Diagnostic{{Summary: "The stage cannot be planned", Raw: "Error: the stage cannot be planned, since " + err.Error() + "\n"}}}, nil
+		}
+	}
 	emit = c.style.Restoring(emit)
 	p, t, err := c.plan(ctx, request, &e.announced, emit)
 	if err != nil {
@@ -158,7 +168,7 @@ func (c caller) checkRendering(ctx context.Context, p *Plan, t output.Transcript
 	}
 	for _, change := range values.Pending() {
 		// The tally comes after the last change, and leaves out only what is forgotten.
-		if !strings.Contains(shown, change.Addr.String()) || !tallied && change.Action() != plan.Forget {
+		if !strings.Contains(shown, change.Addr.String()) || !tallied && change.Action() != plan.Forget && !change.IsHelper() {
 			return errOutputLost
 		}
 	}
@@ -173,7 +183,7 @@ func changesAnything(values *plan.Plan, flags Flags, version Version) bool {
 	case flags.Bool("refresh-only", false) && len(values.Drifted) > 0:
 		return true
 	}
-	return slices.ContainsFunc(values.Changes, (*plan.Change).Acts)
+	return slices.ContainsFunc(values.Changes, func(c *plan.Change) bool { return c.Acts() || c.Pending() })
 }
 
 var missingVariable = regexp.MustCompile(`input variable "([^"]+)" is not set|from user for variable (?:var\.)?"?([\w-]+)|^Required variable not set: (\S+)`)

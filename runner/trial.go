@@ -26,10 +26,10 @@ type Tried struct {
 // Try plans a copy of the configuration. It takes no lock, and writes only in the Engine's private folder.
 func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*Tried, error) {
 	c := e.caller()
-	top := e.scratch.File(inputs.CopySuffix[1:])
-	defer os.RemoveAll(top)
-	if err := c.enterCopy(top, e.Folder(), changed); err != nil {
-		return nil, fmt.Errorf("its copy cannot be made (%s)", strings.ReplaceAll(err.Error(), top, ""))
+	remove, err := c.enterCopy(e.Folder(), changed)
+	defer remove()
+	if err != nil {
+		return nil, err
 	}
 	c.user.Flags = append(c.user.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock"), NewFlag("lock", "false"))
 	c.style.Flags = c.user.Flags
@@ -57,8 +57,16 @@ var (
 	absoluteModule = regexp.MustCompile(`("Dir":\s*")/`)
 )
 
-// enterCopy builds the copy in top, and points the calls at it. -chdir keeps path.cwd as it is.
-func (c *caller) enterCopy(top string, folder inputs.Folder, changed inputs.Copy) error {
+// enterCopy builds a copy in the private folder, and points the calls at it. -chdir keeps path.cwd as it is.
+func (c *caller) enterCopy(folder inputs.Folder, changed inputs.Copy) (remove func(), err error) {
+	top := c.scratch.File(inputs.CopySuffix[1:])
+	if err = c.buildCopy(top, folder, changed); err != nil {
+		err = fmt.Errorf("its copy cannot be made (%s)", strings.ReplaceAll(err.Error(), top, ""))
+	}
+	return func() { os.RemoveAll(top) }, err
+}
+
+func (c *caller) buildCopy(top string, folder inputs.Folder, changed inputs.Copy) error {
 	root, err := filepath.Abs(folder.Root)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)

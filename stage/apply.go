@@ -40,7 +40,11 @@ func (a applier) apply(ctx context.Context, s step.Step) (step.Step, error) {
 		}
 	}
 	a.tell.Handled(applied.Caused)
-	return s.After(applied), err
+	s = s.After(applied)
+	if gone := s.GoneEarly(); len(gone) > 0 {
+		a.tell.Warning(wording.GoneEarly(s.Number, gone))
+	}
+	return s, err
 }
 
 // remedy returns what would cure the errors of a stage's apply.

@@ -165,6 +165,9 @@ func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(runn
 	if request.SkipRefresh {
 		asked += " -refresh=false"
 	}
+	if len(request.Copy.Files) > 0 {
+		asked += " in a copy"
+	}
 	known, p := &tapedPlan{name: fmt.Sprint("#", len(e.plans)+1)}, &runner.Plan{Failed: true, Diagnostics: []diag.Diagnostic{{Summary: "Not this one"}}}
 	if !slices.Contains(addr.Strings(request.Targets), e.rejects) {
 		p = e.playPlan(ctx, asked, request, known)

@@ -103,6 +103,18 @@ func (fs files) addArgument(b *config.Block, name, expression, inJSON string) {
 	}
 }
 
+// addDependency makes a block come after a resource.
+func (fs files) addDependency(b *config.Block, name string) {
+	switch after := b.Meta["depends_on"]; {
+	case after == nil:
+		fs.addArgument(b, "depends_on", "["+name+"]", "["+jsonString(name)+"]")
+	case isJSON(after.Range.Filename):
+		fs.prepend(after.Range, '[', jsonString(name), ",")
+	default:
+		fs.prepend(after.Range, '[', name, ",")
+	}
+}
+
 // declare adds blocks to the module at a path. They go into a file that is there, since fileset() would see a new one.
 func (fs files) declare(path, blocks string) {
 	name := filepath.Join(fs.loader.Dir(path), "tfstage_trial.tf")

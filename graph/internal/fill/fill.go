@@ -53,11 +53,17 @@ func New(graph *deps.Graph, ev *eval.Evaluator, behind *deps.Downstream) (*Copy,
 	if err := c.edit(); err != nil {
 		return nil, err
 	}
-	c.Files, c.Variables = map[string][]byte{}, map[string]string{secretsVariable: c.secrets.text()}
-	for name, f := range c.files.byName {
-		c.Files[filepath.FromSlash(name)], c.lines[name] = f.edited()
-	}
+	c.Copy = c.written()
+	c.Variables = map[string]string{secretsVariable: c.secrets.text()}
 	return c, nil
+}
+
+func (c *Copy) written() inputs.Copy {
+	contents := map[string][]byte{}
+	for name, f := range c.files.byName {
+		contents[filepath.FromSlash(name)], c.lines[name] = f.edited()
+	}
+	return inputs.Copy{Files: contents}
 }
 
 func (c *Copy) edit() error {

@@ -217,18 +217,9 @@ func (d *folder) deferReads() {
 	if len(doubtful) == 0 || len(reads) == 0 {
 		return
 	}
-	kind, name, _ := strings.Cut(waitResource, ".")
-	count := d.choice(doubtful, "0")
-	d.blocks = append(d.blocks, fmt.Sprintf("resource %q %q {\ncount = %s\n}", kind, name, count))
+	d.blocks = append(d.blocks, resource(waitResource, "count = "+d.choice(doubtful, "0")))
 	for _, b := range reads {
-		switch after := b.Meta["depends_on"]; {
-		case after == nil:
-			d.files.addArgument(b, "depends_on", "["+waitResource+"]", "["+jsonString(waitResource)+"]")
-		case isJSON(after.Range.Filename):
-			d.files.prepend(after.Range, '[', jsonString(waitResource), ",")
-		default:
-			d.files.prepend(after.Range, '[', waitResource, ",")
-		}
+		d.files.addDependency(b, waitResource)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 func countsOf(changes []record.Change) (counts plan.Counts) {
 	for _, c := range changes {
-		counts = counts.With(c.Action)
+		counts = counts.Plus(c.Counts())
 	}
 	return counts
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
 
@@ -16,6 +17,9 @@ func WriteWhatFollows(w io.Writer, s record.Stage, preview *record.Preview) erro
 	}
 	later := record.Preview{}
 	for _, c := range preview.Changes {
+		if c.KeepsOld && c.Stage == s.Number {
+			c.Action, c.Deposed, c.Stage = string(plan.Delete), "old", preview.LastStage
+		}
 		if c.Stage > s.Number {
 			later.Changes = append(later.Changes, c)
 		}
@@ -25,5 +29,5 @@ func WriteWhatFollows(w io.Writer, s record.Stage, preview *record.Preview) erro
 	for _, note := range slices.Concat(totalNotes(later), mapped(preview.Commands, commandText), needsNotes(preview.Needs)) {
 		text += note + "\n"
 	}
-	return WriteText(w, text)
+	return WriteText(w, text+helpersText("", s))
 }

@@ -180,7 +180,14 @@ func (s *shown) heading(stage record.Stage, last int, remark string) page {
 	if blockers := ownBlockers(stage); len(blockers) > 0 {
 		p = append(p, plain("  Unblocks:\n"+listed("    ", blockers, blockerInShort, inReport)))
 	}
-	return append(p, plain("  Targets:\n"+listed("    ", optionalLast(stage.Targets), targetInShort, inReport)))
+	return append(p, plain("  Targets:\n"+listed("    ", optionalLast(stage.Targets), targetInShort, inReport)+helpersText("  ", stage)))
+}
+
+func helpersText(indent string, s record.Stage) string {
+	if len(s.Helpers) == 0 {
+		return ""
+	}
+	return indent + "Helpers, which keep create_before_destroy and go in the last stage:\n" + listed(indent+"  ", s.Helpers, addr.Addr.String, inReport)
 }
 
 func declaredAs(s record.Stage) string {

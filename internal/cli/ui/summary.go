@@ -159,7 +159,9 @@ func changeLines(stages []record.Stage, applies bool) (deletions, changes []stri
 	for _, s := range stages {
 		for _, c := range s.Changes {
 			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(objectName(c.Addr, c.Deposed)))
-			if applies && !c.Applied {
+			if c.KeepsOld && s.Status != record.PartlyApplied {
+				line += " (the old object is kept until the last stage)"
+			} else if applies && !c.Applied {
 				line += " (not applied)"
 			}
 			changes = append(changes, line)

@@ -35,6 +35,10 @@ func previewRows(p record.Preview) []tableRow {
 	for _, c := range p.Changes {
 		row := &rows[c.Stage-rows[0].number]
 		row.counts, row.mayGrow = row.counts.With(expectedAction(c)), row.mayGrow || !c.Addr.Exact()
+		if c.KeepsOld {
+			row.counts.Remove--
+			rows[len(rows)-1].counts.Remove++
+		}
 	}
 	if p.Times != nil {
 		for i, seconds := range p.Times.Seconds {

@@ -195,7 +195,7 @@ func barLabel(s *stage.Stage) string {
 // steps returns how many operations an apply will report.
 func steps(s *stage.Stage) int {
 	c := s.Plan.Counts
-	if c == (plan.Counts{}) {
+	if c == (plan.Counts{}) || len(s.Record().Helpers) > 0 {
 		c = countsOf(s.Record().Changes)
 	}
 	return c.Add + c.Change + c.Remove

@@ -1,6 +1,6 @@
 package inputs
 
-// Copy is a configuration with other content in some files, for a trial plan.
+// Copy is a configuration with other content in some files.
 type Copy struct {
 	Files map[string][]byte // by a path from the root module, or an absolute one
 	// Variables is values for the copy's own variables. They are secret, so they go to no file.

@@ -36,8 +36,11 @@ func (c *Change) Action() Action {
 // Verb is Action as a string.
 func (c *Change) Verb() string { return string(c.Action()) }
 
-// Acts reports whether the change does anything to a managed object or to its entry in the state.
-func (c *Change) Acts() bool { return c.Addr.Managed() && c.Action() != NoOp }
+// Acts reports whether the change does anything to one of the user's objects or to its entry in the state.
+func (c *Change) Acts() bool { return c.Addr.Managed() && c.Action() != NoOp && !c.IsHelper() }
+
+// IsHelper reports whether the change is to one of tfstage's own resources, which are only created and deleted.
+func (c *Change) IsHelper() bool { return c.Addr.IsHelper() && !c.Actions.Update() && !c.Replaces() }
 
 // Counts is the engine's tally of a plan or an apply.
 type Counts struct {
@@ -60,3 +63,6 @@ var countsOf = map[Action]Counts{
 
 // With returns the tally with one more change. An action that the engine does not count adds nothing.
 func (c Counts) With(action string) Counts { return c.Plus(countsOf[Action(action)]) }
+
+// IsLeftOver reports whether the change only ends a replacement that an earlier apply has made.
+func (c *Change) IsLeftOver() bool { return c.Deposed || c.IsHelper() }

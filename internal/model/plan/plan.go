@@ -231,6 +231,16 @@ func (p *Plan) Pending() []*Change {
 	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return !c.Pending() })
 }
 
+// NewHelpers returns tfstage's own resources that the plan creates.
+func (p *Plan) NewHelpers() (helpers []addr.Addr) {
+	for _, c := range p.Changes {
+		if c.IsHelper() && c.Actions.Create() {
+			helpers = append(helpers, c.Addr)
+		}
+	}
+	return helpers
+}
+
 // DestroysAll reports whether the plan may be that of a destroy.
 func (p *Plan) DestroysAll() bool {
 	return !slices.ContainsFunc(p.Remaining(), addr.Addr.Managed) && !slices.ContainsFunc(p.Pending(), func(c *Change) bool { return !c.Removes() })

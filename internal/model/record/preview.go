@@ -74,6 +74,8 @@ type PreviewChange struct {
 	Attributes []string  `json:"attributes"` // the names of those that change
 	// Expected is the action that tfstage predicts for an Unknown object, if any.
 	Expected string `json:"expected_action,omitempty"`
+	// KeepsOld is set for a replacement whose old object goes in the last stage.
+	KeepsOld bool `json:"keeps_old,omitempty"`
 	// Trial is set if a trial plan has the change. For an Unknown object it holds if the key remains.
 	Trial bool `json:"trial,omitempty"`
 }

@@ -23,6 +23,8 @@ type Stage struct {
 	Changes  []Change  `json:"changes"`
 	Cautions []Caution `json:"cautions"`
 	Actions  []Action  `json:"actions,omitempty"`
+	// Helpers is tfstage's own resources that it creates, to keep create_before_destroy. The last stage deletes them.
+	Helpers []addr.Addr `json:"helpers,omitempty"`
 	// Declared is the stage block that it is all or part of, if any.
 	Declared *Declaration `json:"declared,omitempty"`
 	// Commands is those of declared stages that are due once it is applied.
@@ -119,12 +121,23 @@ type Change struct {
 	Addr    addr.Addr `json:"address"`
 	Deposed string    `json:"deposed,omitempty"` // as in PreviewChange
 	Action  string    `json:"action"`            // create, update, replace, delete, import, move or forget
-	Applied bool      `json:"applied"`
-	Seconds float64   `json:"seconds,omitempty"` // how long the engine took over it
+	// KeepsOld is set if the old object is to outlive the stage, although the plan lists its deletion.
+	KeepsOld bool    `json:"keeps_old,omitempty"`
+	Applied  bool    `json:"applied"`
+	Seconds  float64 `json:"seconds,omitempty"` // how long the engine took over it
 }
 
 // Does returns the action with its type.
 func (c Change) Does() plan.Action { return plan.Action(c.Action) }
+
+// Counts returns what the change adds to the tally of its stage.
+func (c Change) Counts() plan.Counts {
+	counts := plan.Counts{}.With(c.Action)
+	if c.KeepsOld && !c.Applied {
+		counts.Remove = 0
+	}
+	return counts
+}
 
 // Destroys reports whether an object goes away.
 func (c Change) Destroys() bool { return c.Does().Destroys() }

@@ -101,6 +101,9 @@ func (r *Human) Finish(only diag.Only) Transcript {
 		return PlanOpening.MatchString(plain) || ruleLine.MatchString(plain) || savedNotice.MatchString(plain)
 	})
 	body, noticed := r.withoutSavedNotice(slices.Collect(strings.Lines(rest)))
+	if strings.Contains(rest, addr.HelperPrefix) {
+		body = explainingHelpers(body)
+	}
 	for _, line := range body {
 		t.readPlanLine(strings.TrimRight(diag.Plain(line), "\r\n"))
 	}

@@ -26,7 +26,8 @@ type Machine struct {
 	t         Transcript
 	started   map[addr.Addr]time.Time
 	changes   bool
-	garbled   bool // an event was cut short
+	helpers   plan.Counts // what the next tally has of them
+	garbled   bool        // an event was cut short
 }
 
 type machineEvent struct {
@@ -98,7 +99,8 @@ func (r *Machine) Line(text string) {
 		r.diagnostic(event.Diagnostic, text)
 	case "planned_change", "planned_action_invocation", "resource_drift", "change_summary", "outputs":
 		if event.Type == "change_summary" {
-			r.t.Counts = event.Changes
+			text, event.Message = discounted(text, r.helpers), discounted(event.Message, r.helpers)
+			r.t.Counts = event.Changes.Plus(plan.Counts{Add: -r.helpers.Add, Remove: -r.helpers.Remove})
 		}
 		if r.Applying {
 			r.applyResult(event, text)
@@ -122,7 +124,11 @@ func (r *Machine) diagnostic(d *diag.Event, text string) {
 
 func (r *Machine) progress(event machineEvent, text string) {
 	line := printed.Line{Text: text}
-	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.Managed() && event.Hook.action() != "noop" {
+	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.IsHelper() {
+		if event.Type == "apply_complete" {
+			r.helpers = r.helpers.With(string(event.Hook.action()))
+		}
+	} else if err == nil && a.Managed() && event.Hook.action() != "noop" {
 		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, string(event.Hook.action())
 		line.Took = r.clock(line, event.Time)
 	}
@@ -167,6 +173,9 @@ func (r *Machine) planResult(event machineEvent, text string) {
 		}
 		r.changes = true
 		a, err := addr.Parse(event.Change.Resource.Addr)
+		if err == nil && a.IsHelper() {
+			r.helpers = r.helpers.With(string(event.Change.action()))
+		}
 		if err == nil && event.Change.action() == plan.Create {
 			r.t.Outline = append(r.t.Outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})
 		} else if event.Change.action() != "read" {

@@ -95,7 +95,7 @@ func (o Order) Needing(g *graph.Graph) func(graph.Node) Position {
 // Pending returns what a declared stage has to do. An object that cannot be planned yet may have to change, so it counts.
 func (o Order) Pending(view *graph.View, p Position) (pending []graph.Source) {
 	for _, c := range slices.Concat(view.Values().Pending(), view.Predicted()) {
-		if o.Naming(c.Addr) == p {
+		if o.Naming(c.Addr) == p && !c.IsLeftOver() {
 			pending = append(pending, graph.Source{Addr: c.Addr})
 		}
 	}

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"tfstage/graph"
@@ -28,7 +27,10 @@ type earlyStage struct {
 	trial    *trial.Result // nil if none is wanted
 }
 
-func (a earlyStage) request() runner.PlanRequest { return requestFor(a.expected.First().Targets()) }
+func (a earlyStage) request() runner.PlanRequest {
+	call := a.expected.First().Call()
+	return runner.PlanRequest{Targets: call.Targets, Copy: call.Copy}
+}
 
 func requestFor(targets []record.Target) (request runner.PlanRequest) {
 	for _, t := range targets {
@@ -58,6 +60,11 @@ func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (r
 		return a.with(s, a.expected.WithFirst(wider))
 	case !a.expected.Advances(values):
 		return a.with(s, a.expected.Wider())
+	}
+	if len(values.NewHelpers()) > 0 {
+		if refusal := safety.SameAsFull(a.expected.First(), values); refusal != nil {
+			return a.mismatch(s, refusal)
+		}
 	}
 	return s.confirmed(a.expected.Tried(a.trial).Confirmed(values), a.full, planned)
 }
@@ -91,18 +98,22 @@ func (a earlyStage) with(s scene, expected preview.Preview) (result, error) {
 	return s.try(a)
 }
 
-// mismatch tries the stage again without its optional targets, if it has any.
+// mismatch tries the stage again without its optional targets, and then without its helpers, if it has any.
 func (a earlyStage) mismatch(s scene, refusal error) (result, error) {
-	required, fewer := a.built.WithoutOptional()
-	if !fewer {
+	cause := stop.Failure(refusal, nil)
+	note := wording.OptionalDropped
+	simpler, differs := a.built.WithoutOptional()
+	if !differs {
+		note = wording.HelpersDropped(cause.Message(""))
+		simpler, differs = a.built.WithoutHelpers()
+	}
+	if !differs {
 		return result{kind: mismatch, refusal: refusal}, nil
 	}
-	if failure, is := errors.AsType[*stop.Error](refusal); is {
-		s.tell.Handled(failure.Diagnostics)
-	}
-	s.tell.Note(wording.OptionalDropped)
-	a.built = required
-	return a.with(s, required)
+	s.tell.Handled(cause.Diagnostics)
+	s.tell.Note(note)
+	a.built = simpler
+	return a.with(s, simpler)
 }
 
 // confirmed returns the first stage of a preview that its own plan has borne out.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
@@ -25,6 +26,11 @@ type fullPlan struct{}
 func (fullPlan) request() runner.PlanRequest { return runner.PlanRequest{} }
 
 func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, error) {
+	if strings.Contains(full.Rendering, addr.HelperPrefix) {
+		if place, found := s.graph.NamedLikeHelper(); found {
+			return result{}, wording.ReservedName(place)
+		}
+	}
 	switch {
 	case blocker.SaysDrivenByVCS(full.Diagnostics):
 		return result{}, wording.DrivenByVCS(full.Diagnostics)
@@ -173,6 +179,7 @@ func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocke
 
 // blockedBy works out every stage to come, and returns the attempt at the first.
 func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *runner.Plan) (result, error) {
+	s.Limits.NoHelper = full.Remote
 	expected := preview.Build(blocked, s.Settings.Settings, s.progress)
 	if s.explains {
 		return result{progress: s.progress, preview: &expected, planned: full, full: full}, nil

@@ -50,6 +50,9 @@ func (c Checks) Run(ctx context.Context, s step.Step) (_ Checks, err error) {
 		return c, nil
 	}
 	data, err := c.show(ctx, s.Plan)
+	if err == nil {
+		data, err = withoutHelpers(data, s.Helpers)
+	}
 	if err != nil {
 		return c, err
 	}
@@ -75,6 +78,9 @@ func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error)
 		return nil, wording.NoPreview()
 	}
 	data, err := c.previewJSON(ctx, s)
+	if err == nil {
+		data, err = withoutHelpers(data, s.Helpers)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,9 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 		r.Stages = append(r.Stages, s.Stage)
 	}
 	for _, c := range slices.Concat(planned, p.unplannedSoFar(planned)) {
-		r.Changes = append(r.Changes, record.EntryOf(c, p.stageOf(c)))
+		entry := record.EntryOf(c, p.stageOf(c))
+		entry.KeepsOld = c.Replaces() && entry.Stage < r.LastStage && p.selections[entry.Stage-p.Early[0].Number].Keeps(c.Addr)
+		r.Changes = append(r.Changes, entry)
 	}
 	slices.SortStableFunc(r.Changes, func(a, b record.PreviewChange) int { return cmp.Or(a.Stage-b.Stage, a.Addr.Compare(b.Addr)) })
 	if p.View.Whole() && len(p.Early) > 0 {
@@ -84,7 +86,8 @@ func (p Preview) planned() []*plan.Change {
 
 func (p Preview) stageOf(c *plan.Change) int {
 	for i, s := range p.Early {
-		if i == 0 && s.Values.Change(c.Addr) != nil || i > 0 && p.selections[i].Brings(c.Addr) {
+		listed := i == 0 && s.Values.Change(c.Addr) != nil || i > 0 && p.selections[i].Brings(c.Addr)
+		if listed && !p.selections[i].Skips(c) {
 			return s.Number
 		}
 	}

@@ -80,6 +80,15 @@ func (p Preview) WithoutOptional() (Preview, bool) {
 	return p.atLeast(p.level), true
 }
 
+// WithoutHelpers returns the preview for when the first stage cannot be planned from a copy, and whether it was to be.
+func (p Preview) WithoutHelpers() (Preview, bool) {
+	if len(p.First().Call().Helpers) == 0 {
+		return p, false
+	}
+	p.settings.Limits.NoHelper, p.Refusal = true, nil
+	return p.atLeast(p.level), true
+}
+
 // Confirmed returns the preview with the first stage as the engine has planned it.
 func (p Preview) Confirmed(first *plan.Plan) Preview { return p.described(first) }
 
@@ -105,7 +114,9 @@ func (p Preview) Known() []*plan.Change {
 
 // Advances reports whether a plan of the first stage changes anything that the run has not changed before.
 func (p Preview) Advances(first *plan.Plan) bool {
-	return slices.ContainsFunc(first.Pending(), func(c *plan.Change) bool { return !p.done(c.Addr) })
+	return slices.ContainsFunc(first.Pending(), func(c *plan.Change) bool {
+		return !p.done(c.Addr) && !p.First().Skips(c) && (!c.IsHelper() || c.Removes())
+	})
 }
 
 // atLeast returns the preview at the narrowest level, from the given one on, that gives the first stage a target.
@@ -115,7 +126,7 @@ func (p Preview) atLeast(level graph.Level) Preview {
 		if p.level > graph.ByValue {
 			p.unscheduled = p.unscheduled.Widened(p.level)
 		}
-		p.Analysis = route.Schedule(p.unscheduled, safety.ShouldWait(p.View, p.Known()))
+		p.Analysis = route.Schedule(p.unscheduled, safety.ShouldWait(p.unscheduled, p.Known()))
 		if first := route.Choose(p.Analysis, 1, p.settings.Limits, p.done); !first.Empty() {
 			p.selections = p.required(first)
 			return p.withOptional().described(nil)
@@ -128,7 +139,15 @@ func (p Preview) atLeast(level graph.Level) Preview {
 }
 
 // required returns what has to be in each early stage, given the prerequisites of the first.
-func (p Preview) required(s route.Selection) (stages []route.Selection) {
+func (p Preview) required(first route.Selection) (stages []route.Selection) {
+	var unkeepable safety.Unkeepable
+	for more := true; more; unkeepable, more = unkeepable.With(p.Analysis, stages, p.Known()) {
+		stages = p.requiredWith(first, unkeepable)
+	}
+	return stages
+}
+
+func (p Preview) requiredWith(s route.Selection, unkeepable safety.Unkeepable) (stages []route.Selection) {
 	// A prerequisite that an earlier stage brings along needs no stage of its own.
 	done := func(a addr.Addr) bool {
 		return p.done(a) || slices.ContainsFunc(stages, func(s route.Selection) bool { return s.Brings(a) })
@@ -139,7 +158,10 @@ func (p Preview) required(s route.Selection) (stages []route.Selection) {
 			s = route.Choose(p.Analysis, round, p.settings.Limits, done)
 		}
 		if !s.Empty() {
-			s = safety.Complete(s, p.Prerequisites(round), left)
+			s = safety.Complete(safety.Helped(s, left, unkeepable), p.Prerequisites(round), left)
+			if going := unkeepable.Targets(s, left); len(going) > 0 {
+				s = safety.Complete(s.With(going...), p.Prerequisites(round), left)
+			}
 			stages, left = append(stages, s), without(left, s.Expected(left))
 		}
 	}

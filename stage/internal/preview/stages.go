@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/route"
 	"tfstage/stage/internal/safety"
 	"tfstage/stage/internal/step"
 )
@@ -28,13 +29,13 @@ func (p Preview) described(first *plan.Plan) Preview {
 		if i == 0 && first != nil {
 			values = first
 		}
-		left = without(left, values.Pending())
+		left = without(left, slices.DeleteFunc(values.Pending(), s.Skips))
 		maps.Copy(early, s.Planned())
 		unblocks, triggers := unblockedIn(s.Round, p.Blockers), safety.Triggers(p.View, values)
 		stage := record.Stage{
 			Number: p.progress.Stages() + i + 1, Expected: p.lastStage(), Early: true, Status: record.Planned,
-			Targets: s.Targets(), Blockers: blocker.Records(unblocks), Changes: record.ChangesIn(values), Actions: record.ActionsIn(values),
-			Cautions: safety.EarlyDestroys(p.View, values), Declared: p.Order.DeclarationAt(s.Position),
+			Targets: s.Targets(), Blockers: blocker.Records(unblocks), Changes: changesOf(s, values), Actions: record.ActionsIn(values),
+			Cautions: safety.EarlyDestroys(s, values), Declared: p.Order.DeclarationAt(s.Position), Helpers: values.NewHelpers(),
 		}
 		p.Early, later = append(p.Early, step.Step{Stage: stage, Unblocks: unblocks, Triggers: triggers, Values: values}), append(later, stage)
 		possible = append(possible, safety.PossibleDestroys(s.Expected(p.blocked()), stage.Number)...)
@@ -53,6 +54,14 @@ func (p Preview) described(first *plan.Plan) Preview {
 	// An answer from a module that could not be read must not pass for a safe one.
 	p.Refusal = cmp.Or(p.Refusal, p.View.Err())
 	return p.withCommands()
+}
+
+func changesOf(s route.Selection, values *plan.Plan) []record.Change {
+	changes := record.ChangesIn(values)
+	for i, c := range changes {
+		changes[i].KeepsOld = c.Destroys() && s.Keeps(c.Addr)
+	}
+	return changes
 }
 
 func suspected(blockers []graph.Blocker) (warnings []record.Caution) {

@@ -7,6 +7,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/step"
 )
 
@@ -53,7 +54,9 @@ func (h history) after(s step.Step) history {
 			one.applied, one.change, one.times = true, values.Change(a), one.times+1
 		}
 	})
-	return h.edited(deposedIn(values), func(_ addr.Addr, one *instance) { one.deposedTried = true })
+	return h.edited(deposedIn(values), func(a addr.Addr, one *instance) {
+		one.deposedTried = one.deposedTried || !slices.ContainsFunc(s.Changes, func(c record.Change) bool { return c.Addr == a && c.KeepsOld })
+	})
 }
 
 func deposedIn(values *plan.Plan) []addr.Addr {

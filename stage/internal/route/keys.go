@@ -18,7 +18,7 @@ func (s Selection) Normalized() Selection {
 	s = s.liftingModules(s.isReadFromOutside)
 	if slices.ContainsFunc(s.Addrs(), s.isFilter) {
 		read := s.needed()
-		s = s.lifting(func(n graph.Node) bool { return read[n] })
+		s = s.lifting(func(n graph.Node) bool { return read[n] || s.help[n] == KeepOld })
 		s = s.With(s.outputReads()...)
 	}
 	return s.collapsed()

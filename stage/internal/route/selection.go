@@ -21,6 +21,8 @@ type Limits struct {
 	UserTargets bool
 	// NoEarlyDestroy is set when a stage that destroys would be refused, with nobody to ask now or later.
 	NoEarlyDestroy bool
+	// NoHelper is set when no stage can be planned from a copy of the configuration.
+	NoHelper bool
 }
 
 // Selection is the targets of one stage. It is a value: its methods return new ones.
@@ -36,6 +38,7 @@ type Selection struct {
 	comesFirst bool // the stage has to be done before anything else starts, so it takes no optional target
 	targets    map[addr.Addr]record.Target
 	noMatch    []addr.Addr
+	help       map[graph.Node]Help
 	patterns   []addr.Addr                // the targets that are modules, or have keys that are not known yet
 	needed     func() map[graph.Node]bool // the blocks that the targets depend on
 	brought    func() map[graph.Node]bool // those of them that are planned in every instance of their module

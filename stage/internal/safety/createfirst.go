@@ -6,6 +6,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/route"
 )
 
@@ -16,8 +17,12 @@ func createsFirst(view *graph.View, c *plan.Change) bool {
 	if full := view.Values().Change(c.Addr); view.Whole() && full != nil {
 		return full.Actions.CreateBeforeDestroy()
 	}
-	n := graph.NodeOf(c.Addr)
-	return c.Actions.CreateBeforeDestroy() || view.CreatesFirst(n) || slices.ContainsFunc(view.Dependents(n), view.CreatesFirst)
+	return c.Actions.CreateBeforeDestroy() || hasCreateFirst(view, graph.NodeOf(c.Addr))
+}
+
+// hasCreateFirst reports whether a block sets create_before_destroy, or inherits it.
+func hasCreateFirst(view *graph.View, n graph.Node) bool {
+	return view.CreatesFirst(n) || slices.ContainsFunc(view.Dependents(n), view.CreatesFirst)
 }
 
 // configuredDependents returns the dependents that can be planned of a create-before-destroy
@@ -28,7 +33,7 @@ func configuredDependents(s route.Selection, replaced graph.Node) (targets []rec
 		changing := !view.Whole() || slices.ContainsFunc(view.Values().ChangesOf(n.Path, n.Name), (*plan.Change).Pending)
 		switch {
 		case s.Blocked(n):
-		case view.CreatesFirst(n) && !view.CreatesFirst(replaced):
+		case view.CreatesFirst(n) && !view.CreatesFirst(replaced) && !s.Helps(replaced):
 			targets = append(targets, s.BlockForSafety(n, "it passes create_before_destroy on to "+name)...)
 		case changing:
 			targets = append(targets, s.BlockForSafety(n, "it has to change before the old "+name+" goes")...)
@@ -56,12 +61,27 @@ func losingCreateFirst(view *graph.View, changes []*plan.Change, blocked route.B
 
 // ShouldWait returns, for what is blocked in a round, the blocks that would bring such a replacement along.
 // Once another stage has unblocked a dependent that has the setting, they can be applied after all.
-func ShouldWait(view *graph.View, known []*plan.Change) func(route.Blocked) func(graph.Node) bool {
+func ShouldWait(a blocker.Analysis, known []*plan.Change) func(route.Blocked) func(graph.Node) bool {
 	return func(blocked route.Blocked) func(graph.Node) bool {
 		var losing []graph.Node
-		for _, c := range losingCreateFirst(view, known, blocked) {
-			losing = append(losing, graph.NodeOf(c.Addr))
+		for _, c := range losingCreateFirst(a.View, known, blocked) {
+			// It cannot wait for a dependent that waits for it.
+			if n := graph.NodeOf(c.Addr); len(losingCreateFirst(a.View, []*plan.Change{c}, blockedBy(a, n))) == 0 {
+				losing = append(losing, n)
+			}
 		}
-		return view.Below(losing)
+		return a.View.Below(losing)
 	}
+}
+
+// blockedBy returns what cannot be planned before a block has been applied.
+func blockedBy(a blocker.Analysis, n graph.Node) route.Blocked {
+	var waiting []graph.Node
+	needsIt := a.View.Below([]graph.Node{n})
+	for _, b := range a.Blockers {
+		if slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return s.Doubt < graph.Possible && needsIt(graph.NodeOf(s.Addr)) }) {
+			waiting = append(waiting, graph.NodeOf(b.Addr))
+		}
+	}
+	return a.View.Below(waiting)
 }

@@ -48,11 +48,11 @@ func withDependents(s route.Selection, changes, known []*plan.Change) route.Sele
 	var targets []record.Target
 	dependents, done := storedDependents(s.View, known), map[kind]bool{}
 	for _, c := range changes {
-		if done[kind{c.Addr.Block(), c.Action()}] || c.Actions.Create() || c.Actions.Forget() {
+		if done[kind{c.Addr.Block(), c.Action()}] || c.Actions.Create() || c.Actions.Forget() || s.Skips(c) {
 			continue
 		}
 		done[kind{c.Addr.Block(), c.Action()}] = true
-		if c.Replaces() && createsFirst(s.View, c) {
+		if c.Replaces() && !s.Keeps(c.Addr) && createsFirst(s.View, c) {
 			targets = append(targets, configuredDependents(s, graph.NodeOf(c.Addr))...)
 		}
 		for _, d := range dependents(c) {
@@ -60,7 +60,7 @@ func withDependents(s route.Selection, changes, known []*plan.Change) route.Sele
 			if s.NoEarlyDestroy && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(graph.NodeOf(d.Addr), graph.NodeOf(c.Addr)) {
 				continue
 			}
-			if why := orderBetween(s.View, c, d); why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Names(d.Addr) {
+			if why := orderBetween(s, c, d); why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Names(d.Addr) {
 				targets = append(targets, route.ForSafety(d.Addr, why))
 			}
 		}
@@ -85,7 +85,7 @@ func skipped(s route.Selection, changes []*plan.Change) (targets []record.Target
 	for _, c := range changes {
 		block := s.View.Address(graph.NodeOf(c.Addr))
 		instance := addr.Addr{Module: block.Module, Name: block.Name, Key: c.Addr.Key}
-		if !s.Names(c.Addr) && !followed[block] && !followed[instance] {
+		if !s.Names(c.Addr) && !s.Keeps(c.Addr) && !c.IsHelper() && !followed[block] && !followed[instance] {
 			targets = append(targets, route.ForSafety(c.Addr, "a target depends on its block, but the apply would skip it"))
 		}
 	}
@@ -93,13 +93,15 @@ func skipped(s route.Selection, changes []*plan.Change) (targets []record.Target
 }
 
 // orderBetween says why one apply would make the change d before c is complete, if it would.
-func orderBetween(view *graph.View, c, d *plan.Change) string {
-	switch {
-	case d.Actions.Forget():
+func orderBetween(s route.Selection, c, d *plan.Change) string {
+	switch view := s.View; {
+	case d.Actions.Forget() || d.IsHelper():
+		return ""
+	case s.Keeps(c.Addr) && (!d.Destroys() || goesLast(view, d)):
 		return ""
 	case d.Destroys() && c.Destroys():
 		return "it has to go before " + c.Addr.String() + " does"
-	case d.Destroys() && !createsFirst(view, d):
+	case d.Destroys() && !s.Keeps(d.Addr) && !createsFirst(view, d):
 		return "it has to go before " + c.Addr.String() + " changes"
 	// Only the state knows whether an object that is just deleted goes last, and plan JSON does not say.
 	case c.Actions.Delete() || c.Replaces() && createsFirst(view, c):

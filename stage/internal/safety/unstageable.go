@@ -49,8 +49,10 @@ func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 
 // Unsound returns why an expected stage would not give the outcome of one apply, if it would not.
 func Unsound(s route.Selection, stage *plan.Plan, triggered []addr.Addr) error {
-	if losing := losingCreateFirst(s.View, stage.Changes, s.Blocked); len(losing) > 0 {
-		return wording.CreateFirstLost(losing[0].Addr)
+	for _, c := range losingCreateFirst(s.View, stage.Changes, s.Blocked) {
+		if !s.Helps(graph.NodeOf(c.Addr)) {
+			return wording.CreateFirstLost(c.Addr)
+		}
 	}
 	for _, a := range triggered {
 		if s.View.Lifecycle(graph.NodeOf(a)).Protected {

@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/pending"
+	"tfstage/stage/internal/route"
 )
 
 // Triggers returns the replacements that a stage's changes trigger.
@@ -29,8 +30,9 @@ func Triggers(view *graph.View, stage *plan.Plan) pending.Triggers {
 }
 
 // EarlyDestroys returns a warning for each object that a stage deletes or replaces.
-func EarlyDestroys(view *graph.View, stage *plan.Plan) []record.Caution {
-	destroyed := slices.DeleteFunc(stage.Pending(), func(c *plan.Change) bool { return !c.Destroys() })
+func EarlyDestroys(s route.Selection, stage *plan.Plan) []record.Caution {
+	view := s.View
+	destroyed := slices.DeleteFunc(stage.Pending(), func(c *plan.Change) bool { return !c.Destroys() || c.IsHelper() })
 	ofBlock := map[graph.Node][]*plan.Change{}
 	for _, c := range destroyed {
 		ofBlock[graph.NodeOf(c.Addr)] = append(ofBlock[graph.NodeOf(c.Addr)], c)
@@ -41,7 +43,12 @@ func EarlyDestroys(view *graph.View, stage *plan.Plan) []record.Caution {
 	}
 	var warnings []record.Caution
 	for _, c := range destroyed {
-		warnings = append(warnings, record.Caution{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Dependents: addr.Sorted(users[c])})
+		warning := record.Caution{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Dependents: addr.Sorted(users[c])}
+		// It stays a warning, since no engine promises to leave the object.
+		if s.Keeps(c.Addr) {
+			warning.Dependents, warning.Detail = nil, "the old object is kept until the last stage"
+		}
+		warnings = append(warnings, warning)
 	}
 	return warnings
 }
@@ -110,7 +117,7 @@ func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan
 	}
 	later := map[plan.Subject]record.Caution{}
 	for _, c := range known {
-		if c.Destroys() && !goesNow[c.Subject()] {
+		if c.Destroys() && !c.IsHelper() && !goesNow[c.Subject()] {
 			warning := record.Caution{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
 			if c.MayBeDeleted {
 				warning.Detail = "not certain until its keys are known"

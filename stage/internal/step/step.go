@@ -96,6 +96,16 @@ func (s Step) Worked() bool { return s.Applied != nil && !s.Applied.Failed }
 // Did returns what the stage's apply did to an instance, or nothing.
 func (s Step) Did(a addr.Addr) plan.Action { return plan.Action(s.Applied.Done[a]) }
 
+// GoneEarly returns the instances whose old objects the stage was to keep, and its apply has deleted.
+func (s Step) GoneEarly() (gone []addr.Addr) {
+	for _, c := range s.Changes {
+		if c.KeepsOld && s.Did(c.Addr).Destroys() {
+			gone = append(gone, c.Addr)
+		}
+	}
+	return addr.Sorted(gone)
+}
+
 // Record returns the stage as every report has it.
 func (s Step) Record() record.Stage {
 	current := s.Filled()

@@ -127,3 +127,13 @@ func ModuleKeysUntold(blocks []addr.Addr, errs []diag.Diagnostic) string {
 func PlannedBeforeCommand(file string) string {
 	return file + " was planned before that command had run, so it is not applied."
 }
+
+// HelpersDropped is a stage that could not be planned with its helpers.
+func HelpersDropped(why string) string {
+	return "The stage cannot be planned with a helper that keeps create_before_destroy, so it is tried without one. With it, " + why + "."
+}
+
+// GoneEarly is old objects that a stage was to keep, and has deleted.
+func GoneEarly(stage int, addrs []addr.Addr) string {
+	return fmt.Sprintf("stage %d was to keep the old objects of %s, but the engine has deleted them. What uses them points at nothing until the last stage is applied", stage, list(addrs))
+}

@@ -89,7 +89,7 @@ func MoveBlocked(b graph.Blocker, moves ...graph.Move) error {
 // CreateFirstLost is a replacement that inherits create_before_destroy only from a blocked resource.
 func CreateFirstLost(a addr.Addr) error {
 	return stop.Refusef("one apply would create the new %s before deleting the old one, because a resource that depends on it sets create_before_destroy. "+
-		"That resource cannot be planned yet, so a stage would delete first. Set create_before_destroy on %s itself", a, a.Block())
+		"That resource cannot be planned yet, and no helper can stand in for it in this run, so a stage would delete first. Set create_before_destroy on %s itself", a, a.Block())
 }
 
 // Protected is an object with prevent_destroy that is to be deleted or replaced.
@@ -118,4 +118,14 @@ func NotTargeted(c *plan.Change) error {
 // ActionsDiffer is an instance that a stage would treat otherwise than the full plan.
 func ActionsDiffer(full, stage *plan.Change) error {
 	return stop.Refusef("one apply would %s %s, but the stage would %s it; stage by hand with -target", full.Action(), full.Addr, stage.Action())
+}
+
+// DiffersInCopy is a value that came out otherwise in the copy that has the helpers.
+func DiffersInCopy(a addr.Addr) error {
+	return stop.Refusef("%s gets other values than in the full plan", a)
+}
+
+// ReservedName is a block that would pass for a helper, and so be left out of totals and checks.
+func ReservedName(place graph.Place) error {
+	return stop.Refusef("%s: names that start with %s are kept for tfstage's own resources; rename that block", place, addr.HelperPrefix)
 }

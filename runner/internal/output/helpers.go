@@ -1,0 +1,49 @@
+package output
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+)
+
+// tfstage's helpers are in the engine's plans, and stay out of the user's totals.
+
+const helperRemark = "  # (tfstage's own, to keep create_before_destroy through the stages; it is not counted)\n"
+
+var (
+	number  = regexp.MustCompile(`\d+`)
+	added   = regexp.MustCompile(`\d+ (to add|added)|"add":\d+`)
+	removed = regexp.MustCompile(`\d+ (to destroy|destroyed)|"remove":\d+`)
+)
+
+// discounted returns a tally, as text or as an event, less the changes to helpers.
+func discounted(tally string, helpers plan.Counts) string {
+	less := func(by int) func(string) string {
+		return func(phrase string) string {
+			count, _ := strconv.Atoi(number.FindString(phrase)) // the pattern takes only digits
+			return number.ReplaceAllString(phrase, strconv.Itoa(max(count-by, 0)))
+		}
+	}
+	return removed.ReplaceAllStringFunc(added.ReplaceAllStringFunc(tally, less(helpers.Add)), less(helpers.Remove))
+}
+
+// explainingHelpers returns the lines of a plan with a remark on each helper, and with a tally that leaves them out.
+func explainingHelpers(lines []string) (explained []string) {
+	var helpers plan.Counts
+	for _, line := range lines {
+		var read Transcript
+		read.readPlanLine(strings.TrimRight(diag.Plain(line), "\r\n"))
+		switch {
+		case len(read.Outline) > 0 && read.Outline[0].IsHelper():
+			explained, helpers = append(explained, line, helperRemark), helpers.With(read.Outline[0].Verb())
+		case read.Counts != plan.Counts{} && helpers != plan.Counts{}:
+			explained = append(explained, discounted(line, helpers))
+		default:
+			explained = append(explained, line)
+		}
+	}
+	return explained
+}

@@ -1,0 +1,143 @@
+package safety
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/route"
+	"tfstage/stage/internal/wording"
+)
+
+// With create_before_destroy, one apply deletes an old object only when its users have moved on.
+// If one of them is blocked, the object has to outlive the stage that replaces it.
+
+// Unkeepable is the blocks whose old objects have to go in their own stage all the same.
+type Unkeepable map[graph.Node]bool
+
+// Helped returns the selection with a helper for each block that needs one. known is the changes still to come.
+func Helped(s route.Selection, known []*plan.Change, unkeepable Unkeepable) route.Selection {
+	if s.NoHelper || s.UserTargets || !s.View.Whole() {
+		return s
+	}
+	help, dependents := map[graph.Node]route.Help{}, storedDependents(s.View, known)
+	for _, c := range losingCreateFirst(s.View, known, s.Blocked) {
+		help[graph.NodeOf(c.Addr)] = route.CreateFirst
+	}
+	type kind struct {
+		block    graph.Node
+		replaces bool
+	}
+	asked := map[kind]bool{}
+	for _, c := range known {
+		n := graph.NodeOf(c.Addr)
+		if !c.Destroys() || asked[kind{n, c.Replaces()}] || s.Blocked(n) || unkeepable[n] {
+			continue
+		}
+		asked[kind{n, c.Replaces()}] = true
+		isBlocked := func(d *plan.Change) bool { return s.Blocked(graph.NodeOf(d.Addr)) }
+		if goesLast(s.View, c) && !hasToBeTarget(s.View, n) && (slices.ContainsFunc(s.View.Dependents(n), s.Blocked) || slices.ContainsFunc(dependents(c), isBlocked)) {
+			help[n] = route.KeepOld
+		}
+	}
+	maps.DeleteFunc(help, func(n graph.Node, _ route.Help) bool { return !s.View.TakesHelper(n) })
+	return s.Helping(help)
+}
+
+// goesLast reports whether one apply would delete the old object of c after it has changed all that uses it.
+func goesLast(view *graph.View, c *plan.Change) bool {
+	if c.Replaces() {
+		return createsFirst(view, c)
+	}
+	return c.Deposed || hasCreateFirst(view, graph.NodeOf(c.Addr))
+}
+
+// hasToBeTarget reports whether a block cannot be left to a helper. The engine would drop its
+// actions or refuse its move, or the helper would give it a create_before_destroy that it does not have.
+func hasToBeTarget(view *graph.View, n graph.Node) bool {
+	return view.Lifecycle(n).HasActions || slices.ContainsFunc(view.Values().ChangesOf(n.Path, n.Name), func(c *plan.Change) bool {
+		return c.Moves() || c.Actions.DestroyBeforeCreate()
+	})
+}
+
+// With returns u and the blocks whose old objects would keep some stages from getting anywhere, and whether that is more.
+func (u Unkeepable) With(a blocker.Analysis, stages []route.Selection, known []*plan.Change) (Unkeepable, bool) {
+	kept := slices.DeleteFunc(slices.Clone(known), func(c *plan.Change) bool {
+		return !slices.ContainsFunc(stages, func(s route.Selection) bool { return s.Keeps(c.Addr) && s.Brings(c.Addr) })
+	})
+	if len(kept) == 0 {
+		return u, false
+	}
+	inTheWay := inTheWayOf(a, stages)
+	dependents := storedDependents(a.View, known)
+	for _, s := range stages {
+		for _, c := range s.Expected(known) {
+			if !c.Destroys() || s.Keeps(c.Addr) {
+				continue
+			}
+			// An object goes only after those that depend on it.
+			for _, d := range dependents(c) {
+				inTheWay[graph.NodeOf(d.Addr)] = inTheWay[graph.NodeOf(d.Addr)] || d.Destroys()
+			}
+		}
+	}
+	more := Unkeepable{}
+	maps.Copy(more, u)
+	for _, c := range kept {
+		if n := graph.NodeOf(c.Addr); inTheWay[n] {
+			more[n] = true
+		}
+	}
+	return more, len(more) > len(u)
+}
+
+// inTheWayOf returns the blocks whose pending deletion would block the next plan again. An old
+// object that is yet to go puts off a data source just as its replacement did.
+func inTheWayOf(a blocker.Analysis, stages []route.Selection) map[graph.Node]bool {
+	var readers, deletions []graph.Node
+	for _, s := range stages {
+		readers = slices.AppendSeq(readers, maps.Keys(s.Targeted()))
+	}
+	for _, b := range a.View.Unabridged(a.Blockers) {
+		for _, prerequisite := range b.Sources {
+			if c := a.View.Values().Change(prerequisite.Addr); c != nil && (!c.Pending() || c.Removes()) {
+				deletions = append(deletions, graph.NodeOf(c.Addr))
+			}
+			for _, hop := range prerequisite.Path {
+				var data addr.Addr
+				if hop.Spread == graph.DataSource && data.UnmarshalText([]byte(hop.Name)) == nil {
+					readers = append(readers, graph.NodeOf(data))
+				}
+			}
+		}
+	}
+	blocks := a.View.DeferringReads(readers)
+	for _, n := range deletions {
+		blocks[n] = true
+	}
+	return blocks
+}
+
+// Targets returns the changes of those blocks that a stage brings along. Only as targets do they lose their old objects.
+func (u Unkeepable) Targets(s route.Selection, known []*plan.Change) (targets []record.Target) {
+	for _, c := range known {
+		if u[graph.NodeOf(c.Addr)] && c.Destroys() && s.Brings(c.Addr) && !s.Names(c.Addr) {
+			targets = append(targets, route.ForSafety(c.Addr, "its old object has to go before the rest can be planned"))
+		}
+	}
+	return targets
+}
+
+// SameAsFull refuses the plan of a copy if a value in it is not the full plan's. It may have come from the copy's own folder.
+func SameAsFull(s route.Selection, stage *plan.Plan) error {
+	for _, c := range stage.Pending() {
+		if full := s.View.Values().Change(c.Addr); full != nil && !c.Deposed && c.After != nil && !c.SameValues(full) {
+			return wording.DiffersInCopy(c.Addr)
+		}
+	}
+	return nil
+}
