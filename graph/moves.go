@@ -12,17 +12,13 @@ import (
 // Move is a change of address that a plan makes by itself.
 type Move struct{ From, To string }
 
-// BlockedMoves returns the pending moves of the objects in a state that no stage can
+// BlockedMoves returns the pending moves of the objects in a state that no ordinary stage can
 // make, because one end cannot be planned. Each starts from the address that the state holds.
 func (v *View) BlockedMoves(state *plan.Plan) []Move {
-	statements := v.moveStatements()
 	ends := map[addr.Addr]addr.Addr{}
 	var moving []addr.Addr
-	for _, o := range state.Objects {
-		end := v.destination(statements, o.Addr)
-		if o.Addr.Managed() && end != o.Addr && state.Object(end) == nil && (v.Behind(end) || v.Behind(o.Addr)) {
-			ends[o.Addr], moving = end, append(moving, o.Addr)
-		}
+	for _, c := range v.MovesBehind(state) {
+		ends[c.MovedFrom], moving = c.Addr, append(moving, c.MovedFrom)
 	}
 	var moves []Move
 	for _, from := range addr.Sorted(moving) {
@@ -33,6 +29,18 @@ func (v *View) BlockedMoves(state *plan.Plan) []Move {
 		moves = append(moves, move)
 	}
 	return slices.Compact(moves)
+}
+
+// MovesBehind is BlockedMoves as a change for each instance.
+func (v *View) MovesBehind(state *plan.Plan) (moves []*plan.Change) {
+	statements := v.moveStatements()
+	for _, o := range state.Objects {
+		end := v.destination(statements, o.Addr)
+		if o.Addr.Managed() && end != o.Addr && state.Object(end) == nil && (v.Behind(end) || v.Behind(o.Addr)) {
+			moves = append(moves, &plan.Change{Addr: end, MovedFrom: o.Addr})
+		}
+	}
+	return moves
 }
 
 // movesWhole reports whether every instance of a block keeps its key and goes to a block that is empty.

@@ -75,7 +75,11 @@ func planCall(user process.Call, request PlanRequest, out string) process.Call {
 		flags = flags.Without(cmdline.Targeting...).Without("compact-warnings", "generate-config-out")
 		flags = append(flags, AddressFlags("target", request.Targets)...)
 	}
-	flags = append(flags, AddressFlags("replace", request.Replace)...)
+	if request.RefreshOnly {
+		flags = append(flags.Without("refresh", "minimal-refresh"), switchOn("refresh-only"))
+	} else {
+		flags = append(flags, AddressFlags("replace", request.Replace)...)
+	}
 	if request.SkipRefresh {
 		flags = append(flags.Without("minimal-refresh"), NewFlag("refresh", "false"))
 	}

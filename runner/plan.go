@@ -26,6 +26,8 @@ type PlanRequest struct {
 	// Replace takes the place of the user's -replace.
 	Replace     []addr.Addr
 	SkipRefresh bool
+	// RefreshOnly asks for a plan that changes no object, whatever the user's flags say of refreshing.
+	RefreshOnly bool
 	// Copy, if it has files, is planned in place of the configuration. That plan can be applied like any other.
 	Copy inputs.Copy
 	// Speculative says that the plan is only to be looked at. A service then gets no run that could be confirmed.
@@ -95,10 +97,24 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 			return p, err
 		}
 	}
-	if err := c.checkPlan(ctx, p, t); err != nil || !t.Remote {
+	switch err := c.checkPlan(ctx, p, t); {
+	case err != nil:
 		return p, err
+	case t.Remote:
+		return p, c.finishRemotePlan(ctx, p, emit)
+	case request.RefreshOnly && !p.Failed:
+		return p, c.countMoves(ctx, p)
 	}
-	return p, c.finishRemotePlan(ctx, p, emit)
+	return p, nil
+}
+
+// countMoves settles HasChanges for a refresh-only plan. The engine calls one that only moves empty, and yet applies it.
+func (c caller) countMoves(ctx context.Context, p *Plan) error {
+	values, err := c.decode(ctx, p)
+	if err == nil {
+		p.HasChanges = slices.ContainsFunc(values.Drift, (*plan.Change).Moves)
+	}
+	return err
 }
 
 // plan makes one plan call, and returns what the engine printed and saved.

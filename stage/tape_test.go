@@ -165,6 +165,9 @@ func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(runn
 	if request.SkipRefresh {
 		asked += " -refresh=false"
 	}
+	if request.RefreshOnly {
+		asked += " -refresh-only"
+	}
 	if len(request.Copy.Files) > 0 {
 		asked += " in a copy"
 	}

@@ -103,6 +103,8 @@ func about(seconds float64) string {
 
 // testRuns returns the early stages as the first run blocks of a test file.
 func testRuns(early []record.Stage) string {
+	// A test starts from an empty state, which has nothing to move.
+	early = slices.DeleteFunc(slices.Clone(early), func(s record.Stage) bool { return s.RefreshOnly })
 	if len(early) == 0 {
 		return "# Nothing is blocked: a test needs no early runs.\n"
 	}

@@ -54,6 +54,8 @@ func whySeparate(s record.Stage) string {
 		return "Everything else"
 	}
 	switch {
+	case s.RefreshOnly:
+		return "A move has a blocked end, so a refresh-only plan makes it"
 	case s.Declared != nil && (len(ownBlockers(s)) == 0 || hasTarget(s, record.AsDeclared)):
 		return fmt.Sprintf("Declared as %q (%s)", s.Declared.Name, s.Declared.Place)
 	case hasTarget(s, record.Undeclared):

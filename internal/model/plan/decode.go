@@ -36,8 +36,8 @@ type document struct {
 			Event    string    `json:"action_trigger_event"`
 		} `json:"lifecycle_action_trigger"`
 	} `json:"action_invocations"`
-	Drift      []jsonInstance `json:"resource_drift"`
-	Values     jsonValues     `json:"values"`
+	Drift      []jsonChange `json:"resource_drift"`
+	Values     jsonValues   `json:"values"`
 	PriorState struct {
 		Values jsonValues `json:"values"`
 	} `json:"prior_state"`
@@ -106,7 +106,7 @@ func Decode(data []byte) (*Plan, error) {
 	}
 	p := New(changes, d.objects(doc.Values.Root, d.objects(doc.PriorState.Values.Root, nil)))
 	for _, drifted := range doc.Drift {
-		p.Drifted = append(p.Drifted, d.address(drifted))
+		p.Drifted, p.Drift = append(p.Drifted, d.address(drifted.jsonInstance)), append(p.Drift, d.change(drifted))
 	}
 	p.Deposed, p.Complete = d.deposed, doc.Complete
 	for _, output := range doc.Outputs {

@@ -121,6 +121,7 @@ type Plan struct {
 	Deposed       []*Object   // old objects that a create-before-destroy has yet to delete
 	Replace       []addr.Addr // what the plan was asked to replace
 	Drifted       []addr.Addr // changed or gone since the last refresh
+	Drift         []*Change   // how, with what has only moved
 	Variables     map[string]json.RawMessage
 	Defaults      map[string]json.RawMessage // of the variables that have one
 	Complete      bool                       // the engine says that the plan has no targets and leaves nothing for later

@@ -23,6 +23,8 @@ type Stage struct {
 	Changes  []Change  `json:"changes"`
 	Cautions []Caution `json:"cautions"`
 	Actions  []Action  `json:"actions,omitempty"`
+	// RefreshOnly is set if it only makes the pending moves, and changes no object.
+	RefreshOnly bool `json:"refresh_only,omitempty"`
 	// Helpers is tfstage's own resources that it creates, to keep create_before_destroy. The last stage deletes them.
 	Helpers []addr.Addr `json:"helpers,omitempty"`
 	// Declared is the stage block that it is all or part of, if any.
@@ -186,6 +188,7 @@ const (
 	Guess          CautionKind = "guess"           // a blocker that may as well be a mistake in the configuration
 	MayDestroy     CautionKind = "may_destroy"     // deleted in a later early stage if its key turns out to change
 	Unrefreshed    CautionKind = "unrefreshed"     // a destroy that was planned without refresh
+	Drift          CautionKind = "drift"           // a change outside the engine, which a refresh-only stage writes to the state
 )
 
 // Caution is something to know before approving a stage.

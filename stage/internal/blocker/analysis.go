@@ -23,8 +23,8 @@ type Analysis struct {
 	OnlyKeys bool // every error is an unknown count, for_each or enabled
 	// Deferred is set if some of the errors are no blockers, and wait for what is declared.
 	Deferred bool
-	// Moves is the pending moves that no stage can make.
-	Moves []graph.Move
+	// Moves is the pending moves that take a stage of their own.
+	Moves []*plan.Change
 	// WrongServer is set when the plan may have been made against the wrong server.
 	WrongServer bool
 }
@@ -71,8 +71,8 @@ func (a Analysis) Reported() []graph.Blocker {
 	return slices.DeleteFunc(slices.Clone(a.Blockers), func(b graph.Blocker) bool { return b.Hidden })
 }
 
-// WithMoves returns the analysis with the pending moves that no stage can make.
-func (a Analysis) WithMoves(moves []graph.Move) Analysis {
+// WithMoves returns the analysis with the pending moves that take a stage of their own.
+func (a Analysis) WithMoves(moves []*plan.Change) Analysis {
 	a.Moves = moves
 	return a
 }

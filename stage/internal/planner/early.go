@@ -44,7 +44,7 @@ func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (r
 		return result{}, wording.DrivenByVCS(planned.Diagnostics)
 	}
 	if planned.Failed {
-		return a.afterFailure(s, planned)
+		return a.afterFailure(ctx, s, planned)
 	}
 	values, err := s.engine.Values(ctx, planned)
 	if err == nil && planned.HasChanges && !planned.OnlyCreates {
@@ -69,11 +69,16 @@ func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (r
 	return s.confirmed(a.expected.Tried(a.trial).Confirmed(values), a.full, planned)
 }
 
-func (a earlyStage) afterFailure(s scene, failed *runner.Plan) (result, error) {
-	wider, refusal := safety.AfterFailure(a.expected.First(), a.expected.Analysis, failed.MissingMoves())
-	if refusal != nil {
-		return a.mismatch(s, refusal)
+func (a earlyStage) afterFailure(ctx context.Context, s scene, failed *runner.Plan) (result, error) {
+	missing := failed.MissingMoves()
+	// The engine may know of a move that the configuration and the state did not tell.
+	if i := slices.IndexFunc(missing, a.expected.View.Behind); i >= 0 && hasMoved(s.progress.Steps()) {
+		return result{}, wording.MoveBlocked(missing[i], diag.Errors(failed.Diagnostics))
+	} else if i >= 0 {
+		s.tell.Handled(failed.Diagnostics)
+		return s.blockedBy(ctx, a.built.WithMoves([]*plan.Change{{Addr: missing[i], MovedFrom: missing[i]}}), a.full)
 	}
+	wider := safety.AfterFailure(a.expected.First(), a.expected.Analysis, missing)
 	if wider.Wider(a.expected.First()) {
 		s.tell.Handled(failed.Diagnostics)
 		return a.with(s, a.expected.WithFirst(wider))

@@ -142,24 +142,6 @@ func triedBefore(steps []step.Step, b graph.Blocker) bool {
 	})
 }
 
-// blockedMoves returns the pending moves that no stage can make.
-func blockedMoves(ctx context.Context, s scene, view *graph.View) ([]graph.Move, error) {
-	// Any stage makes all moves, and only an object that the engine could not plan can be in the way.
-	values := view.Values()
-	if s.Mode.Destroy || len(s.progress.Steps()) > 0 || len(values.Unplanned()) == 0 {
-		return nil, nil
-	}
-	if values.Basis == plan.Partial {
-		return view.BlockedMoves(values), nil
-	}
-	// A plan's own state has the moves made already.
-	stored, err := s.engine.State(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return view.BlockedMoves(stored), nil
-}
-
 // providersFirst returns an analysis with only the providers whose settings have to come before all else, if there are any.
 func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocker.Analysis, found bool) {
 	if !view.HasDerivedProviders() {
@@ -195,7 +177,13 @@ func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *ru
 	case s.Mode.Destroy:
 		return s.try(unrefreshedDestroy{expected})
 	}
-	return result{kind: anotherPlan, progress: s.progress, next: earlyStage{expected: expected, built: expected, full: full}, preview: &expected, full: full}, nil
+	first := earlyStage{expected: expected, built: expected, full: full}
+	found := result{kind: anotherPlan, progress: s.progress, next: first, preview: &expected, full: full}
+	if moves := (moveStage{earlyStage: first}); expected.First().RefreshOnly {
+		found.next = moves
+		return found, moves.unsafe()
+	}
+	return found, nil
 }
 
 // moduleKeys finds the instance keys of modules where the engine saved no failed plan.

@@ -52,10 +52,14 @@ func (p *Planner) withTrial(ctx context.Context, found result) (result, error) {
 	for _, doubt := range tried.Doubts {
 		p.tell.Warning(wording.MayFail(doubt))
 	}
-	if first, follows := found.next.(earlyStage); follows {
+	switch first := found.next.(type) {
+	case earlyStage:
 		first.trial = &tried
 		found.next = first
-	} else {
+	case moveStage:
+		first.trial = &tried
+		found.next = first
+	default:
 		found.preview = new(found.preview.Tried(&tried).Confirmed(nil))
 	}
 	return found, nil

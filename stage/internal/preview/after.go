@@ -15,6 +15,9 @@ func (p Preview) withCommands() Preview {
 		due[command.Name] = true
 	}
 	for i, s := range p.Early {
+		if s.RefreshOnly {
+			continue
+		}
 		for position := max(p.selections[i].Position, 0); position < p.Order.Rest(); position++ {
 			stage := p.Order.At(position)
 			due[stage.Name] = due[stage.Name] || slices.ContainsFunc(s.Changes, func(c record.Change) bool { return p.Order.Holding(c.Addr) == position })

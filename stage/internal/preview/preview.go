@@ -129,7 +129,7 @@ func (p Preview) atLeast(level graph.Level) Preview {
 		p.Analysis = route.Schedule(p.unscheduled, safety.ShouldWait(p.unscheduled, p.Known()))
 		if first := route.Choose(p.Analysis, 1, p.settings.Limits, p.done); !first.Empty() {
 			p.selections = p.required(first)
-			return p.withOptional().described(nil)
+			return p.withOptional().withMoves().described(nil)
 		}
 	}
 	if p.Refusal = wording.NoProgress(p.Blockers[0], p.Errors); p.Deferred {

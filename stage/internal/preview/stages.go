@@ -30,12 +30,16 @@ func (p Preview) described(first *plan.Plan) Preview {
 			values = first
 		}
 		left = without(left, slices.DeleteFunc(values.Pending(), s.Skips))
-		maps.Copy(early, s.Planned())
 		unblocks, triggers := unblockedIn(s.Round, p.Blockers), safety.Triggers(p.View, values)
 		stage := record.Stage{
 			Number: p.progress.Stages() + i + 1, Expected: p.lastStage(), Early: true, Status: record.Planned,
 			Targets: s.Targets(), Blockers: blocker.Records(unblocks), Changes: changesOf(s, values), Actions: record.ActionsIn(values),
 			Cautions: safety.EarlyDestroys(s, values), Declared: p.Order.DeclarationAt(s.Position), Helpers: values.NewHelpers(),
+		}
+		if s.RefreshOnly {
+			stage = p.refreshing(stage, values)
+		} else {
+			maps.Copy(early, s.Planned())
 		}
 		p.Early, later = append(p.Early, step.Step{Stage: stage, Unblocks: unblocks, Triggers: triggers, Values: values}), append(later, stage)
 		possible = append(possible, safety.PossibleDestroys(s.Expected(p.blocked()), stage.Number)...)

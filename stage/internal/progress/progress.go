@@ -77,7 +77,7 @@ func (p Progress) After(s step.Step) Progress {
 	if s.Applied == nil {
 		return p
 	}
-	began := len(s.Applied.Begun)+len(s.Applied.Done) > 0
+	began := len(s.Applied.Begun)+len(s.Applied.Done) > 0 || s.RefreshOnly && s.Worked()
 	p.steps, p.history = append(slices.Clip(p.steps), s), p.history.after(s)
 	p.replacements = p.replacements.After(s.Triggers, s.Did, s.Applied.Begun)
 	if s.Early && s.Note != nil && began {

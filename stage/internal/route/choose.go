@@ -14,7 +14,7 @@ import (
 // Choose returns the targets for the prerequisites of one round. done reports
 // whether a change to an instance would only repeat what the run has applied.
 func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) bool) Selection {
-	s, targets := Selection{Limits: limits, View: a.View, Round: round, Blocked: BlockedIn(a, round)}, map[addr.Addr]record.Target{}
+	s, targets := Selection{Limits: limits, View: a.View, Round: round, Blocked: BlockedIn(a, round), AfterMoves: len(a.Moves) > 0}, map[addr.Addr]record.Target{}
 	for _, b := range a.Blockers {
 		hasFirm := slices.ContainsFunc(b.Sources, func(prerequisite graph.Source) bool { return prerequisite.Doubt < graph.Possible })
 		for _, prerequisite := range b.Sources {

@@ -34,6 +34,8 @@ type Selection struct {
 	Blocked Blocked
 	// Position is the place of the stage among the declared ones, if there are any.
 	Position declared.Position
+	// RefreshOnly is set for a stage that only makes the pending moves, and AfterMoves for those that follow it.
+	RefreshOnly, AfterMoves bool
 
 	comesFirst bool // the stage has to be done before anything else starts, so it takes no optional target
 	targets    map[addr.Addr]record.Target
@@ -135,7 +137,9 @@ func (s Selection) Names(a addr.Addr) bool {
 }
 
 // Brings reports whether a plan of the targets has an instance, as a target or as what one depends on.
-func (s Selection) Brings(a addr.Addr) bool { return s.brought()[graph.NodeOf(a)] || s.Names(a) }
+func (s Selection) Brings(a addr.Addr) bool {
+	return !s.RefreshOnly && (s.brought()[graph.NodeOf(a)] || s.Names(a))
+}
 
 // Empty reports whether there is no target.
 func (s Selection) Empty() bool { return len(s.targets) == 0 }

@@ -79,13 +79,10 @@ func compareActions(s route.Selection, stage *plan.Plan) (route.Selection, error
 
 // AfterFailure returns wider targets after their plan has failed, if there are any to try.
 // missingMoves is the ends of pending moves that the engine said were left out.
-func AfterFailure(s route.Selection, a blocker.Analysis, missingMoves []addr.Addr) (route.Selection, error) {
+func AfterFailure(s route.Selection, a blocker.Analysis, missingMoves []addr.Addr) route.Selection {
 	wider := s
 	for _, end := range missingMoves {
-		if s.View.Behind(end) {
-			return s, wording.MoveBlocked(a.Blockers[0], s.View.MoveInto(end))
-		}
-		wider = wider.With(route.ForSafety(end, whyMove))
+		wider = wider.With(route.ForSafety(end, route.WhyMove))
 	}
 	for _, b := range a.Reported() {
 		// The engine brings along a resource whose action condition names a target.
@@ -94,9 +91,9 @@ func AfterFailure(s route.Selection, a blocker.Analysis, missingMoves []addr.Add
 		}
 	}
 	if wider.Wider(s) {
-		return wider, nil
+		return wider
 	}
-	return s.Unfiltered(), nil
+	return s.Unfiltered()
 }
 
 // NewBlockers returns the errors of a stage's plan that the full plan did not have and that a stage may cure.

@@ -14,7 +14,7 @@ import (
 
 // Complete adds the targets that a stage is already known to need. known is the changes still to come.
 func Complete(s route.Selection, prerequisites []graph.Source, known []*plan.Change) route.Selection {
-	if s.Round == 1 {
+	if s.Round == 1 && !s.AfterMoves {
 		s = s.With(moves(s.View.Values())...)
 	}
 	s = withLookedFor(s, prerequisites).Normalized()
@@ -28,12 +28,10 @@ func Complete(s route.Selection, prerequisites []graph.Source, known []*plan.Cha
 	}
 }
 
-const whyMove = "a plan cannot leave out either end of a move"
-
 func moves(full *plan.Plan) (targets []record.Target) {
 	for _, c := range full.Changes {
 		if c.Moves() && full.Basis == plan.WholePlan {
-			targets = append(targets, route.ForSafety(c.MovedFrom.Block(), whyMove), route.ForSafety(c.Addr.Block(), whyMove))
+			targets = append(targets, route.ForSafety(c.MovedFrom.Block(), route.WhyMove), route.ForSafety(c.Addr.Block(), route.WhyMove))
 		}
 	}
 	return targets

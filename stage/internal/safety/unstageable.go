@@ -16,9 +16,6 @@ import (
 // Unstageable returns why no series of stages can succeed, if that is so.
 // done reports whether a change to an instance would only repeat what the run has applied.
 func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
-	if len(a.Moves) > 0 {
-		return wording.MoveBlocked(a.Blockers[0], a.Moves...)
-	}
 	// One apply would refuse these before it changed anything.
 	for _, c := range a.View.Predicted() {
 		if c.FailsAt != "" {

@@ -74,16 +74,16 @@ func SettingsGone(provider graph.Blocker, errs []diag.Diagnostic) error {
 		"if its objects went with %[3]s, remove them with \"tfstage state rm\"", provider.Addr, provider.Place, provider.Sources[0].Addr).With(errs)
 }
 
-// MoveBlocked is pending moves of which one end cannot be planned.
-func MoveBlocked(b graph.Blocker, moves ...graph.Move) error {
-	return &stop.Error{Kind: stop.Refused, Message: func(chdir string) string {
-		text := fmt.Sprintf("%s has a pending move, but cannot be planned while %s (%s) is blocked, and no stage may leave a move out. "+
-			"Make the move first, then run again:", moves[0].To, b.Addr, b.Place)
-		for _, move := range moves {
-			text += "\n  " + cmdline.Tfstage(chdir, cmdline.Positional("state", "mv", move.From, move.To))
-		}
-		return text
-	}}
+const moveApart = "Apply the two apart: first what its keys come from, with the old address and no moved block, and then the move"
+
+// MoveBlocked is a pending move into a blocked resource that not even a refresh-only stage can make.
+func MoveBlocked(to addr.Addr, errs []diag.Diagnostic) error {
+	return stop.Refusef("%s has a pending move and cannot be planned yet, and a refresh-only stage could not make the move. %s", to, moveApart).With(errs)
+}
+
+// MoveNeedsProvider is the same where that stage would not be safe.
+func MoveNeedsProvider(to, provider addr.Addr) error {
+	return stop.Refusef("%s has a pending move and cannot be planned yet, and a refresh-only stage would start %s without its settings. %s", to, provider, moveApart)
 }
 
 // CreateFirstLost is a replacement that inherits create_before_destroy only from a blocked resource.

@@ -1,0 +1,86 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
+	"tfstage/runner"
+	"tfstage/stage/internal/step"
+	"tfstage/stage/internal/wording"
+)
+
+// blockedMoves returns the pending moves that no ordinary stage can make, since one end cannot be planned.
+func blockedMoves(ctx context.Context, s scene, view *graph.View) ([]*plan.Change, error) {
+	// Any stage makes all moves, and only an object that the engine could not plan can be in the way.
+	stored := view.Values()
+	if s.Mode.Destroy || len(s.progress.Steps()) > 0 || len(stored.Unplanned()) == 0 {
+		return nil, nil
+	}
+	// A plan's own state has the moves made already.
+	if stored.Basis != plan.Partial {
+		var err error
+		if stored, err = s.engine.State(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return view.MovesBehind(stored), nil
+}
+
+func hasMoved(steps []step.Step) bool {
+	return slices.ContainsFunc(steps, func(s step.Step) bool { return s.RefreshOnly })
+}
+
+// moveStage plans the stage that makes the pending moves. If the configuration
+// is blocked even for a refresh, it plans a copy that has the keys in the state.
+type moveStage struct {
+	earlyStage
+	inCopy bool
+}
+
+func (a moveStage) request() runner.PlanRequest {
+	request := runner.PlanRequest{Targets: a.expected.First().Addrs(), RefreshOnly: true}
+	if a.inCopy {
+		request.Copy = a.expected.View.RefreshCopy(request.Targets)
+	}
+	return request
+}
+
+// unsafe refuses a plan that would let a provider reach for a default server.
+func (a moveStage) unsafe() error {
+	if provider, found := a.expected.View.UnsetInRefresh(a.expected.First().Addrs(), a.inCopy); found {
+		return wording.MoveNeedsProvider(a.expected.Moves[0].Addr, provider)
+	}
+	return nil
+}
+
+func (a moveStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
+	if planned.Failed {
+		return a.afterFailure(s, planned)
+	}
+	if !planned.HasChanges {
+		return result{}, wording.MoveBlocked(a.expected.Moves[0].Addr, nil)
+	}
+	values, err := s.engine.Values(ctx, planned)
+	if err != nil {
+		return result{}, err
+	}
+	return s.confirmed(a.expected.Tried(a.trial).Confirmed(values), a.full, planned)
+}
+
+func (a moveStage) afterFailure(s scene, failed *runner.Plan) (result, error) {
+	var wider bool
+	if a.expected, wider = a.expected.WithMoveEnds(failed.MissingMoves()); !wider {
+		if a.inCopy || a.full.Remote {
+			return result{}, wording.MoveBlocked(a.expected.Moves[0].Addr, diag.Errors(failed.Diagnostics))
+		}
+		a.inCopy = true
+	}
+	if err := a.unsafe(); err != nil {
+		return result{}, err
+	}
+	s.tell.Handled(failed.Diagnostics)
+	return s.try(a)
+}
