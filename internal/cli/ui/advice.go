@@ -118,8 +118,23 @@ var otherArgument = wording{
 	inModule: "needs it at plan time",
 }
 
+// suspicions is for the suspected blockers that are no reads.
+var suspicions = map[string]wording{
+	record.EmptyValue: {
+		why: "This is given an empty string or a null, which {block} may fill in when it changes. tfstage cannot tell this error from a mistake.",
+		fix: "Make it two changes: first {block}, then what uses the new value. If a data source gives the value, a depends_on for {block} there is enough.",
+	},
+	record.OrderOfChanges: {
+		why: "The engine finds no order for this change and the deletion of {block}. The state may have a create_before_destroy for that, which the configuration no longer passes on.",
+		fix: "Make it two changes: first remove {block}, then change the rest.",
+	},
+}
+
 func (w wait) wording() wording {
 	cause := w.Cause.Kind
+	if words, found := suspicions[w.argument]; found && cause == record.Suspected {
+		return words
+	}
 	if cause == record.Direct && !slices.Contains([]string{"count", "for_each", "enabled"}, w.argument) {
 		return otherArgument
 	}

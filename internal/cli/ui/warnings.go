@@ -21,7 +21,7 @@ var warningHeadings = []struct {
 	{record.Unanswered, warningRank, red, "tfstage cannot tell whether staging replaces these, or runs them more than once:"},
 	{record.ChangedFile, warningRank, red, "these files changed during the run. The plan is of what they hold now:"},
 	{record.OutsidePreview, warningRank, red, "{stage} goes beyond the preview that was approved:"},
-	{record.Guess, warningRank, yellow, "tfstage cannot tell these errors from a typo. It tries {stage} as a cure:"},
+	{record.Guess, warningRank, yellow, "tfstage cannot tell these errors from a typo or another mistake. It tries {stage} as a cure:"},
 	{record.Drift, warningRank, yellow, "{stage} also writes to the state what has happened to these outside the engine:"},
 	{record.LaterDestroy, deletionRank, yellow, "a later stage deletes or replaces these:"},
 	{record.MayDestroy, deletionRank, yellow, "a later early stage deletes these if their keys change, and then needs -allow-early-destroy or a terminal:"},

@@ -30,3 +30,9 @@ const (
 	ActionConfig
 	RestOfRun // all that waits for declared prerequisites
 )
+
+// What stands in place of an argument, for two kinds of suspected blocker.
+const (
+	EmptyValue     = "empty value"
+	OrderOfChanges = "order of changes"
+)

@@ -51,9 +51,9 @@ func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, order 
 	switch {
 	case len(first) > 0:
 	case len(d.Blockers) == 0:
-		return Analysis{}, wording.PlanFailed(errors, namesakes(d.View, errors)...)
+		return Analysis{}, wording.PlanFailedWith(errors, hintFor(d.View, errors))
 	case len(d.Unrelated) > 0:
-		return Analysis{}, wording.UnrelatedError(d.Unrelated, namesakes(d.View, d.Unrelated))
+		return Analysis{}, wording.UnrelatedError(d.Unrelated, hintFor(d.View, d.Unrelated))
 	case len(order.Stages) > 0 && !d.View.Whole():
 		return Analysis{}, wording.StagesNeedValues(errors)
 	}
@@ -80,6 +80,19 @@ func (a Analysis) WithMoves(moves []*plan.Change) Analysis {
 // WithBlockers returns the analysis with other blockers.
 func (a Analysis) WithBlockers(blockers []graph.Blocker) Analysis {
 	a.Blockers = blockers
+	return a
+}
+
+// After returns the analysis with one more round before all others, for the prerequisites of some blockers.
+func (a Analysis) After(first []graph.Blocker) Analysis {
+	later := slices.Clone(a.Blockers)
+	for i := range later {
+		later[i].Sources = slices.Clone(later[i].Sources)
+		for j := range later[i].Sources {
+			later[i].Sources[j].Round++
+		}
+	}
+	a.Blockers, a.OnlyKeys = slices.Concat(first, later), false
 	return a
 }
 

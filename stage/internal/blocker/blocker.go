@@ -56,8 +56,8 @@ type kind interface {
 // kinds is tried in order: those that go by exact words come first.
 var kinds = []kind{
 	unknownImport{}, unknownKeys{}, unknownProviderKey{}, unknownLifecycle{}, missingFile{},
-	invalidPlan{}, unknownProvider{}, missingDefinition{}, rejectedDynamic{}, providerFile{}, earlyRead{},
-	failedRefresh{}, inconsistentPlan{}, deferredRead{}, earlyOutput{},
+	invalidPlan{}, unknownProvider{}, missingDefinition{}, rejectedDynamic{}, providerFile{}, earlyRead{}, staleValue{},
+	deletionCycle{}, failedRefresh{}, inconsistentPlan{}, deferredRead{}, earlyOutput{},
 }
 
 // wordsOnly is embedded by the kinds that need no trace.

@@ -28,8 +28,14 @@ func failedRead(d diag.Diagnostic) bool {
 	return err == nil && strings.HasPrefix(a.Name, "data.") || strings.HasPrefix(d.Context, "data.") && d.Summary == "Resource postcondition failed"
 }
 
+// failedOpening is the same for an ephemeral resource, which a plan opens as soon as its arguments are known.
+func failedOpening(d diag.Diagnostic) bool {
+	a, err := addr.Parse(d.Address)
+	return err == nil && strings.HasPrefix(a.Name, "ephemeral.")
+}
+
 func (earlyRead) remedy(d diag.Diagnostic, phase Phase) Remedy {
-	return whenPlanning(failedRead(d) || slices.Contains(lookupFailures, d.Summary) || d.Summary == "Error in function call" && d.Says("empty list"), phase)
+	return whenPlanning(failedRead(d) || phase == Plan && failedOpening(d) || slices.Contains(lookupFailures, d.Summary) || d.Summary == "Error in function call" && d.Says("empty list"), phase)
 }
 
 func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
@@ -38,7 +44,7 @@ func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
 		return nil
 	}
 	argument, line := "expression", f.Line
-	if failedRead(f.Diagnostic) {
+	if failedRead(f.Diagnostic) || failedOpening(f.Diagnostic) {
 		argument, line = "read", 0
 	}
 	var found []graph.Blocker
@@ -46,17 +52,4 @@ func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
 		found = append(found, v.BlockedBy(v.Address(n), argument, f.place(), record.Suspected, v.PendingInputs(n, line))...)
 	}
 	return found
-}
-
-// namesakes returns the pending resources that have the same value for an argument as a data source that failed.
-func namesakes(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
-	var found []addr.Addr
-	for _, d := range errors {
-		if a, err := addr.Parse(d.Address); err == nil && failedRead(d) {
-			for _, prerequisite := range v.Namesakes(graph.NodeOf(a), false) {
-				found = append(found, prerequisite.Addr.Block())
-			}
-		}
-	}
-	return addr.Sorted(found)
 }

@@ -78,6 +78,10 @@ func (a earlyStage) afterFailure(ctx context.Context, s scene, failed *runner.Pl
 		s.tell.Handled(failed.Diagnostics)
 		return s.blockedBy(ctx, a.built.WithMoves([]*plan.Change{{Addr: missing[i], MovedFrom: missing[i]}}), a.full)
 	}
+	if first := a.cycleBlockers(s, failed); len(first) > 0 {
+		s.tell.Handled(failed.Diagnostics)
+		return s.blockedBy(ctx, a.built.After(first), a.full)
+	}
 	wider := safety.AfterFailure(a.expected.First(), a.expected.Analysis, missing)
 	if wider.Wider(a.expected.First()) {
 		s.tell.Handled(failed.Diagnostics)
@@ -93,6 +97,19 @@ func (a earlyStage) afterFailure(ctx context.Context, s scene, failed *runner.Pl
 		return a.mismatch(s, refusal)
 	}
 	return a.with(s, preview.Build(blocked, s.Settings.Settings, s.progress))
+}
+
+// cycleBlockers returns the deletions that have to go before a stage whose own changes have no order. It is one try.
+func (a earlyStage) cycleBlockers(s scene, failed *runner.Plan) (first []graph.Blocker) {
+	if slices.ContainsFunc(a.built.Blockers, func(b graph.Blocker) bool { return b.Argument == record.OrderOfChanges }) {
+		return nil
+	}
+	for _, d := range failed.Diagnostics {
+		if blocker.SaysCycle(d) {
+			first = append(first, blocker.CycleBlockers(a.expected.View, a.expected.Known(), d)...)
+		}
+	}
+	return slices.DeleteFunc(first, func(b graph.Blocker) bool { return triedBefore(s.progress.Steps(), b) })
 }
 
 func (a earlyStage) with(s scene, expected preview.Preview) (result, error) {

@@ -38,6 +38,8 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 		return result{}, wording.PlanUnsavable(full.Diagnostics)
 	case !full.Failed:
 		return judgeWorking(ctx, s, full)
+	case s.Mode.RefreshOnly:
+		return result{}, refreshFailed(ctx, s, full)
 	case !mayBeStaged(s, full):
 		return result{}, wording.PlanFailed(full.Diagnostics)
 	}
@@ -82,14 +84,25 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 // mayBeStaged is a first sieve for a failed plan, which saves reading its values.
 func mayBeStaged(s scene, full *runner.Plan) bool {
 	switch errs := diag.Errors(full.Diagnostics); {
-	case s.Mode.RefreshOnly:
-		return false
 	case s.Mode.Destroy:
 		return blocker.Classify(errs, blocker.DestroyPlan) == blocker.SkipRefresh
 	default:
 		// The engine saves no plan after an error that validation finds.
 		return slices.ContainsFunc(errs, blocker.Stageable) || !s.Order.Empty() && full.File != ""
 	}
+}
+
+// refreshFailed returns the error of a refresh-only plan, which no stage can help.
+func refreshFailed(ctx context.Context, s scene, full *runner.Plan) error {
+	errs := diag.Errors(full.Diagnostics)
+	if !slices.ContainsFunc(errs, blocker.MayLackInstance) {
+		return wording.PlanFailed(full.Diagnostics)
+	}
+	values, err := valuesOfFailed(ctx, s, full)
+	if err != nil {
+		return stop.Failure(err, full.Diagnostics)
+	}
+	return wording.PlanFailedWith(full.Diagnostics, wording.NotApplied(blocker.Unapplied(s.graph.View(s.facts(values.As(plan.Partial))), errs)))
 }
 
 // valuesOfFailed returns the failed plan's own values, or the state's where it has none that are of use.

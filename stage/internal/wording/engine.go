@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/stop"
@@ -21,9 +20,12 @@ func locked(errs []diag.Diagnostic) bool {
 	return says(errs, "acquiring the state lock", "Error locking state")
 }
 
-// PlanFailed is errors that no stage cures. namesakes is as for UnrelatedError.
-func PlanFailed(errs []diag.Diagnostic, namesakes ...addr.Addr) error {
-	failure := stop.Failf("the plan failed; fix the cause above and run again%s", suggestFirst(namesakes))
+// PlanFailed is errors that no stage cures.
+func PlanFailed(errs []diag.Diagnostic) error { return PlanFailedWith(errs, "") }
+
+// PlanFailedWith is the same with a hint, which may be empty.
+func PlanFailedWith(errs []diag.Diagnostic, hint string) error {
+	failure := stop.Failf("the plan failed; fix the cause above and run again%s", hint)
 	switch {
 	case locked(errs):
 		failure = stop.Failf("the plan failed; %s", lockAdvice)

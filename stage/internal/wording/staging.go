@@ -44,19 +44,47 @@ func NoProgress(b graph.Blocker, errs []diag.Diagnostic) error {
 		"Look among its dependencies for something that differs in every plan, or use keys that are known at plan time", subject(b)).With(errs)
 }
 
-// UnrelatedError is an error beside the blockers. namesakes is the pending resources that a failed read may be looking for.
-func UnrelatedError(errs []diag.Diagnostic, namesakes []addr.Addr) error {
-	return stop.Refusef("no stage can cure the error above, so nothing more is applied; fix it and run again%s", suggestFirst(namesakes)).Because(stop.PlanFailed).With(errs)
+// UnrelatedError is an error beside the blockers. hint may be empty.
+func UnrelatedError(errs []diag.Diagnostic, hint string) error {
+	return stop.Refusef("no stage can cure the error above, so nothing more is applied; fix it and run again%s", hint).Because(stop.PlanFailed).With(errs)
 }
 
-// suggestFirst is silent on a value that many resources share, such as a region.
-func suggestFirst(namesakes []addr.Addr) string {
-	const most = 3
-	if len(namesakes) == 0 || len(namesakes) > most {
+// mostSuggested keeps a hint from naming all that shares a value, such as a region.
+const mostSuggested = 3
+
+// MayLookFor is a hint at the pending resources that a failed read may be looking for.
+func MayLookFor(namesakes []addr.Addr) string {
+	if len(namesakes) == 0 || len(namesakes) > mostSuggested {
 		return ""
 	}
 	return fmt.Sprintf(". The read has an argument in common with %s, which is yet to be applied; if that is what it looks for, pass %s",
 		list(namesakes), cmdline.AddressFlags("first", namesakes))
+}
+
+// MayLackAccess is a hint at the pending resources that a failed refresh may need.
+func MayLackAccess(grants []addr.Addr) string {
+	switch {
+	case len(grants) == 0:
+		return ""
+	case len(grants) > mostSuggested:
+		return fmt.Sprintf(". If it lacks access that a pending change gives, name that change with -first, as in %s. These are pending: %s",
+			cmdline.AddressFlags("first", grants[:1]), list(grants))
+	}
+	return fmt.Sprintf(". If it lacks access that a pending change gives, pass %s", cmdline.AddressFlags("first", grants))
+}
+
+// NotApplied is a hint at the instances that a refresh-only plan has failed on.
+func NotApplied(missing []addr.Addr) string {
+	if len(missing) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(". -refresh-only goes by the state, and these are not applied yet: %s. Apply them first, or refresh without that change", list(missing))
+}
+
+// EndlessCycle is a cycle in a later plan that no stage clears.
+func EndlessCycle(cycle diag.Diagnostic) error {
+	return stop.Refusef("the last stage would fail on the cycle above, which no stage clears, so nothing was applied. " +
+		"Make the deletions and the replacements in it two changes. A trial plan found that; if it is wrong, pass -trial-plan=false").With([]diag.Diagnostic{cycle})
 }
 
 // NamesNothing is a declared prerequisite that is nowhere to be found.

@@ -1,0 +1,92 @@
+package blocker
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/stage/internal/wording"
+)
+
+// These are for errors that could have any cause. tfstage applies nothing for them, and names what may help.
+
+// hintFor returns what to try after errors that no blocker is behind, or nothing.
+func hintFor(v *graph.View, errors []diag.Diagnostic) string {
+	if found := namesakes(v, errors); len(found) > 0 {
+		return wording.MayLookFor(found)
+	}
+	return wording.MayLackAccess(grants(v, errors))
+}
+
+// namesakes returns the pending resources that have the same value for an argument as a read that failed.
+func namesakes(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
+	var found []graph.Source
+	for _, d := range errors {
+		if a, err := addr.Parse(d.Address); err == nil && !a.Managed() {
+			found = append(found, v.Namesakes(graph.NodeOf(a), false)...)
+		}
+	}
+	return blocksOf(found)
+}
+
+var (
+	aboutArguments = regexp.MustCompile(`^(?i:invalid|missing|conflicting|expected|unsupported|incorrect|instance cannot be destroyed)\b`)
+	denied         = regexp.MustCompile(`(?i)denied|forbidden|unauthori[sz]ed|not authori[sz]ed|\b40[13]\b`)
+	grantType      = regexp.MustCompile(`^\w*(_policy|_policy_attachment|_role_assignment|_iam_member|_iam_binding|_role_binding\w*|_grant|_permission)\.`)
+)
+
+// grants returns the pending resources that may give the access without which an object could not be refreshed or read.
+func grants(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
+	var found []graph.Source
+	for _, d := range errors {
+		a, err := addr.Parse(d.Address)
+		if err != nil || !v.Whole() || aboutArguments.MatchString(d.Summary) || a.Managed() && v.Values().Object(a) == nil {
+			continue
+		}
+		above := v.OrderedAfter(graph.NodeOf(a))
+		if len(above) == 0 && denied.MatchString(d.Summary+" "+d.Detail) {
+			above = pendingGrants(v)
+		}
+		if len(above) == 0 && a.Managed() {
+			above = v.PendingAbove(graph.NodeOf(a))
+		}
+		found = append(found, above...)
+	}
+	return blocksOf(found)
+}
+
+func pendingGrants(v *graph.View) (found []graph.Source) {
+	for _, c := range v.Values().Pending() {
+		if !c.Removes() && grantType.MatchString(c.Addr.Name) {
+			found = append(found, graph.Source{Addr: c.Addr})
+		}
+	}
+	return found
+}
+
+func blocksOf(sources []graph.Source) (blocks []addr.Addr) {
+	for _, s := range sources {
+		blocks = append(blocks, s.Addr.Block())
+	}
+	return addr.Sorted(blocks)
+}
+
+// MayLackInstance reports whether an error of a refresh-only plan can come of an instance that is not in the state.
+func MayLackInstance(d diag.Diagnostic) bool {
+	return d.File != "" && (slices.Contains(lookupFailures, d.Summary) || SaysKeysUnknown(d) || strings.Contains(d.Summary, "function"))
+}
+
+// Unapplied returns the instances that the errors of a refresh-only plan lead to, and that are not in the state.
+func Unapplied(v *graph.View, errors []diag.Diagnostic) (missing []addr.Addr) {
+	for _, d := range errors {
+		for _, n := range v.Locate(graph.Place{File: d.File, Line: d.Line}, d.Context) {
+			if MayLackInstance(d) {
+				missing = append(missing, v.Unapplied(n, d.Line)...)
+			}
+		}
+	}
+	return addr.Sorted(missing)
+}
