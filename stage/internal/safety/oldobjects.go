@@ -74,9 +74,11 @@ func (u Unkeepable) With(a blocker.Analysis, stages []route.Selection, known []*
 	}
 	inTheWay := inTheWayOf(a, stages)
 	dependents := storedDependents(a.View, known)
+	listed := map[*plan.Change]bool{}
 	for _, s := range stages {
 		for _, c := range s.Expected(known) {
-			if !c.Destroys() || s.Keeps(c.Addr) {
+			earlier := listed[c]
+			if listed[c] = true; earlier || !c.Destroys() || s.Keeps(c.Addr) {
 				continue
 			}
 			// An object goes only after those that depend on it.
