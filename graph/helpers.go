@@ -17,8 +17,40 @@ func (v *View) TakesHelper(n Node) bool {
 	return v.managed(n) && fill.CanEditForApply(v.deps, n.Path)
 }
 
-// Helpers returns the configuration with a helper beside some blocks, and the instances of those helpers.
-func (v *View) Helpers(blocks []Node) (helpers []addr.Addr, edited inputs.Copy) {
+// blockedCalls returns the calls around a block that cannot be planned.
+func (v *View) blockedCalls(n Node) (calls []Node) {
+	for n.Path != "" {
+		if n = deps.CallOf(n.Path); v.deps.Block(n) != nil && v.behind.Has(n) {
+			calls = append(calls, n)
+		}
+	}
+	return calls
+}
+
+// RemovableInCopy reports whether an object's block is gone from a module that cannot be planned, and a StageCopy can delete it all the same.
+func (v *View) RemovableInCopy(a addr.Addr) bool {
+	n := NodeOf(a)
+	if a.Name == "" || !v.behind.Has(n) || v.deps.Block(n) != nil || v.Removes(a) || v.HasDerivedProviders() {
+		return false
+	}
+	return !slices.ContainsFunc(v.blockedCalls(n), func(call Node) bool {
+		// Where the same folder is not blocked, its keys have to stay the real ones.
+		inUse := func(path string) bool {
+			return v.deps.Dir(path) == v.deps.Dir(call.Path) && !v.behind.Has(Node{Path: path, Name: call.Name})
+		}
+		return !fill.CanOverwrite(v.deps, call) || slices.ContainsFunc(v.deps.Paths(), inUse)
+	})
+}
+
+// StageCopy returns the configuration with a helper beside some blocks, and the instances of those helpers.
+// In it the blocked modules around some removed objects have the keys that are in the state.
+func (v *View) StageCopy(blocks []Node, removed []addr.Addr) (helpers []addr.Addr, edited inputs.Copy) {
+	calls, inState := map[Node][]addr.Key{}, v.storedKeys()
+	for _, a := range removed {
+		for _, call := range v.blockedCalls(NodeOf(a)) {
+			calls[call] = inState[call]
+		}
+	}
 	taken := map[string]bool{}
 	for _, o := range v.facts.Values.Objects {
 		taken[o.Addr.Name] = true
@@ -39,7 +71,7 @@ func (v *View) Helpers(blocks []Node) (helpers []addr.Addr, edited inputs.Copy) 
 			}
 		}
 	}
-	return addr.Sorted(helpers), fill.WithHelpers(v.deps, after)
+	return addr.Sorted(helpers), fill.Stage{Helpers: after, Calls: calls}.Copy(v.deps)
 }
 
 var helperName = regexp.MustCompile(strings.TrimPrefix(addr.HelperPrefix, "terraform_data."))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -36,7 +37,8 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 	for name, value := range changed.Variables {
 		c.user.Env = append(c.user.Env, "TF_VAR_"+name+"="+value)
 	}
-	p, _, err := c.plan(ctx, PlanRequest{Replace: replace}, new(sync.Once), func(Line) {})
+	c.user.Env = append(c.user.Env, "TF_VAR_"+inputs.UnsavedVariable+"="+strconv.FormatBool(changed.Unsaved))
+	p, _, err := c.plan(ctx, PlanRequest{Replace: replace, Speculative: changed.Unsaved}, new(sync.Once), func(Line) {})
 	if err != nil {
 		return nil, err
 	}

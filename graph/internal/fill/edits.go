@@ -17,7 +17,7 @@ import (
 	"tfstage/graph/internal/config"
 )
 
-// Every edit is an insertion, so the user's own text and its references stay in the copy.
+// Nearly every edit is an insertion, so the user's own text and its references stay in the copy.
 
 type insertion struct {
 	at   int
@@ -59,6 +59,18 @@ func (fs files) wrap(r hcl.Range, before, after string) {
 	outward, inJSON := (r.End.Byte-r.Start.Byte)*step+len(f.insertions)%step, isJSON(r.Filename)
 	f.insertions = append(f.insertions,
 		insertion{r.Start.Byte, before, last - outward, inJSON}, insertion{r.End.Byte, after, outward, inJSON})
+}
+
+// overwrite blanks an expression, with its references, and puts text around the gap. The lines stay as they are.
+func (fs files) overwrite(r hcl.Range, before, after string) {
+	f := fs.open(r.Filename)
+	f.source = slices.Clone(f.source)
+	for i := r.Start.Byte; i < r.End.Byte; i++ {
+		if f.source[i] != '\n' {
+			f.source[i] = ' '
+		}
+	}
+	fs.wrap(r, before, after)
 }
 
 // insertIn puts text between two parts of an expression.

@@ -15,6 +15,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 )
 
@@ -245,10 +246,14 @@ func (d *folder) breakProvider(b *config.Block) bool {
 	return false
 }
 
-const guard = `output "` + guardOutput + `" {
+const guard = `variable "` + inputs.UnsavedVariable + `" {
+type = bool
+default = false
+}
+output "` + guardOutput + `" {
 value = null
 precondition {
-condition = var.` + atVariable + ` == ""
+condition = var.` + inputs.UnsavedVariable + `
 error_message = "` + guardMessage + `."
 }
 }`

@@ -8,21 +8,50 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
+	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
 )
 
 // Unlike a trial's, the plan of a copy that is made here is applied, in the user's own folder.
 
-// WithHelpers returns the configuration with more resources. Each comes after some blocks
-// of its own module, and passes create_before_destroy on to them.
-func WithHelpers(graph *deps.Graph, helpers map[deps.Node][]string) inputs.Copy {
+// Stage is what the copy for one stage has that the configuration lacks.
+type Stage struct {
+	// Helpers is more resources. Each comes after some blocks of its own module, and passes create_before_destroy on to them.
+	Helpers map[deps.Node][]string
+	// Calls get these keys, and wait for nothing. The stage must only delete in them.
+	Calls map[deps.Node][]addr.Key
+}
+
+// Copy returns the configuration with those changes.
+func (s Stage) Copy(graph *deps.Graph) inputs.Copy {
 	c := seeingRealPaths(graph)
-	for _, helper := range slices.SortedFunc(maps.Keys(helpers), func(a, b deps.Node) int { return strings.Compare(a.Name, b.Name) }) {
-		after := strings.Join(helpers[helper], ", ")
+	for _, helper := range slices.SortedFunc(maps.Keys(s.Helpers), func(a, b deps.Node) int { return strings.Compare(a.Name, b.Name) }) {
+		after := strings.Join(s.Helpers[helper], ", ")
 		c.files.declare(helper.Path, resource(helper.Name, "depends_on = ["+after+"]\nlifecycle {\ncreate_before_destroy = true\n}"))
 	}
+	keys := map[*config.Block][]addr.Key{}
+	for call, own := range s.Calls {
+		keys[graph.Block(call)] = append(keys[graph.Block(call)], own...)
+	}
+	for call, all := range keys {
+		if repetition := call.Repetition(); repetition != nil {
+			c.files.overwrite(repetition.Syntax.Range(), "("+keysExpression(repetition.Name, all), ")")
+		}
+		if after := call.Meta["depends_on"]; after != nil {
+			c.files.overwrite(after.Syntax.Range(), "[", "]")
+		}
+	}
+	c.holdOutputs(graph.Downstream(slices.Collect(maps.Keys(s.Calls))...).Has)
 	return c.written()
+}
+
+// CanOverwrite reports whether a call can be one of a Stage's.
+func CanOverwrite(graph *deps.Graph, call deps.Node) bool {
+	return CanEditForApply(graph, call.Path) && !slices.ContainsFunc(graph.Block(call).Ranges, func(r hcl.Range) bool { return isJSON(r.Filename) })
 }
 
 func resource(name, body string) string {

@@ -40,7 +40,7 @@ func ForRefresh(graph *deps.Graph, stored map[deps.Node][]addr.Key, unsure []dep
 			}
 		}
 	}
-	c.holdOutputs()
+	c.holdOutputs(func(deps.Node) bool { return true })
 	return c.written()
 }
 
@@ -78,11 +78,11 @@ func valuesOf(graph *deps.Graph, n deps.Node) []*config.Expr {
 	return nil
 }
 
-// holdOutputs keeps the root module's outputs out of a targeted plan, by a dependency that is no target.
-func (c *Copy) holdOutputs() {
+// holdOutputs keeps some of the root module's outputs out of a targeted plan, by a dependency that is no target.
+func (c *Copy) holdOutputs(chosen func(deps.Node) bool) {
 	held, untargeted := false, addr.HelperName(0)
 	for _, b := range c.graph.Module("").Blocks {
-		if b.Kind == config.Output {
+		if b.Kind == config.Output && chosen(deps.Node{Name: b.Name}) {
 			held = true
 			c.files.addDependency(b, untargeted)
 		}

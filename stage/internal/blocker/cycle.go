@@ -17,7 +17,7 @@ type deletionCycle struct{}
 
 // SaysCycle reports whether an error is of this kind.
 func SaysCycle(d diag.Diagnostic) bool {
-	return strings.HasPrefix(d.Summary, "Cycle:") && d.Says(" (destroy")
+	return strings.HasPrefix(d.Summary, "Cycle:") && d.Says(" (destroy", " (forget")
 }
 
 func (deletionCycle) remedy(d diag.Diagnostic, phase Phase) Remedy {
@@ -38,21 +38,31 @@ func (deletionCycle) trace(f failure, v *graph.View) []graph.Blocker {
 	return CycleBlockers(v, v.Values().Changes, f.Diagnostic)
 }
 
-// CycleBlockers returns a blocker that waits for the deletions which may clear a cycle among some changes, if there are any.
+// CycleBlockers returns a blocker that waits for the deletions which may clear a cycle among some changes, if any can be planned.
 func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) []graph.Blocker {
+	staying, going := CycleBreakers(v, changes, cycle)
+	var first []graph.Source
+	for _, a := range slices.DeleteFunc(going, v.Behind) {
+		first = append(first, graph.Source{Addr: a, Round: 1})
+	}
+	return v.BlockedBy(staying.Block(), record.OrderOfChanges, v.PlaceOf(graph.NodeOf(staying)), record.Suspected, first)
+}
+
+// CycleBreakers returns the deletions in a cycle that can be made without the rest of it, and one instance of that rest.
+func CycleBreakers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) (other addr.Addr, going []addr.Addr) {
 	members := CycleMembers(cycle)
-	var staying, going []addr.Addr
+	var staying []addr.Addr
 	for _, c := range changes {
 		switch {
 		case !v.Whole() || !c.Pending() || !slices.Contains(members, c.Addr):
-		case c.Actions.Delete():
+		case c.Removes():
 			going = append(going, c.Addr)
 		default:
 			staying = append(staying, c.Addr)
 		}
 	}
 	if staying = addr.Sorted(staying); len(staying) == 0 {
-		return nil
+		return addr.Addr{}, nil
 	}
 	var nodes []graph.Node
 	for _, a := range staying {
@@ -60,11 +70,5 @@ func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 	}
 	// A target brings along what its block depends on, and so the cycle too.
 	bringsOne := v.Below(nodes)
-	var first []graph.Source
-	for _, a := range addr.Sorted(going) {
-		if !bringsOne(graph.NodeOf(a)) && !v.Behind(a) {
-			first = append(first, graph.Source{Addr: a, Round: 1})
-		}
-	}
-	return v.BlockedBy(staying[0].Block(), record.OrderOfChanges, v.PlaceOf(nodes[0]), record.Suspected, first)
+	return staying[0], slices.DeleteFunc(addr.Sorted(going), func(a addr.Addr) bool { return bringsOne(graph.NodeOf(a)) })
 }

@@ -61,7 +61,7 @@ func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (r
 	case !a.expected.Advances(values):
 		return a.with(s, a.expected.Wider())
 	}
-	if len(values.NewHelpers()) > 0 {
+	if len(a.request().Copy.Files) > 0 {
 		if refusal := safety.SameAsFull(a.expected.First(), values); refusal != nil {
 			return a.mismatch(s, refusal)
 		}
@@ -120,14 +120,14 @@ func (a earlyStage) with(s scene, expected preview.Preview) (result, error) {
 	return s.try(a)
 }
 
-// mismatch tries the stage again without its optional targets, and then without its helpers, if it has any.
+// mismatch tries the stage again without its optional targets, and then without its copy, if it has either.
 func (a earlyStage) mismatch(s scene, refusal error) (result, error) {
 	cause := stop.Failure(refusal, nil)
 	note := wording.OptionalDropped
 	simpler, differs := a.built.WithoutOptional()
 	if !differs {
-		note = wording.HelpersDropped(cause.Message(""))
-		simpler, differs = a.built.WithoutHelpers()
+		note = wording.CopyDropped(cause.Message(""))
+		simpler, differs = a.built.WithoutCopy()
 	}
 	if !differs {
 		return result{kind: mismatch, refusal: refusal}, nil

@@ -174,7 +174,7 @@ func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocke
 
 // blockedBy works out every stage to come, and returns the attempt at the first.
 func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *runner.Plan) (result, error) {
-	s.Limits.NoHelper = full.Remote
+	s.Limits.NoCopy = full.Remote
 	expected := preview.Build(blocked, s.Settings.Settings, s.progress)
 	if s.explains {
 		return result{progress: s.progress, preview: &expected, planned: full, full: full}, nil

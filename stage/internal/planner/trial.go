@@ -49,6 +49,11 @@ func (p *Planner) withTrial(ctx context.Context, found result) (result, error) {
 	if len(tried.Errors) > 0 {
 		return found, wording.WillFailLater(tried.Errors)
 	}
+	if cycles, err := tried.EndlessCycles(ctx, p.engine, found.preview.View, found.preview.ComesEarly); err != nil {
+		return found, err
+	} else if len(cycles) > 0 {
+		return found, wording.EndlessCycle(cycles)
+	}
 	for _, doubt := range tried.Doubts {
 		p.tell.Warning(wording.MayFail(doubt))
 	}

@@ -62,6 +62,11 @@ func Build(a blocker.Analysis, settings Settings, soFar progress.Progress) Previ
 // First returns the targets of the stage that can be planned now.
 func (p Preview) First() route.Selection { return p.selections[0] }
 
+// ComesEarly reports whether an early stage has an instance.
+func (p Preview) ComesEarly(a addr.Addr) bool {
+	return slices.ContainsFunc(p.selections, func(s route.Selection) bool { return s.Brings(a) })
+}
+
 // WithFirst returns the preview with other targets for that stage.
 func (p Preview) WithFirst(s route.Selection) Preview {
 	p.selections = slices.Concat([]route.Selection{s.Normalized()}, p.selections[1:])
@@ -80,12 +85,12 @@ func (p Preview) WithoutOptional() (Preview, bool) {
 	return p.atLeast(p.level), true
 }
 
-// WithoutHelpers returns the preview for when the first stage cannot be planned from a copy, and whether it was to be.
-func (p Preview) WithoutHelpers() (Preview, bool) {
-	if len(p.First().Call().Helpers) == 0 {
+// WithoutCopy returns the preview for when the first stage cannot be planned from a copy, and whether it was to be.
+func (p Preview) WithoutCopy() (Preview, bool) {
+	if len(p.First().Call().Copy.Files) == 0 {
 		return p, false
 	}
-	p.settings.Limits.NoHelper, p.Refusal = true, nil
+	p.settings.Limits.NoCopy, p.Refusal = true, nil
 	return p.atLeast(p.level), true
 }
 

@@ -38,10 +38,18 @@ func (s Selection) Keeps(a addr.Addr) bool { return s.help[graph.NodeOf(a)] == K
 // Skips reports whether the stage's plan lists a change of which its apply makes nothing.
 func (s Selection) Skips(c *plan.Change) bool { return c.Actions.Delete() && s.Keeps(c.Addr) }
 
+// MayUseCopy reports whether the stage can be planned from a copy of the configuration.
+func (s Selection) MayUseCopy() bool { return !s.NoCopy && !s.UserTargets && s.View.Whole() }
+
+// DeletesBehind reports whether the stage can delete an object whose block is gone from a module that is blocked.
+func (s Selection) DeletesBehind(a addr.Addr) bool {
+	return s.MayUseCopy() && !s.RefreshOnly && s.Blocked(graph.NodeOf(a)) && s.View.RemovableInCopy(a)
+}
+
 // Call is how the engine is asked for a stage.
 type Call struct {
 	Targets, Helpers []addr.Addr
-	Copy             inputs.Copy // has no files without helpers
+	Copy             inputs.Copy // has no files if the configuration serves as it is
 }
 
 // Call returns the targets as the engine is given them, which only the stage that can be planned now is.
@@ -54,9 +62,9 @@ func (s Selection) Call() (call Call) {
 			return c.Pending() && !c.Removes() && s.Brings(c.Addr)
 		})
 	})
-	if len(helped) > 0 {
+	if removed := slices.DeleteFunc(s.Addrs(), func(a addr.Addr) bool { return !s.DeletesBehind(a) }); len(helped)+len(removed) > 0 {
 		slices.SortFunc(helped, func(a, b graph.Node) int { return s.View.Address(a).Compare(s.View.Address(b)) })
-		call.Helpers, call.Copy = s.View.Helpers(helped)
+		call.Helpers, call.Copy = s.View.StageCopy(helped, removed)
 	}
 	if call.Targets = append(call.Targets, call.Helpers...); len(call.Targets) == 0 {
 		call.Targets = s.Addrs() // with none, the engine would plan everything

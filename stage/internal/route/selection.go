@@ -21,8 +21,8 @@ type Limits struct {
 	UserTargets bool
 	// NoEarlyDestroy is set when a stage that destroys would be refused, with nobody to ask now or later.
 	NoEarlyDestroy bool
-	// NoHelper is set when no stage can be planned from a copy of the configuration.
-	NoHelper bool
+	// NoCopy is set when no stage can be planned from a copy of the configuration.
+	NoCopy bool
 }
 
 // Selection is the targets of one stage. It is a value: its methods return new ones.
@@ -76,7 +76,7 @@ func (s Selection) withOnly(targets map[addr.Addr]record.Target) Selection {
 			s.patterns = append(s.patterns, a)
 		}
 	}
-	s.needed = sync.OnceValue(func() map[graph.Node]bool { return s.View.Above(s.Addrs()) })
+	s.needed = sync.OnceValue(func() map[graph.Node]bool { return s.View.Above(slices.DeleteFunc(s.Addrs(), s.DeletesBehind)) })
 	s.brought = s.needed
 	if slices.ContainsFunc(s.patterns, addr.Addr.IsModuleInstance) {
 		s.brought = sync.OnceValue(func() map[graph.Node]bool { return s.View.Brought(s.Addrs()) })
@@ -136,6 +136,11 @@ func (s Selection) Names(a addr.Addr) bool {
 	})
 }
 
+// Needs reports whether a blocker is sure to wait for an instance that is a target.
+func (s Selection) Needs(a addr.Addr) bool {
+	return s.targets[a].Reason == record.Needed || s.targets[a.Block()].Reason == record.Needed
+}
+
 // Brings reports whether a plan of the targets has an instance, as a target or as what one depends on.
 func (s Selection) Brings(a addr.Addr) bool {
 	return !s.RefreshOnly && (s.brought()[graph.NodeOf(a)] || s.Names(a))
@@ -180,6 +185,6 @@ func (s Selection) Targeted() map[graph.Node]bool {
 // Expected returns those of changes that a plan of the targets should have.
 func (s Selection) Expected(changes []*plan.Change) []*plan.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool {
-		return !s.Brings(c.Addr) || c.Predicted && s.Round == 1
+		return !s.Brings(c.Addr) || c.Predicted && s.Round == 1 && !s.DeletesBehind(c.Addr)
 	})
 }

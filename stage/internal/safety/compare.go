@@ -17,7 +17,7 @@ import (
 // Compare checks a stage's own plan against the full one. On a difference it
 // returns wider targets, with which the stage has to be planned again; or it refuses.
 func Compare(s route.Selection, stage *plan.Plan) (route.Selection, error) {
-	if wider := withDependents(s, stage.Pending(), s.View.Values().Pending()); wider.Wider(s) {
+	if wider := withDependents(s, stage.Pending(), plannable(s)); wider.Wider(s) {
 		return wider, nil
 	}
 	unfiltered := sync.OnceValue(s.Unfiltered)
@@ -30,6 +30,12 @@ func Compare(s route.Selection, stage *plan.Plan) (route.Selection, error) {
 		}
 	}
 	return compareActions(s, stage)
+}
+
+// plannable returns the changes that the stage could take along.
+func plannable(s route.Selection) []*plan.Change {
+	behind := slices.DeleteFunc(slices.Clone(s.View.Predicted()), func(c *plan.Change) bool { return !c.Removes() || !s.DeletesBehind(c.Addr) })
+	return append(s.View.Values().Pending(), behind...)
 }
 
 func compareChange(s route.Selection, c *plan.Change, unfiltered func() route.Selection) (route.Selection, error) {

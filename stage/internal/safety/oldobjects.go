@@ -21,7 +21,7 @@ type Unkeepable map[graph.Node]bool
 
 // Helped returns the selection with a helper for each block that needs one. known is the changes still to come.
 func Helped(s route.Selection, known []*plan.Change, unkeepable Unkeepable) route.Selection {
-	if s.NoHelper || s.UserTargets || !s.View.Whole() {
+	if !s.MayUseCopy() {
 		return s
 	}
 	help, dependents := map[graph.Node]route.Help{}, storedDependents(s.View, known)
@@ -134,10 +134,14 @@ func (u Unkeepable) Targets(s route.Selection, known []*plan.Change) (targets []
 	return targets
 }
 
-// SameAsFull refuses the plan of a copy if a value in it is not the full plan's. It may have come from the copy's own folder.
+// SameAsFull refuses the plan of a copy if it has more than the full plan, other than helpers and the deletions
+// that it is for, or another value. That may have come from the copy's own folder.
 func SameAsFull(s route.Selection, stage *plan.Plan) error {
 	for _, c := range stage.Pending() {
-		if full := s.View.Values().Change(c.Addr); full != nil && !c.Deposed && c.After != nil && !c.SameValues(full) {
+		full := s.View.Values().Change(c.Addr)
+		switch {
+		case c.IsLeftOver() || c.Removes() && (full != nil || s.DeletesBehind(c.Addr)):
+		case full == nil || !c.SameValues(full):
 			return wording.DiffersInCopy(c.Addr)
 		}
 	}

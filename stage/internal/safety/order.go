@@ -58,7 +58,7 @@ func withDependents(s route.Selection, changes, known []*plan.Change) route.Sele
 			if s.NoEarlyDestroy && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(graph.NodeOf(d.Addr), graph.NodeOf(c.Addr)) {
 				continue
 			}
-			if why := orderBetween(s, c, d); why != "" && !s.Blocked(graph.NodeOf(d.Addr)) && !s.Names(d.Addr) {
+			if why := orderBetween(s, c, d); why != "" && !s.Names(d.Addr) && (!s.Blocked(graph.NodeOf(d.Addr)) || s.DeletesBehind(d.Addr)) {
 				targets = append(targets, route.ForSafety(d.Addr, why))
 			}
 		}

@@ -4,6 +4,8 @@
 package safety
 
 import (
+	"strings"
+
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
@@ -51,12 +53,22 @@ func Unsound(s route.Selection, stage *plan.Plan, triggered []addr.Addr) error {
 			return wording.CreateFirstLost(c.Addr)
 		}
 	}
+	for _, c := range stage.Changes {
+		if !s.Keeps(c.Addr) && s.Needs(c.Addr) && deletesItself(c) {
+			return wording.DeletesItself(c.Addr)
+		}
+	}
 	for _, a := range triggered {
 		if s.View.Lifecycle(graph.NodeOf(a)).Protected {
 			return wording.Protected(a, plan.Replace)
 		}
 	}
 	return nil
+}
+
+// deletesItself reports whether a replacement writes a file and then deletes the old one, which has the same name.
+func deletesItself(c *plan.Change) bool {
+	return c.Actions.CreateBeforeDestroy() && strings.HasPrefix(c.Addr.Name, "local_") && c.Before != nil && !c.Alters([]string{"filename"})
 }
 
 // blocksWhilePending reports whether a blocker stays for as long as this prerequisite has a change pending.

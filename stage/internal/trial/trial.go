@@ -35,6 +35,8 @@ type Result struct {
 	Untried []record.Untried
 	// Errors are sure to come in a later stage. Doubts may.
 	Errors, Doubts []diag.Diagnostic
+
+	copy *graph.TrialCopy // set if its plan had no error of its own
 }
 
 // None returns the result when there can be no trial plan.
@@ -118,6 +120,9 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 		return Result{}, err
 	}
 	result := Result{Actions: read.actions, Diffs: read.diffs, JSON: read.json}
+	if len(failures)+len(r.copy.UnsetProviders) == 0 {
+		result.copy = r.copy
+	}
 	gaps := read.gaps
 	for _, n := range r.copy.UnsetProviders {
 		gaps = append(gaps, gap{[]graph.Node{n}, wording.SettingsUnknown})

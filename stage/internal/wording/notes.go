@@ -128,9 +128,9 @@ func PlannedBeforeCommand(file string) string {
 	return file + " was planned before that command had run, so it is not applied."
 }
 
-// HelpersDropped is a stage that could not be planned with its helpers.
-func HelpersDropped(why string) string {
-	return "The stage cannot be planned with a helper that keeps create_before_destroy, so it is tried without one. With it, " + why + "."
+// CopyDropped is a stage that could not be planned from a copy.
+func CopyDropped(why string) string {
+	return "The stage cannot be planned from a copy of the configuration, which keeps old objects in order, so it is tried without one. In the copy, " + why + "."
 }
 
 // GoneEarly is old objects that a stage was to keep, and has deleted.

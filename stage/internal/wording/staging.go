@@ -82,9 +82,9 @@ func NotApplied(missing []addr.Addr) string {
 }
 
 // EndlessCycle is a cycle in a later plan that no stage clears.
-func EndlessCycle(cycle diag.Diagnostic) error {
+func EndlessCycle(cycles []diag.Diagnostic) error {
 	return stop.Refusef("the last stage would fail on the cycle above, which no stage clears, so nothing was applied. " +
-		"Make the deletions and the replacements in it two changes. A trial plan found that; if it is wrong, pass -trial-plan=false").With([]diag.Diagnostic{cycle})
+		"Split the change in two, so that the deletions in it come apart from the rest. A trial plan found that; if it is wrong, pass -trial-plan=false").With(cycles)
 }
 
 // NamesNothing is a declared prerequisite that is nowhere to be found.
@@ -148,7 +148,7 @@ func ActionsDiffer(full, stage *plan.Change) error {
 	return stop.Refusef("one apply would %s %s, but the stage would %s it; stage by hand with -target", full.Action(), full.Addr, stage.Action())
 }
 
-// DiffersInCopy is a value that came out otherwise in the copy that has the helpers.
+// DiffersInCopy is a value that came out otherwise in the copy that a stage is planned from.
 func DiffersInCopy(a addr.Addr) error {
 	return stop.Refusef("%s gets other values than in the full plan", a)
 }
@@ -156,4 +156,10 @@ func DiffersInCopy(a addr.Addr) error {
 // ReservedName is a block that would pass for a helper, and so be left out of totals and checks.
 func ReservedName(place graph.Place) error {
 	return stop.Refusef("%s: names that start with %s are kept for tfstage's own resources; rename that block", place, addr.HelperPrefix)
+}
+
+// DeletesItself is a prerequisite that would be missing again after its stage.
+func DeletesItself(a addr.Addr) error {
+	return stop.Refusef("with create_before_destroy, %s would write its file and then delete the old one of the same name, so it would be missing after each stage. "+
+		"Give the new file another name, or take create_before_destroy off it and off what depends on it", a)
 }
