@@ -1,12 +1,15 @@
 package graph
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/rewrite"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
@@ -20,52 +23,105 @@ const (
 	maxEditLines = 12
 )
 
-// withRewrite returns advice with a mechanical edit in the user's code, if the evaluator finds that one ends the wait.
+// withRewrite returns advice with a mechanical edit in the user's code, if the evaluator
+// finds that one ends the wait and rebuilds nothing. Keys by position are the last choice.
 func (v *View) withRewrite(advice record.Advice, b Blocker, s Source, steps []step) record.Advice {
 	if block := v.deps.Block(b.node); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
 		return advice
 	}
-	tried := map[Place]bool{}
+	tried, best := map[Place]bool{}, advice
 	for i, step := range steps {
 		if !step.own || tried[step.Place] || v.rewrites >= maxRewrites {
 			continue
 		}
 		tried[step.Place] = true
 		v.rewrites++
-		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line) {
-			first, before, after := candidate.Lines()
-			// New keys would change whatever the block makes of them.
-			changesMeaning := candidate.Kind == record.KeyByPosition && advice.UsesKey
-			if changesMeaning || strings.Count(before, "\n") >= maxEditLines || !v.endsWait(step.Place.File, candidate.File(), b, s) {
-				continue
-			}
-			edit := record.Edit{Place: record.Place{File: step.Place.File, Line: first}, Text: before, NewText: after}
+		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line, v.localsBeside(b.node)) {
+			edited, works := v.tryEdit(advice, candidate, step.Place, b, s)
 			if input, found := nearestInput(steps, i); found {
-				edit.Module, edit.Input = namesOf(input)
+				edited.Edit.Module, edited.Edit.Input = namesOf(input)
 			}
-			advice.Edit, advice.Rewrite, advice.Function = edit, candidate.Kind, candidate.Function
-			return advice
+			if works && edited.Rewrite != record.KeyByPosition {
+				return edited
+			}
+			// Where there are names, a new one would shift the positions of the others.
+			if works && best.Rewrite == 0 && !hasName(s.Addr) {
+				best = edited
+			}
 		}
 	}
-	return advice
+	return best
 }
 
-// endsWait reports whether, with a file's content changed, b's keys are valid and no longer wait for the block of s.
-func (v *View) endsWait(name string, file *hcl.File, b Blocker, s Source) (ends bool) {
-	if file == nil {
-		return false
+// localsBeside returns a look-up for the locals in the module of n.
+func (v *View) localsBeside(n Node) rewrite.Locals {
+	return func(name string) (hclsyntax.Expression, []byte) {
+		b := v.deps.Block(Node{Path: n.Path, Name: name})
+		if b == nil || b.Args["value"] == nil || strings.HasSuffix(b.Ranges[0].Filename, ".json") {
+			return nil, nil
+		}
+		return b.Args["value"].Syntax, v.deps.Source(b.Args["value"].Range.Filename)
 	}
-	edited := &Graph{deps: deps.New(v.deps.WithFile(name, file)), rules: v.rules, workspace: v.workspace}
-	after := edited.View(v.facts)
-	after.ask(func() {
-		scope, block := after.ev.Find(b.Addr)
-		if block == nil || edited.Err() != nil {
+}
+
+// tryEdit returns advice with an edit at a place, and whether that edit is one to advise.
+func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at Place, b Blocker, s Source) (_ record.Advice, works bool) {
+	first, before, after := candidate.Lines()
+	advice.Edit = record.Edit{Place: record.Place{File: at.File, Line: first}, Text: before, NewText: after}
+	advice.Rewrite, advice.Function = candidate.Kind, candidate.Function
+	edited := v.withFile(at.File, candidate.File())
+	if edited == nil || max(strings.Count(before, "\n"), strings.Count(after, "\n")) >= maxEditLines {
+		return advice, false
+	}
+	defer func() { v.bugs = append(v.bugs, edited.bugs...) }()
+	view := edited.View(v.facts)
+	keys := view.keysWithoutWait(b, s)
+	switch {
+	case keys == nil:
+		return advice, false
+	case candidate.Dropped != nil:
+		return advice, !v.changesList(v.Locate(at, ""), candidate.Dropped)
+	case candidate.Kind != record.KeyByName:
+		return advice, true
+	}
+	if keys.Undecided && keys.Waits == nil {
+		return advice, false // the edit asks for something that the elements do not have
+	}
+	if keys.Undecided || arePositions(keys.Keys) {
+		advice.Rewrite = record.KeyByPosition
+	}
+	var r renaming
+	if probe := v.withFile(at.File, candidate.Probe()); probe != nil {
+		r = v.renamingIn(probe, b.node)
+		v.bugs = append(v.bugs, probe.bugs...)
+	}
+	k := v.rekey(view, v.Locate(at, ""), r)
+	advice.Edit.Moved, advice.Unmoved = k.movedBlocks(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved)))
+	// New keys would change whatever a block makes of them.
+	k.rekeyed[b.node] = true
+	return advice, !slices.ContainsFunc(slices.Collect(maps.Keys(k.rekeyed)), func(n Node) bool { return usesKey(edited.deps.Block(n)) })
+}
+
+// withFile returns the configuration with another file in the place of one, or nil for none.
+func (v *View) withFile(name string, file *hcl.File) *Graph {
+	if file == nil {
+		return nil
+	}
+	return &Graph{deps: deps.New(v.deps.WithFile(name, file)), rules: v.rules, workspace: v.workspace}
+}
+
+// keysWithoutWait returns the keys of b, if they are valid and do not wait for the block of s.
+func (v *View) keysWithoutWait(b Blocker, s Source) (keys *eval.Expansion) {
+	v.ask(func() {
+		scope, block := v.ev.Find(b.Addr)
+		if block == nil || v.Err() != nil {
 			return
 		}
 		x := scope.Expand(block)
 		valid := !x.Secret && !x.Null && scope.Eval(nil, addr.NoKey, block.Repetition()).Kind() != value.Invalid
-		ends = valid && !slices.ContainsFunc(x.Waits.List(), func(wait value.Wait) bool { return NodeOf(wait.Addr) == NodeOf(s.Addr) })
+		if valid && !slices.ContainsFunc(x.Waits.List(), func(wait value.Wait) bool { return NodeOf(wait.Addr) == NodeOf(s.Addr) }) {
+			keys = x
+		}
 	})
-	v.bugs = append(v.bugs, edited.bugs...)
-	return ends
+	return keys
 }

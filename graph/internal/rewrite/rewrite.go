@@ -18,8 +18,10 @@ import (
 // Candidate is one edit of a file.
 type Candidate struct {
 	Kind     record.Rewrite
-	Function string // the one that is taken out
+	Function string                      // the one that is taken out
+	Dropped  *hclsyntax.FunctionCallExpr // its call
 	splices  []splice
+	probe    []splice // as splices, but each new key has the old one as its value
 	file     *hcl.File
 	block    int // the index of the one that is edited
 }
@@ -29,8 +31,18 @@ type splice struct {
 	text     string
 }
 
+// Locals returns the expression of a local, with the content of its file, or nil.
+type Locals func(name string) (hclsyntax.Expression, []byte)
+
+// finder looks for edits in one block.
+type finder struct {
+	source []byte
+	block  *hclsyntax.Block
+	local  Locals
+}
+
 // At returns the edits of the expressions that touch a line, innermost first. file may be nil.
-func At(file *hcl.File, line int) (found []Candidate) {
+func At(file *hcl.File, line int, locals Locals) (found []Candidate) {
 	if file == nil {
 		return nil // the syntax of Terraform 0.11
 	}
@@ -47,35 +59,36 @@ func At(file *hcl.File, line int) (found []Candidate) {
 	}
 	_ = hclsyntax.VisitAll(body.Blocks[block], func(node hclsyntax.Node) hcl.Diagnostics {
 		if touches(node) {
-			if c, ok := candidateFor(node, file.Bytes); ok {
-				c.file, c.block = file, block
-				found = append(found, c)
-			}
+			found = slices.Concat(finder{file.Bytes, body.Blocks[block], locals}.candidatesFor(node), found)
 		}
 		return nil
 	})
-	slices.Reverse(found)
+	for i := range found {
+		found[i].file, found[i].block = file, block
+	}
 	return found
 }
 
-func candidateFor(node hclsyntax.Node, source []byte) (Candidate, bool) {
+func (f finder) candidatesFor(node hclsyntax.Node) []Candidate {
+	var one Candidate
+	var fits bool
 	switch node := node.(type) {
 	case *hclsyntax.Attribute:
-		return setToMap(node)
+		return f.setToMap(node)
 	case *hclsyntax.ForExpr:
-		return keyByPosition(node, source)
+		return f.rekeyed(node)
 	case *hclsyntax.ScopeTraversalExpr:
-		return inputForOutput(node)
+		one, fits = inputForOutput(node)
 	case *hclsyntax.FunctionCallExpr:
-		if node.Name == "try" {
-			return withoutTry(node, source)
+		if argument, drops := argumentOf(node, "distinct", "compact", "sort"); drops {
+			return []Candidate{{Kind: record.DropFunction, Function: node.Name, Dropped: node, splices: around(node, argument, "", "")}}
 		}
-		argument, ok := argumentOf(node, "distinct", "compact", "sort")
-		if ok {
-			return Candidate{Kind: record.DropFunction, Function: node.Name, splices: around(node, argument, "", "")}, true
-		}
+		one, fits = withoutTry(node, f.source)
 	}
-	return Candidate{}, false
+	if !fits {
+		return nil
+	}
+	return []Candidate{one}
 }
 
 // argumentOf returns the one argument of a call of one of some functions.
@@ -92,40 +105,6 @@ func around(outer, inner hclsyntax.Expression, before, after string) []splice {
 	return []splice{{outer.Range().Start.Byte, inner.Range().Start.Byte, before}, {inner.Range().End.Byte, outer.Range().End.Byte, after}}
 }
 
-// setToMap is only for the for_each itself, since anything else may have users that need a set.
-func setToMap(argument *hclsyntax.Attribute) (Candidate, bool) {
-	list, ok := argumentOf(argument.Expr, "toset")
-	if !ok || argument.Name != "for_each" {
-		return Candidate{}, false
-	}
-	// A set does as much by itself.
-	if inner, redundant := argumentOf(list, "distinct", "sort"); redundant {
-		list = inner
-	}
-	return Candidate{Kind: record.KeyByPosition, splices: around(argument.Expr, list, "{ for index, value in ", " : index => value }")}, true
-}
-
-func keyByPosition(loop *hclsyntax.ForExpr, source []byte) (Candidate, bool) {
-	if loop.KeyExpr == nil || loop.Group {
-		return Candidate{}, false
-	}
-	key := splice{loop.KeyExpr.Range().Start.Byte, loop.KeyExpr.Range().End.Byte, loop.KeyVar}
-	if loop.KeyVar != "" {
-		return Candidate{Kind: record.KeyByPosition, splices: []splice{key}}, true
-	}
-	key.text = "index"
-	for bytes.Contains(loop.Range().SliceBytes(source), []byte(key.text)) {
-		key.text += "_"
-	}
-	afterFor := loop.OpenRange.End.Byte + bytes.Index(source[loop.OpenRange.End.Byte:], []byte("for")) + len("for")
-	splices := []splice{{afterFor, afterFor, " " + key.text + ","}}
-	// A set has no positions.
-	if list, isSet := argumentOf(loop.CollExpr, "toset"); isSet {
-		splices = append(splices, around(loop.CollExpr, list, "", "")...)
-	}
-	return Candidate{Kind: record.KeyByPosition, splices: append(splices, key)}, true
-}
-
 // inputForOutput uses what the engines document of terraform_data: its output will be its input.
 func inputForOutput(reference *hclsyntax.ScopeTraversalExpr) (Candidate, bool) {
 	ref, rest, ok := config.ParseRef(reference.Traversal)
@@ -138,7 +117,7 @@ func inputForOutput(reference *hclsyntax.ScopeTraversalExpr) (Candidate, bool) {
 
 // withoutTry is for a try() whose first argument either cannot fail, or can fail only in its last step.
 func withoutTry(call *hclsyntax.FunctionCallExpr, source []byte) (Candidate, bool) {
-	if len(call.Args) != 2 {
+	if call.Name != "try" || len(call.Args) != 2 {
 		return Candidate{}, false
 	}
 	first, ok := call.Args[0].(*hclsyntax.ScopeTraversalExpr)
@@ -179,6 +158,12 @@ func (c Candidate) File() *hcl.File {
 	}
 	body.Blocks = slices.Concat(body.Blocks[:c.block], block.Body.(*hclsyntax.Body).Blocks, body.Blocks[c.block+1:])
 	return &hcl.File{Body: &body}
+}
+
+// Probe is File for an edit of keys, with each old key as the value of the new one.
+func (c Candidate) Probe() *hcl.File {
+	c.splices = c.probe
+	return c.File()
 }
 
 // Lines returns the number of the first line that changes, and the changed lines before and after.

@@ -29,6 +29,7 @@ type wording struct {
 
 const (
 	afterApply = "{prerequisite}, which is known only after apply."
+	handOver   = "What exists goes over with a removed block that does not destroy, and an import block."
 	// Known arguments would only move the read to a time when there is nothing to find.
 	fixRead = "Take the keys from what {block} is given, and not from reading it back. Do not just let the read happen at plan time: " +
 		"it would come too early. If you keep the data source for other values, give it a depends_on for {block}."
@@ -78,11 +79,11 @@ var wordings = map[record.Cause]wording{
 	},
 	record.Provider: {
 		why: "The provider's settings come from " + afterApply,
-		fix: "Move what runs on this provider into a configuration of its own, and apply that after the one with {block}.",
+		fix: "Move what runs on this provider into a configuration of its own, and apply that after the one with {block}. " + handOver,
 	},
 	record.Definition: {
 		why: "{block} defines this kind, and the provider cannot plan it before the server has the definition.",
-		fix: "Move {block} into a configuration of its own, and apply that before this one.",
+		fix: "Move {block} into a configuration of its own, and apply that before this one. " + handOver,
 	},
 	record.LifecycleSetting: {
 		why: "A lifecycle setting has to be known at plan time, and this one comes from " + afterApply,
@@ -102,8 +103,11 @@ var wordings = map[record.Cause]wording{
 	},
 }
 
+const newKeys = "Whatever looks these up by key has to use the new keys."
+
 var rewriteFixes = map[record.Rewrite]string{
-	record.KeyByPosition: "Key by position, as below, or better by names of your own. Whatever looks these up by key has to use the new keys.",
+	record.KeyByPosition: "Key by position, as below, or better by names of your own: an element in front would shift the others. " + newKeys,
+	record.KeyByName:     "Key by name, as below. " + newKeys,
 	record.DropTry:       "Leave out the try(): its argument cannot fail.",
 	record.UseLookup:     "Use lookup(), which leaves the other values alone.",
 	record.UseInput:      "Use the input of {block}. Its output will be the same.",
@@ -183,8 +187,11 @@ func (w wait) fix() string {
 	default:
 		text = w.filled(words.fix)
 	}
-	if a.HasObjects && (cause == record.ComputedKey || a.Rewrite == record.KeyByPosition) {
+	if a.HasObjects && (cause == record.ComputedKey || cause == record.Function) && a.Rewrite == 0 {
 		text += " This block has objects already: add a moved block for each, or new keys replace them."
+	}
+	if len(a.Unmoved) > 0 {
+		text += fmt.Sprintf(" No new key can be told for %s, such as %s. Add a moved block for each that is to stay.", plural(len(a.Unmoved), "existing instance"), a.Unmoved[0])
 	}
 	return text
 }

@@ -125,5 +125,9 @@ func editText(e record.Edit) string {
 	if e.NewText == "" {
 		return text + ":\n" + marked("", strings.TrimSpace(e.Text))
 	}
-	return text + ":\n" + marked("- ", e.Text) + marked("+ ", e.NewText)
+	text += ":\n" + marked("- ", e.Text) + marked("+ ", e.NewText)
+	if e.Moved != "" {
+		text += "  With it, add this to the root module, so that the objects in this state are kept:\n" + marked("", strings.ReplaceAll(strings.TrimSpace(e.Moved), "\n\n", "\n"))
+	}
+	return text
 }

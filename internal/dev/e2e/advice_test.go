@@ -26,7 +26,7 @@ func TestAdviceWorksWhenFollowed(t *testing.T) {
 		flags := directives(archive, "flag")
 		staged, advised := adviceProject(t, archive), adviceProject(t, archive)
 		advised.says(advised.run(3, "tfstage", append([]string{"explain", "-fail-if-blocked"}, flags...)...), directives(archive, "says")...)
-		advised.follow(archive)
+		advised.follow(archive, nil)
 		advised.run(0, "tfstage", "explain", "-fail-if-blocked")
 		advised.run(0, "engine", "apply", "-auto-approve")
 
@@ -37,6 +37,26 @@ func TestAdviceWorksWhenFollowed(t *testing.T) {
 		}
 		if diff := cmp.Diff(managedBlocks(staged.instances()), managedBlocks(built)); diff != "" {
 			t.Errorf("the advice changes the resources (-staged +advised):\n%s", diff)
+		}
+	})
+}
+
+// A stack that exists is blocked again when a prerequisite is to be replaced. Advice that cannot be
+// carried out for the user has to say what the objects need; the archive has those words under "live:".
+func TestAdviceRebuildsNothingOnALiveStack(t *testing.T) {
+	slow(t)
+	eachArchive(t, "advice", func(t *testing.T, archive *txtar.Archive) {
+		flags := directives(archive, "flag")
+		p := adviceProject(t, archive)
+		flags = append(flags, "-replace="+p.firstAdvice(flags).Address)
+		p.run(0, "tfstage", append([]string{"apply", "-auto-approve"}, directives(archive, "flag")...)...)
+		if words := directives(archive, "live"); len(words) > 0 {
+			p.says(p.run(0, "tfstage", append([]string{"explain"}, flags...)...), words...)
+			return
+		}
+		p.follow(archive, flags)
+		if planned := p.run(0, "engine", "plan", "-no-color"); regexp.MustCompile(`be (destroyed|replaced|created)`).MatchString(planned) {
+			t.Errorf("the advice rebuilds something:\n%s", planned)
 		}
 	})
 }
@@ -77,7 +97,7 @@ func adviceProject(t *testing.T, archive *txtar.Archive) *project {
 	return p
 }
 
-func (p *project) follow(archive *txtar.Archive) {
+func (p *project) follow(archive *txtar.Archive, flags []string) {
 	inWords := false
 	for _, file := range archive.Files {
 		if name, found := strings.CutPrefix(file.Name, "followed/"); found {
@@ -91,19 +111,25 @@ func (p *project) follow(archive *txtar.Archive) {
 	if inWords {
 		return
 	}
-	var explanation struct {
-		Blockers []struct {
-			Sources []struct {
-				Change struct {
-					File, Text string
-					NewText    string `json:"new_text"`
-				}
-			}
-		}
-	}
-	p.check(json.Unmarshal([]byte(p.run(0, "tfstage", "explain", "-format=json")), &explanation))
-	change := explanation.Blockers[0].Sources[0].Change
+	change := p.firstAdvice(flags).Change
 	p.write(change.File, strings.Replace(p.read(change.File), change.Text, change.NewText, 1))
+	p.write("moved.tf", change.Moved)
+}
+
+type prerequisite struct {
+	Address string
+	Change  struct {
+		File, Text, Moved string
+		NewText           string `json:"new_text"`
+	}
+}
+
+func (p *project) firstAdvice(flags []string) prerequisite {
+	var explanation struct {
+		Blockers []struct{ Sources []prerequisite }
+	}
+	p.check(json.Unmarshal([]byte(p.run(0, "tfstage", append([]string{"explain", "-format=json"}, flags...)...)), &explanation))
+	return explanation.Blockers[0].Sources[0]
 }
 
 // managedBlocks returns the block of each managed instance, since advice may change keys and drop data sources.
@@ -122,5 +148,31 @@ func TestAChangedLineOfAFileSavedOnWindows(t *testing.T) {
 	p := newProject(t, "")
 	p.write("größe.tf", "\ufeffresource \"terraform_data\" \"zoné\" {}\r\n/* 日本 */ resource \"terraform_data\" \"b\" { for_each = toset([terraform_data.zoné.id]) }\r\n# end\r\n")
 	p.says(p.run(0, "tfstage", "explain"), "Change größe.tf:2:",
-		"+ /* 日本 */ resource \"terraform_data\" \"b\" { for_each = { for index, value in [terraform_data.zoné.id] : index => value } }\n")
+		"+ /* 日本 */ resource \"terraform_data\" \"b\" { for_each = { zoné = terraform_data.zoné.id } }\n")
+}
+
+func TestNoAdviceShiftsWhatExists(t *testing.T) {
+	t.Parallel()
+	const services = `resource "terraform_data" "service" { for_each = toset(["a", "b"]) }` + "\n"
+	for name, c := range map[string]struct{ files, unwanted string }{
+		"positions where there are names": {services + `module "buckets" {
+  source = "./buckets"
+  ids    = [for service in terraform_data.service : service.id]
+}
+-- buckets/main.tf --
+variable "ids" {}
+resource "terraform_data" "bucket" { for_each = toset(var.ids) }
+`, "Key by position"},
+		"a function that has changed the list": {services + `locals { ids = compact(concat([for service in terraform_data.service : service.id], [""])) }
+resource "terraform_data" "bucket" { count = length(local.ids) }`, "Leave out compact()"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, c.files)
+			p.run(0, "engine", "init")
+			p.run(0, "tfstage", "apply", "-auto-approve")
+			if advice := p.run(3, "tfstage", "explain", "-fail-if-blocked", `-replace=terraform_data.service["a"]`); strings.Contains(advice, c.unwanted) {
+				t.Errorf("this advice would change existing objects:\n%s", advice)
+			}
+		})
+	}
 }

@@ -1,5 +1,7 @@
 package record
 
+import "tfstage/internal/model/addr"
+
 // Advice is the facts behind a lasting fix for one source of a blocker.
 // Unlike the rest of this package, it holds lines of the configuration.
 type Advice struct {
@@ -17,7 +19,9 @@ type Advice struct {
 	// ComesAfter what its depends_on would then have to name.
 	Reader, ComesAfter string
 	UsesKey            bool // the blocked block reads each.key
-	HasObjects         bool // it has objects, which new keys would replace
+	// Unmoved is the instances that lose their keys by the edit, and for which it has no moved block.
+	Unmoved    []addr.Addr
+	HasObjects bool // it has objects, which new keys would replace
 }
 
 // Edit is the place to change in the user's own code.
@@ -26,6 +30,8 @@ type Edit struct {
 	Text string `json:"text"`
 	// NewText takes the place of Text where the fix is mechanical. Both can be several lines.
 	NewText string `json:"new_text,omitempty"`
+	// Moved is the moved blocks, for the root module, that keep the objects in the state through that change.
+	Moved string `json:"moved,omitempty"`
 	// Module and Input name the module input that carries the unknown value, if one does.
 	Module string `json:"module,omitempty"`
 	Input  string `json:"input,omitempty"`
@@ -44,4 +50,5 @@ const (
 	DropTry
 	UseLookup
 	UseInput
+	KeyByName
 )

@@ -1,0 +1,192 @@
+package graph
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/eval"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+)
+
+// This file works out what an edit of the keys means for the objects that exist.
+
+// asApplied returns g with the values in the state, as if nothing were pending.
+func (v *View) asApplied(g *Graph) *View {
+	stored := plan.New(nil, v.facts.Values.Objects)
+	stored.Variables = v.facts.Values.Variables
+	return g.View(Facts{Values: stored.As(plan.WholePlan)})
+}
+
+// arePositions reports whether keys only count from 0.
+func arePositions(keys []addr.Key) bool {
+	return !slices.ContainsFunc(keys, func(key addr.Key) bool {
+		name, _ := key.AsName()
+		position, err := strconv.Atoi(name)
+		return err != nil || position >= len(keys)
+	})
+}
+
+// hasName reports whether an instance, or one of its modules, is keyed by a name.
+func hasName(a addr.Addr) bool {
+	_, named := a.Key.AsName()
+	return named || strings.Contains(a.Module.String(), `["`)
+}
+
+// renaming is the new key for each old one, in the module instances where that was seen.
+type renaming map[addr.Key]map[addr.Module]addr.Key
+
+// renamingIn reads it from a configuration in which the for_each of n gives each new key the old one as its value.
+func (v *View) renamingIn(probe *Graph, n Node) renaming {
+	found := renaming{}
+	// A value that is about to change is known only in the state, and a new instance only to the plan.
+	for _, view := range []*View{probe.View(v.facts), v.asApplied(probe)} {
+		view.ask(func() {
+			for _, scope := range view.ev.Scopes(n.Path) {
+				items, _ := scope.Eval(nil, addr.NoKey, probe.deps.Block(n).Repetition()).Items()
+				for _, item := range items {
+					key, _ := item.Key.Cty()
+					if text, known := item.Value().Convert(cty.String, nil).Cty(); known && !text.IsNull() {
+						old := addr.Name(text.AsString())
+						if found[old] == nil {
+							found[old] = map[addr.Module]addr.Key{}
+						}
+						found[old][scope.Addr] = config.KeyOf(key)
+					}
+				}
+			}
+		})
+	}
+	return found
+}
+
+// newKey returns the one of keys that takes the place of an old one in a module instance.
+func (r renaming) newKey(old addr.Key, module addr.Module, keys map[addr.Key]bool) (addr.Key, bool) {
+	if own, seen := r[old][module]; seen {
+		return own, keys[own]
+	}
+	var fitting []addr.Key
+	for _, key := range r[old] {
+		if keys[key] && !slices.Contains(fitting, key) {
+			fitting = append(fitting, key)
+		}
+	}
+	return append(fitting, old)[0], len(fitting) == 1
+}
+
+// rekeying is what new keys mean for the state.
+type rekeying struct {
+	after    *View
+	renaming renaming
+	reached  func(Node) bool // by the edit
+	keys     map[addr.Addr]map[addr.Key]bool
+
+	moves   map[addr.Addr]addr.Addr
+	unmoved map[addr.Addr]bool // their keys are gone, and no new one can be told
+	rekeyed map[Node]bool
+}
+
+// rekey follows each object in the state to its address after an edit of some blocks.
+func (v *View) rekey(after *View, edited []Node, r renaming) *rekeying {
+	k := &rekeying{
+		after: after, renaming: r, reached: after.Below(edited), keys: map[addr.Addr]map[addr.Key]bool{},
+		moves: map[addr.Addr]addr.Addr{}, unmoved: map[addr.Addr]bool{}, rekeyed: map[Node]bool{},
+	}
+	after.ask(func() {
+		for _, o := range v.facts.Values.Objects {
+			if o.Addr.Managed() && v.Behind(o.Addr) {
+				k.follow(o.Addr)
+			}
+		}
+	})
+	return k
+}
+
+func (k *rekeying) follow(a addr.Addr) {
+	var module addr.Module
+	for _, step := range a.Module.Steps() {
+		key, stays := k.keyOf(module, "module."+step.Name, step.Key, func(key addr.Key) addr.Addr { return addr.Addr{Module: module.Child(step.Name, key)} })
+		if !stays {
+			return
+		}
+		module = module.Child(step.Name, key)
+	}
+	k.keyOf(module, a.Name, a.Key, func(key addr.Key) addr.Addr { return addr.Addr{Module: module, Name: a.Name, Key: key} })
+}
+
+// keyOf returns the key that an instance of a block has after the edit, and notes a move if that is another.
+func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key, address func(addr.Key) addr.Addr) (_ addr.Key, stays bool) {
+	block := addr.Addr{Module: module, Name: name}
+	if _, named := old.AsName(); !named || !k.reached(NodeOf(block)) {
+		return old, true
+	}
+	if _, asked := k.keys[block]; !asked {
+		k.keys[block] = keysOf(k.after.ev.Find(block))
+	}
+	if k.keys[block] == nil || k.keys[block][old] {
+		return old, true
+	}
+	k.rekeyed[NodeOf(block)] = true
+	key, found := k.renaming.newKey(old, module, k.keys[block])
+	if found {
+		k.moves[address(old)] = address(key)
+	} else {
+		k.unmoved[address(old)] = true
+	}
+	return key, found
+}
+
+// keysOf returns nil for keys that cannot be told, or may not be shown.
+func keysOf(scope *eval.Scope, b *config.Block) map[addr.Key]bool {
+	if b == nil || scope.Expand(b).Undecided || scope.Expand(b).Private {
+		return nil
+	}
+	keys := map[addr.Key]bool{}
+	for _, key := range scope.Expand(b).Keys {
+		keys[key] = true
+	}
+	return keys
+}
+
+// movedBlocks returns the moves as text for the root module.
+func (k *rekeying) movedBlocks() string {
+	var text strings.Builder
+	taken := map[addr.Addr]bool{}
+	for _, from := range slices.SortedFunc(maps.Keys(k.moves), addr.Addr.Compare) {
+		if to := k.moves[from]; !taken[to] {
+			taken[to] = true
+			fmt.Fprintf(&text, "\nmoved {\n  from = %s\n  to   = %s\n}\n", from, to)
+		}
+	}
+	return text.String()
+}
+
+// changesList reports whether, with the values in the state, a call of a function in some blocks gives other elements than it is given.
+func (v *View) changesList(blocks []Node, call *hclsyntax.FunctionCallExpr) (changes bool) {
+	applied := v.asApplied(v.Graph)
+	applied.ask(func() {
+		for _, n := range blocks {
+			for _, scope := range applied.ev.Scopes(n.Path) {
+				given, known := elementsOf(scope, call.Args[0])
+				made, alsoKnown := elementsOf(scope, call)
+				changes = changes || known && alsoKnown && !slices.EqualFunc(given, made, cty.Value.RawEquals)
+			}
+		}
+	})
+	return changes
+}
+
+func elementsOf(scope *eval.Scope, list hclsyntax.Expression) (elements []cty.Value, known bool) {
+	all := scope.Eval(nil, addr.NoKey, &config.Expr{Syntax: list}).Scan()
+	if !all.Concrete || all.Value.IsNull() || !all.Value.CanIterateElements() {
+		return nil, false
+	}
+	return all.Value.AsValueSlice(), true
+}
