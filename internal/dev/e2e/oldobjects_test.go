@@ -1,0 +1,74 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const inheritedCreateFirst = `variable "release" { default = 1 }
+resource "terraform_data" "image" {
+  triggers_replace = var.release
+  provisioner "local-exec" { command = "test ! -e outage" }
+}
+resource "terraform_data" "server" {
+  count            = terraform_data.image.id == "" ? 0 : 1
+  triggers_replace = terraform_data.image.id
+  lifecycle { create_before_destroy = true }
+}
+`
+
+var release2 = []string{"apply", "-auto-approve", "-allow-early-destroy", "-var=release=2"}
+
+func (p *project) holdsNothingLeftOver() {
+	p.t.Helper()
+	if state := p.read("terraform.tfstate"); strings.Contains(state, "tfstage_keep") || strings.Contains(state, "deposed") {
+		p.t.Fatalf("a helper or an old object is left:\n%s", state)
+	}
+}
+
+// No engine documents that an apply leaves the old object of a block which is only a dependency.
+func TestEveryEngineKeepsTheOldObjectForAHelper(t *testing.T) {
+	slow(t)
+	for _, engine := range []string{"terraform-1.5.7", "terraform-1.7.5", "terraform-1.10.3", "terraform-1.15.5", "tofu-1.9.1", "tofu-1.11.5"} {
+		t.Run(engine, func(t *testing.T) {
+			need(t, engine)
+			t.Parallel()
+			p := newProject(t, inheritedCreateFirst)
+			p.env = append(p.env, "TFSTAGE_ENGINE="+engine)
+			p.run(0, "tfstage", "apply", "-auto-approve")
+			var order []string
+			for _, match := range regexp.MustCompile(`(image|server)\S*: (Creation|Destruction) complete`).FindAllStringSubmatch(p.run(0, "tfstage", release2...), -1) {
+				order = append(order, match[2]+" of "+match[1])
+			}
+			if got := strings.Join(order, ", "); got != "Creation of image, Creation of server, Destruction of server, Destruction of image" {
+				t.Errorf("the order is: %s", got)
+			}
+			p.holdsNothingLeftOver()
+		})
+	}
+}
+
+func TestAnEngineThatDeletesTheOldObjectAfterAllIsNoticed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, inheritedCreateFirst)
+	p.run(0, "tfstage", "apply", "-auto-approve")
+	p.write("deleting", "#!/bin/sh\ncase \"$*\" in *-target=terraform_data.tfstage_keep*) set -- \"$@\" -target=terraform_data.image;; esac\nexec \"$TFSTAGE_ENGINE\" \"$@\"\n")
+	p.says(p.run(0, "tfstage", append(release2, "-engine=./deleting")...), "stage 1 was to keep the old objects of terraform_data.image, but the engine has deleted them")
+	p.holdsNothingLeftOver()
+}
+
+func TestAStageWithAHelperThatFailsLeavesNothingBehindInTheEnd(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, inheritedCreateFirst)
+	p.run(0, "tfstage", "apply", "-auto-approve")
+	p.write("outage", "")
+	p.says(p.run(1, "tfstage", release2...), "stage 1 failed")
+	p.check(os.Remove(filepath.Join(p.dir, "outage")))
+	p.says(p.run(0, "tfstage", release2...), "Stage 1 applied: 1 added, 0 changed, 0 destroyed")
+	p.holdsNothingLeftOver()
+}
