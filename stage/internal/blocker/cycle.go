@@ -38,18 +38,24 @@ func (deletionCycle) trace(f failure, v *graph.View) []graph.Blocker {
 	return CycleBlockers(v, v.Values().Changes, f.Diagnostic)
 }
 
-// CycleBlockers returns a blocker that waits for the deletions which may clear a cycle among some changes, if any can be planned.
-func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) []graph.Blocker {
-	staying, going := CycleBreakers(v, changes, cycle)
+// CycleBlockers returns blockers that wait for the deletions which may clear a cycle among some changes, if any can be planned.
+// The rest of the cycle is behind them, and so stays out of that stage.
+func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) (found []graph.Blocker) {
+	rest, going := CycleBreakers(v, changes, cycle)
 	var first []graph.Source
 	for _, a := range slices.DeleteFunc(going, v.Behind) {
-		first = append(first, graph.Source{Addr: a, Round: 1})
+		first = append(first, graph.Source{Addr: a, Place: v.PlaceOf(graph.NodeOf(a)), Round: 1})
 	}
-	return v.BlockedBy(staying.Block(), record.OrderOfChanges, v.PlaceOf(graph.NodeOf(staying)), record.Suspected, first)
+	for i, n := range rest {
+		if others := slices.Concat(rest[:i], rest[i+1:]); !v.Below(others)(n) {
+			found = append(found, v.BlockedBy(v.Address(n), record.OrderOfChanges, v.PlaceOf(n), record.Suspected, slices.Clone(first))...)
+		}
+	}
+	return found
 }
 
-// CycleBreakers returns the deletions in a cycle that can be made without the rest of it, and one instance of that rest.
-func CycleBreakers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) (other addr.Addr, going []addr.Addr) {
+// CycleBreakers returns the deletions in a cycle that can be made without the rest of it, and the blocks of that rest.
+func CycleBreakers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) (rest []graph.Node, going []addr.Addr) {
 	members := CycleMembers(cycle)
 	var staying []addr.Addr
 	for _, c := range changes {
@@ -61,14 +67,15 @@ func CycleBreakers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 			staying = append(staying, c.Addr)
 		}
 	}
-	if staying = addr.Sorted(staying); len(staying) == 0 {
-		return addr.Addr{}, nil
+	for _, a := range addr.Sorted(staying) {
+		if n := graph.NodeOf(a); !slices.Contains(rest, n) {
+			rest = append(rest, n)
+		}
 	}
-	var nodes []graph.Node
-	for _, a := range staying {
-		nodes = append(nodes, graph.NodeOf(a))
+	if len(rest) == 0 {
+		return nil, nil
 	}
 	// A target brings along what its block depends on, and so the cycle too.
-	bringsOne := v.Below(nodes)
-	return staying[0], slices.DeleteFunc(addr.Sorted(going), func(a addr.Addr) bool { return bringsOne(graph.NodeOf(a)) })
+	bringsOne := v.Below(rest)
+	return rest, slices.DeleteFunc(addr.Sorted(going), func(a addr.Addr) bool { return bringsOne(graph.NodeOf(a)) })
 }

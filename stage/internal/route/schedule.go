@@ -16,7 +16,8 @@ type Blocked func(graph.Node) bool
 // BlockedIn returns what the blockers hold back once the rounds before this one have been applied.
 func BlockedIn(a blocker.Analysis, round int) Blocked {
 	if round == 1 && a.Basis() != plan.Forecast {
-		return func(n graph.Node) bool { return a.View.Behind(a.View.Address(n)) }
+		inCycle := behindCycles(a)
+		return func(n graph.Node) bool { return a.View.Behind(a.View.Address(n)) || inCycle(n) }
 	}
 	var open []graph.Node
 	for _, b := range a.Blockers {
@@ -25,6 +26,20 @@ func BlockedIn(a blocker.Analysis, round int) Blocked {
 		}
 	}
 	return a.View.Below(open)
+}
+
+// behindCycles returns what the engine has planned, and yet cannot apply before some deletions.
+func behindCycles(a blocker.Analysis) Blocked {
+	var members []graph.Node
+	for _, b := range a.Blockers {
+		if b.Argument == record.OrderOfChanges {
+			members = append(members, graph.NodeOf(b.Addr))
+		}
+	}
+	if len(members) == 0 {
+		return func(graph.Node) bool { return false }
+	}
+	return a.View.Below(members)
 }
 
 // Schedule returns the analysis with each prerequisite in the round that will really apply it.

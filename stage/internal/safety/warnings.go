@@ -72,6 +72,12 @@ func leftForLater(view *graph.View, n graph.Node, stage *plan.Plan) (left []*pla
 			left = append(left, o)
 		}
 	}
+	// It also knows what used a block that is gone itself.
+	for _, o := range values.Objects {
+		if !view.Lifecycle(n).Declared && values.Change(o.Addr) != nil && slices.Contains(o.DependsOn, view.Address(n).String()) {
+			left = append(left, o)
+		}
+	}
 	return slices.DeleteFunc(left, func(o *plan.Object) bool { return stage.Change(o.Addr) != nil })
 }
 

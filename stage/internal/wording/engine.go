@@ -12,8 +12,9 @@ import (
 // These are about the engine's own runs, and what changes between them.
 
 const (
-	lockAdvice = "the state is locked: wait for its holder to end, or pass -lock-timeout. tfstage never forces a lock"
-	pushAdvice = `Push it first, with "%s", then run again.`
+	lockAdvice  = "the state is locked: wait for its holder to end, or pass -lock-timeout. tfstage never forces a lock"
+	splitAdvice = "Split the change in two, so that the deletions in the cycle come apart from the rest"
+	pushAdvice  = `Push it first, with "%s", then run again.`
 )
 
 func locked(errs []diag.Diagnostic) bool {
@@ -29,6 +30,8 @@ func PlanFailedWith(errs []diag.Diagnostic, hint string) error {
 	switch {
 	case locked(errs):
 		failure = stop.Failf("the plan failed; %s", lockAdvice)
+	case says(errs, "Cycle:") && says(errs, " (destroy", " (forget"):
+		failure = stop.Failf("the plan failed on a cycle which no stage clears. %s", splitAdvice)
 	case says(errs, "terraform init", "tofu init"):
 		failure = naming(stop.Failed, `the plan failed; the folder is not initialised for this configuration; run "%s", then run again`, "init")
 	}

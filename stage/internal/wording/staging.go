@@ -83,8 +83,8 @@ func NotApplied(missing []addr.Addr) string {
 
 // EndlessCycle is a cycle in a later plan that no stage clears.
 func EndlessCycle(cycles []diag.Diagnostic) error {
-	return stop.Refusef("the last stage would fail on the cycle above, which no stage clears, so nothing was applied. " +
-		"Split the change in two, so that the deletions in it come apart from the rest. A trial plan found that; if it is wrong, pass -trial-plan=false").With(cycles)
+	return stop.Refusef("the last stage would fail on the cycle above, which no stage clears, so nothing was applied. "+
+		"%s. A trial plan found that; if it is wrong, pass -trial-plan=false", splitAdvice).With(cycles)
 }
 
 // NamesNothing is a declared prerequisite that is nowhere to be found.
