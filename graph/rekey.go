@@ -168,6 +168,22 @@ func (k *rekeying) movedBlocks() string {
 	return text.String()
 }
 
+// reorders reports whether the new keys of a block that others use sort otherwise than the old ones.
+func (k *rekeying) reorders() bool {
+	last := map[addr.Addr]addr.Addr{}
+	for _, from := range slices.SortedFunc(maps.Keys(k.moves), addr.Addr.Compare) {
+		block, to := from.Block(), k.moves[from]
+		if from.Name == "" {
+			block = from.Unkeyed()
+		}
+		if before, seen := last[block]; seen && before.Compare(to) > 0 && len(k.after.Dependents(NodeOf(block))) > 0 {
+			return true
+		}
+		last[block] = to
+	}
+	return false
+}
+
 // changesList reports whether, with the values in the state, a call of a function in some blocks gives other elements than it is given.
 func (v *View) changesList(blocks []Node, call *hclsyntax.FunctionCallExpr) (changes bool) {
 	applied := v.asApplied(v.Graph)

@@ -97,6 +97,7 @@ func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at Pla
 	}
 	k := v.rekey(view, v.Locate(at, ""), r)
 	advice.Edit.Moved, advice.Unmoved = k.movedBlocks(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved)))
+	advice.Reorders = k.reorders()
 	// New keys would change whatever a block makes of them.
 	k.rekeyed[b.node] = true
 	return advice, !slices.ContainsFunc(slices.Collect(maps.Keys(k.rekeyed)), func(n Node) bool { return usesKey(edited.deps.Block(n)) })

@@ -190,6 +190,9 @@ func (w wait) fix() string {
 	if a.HasObjects && (cause == record.ComputedKey || cause == record.Function) && a.Rewrite == 0 {
 		text += " This block has objects already: add a moved block for each, or new keys replace them."
 	}
+	if a.Reorders {
+		text += " The new keys also put the instances in another order. Whatever makes a list of them, as values() does, changes with that and may be replaced, so read the plan."
+	}
 	if len(a.Unmoved) > 0 {
 		text += fmt.Sprintf(" No new key can be told for %s, such as %s. Add a moved block for each that is to stay.", plural(len(a.Unmoved), "existing instance"), a.Unmoved[0])
 	}

@@ -176,3 +176,16 @@ resource "terraform_data" "bucket" { count = length(local.ids) }`, "Leave out co
 		})
 	}
 }
+
+func TestAdviceSaysWhenNewKeysChangeAnOrder(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `resource "terraform_data" "service" {
+  for_each = { a = "z", b = "y" }
+  input    = each.value
+}
+resource "terraform_data" "bucket" { for_each = toset([for service in terraform_data.service : "bucket-${service.output}"]) }
+resource "terraform_data" "first" { triggers_replace = values(terraform_data.bucket)[0].id }`)
+	p.run(0, "tfstage", "apply", "-auto-approve")
+	p.write("main.tf", strings.Replace(p.read("main.tf"), "service.output}", `service.id == "" ? "" : service.input}`, 1))
+	p.says(p.run(0, "tfstage", "explain", `-replace=terraform_data.service["a"]`), "in another order", `from = terraform_data.bucket["bucket-z"]`)
+}

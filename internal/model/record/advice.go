@@ -21,6 +21,7 @@ type Advice struct {
 	UsesKey            bool // the blocked block reads each.key
 	// Unmoved is the instances that lose their keys by the edit, and for which it has no moved block.
 	Unmoved    []addr.Addr
+	Reorders   bool // the new keys put instances that others use in another order
 	HasObjects bool // it has objects, which new keys would replace
 }
 
