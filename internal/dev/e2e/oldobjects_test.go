@@ -72,3 +72,15 @@ func TestAStageWithAHelperThatFailsLeavesNothingBehindInTheEnd(t *testing.T) {
 	p.says(p.run(0, "tfstage", release2...), "Stage 1 applied: 1 added, 0 changed, 0 destroyed")
 	p.holdsNothingLeftOver()
 }
+
+func TestADestroyAfterSuchAStageCountsEveryObject(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, inheritedCreateFirst)
+	p.run(0, "tfstage", "apply", "-auto-approve")
+	p.run(1, "tfstage", append(release2, "-max-stages=1")...)
+	p.says(p.run(0, "tfstage", "destroy", "-auto-approve", "-var=release=2", "-report=report.json"), "0 to change, 3 to destroy", "Resources: 3 destroyed")
+	if report := p.read("report.json"); strings.Contains(report, `"applied": false`) || strings.Contains(report, "tfstage_keep") {
+		t.Errorf("the report has a helper, or a change that is not applied:\n%s", report)
+	}
+	p.holdsNothingLeftOver()
+}

@@ -127,7 +127,11 @@ func withApplied(planned []record.Change, applied *runner.Applied) []record.Chan
 	for i, c := range changes {
 		// Not every engine reports a move or a forget one by one.
 		unreported := (c.Does() == plan.Move || c.Does() == plan.Forget) && !applied.Failed
-		if unlisted[c.Addr] == c.Action || unreported {
+		// The events do not tell the objects of one instance apart.
+		deposedGone := c.Deposed != "" && !applied.Failed && plan.Action(applied.Done[c.Addr]).Destroys()
+		if deposedGone && unlisted[c.Addr] != c.Action {
+			changes[i].Applied = true
+		} else if unlisted[c.Addr] == c.Action || unreported {
 			changes[i].Applied = true
 			delete(unlisted, c.Addr)
 		}
