@@ -57,6 +57,8 @@ func (v stageView) counts() plan.Counts {
 // standing says which stage this is and what it comes to.
 func (v stageView) standing() string {
 	switch {
+	case v.RefreshOnly:
+		return fmt.Sprintf("Stage %d of %d expected: it only refreshes, and makes %s.", v.Number, v.lastStage(), plural(len(v.Changes), "move"))
 	case v.Early:
 		return fmt.Sprintf("Stage %d of %d expected: %s", v.Number, v.lastStage(), toDo(v.counts()))
 	case v.counts() == plan.Counts{} && v.rendering == "":

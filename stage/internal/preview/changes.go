@@ -87,7 +87,7 @@ func (p Preview) planned() []*plan.Change {
 func (p Preview) stageOf(c *plan.Change) int {
 	for i, s := range p.Early {
 		listed := i == 0 && s.Values.Change(c.Addr) != nil || i > 0 && p.selections[i].Brings(c.Addr)
-		if listed && !p.selections[i].Skips(c) || s.RefreshOnly && c.Action() == plan.Move {
+		if listed && !p.selections[i].Skips(c) || s.RefreshOnly && c.Action() == plan.Move && !c.MayBeDeleted {
 			return s.Number
 		}
 	}
