@@ -91,6 +91,7 @@ func (g *Graph) NamedLikeHelper() (Place, bool) {
 }
 
 // DeferringReads returns the blocks whose pending change puts off a data source that is one of nodes, or that they need.
+// A whole module is among them if even a block that is gone from it does.
 func (g *Graph) DeferringReads(nodes []Node) map[Node]bool {
 	deferring := map[Node]bool{}
 	var withAllAbove []Node
@@ -103,7 +104,7 @@ func (g *Graph) DeferringReads(nodes []Node) map[Node]bool {
 			withAllAbove = append(withAllAbove, n)
 		}
 		for _, edge := range g.deps.Referred(n.Path, append(b.Exprs(), b.Repetition())...) {
-			deferring[edge.To] = true
+			deferring[edge.To] = deferring[edge.To] || g.managed(edge.To)
 		}
 		for _, named := range g.orderedAfter(n) {
 			if deferring[named] = true; !g.managed(named) {

@@ -91,7 +91,7 @@ type pendingKey struct {
 }
 
 // pendingIn returns the pending changes of a managed resource, as a block in
-// from sees them: within one module, only its own instance counts.
+// from sees them: within one module, only its own instance counts. A deposed object puts off no read.
 func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 	b := ev.graph.Block(n)
 	if b == nil || !b.Managed() {
@@ -113,7 +113,7 @@ func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 		}
 		// An instance of the module that is going has no scope.
 		for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
-			if from == nil && c.Removes() {
+			if from == nil && c.Removes() && !c.Deposed {
 				pending = append(pending, c.Addr)
 			}
 		}
@@ -171,7 +171,7 @@ func (ev *Evaluator) changed(n deps.Node) map[addr.Module][]addr.Addr {
 	if !done {
 		byModule = map[addr.Module][]addr.Addr{}
 		for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
-			if c.Pending() {
+			if c.Pending() && !c.Deposed {
 				byModule[c.Addr.Module] = append(byModule[c.Addr.Module], c.Addr)
 			}
 		}

@@ -191,12 +191,14 @@ func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *ru
 		return s.try(unrefreshedDestroy{expected})
 	}
 	first := earlyStage{expected: expected, built: expected, full: full}
-	found := result{kind: anotherPlan, progress: s.progress, next: first, preview: &expected, full: full}
-	if moves := (moveStage{earlyStage: first}); expected.First().RefreshOnly {
-		found.next = moves
-		return found, moves.unsafe()
+	found, err := s.try(first)
+	if expected.First().RefreshOnly {
+		found, err = moveStage{earlyStage: first}.next(s)
 	}
-	return found, nil
+	if found.kind == anotherPlan {
+		found.preview, found.full = &expected, full
+	}
+	return found, err
 }
 
 // moduleKeys finds the instance keys of modules where the engine saved no failed plan.

@@ -48,12 +48,23 @@ func (a moveStage) request() runner.PlanRequest {
 	return request
 }
 
-// unsafe refuses a plan that would let a provider reach for a default server.
-func (a moveStage) unsafe() error {
+// next returns this attempt, unless its plan would let a provider reach for a default server.
+func (a moveStage) next(s scene) (result, error) {
 	if provider, found := a.expected.View.UnsetInRefresh(a.expected.First().Addrs(), a.inCopy); found {
-		return wording.MoveNeedsProvider(a.expected.Moves[0].Addr, provider)
+		return a.giveUp(s, wording.MoveNeedsProvider(a.expected.Moves[0].Addr, provider))
 	}
-	return nil
+	return s.try(a)
+}
+
+// giveUp goes on with an ordinary stage if that can make the moves too.
+func (a moveStage) giveUp(s scene, refusal error) (result, error) {
+	ordinary, can := a.built.WithoutMoveStage()
+	if !can {
+		return result{}, refusal
+	}
+	s.tell.Note(wording.MovesRideAlong)
+	a.built = ordinary
+	return a.with(s, ordinary)
 }
 
 func (a moveStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
@@ -61,7 +72,7 @@ func (a moveStage) judge(ctx context.Context, s scene, planned *runner.Plan) (re
 		return a.afterFailure(s, planned)
 	}
 	if !planned.HasChanges {
-		return result{}, wording.MoveBlocked(a.expected.Moves[0].Addr, nil)
+		return a.giveUp(s, wording.MoveBlocked(a.expected.Moves[0].Addr, nil))
 	}
 	values, err := s.engine.Values(ctx, planned)
 	if err != nil {
@@ -74,13 +85,10 @@ func (a moveStage) afterFailure(s scene, failed *runner.Plan) (result, error) {
 	var wider bool
 	if a.expected, wider = a.expected.WithMoveEnds(failed.MissingMoves()); !wider {
 		if a.inCopy || a.full.Remote {
-			return result{}, wording.MoveBlocked(a.expected.Moves[0].Addr, diag.Errors(failed.Diagnostics))
+			return a.giveUp(s, wording.MoveBlocked(a.expected.Moves[0].Addr, diag.Errors(failed.Diagnostics)))
 		}
 		a.inCopy = true
 	}
-	if err := a.unsafe(); err != nil {
-		return result{}, err
-	}
 	s.tell.Handled(failed.Diagnostics)
-	return s.try(a)
+	return a.next(s)
 }

@@ -17,6 +17,15 @@ func (p Preview) withMoves() Preview {
 	return p
 }
 
+// WithoutMoveStage returns the preview in which the moves ride along with an ordinary stage, and whether they can.
+func (p Preview) WithoutMoveStage() (Preview, bool) {
+	if len(p.unscheduled.Moves) > 0 {
+		return p, false
+	}
+	p.movesRideAlong = true
+	return p.atLeast(p.level), true
+}
+
 // WithMoveEnds returns the preview with more targets for that stage, and whether any is new.
 func (p Preview) WithMoveEnds(ends []addr.Addr) (Preview, bool) {
 	first := p.First()

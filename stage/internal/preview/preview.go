@@ -35,15 +35,16 @@ type Preview struct {
 	// Refusal is why the run cannot go on, if that is so.
 	Refusal error
 
-	settings     Settings
-	progress     progress.Progress
-	done         func(addr.Addr) bool
-	unscheduled  blocker.Analysis
-	level        graph.Level
-	selections   []route.Selection // of Early
-	hasOptional  bool
-	onlyRequired bool          // optional targets have made the first stage fail
-	trial        *trial.Result // nil if none was wanted
+	settings       Settings
+	progress       progress.Progress
+	done           func(addr.Addr) bool
+	unscheduled    blocker.Analysis
+	level          graph.Level
+	selections     []route.Selection // of Early
+	hasOptional    bool
+	onlyRequired   bool          // optional targets have made the first stage fail
+	movesRideAlong bool          // a stage that was only to keep old objects could not make them
+	trial          *trial.Result // nil if none was wanted
 }
 
 // Build returns the preview for what blocks a full plan.
@@ -133,6 +134,9 @@ func (p Preview) atLeast(level graph.Level) Preview {
 		}
 		p.Analysis = route.Schedule(p.unscheduled, safety.ShouldWait(p.unscheduled, p.Known()))
 		if first := route.Choose(p.Analysis, 1, p.settings.Limits, p.done); !first.Empty() {
+			if moves := safety.MovesInTheWay(first, p.Known()); len(p.Moves) == 0 && len(moves) > 0 && !p.movesRideAlong {
+				p.Analysis, first.AfterMoves = p.WithMoves(moves), true
+			}
 			p.selections = p.required(first)
 			return p.withOptional().withMoves().described(nil)
 		}

@@ -40,12 +40,23 @@ func Helped(s route.Selection, known []*plan.Change, unkeepable Unkeepable) rout
 		}
 		asked[kind{n, c.Replaces()}] = true
 		isBlocked := func(d *plan.Change) bool { return s.Blocked(graph.NodeOf(d.Addr)) }
-		if goesLast(s.View, c) && !hasToBeTarget(s.View, n) && (slices.ContainsFunc(s.View.Dependents(n), s.Blocked) || slices.ContainsFunc(dependents(c), isBlocked)) {
+		if goesLast(s.View, c) && !hasToBeTarget(s, n) && (slices.ContainsFunc(s.View.Dependents(n), s.Blocked) || slices.ContainsFunc(dependents(c), isBlocked)) {
 			help[n] = route.KeepOld
 		}
 	}
 	maps.DeleteFunc(help, func(n graph.Node, _ route.Help) bool { return !s.View.TakesHelper(n) })
 	return s.Helping(help)
+}
+
+// MovesInTheWay returns the pending moves of the blocks that could keep their old objects if those were made first.
+func MovesInTheWay(s route.Selection, known []*plan.Change) []*plan.Change {
+	moving := slices.DeleteFunc(slices.Clone(known), func(c *plan.Change) bool { return !c.Moves() || !c.Replaces() })
+	if len(moving) == 0 {
+		return nil
+	}
+	s.AfterMoves = true
+	s = Helped(s, known, nil)
+	return slices.DeleteFunc(moving, func(c *plan.Change) bool { return !s.Keeps(c.Addr) })
 }
 
 // goesLast reports whether one apply would delete the old object of c after it has changed all that uses it.
@@ -58,9 +69,9 @@ func goesLast(view *graph.View, c *plan.Change) bool {
 
 // hasToBeTarget reports whether a block cannot be left to a helper. The engine would drop its
 // actions or refuse its move, or the helper would give it a create_before_destroy that it does not have.
-func hasToBeTarget(view *graph.View, n graph.Node) bool {
-	return view.Lifecycle(n).HasActions || slices.ContainsFunc(view.Values().ChangesOf(n.Path, n.Name), func(c *plan.Change) bool {
-		return c.Moves() || c.Actions.DestroyBeforeCreate()
+func hasToBeTarget(s route.Selection, n graph.Node) bool {
+	return s.View.Lifecycle(n).HasActions || slices.ContainsFunc(s.View.Values().ChangesOf(n.Path, n.Name), func(c *plan.Change) bool {
+		return c.Moves() && !s.AfterMoves || c.Actions.DestroyBeforeCreate()
 	})
 }
 
@@ -72,7 +83,7 @@ func (u Unkeepable) With(a blocker.Analysis, stages []route.Selection, known []*
 	if len(kept) == 0 {
 		return u, false
 	}
-	inTheWay := inTheWayOf(a, stages)
+	inTheWay := inTheWayOf(a, stages, kept)
 	dependents := storedDependents(a.View, known)
 	listed := map[*plan.Change]bool{}
 	for _, s := range stages {
@@ -97,9 +108,9 @@ func (u Unkeepable) With(a blocker.Analysis, stages []route.Selection, known []*
 	return more, len(more) > len(u)
 }
 
-// inTheWayOf returns the blocks whose pending deletion would block the next plan again. An old
-// object that is yet to go puts off a data source just as its replacement did.
-func inTheWayOf(a blocker.Analysis, stages []route.Selection) map[graph.Node]bool {
+// inTheWayOf returns the blocks of kept changes that would leave the next plan blocked again. A deposed object puts off
+// no data source. An instance that is yet to be deleted does, and so does a helper in a module that the data source depends on.
+func inTheWayOf(a blocker.Analysis, stages []route.Selection, kept []*plan.Change) map[graph.Node]bool {
 	var readers, deletions []graph.Node
 	for _, s := range stages {
 		readers = slices.AppendSeq(readers, maps.Keys(s.Targeted()))
@@ -117,7 +128,11 @@ func inTheWayOf(a blocker.Analysis, stages []route.Selection) map[graph.Node]boo
 			}
 		}
 	}
-	blocks := a.View.DeferringReads(readers)
+	deferring, blocks := a.View.DeferringReads(readers), map[graph.Node]bool{}
+	for _, c := range kept {
+		n, module := graph.NodeOf(c.Addr), graph.NodeOf(addr.Addr{Module: c.Addr.Module})
+		blocks[n] = blocks[n] || c.Removes() && !c.Deposed && deferring[n] || !c.Removes() && deferring[module]
+	}
 	for _, n := range deletions {
 		blocks[n] = true
 	}

@@ -95,7 +95,8 @@ func orderBetween(s route.Selection, c, d *plan.Change) string {
 	switch view := s.View; {
 	case d.Actions.Forget() || d.IsHelper():
 		return ""
-	case s.Keeps(c.Addr) && (!d.Destroys() || goesLast(view, d)):
+	// What is only deleted may have create_before_destroy in the state, and users of its own.
+	case s.Keeps(c.Addr) && (!d.Destroys() || goesLast(view, d) || c.Replaces() && d.Removes()):
 		return ""
 	case d.Destroys() && c.Destroys():
 		return "it has to go before " + c.Addr.String() + " does"

@@ -137,3 +137,6 @@ func CopyDropped(why string) string {
 func GoneEarly(stage int, addrs []addr.Addr) string {
 	return fmt.Sprintf("stage %d was to keep the old objects of %s, but the engine has deleted them. What uses them points at nothing until the last stage is applied", stage, list(addrs))
 }
+
+// MovesRideAlong is a refresh-only stage that was only to let old objects be kept, and cannot be planned.
+const MovesRideAlong = "A refresh-only stage cannot make the pending moves, so this stage does, and deletes the old objects of what it moves and replaces."
