@@ -84,3 +84,23 @@ func TestADestroyAfterSuchAStageCountsEveryObject(t *testing.T) {
 	}
 	p.holdsNothingLeftOver()
 }
+
+func TestAReviewThatKeepsAnOldObjectDoesNotCoverDeletingIt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `variable "release" { default = 1 }
+resource "terraform_data" "size" { input = var.release }
+resource "terraform_data" "image" {
+  count            = terraform_data.size.output > 0 ? 1 : 0
+  triggers_replace = var.release
+  lifecycle { create_before_destroy = true }
+}
+resource "terraform_data" "server" {
+  count = terraform_data.image[0].id == "" ? 0 : 1
+  input = terraform_data.image[0].id
+}`)
+	p.run(0, "tfstage", "apply", "-auto-approve")
+	p.write("failing", "#!/bin/sh\ncase \"$*\" in *-target=terraform_data.tfstage_keep*) echo 'Error: No' >&2; exit 1;; esac\nexec \"$TFSTAGE_ENGINE\" \"$@\"\n")
+	p.says(p.run(3, "tfstage", append(release2, "-continue", "-engine=./failing")...), "so it is tried without one", "the preview keeps its old object for its users")
+	p.run(0, "tfstage", append(release2, "-continue")...)
+	p.holdsNothingLeftOver()
+}

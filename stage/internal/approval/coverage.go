@@ -77,6 +77,11 @@ func (c coverage) outside(s step.Step) (warnings []record.Caution) {
 			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: change.Addr, Deposed: change.DeposedKey, Action: change.Verb(), Detail: detail})
 		}
 	}
+	for _, early := range s.CautionsOf(record.EarlyDestroy) {
+		if live, _ := c.sorted(entries[early.Addr]); live != nil && live.KeepsOld && len(early.Dependents) > 0 {
+			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: early.Addr, Action: early.Action, Detail: "the preview keeps its old object for its users"})
+		}
+	}
 	for _, action := range record.ActionsIn(s.Values) {
 		if !slices.ContainsFunc(c.preview.Actions, func(previewed record.Action) bool { return standsFor(previewed, action) }) {
 			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: action.Trigger, Detail: "the preview does not invoke " + action.Address})
