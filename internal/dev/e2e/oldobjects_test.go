@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -103,4 +104,25 @@ resource "terraform_data" "server" {
 	p.says(p.run(3, "tfstage", append(release2, "-continue", "-engine=./failing")...), "so it is tried without one", "the preview keeps its old object for its users")
 	p.run(0, "tfstage", append(release2, "-continue")...)
 	p.holdsNothingLeftOver()
+}
+
+func TestAnOldObjectGoesBeforeWhatOnlyItUsed(t *testing.T) {
+	t.Parallel()
+	const image = `resource "terraform_data" "image" {
+  triggers_replace = %s
+  provisioner "local-exec" {
+    when    = destroy
+    command = "sleep 1"
+  }
+  lifecycle { create_before_destroy = true }
+}
+resource "terraform_data" "server" { count = terraform_data.image.id == "" ? 0 : 1 }
+`
+	p := newProject(t, fmt.Sprintf(image, "terraform_data.base.id")+`resource "terraform_data" "base" {}`)
+	p.run(0, "tfstage", "apply", "-auto-approve")
+	p.write("main.tf", fmt.Sprintf(image, `"own"`))
+	output := p.run(0, "tfstage", "apply", "-auto-approve", "-allow-early-destroy")
+	if !regexp.MustCompile(`(?s)image: Destruction complete.*base: Destroying`).MatchString(output) {
+		t.Errorf("the base goes before the old image:\n%s", output)
+	}
 }

@@ -98,6 +98,9 @@ func (u Unkeepable) With(a blocker.Analysis, stages []route.Selection, known []*
 			}
 		}
 	}
+	for _, n := range losingTheirPlace(a.View, kept, known) {
+		inTheWay[n] = true
+	}
 	more := Unkeepable{}
 	maps.Copy(more, u)
 	for _, c := range kept {
@@ -106,6 +109,27 @@ func (u Unkeepable) With(a blocker.Analysis, stages []route.Selection, known []*
 		}
 	}
 	return more, len(more) > len(u)
+}
+
+// losingTheirPlace returns the blocks of kept changes whose old objects use something that goes, and that the new
+// ones do not use. The engine orders a deposed object by the dependencies of the new one, so that might go first.
+func losingTheirPlace(view *graph.View, kept, known []*plan.Change) (blocks []graph.Node) {
+	going := map[string]graph.Node{}
+	for _, c := range known {
+		if c.Destroys() {
+			going[c.Addr.Block().Unkeyed().String()] = graph.NodeOf(c.Addr)
+		}
+	}
+	for _, c := range kept {
+		n, old := graph.NodeOf(c.Addr), view.Values().Object(c.Addr)
+		if c.Replaces() && old != nil && slices.ContainsFunc(old.DependsOn, func(block string) bool {
+			used, goes := going[block]
+			return goes && !view.Below([]graph.Node{used})(n)
+		}) {
+			blocks = append(blocks, n)
+		}
+	}
+	return blocks
 }
 
 // inTheWayOf returns the blocks of kept changes that would leave the next plan blocked again. A deposed object puts off
