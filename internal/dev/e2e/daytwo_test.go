@@ -118,7 +118,7 @@ func withDayTwo(t *testing.T, check func(t *rapid.T, p *project, want []string))
 	})
 }
 
-func TestGeneratedChangesHaveTheOutcomeOfOneApplyOrAreRefusedFirst(t *testing.T) {
+func TestGeneratedChangesHaveTheOutcomeOfOneApply(t *testing.T) {
 	withDayTwo(t, func(t *rapid.T, p *project, want []string) {
 		before := p.read("terraform.tfstate")
 		code, printed := p.try("tfstage", "apply", "-auto-approve")
@@ -126,19 +126,16 @@ func TestGeneratedChangesHaveTheOutcomeOfOneApplyOrAreRefusedFirst(t *testing.T)
 			code, printed = p.try("tfstage", "apply", "-auto-approve", "-allow-early-destroy")
 		}
 		if code != 0 {
-			if p.read("terraform.tfstate") != before {
-				t.Fatalf("it stopped after a change:\n%s", printed)
-			}
-			p.says(printed, "Set create_before_destroy on")
-			p.says(p.run(0, "tfstage", "explain"), "Set create_before_destroy on")
-			return
+			t.Fatalf("it did not converge:\n%s", printed)
 		}
-		if diff := cmp.Diff(want, births(printed)); diff != "" {
+		if diff := cmp.Diff(want, slices.DeleteFunc(births(printed), isHelper)); diff != "" {
 			t.Fatalf("-one apply +tfstage:\n%s\n%s", diff, printed)
 		}
 		p.run(0, "engine", "plan", "-detailed-exitcode")
 	})
 }
+
+func isHelper(birth string) bool { return strings.HasPrefix(birth, "tfstage_keep_") }
 
 // staysInsideThePreview plans and continues, and checks each applied change against the preview.
 func (p *project) staysInsideThePreview(flags ...string) {
