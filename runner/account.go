@@ -35,8 +35,6 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t out
 	if err != nil {
 		return unreadable(a, err)
 	}
-	// The engine's own tally counts the deletions of one instance's objects as one.
-	t.Counts.Remove = max(t.Counts.Remove, a.Counts.Remove)
 	a.addUnreported(planned, state)
 	if t.Summary != "" {
 		t.Counts.Forget = a.Counts.Forget

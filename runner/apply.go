@@ -14,6 +14,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
 	"tfstage/runner/internal/remote"
@@ -88,9 +89,13 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	a := newApplied()
 	c := e.caller()
 	emit = c.style.Restoring(emit)
+	deletions := 0
 	stdout := e.applyReader(p, words, func(line Line) {
 		if line.Step == Started && link != "" {
 			os.Remove(link) // the engine has read its variables
+		}
+		if line.Step == Started && plan.Action(line.Verb) == plan.Delete {
+			deletions++
 		}
 		a.record(line)
 		emit(line)
@@ -114,6 +119,10 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	switch {
 	case hasEvents:
 		err = e.completeAccount(context.WithoutCancel(ctx), p, a, t)
+		// When two objects of one instance go at once, the engine reports two starts, but one end and one in its tally.
+		if !a.Failed {
+			a.Counts.Remove = max(a.Counts.Remove, deletions)
+		}
 		if err == nil && words != nil && unread && t.Counts.Import > 0 {
 			// Of a plan that was saved earlier, only the tally has told that it imports.
 			err = e.inform(context.WithoutCancel(ctx), words, p)
