@@ -3,6 +3,7 @@ package graph
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/agext/levenshtein"
 
@@ -35,36 +36,48 @@ type use struct {
 	attribute string
 }
 
-// uses returns the attributes that n's arguments are built on, with no resource or data source in between.
+// uses returns the attributes that n's arguments are built on, with no managed resource in between.
+// A data source passes on what it was given, since modules often read a resource back before they use it.
 func (g *Graph) uses(n Node) map[use]bool {
-	found, seen := map[use]bool{}, map[Node]bool{}
-	var follow func(path string, exprs ...*config.Expr)
-	follow = func(path string, exprs ...*config.Expr) {
+	type visit struct {
+		node   Node
+		reader string // the type of the nearest data source on the way
+	}
+	found, seen := map[use]bool{}, map[visit]bool{}
+	var follow func(path, reader string, exprs ...*config.Expr)
+	follow = func(path, reader string, exprs ...*config.Expr) {
 		for _, e := range exprs {
 			for _, ref := range e.Refs() {
 				edge, ok := g.deps.Follow(path, ref)
-				b := g.deps.Block(edge.To)
+				b, again := g.deps.Block(edge.To), seen[visit{edge.To, reader}]
+				seen[visit{edge.To, reader}] = true
 				switch {
 				case !ok || b == nil:
+				case b.Managed() && typeOf(edge.To) == reader:
+					found[use{edge.To, ""}] = true // whatever it was looked up by, the lookup has all of it
 				case b.Managed():
 					found[use{edge.To, ref.Attr}] = true
-				case b.Kind == config.Resource || seen[edge.To]:
+				case again:
 				case b.Kind == config.Variable:
-					seen[edge.To] = true
-					if argument := g.deps.Argument(edge.To); argument != nil {
-						follow(deps.CallOf(edge.To.Path).Path, argument)
-					}
+					follow(deps.CallOf(edge.To.Path).Path, reader, g.deps.Argument(edge.To))
+				case b.Kind == config.Resource:
+					follow(edge.To.Path, typeOf(edge.To), append(b.Exprs(), b.Repetition())...)
 				default:
-					seen[edge.To] = true
-					follow(edge.To.Path, b.Exprs()...)
+					follow(edge.To.Path, reader, b.Exprs()...)
 				}
 			}
 		}
 	}
 	if b := g.deps.Block(n); b != nil {
-		follow(n.Path, append(b.Exprs(), b.Repetition())...)
+		follow(n.Path, "", append(b.Exprs(), b.Repetition())...)
 	}
 	return found
+}
+
+// typeOf returns the type of a resource, a data source or an ephemeral resource.
+func typeOf(n Node) string {
+	words := strings.Split(n.Name, ".")
+	return words[max(len(words)-2, 0)]
 }
 
 // BuiltAlongside returns the resources that a data source on a source's path may be
@@ -82,7 +95,8 @@ func (v *View) BuiltAlongside(source Source) (siblings []Node) {
 		}
 		for _, n := range v.Dependents(parent) {
 			shares := func(u use) bool {
-				return u.node == parent && (read[u] || read[use{parent, ""}] && u.attribute == source.Attribute)
+				same := u.attribute == source.Attribute || u.attribute == ""
+				return u.node == parent && (read[u] || same && (read[use{parent, ""}] || read[use{parent, source.Attribute}]))
 			}
 			if !needsRead(n) && slices.ContainsFunc(slices.Collect(maps.Keys(v.uses(n))), shares) {
 				siblings = append(siblings, n)
