@@ -203,6 +203,8 @@ type Caution struct {
 	Function   string      `json:"function,omitempty"`
 	File       string      `json:"file,omitempty"`
 	Line       int         `json:"line,omitempty"`
+	// OutOfOrder is set if one apply would delete the object only after its Dependents have moved on.
+	OutOfOrder bool `json:"-"`
 }
 
 type stageKey struct{}

@@ -67,11 +67,13 @@ func (r Rules) guarded(stage record.Stage, lack *plan.NoJSON) []addr.Addr {
 		}
 	}
 	for _, warning := range stage.Cautions {
-		if warning.Kind == record.EarlyDestroy || mayRunAgain(warning) {
+		// -replace allows one replacement, in the order of one apply.
+		asked := slices.Contains(r.Replace, warning.Addr) && !warning.OutOfOrder
+		if warning.Kind == record.EarlyDestroy && !asked || mayRunAgain(warning) {
 			guarded = append(guarded, warning.Addr)
 		}
 	}
-	return slices.DeleteFunc(addr.Sorted(guarded), func(a addr.Addr) bool { return slices.Contains(r.Replace, a) })
+	return addr.Sorted(guarded)
 }
 
 func mayRunAgain(warning record.Caution) bool {

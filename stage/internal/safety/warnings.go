@@ -48,6 +48,7 @@ func EarlyDestroys(s route.Selection, stage *plan.Plan) []record.Caution {
 		if s.Keeps(c.Addr) {
 			warning.Dependents, warning.Detail = nil, "the old object is kept until the last stage"
 		}
+		warning.OutOfOrder = len(warning.Dependents) > 0 && goesLast(view, c)
 		warnings = append(warnings, warning)
 	}
 	return warnings
