@@ -137,6 +137,26 @@ func (v *View) inBounds(n Node) bool { return v.targeted == nil || v.targeted[n]
 // wanted reports whether both the user's -target and -exclude leave n in the plan.
 func (v *View) wanted(n Node) bool { return v.inBounds(n) && !v.excluded.Has(n) }
 
+// Selected reports whether a plan with the user's -target and -exclude can have an instance.
+func (v *View) Selected(a addr.Addr) bool {
+	contains := func(flag addr.Addr) bool { return flag.Contains(a) }
+	// A target with a key filters its block, even if another target needs all of it.
+	sameBlock := func(target addr.Addr) bool { return target.Unkeyed().Contains(a.Unkeyed()) }
+	if slices.ContainsFunc(v.facts.Targets, sameBlock) {
+		return slices.ContainsFunc(v.facts.Targets, contains)
+	}
+	return v.wanted(NodeOf(a)) && !slices.ContainsFunc(v.facts.Excludes, contains)
+}
+
+// Narrowed returns a target, or in its place the user's own targets that leave out a part of it.
+func (v *View) Narrowed(target addr.Addr) []addr.Addr {
+	inside := slices.DeleteFunc(slices.Clone(v.facts.Targets), func(own addr.Addr) bool { return !target.Contains(own) })
+	if v.Whole() || len(inside) == 0 || v.Selected(target) {
+		return []addr.Addr{target}
+	}
+	return inside
+}
+
 func (v *View) reached(n Node) bool { return v.planned[n] || !v.behind.Has(n) }
 
 // Behind reports whether the block of a failed, or depends on one that did.

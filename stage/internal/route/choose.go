@@ -19,7 +19,9 @@ func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) b
 		hasFirm := slices.ContainsFunc(b.Sources, func(prerequisite graph.Source) bool { return prerequisite.Doubt < graph.Possible })
 		for _, prerequisite := range b.Sources {
 			if prerequisite.Round == round && !done(prerequisite.Addr) && worthTheRisk(a.View, b, prerequisite, hasFirm) {
-				put(targets, record.Target{Addr: s.targetable(prerequisite.Addr), Reason: reasonFor(a, b, prerequisite)})
+				for _, target := range a.View.Narrowed(s.targetable(prerequisite.Addr)) {
+					put(targets, record.Target{Addr: target, Reason: reasonFor(a, b, prerequisite)})
+				}
 				s.comesFirst = s.comesFirst || prerequisite.Cause == record.Declared
 			}
 		}

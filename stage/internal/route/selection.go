@@ -111,7 +111,9 @@ func (s Selection) BlockForSafety(n graph.Node, why string) (targets []record.Ta
 		return targets
 	}
 	for _, block := range s.View.Blocks(n) {
-		targets = append(targets, ForSafety(s.targetable(block), why))
+		for _, target := range s.View.Narrowed(s.targetable(block)) {
+			targets = append(targets, ForSafety(target, why))
+		}
 	}
 	return targets
 }

@@ -44,6 +44,8 @@ func compareChange(s route.Selection, c *plan.Change, unfiltered func() route.Se
 	switch {
 	case c.Actions.DestroyBeforeCreate() && createsFirst(s.View, c):
 		refusal = wording.CreateFirstLost(c.Addr)
+	case !s.View.Whole() && !s.View.Selected(c.Addr):
+		refusal = wording.NotTargeted(c)
 	case !s.View.Whole() || full == nil && !s.UserTargets: // there is nothing to compare it with
 	case full == nil:
 		const why = "the stage brings its block along, and only these instances are within your bounds"

@@ -151,7 +151,7 @@ func presumedChanges(view *graph.View) []*plan.Change {
 		if view.Lifecycle(graph.NodeOf(o.Addr)).Declared {
 			c.Actions = append(c.Actions, tfjson.ActionCreate)
 		}
-		if o.Addr.Managed() {
+		if o.Addr.Managed() && view.Selected(o.Addr) {
 			changes = append(changes, c)
 		}
 	}
