@@ -90,7 +90,7 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 		Settings: preview.Settings{Mode: s.mode, Limits: limits, Strategy: strategy, Clock: clock},
 		Order:    declared.Order{First: o.First, Stages: o.Stages}, Deleted: journalDeletions(o.Store),
 		Interactive: o.Attended, OnlyLooks: why == looking,
-		Trial: planner.TrialSettings{Asked: o.TrialPlan, PreviewIsRead: why != applying || o.Attended || o.Continue || o.CheckPreview != nil, HasCommand: o.Between != nil},
+		Trial: planner.TrialSettings{Asked: o.TrialPlan, PreviewIsRead: why != applying || o.Asks || o.Continue || o.CheckPreview != nil, HasCommand: o.Between != nil},
 		NeedsValues: func(next step.Step, soFar progress.Progress) bool {
 			if why == applying && len(soFar.Commands()) > 0 && !next.Saved {
 				return false // the command runs first, and the stage is planned again

@@ -31,6 +31,7 @@ type Options struct {
 	Destroy, RefreshOnly, NoRefresh bool
 	Targets, Excludes, Replace      []addr.Addr
 
+	Asks              bool // each stage is asked about, at a terminal or through a pipe
 	Attended          bool // a person at a terminal approves each stage
 	AllowEarlyDestroy bool
 	Eager             bool
@@ -59,7 +60,7 @@ type Options struct {
 	Fastest bool
 	Timings durations.Table // unless they were Asked for, the journal's count
 	// TrialPlan turns the trial plan on or off. Without it there is one whenever the preview
-	// is read, and before an early stage that deletes or replaces.
+	// is read, and before an early stage that changes an existing object.
 	TrialPlan *bool
 	// CommandLine is kept with a saved stage.
 	CommandLine record.CommandLine

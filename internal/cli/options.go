@@ -22,6 +22,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 	shell := runner.Shell{Output: console.Err, Force: engine.Force} // the error stream keeps -json valid
 	options := stage.Options{
 		Engine: engine, Store: openStore(inv), Approver: prompter, Events: display.Event, LockTimeout: patience,
+		Asks:     !prompter.AutoApprove,
 		Attended: console.Interactive() && !prompter.AutoApprove,
 		// For a saved plan, the progress bar has to be told how much there is to do.
 		Detailed:    s.Report != "" || s.Summary != "" || inv.Flags.Value("") != "" && console.DrawsProgress(),

@@ -32,7 +32,7 @@ func (p *Planner) wantsTrial(found result) bool {
 		return false
 	}
 	return first && p.settings.Trial.PreviewIsRead || slices.ContainsFunc(expected.Early, func(s step.Step) bool {
-		return len(s.CautionsOf(record.EarlyDestroy)) > 0
+		return slices.ContainsFunc(s.Changes, func(c record.Change) bool { return c.Does() != plan.Create })
 	})
 }
 
