@@ -59,11 +59,11 @@ func WithOptional(strategy Strategy, stages []Selection, known []*plan.Change) [
 	return wider
 }
 
-// unfitToComeEarly returns a test for the blocks that do more than create, or that depend on such a block.
+// unfitToComeEarly returns a test for the blocks that do more than create, and for their dependents.
 func unfitToComeEarly(view *graph.View, known []*plan.Change) func(graph.Node) bool {
 	var unfit []graph.Node
 	for _, c := range slices.Concat(known, view.Values().Changes) {
-		plainCreation := c.Actions.Create() && c.Addr.Module.Exact() && runsOnce(view, c.Addr)
+		plainCreation := c.Actions.Create() && c.Addr.Module.Exact() && runsOnce(view, c.Addr) && !view.MayWriteInput(c)
 		if c.Importing || c.Pending() && !plainCreation {
 			unfit = append(unfit, graph.NodeOf(c.Addr))
 		}
