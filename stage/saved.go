@@ -28,11 +28,14 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 		why = looking
 	}
 	return s.execute(ctx, why, func(l loop) (standing, error) {
-		at, err := l.resumed(ctx, l.records.predecessor(out))
+		predecessor := l.records.predecessor(out)
+		at, err := l.resumed(ctx, predecessor)
 		if err != nil {
 			return at, err
 		}
-		at = l.afterSavedStages(at.progress.Replacements(), progress.CommandsIn(at.progress.Kept()), at.progress.Kept().Stages)
+		kept := at.progress.Kept()
+		at = l.withoutRepeats(at.progress.Replacements(), progress.CommandsIn(kept))
+		at.progress = at.progress.AfterSavedStages(kept.Stages, predecessor)
 		for _, due := range at.progress.Commands() {
 			_, text := l.options.commandFor(due)
 			l.tell.Warning(wording.DueAtApply(due, text))
@@ -51,15 +54,13 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 	})
 }
 
-// afterSavedStages numbers on from so many saved stages, and leaves out the replacements that those have made.
-func (l loop) afterSavedStages(replacements pending.Replacements, commands []state.DueCommand, count int) standing {
+// withoutRepeats returns the start of a run, less the replacements that saved stages have made.
+func (l loop) withoutRepeats(replacements pending.Replacements, commands []state.DueCommand) standing {
 	replacements, repeats := replacements.WithoutRepeats()
 	for _, a := range repeats {
 		l.tell.Note(wording.AlreadyReplaced(a))
 	}
-	at := l.start(replacements, commands)
-	at.progress = at.progress.AfterSavedStages(count)
-	return at
+	return l.start(replacements, commands)
 }
 
 // save writes a stage's plan, with a note if a later command may plan again after it.
@@ -149,7 +150,8 @@ func (l loop) adopt(ctx context.Context, file string) (standing, step.Step, erro
 	if note != nil && note.Stage.Early && note.Describes(file) {
 		replacements, earlier = replacements.With(note.Before), note.Stage.Number-1
 	}
-	at := l.afterSavedStages(replacements, commands, earlier)
+	at := l.withoutRepeats(replacements, commands)
+	at.progress = at.progress.AfterSavedStages(earlier, note)
 	if err = cmp.Or(unreadable, err); err != nil {
 		return at, step.Step{}, err
 	}

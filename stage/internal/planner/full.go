@@ -138,12 +138,13 @@ func (s scene) orderToApply() declared.Order {
 	return s.Order
 }
 
-// checkOrder is for the first stage only, since a stage may delete what an address names.
+// checkOrder is for the first stage that a command plans, since later ones can lose what an address names.
 func (s scene) checkOrder(view *graph.View) error {
-	if s.progress.Stages() > 0 {
+	if slices.ContainsFunc(s.progress.Steps(), func(applied step.Step) bool { return !applied.Saved }) {
 		return nil
 	}
-	return s.Order.Check(view, s.Mode.Targeted(), s.Deleted)
+	deleted := func(a addr.Addr) bool { return s.Deleted(a) || s.progress.FollowsDeletionOf(a) }
+	return s.Order.Check(view, s.Mode.Targeted(), deleted)
 }
 
 // triedBefore reports whether b is a suspected blocker that an earlier stage was for.

@@ -5,7 +5,9 @@ package progress
 import (
 	"slices"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/step"
 	"tfstage/state"
@@ -24,6 +26,7 @@ type Progress struct {
 	replacements pending.Replacements
 	commands     []state.DueCommand
 	earlier      int // saved stages that were applied before this run
+	lastSaved    []record.Change
 	steps        []step.Step
 	phase        phase
 	history      history
@@ -42,10 +45,20 @@ func New(rules Rules, replacements pending.Replacements, commands []state.DueCom
 	return Progress{rules: rules, replacements: replacements, commands: commands}
 }
 
-// AfterSavedStages returns the start of a run that numbers on from so many saved stages.
-func (p Progress) AfterSavedStages(count int) Progress {
-	p.earlier = count
+// AfterSavedStages returns the start of a run that numbers on from so many saved stages. last is nil if the
+// latest of them is not at hand.
+func (p Progress) AfterSavedStages(count int, last *state.SavedStage) Progress {
+	if p.earlier = count; last != nil {
+		p.lastSaved = last.Stage.Changes
+	}
 	return p
+}
+
+// FollowsDeletionOf reports whether the latest saved stage deletes or forgets something that an address selects.
+func (p Progress) FollowsDeletionOf(target addr.Addr) bool {
+	return slices.ContainsFunc(p.lastSaved, func(c record.Change) bool {
+		return target.Contains(c.Addr) && (c.Does() == plan.Delete || c.Does() == plan.Forget)
+	})
 }
 
 // Steps returns the stages that this run has given to the engine.
