@@ -22,12 +22,17 @@ func (v *View) PendingInputs(n Node, line int) []Source {
 	if b == nil {
 		return nil
 	}
-	exprs := slices.DeleteFunc(slices.Concat(b.Exprs(), b.Checks, []*config.Expr{b.Repetition()}), func(e *config.Expr) bool {
+	walk := &referenceWalk{view: v, seen: map[Node]bool{n: true}}
+	walk.exprs(n, exprsOn(b, line), nil)
+	return walk.found
+}
+
+// exprsOn returns the expressions that a plan evaluates on one line of a block, or with 0 on any.
+func exprsOn(b *config.Block, line int) []*config.Expr {
+	all := slices.Concat(b.Exprs(), b.Checks, []*config.Expr{b.Repetition()})
+	return slices.DeleteFunc(all, func(e *config.Expr) bool {
 		return e == nil || line > 0 && (line < e.Range.Start.Line || line > e.Range.End.Line)
 	})
-	walk := &referenceWalk{view: v, seen: map[Node]bool{n: true}}
-	walk.exprs(n, exprs, nil)
-	return walk.found
 }
 
 // use is an attribute of a managed resource. An empty attribute is all of them.

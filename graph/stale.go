@@ -6,12 +6,14 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // StaleInputs returns the pending changes that may fill in an empty string or a null which n is given
@@ -21,12 +23,11 @@ func (v *View) StaleInputs(n Node, line int, mentioned func(argument string) boo
 	if b == nil {
 		return nil
 	}
-	all := slices.DeleteFunc(slices.Concat(b.Exprs(), b.Checks, []*config.Expr{b.Repetition()}), func(e *config.Expr) bool { return e == nil })
-	exprs := slices.DeleteFunc(slices.Clone(all), func(e *config.Expr) bool { return line < e.Range.Start.Line || line > e.Range.End.Line })
+	exprs := exprsOn(b, line)
 	if b.Kind == config.Variable && v.deps.Argument(n) != nil {
 		n, exprs = deps.CallOf(n.Path), []*config.Expr{v.deps.Argument(n)}
 	} else if len(exprs) == 0 {
-		exprs = slices.DeleteFunc(all, func(e *config.Expr) bool { return !mentioned(e.Name) })
+		exprs = slices.DeleteFunc(exprsOn(b, 0), func(e *config.Expr) bool { return !mentioned(e.Name) })
 	}
 	walk := &referenceWalk{view: v, seen: map[Node]bool{n: true}}
 	walk.exprs(n, v.emptyParts(n, exprs), nil)
@@ -68,5 +69,91 @@ func (v *View) mayFillIn(s Source) bool {
 		return true
 	}
 	c, b := v.facts.Values.Change(s.Addr), v.deps.Block(NodeOf(s.Addr))
-	return c != nil && c.Actions.Update() && b != nil && b.Args[s.Attribute] == nil && !strings.HasPrefix(s.Addr.Name, "terraform_data.")
+	return c != nil && c.Actions.Update() && b != nil && b.Args[s.Attribute] == nil && !isBuiltin(s.Addr)
+}
+
+// StaleLookups returns the pending changes that may alter what a failed lookup on one line of n is made in.
+// There are none if the line fails whatever those changes do, as with a misspelt attribute.
+func (v *View) StaleLookups(n Node, line int) []Source {
+	read, values := map[addr.Addr]bool{}, v.facts.Values
+	var unsettled []*plan.Change
+	for _, data := range v.deps.Needs(n) {
+		if !strings.HasPrefix(data.Name, "data.") {
+			continue
+		}
+		inputs := v.ReadInputs(data)
+		for _, input := range inputs {
+			read[input.Addr] = true
+		}
+		for _, o := range values.ObjectsOf(data.Path, data.Name) {
+			if len(inputs) > 0 {
+				asRead := &plan.Change{Addr: o.Addr, Actions: tfjson.Actions{tfjson.ActionRead}, After: o.Values}
+				unsettled = append(unsettled, asRead.WithUnknown(v.staleAttributes(asRead)))
+			}
+		}
+	}
+	var sources []Source
+	for _, s := range v.PendingInputs(n, line) {
+		c := values.Change(s.Addr)
+		if c == nil {
+			continue // only a deposed object is left, which nothing can refer to
+		}
+		if stale := v.staleAttributes(c); len(stale) > 0 || read[s.Addr] {
+			sources, unsettled = append(sources, s), append(unsettled, c.WithUnknown(stale))
+		}
+	}
+	facts := v.facts
+	facts.Values = values.With(unsettled)
+	if v.View(facts).fails(n, line) {
+		return nil
+	}
+	return sources
+}
+
+// ReadInputs returns the pending changes that may alter what a data source or an ephemeral resource reads.
+func (v *View) ReadInputs(n Node) []Source {
+	return slices.DeleteFunc(v.PendingInputs(n, 0), func(s Source) bool {
+		// Updating a terraform_data changes nothing outside the state, though what it comes after may.
+		c := v.facts.Values.Change(s.Addr)
+		return c != nil && c.Actions.Update() && isBuiltin(s.Addr) && len(v.PendingAbove(NodeOf(s.Addr))) == 0
+	})
+}
+
+func isBuiltin(a addr.Addr) bool { return strings.HasPrefix(a.Name, "terraform_data.") }
+
+// staleAttributes returns those that a plan has, but that may lead to something else once a change is made:
+// what a read gave, what a provider has left as it was in an update, and the name of a file that gets written.
+func (v *View) staleAttributes(c *plan.Change) []string {
+	b := v.deps.Block(NodeOf(c.Addr))
+	return slices.DeleteFunc(plan.MemberNames(plan.Open(c.After)), func(name string) bool {
+		fromProvider := b != nil && b.Args[name] == nil && (c.Actions.Read() || c.Actions.Update() && !isBuiltin(c.Addr))
+		return !fromProvider && !fileAttribute.MatchString(name)
+	})
+}
+
+// fails reports whether an argument on one line of n is sure to be an error, in any instance.
+func (v *View) fails(n Node, line int) (fails bool) {
+	v.ask(func() {
+		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
+			for _, e := range exprsOn(b, line) {
+				// A dynamic block's iterator is not bound here, so only the block's own arguments tell.
+				own := b.Args[e.Name] == e || b.Repetition() == e || slices.Contains(b.Preconditions, e)
+				fails = fails || own && scope.Eval(b, key, e).Scan().Invalid
+			}
+		})
+	})
+	return fails
+}
+
+// EphemeralsSetting returns the ephemeral resources that set an argument which mentioned accepts.
+func (g *Graph) EphemeralsSetting(mentioned func(argument string) bool) (found []Node) {
+	for _, path := range g.deps.Paths() {
+		for _, b := range g.deps.Module(path).Blocks {
+			named := func(e *config.Expr) bool { return mentioned(e.Name) }
+			if strings.HasPrefix(b.Name, "ephemeral.") && slices.ContainsFunc(b.Exprs(), named) {
+				found = append(found, Node{Path: path, Name: b.Name})
+			}
+		}
+	}
+	return found
 }

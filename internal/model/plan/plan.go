@@ -204,6 +204,13 @@ func (p *Plan) As(basis Basis) *Plan {
 	return &same
 }
 
+// With returns the same values, with some changes in place of those to the same instances.
+func (p *Plan) With(changes []*Change) *Plan {
+	with := New(slices.Concat(changes, p.Changes), p.Objects)
+	with.Basis, with.Variables, with.Replace = p.Basis, p.Variables, p.Replace
+	return with
+}
+
 // Replacing returns the same values, as of a plan that was asked to replace these instances.
 func (p *Plan) Replacing(addrs []addr.Addr) *Plan {
 	same := *p

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/json"
+	"maps"
 	"strconv"
 )
 
@@ -75,4 +76,15 @@ func AnyFlagged(raw json.RawMessage) bool {
 		}
 	}
 	return Flagged(raw)
+}
+
+// WithUnknown returns the change with some more of its attributes unknown.
+func (c Change) WithUnknown(attributes []string) *Change {
+	flags := map[string]json.RawMessage{}
+	maps.Copy(flags, Open(c.AfterUnknown).Members)
+	for _, name := range attributes {
+		flags[name] = json.RawMessage("true")
+	}
+	c.AfterUnknown, _ = json.Marshal(flags) // each part is valid JSON
+	return &c
 }

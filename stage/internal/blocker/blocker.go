@@ -44,6 +44,8 @@ type failure struct {
 
 func (f failure) place() graph.Place { return graph.Place{File: f.File, Line: f.Line} }
 
+func (f failure) mentions(argument string) bool { return f.Says(`"`+argument+`"`, " "+argument+" ") }
+
 // kind is one way for a plan or an apply to fail.
 type kind interface {
 	// remedy says, from the words alone, what would cure the error in that phase.
@@ -127,6 +129,9 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 			// The engine plans such a resource all the same, so its plan does not clear it.
 			f.nodes = g.Locate(f.place(), d.Context)
 			facts.Failed = append(facts.Failed, f.nodes...)
+		} else if rejectedEphemeral(d) {
+			f.nodes = g.EphemeralsSetting(f.mentions)
+			facts.Suspects = append(facts.Suspects, f.nodes...)
 		} else {
 			f.nodes = g.Locate(f.place(), d.Context)
 			facts.Suspects = append(facts.Suspects, f.nodes...)

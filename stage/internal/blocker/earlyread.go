@@ -34,8 +34,15 @@ func failedOpening(d diag.Diagnostic) bool {
 	return err == nil && strings.HasPrefix(a.Name, "ephemeral.")
 }
 
+// rejectedEphemeral reports whether a provider may have rejected an argument of an ephemeral resource.
+// Terraform 1.15 gives such an error neither a place nor an address.
+func rejectedEphemeral(d diag.Diagnostic) bool {
+	return d.File == "" && d.Address == "" && aboutArguments.MatchString(d.Summary)
+}
+
 func (earlyRead) remedy(d diag.Diagnostic, phase Phase) Remedy {
-	return whenPlanning(failedRead(d) || phase == Plan && failedOpening(d) || slices.Contains(lookupFailures, d.Summary) || d.Summary == "Error in function call" && d.Says("empty list"), phase)
+	lookup := slices.Contains(lookupFailures, d.Summary) || d.Summary == "Error in function call" && d.Says("empty list")
+	return whenPlanning(lookup || failedRead(d) || phase == Plan && (failedOpening(d) || rejectedEphemeral(d)), phase)
 }
 
 func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
@@ -43,13 +50,17 @@ func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
 	if v.Values().Basis != plan.WholePlan {
 		return nil
 	}
-	argument, line := "expression", f.Line
-	if failedRead(f.Diagnostic) || failedOpening(f.Diagnostic) {
-		argument, line = "read", 0
-	}
 	var found []graph.Blocker
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(v.Address(n), argument, f.place(), record.Suspected, v.PendingInputs(n, line))...)
+		argument, at, stale := "read", f.place(), v.ReadInputs(n)
+		switch {
+		case rejectedEphemeral(f.Diagnostic):
+			// It has read nothing yet, so only a stale argument can be the cause.
+			at, stale = v.PlaceOf(n), v.StaleLookups(n, 0)
+		case !failedRead(f.Diagnostic) && !failedOpening(f.Diagnostic):
+			argument, stale = "expression", v.StaleLookups(n, f.Line)
+		}
+		found = append(found, v.BlockedBy(v.Address(n), argument, at, record.Suspected, stale)...)
 	}
 	return found
 }

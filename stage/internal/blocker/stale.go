@@ -26,9 +26,8 @@ func (staleValue) trace(f failure, v *graph.View) (found []graph.Blocker) {
 	if v.Values().Basis != plan.WholePlan {
 		return nil
 	}
-	mentioned := func(argument string) bool { return f.Says(`"`+argument+`"`, " "+argument+" ") }
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(v.Address(n), record.EmptyValue, f.place(), record.Suspected, v.StaleInputs(n, f.Line, mentioned))...)
+		found = append(found, v.BlockedBy(v.Address(n), record.EmptyValue, f.place(), record.Suspected, v.StaleInputs(n, f.Line, f.mentions))...)
 	}
 	return found
 }
