@@ -47,6 +47,12 @@ func grants(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
 			continue
 		}
 		above := v.OrderedAfter(graph.NodeOf(a))
+		if len(above) == 0 {
+			// The depends_on may be on a resource that this one only refers to.
+			for n := range v.Above([]addr.Addr{a}) {
+				above = append(above, v.OrderedAfter(n)...)
+			}
+		}
 		if len(above) == 0 && denied.MatchString(d.Summary+" "+d.Detail) {
 			above = pendingGrants(v)
 		}

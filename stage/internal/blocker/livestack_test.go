@@ -29,6 +29,8 @@ ephemeral "secret" "early" { name = secret.login.name }
 ephemeral "secret" "absent" { name = "other" }
 resource "vault_access_policy" "caller" {}
 resource "vault_item" "stored" {}
+resource "vault" "main" { depends_on = [secret.login] }
+data "vault_item" "read" { vault = vault.main.name }
 `
 
 const liveStackPlan = `{"resource_changes": [
@@ -57,16 +59,19 @@ func TestAGuessNeedsAPendingChangeThatMayCureTheError(t *testing.T) {
 		error              diag.Diagnostic
 		prerequisite, hint string
 	}{
-		"an old empty string":                  {error: badRange(3), prerequisite: "vpc.main"},
-		"one that the configuration sets":      {error: badRange(4)},
-		"one of a resource that stays":         {error: badRange(5)},
-		"a value that is not empty":            {error: badRange(6)},
-		"an old null":                          {error: missing("principal", 8), prerequisite: "vpc.main"},
-		"the same, reported for the block":     {error: missing("principal", 7), prerequisite: "vpc.main"},
-		"another argument of that block":       {error: missing("scope", 7)},
-		"a secret that is yet to be written":   {error: diag.Diagnostic{Summary: "not found", Address: "ephemeral.secret.early", Line: 12}, prerequisite: "secret.login"},
-		"a secret that nothing writes":         {error: diag.Diagnostic{Summary: "not found", Address: "ephemeral.secret.absent", Line: 13}},
-		"a refresh that is denied":             {error: diag.Diagnostic{Summary: "reading item: 403 Forbidden", Address: "vault_item.stored", Line: 15}, hint: "-first=vault_access_policy.caller"},
+		"an old empty string":                {error: badRange(3), prerequisite: "vpc.main"},
+		"one that the configuration sets":    {error: badRange(4)},
+		"one of a resource that stays":       {error: badRange(5)},
+		"a value that is not empty":          {error: badRange(6)},
+		"an old null":                        {error: missing("principal", 8), prerequisite: "vpc.main"},
+		"the same, reported for the block":   {error: missing("principal", 7), prerequisite: "vpc.main"},
+		"another argument of that block":     {error: missing("scope", 7)},
+		"a secret that is yet to be written": {error: diag.Diagnostic{Summary: "not found", Address: "ephemeral.secret.early", Line: 12}, prerequisite: "secret.login"},
+		"a secret that nothing writes":       {error: diag.Diagnostic{Summary: "not found", Address: "ephemeral.secret.absent", Line: 13}},
+		"a refresh that is denied":           {error: diag.Diagnostic{Summary: "reading item: 403 Forbidden", Address: "vault_item.stored", Line: 15}, hint: "-first=vault_access_policy.caller"},
+		"a read below a depends_on": {
+			error: diag.Diagnostic{Summary: "403 Forbidden", Address: "data.vault_item.read", Line: 17}, hint: "-first=secret.login",
+		},
 		"a refresh that fails for other cause": {error: diag.Diagnostic{Summary: "reading item: timeout", Address: "vault_item.stored", Line: 15}},
 	} {
 		t.Run(name, func(t *testing.T) {
