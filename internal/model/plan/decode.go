@@ -30,7 +30,9 @@ type document struct {
 		Actions tfjson.Actions `json:"actions"`
 	} `json:"output_changes"`
 	Invocations []struct {
-		Address string `json:"address"`
+		Address string          `json:"address"`
+		Values  json.RawMessage `json:"config_values"`
+		Unknown json.RawMessage `json:"config_unknown"`
 		Trigger struct {
 			Resource addr.Addr `json:"triggering_resource_address"`
 			Event    string    `json:"action_trigger_event"`
@@ -113,7 +115,12 @@ func Decode(data []byte) (*Plan, error) {
 		p.OutputsChange = p.OutputsChange || !output.Actions.NoOp()
 	}
 	for _, invocation := range doc.Invocations {
-		p.Invocations = append(p.Invocations, Invocation{invocation.Address, invocation.Trigger.Resource, invocation.Trigger.Event})
+		trigger := invocation.Trigger
+		config := &Change{
+			Addr: trigger.Resource, Actions: tfjson.Actions{tfjson.ActionCreate},
+			After: invocation.Values, AfterUnknown: invocation.Unknown,
+		}
+		p.Invocations = append(p.Invocations, Invocation{invocation.Address, trigger.Resource, trigger.Event, config})
 	}
 	p.Variables = make(map[string]json.RawMessage, len(doc.Variables))
 	for name, variable := range doc.Variables {

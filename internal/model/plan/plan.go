@@ -93,7 +93,12 @@ type Invocation struct {
 	Action  string    // its address
 	Trigger addr.Addr // the resource instance whose lifecycle starts it; zero if the user asked for it
 	Event   string
+	// Config is its arguments as a creation of the trigger, so that they can be compared like any object's values.
+	Config *Change
 }
+
+// Name tells the invocations of a plan apart.
+func (i Invocation) Name() string { return i.Action + " " + i.Event + " " + i.Trigger.String() }
 
 // Basis says how much of a configuration a Plan's values cover.
 type Basis uint8

@@ -136,6 +136,8 @@ type Digests struct {
 	Layouts map[addr.Addr]map[string]Layout `json:"layouts,omitempty"`
 	// Imports has a digest of what each import names. It is nil in a review of an earlier release.
 	Imports map[addr.Addr]string `json:"imports,omitzero"`
+	// Actions has the same for the arguments of each action, by its address and event.
+	Actions map[string]Digests `json:"actions,omitempty"`
 }
 
 // Layout is where the known parts of a value stand. At most one field is set; with none, the value is unknown.

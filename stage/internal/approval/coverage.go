@@ -26,7 +26,7 @@ type coverage struct {
 // coverageOf returns what a yes to a stage's preview covers. Its digests never leave the process, so they need no secret key.
 func coverageOf(s step.Step) coverage {
 	if s.Early {
-		return coverage{granted: true, preview: s.Preview.Copy(), known: Key{}.digests(s.Preview.Planned)}
+		return coverage{granted: true, preview: s.Preview.Copy(), known: Key{}.preview(s.Preview.Planned, s.Preview.Invocations)}
 	}
 	own := record.Preview{Actions: s.Actions}
 	for _, c := range s.Values.Changes {
@@ -34,7 +34,7 @@ func coverageOf(s step.Step) coverage {
 			own.Changes = append(own.Changes, record.EntryOf(c, s.Number))
 		}
 	}
-	return coverage{granted: true, preview: own, known: Key{}.digests(s.Values.Changes)}
+	return coverage{granted: true, preview: own, known: Key{}.preview(s.Values.Changes, s.Values.Invocations)}
 }
 
 // after spends the changes that a stage's apply has made, or may have.
@@ -82,9 +82,9 @@ func (c coverage) outside(s step.Step) (warnings []record.Caution) {
 			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: early.Addr, Action: early.Action, Detail: "the preview keeps its old object for its users"})
 		}
 	}
-	for _, action := range record.ActionsIn(s.Values) {
-		if !slices.ContainsFunc(c.preview.Actions, func(previewed record.Action) bool { return standsFor(previewed, action) }) {
-			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: action.Trigger, Detail: "the preview does not invoke " + action.Address})
+	for _, invocation := range s.Values.Invocations {
+		if detail := c.otherInvocation(invocation); detail != "" {
+			warnings = append(warnings, record.Caution{Kind: record.OutsidePreview, Addr: invocation.Trigger, Detail: detail})
 		}
 	}
 	for _, after := range s.Commands {
@@ -105,11 +105,20 @@ func patternFor(a addr.Addr, patterns []record.PreviewChange) (best *record.Prev
 	return best
 }
 
-func standsFor(previewed, action record.Action) bool {
-	if previewed.Trigger.Matches(action.Trigger) {
-		previewed.Trigger = action.Trigger
+// otherInvocation says how a run of an action differs from the preview, if it does.
+func (c coverage) otherInvocation(invocation plan.Invocation) string {
+	i := slices.IndexFunc(c.preview.Actions, func(previewed record.Action) bool {
+		same := previewed.Address == invocation.Action && previewed.Event == invocation.Event
+		return same && previewed.Trigger.Matches(invocation.Trigger)
+	})
+	if i < 0 {
+		return "the preview does not invoke " + invocation.Action
 	}
-	return previewed == action
+	arguments := comparison{c.key, c.preview.Actions[i].Trigger, func([]string) bool { return false }}
+	if changed := arguments.changed(c.known.Actions[actionOf(invocation)], invocation.Config); len(changed) > 0 {
+		return fmt.Sprintf("the preview gives %s another value for %s", invocation.Action, strings.Join(changed, ", "))
+	}
+	return ""
 }
 
 // sorted parts the entries of one address into that of the live object, if any, and those of deposed ones.

@@ -116,3 +116,19 @@ func (k Key) layout(a addr.Addr, p part) (layout record.Layout) {
 func hasItems(layout record.Layout) bool {
 	return len(layout.Items) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(layout.Members)), hasItems)
 }
+
+// preview returns what is known of each planned change and of each action's arguments.
+func (k Key) preview(planned []*plan.Change, invocations []plan.Invocation) record.Digests {
+	configs := map[string][]*plan.Change{}
+	for _, invocation := range invocations {
+		configs[actionOf(invocation)] = append(configs[actionOf(invocation)], invocation.Config)
+	}
+	d := k.digests(planned)
+	d.Actions = map[string]record.Digests{}
+	for action, config := range configs {
+		d.Actions[action] = k.digests(config)
+	}
+	return d
+}
+
+func actionOf(invocation plan.Invocation) string { return invocation.Action + " " + invocation.Event }

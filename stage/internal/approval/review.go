@@ -66,7 +66,7 @@ func (a Approval) Review(s step.Step, in Inputs) *record.Review {
 		review.Variables = in.Given
 	}
 	if s.Early {
-		review.Digests = in.Key.digests(s.Preview.Planned)
+		review.Digests = in.Key.preview(s.Preview.Planned, s.Preview.Invocations)
 		for _, expected := range s.Preview.Stages {
 			review.Guarded = addr.Sorted(slices.Concat(review.Guarded, a.rules.guarded(expected, s.NoJSON)))
 		}

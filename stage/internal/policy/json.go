@@ -57,6 +57,11 @@ func merged(others []record.PreviewChange, plans ...[]byte) ([]byte, error) {
 	if document["resource_changes"], err = json.Marshal(entries); err != nil {
 		return nil, err
 	}
+	if actions := invocationsIn(plans); len(actions) > 0 {
+		if document["action_invocations"], err = json.Marshal(actions); err != nil {
+			return nil, err
+		}
+	}
 	outputs, err := outputsIn(plans)
 	if err != nil {
 		return nil, err
@@ -70,6 +75,22 @@ func merged(others []record.PreviewChange, plans ...[]byte) ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(document)
+}
+
+// invocationsIn takes each run of an action from the last plan that has it.
+func invocationsIn(plans [][]byte) (invocations []json.RawMessage) {
+	places := map[string]int{}
+	for _, data := range plans {
+		for _, entry := range plan.Open(plan.Open(data).At("action_invocations")).Items {
+			members := plan.Open(entry)
+			name := string(members.At("address")) + string(members.At("lifecycle_action_trigger"))
+			if _, listed := places[name]; !listed {
+				places[name], invocations = len(invocations), append(invocations, nil)
+			}
+			invocations[places[name]] = entry
+		}
+	}
+	return invocations
 }
 
 type jsonChange struct {

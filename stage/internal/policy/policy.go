@@ -130,8 +130,8 @@ func contentsOf(values *plan.Plan) contents {
 			all[sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q", c.Addr, c.DeposedKey, c.Actions, c.Import, c.Before, c.After, c.AfterUnknown))] = true
 		}
 	}
-	for _, invocation := range values.Invocations {
-		all[sha256.Sum256(fmt.Append(nil, invocation))] = true
+	for _, i := range values.Invocations {
+		all[sha256.Sum256(fmt.Appendf(nil, "%q %q %q", i.Name(), i.Config.After, i.Config.AfterUnknown))] = true
 	}
 	return all
 }

@@ -38,10 +38,12 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 	}
 	r.Commands, r.ContinueStops = commandsOf(r.Stages), continueStops(r)
 	whole := step.Preview{Preview: r, Blockers: p.Blockers, Planned: planned, Rendering: rendering, Full: full}
+	whole.Invocations = p.View.Values().Invocations
 	if p.trial == nil {
 		return whole
 	}
-	whole.Actions, whole.Untried = slices.Concat(r.Actions, p.trial.Actions), p.trial.Untried
+	whole.Invocations = slices.Concat(whole.Invocations, p.trial.Invocations)
+	whole.Actions, whole.Untried = record.ActionsIn(&plan.Plan{Invocations: whole.Invocations}), p.trial.Untried
 	whole.Planned = slices.Concat(planned, slices.DeleteFunc(p.unplannedSoFar(planned), func(c *plan.Change) bool { return !c.Trial }))
 	whole.TrialDiffs = slices.DeleteFunc(slices.Clone(p.trial.Diffs), func(s printed.Section) bool { return p.Early[0].Values.Change(s.Addr) != nil })
 	whole.TrialJSON = p.trial.JSON

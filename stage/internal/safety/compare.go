@@ -78,7 +78,8 @@ func compareActions(s route.Selection, stage *plan.Plan) (route.Selection, error
 		return wider, nil
 	}
 	for _, invocation := range s.View.Values().Invocations {
-		if c := stage.Change(invocation.Trigger); c != nil && c.Pending() && !slices.Contains(stage.Invocations, invocation) {
+		same := func(staged plan.Invocation) bool { return staged.Name() == invocation.Name() }
+		if c := stage.Change(invocation.Trigger); c != nil && c.Pending() && !slices.ContainsFunc(stage.Invocations, same) {
 			return s, wording.ActionLost(invocation)
 		}
 	}

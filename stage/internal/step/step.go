@@ -40,12 +40,13 @@ type Step struct {
 // Preview is all that was known of the run when a stage was worked out.
 type Preview struct {
 	record.Preview
-	Blockers   []graph.Blocker
-	Planned    []*plan.Change // those of its changes that the engine has planned, in a trial plan too
-	Rendering  string         // what the engine printed of the full plan
-	Full       *runner.Plan   // the plan that it was built from; nil if that has no values or none was made
-	TrialDiffs []printed.Section
-	TrialJSON  []byte // the trial plan's part of the preview; nil if there was none
+	Blockers    []graph.Blocker
+	Planned     []*plan.Change    // those of its changes that the engine has planned, in a trial plan too
+	Invocations []plan.Invocation // likewise
+	Rendering   string            // what the engine printed of the full plan
+	Full        *runner.Plan      // the plan that it was built from; nil if that has no values or none was made
+	TrialDiffs  []printed.Section
+	TrialJSON   []byte // the trial plan's part of the preview; nil if there was none
 }
 
 // Planned returns the stage with its number and its plan, of which work began at started.

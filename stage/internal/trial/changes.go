@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +20,7 @@ import (
 // read is what a trial plan has beyond the full one, under the original's addresses.
 type read struct {
 	changes []*plan.Change
-	actions []record.Action
+	actions []plan.Invocation
 	diffs   []printed.Section
 	json    []byte
 	gaps    []gap
@@ -139,10 +138,17 @@ func (r reading) diffs(rendering string, byCopy map[addr.Addr]*plan.Change) (dif
 }
 
 // actions returns the invocations that the trial's own changes trigger.
-func (r reading) actions(values *plan.Plan, byCopy map[addr.Addr]*plan.Change) []record.Action {
-	actions := slices.DeleteFunc(record.ActionsIn(values), func(action record.Action) bool { return byCopy[action.Trigger] == nil })
-	for i, action := range actions {
-		actions[i].Address, actions[i].Trigger = r.copy.WithoutStandIn(action.Address), byCopy[action.Trigger].Addr
+func (r reading) actions(values *plan.Plan, byCopy map[addr.Addr]*plan.Change) (actions []plan.Invocation) {
+	for _, action := range values.Invocations {
+		trigger := byCopy[action.Trigger]
+		if trigger == nil {
+			continue
+		}
+		action.Action, action.Trigger, action.Config.Addr = r.copy.WithoutStandIn(action.Action), trigger.Addr, trigger.Addr
+		if r.copy.Betrays(string(action.Config.After)) {
+			action.Config.After = nil
+		}
+		actions = append(actions, action)
 	}
 	return actions
 }

@@ -28,11 +28,11 @@ type Engine interface {
 // Result is what is known of all that the full plan could not reach. No stand-in is left in it.
 type Result struct {
 	// Changes is those of the trial plan, and tfstage's own predictions for the parts that are Untried.
-	Changes []*plan.Change
-	Actions []record.Action
-	Diffs   []printed.Section
-	JSON    []byte // a plan of only the trial's changes; nil if there are none
-	Untried []record.Untried
+	Changes     []*plan.Change
+	Invocations []plan.Invocation
+	Diffs       []printed.Section
+	JSON        []byte // a plan of only the trial's changes; nil if there are none
+	Untried     []record.Untried
 	// Errors are sure to come in a later stage. Doubts may.
 	Errors, Doubts []diag.Diagnostic
 
@@ -119,7 +119,7 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Actions: read.actions, Diffs: read.diffs, JSON: read.json}
+	result := Result{Invocations: read.actions, Diffs: read.diffs, JSON: read.json}
 	if len(failures)+len(r.copy.UnsetProviders) == 0 {
 		result.copy = r.copy
 	}
