@@ -50,9 +50,9 @@ type Graph struct {
 	deps      *deps.Graph
 	rules     eval.Rules
 	workspace string
-	// derivedProviders is asked at every stage, and has to read every file.
-	derivedProviders func() bool
-	bugs             []error
+	// These are asked at every stage, and have to read every file.
+	derivedProviders, ephemerals func() bool
+	bugs                         []error
 }
 
 // Open returns the configuration in dir, whose modules init recorded in dataDir.
@@ -62,7 +62,7 @@ func Open(dir, dataDir, workspace string, d Dialect) *Graph {
 		rules:     d.Rules,
 		workspace: workspace,
 	}
-	g.derivedProviders = sync.OnceValue(g.findDerivedProviders)
+	g.derivedProviders, g.ephemerals = sync.OnceValue(g.findDerivedProviders), sync.OnceValue(g.findEphemerals)
 	return g
 }
 

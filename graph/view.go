@@ -248,11 +248,11 @@ func (v *View) modules(n Node) []addr.Module {
 }
 
 // moduleOutline returns the module that holds n, with addr.AnyKey for each call that has keys.
-func (v *View) moduleOutline(n Node) addr.Module {
+func (g *Graph) moduleOutline(n Node) addr.Module {
 	var outline addr.Module
 	for name := range strings.FieldsFuncSeq(n.Path, func(r rune) bool { return r == '.' }) {
 		key := addr.NoKey
-		if call := v.deps.Block(Node{Path: outline.Path(), Name: "module." + name}); call != nil && call.Repetition() != nil {
+		if call := g.deps.Block(Node{Path: outline.Path(), Name: "module." + name}); call != nil && call.Repetition() != nil {
 			key = addr.AnyKey
 		}
 		outline = outline.Child(name, key)

@@ -116,7 +116,7 @@ func (a account) outlook(e planner.Explanation, allowed approval.Approval) *Outl
 func (a account) preview(p *step.Preview, lack *plan.NoJSON, allowed approval.Approval) record.Preview {
 	told := p.Copy()
 	if refusal := allowed.Unattended(p.Stages, lack); refusal != nil {
-		told.Unattended, told.Needs.AllowEarlyDestroy = a.stopFor(refusal, false).Message, true
+		told.Unattended, told.Needs.AllowEarlyDestroy = a.stopFor(refusal, false).Message, stop.Is(refusal, stop.EarlyDestroy)
 	}
 	if stages := len(p.Stages) + 1; stages > a.options.MaxStages {
 		told.Needs.MaxStages = stages

@@ -105,9 +105,17 @@ func (a Addr) Targetable() Addr {
 
 // Matches reports whether other is a, with any key wherever a has AnyKey.
 func (a Addr) Matches(other Addr) bool {
-	fits := func(pattern, key Key) bool { return pattern == AnyKey || pattern == key }
-	return a.Name == other.Name && a.Module.path == other.Module.path && fits(a.Key, other.Key) &&
-		slices.EqualFunc(a.Module.Steps(), other.Module.Steps(), func(pattern, step Step) bool { return fits(pattern.Key, step.Key) })
+	return a.sameBut(other, func(pattern, key Key) bool { return pattern == AnyKey || pattern == key })
+}
+
+// Overlaps reports whether two addresses, of which either may have AnyKey, can stand for the same instance.
+func (a Addr) Overlaps(other Addr) bool {
+	return a.sameBut(other, func(x, y Key) bool { return x == AnyKey || y == AnyKey || x == y })
+}
+
+func (a Addr) sameBut(other Addr, keysFit func(Key, Key) bool) bool {
+	return a.Name == other.Name && a.Module.path == other.Module.path && keysFit(a.Key, other.Key) &&
+		slices.EqualFunc(a.Module.Steps(), other.Module.Steps(), func(x, y Step) bool { return keysFit(x.Key, y.Key) })
 }
 
 // Managed reports whether a names a resource that the engine creates.

@@ -179,16 +179,19 @@ type CautionKind string
 
 // The kinds of caution.
 const (
-	EarlyDestroy   CautionKind = "early_destroy"   // deleted or replaced before the rest can be planned
-	Repeats        CautionKind = "repeats"         // replaced in every plan, so it runs in several stages
-	Unanswered     CautionKind = "unanswered"      // one of those two, for all that tfstage can tell
-	ChangedFile    CautionKind = "changed_file"    // an input that changed during the run
-	LaterDestroy   CautionKind = "later_destroy"   // deleted or replaced in a later stage
-	OutsidePreview CautionKind = "outside_preview" // a change that the approved preview does not cover
-	Guess          CautionKind = "guess"           // a blocker that may as well be a mistake in the configuration
-	MayDestroy     CautionKind = "may_destroy"     // deleted in a later early stage if its key turns out to change
-	Unrefreshed    CautionKind = "unrefreshed"     // a destroy that was planned without refresh
-	Drift          CautionKind = "drift"           // a change outside the engine, which a refresh-only stage writes to the state
+	EarlyDestroy    CautionKind = "early_destroy"     // deleted or replaced before the rest can be planned
+	Repeats         CautionKind = "repeats"           // replaced in every plan, so it runs in several stages
+	Unanswered      CautionKind = "unanswered"        // one of those two, for all that tfstage can tell
+	ChangedFile     CautionKind = "changed_file"      // an input that changed during the run
+	LaterDestroy    CautionKind = "later_destroy"     // deleted or replaced in a later stage
+	OutsidePreview  CautionKind = "outside_preview"   // a change that the approved preview does not cover
+	Guess           CautionKind = "guess"             // a blocker that may as well be a mistake in the configuration
+	MayDestroy      CautionKind = "may_destroy"       // deleted in a later early stage if its key turns out to change
+	Unrefreshed     CautionKind = "unrefreshed"       // a destroy that was planned without refresh
+	SplitValue      CautionKind = "split_value"       // an ephemeral value that would differ between its users
+	MadeByRun       CautionKind = "made_by_run"       // deleted or replaced, although an earlier stage made it
+	ChangedByOthers CautionKind = "changed_by_others" // changed, although someone else did so between two stages
+	Drift           CautionKind = "drift"             // a change outside the engine, which a refresh-only stage writes to the state
 )
 
 // Caution is something to know before approving a stage.

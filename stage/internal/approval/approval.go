@@ -77,6 +77,13 @@ func (a Approval) Decide(s step.Step) Verdict {
 	if v.approves == record.WholePreview || s.Saved && a.rules.Continue {
 		v.Refusal = a.rules.guardContinuing(s)
 	}
+	unforeseen := needsPerson(s.Stage)
+	if unforeseen != nil && v.Answer == Covered {
+		v.Answer = Ask
+	}
+	if !a.rules.Interactive {
+		v.Refusal = cmp.Or(v.Refusal, unforeseen)
+	}
 	if v.Refusal = cmp.Or(a.rules.guard(s), v.Refusal); v.Refusal != nil {
 		v.Answer = Refuse
 	}

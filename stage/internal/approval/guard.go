@@ -7,6 +7,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
 )
@@ -40,7 +41,23 @@ func (r Rules) guardContinuing(s step.Step) error {
 // Unattended returns the refusal that early stages would meet with nobody at a terminal, if any.
 func (a Approval) Unattended(stages []record.Stage, lack *plan.NoJSON) error {
 	a.rules.Interactive = false
+	if len(stages) > 0 && needsPerson(stages[0]) != nil {
+		return needsPerson(stages[0])
+	}
 	return a.rules.guardAll(stages, lack)
+}
+
+// needsPerson returns the refusal of a stage that no flag allows, since its result may be wrong.
+func needsPerson(stage record.Stage) error {
+	for _, warning := range stage.Cautions {
+		switch warning.Kind {
+		case record.SplitValue:
+			return stop.Refusef("each stage opens %s anew, and its users cannot share a stage: %s. "+
+				"Store the value once and read it from there, make the keys of those users known, "+
+				"or approve it at a terminal if the values may differ", warning.Addr, warning.Detail)
+		}
+	}
+	return nil
 }
 
 func (r Rules) guardAll(stages []record.Stage, lack *plan.NoJSON) error {

@@ -16,6 +16,7 @@ import (
 	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
+	"tfstage/stage/internal/safety"
 	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
@@ -107,6 +108,10 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 	p.last, p.tried = found.preview, p.tried || found.step.Preview != nil && found.step.Preview.TrialJSON != nil
 	p.inputs.tellBugs()
 	s, err := p.scene(found.progress).completed(ctx, found.step.Planned(soFar.Stages()+1, found.planned, p.inputs.noJSON, started))
+	// The first stage tells of a split that is foreseen. An apply that stopped part-way can make another.
+	if err == nil && !s.Early && len(soFar.Steps()) > 0 && !soFar.FollowsUp() {
+		s = s.Warning(safety.SplitValues(p.inputs.graph, append(soFar.Applied(), s.Listed()))...)
+	}
 	return Next{Step: s, Progress: found.progress}, err
 }
 

@@ -52,6 +52,13 @@ func (p Preview) described(first *plan.Plan) Preview {
 	if p.progress.FollowsUp() {
 		toCome = nil // what such a stage leaves out is not repeated
 	}
+	byStage := p.progress.Applied()
+	for _, s := range p.Early {
+		byStage = append(byStage, s.Changes)
+	}
+	if !p.progress.FollowsUp() {
+		next = next.Warning(safety.SplitValues(p.View.Graph, append(byStage, safety.PossibleUsers(p.View, left)))...)
+	}
 	p.Early[0] = next.Warning(slices.Concat(
 		suspected(next.Unblocks), safety.Repeats(p.View, early, triggered),
 		safety.LaterDestroys(toCome, slices.Concat(triggered, p.progress.Replacements().Triggered()), next.Values, later[1:]), possible)...)

@@ -122,3 +122,11 @@ func (p Progress) afterLast(s step.Step) Progress {
 	}
 	return p
 }
+
+// Applied returns the changes that each stage of this run has made.
+func (p Progress) Applied() (stages [][]record.Change) {
+	for _, s := range p.steps {
+		stages = append(stages, slices.DeleteFunc(slices.Clone(s.Changes), func(c record.Change) bool { return !c.Applied }))
+	}
+	return stages
+}

@@ -76,7 +76,7 @@ func keepDeclaredOrder(turns []turn, round int, rest declared.Position, blocked 
 func (s Selection) inDeclaredOrder(a blocker.Analysis) Selection {
 	turns := turnsIn(a)
 	s.Position = positionIn(turns, s.Round, a.Order.Rest())
-	s.comesFirst = s.Position < a.Order.Rest()
+	s.order, s.comesFirst = a.Order, s.Position < a.Order.Rest()
 	stage := a.Order.At(s.Position)
 	unfinished := slices.ContainsFunc(turns, func(t turn) bool { return t.position == s.Position && t.Round > s.Round })
 	if stage == nil || s.Empty() || unfinished || s.UserTargets {
@@ -90,4 +90,16 @@ func (s Selection) inDeclaredOrder(a blocker.Analysis) Selection {
 		}
 	}
 	return s.withOnly(targets)
+}
+
+// IsDeclaredLater reports whether an instance is, or needs, a target of a declared stage that comes after this one.
+func (s Selection) IsDeclaredLater(a addr.Addr) bool {
+	for p := s.Position + 1; p < s.order.Rest(); p++ {
+		for _, target := range s.order.At(p).Addrs() {
+			if target.Contains(a) || s.View.Below([]graph.Node{graph.NodeOf(target)})(graph.NodeOf(a)) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -37,6 +37,7 @@ type Selection struct {
 	// RefreshOnly is set for a stage that only makes the pending moves, and AfterMoves for those that follow it.
 	RefreshOnly, AfterMoves bool
 
+	order      declared.Order
 	comesFirst bool // the stage has to be done before anything else starts, so it takes no optional target
 	targets    map[addr.Addr]record.Target
 	noMatch    []addr.Addr

@@ -64,6 +64,8 @@ func unfitToComeEarly(view *graph.View, known []*plan.Change) func(graph.Node) b
 	var unfit []graph.Node
 	for _, c := range slices.Concat(known, view.Values().Changes) {
 		plainCreation := c.Actions.Create() && c.Addr.Module.Exact() && runsOnce(view, c.Addr) && !view.MayWriteInput(c)
+		// Another user of its ephemeral value may have to wait.
+		plainCreation = plainCreation && (!view.HasEphemerals() || len(view.FreshValues(c.Addr, plan.Create)) == 0)
 		if c.Importing || c.Pending() && !plainCreation {
 			unfit = append(unfit, graph.NodeOf(c.Addr))
 		}

@@ -17,7 +17,8 @@ import (
 // Compare checks a stage's own plan against the full one. On a difference it
 // returns wider targets, with which the stage has to be planned again; or it refuses.
 func Compare(s route.Selection, stage *plan.Plan) (route.Selection, error) {
-	if wider := withDependents(s, stage.Pending(), plannable(s)); wider.Wider(s) {
+	wider := withDependents(s, stage.Pending(), plannable(s))
+	if wider = withSharers(wider, stage.Pending(), plannable(s)); wider.Wider(s) {
 		return wider, nil
 	}
 	unfiltered := sync.OnceValue(s.Unfiltered)

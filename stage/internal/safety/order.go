@@ -20,7 +20,7 @@ func Complete(s route.Selection, prerequisites []graph.Source, known []*plan.Cha
 	s = withLookedFor(s, prerequisites).Normalized()
 	// What was added may have dependents of its own.
 	for {
-		wider := withDependents(s, s.Expected(known), known)
+		wider := withSharers(withDependents(s, s.Expected(known), known), s.Expected(known), known)
 		if !wider.Wider(s) {
 			return s
 		}

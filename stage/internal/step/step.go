@@ -148,3 +148,11 @@ func withApplied(planned []record.Change, applied *runner.Applied) []record.Chan
 	slices.SortStableFunc(changes, func(a, b record.Change) int { return a.Addr.Compare(b.Addr) })
 	return changes
 }
+
+// Listed returns the stage's changes. Where nothing has needed its values, it goes by the plan's text.
+func (s Step) Listed() []record.Change {
+	if s.Changes == nil {
+		return record.ChangesIn(&plan.Plan{Changes: s.Plan.Outline})
+	}
+	return s.Changes
+}
