@@ -186,6 +186,12 @@ func (v *View) AlwaysReplaced(a addr.Addr) (call *Call) {
 	return call
 }
 
+// AlwaysChanges reports whether it is sure that every plan updates or replaces an instance.
+func (v *View) AlwaysChanges(a addr.Addr) (always bool) {
+	v.ask(func() { always = v.ev.AlwaysChanges(a) })
+	return always
+}
+
 // Watchers returns the resources whose replace_triggered_by names a's block.
 func (g *Graph) Watchers(a addr.Addr) []Node {
 	var watchers []Node

@@ -31,8 +31,9 @@ func (a applier) apply(ctx context.Context, s step.Step) (step.Step, error) {
 		a.tell.Handled(errs)
 		a.tell.Note(wording.OutputComesLater(s.Number))
 	}
-	if applied.Failed && s.Changes == nil && applied.Counts.Remove > 0 {
-		// Only the plan tells which of the deleted objects were to be created again.
+	goesOn := applied.Failed && ctx.Err() == nil && a.remedy(s, diag.Errors(applied.Diagnostics)) == blocker.PlanAgain
+	if s.Values == nil && (goesOn && !s.Saved || applied.Failed && s.Changes == nil && applied.Counts.Remove > 0) {
+		// Only the plan tells which of the deleted objects were to be created again, and what the next one should find.
 		if values, err := a.engine.Values(context.WithoutCancel(ctx), s.Plan); err == nil {
 			s = s.WithValues(values, nil)
 		} else {

@@ -33,6 +33,9 @@ func (ev *Evaluator) AlwaysReplaced(a addr.Addr) (call *value.Origin, sure bool)
 	return call, false
 }
 
+// AlwaysChanges reports whether a call such as timestamp() makes every plan change an instance.
+func (ev *Evaluator) AlwaysChanges(a addr.Addr) bool { return ev.always(perpetualKey{addr: a}) != nil }
+
 // always finds what makes every plan replace an instance or, short of that, change it.
 func (ev *Evaluator) always(question perpetualKey) *value.Origin {
 	cause, done := ev.perpetual[question]

@@ -110,7 +110,7 @@ func Decode(data []byte) (*Plan, error) {
 	for _, drifted := range doc.Drift {
 		p.Drifted, p.Drift = append(p.Drifted, d.address(drifted.jsonInstance)), append(p.Drift, d.change(drifted))
 	}
-	p.Deposed, p.Complete = d.deposed, doc.Complete
+	p.Deposed, p.Complete, p.ListsDrift = d.deposed, doc.Complete, doc.FormatVersion != "0.1"
 	for _, output := range doc.Outputs {
 		p.OutputsChange = p.OutputsChange || !output.Actions.NoOp()
 	}

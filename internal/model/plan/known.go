@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"tfstage/internal/model/addr"
 )
 
 // Fact is one thing that a change knows of its object. Text may hold a secret.
@@ -70,18 +73,33 @@ func (c *Change) Attributes() []string {
 	})
 }
 
-// Undoes reports whether the state that p starts from no longer holds what an
-// applied change made, although no refresh found the object changed.
-func (p *Plan) Undoes(applied *Change) bool {
-	now := p.Change(applied.Addr)
-	if now == nil || !now.Pending() || slices.Contains(p.Drifted, applied.Addr) {
-		return false
+// IsIn reports whether an object has all that the change knew of it.
+func (c *Change) IsIn(o *Object) bool {
+	stored := facts(o.Values, nil, true)
+	return !slices.ContainsFunc(c.KnownFacts(), func(f Fact) bool { return !slices.Contains(stored, f) })
+}
+
+// Stored returns the objects as the state had them before the plan's refresh.
+func (p *Plan) Stored() map[addr.Addr]*Object {
+	stored := maps.Clone(p.objects)
+	for _, c := range p.Drift {
+		if old := stored[c.Addr]; !c.Deposed && c.Before != nil {
+			stored[c.Addr] = &Object{Addr: c.Addr, Values: c.Before, Tainted: old != nil && old.Tainted}
+		}
 	}
-	if o := p.Object(applied.Addr); o == nil || o.Tainted {
-		return true
+	return stored
+}
+
+// Differences returns the attributes in which two objects differ. A provider may store what is empty in any form.
+func Differences(a, b json.RawMessage) []string {
+	if bytes.Equal(a, b) {
+		return nil
 	}
-	stored := facts(now.Before, nil, true)
-	lost := slices.ContainsFunc(applied.KnownFacts(), func(f Fact) bool { return !slices.Contains(stored, f) })
-	// Some providers store other values than they planned, which must not bring a second replacement.
-	return lost && now.Actions.Update()
+	empty := func(raw json.RawMessage) bool {
+		return slices.Contains([]string{"", "null", "[]", "{}", `""`}, string(raw))
+	}
+	first, second := Open(a), Open(b)
+	return slices.DeleteFunc(MemberNames(first, second), func(name string) bool {
+		return bytes.Equal(first.At(name), second.At(name)) || empty(first.At(name)) && empty(second.At(name))
+	})
 }

@@ -127,6 +127,7 @@ type Plan struct {
 	Replace       []addr.Addr // what the plan was asked to replace
 	Drifted       []addr.Addr // changed or gone since the last refresh
 	Drift         []*Change   // how, with what has only moved
+	ListsDrift    bool        // Terraform does from 0.15.4 on, with the format 0.2
 	Variables     map[string]json.RawMessage
 	Defaults      map[string]json.RawMessage // of the variables that have one
 	Complete      bool                       // the engine says that the plan has no targets and leaves nothing for later

@@ -27,18 +27,9 @@ func DecodeSchemas(data []byte) (*Schemas, error) {
 
 // TypeAt returns the type of a part of a resource. It is cty.DynamicPseudoType inside an attribute that takes any value.
 func (s *Schemas) TypeAt(resourceType string, path []string) (cty.Type, error) {
-	var found []json.RawMessage
-	for _, provider := range s.Providers {
-		if raw := provider.Resources[resourceType]; raw != nil {
-			found = append(found, raw)
-		}
-	}
-	if len(found) != 1 {
-		return cty.NilType, fmt.Errorf("%d providers have the type %s", len(found), resourceType)
-	}
-	var schema tfjson.Schema
-	if err := json.Unmarshal(found[0], &schema); err != nil {
-		return cty.NilType, fmt.Errorf("reading the schema of %s: %w", resourceType, err)
+	schema, err := s.of(resourceType)
+	if err != nil {
+		return cty.NilType, err
 	}
 	ty := objectType(schema.Block.Attributes, schema.Block.NestedBlocks)
 	for _, step := range path {
@@ -52,6 +43,33 @@ func (s *Schemas) TypeAt(resourceType string, path []string) (cty.Type, error) {
 		}
 	}
 	return ty, nil
+}
+
+// IsLegacy reports whether a type is written with the older plugin SDK, which gives every type an optional id.
+// The engine lets only such a type store other values than it planned.
+func (s *Schemas) IsLegacy(resourceType string) (bool, error) {
+	schema, err := s.of(resourceType)
+	if err != nil {
+		return false, err
+	}
+	id := schema.Block.Attributes["id"]
+	return id != nil && id.Optional, nil
+}
+
+func (s *Schemas) of(resourceType string) (schema tfjson.Schema, err error) {
+	var found []json.RawMessage
+	for _, provider := range s.Providers {
+		if raw := provider.Resources[resourceType]; raw != nil {
+			found = append(found, raw)
+		}
+	}
+	if len(found) != 1 {
+		return schema, fmt.Errorf("%d providers have the type %s", len(found), resourceType)
+	}
+	if err := json.Unmarshal(found[0], &schema); err != nil {
+		return schema, fmt.Errorf("reading the schema of %s: %w", resourceType, err)
+	}
+	return schema, nil
 }
 
 func objectType(attributes map[string]*tfjson.SchemaAttribute, blocks map[string]*tfjson.SchemaBlockType) cty.Type {

@@ -210,6 +210,9 @@ type Caution struct {
 	OutOfOrder bool `json:"-"`
 }
 
+// MayRunAgain reports whether the warning is of a replacement that may come in several stages.
+func (c Caution) MayRunAgain() bool { return c.Kind == Repeats || c.Kind == Unanswered }
+
 type stageKey struct{}
 
 // WithStage returns the context for a user's command that is about a stage.

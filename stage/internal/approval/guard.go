@@ -55,6 +55,13 @@ func needsPerson(stage record.Stage) error {
 			return stop.Refusef("each stage opens %s anew, and its users cannot share a stage: %s. "+
 				"Store the value once and read it from there, make the keys of those users known, "+
 				"or approve it at a terminal if the values may differ", warning.Addr, warning.Detail)
+		case record.MadeByRun:
+			return stop.Refusef("the next plan would %s %s, which this run has just made, so nothing more is applied. "+
+				"Any later apply would do the same: look for a lookup that now finds what the run made", warning.Action, warning.Addr)
+		case record.ChangedByOthers:
+			return stop.Refusef("someone else has changed %s since this run began, and the next plan would %s it, "+
+				"so nothing more is applied. Check that this is still the configuration to apply, then run again",
+				warning.Addr, warning.Action)
 		}
 	}
 	return nil
@@ -86,15 +93,11 @@ func (r Rules) guarded(stage record.Stage, lack *plan.NoJSON) []addr.Addr {
 	for _, warning := range stage.Cautions {
 		// -replace allows one replacement, in the order of one apply.
 		asked := slices.Contains(r.Replace, warning.Addr) && !warning.OutOfOrder
-		if warning.Kind == record.EarlyDestroy && !asked || mayRunAgain(warning) {
+		if warning.Kind == record.EarlyDestroy && !asked || warning.MayRunAgain() {
 			guarded = append(guarded, warning.Addr)
 		}
 	}
 	return addr.Sorted(guarded)
-}
-
-func mayRunAgain(warning record.Caution) bool {
-	return warning.Kind == record.Repeats || warning.Kind == record.Unanswered
 }
 
 func (r Rules) refuse(stage record.Stage, guarded []addr.Addr, lack *plan.NoJSON) error {
@@ -105,7 +108,7 @@ func (r Rules) refuse(stage record.Stage, guarded []addr.Addr, lack *plan.NoJSON
 		return wording.MayOnlyCreate(stage.Number, guarded, lack)
 	}
 	for _, warning := range stage.Cautions {
-		if mayRunAgain(warning) && slices.Contains(guarded, warning.Addr) {
+		if warning.MayRunAgain() && slices.Contains(guarded, warning.Addr) {
 			return wording.RunsAgain(warning)
 		}
 	}

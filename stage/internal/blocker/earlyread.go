@@ -1,6 +1,7 @@
 package blocker
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,8 +38,11 @@ func failedOpening(d diag.Diagnostic) bool {
 // rejectedEphemeral reports whether a provider may have rejected an argument of an ephemeral resource.
 // Terraform 1.15 gives such an error neither a place nor an address.
 func rejectedEphemeral(d diag.Diagnostic) bool {
-	return d.File == "" && d.Address == "" && aboutArguments.MatchString(d.Summary)
+	return d.File == "" && d.Address == "" && ofValidator.MatchString(d.Summary)
 }
+
+// ofValidator is how the plugin framework's validators start a summary. The engine's own have no capitals.
+var ofValidator = regexp.MustCompile(`^(Invalid|Missing) [A-Z]`)
 
 func (earlyRead) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	lookup := slices.Contains(lookupFailures, d.Summary) || d.Summary == "Error in function call" && d.Says("empty list")

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -76,7 +77,7 @@ func (s scene) facts(values *plan.Plan) graph.Facts {
 // completed returns a stage with its values, if something needs them.
 func (s scene) completed(ctx context.Context, found step.Step) (step.Step, error) {
 	values := found.Values
-	if values == nil && (!found.Plan.HasChanges || !s.NeedsValues(found, s.progress)) {
+	if values == nil && (!found.Plan.HasChanges || !s.NeedsValues(found, s.progress) && !s.progress.MayOverreach(found)) {
 		return found, nil
 	}
 	if values == nil {
@@ -85,12 +86,24 @@ func (s scene) completed(ctx context.Context, found step.Step) (step.Step, error
 			return found, err
 		}
 	}
-	return found.WithValues(values, s.setsIn(ctx, values)), nil
+	schemas := sync.OnceValues(func() (*plan.Schemas, error) { return s.engine.Schemas(ctx) })
+	found.StoresAsPlanned = func(a addr.Addr) bool {
+		resourceType, _, _ := strings.Cut(a.Name, ".")
+		known, err := schemas()
+		var legacy bool
+		if err == nil {
+			legacy, err = known.IsLegacy(resourceType)
+		}
+		if err != nil {
+			s.tell.Warning(fmt.Sprintf("%s is not as it was applied, which counts as someone else's change: %s", a, err))
+		}
+		return !legacy
+	}
+	return found.WithValues(values, s.setsIn(schemas, values)), nil
 }
 
 // setsIn tells the sets of a plan from its lists. It asks for the providers' schemas only once that matters.
-func (s scene) setsIn(ctx context.Context, values *plan.Plan) func(addr.Addr, []string) bool {
-	schemas := sync.OnceValues(func() (*plan.Schemas, error) { return s.engine.Schemas(ctx) })
+func (s scene) setsIn(schemas func() (*plan.Schemas, error), values *plan.Plan) func(addr.Addr, []string) bool {
 	view := sync.OnceValue(func() *graph.View { return s.graph.View(s.facts(values)) })
 	return func(a addr.Addr, path []string) bool {
 		resourceType, _, _ := strings.Cut(a.Name, ".")

@@ -49,9 +49,8 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 	if err != nil {
 		return result{}, stop.Failure(err, errs)
 	}
-	var undone []addr.Addr
-	if s.progress, undone = s.progress.Noticing(values); len(undone) > 0 {
-		s.tell.Note(wording.Undone(undone))
+	if len(s.progress.Steps()) > 0 {
+		s.progress = s.progress.Noticing(blocker.Diagnose(s.graph, errs, s.facts(values)).View)
 	}
 	blocked, err := s.analyse(errs, values)
 	if err == nil && !s.Mode.Destroy {

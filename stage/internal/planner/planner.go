@@ -112,7 +112,7 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 	if err == nil && !s.Early && len(soFar.Steps()) > 0 && !soFar.FollowsUp() {
 		s = s.Warning(safety.SplitValues(p.inputs.graph, append(soFar.Applied(), s.Listed()))...)
 	}
-	return Next{Step: s, Progress: found.progress}, err
+	return Next{Step: s.Warning(soFar.Overreach(s)...), Progress: found.progress}, err
 }
 
 // search makes every plan call. It goes from one attempt to the next until one has a result,

@@ -38,7 +38,7 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 	}
 	r.Commands, r.ContinueStops = commandsOf(r.Stages), continueStops(r)
 	whole := step.Preview{Preview: r, Blockers: p.Blockers, Planned: planned, Rendering: rendering, Full: full}
-	whole.Invocations = p.View.Values().Invocations
+	whole.Invocations, whole.State = p.View.Values().Invocations, p.View.Values()
 	if p.trial == nil {
 		return whole
 	}

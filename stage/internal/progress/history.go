@@ -21,7 +21,8 @@ type instance struct {
 	applied      bool         // another change to it would only repeat the run's own
 	change       *plan.Change // the latest, if its values were read
 	times        int
-	undone       bool // someone else has undone it once
+	made         bool // its present object is the run's own
+	foreign      bool // someone else has changed it since the run began
 	deposedTried bool // a stage was to delete its deposed objects
 }
 
@@ -37,7 +38,7 @@ func (h history) edited(addrs []addr.Addr, edit func(addr.Addr, *instance)) hist
 	return h
 }
 
-func (h history) after(s step.Step) history {
+func (h history) after(s step.Step, foreign map[addr.Addr]bool) history {
 	values := s.Values
 	if values == nil {
 		values = &plan.Plan{}
@@ -45,8 +46,13 @@ func (h history) after(s step.Step) history {
 	lostKeys := map[graph.Node]bool{}
 	maps.Copy(lostKeys, h.lostKeys)
 	h.lostKeys = lostKeys
+	maps.DeleteFunc(foreign, func(_ addr.Addr, is bool) bool { return !is })
+	h = h.edited(slices.Collect(maps.Keys(foreign)), func(_ addr.Addr, one *instance) { one.foreign = true })
 	h = h.edited(slices.Collect(maps.Keys(s.Applied.Done)), func(a addr.Addr, one *instance) {
-		if c := values.Change(a); c != nil && c.Removes() && one.times > 0 {
+		c := values.Change(a)
+		one.made = s.Did(a) == plan.Create || s.Did(a) == plan.Replace || one.made && (c == nil || !c.Destroys())
+		one.foreign = false // a person has approved the change
+		if c != nil && c.Removes() && one.times > 0 {
 			lostKeys[graph.NodeOf(a)] = true
 		}
 		// A deletion can be the first half of a replacement, and after a move or an import any change is still new.
@@ -108,13 +114,19 @@ func (p Progress) ReopeningAll() Progress {
 	return p.Reopening(slices.Collect(maps.Keys(p.history.instances)))
 }
 
-// Noticing reopens, once, the changes that a new full plan shows someone else to have undone. It returns those too.
-func (p Progress) Noticing(full *plan.Plan) (now Progress, undone []addr.Addr) {
-	for a, one := range p.history.instances {
-		if one.applied && !one.undone && one.change != nil && full.Undoes(one.change) {
-			undone = append(undone, a)
+// Noticing takes a second change to an instance for new work: an update that a provider needs after the first
+// change, or the creation of what is gone again. A third is no progress.
+func (p Progress) Noticing(view *graph.View) Progress {
+	var again []addr.Addr
+	for _, c := range view.Values().Pending() {
+		if p.history.instances[c.Addr].times != 1 || c.Deposed {
+			continue
+		}
+		old := view.Values().Object(c.Addr)
+		lost := (old == nil || old.Tainted) && !slices.Contains(view.Values().Drifted, c.Addr)
+		if lost || c.Actions.Update() && !view.AlwaysChanges(c.Addr) {
+			again = append(again, c.Addr)
 		}
 	}
-	p.history = p.history.edited(undone, func(_ addr.Addr, one *instance) { one.applied, one.undone = false, true })
-	return p, addr.Sorted(undone)
+	return p.Reopening(again)
 }

@@ -91,7 +91,7 @@ func (p Progress) After(s step.Step) Progress {
 		return p
 	}
 	began := len(s.Applied.Begun)+len(s.Applied.Done) > 0 || s.RefreshOnly && s.Worked()
-	p.steps, p.history = append(slices.Clip(p.steps), s), p.history.after(s)
+	p.steps, p.history = append(slices.Clip(p.steps), s), p.history.after(s, p.changedByOthers(s))
 	p.replacements = p.replacements.After(s.Triggers, s.Did, s.Applied.Begun)
 	if s.Early && s.Note != nil && began {
 		p.replacements = p.replacements.AfterSaved(s.Note, s.Did)

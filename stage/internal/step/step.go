@@ -26,8 +26,10 @@ type Step struct {
 	Values   *plan.Plan   // nil if nothing has needed them, since they cost an engine call
 	NoJSON   *plan.NoJSON // set if the engine is too old to give any plan as JSON
 	// IsSet reports whether it is sure that a part of an instance is a set. It is set with Values, and may cost an engine call.
-	IsSet   func(a addr.Addr, path []string) bool
-	Preview *Preview // nil if nothing is blocked
+	IsSet func(a addr.Addr, path []string) bool
+	// StoresAsPlanned reports whether an instance's provider has to store what it planned. It is set like IsSet.
+	StoresAsPlanned func(addr.Addr) bool
+	Preview         *Preview // nil if nothing is blocked
 
 	Saved bool              // it comes from a file
 	Note  *state.SavedStage // beside that file, if there is one
@@ -45,6 +47,7 @@ type Preview struct {
 	Invocations []plan.Invocation // likewise
 	Rendering   string            // what the engine printed of the full plan
 	Full        *runner.Plan      // the plan that it was built from; nil if that has no values or none was made
+	State       *plan.Plan        // the objects that it was built from
 	TrialDiffs  []printed.Section
 	TrialJSON   []byte // the trial plan's part of the preview; nil if there was none
 }

@@ -21,11 +21,6 @@ const OptionalDropped = "The stage cannot be planned with its optional targets, 
 const NoDurations = "No earlier run tells how long changes take, so the stages are chosen by default durations: minutes for databases, clusters and the like, " +
 	"and seconds for the rest. Pass an earlier -report as -timings to do better."
 
-// Undone is changes of this run that are no longer in the state.
-func Undone(addrs []addr.Addr) string {
-	return fmt.Sprintf("Someone else has undone the change to %s since it was applied, so it is planned again.", list(addrs))
-}
-
 // TakenOver is the replacements that a run takes over.
 func TakenOver(addrs []addr.Addr) string {
 	return fmt.Sprintf("An earlier stage left the replacement of %s pending, so this run plans with -replace for that.", list(addrs))

@@ -1,0 +1,155 @@
+package progress
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/stage/internal/step"
+)
+
+// The state lock is released between stages, and no engine says who wrote the state meanwhile.
+// So each plan's stored objects are held against those of the stage before it.
+
+// Overreach returns a warning for each change of a stage, or of the plan behind it, that
+// undoes the run's own work or touches what someone else has changed since the run began.
+func (p Progress) Overreach(s step.Step) (warnings []record.Caution) {
+	if s.Values == nil || len(p.steps) == 0 {
+		return nil
+	}
+	changes := s.Values.Changes
+	if s.Early && !p.FollowsUp() {
+		changes = slices.Concat(changes, s.Preview.Planned)
+	}
+	foreign, seen := p.changedByOthers(s), map[plan.Subject]bool{}
+	for _, c := range changes {
+		if !c.Acts() || c.Predicted || seen[c.Subject()] {
+			continue
+		}
+		seen[c.Subject()] = true
+		warning := record.Caution{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+		switch {
+		case foreign[c.Addr] && !c.Importing:
+			warning.Kind = record.ChangedByOthers
+		case p.undoesOwn(c, changes):
+			warning.Kind = record.MadeByRun
+		default:
+			continue
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+// MayOverreach reports whether it takes a stage's values to rule Overreach out.
+func (p Progress) MayOverreach(s step.Step) bool {
+	if len(p.steps) == 0 {
+		return false
+	}
+	before := stateOf(p.steps[len(p.steps)-1])
+	return !s.Plan.OnlyCreates || slices.ContainsFunc(s.Plan.Outline, func(c *plan.Change) bool {
+		one := p.history.instances[c.Addr]
+		return one.made || one.foreign || before != nil && before.Object(c.Addr) != nil
+	})
+}
+
+// undoesOwn reports whether a change destroys an object that the run has made, unless that was asked for.
+func (p Progress) undoesOwn(c *plan.Change, beside []*plan.Change) bool {
+	switch {
+	case !p.history.instances[c.Addr].made || c.Deposed || !c.Destroys():
+		return false
+	case c.Replaces():
+		return !p.FollowsUp() && !p.foresawRepeat(c.Addr) && !losesNothing(c)
+	}
+	// -until-empty follows a key that has changed.
+	succeeds := func(other *plan.Change) bool { return other.Actions.Create() && other.Addr.Block() == c.Addr.Block() }
+	return !p.FollowsUp() || !slices.ContainsFunc(beside, succeeds)
+}
+
+// foresawRepeat reports whether a stage was approved with the warning that it replaces an instance again.
+func (p Progress) foresawRepeat(a addr.Addr) bool {
+	return slices.Contains(p.replacements.Triggered(), a) || slices.ContainsFunc(p.steps, func(s step.Step) bool {
+		return slices.ContainsFunc(s.Cautions, func(warning record.Caution) bool {
+			return warning.MayRunAgain() && graph.NodeOf(warning.Addr) == graph.NodeOf(a)
+		})
+	})
+}
+
+// losesNothing reports whether a replacement is its type's only way to update: there is no object, or the same file.
+func losesNothing(c *plan.Change) bool {
+	sameFile := strings.HasPrefix(c.Addr.Name, "local_") && !c.Alters([]string{"filename"})
+	return sameFile || strings.HasPrefix(c.Addr.Name, "null_resource.")
+}
+
+// stateOf returns the objects that a stage was planned from, or nil if they are not known.
+func stateOf(s step.Step) *plan.Plan {
+	switch {
+	case s.Values != nil && s.Values.NoJSON == nil:
+		return s.Values
+	case s.Preview != nil && s.Preview.State != nil && s.Preview.State.NoJSON == nil:
+		return s.Preview.State
+	}
+	return nil
+}
+
+// changedByOthers returns the instances that someone else has made, changed or removed before a stage was planned.
+func (p Progress) changedByOthers(s step.Step) map[addr.Addr]bool {
+	foreign := map[addr.Addr]bool{}
+	for a, one := range p.history.instances {
+		foreign[a] = one.foreign
+	}
+	if len(p.steps) == 0 || s.Values == nil {
+		return foreign
+	}
+	last := p.steps[len(p.steps)-1]
+	before := stateOf(last)
+	if before == nil {
+		return foreign
+	}
+	own := map[addr.Addr]bool{}
+	for _, c := range last.Changes {
+		own[c.Addr] = true
+	}
+	if s.Values.NoJSON != nil {
+		// The text tells only which objects there are.
+		for _, c := range s.Values.Pending() {
+			foreign[c.Addr] = foreign[c.Addr] || !c.Actions.Create() && !own[c.Addr] && before.Object(c.Addr) == nil
+		}
+		return foreign
+	}
+	// A destroy plan lists no drift, so there only a new id shows another's work.
+	stored, byValue := s.Values.Stored(), s.Values.ListsDrift && !p.rules.Destroy
+	for _, a := range slices.Concat(slices.Collect(maps.Keys(stored)), slices.Collect(maps.Keys(own)), before.Remaining()) {
+		was, now := before.Object(a), stored[a]
+		switch {
+		case !a.Managed() || foreign[a]:
+		case own[a]:
+			foreign[a] = undone(last, a, now, s)
+		case was == nil || now == nil:
+			foreign[a] = (was == nil) != (now == nil)
+		default:
+			changed := plan.Differences(was.Values, now.Values)
+			foreign[a] = was.Tainted != now.Tainted || slices.Contains(changed, "id") || byValue && len(changed) > 0
+		}
+	}
+	return foreign
+}
+
+// undone reports whether the stored object is not what the last stage left of an instance. next is the stage after it.
+func undone(last step.Step, a addr.Addr, now *plan.Object, next step.Step) bool {
+	made, did := last.Values.Change(a), last.Did(a)
+	switch {
+	case made == nil || did != made.Action():
+		return false // it is not known what a change that was cut short has left
+	case made.Removes():
+		return now != nil
+	case now == nil || now.Tainted:
+		return true
+	}
+	pending := next.Values.Change(a)
+	return pending != nil && pending.Pending() && !made.IsIn(now) && next.StoresAsPlanned(a)
+}
