@@ -3,6 +3,8 @@ package plan
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -27,7 +29,8 @@ type document struct {
 	Complete bool         `json:"complete"`
 	Changes  []jsonChange `json:"resource_changes"`
 	Outputs  map[string]struct {
-		Actions tfjson.Actions `json:"actions"`
+		Actions tfjson.Actions  `json:"actions"`
+		Unknown json.RawMessage `json:"after_unknown"`
 	} `json:"output_changes"`
 	Invocations []struct {
 		Address string          `json:"address"`
@@ -111,8 +114,12 @@ func Decode(data []byte) (*Plan, error) {
 		p.Drifted, p.Drift = append(p.Drifted, d.address(drifted.jsonInstance)), append(p.Drift, d.change(drifted))
 	}
 	p.Deposed, p.Complete, p.ListsDrift = d.deposed, doc.Complete, doc.FormatVersion != "0.1"
-	for _, output := range doc.Outputs {
+	for _, name := range slices.Sorted(maps.Keys(doc.Outputs)) {
+		output := doc.Outputs[name]
 		p.OutputsChange = p.OutputsChange || !output.Actions.NoOp()
+		if !output.Actions.NoOp() && !AnyFlagged(output.Unknown) {
+			p.SettledOutputs = append(p.SettledOutputs, "output."+name)
+		}
 	}
 	for _, invocation := range doc.Invocations {
 		trigger := invocation.Trigger

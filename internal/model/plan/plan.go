@@ -132,7 +132,9 @@ type Plan struct {
 	Defaults      map[string]json.RawMessage // of the variables that have one
 	Complete      bool                       // the engine says that the plan has no targets and leaves nothing for later
 	OutputsChange bool
-	Invocations   []Invocation
+	// SettledOutputs is the outputs that get a new value which the plan knows, as output.NAME.
+	SettledOutputs []string
+	Invocations    []Invocation
 	// NoJSON is set when Changes was read from text, and is all that is known. Withheld says that a service is the cause.
 	NoJSON   *NoJSON
 	Withheld bool

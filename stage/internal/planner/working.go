@@ -2,12 +2,17 @@ package planner
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"tfstage/graph"
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/declared"
+	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/safety"
 	"tfstage/stage/internal/wording"
 )
@@ -46,16 +51,20 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 		return s.blockedBy(ctx, providers, full)
 	}
 	if s.progress.FollowsUp() {
-		fresh, perpetual := s.progress.Remaining(last.view)
-		if len(perpetual) > 0 && len(fresh) == 0 {
-			s.tell.Note(wording.Perpetual(perpetual))
-			return result{kind: nothingToDo}, nil
+		left := s.progress.Remaining(last.view)
+		limited := len(left.Perpetual)+len(left.Unsettled) > 0
+		switch {
+		case len(left.Fresh) > 0:
+		case limited:
+			return result{kind: nothingToDo}, s.leave(left, values)
+		case !values.OutputsChange && !slices.ContainsFunc(values.Changes, (*plan.Change).Acts):
+			return result{kind: nothingToDo}, nil // a check block's read is in every plan
 		}
-		s.progress, order, first = s.progress.Reopening(fresh), declared.Order{}, nil
+		s.progress, order, first = s.progress.Reopening(left.Fresh), declared.Order{}, nil
 		// The stage is limited to what is new, if the plan also has what must not be repeated.
-		if len(perpetual) > 0 {
+		if limited {
 			var prerequisites []graph.Source
-			for _, a := range fresh {
+			for _, a := range left.Fresh {
 				prerequisites = append(prerequisites, graph.Source{Addr: a})
 			}
 			first = blocker.Before(last.view, graph.Place{}, prerequisites)
@@ -66,6 +75,19 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 		return last, nil
 	}
 	return s.blockedBy(ctx, blocker.Analysis{View: last.view, Blockers: last.view.Forecast(first), Order: order}, full)
+}
+
+// leave ends a run whose follow-up plan has only changes that are not to be applied. It is done if none can settle.
+func (s scene) leave(left progress.Remainder, values *plan.Plan) error {
+	if len(left.Perpetual) > 0 {
+		s.tell.Note(wording.Perpetual(left.Perpetual))
+	}
+	unsettled := slices.Concat(addr.Strings(left.Unsettled), values.SettledOutputs)
+	if len(unsettled) == 0 {
+		return nil
+	}
+	return stop.Failf("the plan is not empty yet: it still changes %s. One run changes an object twice at most, "+
+		"and repeats no change that every plan has; run again to go on", strings.Join(unsettled, ", ")).As(stop.Incomplete)
 }
 
 // checkByText refuses a plan that works, if only its values would tell whether it may be the last stage.

@@ -8,42 +8,63 @@ import (
 	"tfstage/internal/model/plan"
 )
 
-// Remaining sorts the changes of a follow-up plan.
-// perpetual is those that every plan has, with what cannot be applied without one of them.
-func (p Progress) Remaining(view *graph.View) (fresh, perpetual []addr.Addr) {
-	changes := view.Values().Pending()
-	var repeating []graph.Node
-	for _, c := range changes {
-		if p.history.comesAgain(view, c) {
-			repeating = append(repeating, graph.NodeOf(c.Addr))
-		}
-	}
-	needsOne := view.Below(repeating)
-	for _, c := range changes {
-		if needsOne(graph.NodeOf(c.Addr)) {
-			perpetual = append(perpetual, c.Addr)
-		} else {
-			fresh = append(fresh, c.Addr)
-		}
-	}
-	return addr.Sorted(fresh), addr.Sorted(perpetual)
+// Remainder is the changes of a follow-up plan.
+type Remainder struct {
+	Fresh     []addr.Addr // to be applied
+	Perpetual []addr.Addr // every plan has them, so applying them again would change nothing
+	// Unsettled may well settle, but has changed twice already, or cannot be applied without a perpetual change.
+	Unsettled []addr.Addr
 }
 
-func (h history) comesAgain(view *graph.View, c *plan.Change) bool {
+// Remaining sorts the changes of a follow-up plan.
+func (p Progress) Remaining(view *graph.View) (left Remainder) {
+	var heldBack []graph.Node
+	changes := view.Values().Pending()
+	for _, c := range changes {
+		if p.history.isPerpetual(view, c) || p.history.isWornOut(view, c) {
+			heldBack = append(heldBack, graph.NodeOf(c.Addr))
+		}
+	}
+	needsOne := view.Below(heldBack)
+	for _, c := range changes {
+		switch {
+		case !needsOne(graph.NodeOf(c.Addr)):
+			left.Fresh = append(left.Fresh, c.Addr)
+		case p.history.isPerpetual(view, c):
+			left.Perpetual = append(left.Perpetual, c.Addr)
+		default:
+			left.Unsettled = append(left.Unsettled, c.Addr)
+		}
+	}
+	return Remainder{addr.Sorted(left.Fresh), addr.Sorted(left.Perpetual), addr.Sorted(left.Unsettled)}
+}
+
+// isPerpetual reports whether a change is the one that the run has just applied.
+func (h history) isPerpetual(view *graph.View, c *plan.Change) bool {
+	before := h.instances[c.Addr]
+	switch {
+	case !before.applied || c.Deposed || c.Removes():
+		return false
+	case view.AlwaysReplaced(c.Addr) != nil:
+		return true
+	case c.Actions.Create() || before.change == nil:
+		return false // something has deleted it since, perhaps the same apply
+	}
+	// It is the same change if it sets nothing that the applied one did not.
+	return !slices.ContainsFunc(c.Attributes(), func(name string) bool {
+		now := plan.Open(c.After).At(name)
+		return now != nil && string(now) != string(plan.Open(before.change.After).At(name))
+	})
+}
+
+// isWornOut reports whether an instance has been changed as often as one run may change it.
+func (h history) isWornOut(view *graph.View, c *plan.Change) bool {
 	before := h.instances[c.Addr]
 	switch {
 	case !before.applied || c.Deposed:
 		return false
 	case c.Removes():
-		return h.lostKeys[graph.NodeOf(c.Addr)] // a key that changes once is no perpetual change
-	case before.times > 1 || view.AlwaysReplaced(c.Addr) != nil || view.Unanswered(c.Addr):
-		return true
-	case c.Actions.Create():
-		return false // something has deleted it since, perhaps the same apply
+		return h.lostKeys[graph.NodeOf(c.Addr)] // a key may change once
 	}
-	// It is the same change if it sets nothing that the applied one did not.
-	return before.change == nil || !slices.ContainsFunc(c.Attributes(), func(name string) bool {
-		now := plan.Open(c.After).At(name)
-		return now != nil && string(now) != string(plan.Open(before.change.After).At(name))
-	})
+	return before.times > 1 || view.Unanswered(c.Addr)
 }

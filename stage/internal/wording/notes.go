@@ -96,7 +96,7 @@ func PendingFault(err error) string {
 
 // Perpetual is what is left in a plan after the last stage.
 func Perpetual(addrs []addr.Addr) string {
-	return "Not repeated, since every plan has a change to them or to what they depend on: " + list(addrs) + "."
+	return "Not repeated, since every plan has the same change to them: " + list(addrs) + "."
 }
 
 // OrderUntold is a collection that has changed its order, and may or may not be a set.
