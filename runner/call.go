@@ -76,7 +76,7 @@ func planCall(user process.Call, request PlanRequest, out string) process.Call {
 		flags = append(flags, AddressFlags("target", request.Targets)...)
 	}
 	if request.RefreshOnly {
-		flags = append(flags.Without("refresh", "minimal-refresh"), switchOn("refresh-only"))
+		flags = append(flags.Without("destroy", "refresh", "minimal-refresh"), switchOn("refresh-only"))
 	} else {
 		flags = append(flags, AddressFlags("replace", request.Replace)...)
 	}

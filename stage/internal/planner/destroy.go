@@ -2,10 +2,13 @@ package planner
 
 import (
 	"context"
+	"slices"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"
@@ -47,7 +50,7 @@ func (s scene) inReverse(ctx context.Context, full result) (result, error) {
 		return result{}, err
 	}
 	if expected, staged := preview.OfDestroy(view, s.Order); staged {
-		return s.try(earlyDestroy{expected, full})
+		return s.try(earlyDestroy{expected: expected, full: full})
 	}
 	return full, view.Err()
 }
@@ -56,15 +59,24 @@ func (s scene) inReverse(ctx context.Context, full result) (result, error) {
 type earlyDestroy struct {
 	expected preview.Destroy
 	full     result
+	moveEnds []addr.Addr // of pending moves, which the engine wants among the targets
 }
 
 func (a earlyDestroy) request() runner.PlanRequest {
 	request := requestFor(a.expected.Targets())
+	request.Targets = append(request.Targets, a.moveEnds...)
 	request.SkipRefresh = len(a.full.step.CautionsOf(record.Unrefreshed)) > 0
 	return request
 }
 
 func (a earlyDestroy) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
+	if missing := planned.MissingMoves(); len(missing) > 0 && a.moveEnds == nil {
+		s.tell.Handled(planned.Diagnostics)
+		if a.moveEnds = missing; slices.ContainsFunc(missing, a.expected.DestroysLater) {
+			return s.try(movesBeforeDestroy{a})
+		}
+		return s.try(a)
+	}
 	if planned.Failed {
 		return result{}, wording.PlanFailed(diag.Errors(planned.Diagnostics))
 	}
@@ -78,4 +90,30 @@ func (a earlyDestroy) judge(ctx context.Context, s scene, planned *runner.Plan) 
 	}
 	first.Blockers, first.Unblocks = a.full.step.Blockers, a.full.step.Unblocks
 	return result{progress: s.progress, step: first.Warning(a.full.step.Cautions...), planned: planned}, nil
+}
+
+// movesBeforeDestroy makes the pending moves in a refresh-only stage, since a target would destroy one too early.
+type movesBeforeDestroy struct{ earlyDestroy }
+
+func (a movesBeforeDestroy) request() runner.PlanRequest {
+	return runner.PlanRequest{Targets: a.moveEnds, RefreshOnly: true}
+}
+
+func (a movesBeforeDestroy) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
+	missing := slices.DeleteFunc(planned.MissingMoves(), func(end addr.Addr) bool { return slices.Contains(a.moveEnds, end) })
+	switch {
+	case len(missing) > 0:
+		s.tell.Handled(planned.Diagnostics)
+		a.moveEnds = slices.Concat(a.moveEnds, missing)
+		return s.try(a)
+	case planned.Failed || !planned.HasChanges:
+		return result{}, stop.Refusef("%s has a pending move that a refresh-only stage could not make; "+
+			"destroy all at once, with -settings=none and no -first", a.moveEnds[0]).With(diag.Errors(planned.Diagnostics))
+	}
+	values, err := s.engine.Values(ctx, planned)
+	if err != nil {
+		return result{}, err
+	}
+	first := a.expected.AfterMoves(a.moveEnds, values, a.full.planned, s.progress.Stages()+1)
+	return result{progress: s.progress, step: first, planned: planned}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/stage/internal/declared"
+	"tfstage/stage/internal/route"
 	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
 )
@@ -69,6 +70,35 @@ func (d Destroy) Confirmed(first *plan.Plan, full *runner.Plan, number int) (ste
 	}
 
 	parts := slices.Insert(d.order.Reversed(d.view, without(all, first.Pending())), 0, declared.Part{Position: d.parts[0].Position, Changes: first.Pending()})
+	whole := d.preview(parts, number)
+	whole.Stages[0].Targets = d.Targets()
+	return d.stage(whole, first, full), nil
+}
+
+// DestroysLater reports whether a target selects something that the first stage has to leave.
+func (d Destroy) DestroysLater(target addr.Addr) bool {
+	later := without(d.view.Values().Pending(), d.parts[0].Changes)
+	return slices.ContainsFunc(later, func(c *plan.Change) bool { return target.Contains(c.Addr) })
+}
+
+// AfterMoves returns a refresh-only stage that makes the pending moves, with the preview of the destroy after it.
+func (d Destroy) AfterMoves(ends []addr.Addr, refresh *plan.Plan, full *runner.Plan, number int) step.Step {
+	whole := d.preview(d.parts, number+1)
+	moves := record.Stage{Number: number, Expected: whole.LastStage, Early: true, Status: record.Planned}
+	for _, end := range ends {
+		moves.Targets = append(moves.Targets, route.ForSafety(end, route.WhyMove))
+	}
+	whole.Stages = slices.Insert(whole.Stages, 0, refreshing(moves, nil, refresh))
+	return d.stage(whole, refresh, full)
+}
+
+func (d Destroy) stage(whole record.Preview, first *plan.Plan, full *runner.Plan) step.Step {
+	preview := step.Preview{Preview: whole, Planned: d.view.Values().Pending(), Rendering: full.Rendering, Full: full}
+	return step.Step{Stage: whole.Stages[0], Values: first}.Previewed(preview)
+}
+
+// preview returns the parts as stages, of which the first has a number.
+func (d Destroy) preview(parts []declared.Part, number int) record.Preview {
 	whole := record.Preview{LastStage: number + max(len(parts)-1, 1)}
 	for i, part := range parts {
 		for _, c := range part.Changes {
@@ -81,6 +111,5 @@ func (d Destroy) Confirmed(first *plan.Plan, full *runner.Plan, number int) (ste
 			})
 		}
 	}
-	whole.Stages[0].Targets = d.Targets()
-	return step.Step{Stage: whole.Stages[0], Values: first}.Previewed(step.Preview{Preview: whole, Planned: all, Rendering: full.Rendering, Full: full}), nil
+	return whole
 }

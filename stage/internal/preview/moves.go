@@ -38,8 +38,7 @@ func (p Preview) WithMoveEnds(ends []addr.Addr) (Preview, bool) {
 }
 
 // refreshing returns the record of that stage. Its own plan, if there is one yet, tells the moves best.
-func (p Preview) refreshing(stage record.Stage, values *plan.Plan) record.Stage {
-	moves := slices.Concat(p.Moves, p.View.Values().Changes)
+func refreshing(stage record.Stage, moves []*plan.Change, values *plan.Plan) record.Stage {
 	if slices.ContainsFunc(values.Drift, (*plan.Change).Moves) {
 		moves = values.Drift
 	}

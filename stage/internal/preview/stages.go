@@ -37,7 +37,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 			Cautions: safety.EarlyDestroys(s, values), Declared: p.Order.DeclarationAt(s.Position), Helpers: values.NewHelpers(),
 		}
 		if s.RefreshOnly {
-			stage = p.refreshing(stage, values)
+			stage = refreshing(stage, slices.Concat(p.Moves, p.View.Values().Changes), values)
 		} else {
 			maps.Copy(early, s.Planned())
 		}
