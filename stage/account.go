@@ -41,6 +41,10 @@ func (nobody) Approve(context.Context, *Stage) error {
 	return &Stop{Outcome: Declined, Message: "the stage needs approval, and Options has no Approver"}
 }
 
+func (nobody) ApproveCommand(context.Context) error {
+	return &Stop{Outcome: Declined, Message: "the command needs approval, and Options has no Approver"}
+}
+
 func (nobody) Variable(context.Context, string, string, bool) (string, bool) { return "", false }
 
 // account tells of each stage, and keeps the Result.

@@ -49,7 +49,15 @@ func (l loop) runCommand(ctx context.Context, at standing, due state.DueCommand)
 	switch {
 	case run == nil:
 		return at, wording.CommandDue(due)
-	case !due.Applied || len(at.progress.Steps()) == 0:
+	case at.progress.Inherited(due):
+		// It may have been edited since, so no earlier approval stands for it.
+		l.tell.Note(wording.StillDue(due, text))
+		if !at.approval.CoversCommands() {
+			if err := l.options.Approver.ApproveCommand(ctx); err != nil {
+				return at, err
+			}
+		}
+	case !due.Applied:
 		l.tell.Note(wording.StillDue(due, text))
 	case text != "":
 		l.tell.Note(wording.RunsCommand(due, text))

@@ -23,6 +23,8 @@ func (creationsOnly) Approve(_ context.Context, s *stage.Stage) error {
 	return nil
 }
 
+func (creationsOnly) ApproveCommand(context.Context) error { return nil }
+
 func (creationsOnly) Variable(context.Context, string, string, bool) (string, bool) { return "", false }
 
 // This builds one module of the configuration in the folder "network".

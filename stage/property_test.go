@@ -170,6 +170,8 @@ func (a scriptedApprover) Approve(_ context.Context, s *Stage) error {
 	return err
 }
 
+func (a scriptedApprover) ApproveCommand(context.Context) error { return nil }
+
 func (scriptedApprover) Variable(context.Context, string, string, bool) (string, bool) {
 	return "", false
 }

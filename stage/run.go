@@ -96,7 +96,7 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 				return false // the command runs first, and the stage is planned again
 			}
 			compared := o.CheckPreview != nil || o.Continue && (next.Saved || len(soFar.Steps()) > 0)
-			mayBreakOrder := next.Saved && next.Note == nil && len(o.Stages) > 0
+			mayBreakOrder := next.Saved && next.Note == nil && len(o.Stages)+len(soFar.Commands()) > 0
 			return compared || mayBreakOrder || (o.Detailed || o.UntilEmpty) && next.Changes == nil
 		},
 	}

@@ -265,6 +265,11 @@ func (a sceneApprover) Approve(_ context.Context, s *Stage) error {
 	return nil
 }
 
+func (a sceneApprover) ApproveCommand(context.Context) error {
+	a.log.tell("  asked, for the command")
+	return nil
+}
+
 func (a sceneApprover) Variable(_ context.Context, name, description string, sensitive bool) (string, bool) {
 	a.log.tell("asked for %s (%s), sensitive: %t", name, description, sensitive)
 	return "answer", !a.declines

@@ -63,9 +63,10 @@ func (l loop) withoutRepeats(replacements pending.Replacements, commands []state
 	return l.start(replacements, commands)
 }
 
-// save writes a stage's plan, with a note if a later command may plan again after it.
+// save writes a stage's plan, with a note if a later command may plan again after it, or meet a command that is due.
 func (l loop) save(ctx context.Context, at standing, s step.Step, out string) error {
-	if !s.Early && (!s.Plan.HasChanges || !l.mode.Converges() || !l.options.UntilEmpty && !l.mode.Targeted()) {
+	plansAgain := s.Plan.HasChanges && l.mode.Converges() && (l.options.UntilEmpty || l.mode.Targeted())
+	if !s.Early && !plansAgain && len(progress.CommandsIn(at.progress.Kept())) == 0 {
 		return state.SavePlan(s.Plan.File, out, nil)
 	}
 	var note state.SavedStage
@@ -158,6 +159,11 @@ func (l loop) adopt(ctx context.Context, file string) (standing, step.Step, erro
 	saved, err := l.planner.Adopt(ctx, at.progress, file, note)
 	if saved.Plan != nil {
 		l.account.adopted(saved)
+	}
+	at.approval = at.approval.Handed(saved)
+	// With no note, only the plan tells that it is a destroy, which runs no command.
+	if note == nil && saved.Values != nil && saved.Values.NoJSON == nil && saved.Values.DestroysAll() {
+		at.progress = at.progress.Destroying()
 	}
 	if err == nil && l.options.Between == nil {
 		err = approval.NeedsCommand(saved)

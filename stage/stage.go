@@ -70,6 +70,8 @@ type Options struct {
 type Approver interface {
 	// Approve returns nil if the stage, which has been shown, may be applied.
 	Approve(context.Context, *Stage) error
+	// ApproveCommand returns nil if a command that an earlier run left due may run. It has been shown.
+	ApproveCommand(context.Context) error
 	// Variable returns a value for a required variable, or false if it cannot ask.
 	Variable(ctx context.Context, name, description string, sensitive bool) (string, bool)
 }

@@ -12,7 +12,7 @@ import (
 // commandLineRecord returns what a saved stage keeps of the command line, for the stages after it.
 // addressesOf gives the addresses of one of the engine's flags, with those in its files.
 func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Addr) record.CommandLine {
-	kept := inv.Flags.Only("destroy", "refresh", "minimal-refresh", "state", "parallelism", "lock", "lock-timeout", "policies")
+	kept := inv.Flags.Only("destroy", "refresh-only", "refresh", "minimal-refresh", "state", "parallelism", "lock", "lock-timeout", "policies")
 	for _, name := range []string{"target", "exclude", "replace"} {
 		kept = append(kept, cmdline.AddressFlags(name, addressesOf(name))...)
 	}
@@ -46,7 +46,7 @@ func (inv Invocation) withNote(note *state.SavedStage) Invocation {
 	inv.kept, inv.savedStage = cmdline.Parse(note.Review.Flags, takesValue), note.Stage.Number
 	followsUp := !note.Stage.Early && (inv.Settings.UntilEmpty || inv.kept.Bool("until-empty", false))
 	if !inv.Settings.Continue && !followsUp {
-		inv.kept = inv.kept.Only("between", "settings", "destroy")
+		inv.kept = inv.kept.Only("between", "settings", "destroy", "refresh-only")
 	} else {
 		inv.unreviewed = unreviewed(inv.Flags, inv.kept)
 	}

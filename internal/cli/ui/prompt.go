@@ -37,8 +37,21 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 	if next == theApply {
 		return nil
 	}
+	return p.confirm(ctx, fmt.Sprintf("stage %d", s.Number), question)
+}
+
+// ApproveCommand implements stage.Approver.
+func (p *Prompter) ApproveCommand(ctx context.Context) error {
+	if p.AutoApprove {
+		return nil
+	}
+	return p.confirm(ctx, "the command", prompt("Do you want to run this command?", "Only 'yes' will be accepted to approve."))
+}
+
+func (p *Prompter) confirm(ctx context.Context, subject string, question page) error {
 	unanswered := func(why string) error {
-		return &stage.Stop{Outcome: stage.Declined, Message: fmt.Sprintf("stage %d needs approval, but %s; answer \"yes\", or pass -auto-approve", s.Number, why)}
+		text := fmt.Sprintf("%s needs approval, but %s; answer \"yes\", or pass -auto-approve", subject, why)
+		return &stage.Stop{Outcome: stage.Declined, Message: text}
 	}
 	if !p.Input {
 		return unanswered("input is turned off")
@@ -48,7 +61,7 @@ func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
 		return unanswered("the input has ended")
 	}
 	if answer != "yes" {
-		return &stage.Stop{Outcome: stage.Declined, Message: fmt.Sprintf("stage %d was not approved", s.Number)}
+		return &stage.Stop{Outcome: stage.Declined, Message: subject + " was not approved"}
 	}
 	return nil
 }

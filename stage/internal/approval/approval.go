@@ -26,6 +26,7 @@ type Rules struct {
 type Approval struct {
 	rules     Rules
 	continues bool     // Continue has had its one approval
+	commands  bool     // a saved plan was reviewed with the commands that this run has
 	coverage  coverage // of that approval; an edit in mid-run ends it
 }
 
@@ -97,6 +98,15 @@ func (a Approval) Comparable(s step.Step) error {
 	}
 	return safety.NeedsJSON(s.Values, plan.ToCheck)
 }
+
+// Handed returns the approval of a run that is given a saved stage. Its review binds the settings, and so their commands.
+func (a Approval) Handed(s step.Step) Approval {
+	a.commands = s.Note != nil && s.Note.Review != nil
+	return a
+}
+
+// CoversCommands reports whether a command that an earlier run left due needs no question.
+func (a Approval) CoversCommands() bool { return a.commands }
 
 func edited(s step.Step) bool { return len(s.CautionsOf(record.ChangedFile)) > 0 }
 

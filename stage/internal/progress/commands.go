@@ -51,10 +51,23 @@ func (p Progress) NextCommand() *state.DueCommand {
 // CommandBefore returns a command that has to run before a stage, or before a plan that failed is given up, or nil.
 // Its own stage was cut short. If s is what is left of that, the command comes after s instead.
 func (p Progress) CommandBefore(s step.Step) *state.DueCommand {
-	return p.firstCommand(func(due state.DueCommand) bool {
-		follows := due.Name == "" && s.Early || slices.ContainsFunc(s.Commands, func(after record.After) bool { return after.Name == due.Name })
-		return !follows
-	})
+	return p.firstCommand(func(due state.DueCommand) bool { return !follows(due, s) })
+}
+
+// Inherited reports whether a command is due from an earlier run, and no stage of this one has shown it.
+func (p Progress) Inherited(due state.DueCommand) bool {
+	return !slices.ContainsFunc(p.steps, func(s step.Step) bool { return follows(due, s) })
+}
+
+func follows(due state.DueCommand, s step.Step) bool {
+	named := func(after record.After) bool { return after.Name == due.Name }
+	return due.Name == "" && s.Early || slices.ContainsFunc(s.Commands, named)
+}
+
+// Destroying returns the progress of a run whose saved plan turns out to be a destroy.
+func (p Progress) Destroying() Progress {
+	p.rules.Destroy = true
+	return p
 }
 
 // AfterCommand returns the progress once a command has succeeded.

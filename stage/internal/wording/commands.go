@@ -44,7 +44,7 @@ func RunsCommand(due state.DueCommand, text string) string {
 
 // StillDue is a command that an earlier run did not finish. text may be empty.
 func StillDue(due state.DueCommand, text string) string {
-	return quoting(fmt.Sprintf("The %s is still due after stage %d, so it runs now", commandName(due), due.Stage), text)
+	return quoting(fmt.Sprintf("The %s is still due after stage %d, so it comes first", commandName(due), due.Stage), text)
 }
 
 // DueAtApply is the same, met by a run that applies nothing.
