@@ -21,9 +21,9 @@ type instance struct {
 	applied      bool         // another change to it would only repeat the run's own
 	change       *plan.Change // the latest, if its values were read
 	times        int
-	made         bool // its present object is the run's own
-	foreign      bool // someone else has changed it since the run began
-	deposedTried bool // a stage was to delete its deposed objects
+	made         bool     // its present object is the run's own
+	foreign      evidence // someone else has changed it since the run began
+	deposedTried bool     // a stage was to delete its deposed objects
 }
 
 func (h history) edited(addrs []addr.Addr, edit func(addr.Addr, *instance)) history {
@@ -38,7 +38,7 @@ func (h history) edited(addrs []addr.Addr, edit func(addr.Addr, *instance)) hist
 	return h
 }
 
-func (h history) after(s step.Step, foreign map[addr.Addr]bool) history {
+func (h history) after(s step.Step, foreign map[addr.Addr]evidence) history {
 	values := s.Values
 	if values == nil {
 		values = &plan.Plan{}
@@ -46,12 +46,12 @@ func (h history) after(s step.Step, foreign map[addr.Addr]bool) history {
 	lostKeys := map[graph.Node]bool{}
 	maps.Copy(lostKeys, h.lostKeys)
 	h.lostKeys = lostKeys
-	maps.DeleteFunc(foreign, func(_ addr.Addr, is bool) bool { return !is })
-	h = h.edited(slices.Collect(maps.Keys(foreign)), func(_ addr.Addr, one *instance) { one.foreign = true })
+	maps.DeleteFunc(foreign, func(_ addr.Addr, e evidence) bool { return e == untouched })
+	h = h.edited(slices.Collect(maps.Keys(foreign)), func(a addr.Addr, one *instance) { one.foreign = foreign[a] })
 	h = h.edited(slices.Collect(maps.Keys(s.Applied.Done)), func(a addr.Addr, one *instance) {
 		c := values.Change(a)
 		one.made = s.Did(a) == plan.Create || s.Did(a) == plan.Replace || one.made && (c == nil || !c.Destroys())
-		one.foreign = false // a person has approved the change
+		one.foreign = untouched // a person has approved the change
 		if c != nil && c.Removes() && one.times > 0 {
 			lostKeys[graph.NodeOf(a)] = true
 		}

@@ -15,6 +15,15 @@ import (
 // The state lock is released between stages, and no engine says who wrote the state meanwhile.
 // So each plan's stored objects are held against those of the stage before it.
 
+// evidence is what shows that someone else has changed an instance.
+type evidence uint8
+
+const (
+	untouched    evidence = iota
+	notAsPlanned          // it lacks a value that the run gave it, which an older provider may have dropped by itself
+	written
+)
+
 // Overreach returns a warning for each change of a stage, or of the plan behind it, that
 // undoes the run's own work or touches what someone else has changed since the run began.
 func (p Progress) Overreach(s step.Step) (warnings []record.Caution) {
@@ -22,7 +31,7 @@ func (p Progress) Overreach(s step.Step) (warnings []record.Caution) {
 		return nil
 	}
 	changes := s.Values.Changes
-	if s.Early && !p.FollowsUp() {
+	if s.Early && s.Preview.Full != nil && !p.FollowsUp() {
 		changes = slices.Concat(changes, s.Preview.Planned)
 	}
 	foreign, seen := p.changedByOthers(s), map[plan.Subject]bool{}
@@ -33,7 +42,7 @@ func (p Progress) Overreach(s step.Step) (warnings []record.Caution) {
 		seen[c.Subject()] = true
 		warning := record.Caution{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
 		switch {
-		case foreign[c.Addr] && !c.Importing:
+		case !c.Importing && (foreign[c.Addr] == written || foreign[c.Addr] == notAsPlanned && s.StoresAsPlanned(c.Addr)):
 			warning.Kind = record.ChangedByOthers
 		case p.undoesOwn(c, changes):
 			warning.Kind = record.MadeByRun
@@ -53,7 +62,7 @@ func (p Progress) MayOverreach(s step.Step) bool {
 	before := stateOf(p.steps[len(p.steps)-1])
 	return !s.Plan.OnlyCreates || slices.ContainsFunc(s.Plan.Outline, func(c *plan.Change) bool {
 		one := p.history.instances[c.Addr]
-		return one.made || one.foreign || before != nil && before.Object(c.Addr) != nil
+		return one.made || one.foreign != untouched || before != nil && before.Object(c.Addr) != nil
 	})
 }
 
@@ -97,59 +106,72 @@ func stateOf(s step.Step) *plan.Plan {
 }
 
 // changedByOthers returns the instances that someone else has made, changed or removed before a stage was planned.
-func (p Progress) changedByOthers(s step.Step) map[addr.Addr]bool {
-	foreign := map[addr.Addr]bool{}
+func (p Progress) changedByOthers(s step.Step) map[addr.Addr]evidence {
+	found := map[addr.Addr]evidence{}
+	if len(p.steps) > 0 && s.Values != nil {
+		// A destroy plan lists no drift, so there only a new id shows another's work.
+		found = changedSince(p.steps[len(p.steps)-1], s.Values, s.Values.ListsDrift && !p.rules.Destroy)
+	}
 	for a, one := range p.history.instances {
-		foreign[a] = one.foreign
+		found[a] = max(found[a], one.foreign)
 	}
-	if len(p.steps) == 0 || s.Values == nil {
-		return foreign
-	}
-	last := p.steps[len(p.steps)-1]
-	before := stateOf(last)
+	return found
+}
+
+// changedSince compares the objects that a plan starts from with those that the last stage has left.
+func changedSince(last step.Step, next *plan.Plan, byValue bool) map[addr.Addr]evidence {
+	found, before := map[addr.Addr]evidence{}, stateOf(last)
 	if before == nil {
-		return foreign
+		return found
 	}
 	own := map[addr.Addr]bool{}
 	for _, c := range last.Changes {
-		own[c.Addr] = true
+		own[c.Addr] = own[c.Addr] || c.Applied || last.Applied.Begun[c.Addr]
 	}
-	if s.Values.NoJSON != nil {
+	if next.NoJSON != nil {
 		// The text tells only which objects there are.
-		for _, c := range s.Values.Pending() {
-			foreign[c.Addr] = foreign[c.Addr] || !c.Actions.Create() && !own[c.Addr] && before.Object(c.Addr) == nil
+		for _, c := range next.Pending() {
+			if !c.Actions.Create() && !own[c.Addr] && before.Object(c.Addr) == nil {
+				found[c.Addr] = written
+			}
 		}
-		return foreign
+		return found
 	}
-	// A destroy plan lists no drift, so there only a new id shows another's work.
-	stored, byValue := s.Values.Stored(), s.Values.ListsDrift && !p.rules.Destroy
+	stored := next.Stored()
 	for _, a := range slices.Concat(slices.Collect(maps.Keys(stored)), slices.Collect(maps.Keys(own)), before.Remaining()) {
-		was, now := before.Object(a), stored[a]
-		switch {
-		case !a.Managed() || foreign[a]:
-		case own[a]:
-			foreign[a] = undone(last, a, now, s)
-		case was == nil || now == nil:
-			foreign[a] = (was == nil) != (now == nil)
-		default:
-			changed := plan.Differences(was.Values, now.Values)
-			foreign[a] = was.Tainted != now.Tainted || slices.Contains(changed, "id") || byValue && len(changed) > 0
+		if own[a] {
+			found[a] = undone(last, a, stored[a])
+		} else if a.Managed() && differ(before.Object(a), stored[a], byValue) {
+			found[a] = written
 		}
 	}
-	return foreign
+	for _, old := range next.Deposed {
+		same := func(known *plan.Object) bool { return known.Addr == old.Addr && !differ(known, old, false) }
+		if !own[old.Addr] && !slices.ContainsFunc(before.Deposed, same) {
+			found[old.Addr] = written
+		}
+	}
+	return found
 }
 
-// undone reports whether the stored object is not what the last stage left of an instance. next is the stage after it.
-func undone(last step.Step, a addr.Addr, now *plan.Object, next step.Step) bool {
-	made, did := last.Values.Change(a), last.Did(a)
-	switch {
-	case made == nil || did != made.Action():
-		return false // it is not known what a change that was cut short has left
-	case made.Removes():
-		return now != nil
-	case now == nil || now.Tainted:
-		return true
+func differ(was, now *plan.Object, byValue bool) bool {
+	if was == nil || now == nil {
+		return was != now
 	}
-	pending := next.Values.Change(a)
-	return pending != nil && pending.Pending() && !made.IsIn(now) && next.StoresAsPlanned(a)
+	changed := plan.Differences(was.Values, now.Values)
+	return was.Tainted != now.Tainted || slices.Contains(changed, "id") || byValue && len(changed) > 0
+}
+
+// undone compares a stored object with what the last stage has made of its instance.
+func undone(last step.Step, a addr.Addr, now *plan.Object) evidence {
+	made := last.Values.Change(a)
+	switch {
+	case made == nil || last.Did(a) != made.Action():
+		return untouched // it is not known what a change that was cut short has left
+	case made.Removes() != (now == nil) || now != nil && now.Tainted:
+		return written
+	case now != nil && !made.IsIn(now):
+		return notAsPlanned
+	}
+	return untouched
 }
