@@ -21,8 +21,7 @@ type Snapshot struct {
 	Files map[string]string
 	// Generated is the same for a file that the run's own plan has written.
 	Generated map[string]string
-	// Backend is the settings that say where the state is, and under "type" its kind.
-	Backend   map[string]string
+	Backend   Backend
 	Workspace string
 }
 
@@ -109,7 +108,7 @@ func isNullDevice(info fs.FileInfo) bool {
 // KeepsStateLocally reports whether the folder was initialised with the local backend.
 func KeepsStateLocally(dataDir string) bool { return backendOf(dataDir)["type"] == "local" }
 
-func backendOf(dataDir string) map[string]string {
+func backendOf(dataDir string) Backend {
 	var record struct {
 		Backend struct {
 			Type   string
@@ -119,9 +118,9 @@ func backendOf(dataDir string) map[string]string {
 	// The engine reports a damaged record, and then plans nothing.
 	data, err := os.ReadFile(filepath.Join(dataDir, "terraform.tfstate"))
 	if err != nil || json.Unmarshal(data, &record) != nil || record.Backend.Type == "" {
-		return map[string]string{"type": "local"}
+		return Backend{"type": "local"}
 	}
-	settings := map[string]string{"type": record.Backend.Type}
+	settings := Backend{"type": record.Backend.Type}
 	for name, value := range record.Backend.Config {
 		if string(value) != "null" {
 			settings[name] = string(value)

@@ -34,6 +34,15 @@ func (in Inputs) files(remote bool) map[string]string {
 	return in.Key.each(files)
 }
 
+// backendChanges returns the settings by which the state is elsewhere than a review says.
+func (in Inputs) backendChanges(reviewed map[string]string) []string {
+	// Earlier releases stored a digest of every setting, whole.
+	whole := in.Key.each(in.Backend)
+	return slices.DeleteFunc(inputs.Differing(in.Key.each(in.Backend.Location()), reviewed), func(name string) bool {
+		return in.Backend.IsAccess(name) || whole[name] == reviewed[name]
+	})
+}
+
 func (in Inputs) settings() string {
 	if in.Settings.Name == "" {
 		return ""
@@ -58,7 +67,7 @@ func SameSettings(s step.Step, in Inputs) error {
 // Review returns what lets a later command go on from a stage that is being saved.
 func (a Approval) Review(s step.Step, in Inputs) *record.Review {
 	review := &record.Review{
-		Workspace: in.Workspace, Backend: in.Key.each(in.Backend), Files: in.files(s.Plan.Remote),
+		Workspace: in.Workspace, Backend: in.Key.each(in.Backend.Location()), Files: in.files(s.Plan.Remote),
 		Settings: in.settings(), Flags: in.Kept, Commands: in.Key.commands(in.Unkept), Digests: in.Key.digests(nil),
 		Ephemeral: slices.DeleteFunc(slices.Concat(in.Given, in.Automatic), func(name string) bool { return !in.Ephemeral(name) }),
 	}
@@ -95,7 +104,7 @@ func (a Approval) Resume(s step.Step, in Inputs) (Approval, error) {
 	if in.Workspace != review.Workspace {
 		return a, wording.OtherWorkspace(review.Workspace, in.Workspace)
 	}
-	if changed := inputs.Differing(in.Key.each(in.Backend), review.Backend); review.Backend != nil && len(changed) > 0 {
+	if changed := in.backendChanges(review.Backend); review.Backend != nil && len(changed) > 0 {
 		return a, wording.OtherBackend(changed)
 	}
 	given := in.Key.commands(in.Commands)

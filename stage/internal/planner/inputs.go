@@ -67,7 +67,7 @@ func (h *held) check() (changed []string, err error) {
 	old := cmp.Or(h.snapshot, &now)
 	h.snapshot, changed = &now, inputs.Differing(now.Files, old.Files)
 	switch {
-	case !maps.Equal(now.Backend, old.Backend):
+	case !maps.Equal(now.Backend.Location(), old.Backend.Location()):
 		return nil, wording.BackendChanged()
 	case len(changed) == 0:
 		return nil, nil
