@@ -88,6 +88,11 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	defer os.Remove(link)
 	a := newApplied()
 	c := e.caller()
+	if c.pinned && !p.Remote {
+		if err := c.checkStartsNoProgram(ctx, p, e.workspace); err != nil {
+			return nil, err
+		}
+	}
 	emit = c.style.Restoring(emit)
 	deletions := 0
 	stdout := e.applyReader(p, words, func(line Line) {

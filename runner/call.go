@@ -20,10 +20,12 @@ type caller struct {
 	version func() (Version, error)
 	scratch *process.Scratch
 	style   output.Style
+	pinned  bool // another workspace is selected, so TF_WORKSPACE overrules it
 }
 
 func (e *Engine) caller() caller {
-	user, version := process.Call{Folder: e.Chdir, Flags: slices.Clone(e.Flags), Env: slices.Clone(e.env)}, e.version
+	pin, version := e.WorkspaceEnv(), e.version
+	user := process.Call{Folder: e.Chdir, Flags: slices.Clone(e.Flags), Env: slices.Concat(e.env, pin)}
 	hasChdir := func() (bool, error) {
 		v, err := version()
 		return err == nil && v.Has(chdirFlag), err
@@ -34,7 +36,7 @@ func (e *Engine) caller() caller {
 	}
 	return caller{
 		Program: process.Program{Path: e.Path, HasChdir: hasChdir, Force: e.Force, Trace: e.Trace},
-		user:    user, version: version, scratch: e.scratch,
+		user:    user, version: version, scratch: e.scratch, pinned: len(pin) > 0,
 		style: output.Style{Flags: user.Flags, Names: e.originalNames, Product: product},
 	}
 }

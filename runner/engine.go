@@ -60,7 +60,6 @@ func New(config Config) (*Engine, error) {
 	// These are in Flags already. Left in place, they would reach commands that reject them.
 	e.env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_CLI_ARGS") })
 	e.workspace = Workspace(e.Chdir)
-	e.env = append(e.env, "TF_WORKSPACE="+e.workspace)
 	e.Flags = process.MarkEnvironment(e.Flags, os.Environ())
 	if path := e.Flags.Value("json-into"); path != "" {
 		e.events.Path = e.Resolve(path)
@@ -113,12 +112,6 @@ func Resolve(chdir, path string) string {
 // DataDir returns the folder that init fills.
 func DataDir(chdir string) string {
 	return Resolve(chdir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
-}
-
-// Workspace returns the name of the selected workspace.
-func Workspace(chdir string) string {
-	selected, _ := os.ReadFile(filepath.Join(DataDir(chdir), "environment")) // absent for the default one
-	return cmp.Or(os.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 }
 
 // UsesCloud reports whether the folder was initialised with a cloud block.

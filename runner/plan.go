@@ -89,9 +89,12 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line))
 		}
 		return e.Plan(ctx, request, emit)
 	}
-	p.StateChanged = e.revisions.note(p.File)
 	ended := p.File != "" && (p.Failed || !p.HasChanges)
 	e.runs.NotePlan(t.RunAddress, !request.Speculative && !ended)
+	if !c.pinned && len(e.WorkspaceEnv()) > 0 {
+		return e.Plan(ctx, request, emit) // the engine may have started after the other workspace was selected
+	}
+	p.StateChanged = e.revisions.note(p.File)
 	if !p.Failed && !t.Remote {
 		if err := e.events.AddFile(p.File + eventsSuffix); err != nil {
 			return p, err

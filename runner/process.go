@@ -20,6 +20,7 @@ type Shell struct {
 	Command string
 	Dir     string   // where it starts; if empty, in tfstage's own folder
 	Env     []string // added to tfstage's own
+	Engine  *Engine  // if set, the command keeps to its workspace
 	Input   []byte
 	Output  io.Writer
 	// Force is closed to kill a command that is already stopping.
@@ -32,6 +33,9 @@ func (s Shell) Run(ctx context.Context) error {
 		cause := Interrupted{os.Interrupt}
 		errors.As(context.Cause(ctx), &cause)
 		return cause.Signal
+	}
+	if s.Engine != nil {
+		s.Env = append(s.Engine.WorkspaceEnv(), s.Env...)
 	}
 	to := process.Streams{Stdin: bytes.NewReader(s.Input), Stdout: s.Output, Stderr: s.Output}
 	return process.RunShell(ctx, s.Command, s.Dir, s.Env, to, received, s.Force)

@@ -26,8 +26,8 @@ func findEngine(inv Invocation) (string, error) {
 	return runner.Find(inv.Settings.Engine, inv.CalledAs, inv.Chdir)
 }
 
-func openStore(inv Invocation) *state.Store {
-	return state.Open(runner.DataDir(inv.Chdir), runner.Workspace(inv.Chdir), inv.Flags.Value("state"))
+func openStore(inv Invocation, workspace string) *state.Store {
+	return state.Open(runner.DataDir(inv.Chdir), workspace, inv.Flags.Value("state"))
 }
 
 // handOver gives the command to the engine.
@@ -62,7 +62,7 @@ func runHistory(inv Invocation, streams ui.Streams) error {
 	if extra := inv.words.Without("json", "state", "no-color", "engine"); len(extra) > 0 {
 		return fmt.Errorf("history does not take %s; see \"tfstage history -help\"", extra)
 	}
-	journal, err := openStore(inv).History()
+	journal, err := openStore(inv, runner.Workspace(inv.Chdir)).History()
 	if err != nil {
 		return fmt.Errorf("%w; the state is not affected, and the file can be removed", err)
 	}

@@ -13,17 +13,17 @@ import (
 // loopOptions gives the settings their meaning for the loop.
 // The mode and the addresses stay in the engine's flags, where the loop finds them.
 func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, display ui.Display) stage.Options {
-	s, flags := inv.Settings, engine.Flags
+	s, flags, workspace := inv.Settings, engine.Flags, engine.Folder().Workspace
 	prompter := &ui.Prompter{
 		Console: console, Display: display, AutoApprove: flags.Bool("auto-approve", false), Input: inv.takesInput(),
-		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Workspace: runner.Workspace(inv.Chdir),
+		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Workspace: workspace,
 	}
-	patience, _ := time.ParseDuration(flags.Value("lock-timeout"))  // the engine reports a bad one
-	shell := runner.Shell{Output: console.Err, Force: engine.Force} // the error stream keeps -json valid
+	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
+	// The error stream keeps -json valid.
+	shell := runner.Shell{Output: console.Err, Force: engine.Force, Engine: engine}
 	options := stage.Options{
-		Engine: engine, Store: openStore(inv), Approver: prompter, Events: display.Event, LockTimeout: patience,
-		Asks:     !prompter.AutoApprove,
-		Attended: console.Interactive() && !prompter.AutoApprove,
+		Engine: engine, Store: openStore(inv, workspace), Approver: prompter, Events: display.Event,
+		LockTimeout: patience, Asks: !prompter.AutoApprove, Attended: console.Interactive() && !prompter.AutoApprove,
 		// For a saved plan, the progress bar has to be told how much there is to do.
 		Detailed:    s.Report != "" || s.Summary != "" || inv.Flags.Value("") != "" && console.DrawsProgress(),
 		CommandLine: inv.commandLineRecord(engine.Addresses),

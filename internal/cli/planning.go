@@ -32,10 +32,6 @@ func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 	if info, err := os.Stat(argument); err == nil && info.IsDir() && !inv.needsStages() {
 		return handOver(inv)
 	}
-	// Whatever is selected later, tfstage's records and the user's commands stay with this workspace.
-	if err := os.Setenv("TF_WORKSPACE", runner.Workspace(inv.Chdir)); err != nil {
-		return exitFailed, err
-	}
 	// The report may be about to be written over with this run's.
 	timings, err := readTimings(inv.Settings.Timings)
 	if err != nil {
