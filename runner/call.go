@@ -91,10 +91,9 @@ func planCall(user process.Call, request PlanRequest, out string) process.Call {
 	}
 	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"))
 	if request.Speculative {
-		return user.With("plan", flags, "TF_IN_AUTOMATION=1")
+		return user.With("plan", flags)
 	}
-	// In automation the engine leaves out the notice that shows its output to be whole.
-	return user.With("plan", append(flags, NewFlag("out", out)), "TF_IN_AUTOMATION=")
+	return user.With("plan", append(flags, NewFlag("out", out)))
 }
 
 // applyCall returns the apply of a saved plan. events asks for JSON even if the user did not.

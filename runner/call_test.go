@@ -25,7 +25,7 @@ func TestExactArguments(t *testing.T) {
 	stage := PlanRequest{Targets: []addr.Addr{{Name: "s.t"}}, Replace: []addr.Addr{{Name: "o.w"}}}
 	hidden := process.MarkEnvironment(flagsOf("-var first=1 -var secret=it's -var last=2"), []string{`TF_CLI_ARGS_apply=-var "secret=it's"`})
 	newer := flagsOf("-minimal-refresh -policies dir -suppress-forget-errors -json-into=events.json")
-	const planned = " -input=false -detailed-exitcode=true -out=F | TF_IN_AUTOMATION="
+	const planned = " -input=false -detailed-exitcode=true -out=F | "
 	for name, tc := range map[string]struct {
 		call process.Call
 		want string
@@ -36,7 +36,7 @@ func TestExactArguments(t *testing.T) {
 		"newer plan flags":   {planCall(process.Call{Flags: newer}, PlanRequest{SkipRefresh: true}, "F"), "plan -policies dir -refresh=false -json-into=F.events" + planned},
 		"newer apply flags":  {applyCall(process.Call{Flags: newer}, release("tofu 1.12.0"), &Plan{File: "F"}, true), "apply -policies dir -suppress-forget-errors -json -input=false F | "},
 		"a const variable":   {showCall(process.Call{Flags: user}, release("1.15.5"), "F"), "show -json -var a=1 F | "},
-		"the environment":    {planCall(process.Call{Flags: hidden}, PlanRequest{}, "F"), "plan -var last=2" + planned + ` TF_CLI_ARGS_plan=-var first=1 -var 'secret=it'\''s'`},
+		"the environment":    {planCall(process.Call{Flags: hidden}, PlanRequest{}, "F"), "plan -var last=2" + planned + `TF_CLI_ARGS_plan=-var first=1 -var 'secret=it'\''s'`},
 		"an apply":           {applyCall(process.Call{Flags: user}, release("1.15.5"), &Plan{File: "F"}, true), "apply -var a=1 -backup=b -compact-warnings -parallelism 2 -json -input=false F | "},
 		"before 1.10":        {applyCall(process.Call{Flags: user}, release("1.5.7"), &Plan{File: "F", targeted: true}, true), "apply -backup=b -parallelism 2 -json -input=false F | "},
 		"with no events":     {applyCall(process.Call{Flags: nil}, release("0.13.7"), &Plan{File: "F"}, false), "apply -input=false F | "},

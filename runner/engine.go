@@ -57,10 +57,8 @@ func New(config Config) (*Engine, error) {
 	if info, err := os.Stat(e.Dir()); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the folder %s does not exist; check -chdir", e.Dir())
 	}
-	// These are in Flags already. Left in place, they would reach commands that reject them.
-	e.env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TF_CLI_ARGS") })
-	e.workspace = Workspace(e.Chdir)
-	e.Flags = process.MarkEnvironment(e.Flags, os.Environ())
+	e.env, e.workspace = os.Environ(), Workspace(e.Chdir)
+	e.Flags = process.MarkEnvironment(e.Flags, e.env)
 	if path := e.Flags.Value("json-into"); path != "" {
 		e.events.Path = e.Resolve(path)
 	}

@@ -123,7 +123,8 @@ func (c caller) countMoves(ctx context.Context, p *Plan) error {
 // plan makes one plan call, and returns what the engine printed and saved.
 func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.Once, emit func(Line)) (*Plan, output.Transcript, error) {
 	text := func() *output.Human {
-		return &output.Human{Emit: emit, Quiet: c.user.Flags.Bool("concise", false), Private: c.scratch.Name()}
+		quiet := c.user.Flags.Bool("concise", false)
+		return &output.Human{Emit: emit, Quiet: quiet, Unsaved: request.Speculative, Private: c.scratch.Name()}
 	}
 	// Text gives the engine's own rendering without a show, which takes seconds with a large provider.
 	var local output.Reader = text()

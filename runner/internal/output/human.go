@@ -24,6 +24,7 @@ type Human struct {
 	Applying bool
 	Quiet    bool   // -concise
 	Remote   bool   // the engine then tells of a saved plan even if that is empty
+	Unsaved  bool   // the plan is made without -out
 	Private  string // the name of the folder for plans, which no id can know
 	held     strings.Builder
 	Summary  string          // the closing line
@@ -101,6 +102,9 @@ func (r *Human) Finish(only diag.Only) Transcript {
 		return PlanOpening.MatchString(plain) || ruleLine.MatchString(plain) || savedNotice.MatchString(plain)
 	})
 	body, noticed := r.withoutSavedNotice(slices.Collect(strings.Lines(rest)))
+	if r.Unsaved {
+		body = withoutUnsavedNotice(body)
+	}
 	if strings.Contains(rest, addr.HelperPrefix) {
 		body = explainingHelpers(body)
 	}
@@ -133,6 +137,17 @@ func (r *Human) withoutSavedNotice(lines []string) (kept []string, found bool) {
 		}
 	}
 	return lines, false
+}
+
+// withoutUnsavedNotice takes out the closing advice to use -out, which the user may well have given.
+func withoutUnsavedNotice(lines []string) []string {
+	const mostLines = 5
+	for start := max(len(lines)-mostLines, 0); start < len(lines); start++ {
+		if strings.HasPrefix(diag.Plain(lines[start]), "Note: You didn't use the -out option") {
+			return lines[:start]
+		}
+	}
+	return lines
 }
 
 func withoutClosingRule(lines []string) []string {

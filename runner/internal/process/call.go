@@ -29,7 +29,7 @@ func (c Call) With(name string, flags cmdline.Flags, env ...string) Call {
 // Arguments returns the words of the command line and the environment.
 // A flag that came from TF_CLI_ARGS goes back there, since anyone can read a command line.
 func (c Call) Arguments() (words, env []string) {
-	words, env = []string{c.Name}, slices.Clone(c.Env)
+	words = []string{c.Name}
 	var hidden []string
 	for _, flag := range c.Flags {
 		if flag.FromEnvironment {
@@ -38,12 +38,16 @@ func (c Call) Arguments() (words, env []string) {
 			words = append(words, flag.Words...)
 		}
 	}
+	own := "TF_CLI_ARGS_" + c.Name
+	if c.Name == "state" || c.Name == "providers" {
+		own += "_" + words[1]
+	}
+	// The engine would add these two to the call's flags. Those of other commands stay, for its provisioners.
+	env = slices.DeleteFunc(slices.Clone(c.Env), func(entry string) bool {
+		return strings.HasPrefix(entry, "TF_CLI_ARGS=") || strings.HasPrefix(entry, own+"=")
+	})
 	if len(hidden) > 0 {
-		name := c.Name
-		if name == "state" || name == "providers" {
-			name += "_" + words[1]
-		}
-		env = append(env, "TF_CLI_ARGS_"+name+"="+cmdline.Positional(hidden...).String())
+		env = append(env, own+"="+cmdline.Positional(hidden...).String())
 	}
 	return words, env
 }
