@@ -76,7 +76,7 @@ func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (en
 
 // linkVariables makes an automatic file that the engine reads after the others. The values stay in the private folder.
 func (e *Engine) linkVariables(variables map[string]json.RawMessage, others []string) (link string, err error) {
-	private, err := e.writeVariables(variables)
+	private, err := writeVariables(e.scratch, variables)
 	if err != nil {
 		return "", err
 	}

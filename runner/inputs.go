@@ -11,6 +11,7 @@ import (
 
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
+	"tfstage/runner/internal/process"
 )
 
 // fileFlags name files that the engine would read again at every call.
@@ -106,7 +107,7 @@ func (e *Engine) GivenVariables() []string {
 
 // ReuseVariables gives every later command the variables that a saved plan was made with.
 func (e *Engine) ReuseVariables(saved *plan.Plan) error {
-	file, err := e.writeVariables(saved.Variables)
+	file, err := writeVariables(e.scratch, saved.Variables)
 	if err != nil {
 		return err
 	}
@@ -116,10 +117,11 @@ func (e *Engine) ReuseVariables(saved *plan.Plan) error {
 	return nil
 }
 
-func (e *Engine) writeVariables(variables map[string]json.RawMessage) (file string, err error) {
+// writeVariables makes a private variable file. In the environment, every program would be handed the values.
+func writeVariables[V string | json.RawMessage](scratch *process.Scratch, variables map[string]V) (string, error) {
 	content, err := json.Marshal(variables)
 	if err != nil {
 		return "", err
 	}
-	return e.scratch.Write("tfvars.json", content)
+	return scratch.Write("tfvars.json", content)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,10 +35,14 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 	}
 	c.user.Flags = append(c.user.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock"), NewFlag("lock", "false"))
 	c.style.Flags = c.user.Flags
-	for name, value := range changed.Variables {
-		c.user.Env = append(c.user.Env, "TF_VAR_"+name+"="+value)
+	variables := map[string]string{inputs.UnsavedVariable: strconv.FormatBool(changed.Unsaved)}
+	maps.Copy(variables, changed.Variables)
+	file, err := writeVariables(e.scratch, variables)
+	if err != nil {
+		return nil, err
 	}
-	c.user.Env = append(c.user.Env, "TF_VAR_"+inputs.UnsavedVariable+"="+strconv.FormatBool(changed.Unsaved))
+	defer os.Remove(file)
+	c.user.Flags = append(c.user.Flags, NewFlag("var-file", file))
 	p, _, err := c.plan(ctx, PlanRequest{Replace: replace, Speculative: changed.Unsaved}, new(sync.Once), func(Line) {})
 	if err != nil {
 		return nil, err
