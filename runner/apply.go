@@ -81,7 +81,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		}
 	}
 	unread := p.shown == nil
-	keys, link, err := e.keyVariables(ctx, p, version)
+	link, err := e.keyVariables(ctx, p, version)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		emit(line)
 	})
 	unsavedBefore := e.unsavedStateTime()
-	t, err := c.transcribe(ctx, applyCall(c.user, version, p, hasEvents, keys...), stdout, emit)
+	t, err := c.transcribe(ctx, applyCall(c.user, version, p, hasEvents), stdout, emit)
 	if err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func planCall(user process.Call, request PlanRequest, out string) process.Call {
 }
 
 // applyCall returns the apply of a saved plan. events asks for JSON even if the user did not.
-func applyCall(user process.Call, version Version, p *Plan, events bool, env ...string) process.Call {
+func applyCall(user process.Call, version Version, p *Plan, events bool) process.Call {
 	// Without -concise the engine says what it applied; the reader keeps those lines from the user.
 	flags := user.Flags.Without(ownedFlags...).Without(planFlags...).Without("concise")
 	if p.targeted {
@@ -113,7 +113,7 @@ func applyCall(user process.Call, version Version, p *Plan, events bool, env ...
 	if events {
 		flags = append(flags.Without("json", "json-into"), switchOn("json"))
 	}
-	return user.With("apply", slices.Concat(flags, Flags{NewFlag("input", "false")}, Positional(p.File)), env...)
+	return user.With("apply", slices.Concat(flags, Flags{NewFlag("input", "false")}, Positional(p.File)))
 }
 
 // showCall returns show -json of a plan or a state file, or else of the current state.

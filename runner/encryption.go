@@ -15,14 +15,10 @@ import (
 )
 
 // OpenTofu 1.8 to 1.10 take the key for the state from variables when they apply a saved plan, yet refuse
-// variable flags there. TF_VAR_ ranks below the automatic files and carries only short strings. So where
-// that is not enough, one more automatic file is linked into the folder while the engine starts.
+// variable flags there. TF_VAR_ ranks below the automatic files, and every provisioner would see it.
+// So one more automatic file is linked into the folder while the engine starts.
 
-const (
-	linkSuffix = ".tfstage.auto.tfvars.json"
-	// maxInEnvironment is well within what every system takes in one variable.
-	maxInEnvironment = 16 << 10
-)
+const linkSuffix = ".tfstage.auto.tfvars.json"
 
 var encryptionBlock = regexp.MustCompile(`\bencryption\s*\{|"encryption"\s*:`)
 
@@ -37,22 +33,22 @@ func (e *Engine) mayEncrypt() (bool, error) {
 	}), err
 }
 
-// keyVariables returns the environment that gives an apply its plan's variables, and the link if that takes one.
-func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (env []string, link string, err error) {
+// keyVariables gives an apply its plan's variables, and returns the link if that takes one.
+func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (link string, err error) {
 	byFlag := assigned(e.Flags)
 	if !version.Has(varsAtShow) || version.Has(varsAtApply) || p.Remote || len(byFlag) == 0 && !p.adopted {
-		return nil, "", nil
+		return "", nil
 	}
 	if encrypts, err := e.mayEncrypt(); !encrypts || err != nil {
-		return nil, "", err
+		return "", err
 	}
 	values, err := e.caller().decode(ctx, p)
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	files, err := inputs.AutomaticFiles(e.Dir())
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	byFile, given := inputs.VariablesIn(files...), e.GivenVariables()
 	byLink := map[string]json.RawMessage{}
@@ -62,8 +58,7 @@ func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (en
 		switch {
 		case !p.adopted && !slices.Contains(byFlag, name):
 		case !inFile && !slices.Contains(given, name) && values.HasDefault(name):
-		case !inFile && len(value) < maxInEnvironment && value[0] == '"' && json.Unmarshal(value, &text) == nil:
-			env = append(env, "TF_VAR_"+name+"="+text)
+		case !inFile && json.Unmarshal(value, &text) == nil && slices.Contains(e.env, "TF_VAR_"+name+"="+text):
 		default:
 			byLink[name] = value
 		}
@@ -71,7 +66,7 @@ func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (en
 	if len(byLink) > 0 {
 		link, err = e.linkVariables(byLink, files)
 	}
-	return env, link, err
+	return link, err
 }
 
 // linkVariables makes an automatic file that the engine reads after the others. The values stay in the private folder.
