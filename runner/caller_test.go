@@ -14,10 +14,10 @@ import (
 
 // echoEngine saves a plan that names its -chdir and a variable, and shows it.
 const echoEngine = `#!/bin/sh
-for word; do last=$word; done
+for word; do last=$word; case $word in -var-file=*) late=$(tr -dc 0-9 <"${word#*=}") ;; esac; done
 case "$1 $2" in
 version*) echo '{"terraform_version":"1.15.5","terraform_outdated":false}' ;;
-*plan) printf '{"format_version":"1.2","variables":{"seen":{"value":"%s %s"}}}' "$1" "$TF_VAR_late" >"${last#-out=}"; echo "No changes." ;;
+*plan) printf '{"format_version":"1.2","variables":{"seen":{"value":"%s %s"}}}' "$1" "$late" >"${last#-out=}"; echo "No changes." ;;
 *show) cat "$last" ;;
 esac
 `

@@ -42,6 +42,7 @@ type Engine struct {
 	scratch       *process.Scratch
 	env           []string
 	workspace     string
+	badAnswer     error             // why SetVariable failed
 	originalNames *strings.Replacer // from private copies back to the files that the user named
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
 	announced     sync.Once         // passes on the version event of -json
@@ -118,10 +119,6 @@ func (e *Engine) UsesCloud() bool {
 	data, err := os.ReadFile(filepath.Join(DataDir(e.Chdir), "terraform.tfstate"))
 	return err == nil && json.Unmarshal(data, &record) == nil && record.Backend.Type == "cloud"
 }
-
-// SetVariable gives a root variable to every later command. The engine reads
-// the environment as it reads an answer to its own prompt.
-func (e *Engine) SetVariable(name, value string) { e.env = append(e.env, "TF_VAR_"+name+"="+value) }
 
 // Diagnostic is one of the engine's errors or warnings.
 type Diagnostic = diag.Diagnostic

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -103,6 +104,28 @@ func (e *Engine) GivenVariables() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// SetVariable gives a root variable to every later command, read as the engine reads an answer to its own prompt.
+// If it cannot, the next Plan returns the error.
+func (e *Engine) SetVariable(name, value string) {
+	e.badAnswer = errors.Join(e.badAnswer, e.addAnswer(name, value))
+}
+
+func (e *Engine) addAnswer(name, answer string) error {
+	version, err := e.Version()
+	if err != nil {
+		return err
+	}
+	value, err := inputs.Answer(e.Dir(), version.Tofu, name, answer)
+	if err != nil {
+		return err
+	}
+	file, err := writeVariables(e.scratch, map[string]json.RawMessage{name: value})
+	if err == nil {
+		e.Flags = append(e.Flags, NewFlag("var-file", file))
+	}
+	return err
 }
 
 // ReuseVariables gives every later command the variables that a saved plan was made with.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclparse"
 )
 
@@ -26,16 +27,22 @@ func AutomaticFiles(root string) ([]string, error) {
 func VariablesIn(files ...string) []string {
 	var names []string
 	for _, path := range files {
-		parse := hclparse.NewParser().ParseHCLFile
-		if strings.HasSuffix(path, ".json") {
-			parse = hclparse.NewParser().ParseJSONFile
-		}
-		if file, _ := parse(path); file != nil {
+		if file := parsed(path); file != nil {
 			attributes, _ := file.Body.JustAttributes()
 			names = slices.AppendSeq(names, maps.Keys(attributes))
 		}
 	}
 	return names
+}
+
+// parsed returns as much of a file as can be read, or nil.
+func parsed(path string) *hcl.File {
+	parse := hclparse.NewParser().ParseHCLFile
+	if strings.HasSuffix(path, ".json") {
+		parse = hclparse.NewParser().ParseJSONFile
+	}
+	file, _ := parse(path)
+	return file
 }
 
 // Variables is where a command's root variables are set.
