@@ -3,10 +3,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
 	"tfstage/internal/cli/ui"
+	"tfstage/state"
 )
 
 // The exit codes.
@@ -28,11 +30,23 @@ func Main(args []string) int {
 }
 
 // run returns the exit code, which means nothing after an error.
-func run(args []string, env Environment, streams ui.Streams) (int, error) {
-	inv, err := Parse(args, env)
+func run(args []string, env Environment, streams ui.Streams) (code int, err error) {
+	inv, malformed := Parse(args, env)
+	if out := pathOf(inv, "out"); inv.Command == "plan" && out != "" && !inv.Help {
+		var abandon func() error
+		if abandon, err = state.WithdrawPlan(out); err != nil {
+			return exitFailed, errors.Join(malformed, err)
+		}
+		code = exitFailed // as a panic leaves it
+		defer func() {
+			if code == exitFailed || err != nil {
+				err = errors.Join(err, abandon())
+			}
+		}()
+	}
 	switch {
-	case err != nil:
-		return exitFailed, err
+	case malformed != nil:
+		return exitFailed, malformed
 	case inv.Help:
 		return exitOK, runHelp(inv, streams)
 	case plans(inv.Command):

@@ -47,7 +47,7 @@ func (env Environment) get(name string) string {
 // ownFlags is the names of tfstage's flags, in order.
 var ownFlags = slices.Sorted(maps.Keys(takesValue))
 
-// Parse reads the process's arguments and environment.
+// Parse reads the process's arguments and environment. With an error, it still tells the command and its flags.
 func Parse(args []string, env Environment) (Invocation, error) {
 	global, leading, rest := splitGlobal(args[1:])
 	inv := Invocation{CalledAs: args[0], Chdir: global.Value("chdir"), env: env, own: leading}
@@ -66,9 +66,6 @@ func Parse(args []string, env Environment) (Invocation, error) {
 	}
 
 	fromEnvironment, err := environmentWords(inv.Command, env)
-	if err != nil {
-		return Invocation{}, err
-	}
 	inv.words = cmdline.Parse(words, takesValue)
 	inv.typed = slices.Concat(leading, inv.words)
 	inv.EngineArgs = slices.Concat(global.Words(), []string{inv.Command}, inv.words.Without(ownFlags...).Words())
@@ -78,9 +75,12 @@ func Parse(args []string, env Environment) (Invocation, error) {
 	given := cmdline.Parse(slices.Concat(fromEnvironment, words), takesValue)
 	inv.own, inv.Flags = slices.Concat(leading, given.Only(ownFlags...)), slices.Concat(before, given.Without(ownFlags...))
 	inv.Help = len(inv.Flags.Only("h", "help")) > 0
+	if err != nil {
+		return inv, err
+	}
 	if plans(inv.Command) && !inv.Help {
 		if err := inv.checkSyntax(); err != nil {
-			return Invocation{}, fmt.Errorf("%w; see \"tfstage %s -help\"", err, inv.Command)
+			return inv, fmt.Errorf("%w; see \"tfstage %s -help\"", err, inv.Command)
 		}
 		inv.Flags = slices.Concat(inv.impliedFlags(), inv.Flags)
 	}
