@@ -49,7 +49,7 @@ func newReport(r *stage.Result, how Invocation) report {
 		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
 		CommandDue: r.CommandDue, Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
 	}
-	if r.Outlook != nil && r.Outlook.Preview.LastStage > 1 {
+	if r.Outlook != nil && len(r.Outlook.Preview.Stages) > 0 {
 		doc.Preview = &r.Outlook.Preview
 	}
 	if r.Stop != nil {
