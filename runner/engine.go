@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"tfstage/internal/model/bug"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
@@ -74,7 +75,10 @@ func New(config Config) (*Engine, error) {
 	}
 	env := slices.Clone(e.env)
 	e.version = sync.OnceValues(func() (Version, error) { return askVersion(e.Path, e.Dir(), env) })
-	go func() { _, _ = e.version() }() // the result is kept for Version
+	go func() {
+		defer bug.Exit()
+		_, _ = e.version() // the result is kept for Version
+	}()
 	if e.Flags.Bool("destroy", false) && e.Flags.Bool("force", false) {
 		if version, err := e.Version(); err == nil && !version.Has(ForceRemoved) {
 			e.Flags = append(e.Flags.Without("force"), NewFlag("auto-approve", "true"))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/bug"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/process"
@@ -62,6 +63,7 @@ func readInput(interrupt <-chan struct{}, path string) ([]byte, error) {
 	var content []byte
 	done := make(chan error, 1)
 	go func() {
+		defer bug.Exit()
 		file, err := os.Open(path)
 		if err == nil {
 			defer file.Close()

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/bug"
 	"tfstage/state"
 )
 
@@ -21,7 +22,11 @@ const (
 
 // Main runs tfstage with the process's arguments and returns its exit code.
 func Main(args []string) int {
-	code, err := run(args, os.LookupEnv, ui.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	defer bug.Exit()
+	code, err := exitFailed, abortOnCrash()
+	if err == nil {
+		code, err = run(args, os.LookupEnv, ui.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	}
 	if err != nil {
 		_ = ui.WriteText(os.Stderr, fmt.Sprintf("tfstage: %s\n", err)) // there is nowhere left to report this
 		return exitFailed

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tfstage/internal/cli/ui"
+	"tfstage/internal/model/bug"
 	"tfstage/runner"
 )
 
@@ -27,6 +28,7 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 	// A closed stdout then fails the write instead of ending the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
+		defer bug.Exit()
 		var lastRepeat time.Time
 		for received := range signals {
 			if ctx.Err() != nil && time.Since(lastRepeat) < forceWindow {
@@ -39,8 +41,11 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 				lastRepeat = time.Now()
 			}
 			cancel(runner.Interrupted{Signal: received})
-			go console.Tell("\ntfstage: interrupted; waiting for the work to stop and the state to be saved.\n" +
-				"To abort it instead, at the risk of losing state, press Ctrl-C twice more within 2 seconds.\n")
+			go func() {
+				defer bug.Exit()
+				console.Tell("\ntfstage: interrupted; waiting for the work to stop and the state to be saved.\n" +
+					"To abort it instead, at the risk of losing state, press Ctrl-C twice more within 2 seconds.\n")
+			}()
 		}
 	}()
 	return ctx, force

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"tfstage/internal/model/bug"
 )
 
 // Streams is the process's input and output.
@@ -88,6 +90,7 @@ func (c *Console) startProgress(label string, steps int) {
 	c.progress = p
 	p.draw()
 	go func() {
+		defer bug.Exit()
 		for ticks := time.Tick(redrawInterval); ; {
 			select {
 			case <-p.stop:

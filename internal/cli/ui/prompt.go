@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"tfstage/internal/model/bug"
 	"tfstage/internal/model/record"
 	"tfstage/stage"
 )
@@ -122,6 +123,7 @@ func (p *Prompter) ask(ctx context.Context, question page, secret bool) (string,
 	var line []byte
 	ended := make(chan error, 1)
 	go func() {
+		defer bug.Exit()
 		var err error
 		line, err = read()
 		ended <- err

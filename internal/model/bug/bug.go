@@ -4,6 +4,7 @@ package bug
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
 )
@@ -25,4 +26,14 @@ func Recovered(cause any) *Error {
 		text = fault.Error()
 	}
 	return &Error{Cause: text, Stack: string(debug.Stack())}
+}
+
+// Exit ends the process with exit code 1 if there is a panic. Go's own code is 2, which means "changes".
+// Every goroutine defers it.
+func Exit() {
+	if cause := recover(); cause != nil {
+		fault := Recovered(cause)
+		fmt.Fprintf(os.Stderr, "\ntfstage: %s; please report it\n%s", fault, fault.Stack)
+		os.Exit(1)
+	}
 }

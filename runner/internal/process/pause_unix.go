@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"tfstage/internal/model/bug"
 )
 
 // running is the engines that Ctrl-Z has to pause. Once a Go program has caught
@@ -37,6 +39,7 @@ func pauseAlong(engine *os.Process) (stop func()) {
 }
 
 func controlJob(signals <-chan os.Signal) {
+	defer bug.Exit()
 	for received := range signals {
 		switch {
 		case received == syscall.SIGCONT:

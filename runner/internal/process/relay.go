@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/term"
+
+	"tfstage/internal/model/bug"
 )
 
 // Relay is HandOver for a command that tfstage adds to: it returns the engine's exit code.
@@ -22,6 +24,7 @@ func Relay(path string, args []string, to Streams) (int, error) {
 		return 0, fmt.Errorf("cannot run %s: %w", path, err)
 	}
 	go func() {
+		defer bug.Exit()
 		for received := range signals {
 			// A terminal sends Ctrl-C to the engine itself, and a second one would abort it.
 			if received != os.Interrupt || !term.IsTerminal(int(os.Stdin.Fd())) {

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"tfstage/internal/model/bug"
 )
 
 // Program is an engine's executable. It has no state, so calls can run side by side.
@@ -115,6 +117,7 @@ func collect(pipes map[*os.File]io.Writer) <-chan chunk {
 	var readers sync.WaitGroup
 	for pipe, to := range pipes {
 		readers.Go(func() {
+			defer bug.Exit()
 			buffer := make([]byte, 32<<10)
 			for {
 				n, err := pipe.Read(buffer)
@@ -126,6 +129,7 @@ func collect(pipes map[*os.File]io.Writer) <-chan chunk {
 		})
 	}
 	go func() {
+		defer bug.Exit()
 		readers.Wait()
 		close(chunks)
 	}()
@@ -137,11 +141,13 @@ func (p Program) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) e
 	ended := make(chan struct{})
 	var err error
 	go func() {
+		defer bug.Exit()
 		err = cmd.Wait()
 		close(ended)
 	}()
 	// Interrupts have their own goroutine, since passing output on can block.
 	go func() {
+		defer bug.Exit()
 		for _, cause := range []<-chan struct{}{ctx.Done(), p.Force} {
 			select {
 			case <-cause:

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"tfstage/internal/model/bug"
 )
 
 // RunShell runs a command line to its end. When ctx ends, it and all that it has started get
@@ -30,6 +32,7 @@ func RunShell(ctx context.Context, line, dir string, env []string, to Streams, r
 	}
 	ended := make(chan struct{})
 	go func() {
+		defer bug.Exit()
 		err = cmd.Wait()
 		close(ended)
 	}()
@@ -45,6 +48,7 @@ func RunShell(ctx context.Context, line, dir string, env []string, to Streams, r
 	}
 	kill, allEnded := signalShell(cmd, received()), make(chan struct{})
 	go func() {
+		defer bug.Exit()
 		_, _ = io.Copy(io.Discard, alive) // an error ends the wait too
 		<-ended
 		close(allEnded)
