@@ -38,6 +38,7 @@ func (inv Invocation) resume(r *stage.Result) string {
 // that it was planned with, and then any others that its apply was given.
 func nextPlanFlags(planned, applied cmdline.Flags, out string) cmdline.Flags {
 	applied = cmdline.WithoutValues(applied.Without("", "auto-approve", "continue", "backup", "state-out", "destroy", "refresh-only"))
+	applied = applied.Without("report", "summary", "json-into") // the plan is not to write over the apply's records
 	flags := planned.Without("out", "replace", "generate-config-out")
 	for _, flag := range applied {
 		if !has(flags, flag.Name, flag.Value) {
@@ -69,5 +70,20 @@ func (inv Invocation) applyAll(r *stage.Result) string {
 }
 
 func (inv Invocation) commandLine(command string, flags cmdline.Flags) string {
-	return cmdline.Tfstage(inv.Chdir, append(cmdline.Positional(command), flags...))
+	line := cmdline.Positional(command)
+	for _, flag := range flags {
+		if holdsOneValue(flag.Name) {
+			line = line.Without(flag.Name)
+		}
+		line = append(line, flag)
+	}
+	return cmdline.Tfstage(inv.Chdir, line)
+}
+
+// holdsOneValue reports whether only the last of a flag counts.
+func holdsOneValue(name string) bool {
+	if _, own := takesValue[name]; own {
+		return flagNamed(name).merge == nil || name == "engine"
+	}
+	return cmdline.HoldsOneValue(name)
 }

@@ -47,6 +47,12 @@ var (
 	Variables = []string{"var", "var-file"}
 )
 
+// HoldsOneValue reports whether only the last of one of the engine's flags counts. One that is not known may add up.
+func HoldsOneValue(name string) bool {
+	addsUp := slices.Concat(Targeting, Variables, []string{"replace", "invoke", "policies"})
+	return slices.Contains(slices.Concat(valueFlags, switchFlags), name) && !slices.Contains(addsUp, name)
+}
+
 // Parse splits a command's words. own maps tfstage's flags to whether they take a value.
 func Parse(words []string, own map[string]bool) Flags {
 	var flags Flags
