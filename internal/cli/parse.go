@@ -61,14 +61,16 @@ func Parse(args []string, env Environment) (Invocation, error) {
 		if inv.Command != "" {
 			others = slices.Concat([]string{inv.Command}, others)
 		}
-		inv.own, inv.EngineArgs = slices.Concat(leading, engine), slices.Concat(global.Words(), others)
+		inv.own = slices.Concat(leading, engine)
+		inv.EngineArgs = slices.Concat(global.Words(), heedingNoColor(others, env))
 		return inv.withSettings(), nil
 	}
 
 	fromEnvironment, err := environmentWords(inv.Command, env)
 	inv.words = cmdline.Parse(words, takesValue)
 	inv.typed = slices.Concat(leading, inv.words)
-	inv.EngineArgs = slices.Concat(global.Words(), []string{inv.Command}, inv.words.Without(ownFlags...).Words())
+	forEngine := slices.Concat([]string{inv.Command}, inv.words.Without(ownFlags...).Words())
+	inv.EngineArgs = slices.Concat(global.Words(), heedingNoColor(forEngine, env))
 
 	// The engine takes flags from before the command as if they came right after it.
 	before := cmdline.Parse(global.Without("chdir", "v", "version").Words(), nil)

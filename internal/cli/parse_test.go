@@ -64,7 +64,7 @@ func TestParseTellsOwnWordsFromTheEngines(t *testing.T) {
 		"plan -h":    {command: "plan", help: true, flags: "-h", args: "plan -h"},
 		"-version":   {command: "version", args: "-version version"},
 		"-odd":       {args: "-odd"},
-		"destroy":    {env: environment{"NO_COLOR": "1"}, command: "destroy", flags: "-no-color -destroy", args: "destroy"},
+		"destroy":    {env: environment{"NO_COLOR": "1"}, command: "destroy", flags: "-no-color -destroy", args: "destroy -no-color"},
 		"apply -x=3": {env: environment{"TF_CLI_ARGS": "-x=2", "TF_CLI_ARGS_apply": "-x=1 -continue", "TF_CLI_ARGS_plan": "-y"}, command: "apply", flags: "-x=1 -x=2 -x=3", args: "apply -x=3"},
 		"explain":    {env: environment{"TF_CLI_ARGS_plan": "-out=p -json -var=a=1"}, command: "explain", flags: "-var=a=1", args: "explain"},
 
