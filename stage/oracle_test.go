@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 )
@@ -27,7 +28,8 @@ type oracle struct {
 
 // watch is what holds for one command.
 type watch struct {
-	options  Options
+	options Options
+	reach
 	saved    *scriptedPlan
 	permits  map[*scriptedPlan]string
 	reviewed *reviewedPreview
@@ -53,8 +55,10 @@ func (o *oracle) fault(format string, args ...any) {
 }
 
 // begin starts a command. saved is the plan that it is handed, if any.
-func (o *oracle) begin(options Options, saved *scriptedPlan) {
+func (o *oracle) begin(options Options, mode plan.Mode, saved *scriptedPlan) {
 	o.watch = watch{options: options, saved: saved, permits: map[*scriptedPlan]string{}, seen: map[string][]entryJSON{}}
+	o.reach = reach{mode: mode, own: map[thing]bool{}, foreign: map[thing]bool{}}
+	o.commands.fromNothing = o.commands.fromNothing && !mode.Destroy && !mode.Targeted() && len(mode.Replace) == 0
 	if saved == nil {
 		o.forecasts = nil
 		return
@@ -142,6 +146,7 @@ func (o *oracle) applying(p *scriptedPlan) {
 			o.fault("applied as covered, but %s: %s", excess, c)
 		}
 		o.checkOrder(c)
+		o.checkReach(c, p)
 		for policy, given := range map[string]bool{"Check": o.options.Check != nil, "CheckPreview": o.options.CheckPreview != nil} {
 			if given && !slices.ContainsFunc(o.seen[policy], c.is) {
 				o.fault("%s has not seen, with its values: %s", policy, c)
@@ -183,6 +188,7 @@ func (r *reviewedPreview) excess(c alteration) string {
 
 // made spends the approval of a change, and each policy's look at it.
 func (o *oracle) made(c alteration) {
+	o.noteMade(c)
 	o.commands.created = append(o.commands.created, c.block)
 	if o.reviewed != nil {
 		o.reviewed.spent[c.thing] = true
@@ -194,8 +200,10 @@ func (o *oracle) made(c alteration) {
 
 func (o *oracle) applied(p *scriptedPlan, applied *runner.Applied) {
 	o.tell("done: %v, failed: %t", applied.Done, applied.Failed)
-	o.due = o.due || o.options.Between != nil && p.targeted && !o.settling && len(applied.Done) > 0
-	o.noteDue(applied)
+	o.due = o.due || !o.mode.Destroy && o.options.Between != nil && p.targeted && !o.settling && len(applied.Done) > 0
+	if !o.mode.Destroy {
+		o.noteDue(applied)
+	}
 	o.settling = o.settling || !p.targeted && !applied.Failed
 	if applied.Failed && len(applied.Done) > 0 {
 		o.count["apply that stops part-way"]++
@@ -204,6 +212,9 @@ func (o *oracle) applied(p *scriptedPlan, applied *runner.Applied) {
 
 func (o *oracle) ranBetween(works bool) {
 	o.tell("Between works: %t", works)
+	if o.mode.Destroy {
+		o.fault("a command runs in a destroy")
+	}
 	if o.due = o.due && !works; !works {
 		o.count["failure of Between"]++
 	}
@@ -213,6 +224,13 @@ func (o *oracle) ranBetween(works bool) {
 func (o *oracle) ended(result *Result) {
 	o.tell("%s: %v", result.Outcome, result.Stop)
 	o.count["outcome "+string(result.Outcome)]++
+	o.countReach(result)
+	if o.mode.Destroy {
+		if result.Outcome == Converged && !o.mode.Targeted() && len(result.Stages) > 0 {
+			o.due, o.commands.due = false, nil
+		}
+		return
+	}
 	if result.Outcome == Converged && o.due {
 		o.fault("the run has converged, and Between is still due")
 	}

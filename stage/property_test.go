@@ -21,10 +21,11 @@ import (
 
 // The oracle has the promises: what is covered is within the preview, each policy has seen each change,
 // nothing is applied without leave, and a run that has converged leaves no command due. Declared stages keep their order.
+// An unattended run stays inside -target, keeps what it has made, and leaves alone what another run has written.
 // For other and more cases, give -rapid.seed and -rapid.checks.
 func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
 	defaultFlag(t, "rapid.seed", "1")
-	defaultFlag(t, "rapid.checks", "400")
+	defaultFlag(t, "rapid.checks", "800")
 	count := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp("", "world")
@@ -39,8 +40,9 @@ func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
 			dir: dir, oracle: &oracle{count: count},
 			world: newWorld(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 0)), rapid.Bool().Draw(t, "live")),
 			drift: rapid.SampledFrom([]int{40, 0, 80}).Draw(t, "drift"), fails: rapid.SampledFrom([]int{0, 30}).Draw(t, "fails"),
+			writes: rapid.SampledFrom([]int{0, 0, 60}).Draw(t, "writes"),
 		}
-		e.oracle.commands.fromNothing = e.drift == 0 && len(e.world.objects) == 0
+		e.oracle.commands.fromNothing = e.drift+e.writes == 0 && len(e.world.objects) == 0
 		// A later run meets what an earlier one has left, with options of its own.
 		for range 3 {
 			outcome := runScripted(t, e)
@@ -57,6 +59,8 @@ func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
 		"stage that is covered", "stage that is approved", "stage that is saved", "stage that is an exception", "follow-up stage",
 		"stop outside the preview", "refusal by Check", "refusal by CheckPreview", "failure of Between", "apply that stops part-way",
 		"outcome converged", "outcome declined", "declared stage", "failure of After", "creation in declared order",
+		"plain -auto-approve", "staged destroy", "staged run with -target", "staged run with -replace",
+		"stop for changed_by_others", "stop for made_by_run",
 	} {
 		if count[occurrence] == 0 {
 			t.Errorf("no case had a %s", occurrence)
@@ -79,12 +83,14 @@ func defaultFlag(t *testing.T, name, value string) {
 // runScripted applies once, directly or by way of a saved plan.
 func runScripted(t *rapid.T, e *scriptedEngine) Outcome {
 	options, file := drawOptions(t, e), ""
+	e.mode = drawMode(t)
 	var saved *scriptedPlan
 	if rapid.Bool().Draw(t, "saved") {
 		file = filepath.Join(e.dir, "reviewed")
-		e.oracle.begin(options, nil)
-		result := runOn(t.Context(), e, plan.Mode{Parallelism: 10}, options, "plan", file)
-		if e.oracle.tell("saved as %s: %v", result.Outcome, result.Stop); result.Stop != nil {
+		e.oracle.begin(options, e.mode, nil)
+		result := runOn(t.Context(), e, e.mode, options, "plan", file)
+		render(t, result, "plan", e.mode)
+		if e.oracle.tell("saved as %s: %v", result.Outcome, result.Stop); result.Stop != nil || len(result.Stages) == 0 {
 			return result.Outcome
 		}
 		var err error
@@ -92,10 +98,35 @@ func runScripted(t *rapid.T, e *scriptedEngine) Outcome {
 			t.Fatal(err)
 		}
 	}
-	e.oracle.begin(options, saved)
-	result := runOn(t.Context(), e, plan.Mode{Parallelism: 10}, options, "apply", file)
+	e.oracle.begin(options, e.mode, saved)
+	result := runOn(t.Context(), e, e.mode, options, "apply", file)
 	e.oracle.ended(result)
+	render(t, result, "apply", e.mode)
 	return result.Outcome
+}
+
+// Summarize is set by the test that may import the user interface.
+var Summarize func(result *Result, command string, destroy bool) (string, error)
+
+func render(t *rapid.T, result *Result, command string, mode plan.Mode) {
+	if summary, err := Summarize(result, command, mode.Destroy); err != nil || !strings.Contains(summary, "tfstage "+command) {
+		t.Fatalf("the summary of a run that is %s: %v\n%s", result.Outcome, err, summary)
+	}
+}
+
+func drawMode(t *rapid.T) plan.Mode {
+	sometimes := func(name string) bool { return rapid.SampledFrom([]bool{false, false, false, true}).Draw(t, name) }
+	one := func(name string, blocks ...string) []addr.Addr {
+		return []addr.Addr{{Name: rapid.SampledFrom(blocks).Draw(t, name)}}
+	}
+	mode := plan.Mode{Parallelism: 10, Destroy: sometimes("Destroy")}
+	if sometimes("Targets") {
+		mode.Targets = one("target", hubBlock, leafBlock, siteBlock)
+	}
+	if !mode.Destroy && sometimes("Replace") {
+		mode.Replace = one("replace", baseBlock, seedBlock, clockBlock)
+	}
+	return mode
 }
 
 func drawOptions(t *rapid.T, e *scriptedEngine) Options {
@@ -104,7 +135,7 @@ func drawOptions(t *rapid.T, e *scriptedEngine) Options {
 	strategy := rapid.SampledFrom([]string{"minimal", "eager", "fastest"}).Draw(t, "strategy")
 	o := Options{
 		Store: state.Open(runner.DataDir(e.dir), "default", ""), Events: e.oracle.event, Approver: scriptedApprover{e}, MaxStages: 8,
-		Continue: mostly("Continue"), UntilEmpty: on("UntilEmpty"), Attended: on("Attended"), AllowEarlyDestroy: mostly("AllowEarlyDestroy"),
+		Continue: on("Continue"), UntilEmpty: on("UntilEmpty"), Attended: on("Attended"), AllowEarlyDestroy: mostly("AllowEarlyDestroy"),
 		Eager: strategy == "eager", Fastest: strategy == "fastest", Detailed: on("Detailed"),
 	}
 	if on("First") {
@@ -170,7 +201,12 @@ func (a scriptedApprover) Approve(_ context.Context, s *Stage) error {
 	return err
 }
 
-func (a scriptedApprover) ApproveCommand(context.Context) error { return nil }
+func (a scriptedApprover) ApproveCommand(context.Context) error {
+	if a.engine.oracle.options.Attended && a.engine.chance(8) {
+		return &Stop{Outcome: Declined, Message: "no"}
+	}
+	return nil
+}
 
 func (scriptedApprover) Variable(context.Context, string, string, bool) (string, bool) {
 	return "", false

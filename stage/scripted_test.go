@@ -31,11 +31,12 @@ type scriptedPlan struct {
 
 // scriptedEngine plans and applies a world, and tells an oracle of it.
 type scriptedEngine struct {
-	dir          string
-	world        *world
-	oracle       *oracle
-	drift, fails int // in percent, of plans and of applies
-	plans        []*scriptedPlan
+	dir                  string
+	world                *world
+	oracle               *oracle
+	mode                 plan.Mode
+	drift, fails, writes int // in percent: of plans, of applies, and of early stages that another run follows
+	plans                []*scriptedPlan
 }
 
 func (e *scriptedEngine) chance(percent int) bool { return e.world.dice.IntN(100) < percent }
@@ -58,17 +59,20 @@ func (e *scriptedEngine) Plan(_ context.Context, request runner.PlanRequest, _ f
 		e.world.drift()
 	}
 	made := &scriptedPlan{number: len(e.plans), targeted: len(request.Targets) > 0}
-	var blocks []string
-	for _, target := range request.Targets {
-		for block := target.Name; block != ""; block = worldNeeds[block] {
-			blocks = append(blocks, block)
+	targets := request.Targets
+	if !made.targeted {
+		targets = e.mode.Targets
+	}
+	changes, blocked := e.world.plan(blocksFor(targets, false), request.Replace...)
+	if e.mode.Destroy {
+		if changes = e.world.destruction(blocksFor(targets, true)); request.SkipRefresh || len(e.world.objects) == 0 {
+			blocked = ""
 		}
 	}
-	if !made.targeted {
-		blocks = worldBlocks
+	document := documentJSON{Complete: len(targets) == 0 && blocked == "", Prior: e.stateJSON()}
+	for t, stored := range e.world.stale {
+		document.Drift = append(document.Drift, alteration{t, "update", stored, e.world.objects[t]}.entry())
 	}
-	changes, blocked := e.world.plan(blocks)
-	document := documentJSON{Complete: !made.targeted && blocked == "", Prior: e.stateJSON()}
 	for _, c := range changes {
 		if document.Changes = append(document.Changes, c.entry()); c.action != "no-op" {
 			made.changes = append(made.changes, c)
@@ -150,7 +154,11 @@ func (e *scriptedEngine) Apply(_ context.Context, p *runner.Plan, _ func(runner.
 			applied.Done[c.addr()] = c.action
 		}
 	}
+	clear(e.world.stale)
 	e.oracle.applied(made, applied)
+	if made.targeted && !applied.Failed && e.chance(e.writes) {
+		e.oracle.wrote(e.world.write())
+	}
 	return applied, nil
 }
 
@@ -184,6 +192,7 @@ type (
 	documentJSON struct {
 		Complete bool        `json:"complete"`
 		Changes  []entryJSON `json:"resource_changes"`
+		Drift    []entryJSON `json:"resource_drift"`
 		Prior    stateJSON   `json:"prior_state"`
 	}
 	stateJSON struct {

@@ -64,13 +64,14 @@ type alteration struct {
 type world struct {
 	dice    *rand.Rand
 	objects map[thing]traits
+	stale   map[thing]traits // what the state has of the objects that have drifted
 	wanted  map[string]traits
 	serial  int
 }
 
 // newWorld returns a world that is empty, or else applied and then changed in several ways.
 func newWorld(dice *rand.Rand, live bool) *world {
-	w := &world{dice: dice, objects: map[thing]traits{}, wanted: map[string]traits{}}
+	w := &world{dice: dice, objects: map[thing]traits{}, stale: map[thing]traits{}, wanted: map[string]traits{}}
 	for _, block := range worldBlocks {
 		w.wanted[block] = traits{shape: "first", label: "first"}
 	}
@@ -87,6 +88,7 @@ func newWorld(dice *rand.Rand, live bool) *world {
 	for range 6 {
 		w.drift()
 	}
+	clear(w.stale)
 	w.objects[thing{block: goneBlock}] = traits{id: w.fresh()}
 	w.objects[thing{block: notesBlock, deposed: w.fresh()}] = traits{id: w.fresh()}
 	switch dice.IntN(4) {
@@ -120,7 +122,13 @@ func (w *world) drift() {
 	block := worldBlocks[w.dice.IntN(len(worldBlocks)-1)]
 	live, wanted := thing{block: block}, w.wanted[block]
 	object, exists := w.objects[live]
-	switch w.dice.IntN(8) {
+	stored := object
+	defer func() {
+		if _, drifted := w.stale[live]; exists && !drifted && w.objects[live] != stored {
+			w.stale[live] = stored
+		}
+	}()
+	switch w.dice.IntN(6) {
 	case 0:
 		wanted.label = w.fresh()
 		w.wanted[block] = wanted
@@ -133,22 +141,58 @@ func (w *world) drift() {
 	case 3:
 		delete(w.objects, live)
 	case 4:
-		w.objects[thing{block: notesBlock, deposed: w.fresh()}] = traits{id: w.fresh()}
-	case 5:
-		w.objects[thing{block: goneBlock}] = traits{id: "back"}
-	case 6:
 		if object.label = "tampered"; exists {
 			w.objects[live] = object
 		}
-	case 7:
+	case 5:
 		if object.shape = "tampered"; exists {
 			w.objects[live] = object
 		}
 	}
 }
 
+// write changes the state as another run would, and returns what it has touched.
+func (w *world) write() thing {
+	t := thing{block: []string{baseBlock, seedBlock, notesBlock, clockBlock, goneBlock}[w.dice.IntN(5)]}
+	object, exists := w.objects[t]
+	switch {
+	case !exists:
+		w.objects[t] = traits{id: w.fresh(), shape: "theirs", label: "theirs"}
+	case w.dice.IntN(3) == 0:
+		delete(w.objects, t)
+	default:
+		object.id, object.label = w.fresh(), "theirs"
+		w.objects[t] = object
+	}
+	return t
+}
+
+// destruction returns the deletion of all objects of some blocks.
+func (w *world) destruction(blocks []string) (changes []alteration) {
+	for _, t := range w.things() {
+		if slices.Contains(blocks, t.block) {
+			changes = append(changes, alteration{thing: t, action: "delete", before: w.objects[t]})
+		}
+	}
+	return changes
+}
+
+// blocksFor returns those that targets select, with their dependencies or, for a destroy, their dependents.
+func blocksFor(targets []addr.Addr, destroy bool) []string {
+	needs := func(block, other string) bool {
+		for ; block != "" && block != other; block = worldNeeds[block] {
+		}
+		return block != ""
+	}
+	return slices.DeleteFunc(slices.Clone(worldBlocks), func(block string) bool {
+		return len(targets) > 0 && !slices.ContainsFunc(targets, func(target addr.Addr) bool {
+			return destroy && needs(block, target.Name) || !destroy && needs(target.Name, block)
+		})
+	})
+}
+
 // plan returns what would become of each object of the blocks, and the block whose keys are not known, if any.
-func (w *world) plan(blocks []string) (changes []alteration, blocked string) {
+func (w *world) plan(blocks []string, replace ...addr.Addr) (changes []alteration, blocked string) {
 	ids := map[string][]string{}
 	for _, block := range worldBlocks {
 		keys := []string{""}
@@ -167,6 +211,9 @@ func (w *world) plan(blocks []string) (changes []alteration, blocked string) {
 		}
 		for _, key := range keys {
 			c := w.alterationOf(thing{block: block, key: key}, ids[seedBlock])
+			if c.action != "create" && slices.Contains(replace, c.addr()) {
+				c.action, c.after.id = "replace", notKnown
+			}
 			changes, ids[block] = append(changes, c), append(ids[block], c.after.id)
 		}
 		for _, t := range w.things() {
