@@ -140,9 +140,8 @@ func (f settingsFile) textOf(name string, e hcl.Expression, want syntax) (string
 		a, err := f.addressOf(e)
 		return a.String(), err
 	}
-	value, diags := e.Value(nil)
+	value := plainValue(e)
 	switch ty := value.Type(); {
-	case diags.HasErrors() || value.IsNull():
 	case want == boolSyntax && ty == cty.Bool:
 		return strconv.FormatBool(value.True()), nil
 	case want == intSyntax && ty == cty.Number && value.AsBigFloat().IsInt():
@@ -155,23 +154,52 @@ func (f settingsFile) textOf(name string, e hcl.Expression, want syntax) (string
 	}
 	switch want {
 	case boolSyntax:
-		return "", errorAt(e.Range(), "%s has to be true or false, without quotes", name)
+		return "", errorAt(e.Range(), "%s has to be true or false, without quotes or operators", name)
 	case intSyntax:
-		return "", errorAt(e.Range(), "%s has to be a whole number, without quotes", name)
+		return "", errorAt(e.Range(), "%s has to be a whole number, without quotes or operators", name)
 	}
-	return "", errorAt(e.Range(), "%s has to be text in quotes, with no variable or function; for a shell's variable write $NAME or $${NAME}", name)
+	return "", errorAt(e.Range(), "%s has to be text in quotes, with no ${...}, %%{...} or other expression; "+
+		"write the value out, and a shell's variable as $NAME or $${NAME}", name)
+}
+
+// plainValue returns a value that is written out, and null for any other expression.
+// Nothing is computed, since a few bytes such as "x${1e99999999}" can take hours.
+func plainValue(e hcl.Expression) cty.Value {
+	switch e := e.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return e.Val
+	case *hclsyntax.ParenthesesExpr:
+		return plainValue(e.Expression)
+	case *hclsyntax.TemplateExpr:
+		var text strings.Builder
+		for _, part := range e.Parts {
+			piece := plainValue(part)
+			if piece.Type() != cty.String {
+				return cty.NullVal(cty.DynamicPseudoType)
+			}
+			text.WriteString(piece.AsString())
+		}
+		return cty.StringVal(text.String())
+	case *hclsyntax.UnaryOpExpr:
+		if number := plainValue(e.Val); e.Op == hclsyntax.OpNegate && number.Type() == cty.Number {
+			return number.Negate()
+		}
+	}
+	return cty.NullVal(cty.DynamicPseudoType)
 }
 
 // addressOf takes an address with or without quotes.
 func (f settingsFile) addressOf(e hcl.Expression) (addr.Addr, error) {
 	text := string(e.Range().SliceBytes([]byte(f.Content)))
-	if value, diags := e.Value(nil); !diags.HasErrors() && value.Type() == cty.String && !value.IsNull() {
-		text = value.AsString()
+	_, plain := e.(*hclsyntax.ScopeTraversalExpr) // not so if a key has to be computed
+	if value := plainValue(e); value.Type() == cty.String {
+		text, plain = value.AsString(), true
 	}
 	a, err := addr.Parse(text)
 	kind, _, _ := strings.Cut(a.Name, ".")
-	if err != nil || a.Name != "" && !a.Managed() || slices.Contains([]string{"var", "local", "output"}, kind) {
-		return a, errorAt(e.Range(), "%s is not the address of a managed resource or a module; write it like aws_vpc.main or module.network", text)
+	if !plain || err != nil || a.Name != "" && !a.Managed() || slices.Contains([]string{"var", "local", "output"}, kind) {
+		return a, errorAt(e.Range(), "%s is not the address of a managed resource or a module; "+
+			"write it out, like aws_vpc.main or module.network", text)
 	}
 	return a, nil
 }

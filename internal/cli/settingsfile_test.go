@@ -93,3 +93,44 @@ func TestStageBlocksKeepTheirOrderAndPlaces(t *testing.T) {
 		{Declaration: record.Declaration{Name: "a", Place: at(8)}, Targets: []record.DeclaredTarget{{Addr: addrs(t, "a.b")[0], Place: at(8)}}},
 	}, inv.file.stages)
 }
+
+func TestNothingInTheSettingsIsComputed(t *testing.T) {
+	loops := strings.Repeat("[for x in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] : ", 12) + "x" + strings.Repeat("]", 12)
+	for _, expr := range []string{
+		`"x${1e99999999}"`, `"x${1e-99999999}"`, "<<-END\n${1e99999999}\nEND\n", `true ? 1e99999999 : ""`,
+		`{ (1e99999999) = 1 }`, `1e99999999 % 7`, `"1e99999999" + 1 == 2`, `-"1e99999999"`, loops, "(" + loops + ")",
+		`"` + strings.Repeat("%{for x in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}", 12) + strings.Repeat("x%{endfor}", 12) + `"`,
+	} {
+		for place, want := range map[string]string{
+			"between = @":                      "write the value out",
+			"check = [@]":                      "write the value out",
+			"continue = @":                     "true or false",
+			"max_stages = @":                   "a whole number",
+			"first = @":                        "not the address",
+			`stage "a" { targets = [@] }`:      "not the address",
+			`stage "a" { targets = [a.b[@]] }`: "not the address",
+			"stage \"a\" {\ntargets = [a.b]\nafter = @\n}": "write the value out",
+		} {
+			content := strings.Replace(place, "@", expr, 1)
+			err := withSettingsFile(t, content, "apply", nil).invalid
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%.60s: got %v, want %q", content, err, want)
+			}
+		}
+	}
+}
+
+func TestTextInTheSettingsKeepsItsEscapes(t *testing.T) {
+	for written, want := range map[string]string{
+		`"echo $A $${B} %%{c} 5% \"d\""`:        `echo $A ${B} %{c} 5% "d"`,
+		"<<-END\n  echo $${B}\n    $A\n  END\n": "echo ${B}\n  $A\n",
+		`("a")`:                                 "a",
+	} {
+		same(t, []string{want}, withSettingsFile(t, "between = "+written, "apply", nil).file.values["between"])
+	}
+}
+
+func TestAKeyThatIsWrittenOutIsTaken(t *testing.T) {
+	s := withSettingsFile(t, `first = [a.b[0], a.b["$5%"], module.m["x"].a.b, "a.b[\"y\"]"]`, "apply", nil).Settings
+	same(t, addrs(t, `a.b[0] a.b["$5%"] module.m["x"].a.b a.b["y"]`), s.First)
+}
