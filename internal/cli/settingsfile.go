@@ -65,6 +65,11 @@ func readSettings(name, chdir string) (settingsFile, error) {
 
 func parseSettings(path string, source []byte) (settingsFile, error) {
 	f := settingsFile{SettingsFile: record.SettingsFile{Name: path, Content: string(source)}, values: map[string][]string{}}
+	// HCL ends no comment at a carriage return, so the settings after one would be lost without a word.
+	if before, _, found := bytes.Cut(source, []byte("\r")); found {
+		place := record.Place{File: path, Line: 1 + bytes.Count(before, []byte("\n"))}
+		return settingsFile{}, fmt.Errorf("%s: this line ends with CR alone; save the file with LF or CRLF line ends", place)
+	}
 	if err := checkNesting(path, source); err != nil {
 		return settingsFile{}, err
 	}

@@ -134,3 +134,18 @@ func TestAKeyThatIsWrittenOutIsTaken(t *testing.T) {
 	s := withSettingsFile(t, `first = [a.b[0], a.b["$5%"], module.m["x"].a.b, "a.b[\"y\"]"]`, "apply", nil).Settings
 	same(t, addrs(t, `a.b[0] a.b["$5%"] module.m["x"].a.b a.b["y"]`), s.First)
 }
+
+func TestALineThatEndsWithCRAloneIsRefused(t *testing.T) {
+	for content, line := range map[string]string{
+		"# policy\rcheck = \"false\"\r":                      "1",
+		"// policy\rcheck = \"false\"":                       "1",
+		"continue = true\rcheck = \"false\"\r":               "1",
+		"continue = true\r\n# policy\rcheck = \"false\"\r\n": "2",
+		"check = <<END\none\rtwo\nEND\n":                     "2",
+	} {
+		err := withSettingsFile(t, content, "apply", nil).invalid
+		if err == nil || !strings.Contains(err.Error(), "tfstage.hcl:"+line+": this line ends with CR alone") {
+			t.Errorf("%q: got %v, want a refusal of line %s", content, err, line)
+		}
+	}
+}
