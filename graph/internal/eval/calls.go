@@ -14,17 +14,17 @@ import (
 func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 	ev, name := e.scope.ev, strings.TrimPrefix(expr.Name, "core::")
 	origin := value.Origin{Kind: value.Impure, Name: name + "()", Range: expr.Range()}
-	switch name {
-	case "try":
+	switch {
+	case name == "try" && !expr.ExpandFinal:
 		return e.try(expr.Args, hop(value.Try, "try()", expr.Range()))
-	case "can":
+	case name == "can" && !expr.ExpandFinal:
 		return e.can(expr)
-	case "convert":
+	case name == "convert":
 		return e.convert(expr)
-	case "plantimestamp":
+	case name == "plantimestamp":
 		origin.Kind = value.Volatile
 		fallthrough
-	case "timestamp", "uuid", "bcrypt":
+	case name == "timestamp", name == "uuid", name == "bcrypt":
 		return value.Value{}.After(value.WaitFor(origin)).SeenAs(ev.refined(cty.UnknownVal(cty.String).RefineNotNull()))
 	}
 	arguments := e.evalAll(expr.Args)
@@ -32,6 +32,9 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 		return e.apply(name, arguments, expr.Range())
 	}
 	last := arguments[len(arguments)-1].Counted()
+	if !mayBe(last, aSequence) {
+		return value.Error.From(last)
+	}
 	arguments = arguments[:len(arguments)-1]
 	items, doubt := iterate(last)
 	for _, item := range items {
@@ -40,19 +43,25 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 	if doubt != value.Sure {
 		// An opaque argument stands for the others, so that no exact result comes of one typical element.
 		arguments = append(arguments, value.Value{})
+		if ev.signature(name).most != unlimited {
+			return value.Compute(arguments, nil).From(last) // which argument is which cannot be told
+		}
 	}
 	return e.apply(name, arguments, expr.Range()).From(last)
 }
 
 func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value.Value {
 	ev := e.scope.ev
+	if failure, refused := ev.refusal(name, arguments); refused {
+		return failure
+	}
 	if result, handled := ev.partial(name, arguments); handled {
 		return result
 	}
 	if result, handled := assume(name, arguments); handled {
 		return result
 	}
-	if (name == "templatefile" || name == "templatestring") && len(arguments) == 2 {
+	if name == "templatefile" || name == "templatestring" {
 		return e.template(name, arguments[0], arguments[1])
 	}
 	// The rest need all of their arguments, so an unknown element spreads to the whole result.

@@ -44,7 +44,7 @@ func (b *builder) addKey(key value.Value) {
 	if known && !name.IsNull() {
 		b.names = append(b.names, name.AsString())
 	} else {
-		b.inexact, b.failed = true, b.failed || known
+		b.inexact, b.failed = true, b.failed || !mayBe(key, aPrimitive)
 	}
 }
 
@@ -94,7 +94,8 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 	b.decidedBy(collection)
 	items, doubt := iterate(collection)
 	e.scope.ev.spend(len(items))
-	b.inexact, b.failed = doubt != value.Sure, b.failed || collection.Null()
+	sure := doubt == value.Sure
+	b.inexact, b.failed = !sure, !mayBe(collection, aCollection)
 	for _, item := range items {
 		inner := e.with(expr.ValVar, item.Value)
 		if expr.KeyVar != "" {
@@ -106,6 +107,8 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 			b.decidedBy(condition.Doubted(doubt))
 			if holds, known := truth(condition); !known {
 				b.inexact, doubt = true, value.Likely
+				// A condition that is known and no bool fails, but a typical element may stand for none.
+				b.failed = b.failed || sure && (condition.Kind() == value.Known || !mayBe(condition, aPrimitive))
 			} else if !holds {
 				continue
 			}

@@ -72,15 +72,21 @@ func askEngine(t *testing.T, dir, input string, args ...string) []byte {
 
 var called = regexp.MustCompile(`\b([a-z][a-z0-9]+)\(`)
 
-func TestEveryFunctionAgreesWithTheEnginesConsole(t *testing.T) {
-	dir := fixtures(t)
+func enginesFunctions(t *testing.T, dir string) map[string]json.RawMessage {
+	t.Helper()
 	var metadata struct {
 		Functions map[string]json.RawMessage `json:"function_signatures"`
 	}
-	source, err := os.ReadFile("testdata/expressions.txt")
-	if err == nil {
-		err = json.Unmarshal(askEngine(t, dir, "", "metadata", "functions", "-json"), &metadata)
+	if err := json.Unmarshal(askEngine(t, dir, "", "metadata", "functions", "-json"), &metadata); err != nil {
+		t.Fatal(err)
 	}
+	return metadata.Functions
+}
+
+func TestEveryFunctionAgreesWithTheEnginesConsole(t *testing.T) {
+	dir := fixtures(t)
+	inEngine := enginesFunctions(t, dir)
+	source, err := os.ReadFile("testdata/expressions.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +95,7 @@ func TestEveryFunctionAgreesWithTheEnginesConsole(t *testing.T) {
 	for line := range strings.Lines(string(source)) {
 		inThisEngine := true
 		for _, call := range called.FindAllStringSubmatch(line, -1) {
-			checked[call[1]], inThisEngine = true, inThisEngine && (metadata.Functions[call[1]] != nil || typeWords[call[1]])
+			checked[call[1]], inThisEngine = true, inThisEngine && (inEngine[call[1]] != nil || typeWords[call[1]])
 		}
 		if inThisEngine {
 			exprs = append(exprs, fmt.Sprintf(`try(jsonencode(%s), "error")`, strings.TrimSpace(line)))
@@ -115,7 +121,7 @@ func TestEveryFunctionAgreesWithTheEnginesConsole(t *testing.T) {
 			t.Errorf("%s is not checked", name)
 		}
 	}
-	for name := range metadata.Functions {
+	for name := range inEngine {
 		if !checked[name] && !notEvaluated[name] && !strings.Contains(name, "::") {
 			t.Logf("this engine has %s, which stays opaque", name)
 		}

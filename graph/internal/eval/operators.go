@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"tfstage/graph/internal/funcs"
 	"tfstage/graph/internal/value"
 )
 
@@ -84,6 +85,8 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 		if left.Kind() != value.Known && right.Kind() != value.Known {
 			left, right = left.Doubted(value.Likely), right.Doubted(value.Likely)
 		}
+	case hclsyntax.OpModulo:
+		return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(funcs.Modulo)))
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
 		if result, ok := compareCollections(left, right, expr.Op == hclsyntax.OpEqual); ok {
 			return result
@@ -148,6 +151,8 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	switch {
 	case condition.Kind() == value.Invalid:
 		return condition
+	case !known && (condition.Kind() == value.Known || !mayBe(condition, aPrimitive)):
+		return value.Error.From(condition)
 	case known && condition.Waits() == nil && holds:
 		return e.branch(expr.TrueResult, expr.FalseResult).From(condition)
 	case known && condition.Waits() == nil:

@@ -21,18 +21,18 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 	case "concat", "values", "slice", "reverse":
 		return value.Rearrange(args, value.Listed, ev.function(name)), true
 	case "keys":
-		if _, sized := first.Items(); !sized && first.Kind() != value.Invalid && !first.Null() {
+		if _, sized := first.Items(); !sized {
 			return value.NewMany(value.Listed, func() value.Value { return value.Value{} }).From(first), true
 		}
 		return value.Rearrange([]value.Value{first.Shape()}, value.Listed, ev.function(name)), true
 	case "element", "one", "chunklist", "setproduct":
 		return ev.regroup(name, args), true
 	case "zipmap":
-		return zipmap(args), len(args) == 2
+		return zipmap(args), true
 	case "length":
 		return length(first), true
 	case "lookup":
-		return lookup(args), len(args) > 1
+		return lookup(args), true
 	case "flatten":
 		return ev.flatten(first), true
 	case "formatlist":
@@ -91,7 +91,7 @@ func (ev *Evaluator) regroup(name string, args []value.Value) value.Value {
 }
 
 func zipmap(args []value.Value) value.Value {
-	values := args[len(args)-1].Counted()
+	values := args[1].Counted()
 	keys := value.Compute(args[:1], func(list []cty.Value) (cty.Value, error) { return list[0], nil })
 	names, namesKnown := keys.Items()
 	items, sized := values.Items()
@@ -121,21 +121,18 @@ func length(v value.Value) value.Value {
 	if items, sized := v.Items(); sized {
 		return value.Of(cty.NumberIntVal(int64(len(items)))).From(v).SeenAs(now)
 	}
-	if v.Kind() == value.Known || v.Kind() == value.Invalid {
+	if v.Kind() == value.Known {
 		return value.Compute([]value.Value{v}, caller(stdlib.StrlenFunc))
 	}
 	return value.Value{}.From(v).SeenAs(now)
 }
 
 func lookup(args []value.Value) value.Value {
-	if len(args) < 2 {
-		return value.Error
-	}
 	collection, key := args[0], args[1]
 	found := collection.Index(key)
 	_, sized := collection.Items()
 	switch {
-	case len(args) == 2 || collection.Kind() == value.Invalid || collection.Null():
+	case len(args) == 2:
 		return found
 	case found.Kind() == value.Invalid:
 		return args[2].From(found)
@@ -202,9 +199,9 @@ func (ev *Evaluator) formatlist(args []value.Value) (value.Value, bool) {
 // contains is known as soon as a known element matches, or when there is no element.
 func contains(args []value.Value) (value.Value, bool) {
 	items, sized := args[0].Items()
-	wanted := args[len(args)-1].Seen()
+	wanted := args[1].Seen()
 	match := slices.IndexFunc(items, func(item value.Item) bool { return wanted.IsKnown() && item.Value().Seen().RawEquals(wanted) })
-	result := value.Of(cty.BoolVal(match >= 0)).From(args[0]).From(args[len(args)-1])
+	result := value.Of(cty.BoolVal(match >= 0)).From(args[0]).From(args[1])
 	if match >= 0 {
 		return result.Telling(items[match].Value()), true
 	}

@@ -19,30 +19,33 @@ func quantifier(deciding bool) function.Function {
 	})
 }
 
-var sum = define(cty.Number, []cty.Type{cty.List(cty.Number)}, func(args []cty.Value) (cty.Value, error) {
-	if args[0].LengthInt() == 0 {
-		return cty.NilVal, errors.New("nothing to sum")
+// elementsOf returns the elements of a list, a tuple or a set.
+func elementsOf(v cty.Value) ([]cty.Value, error) {
+	if ty := v.Type(); !ty.IsListType() && !ty.IsTupleType() && !ty.IsSetType() {
+		return nil, errors.New("not a list")
 	}
-	total := cty.Zero
-	for _, number := range args[0].AsValueSlice() {
-		total = total.Add(number)
-	}
-	return total, nil
-})
+	return v.AsValueSlice(), nil
+}
 
 var index = define(cty.Number, []cty.Type{cty.DynamicPseudoType, cty.DynamicPseudoType}, func(args []cty.Value) (cty.Value, error) {
-	i := slices.IndexFunc(args[0].AsValueSlice(), func(v cty.Value) bool { return v.Equals(args[1]).True() })
-	if i < 0 {
+	elements, err := elementsOf(args[0])
+	if err != nil {
+		return cty.NilVal, err
+	}
+	i := slices.IndexFunc(elements, func(v cty.Value) bool { return v.Equals(args[1]).RawEquals(cty.True) })
+	if i < 0 || args[0].Type().IsSetType() {
 		return cty.NilVal, errors.New("no such element")
 	}
 	return cty.NumberIntVal(int64(i)), nil
 })
 
 var one = define(cty.DynamicPseudoType, []cty.Type{cty.DynamicPseudoType}, func(args []cty.Value) (cty.Value, error) {
-	switch elements := args[0].AsValueSlice(); len(elements) {
-	case 0:
+	switch elements, err := elementsOf(args[0]); {
+	case err != nil:
+		return cty.NilVal, err
+	case len(elements) == 0:
 		return cty.NullVal(cty.DynamicPseudoType), nil
-	case 1:
+	case len(elements) == 1:
 		return elements[0], nil
 	}
 	return cty.NilVal, errors.New("more than one element")
@@ -67,6 +70,9 @@ var listsByName = cty.Map(cty.List(cty.String))
 var transpose = define(listsByName, []cty.Type{listsByName}, func(args []cty.Value) (cty.Value, error) {
 	swapped := map[string]cty.Value{}
 	for key, list := range args[0].Elements() {
+		if list.IsNull() || slices.ContainsFunc(list.AsValueSlice(), cty.Value.IsNull) {
+			return cty.NilVal, errors.New("a list or an element is null")
+		}
 		for _, element := range list.AsValueSlice() {
 			var keys []cty.Value
 			if earlier, ok := swapped[element.AsString()]; ok {

@@ -37,6 +37,8 @@ func (v Value) index(key Value) Value {
 		return Value{}
 	case v.kind == Invalid || key.kind == Invalid || v.Null() || key.Null():
 		return Error
+	case key.kind == Object || key.kind == Sequence:
+		return Error
 	case v.kind == OneOf:
 		return v.each(func(alternative Value) Value { return alternative.Index(key) })
 	case key.kind != Known || v.kind == Many:
