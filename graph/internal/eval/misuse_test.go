@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"maps"
 	"os"
 	"path/filepath"
@@ -161,5 +162,15 @@ func TestCanAgreesWithTheEngineOnWrongOperands(t *testing.T) {
 		if got, known := evaluated(t, ev, "can("+text+")").Cty(); known && got.True() != want[i] {
 			t.Errorf("can(%s) = %t, the engine says %t", text, got.True(), want[i])
 		}
+	}
+}
+
+func TestBytesThatAreNoTextAreNotLogged(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	v := evaluated(t, evaluatorIn(t.TempDir(), Rules{}), `base64decode("/2h1bnRlcjI=")`)
+	if v.Kind() != value.Invalid || logged.Len() > 0 {
+		t.Errorf("got kind %d and the log %q, want an error and no log", v.Kind(), &logged)
 	}
 }

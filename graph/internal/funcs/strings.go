@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -42,6 +43,15 @@ var replace = define(cty.String, stringParams(3), func(args []cty.Value) (cty.Va
 		return stdlib.RegexReplace(args[0], cty.StringVal(pattern[1:len(pattern)-1]), args[2])
 	}
 	return stdlib.Replace(args[0], args[1], args[2])
+})
+
+// base64decode is not the library's, which logs the bytes that are no text. They may be a secret.
+var base64decode = stringMap(func(text string) (string, error) {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	if !utf8.Valid(decoded) {
+		return "", errors.New("the result is not UTF-8")
+	}
+	return string(decoded), err
 })
 
 var urldecode = stringMap(url.QueryUnescape)
