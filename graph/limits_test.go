@@ -77,3 +77,68 @@ func TestAPanicIsABugAndQuotesNoValue(t *testing.T) {
 	}
 	v.bugs = nil
 }
+
+// keyed returns a configuration whose blocked block has a key that the engine never works out.
+func keyed(key string) string {
+	return `resource "u" "u" { for_each = { for x in a.a.x : jsonencode(` + key + `) => x } }` + "\n"
+}
+
+func wantLimit(t *testing.T, files map[string]string, limit string) {
+	t.Helper()
+	files["m/empty.tf"] = ""
+	got, v := trace(t, open(t, files, "m"))
+	if err := v.Degraded(); got != "a~" || err == nil || !strings.Contains(err.Error(), limit) {
+		t.Errorf("sources %q and error %v; want a~ and the limit on %s", got, err, limit)
+	}
+}
+
+func TestNumbersThatWouldTakeHoursToWriteAreRefused(t *testing.T) {
+	const digits = "1000 digits in one number"
+	for _, key := range []string{
+		`"x${1e99999999}"`, `"x${1e-99999999}"`, `-1e99999999`, `1e99999999 % 7`, `0.5 == 1e-99999999`, `{ a = 1 }[1e99999999]`,
+		`"x${"1e99999999" + 0}"`, `"1e99999999" % 7`, `"1p99999999" * 1`, `tonumber("1e-99999999")`, `ceil("1e99999999")`,
+		`range(2)["1e99999999"]`, `[1]["1e99999999"]`, `sum(["1e99999999"])`, `range("1e99999999", "2e99999999", "1e99999999")`,
+		`convert(["1e99999999"], set(number))`, `convert(jsondecode("{\"a\":[[\"1e99999999\"]]}"), object({ a = tuple([set(number)]) }))`,
+		`convert({}, object({ a = optional(string, 1e99999999) }))`,
+		`format("%d", "1e99999999")`, `format("%% %[2]s %[1]f", "1e99999999", "a")`, `formatlist("%d", "1e99999999")`,
+		`formatlist("%d", ["1e99999999"])`, `jsondecode("[1e99999999]")`, `yamldecode("1.0e+99999999")`, `yamldecode("1e99999999: a")`,
+		`tonumber(format("1%09000000d", 0))`, `parseint(format("1%09000000d", 0), 10)`, `jsondecode(format("1%09000000d", 0))`,
+		`"%{for n in [1e99999999]}${n}%{endfor}"`,
+	} {
+		t.Run(key, func(t *testing.T) { wantLimit(t, map[string]string{"main.tf": keyed(key)}, digits) })
+	}
+	const block = `{"resource": {"u": {"u": {"count": "${length(a.a.x) + local.l0}"}}}, "locals": {"l0": 1e99999999}}`
+	called := func(argument, declaration string) map[string]string {
+		return map[string]string{
+			"main.tf":   keyed("module.m.n") + "module \"m\" {\nsource = \"./m\"\n" + argument + "\n}",
+			"m/main.tf": "variable \"n\" { " + declaration + " }\noutput \"n\" { value = var.n }",
+		}
+	}
+	for name, files := range map[string]map[string]string{
+		"squares":   {"main.tf": keyed("local.l0") + doubling("10", "@ * @")},
+		"fractions": {"main.tf": keyed("local.l0") + doubling("0.1", "@ * @")},
+		"json":      {"main.tf.json": block},
+		"default":   called("", "default = [1e99999999]"),
+		"argument":  called(`n = "1e99999999"`, "type = number"),
+	} {
+		t.Run(name, func(t *testing.T) { wantLimit(t, files, digits) })
+	}
+}
+
+func TestLargeNumbersAndTextLikeThemAreWithinTheLimits(t *testing.T) {
+	for _, key := range []string{
+		`"x${1e999}${1e-999}"`, `parseint(sha512("a"), 16) % 7`, `format("%s-%d", "12e45678", 1)`, `{ "12e45678" = 1 }["12e45678"]`,
+		`toset(["12e45678"])`, `jsondecode("\"12e45678\"")`, `yamldecode("'12e45678': a")`,
+	} {
+		if got, v := trace(t, open(t, map[string]string{"main.tf": keyed(key)})); got != "a" || v.Degraded() != nil {
+			t.Errorf("%s: sources %q and error %v; want a and none", key, got, v.Degraded())
+		}
+	}
+}
+
+func TestATemplateInThePlaceOfAnAddressIsNotWorkedOut(t *testing.T) {
+	config := "resource \"u\" \"u\" {\ncount = a.a.x\ndepends_on = [\"x${1e99999999}\"]\n}"
+	if got, _ := trace(t, open(t, map[string]string{"main.tf": config})); got != "a" {
+		t.Errorf("sources %q, want a", got)
+	}
+}

@@ -216,7 +216,9 @@ func unquoted(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.TemplateWrapExpr:
 		return e.Wrapped
 	case *hclsyntax.TemplateExpr:
-		if text, diags := e.Value(nil); !diags.HasErrors() {
+		// A template is no address, and working one out can take hours.
+		if e.IsStringLiteral() {
+			text, _ := e.Value(nil) // a literal has no error
 			parsed, diags := hclsyntax.ParseExpression([]byte(text.AsString()), e.SrcRange.Filename, e.SrcRange.Start)
 			if !diags.HasErrors() {
 				return parsed

@@ -120,7 +120,7 @@ func withKnownLength(v value.Value) value.Value {
 	if v.Waits() == nil || !promised.NotNull || promised.Least != promised.Most || !promised.List {
 		return v
 	}
-	limit(promised.Least, maxElements, "elements in one value")
+	value.Limit(promised.Least, maxElements, "elements in one value")
 	element := func(i int) value.Value { return v.Index(value.Of(cty.NumberIntVal(int64(i)))) }
 	return value.NewSequence(promised.Least, value.Listed, element).Marked(v.Marks())
 }

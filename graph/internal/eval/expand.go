@@ -70,7 +70,7 @@ func (x *Expansion) count(v value.Value) {
 		x.Keys = anyKeys
 		return
 	}
-	limit(count, maxInstances, "instances of a block")
+	value.Limit(count, maxInstances, "instances of a block")
 	x.Keys = make([]addr.Key, count)
 	for i := range x.Keys {
 		x.Keys[i] = addr.Index(i)
@@ -95,7 +95,7 @@ func (x *Expansion) forEach(v value.Value) {
 	if !ok || x.Secret || x.Null {
 		return
 	}
-	limit(len(items), maxInstances, "instances of a block")
+	value.Limit(len(items), maxInstances, "instances of a block")
 	x.Keys = make([]addr.Key, len(items))
 	for i, item := range items {
 		key, _ := item.Key.Cty()

@@ -59,7 +59,7 @@ func (e *env) eval(expr hclsyntax.Expression) value.Value {
 	ev.spend(1)
 	ev.depth++
 	defer func() { ev.depth-- }()
-	limit(ev.depth, maxDepth, "nested expressions")
+	value.Limit(ev.depth, maxDepth, "nested expressions")
 
 	switch expr := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:

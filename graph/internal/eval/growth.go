@@ -8,6 +8,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"tfstage/graph/internal/value"
 )
 
 // One call of a function can take all memory before any other limit is looked
@@ -22,8 +24,9 @@ func (ev *Evaluator) function(name string) operation {
 func (ev *Evaluator) bounded(name string, apply operation) operation {
 	return func(arguments []cty.Value) (cty.Value, error) {
 		given := countElements(0, arguments...)
+		limitNumbersRead(name, arguments)
 		expected := given + min(growth(name, arguments), maxElements)
-		limit(expected, maxElements, "elements in one value")
+		value.Limit(expected, maxElements, "elements in one value")
 		result, err := apply(arguments)
 		if swallowed := (function.PanicError{}); errors.As(err, &swallowed) {
 			panic(swallowed.Value)
@@ -40,7 +43,7 @@ func (ev *Evaluator) bounded(name string, apply operation) operation {
 func countElements(count int, values ...cty.Value) int {
 	for _, v := range values {
 		count += 1 + len(textOf(v))/bytesPerElement
-		limit(count, maxElements, "elements in one value")
+		value.Limit(count, maxElements, "elements in one value")
 		if lengthOf(v) > 0 {
 			count = countElements(count, v.AsValueSlice()...)
 		}
@@ -48,16 +51,39 @@ func countElements(count int, values ...cty.Value) int {
 	return count
 }
 
-var formatWidth = regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d+))?`)
+// limitNumbersRead covers the functions that make numbers of text by themselves.
+func limitNumbersRead(name string, arguments []cty.Value) {
+	switch name {
+	case "tonumber":
+		value.LimitNumeral(textOf(arguments[0]))
+	case "parseint":
+		value.LimitDigits(len(textOf(arguments[0])))
+	case "jsondecode", "yamldecode":
+		document := textOf(arguments[0])
+		for digits := range strings.FieldsFuncSeq(document, func(r rune) bool { return r < '0' || r > '9' }) {
+			value.LimitDigits(len(digits))
+		}
+		if name == "yamldecode" {
+			for _, key := range yamlNumberKey.FindAllStringSubmatch(document, -1) {
+				value.LimitNumeral(key[1])
+			}
+		}
+	case "format", "formatlist":
+		for _, verb := range formatVerbs(arguments) {
+			if strings.Contains("bdoxXeEfgG", verb.letter) {
+				value.LimitNumerals(verb.argument, cty.Number)
+				value.LimitNumerals(verb.argument, cty.List(cty.Number))
+			}
+		}
+	}
+}
+
+// yamlNumberKey finds the keys that yamldecode reads as numbers, and then writes out in full.
+var yamlNumberKey = regexp.MustCompile(`(?m)(?:^|[\s{,])([-+]?[\d.]+[eE][-+]?\d+)\s*:`)
 
 // growth returns about how many elements a function can add to those that it is given.
 func growth(name string, arguments []cty.Value) int {
-	text := func(i int) string {
-		if i >= len(arguments) {
-			return ""
-		}
-		return textOf(arguments[i])
-	}
+	text := func(i int) string { return textOf(arguments[i]) }
 	elements := 1.0
 	switch name {
 	case "setproduct":
@@ -81,28 +107,62 @@ func growth(name string, arguments []cty.Value) int {
 		}
 		elements = float64(matches) * float64(len(text(2))) / bytesPerElement
 	case "indent":
-		if len(arguments) > 0 {
-			elements = numberOf(arguments[0]) * float64(strings.Count(text(1), "\n")+1) / bytesPerElement
-		}
+		elements = numberOf(arguments[0]) * float64(strings.Count(text(1), "\n")+1) / bytesPerElement
 	case "format", "formatlist":
-		elements = formatGrowth(text(0), arguments)
+		elements = formatGrowth(name, arguments)
 	}
 	return int(min(max(elements, 0), maxElements))
 }
 
-func formatGrowth(format string, arguments []cty.Value) float64 {
-	rows, longest := 1, 0
-	for _, argument := range arguments[min(1, len(arguments)):] {
-		rows = max(rows, lengthOf(argument))
-		longest = max(longest, len(textOf(argument)))
+// formatVerb is one verb of a format, such as %5.2f, with the argument that it prints.
+type formatVerb struct {
+	letter   string
+	padding  float64
+	argument cty.Value
+}
+
+var verbSyntax = regexp.MustCompile(`%%|%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[(\d+)\])?([a-zA-Z])`)
+
+// formatVerbs leaves out a verb that has no argument, which the function rejects.
+func formatVerbs(arguments []cty.Value) (verbs []formatVerb) {
+	next := 1
+	for _, match := range verbSyntax.FindAllStringSubmatch(textOf(arguments[0]), maxElements) {
+		if match[0] == "%%" {
+			continue
+		}
+		if position, err := strconv.Atoi(match[3]); err == nil {
+			next = position
+		}
+		width, _ := strconv.ParseFloat(match[1], 64) // zero if there is none
+		precision, _ := strconv.ParseFloat(match[2], 64)
+		if next < len(arguments) {
+			verbs = append(verbs, formatVerb{match[4], width + precision, arguments[next]})
+			next++
+		}
 	}
-	bytes := float64(len(format))
-	for _, verb := range formatWidth.FindAllStringSubmatch(format, -1) {
-		width, _ := strconv.ParseFloat(verb[1], 64) // zero if there is none
-		precision, _ := strconv.ParseFloat(verb[2], 64)
-		bytes += width + precision + float64(longest)
+	return verbs
+}
+
+func formatGrowth(name string, arguments []cty.Value) float64 {
+	rows := 1
+	if name == "formatlist" {
+		for _, argument := range arguments {
+			rows = max(rows, lengthOf(argument))
+		}
 	}
-	return float64(rows) * bytes / bytesPerElement
+	inEachRow, inAll := float64(len(textOf(arguments[0])))/bytesPerElement, 0.0
+	for _, verb := range formatVerbs(arguments) {
+		inEachRow += verb.padding / bytesPerElement
+		if size := float64(countElements(0, verb.argument)); lengthOf(verb.argument) == rows {
+			inAll += size
+		} else {
+			inEachRow += size
+		}
+		if inEachRow+inAll > maxElements {
+			break // counting takes time too
+		}
+	}
+	return float64(rows)*inEachRow + inAll
 }
 
 func present(v cty.Value) bool { return v.IsKnown() && !v.IsNull() }

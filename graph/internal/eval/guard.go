@@ -1,10 +1,10 @@
 package eval
 
 import (
-	"fmt"
 	"runtime"
 	"runtime/metrics"
 
+	"tfstage/graph/internal/value"
 	"tfstage/internal/model/bug"
 )
 
@@ -22,35 +22,18 @@ const (
 	stepsBetweenHeapChecks = 4096
 )
 
-// LimitError is a question that would take more than the evaluator allows.
-type LimitError struct {
-	Most int
-	What string
-}
-
-func (e *LimitError) Error() string {
-	return fmt.Sprintf("the configuration is past a limit: %d %s", e.Most, e.What)
-}
-
-// limit ends the current question if count is too high.
-func limit(count, most int, what string) {
-	if count > most {
-		panic(&LimitError{most, what})
-	}
-}
-
 // Guard runs one question. Every use of an Evaluator and its values belongs
-// inside it. The error is a *LimitError or a *bug.Error, and it has no effect on other questions.
+// inside it. The error is a *value.LimitError or a *bug.Error, and it has no effect on other questions.
 func (ev *Evaluator) Guard(question func()) (err error) {
 	if ev.wastedSteps > maxWastedSteps {
-		return &LimitError{maxWastedSteps, "steps spent on questions past other limits"}
+		return &value.LimitError{Most: maxWastedSteps, What: "steps spent on questions past other limits"}
 	}
 	ev.steps = 0
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 			return
-		case *LimitError:
+		case *value.LimitError:
 			err = cause
 		default:
 			err = bug.Recovered(cause)
@@ -67,7 +50,7 @@ func (ev *Evaluator) Guard(question func()) (err error) {
 func (ev *Evaluator) spend(steps int) {
 	before := ev.steps
 	ev.steps += steps
-	limit(ev.steps, maxSteps, "evaluation steps")
+	value.Limit(ev.steps, maxSteps, "evaluation steps")
 	if before/stepsBetweenHeapChecks != ev.steps/stepsBetweenHeapChecks {
 		ev.checkHeap()
 	}
@@ -80,7 +63,7 @@ func (ev *Evaluator) checkHeap() {
 		return
 	}
 	runtime.GC()
-	limit(heapMiB()-ev.heapAtStartMiB, maxHeapMiB, "MiB of values")
+	value.Limit(heapMiB()-ev.heapAtStartMiB, maxHeapMiB, "MiB of values")
 }
 
 // heapMiB includes garbage that has not been collected yet.

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
@@ -74,8 +73,8 @@ func pathOf(dotted string) []string {
 	for i, step := range steps {
 		path[i] = config.StepName(step)
 		if index, isIndex := step.(hcl.TraverseIndex); isIndex {
-			key, err := convert.Convert(index.Key, cty.String)
-			if err != nil {
+			key, known := value.Of(index.Key).Convert(cty.String, nil).Cty()
+			if !known {
 				return nil
 			}
 			path[i] = textOf(key)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
 	"tfstage/graph/internal/funcs"
@@ -27,7 +26,7 @@ func caller(f function.Function) operation {
 				break
 			}
 			var err error
-			if converted[i], err = convert.Convert(converted[i], param.Type); err != nil {
+			if converted[i], err = value.ConvertCty(converted[i], param.Type); err != nil {
 				return cty.NilVal, err
 			}
 		}

@@ -33,7 +33,7 @@ type Scope struct {
 
 func (ev *Evaluator) newScope(a addr.Module, parent *Scope, call *config.Block, key addr.Key) *Scope {
 	ev.instances++
-	limit(ev.instances, maxInstances, "module instances")
+	value.Limit(ev.instances, maxInstances, "module instances")
 	return &Scope{
 		Addr: a, ev: ev, module: ev.graph.Module(a.Path()), parent: parent, call: call, key: key,
 		values: map[string]value.Value{}, expansions: map[string]*Expansion{}, children: map[addr.Step]*Scope{},

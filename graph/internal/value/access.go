@@ -44,11 +44,14 @@ func (v Value) index(key Value) Value {
 	case key.kind != Known || v.kind == Many:
 		return v.AnyElement().Doubted(Likely) // the key may turn out not to be there
 	case v.kind == Known:
+		if v.Unkeyed() {
+			LimitNumerals(key.known, cty.Number)
+		}
 		element, diags := hcl.Index(v.known, key.known, nil)
 		if diags.HasErrors() {
 			return Error
 		}
-		return Of(element)
+		return Value{kind: Known, known: element}
 	case v.kind == Object:
 		name, err := convert.Convert(key.known, cty.String)
 		if err != nil {
@@ -57,7 +60,7 @@ func (v Value) index(key Value) Value {
 		return v.member(name.AsString())
 	}
 	var i int
-	number, err := convert.Convert(key.known, cty.Number)
+	number, err := ConvertCty(key.known, cty.Number)
 	if err != nil || gocty.FromCtyValue(number, &i) != nil || i < 0 || i >= v.parts.size || v.parts.order == Set {
 		return Error
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 )
 
 // Convert applies a type constraint and its optional attributes' defaults, which may be nil.
@@ -68,7 +67,7 @@ func (v Value) convertKnown(ty cty.Type, defaults *typeexpr.Defaults) Value {
 	if defaults != nil {
 		known = defaults.Apply(known)
 	}
-	known, err := convert.Convert(known, ty)
+	known, err := ConvertCty(known, ty)
 	if err != nil {
 		return Error.From(v)
 	}

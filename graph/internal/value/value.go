@@ -68,7 +68,7 @@ var Error = Value{kind: Invalid}
 
 // Of wraps a cty value.
 func Of(v cty.Value) Value {
-	if !v.IsWhollyKnown() {
+	if !whollyKnown(v) {
 		return Value{}
 	}
 	return Value{kind: Known, known: v}
