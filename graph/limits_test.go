@@ -23,6 +23,7 @@ func TestValuesThatWouldFillMemoryAreRefused(t *testing.T) {
 	for name, locals := range map[string]string{
 		"setproduct": one(`setproduct(range(1000), range(1000), range(100))`),
 		"format":     one(`format("%9000000000s", "x")`),
+		"verbs":      one(`format(replace(format("%9000s", ""), " ", "%[1]v"), setproduct(range(300), range(300)))`),
 		"indent":     one(`indent(9000000000, "a\nb")`),
 		"replace":    doubling(`"aa"`, `replace(@, "a", @)`),
 		"template":   doubling(`"aa"`, `"${@}${@}"`),
@@ -95,14 +96,20 @@ func wantLimit(t *testing.T, files map[string]string, limit string) {
 func TestNumbersThatWouldTakeHoursToWriteAreRefused(t *testing.T) {
 	const digits = "1000 digits in one number"
 	for _, key := range []string{
-		`"x${1e99999999}"`, `"x${1e-99999999}"`, `-1e99999999`, `1e99999999 % 7`, `0.5 == 1e-99999999`, `{ a = 1 }[1e99999999]`,
-		`"x${"1e99999999" + 0}"`, `"1e99999999" % 7`, `"1p99999999" * 1`, `tonumber("1e-99999999")`, `ceil("1e99999999")`,
-		`range(2)["1e99999999"]`, `[1]["1e99999999"]`, `sum(["1e99999999"])`, `range("1e99999999", "2e99999999", "1e99999999")`,
-		`convert(["1e99999999"], set(number))`, `convert(jsondecode("{\"a\":[[\"1e99999999\"]]}"), object({ a = tuple([set(number)]) }))`,
+		`"x${1e99999999}"`, `"x${1e-99999999}"`, `-1e99999999`,
+		`1e99999999 % 7`, `0.5 == 1e-99999999`, `{ a = 1 }[1e99999999]`,
+		`"x${"1e99999999" + 0}"`, `"1e99999999" % 7`, `"1p99999999" * 1`,
+		`tonumber("1e-99999999")`, `ceil("1e99999999")`,
+		`range(2)["1e99999999"]`, `[1]["1e99999999"]`,
+		`sum(["1e99999999"])`, `range("1e99999999", "2e99999999", "1e99999999")`,
+		`convert(["1e99999999"], set(number))`,
+		`convert(jsondecode("{\"a\":[[\"1e99999999\"]]}"), object({ a = tuple([set(number)]) }))`,
 		`convert({}, object({ a = optional(string, 1e99999999) }))`,
 		`format("%d", "1e99999999")`, `format("%% %[2]s %[1]f", "1e99999999", "a")`, `formatlist("%d", "1e99999999")`,
-		`formatlist("%d", ["1e99999999"])`, `jsondecode("[1e99999999]")`, `yamldecode("1.0e+99999999")`, `yamldecode("1e99999999: a")`,
-		`tonumber(format("1%09000000d", 0))`, `parseint(format("1%09000000d", 0), 10)`, `jsondecode(format("1%09000000d", 0))`,
+		`formatlist("%d", ["1e99999999"])`, `jsondecode("[1e99999999]")`,
+		`yamldecode("1.0e+99999999")`, `yamldecode("1e99999999: a")`,
+		`tonumber(format("1%09000000d", 0))`, `parseint(format("1%09000000d", 0), 10)`,
+		`jsondecode(format("1%09000000d", 0))`,
 		`"%{for n in [1e99999999]}${n}%{endfor}"`,
 	} {
 		t.Run(key, func(t *testing.T) { wantLimit(t, map[string]string{"main.tf": keyed(key)}, digits) })
@@ -127,7 +134,8 @@ func TestNumbersThatWouldTakeHoursToWriteAreRefused(t *testing.T) {
 
 func TestLargeNumbersAndTextLikeThemAreWithinTheLimits(t *testing.T) {
 	for _, key := range []string{
-		`"x${1e999}${1e-999}"`, `parseint(sha512("a"), 16) % 7`, `format("%s-%d", "12e45678", 1)`, `{ "12e45678" = 1 }["12e45678"]`,
+		`"x${1e999}${1e-999}"`, `parseint(sha512("a"), 16) % 7`,
+		`format("%s-%d", "12e45678", 1)`, `{ "12e45678" = 1 }["12e45678"]`,
 		`toset(["12e45678"])`, `jsondecode("\"12e45678\"")`, `yamldecode("'12e45678': a")`,
 	} {
 		if got, v := trace(t, open(t, map[string]string{"main.tf": keyed(key)})); got != "a" || v.Degraded() != nil {
@@ -140,5 +148,25 @@ func TestATemplateInThePlaceOfAnAddressIsNotWorkedOut(t *testing.T) {
 	config := "resource \"u\" \"u\" {\ncount = a.a.x\ndepends_on = [\"x${1e99999999}\"]\n}"
 	if got, _ := trace(t, open(t, map[string]string{"main.tf": config})); got != "a" {
 		t.Errorf("sources %q, want a", got)
+	}
+}
+
+func TestWorkOnLargeValuesCountsTowardsTheSteps(t *testing.T) {
+	const locals = `locals { text = format("%9000000s", "") }`
+	for _, work := range []string{`startswith(local.text, "a")`, `local.text == "a"`} {
+		key := "[for a in range(1000) : " + work + "]"
+		t.Run(work, func(t *testing.T) {
+			wantLimit(t, map[string]string{"main.tf": keyed(key) + locals}, "evaluation steps")
+		})
+	}
+}
+
+// With work that grows as the square of the length, this would not end.
+func TestLongListsAreWithinTheLimits(t *testing.T) {
+	const locals = `locals { long = flatten([for a in range(50) : [for b in range(1000) : "${a}-${b}"]]) }`
+	key := `[toset(local.long), distinct(local.long), matchkeys(local.long, local.long, local.long)]`
+	got, v := trace(t, open(t, map[string]string{"main.tf": keyed(key) + locals}))
+	if got != "a" || v.Degraded() != nil {
+		t.Errorf("sources %q and error %v; want a and none", got, v.Degraded())
 	}
 }

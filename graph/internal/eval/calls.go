@@ -55,6 +55,9 @@ func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value
 	if failure, refused := ev.refusal(name, arguments); refused {
 		return failure
 	}
+	if name != "length" && name != "lookup" {
+		ev.spendOn(arguments...)
+	}
 	if result, handled := ev.partial(name, arguments); handled {
 		return result
 	}

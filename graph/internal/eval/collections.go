@@ -128,6 +128,7 @@ func (e *env) splat(expr *hclsyntax.SplatExpr) value.Value {
 	source := e.eval(expr.Source)
 	each := func(item func() value.Value) value.Value { return e.with(splatItem, item).eval(expr.Each) }
 	items, sized := source.Items()
+	e.scope.ev.spend(len(items))
 	switch kind := source.Kind(); {
 	case kind == value.Invalid:
 		return source

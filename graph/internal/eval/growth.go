@@ -27,6 +27,7 @@ func (ev *Evaluator) bounded(name string, apply operation) operation {
 		limitNumbersRead(name, arguments)
 		expected := given + min(growth(name, arguments), maxElements)
 		value.Limit(expected, maxElements, "elements in one value")
+		ev.spend(given)
 		result, err := apply(arguments)
 		if swallowed := (function.PanicError{}); errors.As(err, &swallowed) {
 			panic(swallowed.Value)
@@ -42,13 +43,22 @@ func (ev *Evaluator) bounded(name string, apply operation) operation {
 // a value that shares its parts can be far larger than the memory that it takes.
 func countElements(count int, values ...cty.Value) int {
 	for _, v := range values {
-		count += 1 + len(textOf(v))/bytesPerElement
+		count += 1 + len(textOf(v))/bytesPerElement + digitsCost(v)
 		value.Limit(count, maxElements, "elements in one value")
 		if lengthOf(v) > 0 {
 			count = countElements(count, v.AsValueSlice()...)
 		}
 	}
 	return count
+}
+
+// digitsCost is the work of writing a number out, which grows with the square of its length.
+func digitsCost(v cty.Value) int {
+	if !present(v) || v.Type() != cty.Number {
+		return 0
+	}
+	words := v.AsBigFloat().MantExp(nil) / 64
+	return min(words*words, maxElements/100)
 }
 
 // limitNumbersRead covers the functions that make numbers of text by themselves.
@@ -70,7 +80,7 @@ func limitNumbersRead(name string, arguments []cty.Value) {
 		}
 	case "format", "formatlist":
 		for _, verb := range formatVerbs(arguments) {
-			if strings.Contains("bdoxXeEfgG", verb.letter) {
+			if strings.ContainsAny(verb.letter, "bdoxXeEfgG") {
 				value.LimitNumerals(verb.argument, cty.Number)
 				value.LimitNumerals(verb.argument, cty.List(cty.Number))
 			}

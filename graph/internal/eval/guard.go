@@ -56,6 +56,14 @@ func (ev *Evaluator) spend(steps int) {
 	}
 }
 
+// spendOn counts the work of going through the elements of each value.
+func (ev *Evaluator) spendOn(values ...value.Value) {
+	for _, v := range values {
+		size, _ := v.Size()
+		ev.spend(size)
+	}
+}
+
 func (ev *Evaluator) checkHeap() {
 	// The slack keeps a heap just under the limit from being collected at every check.
 	const slackMiB = 64

@@ -127,7 +127,8 @@ func TestNoOperandMakesAFunctionOrAnOperatorPanic(t *testing.T) {
 // excused matches the calls on which can() is not held to the engine's answer.
 var excused = regexp.MustCompile(strings.Join([]string{
 	// These go by exact types, which a plan's JSON does not have.
-	`^(chunklist|setproduct|tolist|toset)\(.*\[1, \["a"\]\]`, `^coalescelist\((.*[ (])?null\)|^coalescelist\((tostring\()?null`,
+	`^(chunklist|setproduct|tolist|toset)\(.*\[1, \["a"\]\]`,
+	`^coalescelist\((.*[ (])?null\)|^coalescelist\((tostring\()?null`,
 	`^coalesce\(([-.\d]+, true|true, [-.\d]+|[\[{].*, ([\[{]|toset).*|toset.*, \[.*)\)$`,
 	`^coalesce\(.*tostring\(null\)`,
 	// The engines take these by accident, and not in every version.

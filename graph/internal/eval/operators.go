@@ -124,8 +124,8 @@ func deciding(decides bool, operands ...value.Value) (decider value.Value, found
 // compareCollections handles == and != where an operand is a collection.
 // Exact types decide equality, and tfstage does not always have those.
 func compareCollections(left, right value.Value, equal bool) (value.Value, bool) {
-	leftItems, leftSized := left.Counted().Items()
-	rightItems, rightSized := right.Counted().Items()
+	leftSize, leftSized := left.Counted().Size()
+	rightSize, rightSized := right.Counted().Size()
 	leftIs := leftSized || left.Kind() == value.Many || left.Kind() == value.Object
 	rightIs := rightSized || right.Kind() == value.Many || right.Kind() == value.Object
 	switch {
@@ -133,7 +133,7 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 		return value.Of(cty.BoolVal(!equal)), true
 	case leftIs && right.Null(), rightIs && left.Null():
 		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()).Telling(left).Telling(right), true
-	case leftSized && rightSized && len(leftItems) != len(rightItems):
+	case leftSized && rightSized && leftSize != rightSize:
 		return value.Of(cty.BoolVal(!equal)).From(left.Counted()).From(right.Counted()), true
 	case leftIs && rightIs:
 		return value.Compute([]value.Value{left, right}, nil), true
@@ -182,10 +182,10 @@ func literal(v cty.Value) hclsyntax.Expression { return &hclsyntax.LiteralValueE
 
 // alike reports whether two values will be the same number, or collections of one length.
 func alike(a, b value.Value) bool {
-	aItems, aSized := a.Items()
-	bItems, bSized := b.Items()
+	aSize, aSized := a.Size()
+	bSize, bSized := b.Size()
 	number := a.Bare().Seen()
-	return aSized && bSized && len(aItems) == len(bItems) || number.Type() == cty.Number && number.RawEquals(b.Bare().Seen())
+	return aSized && bSized && aSize == bSize || number.Type() == cty.Number && number.RawEquals(b.Bare().Seen())
 }
 
 // mayBecome reports whether a branch that waits itself could turn out to be the other one's number.

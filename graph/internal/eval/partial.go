@@ -30,7 +30,7 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 	case "zipmap":
 		return zipmap(args), true
 	case "length":
-		return length(first), true
+		return ev.length(first), true
 	case "lookup":
 		return lookup(args), true
 	case "flatten":
@@ -112,17 +112,17 @@ func zipmap(args []value.Value) value.Value {
 	return b.build(true, false)
 }
 
-func length(v value.Value) value.Value {
+func (ev *Evaluator) length(v value.Value) value.Value {
 	now := assumedLength(v)
 	if now.IsKnown() && v.Waits() != nil {
 		return value.Of(now).Marked(v.Marks())
 	}
 	v = v.Shape().Counted()
-	if items, sized := v.Items(); sized {
-		return value.Of(cty.NumberIntVal(int64(len(items)))).From(v).SeenAs(now)
+	if size, sized := v.Size(); sized {
+		return value.Of(cty.NumberIntVal(int64(size))).From(v).SeenAs(now)
 	}
 	if v.Kind() == value.Known {
-		return value.Compute([]value.Value{v}, caller(stdlib.StrlenFunc))
+		return value.Compute([]value.Value{v}, ev.bounded("", caller(stdlib.StrlenFunc)))
 	}
 	return value.Value{}.From(v).SeenAs(now)
 }
@@ -130,7 +130,7 @@ func length(v value.Value) value.Value {
 func lookup(args []value.Value) value.Value {
 	collection, key := args[0], args[1]
 	found := collection.Index(key)
-	_, sized := collection.Items()
+	_, sized := collection.Size()
 	switch {
 	case len(args) == 2:
 		return found

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 )
 
@@ -51,35 +50,61 @@ var one = define(cty.DynamicPseudoType, []cty.Type{cty.DynamicPseudoType}, func(
 	return cty.NilVal, errors.New("more than one element")
 })
 
+// distinct is not cty's, which compares every pair of elements.
+var distinct = define(cty.DynamicPseudoType, []cty.Type{anyList}, func(args []cty.Value) (cty.Value, error) {
+	var kept []cty.Value
+	seen := cty.NewValueSet(args[0].Type().ElementType())
+	for _, element := range args[0].AsValueSlice() {
+		if !seen.Has(element) {
+			seen.Add(element)
+			kept = append(kept, element)
+		}
+	}
+	return listLike(args[0], kept), nil
+})
+
+func listLike(list cty.Value, elements []cty.Value) cty.Value {
+	if len(elements) == 0 {
+		return cty.ListValEmpty(list.Type().ElementType())
+	}
+	return cty.ListVal(elements)
+}
+
 var matchkeys = define(cty.DynamicPseudoType, []cty.Type{anyList, cty.List(cty.String), cty.List(cty.String)}, func(args []cty.Value) (cty.Value, error) {
-	values, keys, wanted := args[0].AsValueSlice(), args[1].AsValueSlice(), args[2].AsValueSlice()
+	values, keys, wanted := args[0].AsValueSlice(), args[1].AsValueSlice(), cty.NewValueSet(cty.String)
 	if len(values) != len(keys) {
 		return cty.NilVal, errors.New("values and keys differ in number")
 	}
+	for _, key := range args[2].AsValueSlice() {
+		wanted.Add(key)
+	}
 	var matched []cty.Value
 	for i, key := range keys {
-		if slices.ContainsFunc(wanted, key.RawEquals) {
+		if wanted.Has(key) {
 			matched = append(matched, values[i])
 		}
 	}
-	return convert.Convert(cty.TupleVal(matched), args[0].Type())
+	return listLike(args[0], matched), nil
 })
 
 var listsByName = cty.Map(cty.List(cty.String))
 
 var transpose = define(listsByName, []cty.Type{listsByName}, func(args []cty.Value) (cty.Value, error) {
-	swapped := map[string]cty.Value{}
+	keys := map[string][]cty.Value{}
 	for key, list := range args[0].Elements() {
 		if list.IsNull() || slices.ContainsFunc(list.AsValueSlice(), cty.Value.IsNull) {
 			return cty.NilVal, errors.New("a list or an element is null")
 		}
 		for _, element := range list.AsValueSlice() {
-			var keys []cty.Value
-			if earlier, ok := swapped[element.AsString()]; ok {
-				keys = earlier.AsValueSlice()
-			}
-			swapped[element.AsString()] = cty.ListVal(append(keys, key))
+			keys[element.AsString()] = append(keys[element.AsString()], key)
 		}
 	}
-	return convert.Convert(cty.ObjectVal(swapped), listsByName)
+	if len(keys) == 0 {
+		return cty.MapValEmpty(listsByName.ElementType()), nil
+	}
+	swapped := map[string]cty.Value{}
+	for name, list := range keys {
+		swapped[name] = cty.ListVal(list)
+	}
+	return cty.MapVal(swapped), nil
 })

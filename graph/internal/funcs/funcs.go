@@ -41,7 +41,7 @@ func Table(root string) map[string]function.Function {
 
 		"alltrue": quantifier(false), "anytrue": quantifier(true), "chunklist": stdlib.ChunklistFunc,
 		"compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc,
-		"distinct": stdlib.DistinctFunc, "element": stdlib.ElementFunc, "index": index, "keys": stdlib.KeysFunc,
+		"distinct": distinct, "element": stdlib.ElementFunc, "index": index, "keys": stdlib.KeysFunc,
 		"matchkeys": matchkeys, "merge": stdlib.MergeFunc, "one": one, "range": stdlib.RangeFunc,
 		"reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
 		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc,

@@ -65,12 +65,15 @@ var base64gzip = stringMap(func(text string) (string, error) {
 	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
 })
 
+// maxUnpacked is more text than the evaluator allows in one value, so a result that is cut short is never used.
+const maxUnpacked = 33_000_000
+
 var base64gunzip = stringMap(func(text string) (string, error) {
 	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text)))
 	if err != nil {
 		return "", err
 	}
-	unpacked, err := io.ReadAll(reader)
+	unpacked, err := io.ReadAll(io.LimitReader(reader, maxUnpacked))
 	return string(unpacked), err
 })
 

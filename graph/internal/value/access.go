@@ -109,6 +109,17 @@ type Item struct {
 	Value func() Value
 }
 
+// Size is the number of v's Items, without the work of listing them.
+func (v Value) Size() (size int, sized bool) {
+	switch {
+	case v.kind == Known && !v.Null() && v.known.CanIterateElements():
+		return v.known.LengthInt(), true
+	case (v.kind == Object || v.kind == Sequence) && v.parts.other == nil:
+		return v.parts.size, true
+	}
+	return 0, false
+}
+
 // Items returns the elements of v, without v's own waits. It fails unless their number is known.
 func (v Value) Items() ([]Item, bool) {
 	v = v.expanded()

@@ -64,6 +64,12 @@ func LimitNumeral(text string) {
 // ConvertCty is cty's conversion, for which no string may stand for a number past the limit.
 func ConvertCty(v cty.Value, ty cty.Type) (cty.Value, error) {
 	LimitNumerals(v, ty)
+	// cty compares the types in a tuple pair by pair, which a list spares it.
+	if present := v.IsKnown() && !v.IsNull(); present && v.Type().IsTupleType() && (ty.IsListType() || ty.IsSetType()) {
+		if elements := v.AsValueSlice(); len(elements) > 0 && !v.Type().HasDynamicTypes() && cty.CanListVal(elements) {
+			v = cty.ListVal(elements)
+		}
+	}
 	return convert.Convert(v, ty)
 }
 
@@ -76,12 +82,13 @@ func LimitNumerals(v cty.Value, ty cty.Type) {
 	case v.CanIterateElements() && ty != cty.DynamicPseudoType:
 		position := 0
 		for key, element := range v.Elements() {
+			named := !v.Type().IsSetType() && key.Type() == cty.String
 			switch {
 			case ty.IsCollectionType():
 				LimitNumerals(element, ty.ElementType())
 			case ty.IsTupleType() && position < ty.Length():
 				LimitNumerals(element, ty.TupleElementType(position))
-			case ty.IsObjectType() && !v.Type().IsSetType() && key.Type() == cty.String && ty.HasAttribute(key.AsString()):
+			case ty.IsObjectType() && named && ty.HasAttribute(key.AsString()):
 				LimitNumerals(element, ty.AttributeType(key.AsString()))
 			}
 			position++

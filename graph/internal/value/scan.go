@@ -1,9 +1,6 @@
 package value
 
-import (
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
-)
+import "github.com/zclconf/go-cty/cty"
 
 // Summary is what holds for a value at every depth.
 type Summary struct {
@@ -67,7 +64,7 @@ func (v Value) assemble(values []cty.Value) (cty.Value, bool) {
 	if v.parts.order != Set {
 		return cty.TupleVal(values), true
 	}
-	set, err := convert.Convert(cty.TupleVal(values), cty.Set(cty.DynamicPseudoType))
+	set, err := ConvertCty(cty.TupleVal(values), cty.Set(cty.DynamicPseudoType))
 	return set, err == nil
 }
 

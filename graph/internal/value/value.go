@@ -195,7 +195,7 @@ func (v Value) Typed() Value {
 func (v Value) Shape() Value {
 	if v.typed {
 		v.waits = nil
-	} else if _, sized := v.Items(); sized && !v.IsSet() {
+	} else if _, sized := v.Size(); sized && !v.IsSet() {
 		v.waits = v.waits.Doubted(Likely)
 	}
 	return v
