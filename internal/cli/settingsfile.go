@@ -68,7 +68,8 @@ func parseSettings(path string, source []byte) (settingsFile, error) {
 	// HCL ends no comment at a carriage return, so the settings after one would be lost without a word.
 	if before, _, found := bytes.Cut(source, []byte("\r")); found {
 		place := record.Place{File: path, Line: 1 + bytes.Count(before, []byte("\n"))}
-		return settingsFile{}, fmt.Errorf("%s: this line ends with CR alone; save the file with LF or CRLF line ends", place)
+		return settingsFile{}, fmt.Errorf("%s: this line ends with CR alone; "+
+			"save the file with LF or CRLF line ends", place)
 	}
 	if err := checkNesting(path, source); err != nil {
 		return settingsFile{}, err
@@ -202,7 +203,8 @@ func (f settingsFile) addressOf(e hcl.Expression) (addr.Addr, error) {
 	}
 	a, err := addr.Parse(text)
 	kind, _, _ := strings.Cut(a.Name, ".")
-	if !plain || err != nil || a.Name != "" && !a.Managed() || slices.Contains([]string{"var", "local", "output"}, kind) {
+	otherKind := a.Name != "" && !a.Managed() || slices.Contains([]string{"var", "local", "output"}, kind)
+	if !plain || err != nil || otherKind {
 		return a, errorAt(e.Range(), "%s is not the address of a managed resource or a module; "+
 			"write it out, like aws_vpc.main or module.network", text)
 	}
