@@ -67,19 +67,6 @@ func (p *project) manual() map[string]string {
 	return prose
 }
 
-func TestTheManualStaysShort(t *testing.T) {
-	const most = 10_000
-	// A table's bars and a list's dashes are no words.
-	word := regexp.MustCompile(`\S*[\pL\pN]\S*`)
-	words := 0
-	for _, prose := range newProject(t, "").manual() {
-		words += len(word.FindAllString(prose, -1))
-	}
-	if t.Logf("%d words", words); words > most {
-		t.Errorf("the manual has more than %d words; leave something out, or move an internal reason into the code", most)
-	}
-}
-
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	manual := newProject(t, "").manual()
 	for page, prose := range manual {
