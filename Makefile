@@ -5,7 +5,7 @@ FUZZTIME ?= 30s
 # One package at a time and two tests at once: never more than two engines.
 GOTEST = go test -p 1 -parallel 2 -count 1 -timeout 60m
 
-.PHONY: build demo test soak properties fuzz bench lint api lab dist
+.PHONY: build demo test soak properties fuzz bench lint lab dist
 
 build:
 	go build -ldflags '-X tfstage/internal/cli.release=$(VERSION)' -o tfstage .
@@ -36,9 +36,6 @@ bench:
 lint:
 	go vet ./...
 	golangci-lint run
-
-api:
-	.ci/api
 
 lab:
 	internal/dev/lab/scripts/setup core engines aws kube terragrunt

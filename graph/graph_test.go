@@ -66,7 +66,7 @@ func openDir(t *testing.T, dir string) *Graph {
 func trace(t *testing.T, g *Graph) (string, *View) {
 	t.Helper()
 	blocked := []Node{{Name: "u.u"}}
-	v := g.View(Facts{Values: planned(t), Whole: true, Failed: blocked})
+	v := g.View(Facts{Values: planned(t).As(plan.WholePlan), Failed: blocked})
 	var sources []string
 	for _, b := range v.Forecast(v.UnknownKeys(blocked)) {
 		for _, s := range b.Sources {

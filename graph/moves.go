@@ -9,29 +9,8 @@ import (
 	"tfstage/internal/model/plan"
 )
 
-// Move is a change of address that a plan makes by itself.
-type Move struct{ From, To string }
-
-// BlockedMoves returns the pending moves of the objects in a state that no ordinary stage can
-// make, because one end cannot be planned. Each starts from the address that the state holds.
-func (v *View) BlockedMoves(state *plan.Plan) []Move {
-	ends := map[addr.Addr]addr.Addr{}
-	var moving []addr.Addr
-	for _, c := range v.MovesBehind(state) {
-		ends[c.MovedFrom], moving = c.Addr, append(moving, c.MovedFrom)
-	}
-	var moves []Move
-	for _, from := range addr.Sorted(moving) {
-		move := Move{from.String(), ends[from].String()}
-		if movesWhole(state, from.Block(), ends[from].Block(), ends) {
-			move = Move{from.Block().String(), ends[from].Block().String()}
-		}
-		moves = append(moves, move)
-	}
-	return slices.Compact(moves)
-}
-
-// MovesBehind is BlockedMoves as a change for each instance.
+// MovesBehind returns the pending moves of the objects in a state that no ordinary stage can
+// make, because one end cannot be planned.
 func (v *View) MovesBehind(state *plan.Plan) (moves []*plan.Change) {
 	statements := v.moveStatements()
 	for _, o := range state.Objects {
@@ -41,14 +20,6 @@ func (v *View) MovesBehind(state *plan.Plan) (moves []*plan.Change) {
 		}
 	}
 	return moves
-}
-
-// movesWhole reports whether every instance of a block keeps its key and goes to a block that is empty.
-func movesWhole(state *plan.Plan, from, to addr.Addr, ends map[addr.Addr]addr.Addr) bool {
-	occupied := slices.ContainsFunc(state.ObjectsOf(to.Module.Path(), to.Name), func(o *plan.Object) bool { return o.Addr.Block() == to })
-	return !occupied && !slices.ContainsFunc(state.ObjectsOf(from.Module.Path(), from.Name), func(o *plan.Object) bool {
-		return o.Addr.Block() == from && ends[o.Addr] != addr.Addr{Module: to.Module, Name: to.Name, Key: o.Addr.Key}
-	})
 }
 
 // moveStatement is a moved block. It holds in every instance of the module at path.
@@ -130,26 +101,4 @@ func (m moveStatement) apply(a addr.Addr) (addr.Addr, bool) {
 		moved.Key = m.to.Key
 	}
 	return moved, len(inner) == 0 && a.Name == m.from.Name && (!keyed || a.Key == m.from.Key)
-}
-
-// MoveInto returns the pending move that ends in a block.
-func (v *View) MoveInto(block addr.Addr) Move {
-	var module addr.Module
-	for _, step := range append(block.Module.Steps(), addr.Step{}) {
-		for _, b := range v.deps.Module(module.Path()).Blocks {
-			if b.Kind != config.Moved || b.Meta["from"] == nil || b.Meta["to"] == nil {
-				continue
-			}
-			move := Move{addr.Join(module.String(), config.Dotted(b.Meta["from"].Syntax)), addr.Join(module.String(), config.Dotted(b.Meta["to"].Syntax))}
-			if to, err := addr.Parse(move.To); err == nil && to.Block().Contains(block) {
-				return move
-			}
-		}
-		module = module.Child(step.Name, step.Key)
-	}
-	// Without a moved block, the move comes of adding or removing count.
-	if b := v.deps.Block(NodeOf(block)); b != nil && b.Meta["count"] == nil {
-		return Move{block.String() + "[0]", block.String()}
-	}
-	return Move{block.String(), block.String() + "[0]"}
 }

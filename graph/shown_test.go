@@ -54,7 +54,7 @@ func viewBehindABlocker(t *testing.T, files map[string]string, modules ...string
 		t.Fatal(err)
 	}
 	files["main.tf"] += behindABlocker
-	return open(t, files, modules...).View(Facts{Values: values, Whole: true, Failed: []Node{{Name: "u.u"}}})
+	return open(t, files, modules...).View(Facts{Values: values.As(plan.WholePlan), Failed: []Node{{Name: "u.u"}}})
 }
 
 func predictedOf(v *View, name string) string {

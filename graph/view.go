@@ -17,26 +17,10 @@ import (
 // Facts is what the engine has shown.
 type Facts struct {
 	Values *plan.Plan
-	// Whole, Stale and Destroying overrule the basis that Values has. Whole says
-	// that it is a plan of everything; Stale, that later stages' results were laid
-	// over that plan; Destroying, that it is a state which is to be destroyed.
-	Whole, Stale, Destroying bool
 	// Failed blocks raised an error. Of the Suspects some did, unless Values shows them planned.
 	Failed, Suspects []Node
 	// Targets and Excludes are the user's own bounds.
 	Targets, Excludes []addr.Addr
-}
-
-func (f Facts) basis() plan.Basis {
-	switch {
-	case f.Whole && f.Stale:
-		return plan.Forecast
-	case f.Whole:
-		return plan.WholePlan
-	case f.Destroying:
-		return plan.StateToDestroy
-	}
-	return f.Values.Basis
 }
 
 // View is a configuration seen together with one set of facts.
@@ -60,7 +44,6 @@ type View struct {
 
 // View returns g seen with facts.
 func (g *Graph) View(facts Facts) *View {
-	facts.Values = facts.Values.As(facts.basis())
 	v := &View{
 		Graph: g, facts: facts, basis: facts.Values.Basis,
 		planned: map[Node]bool{}, examined: map[Node]bool{}, unanswered: map[Node]bool{}, lines: map[string][]string{},

@@ -8,6 +8,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
 )
 
@@ -43,7 +44,7 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t out
 	return nil
 }
 
-func sameTally(a, b Counts) bool {
+func sameTally(a, b plan.Counts) bool {
 	a.Forget, b.Forget = 0, 0 // not every engine tallies them
 	return a == b
 }
@@ -84,7 +85,7 @@ func made(c *plan.Change, before, now *plan.Object) bool {
 }
 
 // recount puts the planned changes in place of what text has told. It reads the state only if they may not all be made.
-func (a *Applied) recount(planned *plan.Plan, tally Counts, showState func() ([]byte, error)) error {
+func (a *Applied) recount(planned *plan.Plan, tally plan.Counts, showState func() ([]byte, error)) error {
 	all := newApplied()
 	all.addUnreported(planned, nil)
 	if a.Failed || !sameTally(all.Counts, tally) {
@@ -99,13 +100,13 @@ func (a *Applied) recount(planned *plan.Plan, tally Counts, showState func() ([]
 	return nil
 }
 
-func (a *Applied) record(line Line) {
+func (a *Applied) record(line printed.Line) {
 	switch {
 	case line.Verb == output.Invoke:
 		a.Counts.Invoke++
-	case line.Step == Started:
+	case line.Step == printed.Started:
 		a.Begun[line.Addr] = true
-	case line.Step == Finished && line.Addr.Managed():
+	case line.Step == printed.Finished && line.Addr.Managed():
 		a.Took[line.Addr] += line.Took
 		a.count(line.Addr, plan.Action(line.Verb))
 	}

@@ -15,6 +15,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
 	"tfstage/runner/internal/remote"
@@ -26,7 +27,7 @@ type Applied struct {
 	Done        map[addr.Addr]string        // create, update, replace, delete, import, move or forget
 	Begun       map[addr.Addr]bool          // whether or not it finished
 	Took        map[addr.Addr]time.Duration // of those that the engine reported as finished
-	Counts      Counts
+	Counts      plan.Counts
 	Summary     string // the engine's closing line or event
 	Outputs     string
 	Diagnostics []diag.Diagnostic
@@ -55,7 +56,7 @@ func (e *Engine) Adopt(path string, targeted bool) (*Plan, error) {
 
 // Apply applies a saved plan. An apply that fails is a result and not an error.
 // With an error, the result is nil if the engine was never started.
-func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied, error) {
+func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(printed.Line)) (*Applied, error) {
 	version, err := e.Version()
 	if err != nil {
 		return nil, err
@@ -95,11 +96,11 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	}
 	emit = c.style.Restoring(emit)
 	deletions := 0
-	stdout := e.applyReader(p, words, func(line Line) {
-		if line.Step == Started && link != "" {
+	stdout := e.applyReader(p, words, func(line printed.Line) {
+		if line.Step == printed.Started && link != "" {
 			os.Remove(link) // the engine has read its variables
 		}
-		if line.Step == Started && plan.Action(line.Verb) == plan.Delete {
+		if line.Step == printed.Started && plan.Action(line.Verb) == plan.Delete {
 			deletions++
 		}
 		a.record(line)
@@ -115,7 +116,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 	}
 	e.Flags, e.revisions = e.Flags.AfterApply(), revisions{}
 	if t.Body != "" {
-		emit(Line{Text: t.Body, Stderr: t.Remote && e.Flags.Bool("json", false)})
+		emit(printed.Line{Text: t.Body, Stderr: t.Remote && e.Flags.Bool("json", false)})
 	}
 	a.Failed, a.Summary, a.Outputs = t.Failed, t.Summary, c.style.Restore(t.Outputs)
 	a.StateUnsaved = a.Failed && e.unsavedStateTime().After(unsavedBefore)
@@ -131,7 +132,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(Line)) (*Applied,
 		if err == nil && words != nil && unread && t.Counts.Import > 0 {
 			// Of a plan that was saved earlier, only the tally has told that it imports.
 			err = e.inform(context.WithoutCancel(ctx), words, p)
-			emit(Line{Text: words.Imports()})
+			emit(printed.Line{Text: words.Imports()})
 		}
 	case p.Remote:
 		// The service works on when the engine stops watching.
@@ -160,7 +161,7 @@ func (e *Engine) inform(ctx context.Context, words *output.Narrator, p *Plan) er
 	return err
 }
 
-func (e *Engine) applyReader(p *Plan, words *output.Narrator, emit func(Line)) output.Reader {
+func (e *Engine) applyReader(p *Plan, words *output.Narrator, emit func(printed.Line)) output.Reader {
 	quiet := e.Flags.Bool("concise", false)
 	var local output.Reader = &output.Human{Emit: emit, Applying: true, Quiet: quiet}
 	switch {
@@ -208,7 +209,7 @@ func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout
 	code, err := c.Run(ctx, c.user.With(name, flags), process.Attached(stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)))
 	found, _ := diag.ParseText(seen.String())
 	if e.Flags.Bool("json", false) {
-		events := &output.Machine{Emit: func(Line) {}, Announced: new(sync.Once)}
+		events := &output.Machine{Emit: func(printed.Line) {}, Announced: new(sync.Once)}
 		for line := range strings.Lines(seen.String()) {
 			events.Line(line)
 		}

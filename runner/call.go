@@ -8,6 +8,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
 )
@@ -42,7 +43,7 @@ func (e *Engine) caller() caller {
 }
 
 // transcribe runs a plan or an apply.
-func (c caller) transcribe(ctx context.Context, work process.Call, stdout output.Reader, emit func(Line)) (output.Transcript, error) {
+func (c caller) transcribe(ctx context.Context, work process.Call, stdout output.Reader, emit func(printed.Line)) (output.Transcript, error) {
 	recorder := output.NewRecorder(stdout, emit)
 	code, err := c.Run(ctx, work, process.Streams{Stdout: &recorder.Stdout, Stderr: &recorder.Stderr})
 	if err != nil {
@@ -64,36 +65,38 @@ var (
 // eventsSuffix names the file for a plan's events, beside the plan.
 const eventsSuffix = ".events"
 
-func switchOn(name string) Flag { return Flag{Name: name, Value: "true", Words: []string{"-" + name}} }
+func switchOn(name string) cmdline.Flag {
+	return cmdline.Flag{Name: name, Value: "true", Words: []string{"-" + name}}
+}
 
 // planCall returns the plan that a request makes of the user's flags.
 func planCall(user process.Call, request PlanRequest, out string) process.Call {
 	// An address that does not parse stays, for the engine to reject in its own words.
-	flags := slices.DeleteFunc(user.Flags.Without(ownedFlags...).Without(applyFlags...), func(flag Flag) bool {
+	flags := slices.DeleteFunc(user.Flags.Without(ownedFlags...).Without(applyFlags...), func(flag cmdline.Flag) bool {
 		_, err := addr.Parse(flag.Value)
 		return flag.Name == "replace" && err == nil
 	})
 	if len(request.Targets) > 0 {
 		flags = flags.Without(cmdline.Targeting...).Without("compact-warnings", "generate-config-out")
-		flags = append(flags, AddressFlags("target", request.Targets)...)
+		flags = append(flags, cmdline.AddressFlags("target", request.Targets)...)
 	}
 	if request.RefreshOnly {
 		flags = append(flags.Without("destroy", "refresh", "minimal-refresh"), switchOn("refresh-only"))
 	} else {
-		flags = append(flags, AddressFlags("replace", request.Replace)...)
+		flags = append(flags, cmdline.AddressFlags("replace", request.Replace)...)
 	}
 	if request.SkipRefresh {
-		flags = append(flags.Without("minimal-refresh"), NewFlag("refresh", "false"))
+		flags = append(flags.Without("minimal-refresh"), cmdline.NewFlag("refresh", "false"))
 	}
 	// The engine would empty the user's file at each call.
 	if len(flags.Only("json-into")) > 0 {
-		flags = append(flags.Without("json-into"), NewFlag("json-into", out+eventsSuffix))
+		flags = append(flags.Without("json-into"), cmdline.NewFlag("json-into", out+eventsSuffix))
 	}
-	flags = append(flags, NewFlag("input", "false"), NewFlag("detailed-exitcode", "true"))
+	flags = append(flags, cmdline.NewFlag("input", "false"), cmdline.NewFlag("detailed-exitcode", "true"))
 	if request.Speculative {
 		return user.With("plan", flags)
 	}
-	return user.With("plan", append(flags, NewFlag("out", out)))
+	return user.With("plan", append(flags, cmdline.NewFlag("out", out)))
 }
 
 // applyCall returns the apply of a saved plan. events asks for JSON even if the user did not.
@@ -105,7 +108,7 @@ func applyCall(user process.Call, version Version, p *Plan, events bool) process
 	}
 	// OpenTofu holds other sources of variables against the plan unless they are overruled again.
 	if p.adopted && (!version.Tofu || !version.Has(varsAtApply)) {
-		flags = slices.DeleteFunc(flags, func(flag Flag) bool { return flag.FromPlan })
+		flags = slices.DeleteFunc(flags, func(flag cmdline.Flag) bool { return flag.FromPlan })
 	}
 	if !version.Has(varsAtApply) && (!p.adopted || version.Has(varsAtShow)) {
 		flags = flags.Without(cmdline.Variables...)
@@ -113,17 +116,17 @@ func applyCall(user process.Call, version Version, p *Plan, events bool) process
 	if events {
 		flags = append(flags.Without("json", "json-into"), switchOn("json"))
 	}
-	return user.With("apply", slices.Concat(flags, Flags{NewFlag("input", "false")}, Positional(p.File)))
+	return user.With("apply", slices.Concat(flags, cmdline.Flags{cmdline.NewFlag("input", "false")}, cmdline.Positional(p.File)))
 }
 
 // showCall returns show -json of a plan or a state file, or else of the current state.
 func showCall(user process.Call, version Version, file string) process.Call {
-	flags := Flags{switchOn("json")}
+	flags := cmdline.Flags{switchOn("json")}
 	if version.Has(varsAtShow) {
 		flags = append(flags, user.Flags.Only(cmdline.Variables...)...)
 	}
 	if file != "" {
-		flags = append(flags, Positional(file)...)
+		flags = append(flags, cmdline.Positional(file)...)
 	}
 	// The wrapper scripts for GitHub Actions copy what the engine prints into the step's outputs.
 	const stepOutputs = "GITHUB_OUTPUT="

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/runner/internal/process"
 )
 
@@ -18,7 +19,7 @@ func release(name string) Version {
 	return Version{Tofu: tofu, Number: version.Must(version.NewVersion(number))}
 }
 
-func flagsOf(line string) Flags { return ParseFlags(strings.Fields(line), nil) }
+func flagsOf(line string) cmdline.Flags { return cmdline.Parse(strings.Fields(line), nil) }
 
 func TestExactArguments(t *testing.T) {
 	user := flagsOf("-auto-approve -no-color -var a=1 -target=x.y -replace=x.z -backup=b -compact-warnings -parallelism 2")

@@ -14,10 +14,8 @@ import (
 	"sync"
 
 	"tfstage/internal/model/bug"
-	"tfstage/internal/model/diag"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
-	"tfstage/internal/model/plan"
-	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
 	"tfstage/runner/internal/remote"
@@ -25,9 +23,9 @@ import (
 
 // Config is how the user would have called the engine.
 type Config struct {
-	Path  string // from Find
-	Chdir string // the value of -chdir, if any
-	Flags Flags  // those of the command, TF_CLI_ARGS included
+	Path  string        // from Find
+	Chdir string        // the value of -chdir, if any
+	Flags cmdline.Flags // those of the command, TF_CLI_ARGS included
 	// Interrupt is closed to give up waiting for a file, such as a pipe, that Flags name.
 	Interrupt <-chan struct{}
 	// Force is closed to abort an engine that is already stopping.
@@ -81,7 +79,7 @@ func New(config Config) (*Engine, error) {
 	}()
 	if e.Flags.Bool("destroy", false) && e.Flags.Bool("force", false) {
 		if version, err := e.Version(); err == nil && !version.Has(ForceRemoved) {
-			e.Flags = append(e.Flags.Without("force"), NewFlag("auto-approve", "true"))
+			e.Flags = append(e.Flags.Without("force"), cmdline.NewFlag("auto-approve", "true"))
 		}
 	}
 	return e, nil
@@ -123,22 +121,3 @@ func (e *Engine) UsesCloud() bool {
 	data, err := os.ReadFile(filepath.Join(DataDir(e.Chdir), "terraform.tfstate"))
 	return err == nil && json.Unmarshal(data, &record) == nil && record.Backend.Type == "cloud"
 }
-
-// Diagnostic is one of the engine's errors or warnings.
-type Diagnostic = diag.Diagnostic
-
-type (
-	// Line is something that the engine printed while it worked.
-	Line = printed.Line
-	// Step is how far the engine is with one object.
-	Step = printed.Step
-	// Counts is the engine's tally of a plan or an apply.
-	Counts = plan.Counts
-)
-
-// The steps.
-const (
-	Started  = printed.Started
-	Running  = printed.Running
-	Finished = printed.Finished
-)

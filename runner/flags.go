@@ -2,38 +2,12 @@ package runner
 
 import (
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/plan"
 )
-
-type (
-	// Flag is one flag of a command line, or a positional argument.
-	Flag = cmdline.Flag
-	// Flags is a command line in the user's order.
-	Flags = cmdline.Flags
-)
-
-// NewFlag returns -name=value.
-func NewFlag(name, value string) Flag { return cmdline.NewFlag(name, value) }
-
-// ParseFlags splits a command's words. own maps tfstage's flags to whether they take a value.
-func ParseFlags(words []string, own map[string]bool) Flags { return cmdline.Parse(words, own) }
-
-// AddressFlags returns -name=ADDRESS for each address.
-func AddressFlags(name string, addrs []addr.Addr) Flags { return cmdline.AddressFlags(name, addrs) }
-
-// Positional returns words as positional arguments.
-func Positional(words ...string) Flags { return cmdline.Positional(words...) }
-
-// EnvironmentWords returns what TF_CLI_ARGS_command and TF_CLI_ARGS put in front of a command's own words.
-func EnvironmentWords(command string) ([]string, error) {
-	return cmdline.EnvironmentWords(command, os.Getenv)
-}
 
 // Addresses returns what the user gave with -name and -name-file. What does
 // not parse is left out, for the engine to reject in its own words.
@@ -54,29 +28,15 @@ func (e *Engine) Addresses(name string) []addr.Addr {
 	return found
 }
 
-// Agree returns the mode of a run. Whatever either asked or the engine's flags say
-// holds for both afterwards, so that the caller and the engine cannot disagree.
-func (e *Engine) Agree(asked plan.Mode) plan.Mode {
-	agree := func(wanted bool, flag string, value bool) bool {
-		given := e.Flags.Bool(flag, !value) == value
-		if wanted && !given {
-			e.Flags = append(e.Flags.Without(flag), NewFlag(flag, strconv.FormatBool(value)))
-		}
-		return wanted || given
-	}
-	join := func(wanted []addr.Addr, flag string) []addr.Addr {
-		given := e.Addresses(flag)
-		missing := slices.DeleteFunc(slices.Clone(wanted), func(a addr.Addr) bool { return slices.Contains(given, a) })
-		e.Flags = append(e.Flags, AddressFlags(flag, missing)...)
-		return append(given, missing...)
-	}
+// Mode returns what the user's flags ask of the run.
+func (e *Engine) Mode() plan.Mode {
 	mode := plan.Mode{
-		Destroy:     agree(asked.Destroy, "destroy", true),
-		RefreshOnly: agree(asked.RefreshOnly, "refresh-only", true),
-		NoRefresh:   agree(asked.NoRefresh, "refresh", false),
-		Targets:     join(asked.Targets, "target"),
-		Excludes:    join(asked.Excludes, "exclude"),
-		Replace:     join(asked.Replace, "replace"),
+		Destroy:     e.Flags.Bool("destroy", false),
+		RefreshOnly: e.Flags.Bool("refresh-only", false),
+		NoRefresh:   !e.Flags.Bool("refresh", true),
+		Targets:     e.Addresses("target"),
+		Excludes:    e.Addresses("exclude"),
+		Replace:     e.Addresses("replace"),
 		Generates:   e.Flags.Value("generate-config-out"),
 		Parallelism: defaultParallelism,
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/bug"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/process"
@@ -41,7 +42,7 @@ func (e *Engine) copyInputFiles() error {
 		if err != nil {
 			return err
 		}
-		e.Flags[i] = NewFlag(flag.Name, private)
+		e.Flags[i] = cmdline.NewFlag(flag.Name, private)
 		e.Flags[i].FromEnvironment = flag.FromEnvironment
 		names = append(names, e.asPrinted(private), e.asPrinted(flag.Value))
 	}
@@ -83,7 +84,7 @@ func readInput(interrupt <-chan struct{}, path string) ([]byte, error) {
 }
 
 // assigned returns the names of the variables that flags set. Their files are private copies, with absolute paths.
-func assigned(f Flags) []string {
+func assigned(f cmdline.Flags) []string {
 	var names []string
 	for _, flag := range f.Only("var") {
 		name, _, _ := strings.Cut(flag.Value, "=")
@@ -125,7 +126,7 @@ func (e *Engine) addAnswer(name, answer string) error {
 	}
 	file, err := writeVariables(e.scratch, map[string]json.RawMessage{name: value})
 	if err == nil {
-		e.Flags = append(e.Flags, NewFlag("var-file", file))
+		e.Flags = append(e.Flags, cmdline.NewFlag("var-file", file))
 	}
 	return err
 }
@@ -136,7 +137,7 @@ func (e *Engine) ReuseVariables(saved *plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	flag := NewFlag("var-file", file)
+	flag := cmdline.NewFlag("var-file", file)
 	flag.FromPlan = true
 	e.Flags = append(e.Flags, flag)
 	return nil

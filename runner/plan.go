@@ -11,9 +11,11 @@ import (
 	"sync"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
 	"tfstage/runner/internal/remote"
@@ -43,7 +45,7 @@ type Plan struct {
 	Rendering  string // the engine's own; of a failed plan it is partial
 	// Counts, Outline and OnlyCreates are read from the rendering, which ids can
 	// write into. They are to be relied on only where there is no plan JSON.
-	Counts      Counts
+	Counts      plan.Counts
 	Outline     []*plan.Change
 	OnlyCreates bool
 	Diagnostics []diag.Diagnostic
@@ -59,7 +61,7 @@ type Plan struct {
 }
 
 // Plan makes a saved plan. A plan that fails is a result and not an error.
-func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(Line)) (*Plan, error) {
+func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printed.Line)) (*Plan, error) {
 	if e.badAnswer != nil {
 		return nil, e.badAnswer
 	}
@@ -124,7 +126,7 @@ func (c caller) countMoves(ctx context.Context, p *Plan) error {
 }
 
 // plan makes one plan call, and returns what the engine printed and saved.
-func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.Once, emit func(Line)) (*Plan, output.Transcript, error) {
+func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.Once, emit func(printed.Line)) (*Plan, output.Transcript, error) {
 	text := func() *output.Human {
 		quiet := c.user.Flags.Bool("concise", false)
 		return &output.Human{Emit: emit, Quiet: quiet, Unsaved: request.Speculative, Private: c.scratch.Name()}
@@ -147,7 +149,7 @@ func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.O
 	if process.Exists(file) {
 		p.File, p.Remote = file, remote.IsBookmark(file)
 	}
-	p.OnlyCreates = !t.NotOnlyCreates && len(t.Outline) > 0 && t.Counts == Counts{Add: len(t.Outline)}
+	p.OnlyCreates = !t.NotOnlyCreates && len(t.Outline) > 0 && t.Counts == plan.Counts{Add: len(t.Outline)}
 	p.Diagnostics, p.Caused = c.style.Sort(t.Diagnostics, p.targeted, p.targeted)
 	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
 	p.HasChanges = !p.Failed && (t.Code == output.ExitChanges || !t.SaysNoChanges)
@@ -174,7 +176,7 @@ func (c caller) checkRendering(ctx context.Context, p *Plan, t output.Transcript
 	if err != nil {
 		return err
 	}
-	tallied := p.Counts != Counts{}
+	tallied := p.Counts != plan.Counts{}
 	values, err := c.decode(ctx, p)
 	switch {
 	case err != nil && p.noJSON == nil:
@@ -199,7 +201,7 @@ func (c caller) checkRendering(ctx context.Context, p *Plan, t output.Transcript
 }
 
 // changesAnything reports whether applying a plan needs approval.
-func changesAnything(values *plan.Plan, flags Flags, version Version) bool {
+func changesAnything(values *plan.Plan, flags cmdline.Flags, version Version) bool {
 	switch {
 	case values.OutputsChange && version.Has(outputDiffs), len(values.Invocations) > 0:
 		return true

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"sync"
 
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/remote"
 )
@@ -35,7 +37,7 @@ func (e *Engine) refusalToApply(ctx context.Context) ([]diag.Diagnostic, error) 
 		if err != nil {
 			return nil, err
 		}
-		got, err := c.Capture(ctx, c.user.With("apply", append(Flags{NewFlag("input", "false")}, Positional(file)...)))
+		got, err := c.Capture(ctx, c.user.With("apply", append(cmdline.Flags{cmdline.NewFlag("input", "false")}, cmdline.Positional(file)...)))
 		found, _ := diag.ParseText(got.Stderr)
 		return found, err
 	})
@@ -53,13 +55,13 @@ func (c caller) bookmark(address string) (file string, err error) {
 }
 
 // finishRemotePlan gives a remote plan the rendering that a local one would have.
-func (c caller) finishRemotePlan(ctx context.Context, p *Plan, emit func(Line)) (err error) {
+func (c caller) finishRemotePlan(ctx context.Context, p *Plan, emit func(printed.Line)) (err error) {
 	inConfiguration := slices.ContainsFunc(diag.Errors(p.Diagnostics), func(d diag.Diagnostic) bool { return d.File+d.Address != "" })
 	asEvents := c.user.Flags.Bool("json", false)
 	switch {
 	case p.Failed && !inConfiguration:
 		// Only this text says which policy or task has failed the run.
-		emit(Line{Text: p.Rendering + "\n", Stderr: true})
+		emit(printed.Line{Text: p.Rendering + "\n", Stderr: true})
 	case p.Failed && !asEvents && !p.targeted && p.Remote && output.Blank(p.Rendering):
 		p.Rendering, err = c.renderingOf(ctx, p)
 	case !p.Failed && asEvents:
@@ -73,7 +75,7 @@ func (c caller) finishRemotePlan(ctx context.Context, p *Plan, emit func(Line)) 
 
 // renderingOf asks for the part that a failed run did plan, which the run does not print.
 func (c caller) renderingOf(ctx context.Context, p *Plan) (string, error) {
-	got, err := c.Capture(ctx, c.user.With("show", Positional(p.File)))
+	got, err := c.Capture(ctx, c.user.With("show", cmdline.Positional(p.File)))
 	if got.Code != 0 {
 		return "", err // the preview then lists the changes without their values
 	}

@@ -6,11 +6,13 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"tfstage/internal/model/cmdline"
 )
 
 func TestFlagsKeepTheirWordsAndHideVariables(t *testing.T) {
 	words := []string{"-var", "a= 1,2", "--var=b=x", "-lock", "-check", "sh -c x", "-future", "value", "-target", `a.b["it's"]`, "plan file"}
-	flags := ParseFlags(words, map[string]bool{"check": true})
+	flags := cmdline.Parse(words, map[string]bool{"check": true})
 	if got := strings.Join(flags.Words(), "|"); got != strings.Join(words, "|") || flags.Value("future") != "value" || flags.Value("") != "plan file" || !flags.Bool("lock", false) {
 		t.Errorf("parsed as %+v", flags)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/process"
@@ -121,7 +122,7 @@ func (e *Engine) Schemas(ctx context.Context) (*plan.Schemas, error) {
 	}
 	c := e.caller()
 	show := showCall(c.user, version, "")
-	data, err := c.printedJSON(ctx, show.With("providers", append(Positional("schema"), show.Flags...)))
+	data, err := c.printedJSON(ctx, show.With("providers", append(cmdline.Positional("schema"), show.Flags...)))
 	if err != nil {
 		return nil, err
 	}

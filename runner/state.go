@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
@@ -36,7 +37,7 @@ func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
 		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
 	}
 	c := e.caller()
-	got, err := c.Capture(ctx, c.user.With("state", append(Positional("list"), e.Flags.Only("state")...)))
+	got, err := c.Capture(ctx, c.user.With("state", append(cmdline.Positional("list"), e.Flags.Only("state")...)))
 	return got.Code == 0 && output.Blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
 }
 

@@ -13,8 +13,10 @@ import (
 	"sync"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/linked"
 )
 
@@ -33,7 +35,7 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 	if err != nil {
 		return nil, err
 	}
-	c.user.Flags = append(c.user.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock"), NewFlag("lock", "false"))
+	c.user.Flags = append(c.user.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock"), cmdline.NewFlag("lock", "false"))
 	c.style.Flags = c.user.Flags
 	variables := map[string]string{inputs.UnsavedVariable: strconv.FormatBool(changed.Unsaved)}
 	maps.Copy(variables, changed.Variables)
@@ -42,8 +44,8 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 		return nil, err
 	}
 	defer os.Remove(file)
-	c.user.Flags = append(c.user.Flags, NewFlag("var-file", file))
-	p, _, err := c.plan(ctx, PlanRequest{Replace: replace, Speculative: changed.Unsaved}, new(sync.Once), func(Line) {})
+	c.user.Flags = append(c.user.Flags, cmdline.NewFlag("var-file", file))
+	p, _, err := c.plan(ctx, PlanRequest{Replace: replace, Speculative: changed.Unsaved}, new(sync.Once), func(printed.Line) {})
 	if err != nil {
 		return nil, err
 	}

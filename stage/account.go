@@ -10,9 +10,9 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
-	"tfstage/runner"
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/planner"
 	"tfstage/stage/internal/progress"
@@ -29,7 +29,7 @@ type listener struct {
 }
 
 func (l listener) Working(stage int, blocked bool) { l.events(Working{stage, blocked}) }
-func (l listener) Output(line runner.Line)         { l.events(Output{line}) }
+func (l listener) Output(line printed.Line)        { l.events(Output{line}) }
 func (l listener) Note(text string)                { l.events(Note{text}) }
 func (l listener) Warning(text string)             { l.events(Warning{text}) }
 func (l listener) Handled(all []diag.Diagnostic)   { l.events(Handled{all}) }

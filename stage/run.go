@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/runner"
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/declared"
@@ -31,7 +32,7 @@ import (
 type planEngine interface {
 	planner.Engine
 	Show(context.Context, *runner.Plan) ([]byte, error)
-	Apply(context.Context, *runner.Plan, func(runner.Line)) (*runner.Applied, error)
+	Apply(context.Context, *runner.Plan, func(printed.Line)) (*runner.Applied, error)
 	WaitingRuns() []string
 	HasUnpushedState(ctx context.Context, since time.Time) bool
 }
@@ -44,12 +45,7 @@ type setup struct {
 }
 
 func setupOf(o Options) setup {
-	if o.Store == nil {
-		o.Store = state.Open(o.Engine.Folder().Data, o.Engine.Folder().Workspace, o.Engine.Flags.Value("state"))
-	}
-	return setupOn(o.Engine, o.Engine.Agree(plan.Mode{
-		Destroy: o.Destroy, RefreshOnly: o.RefreshOnly, NoRefresh: o.NoRefresh, Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
-	}), o)
+	return setupOn(o.Engine, o.Engine.Mode(), o)
 }
 
 func setupOn(engine planEngine, mode plan.Mode, o Options) setup {

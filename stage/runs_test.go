@@ -20,8 +20,8 @@ import (
 
 	"tfstage/internal/dev/lab"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/durations"
-	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/state"
@@ -111,10 +111,10 @@ func (s *scene) step(words []string) {
 	case "engine":
 		s.plainEngine(args)
 	case "setup":
-		s.setUp(runner.ParseFlags(append(args, "-allow-early-destroy"), sceneFlags))
+		s.setUp(cmdline.Parse(append(args, "-allow-early-destroy"), sceneFlags))
 	case "apply", "plan", "explain":
 		s.log.tell("$ %s", strings.Join(words, " "))
-		s.command(name, runner.ParseFlags(args, sceneFlags))
+		s.command(name, cmdline.Parse(args, sceneFlags))
 	default:
 		s.t.Fatalf("there is no step %q", name)
 	}
@@ -131,7 +131,7 @@ func (s *scene) plainEngine(args []string) {
 	}
 }
 
-func (s *scene) setUp(flags runner.Flags) {
+func (s *scene) setUp(flags cmdline.Flags) {
 	if !*recording {
 		return
 	}
@@ -155,7 +155,7 @@ func (s *scene) enginePath() string {
 	return path
 }
 
-func (s *scene) realEngine(flags runner.Flags) *runner.Engine {
+func (s *scene) realEngine(flags cmdline.Flags) *runner.Engine {
 	engine, err := runner.New(runner.Config{Path: s.enginePath(), Chdir: s.dir, Flags: flags.Without(slices.Collect(maps.Keys(sceneFlags))...)})
 	s.check(err)
 	return engine
@@ -169,7 +169,7 @@ var sceneFlags = map[string]bool{
 	"check":      true, "check-preview": true, "first": true, "between": true, "timings": true, "max-stages": true, "out": true,
 }
 
-func (s *scene) options(flags runner.Flags) Options {
+func (s *scene) options(flags cmdline.Flags) Options {
 	on := func(name string) bool { return flags.Bool(name, false) }
 	o := Options{
 		Store: state.Open(runner.DataDir(s.dir), "default", ""), Events: s.log.event, Approver: sceneApprover{&s.log, on("decline")},
@@ -227,7 +227,7 @@ func (s *scene) policy(name, forbidden string) func(context.Context, []byte) err
 	}
 }
 
-func (s *scene) command(name string, flags runner.Flags) {
+func (s *scene) command(name string, flags cmdline.Flags) {
 	if *recording {
 		s.real = s.realEngine(flags)
 		defer s.real.Close()
@@ -237,7 +237,7 @@ func (s *scene) command(name string, flags runner.Flags) {
 		file = filepath.Join(s.dir, file)
 	}
 	s.plans = map[*runner.Plan]*tapedPlan{}
-	mode := (&runner.Engine{Config: runner.Config{Flags: flags}}).Agree(plan.Mode{})
+	mode := (&runner.Engine{Config: runner.Config{Flags: flags}}).Mode()
 	s.log.result(runOn(s.t.Context(), &s.tape, mode, s.options(flags), name, file))
 	if s.rejects = ""; len(s.after) > 0 {
 		s.t.Fatalf("%s never made the call that a step was to follow", name)

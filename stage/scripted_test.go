@@ -18,6 +18,7 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/runner"
 )
 
@@ -54,7 +55,7 @@ func (e *scriptedEngine) Folder() inputs.Folder {
 	return inputs.Folder{Root: e.dir, Data: runner.DataDir(e.dir), Workspace: "default"}
 }
 
-func (e *scriptedEngine) Plan(_ context.Context, request runner.PlanRequest, _ func(runner.Line)) (*runner.Plan, error) {
+func (e *scriptedEngine) Plan(_ context.Context, request runner.PlanRequest, _ func(printed.Line)) (*runner.Plan, error) {
 	if e.chance(e.drift) {
 		e.world.drift()
 	}
@@ -132,7 +133,7 @@ func (*scriptedEngine) Schemas(context.Context) (*plan.Schemas, error) {
 		"tls_cert_request": {"block": {"attributes": {"names": {"type": ["list", "string"]}}}}}}}}`))
 }
 
-func (e *scriptedEngine) Apply(_ context.Context, p *runner.Plan, _ func(runner.Line)) (*runner.Applied, error) {
+func (e *scriptedEngine) Apply(_ context.Context, p *runner.Plan, _ func(printed.Line)) (*runner.Applied, error) {
 	made, err := e.planIn(p.File)
 	if err != nil {
 		return nil, err

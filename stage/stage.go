@@ -27,10 +27,6 @@ type Options struct {
 	// Check, if set, is given each stage's plan as JSON, and refuses the stage by returning an error.
 	Check func(ctx context.Context, plan []byte) error
 
-	// These and the engine's own flags add up: what either asks for holds for the run.
-	Destroy, RefreshOnly, NoRefresh bool
-	Targets, Excludes, Replace      []addr.Addr
-
 	Asks              bool // each stage is asked about, at a terminal or through a pipe
 	Attended          bool // a person at a terminal approves each stage
 	AllowEarlyDestroy bool
@@ -226,7 +222,7 @@ type Event interface{ event() }
 
 type (
 	// Output is a line from the engine.
-	Output struct{ runner.Line }
+	Output struct{ printed.Line }
 	// Note is a decision that the user should know of.
 	Note struct{ Text string }
 	// Warning is a fault that does not stop the run.

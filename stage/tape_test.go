@@ -18,9 +18,11 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/runner"
 )
 
@@ -159,8 +161,8 @@ func (e *tape) ReuseVariables(saved *plan.Plan) error {
 	return nil
 }
 
-func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(runner.Line)) (*runner.Plan, error) {
-	flags := append(runner.AddressFlags("target", request.Targets), runner.AddressFlags("replace", request.Replace)...)
+func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(printed.Line)) (*runner.Plan, error) {
+	flags := append(cmdline.AddressFlags("target", request.Targets), cmdline.AddressFlags("replace", request.Replace)...)
 	asked := strings.TrimSpace("plan " + strings.Join(flags.Words(), " "))
 	if request.SkipRefresh {
 		asked += " -refresh=false"
@@ -188,7 +190,7 @@ func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(runn
 
 func (e *tape) playPlan(ctx context.Context, asked string, request runner.PlanRequest, known *tapedPlan) *runner.Plan {
 	c := e.play(asked, func(c *tapedCall) (err error) {
-		if known.real, err = e.real.Plan(ctx, request, func(runner.Line) {}); err != nil {
+		if known.real, err = e.real.Plan(ctx, request, func(printed.Line) {}); err != nil {
 			return err
 		}
 		c.Plan = new(*known.real)
@@ -284,10 +286,10 @@ func (e *tape) Values(ctx context.Context, p *runner.Plan) (*plan.Plan, error) {
 	return plan.FromOutline(p.Outline, e.tooOld()), nil
 }
 
-func (e *tape) Apply(ctx context.Context, p *runner.Plan, _ func(runner.Line)) (*runner.Applied, error) {
+func (e *tape) Apply(ctx context.Context, p *runner.Plan, _ func(printed.Line)) (*runner.Applied, error) {
 	e.told("> apply %s", e.plans[p].name)
 	return new(*e.play("apply", func(c *tapedCall) (err error) {
-		if c.Applied, err = e.real.Apply(ctx, e.plans[p].real, func(runner.Line) {}); err == nil {
+		if c.Applied, err = e.real.Apply(ctx, e.plans[p].real, func(printed.Line) {}); err == nil {
 			c.Applied.Caused = nil
 		}
 		return err

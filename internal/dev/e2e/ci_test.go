@@ -267,12 +267,3 @@ output "both" { value = "${var.said}|${var.filed}" }
 		t.Errorf("the variables are %q", got)
 	}
 }
-
-func TestTheAPICheckFailsWithoutItsBaselines(t *testing.T) {
-	need(t, "git")
-	t.Parallel()
-	p := newProject(t, "")
-	p.write(".ci/api", p.fromCheckout(".ci/api"))
-	p.run(0, "git", "init", "-q")
-	p.says(p.run(1, "bash", ".ci/api"), "lacks the released commit")
-}

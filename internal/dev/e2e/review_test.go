@@ -7,9 +7,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"tfstage/runner"
-	"tfstage/stage"
 )
 
 const oneBlocker = `
@@ -91,15 +88,4 @@ func TestHostedReviewBindsWhatGoesUpWithEachRun(t *testing.T) {
 	p.says(p.run(1, "env", "TF_VAR_workspace_secret=mine", "tfstage", "apply", "-continue", "stage"), "workspace_secret is given now")
 	p.write("release.auto.tfvars", `release = "other"`)
 	p.says(p.run(1, "tfstage", "apply", "-continue", "stage"), "not the one that was reviewed, in release.auto.tfvars", "No stage was applied")
-}
-
-func TestOptionsThatAreLeftOutHaveDefaults(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, oneBlocker)
-	engine, err := runner.New(runner.Config{Path: enginePath, Chdir: p.dir})
-	p.check(err)
-	defer engine.Close()
-	if result := stage.Apply(t.Context(), stage.Options{Engine: engine}); result.Outcome != stage.Declined || len(result.Stages) != 1 {
-		t.Errorf("with no Approver: %s after %d stages (%v)", result.Outcome, len(result.Stages), result.Stop)
-	}
 }

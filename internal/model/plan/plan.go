@@ -135,9 +135,8 @@ type Plan struct {
 	// SettledOutputs is the outputs that get a new value which the plan knows, as output.NAME.
 	SettledOutputs []string
 	Invocations    []Invocation
-	// NoJSON is set when Changes was read from text, and is all that is known. Withheld says that a service is the cause.
-	NoJSON   *NoJSON
-	Withheld bool
+	// NoJSON is set when Changes was read from text, and is all that is known.
+	NoJSON *NoJSON
 
 	changes   map[addr.Addr]*Change
 	objects   map[addr.Addr]*Object
@@ -201,7 +200,7 @@ var ErrWithheld = &NoJSON{}
 // FromOutline returns what stands in for a plan without JSON.
 func FromOutline(changes []*Change, why *NoJSON) *Plan {
 	p := New(changes, nil)
-	p.NoJSON, p.Withheld = why, why.OldEngine == ""
+	p.NoJSON = why
 	return p
 }
 

@@ -76,7 +76,7 @@ func TestAGuessNeedsAPendingChangeThatMayCureTheError(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.error.File = "main.tf"
-			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values, Whole: true})
+			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.WholePlan)})
 			var got string
 			for _, b := range d.Blockers {
 				if got += b.Sources[0].Addr.String(); !IsSuspected(b) {

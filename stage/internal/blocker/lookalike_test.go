@@ -26,7 +26,7 @@ func stagesWriter(t *testing.T, failure diag.Diagnostic, firstLine, attribute, t
 	}
 	failure.File, failure.Line = "main.tf", 1
 	g := graph.Open(dir, dir, "default", graph.Dialect{})
-	d := Diagnose(g, []diag.Diagnostic{failure}, graph.Facts{Values: values, Whole: true})
+	d := Diagnose(g, []diag.Diagnostic{failure}, graph.Facts{Values: values.As(plan.WholePlan)})
 	if err := g.Err(); err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/stage/internal/declared"
@@ -39,7 +40,7 @@ type Engine interface {
 	GivenVariables() []string
 	SetVariable(name, value string)
 	ReuseVariables(saved *plan.Plan) error
-	Plan(context.Context, runner.PlanRequest, func(runner.Line)) (*runner.Plan, error)
+	Plan(context.Context, runner.PlanRequest, func(printed.Line)) (*runner.Plan, error)
 	Adopt(path string, targeted bool) (*runner.Plan, error)
 	trial.Engine
 }
@@ -47,7 +48,7 @@ type Engine interface {
 // Listener is told what happens on the way, and asked for missing variables.
 type Listener interface {
 	Working(stage int, blocked bool)
-	Output(runner.Line)
+	Output(printed.Line)
 	Note(string)
 	Warning(string)
 	Handled([]diag.Diagnostic)
