@@ -8,7 +8,7 @@ GOTEST = go test -p 1 -parallel 2 -count 1 -timeout 60m
 .PHONY: build demo test soak properties fuzz bench lint lab dist
 
 build:
-	go build -ldflags '-X tfstage/internal/cli.release=$(VERSION)' -o tfstage .
+	go build -ldflags '-X tfstage/cli.release=$(VERSION)' -o tfstage .
 
 demo: build
 	@set -e; engine=$$(go run ./internal/dev/engine); \

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"tfstage/internal/cli"
+	"tfstage/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args)) }

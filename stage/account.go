@@ -16,8 +16,8 @@ import (
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/planner"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // This file is the released edge: what the loop does becomes events and a Result here, and nothing flows back.

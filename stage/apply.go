@@ -9,8 +9,8 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // applier gives stages to the engine, and says what its errors mean for the run.

@@ -7,8 +7,8 @@ import (
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/policy"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // This file is the loop. The planner says what the next stage is, the approval whether it may be applied,

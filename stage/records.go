@@ -14,8 +14,8 @@ import (
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 

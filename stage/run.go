@@ -20,9 +20,9 @@ import (
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/route"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/timing"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 

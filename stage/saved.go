@@ -12,8 +12,8 @@ import (
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 

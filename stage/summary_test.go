@@ -3,7 +3,7 @@ package stage_test
 import (
 	"strings"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/stage"
 )
 

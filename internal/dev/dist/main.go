@@ -57,7 +57,7 @@ func archive(version, out, platform string) (name string, err error) {
 	system, processor, _ := strings.Cut(platform, "/")
 	env := []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + processor}
 	// Given a folder, go build adds .exe where it belongs.
-	if _, err := goTool(env, "build", "-trimpath", "-ldflags=-s -w -X tfstage/internal/cli.release="+version, "-o", dir+string(filepath.Separator), "."); err != nil {
+	if _, err := goTool(env, "build", "-trimpath", "-ldflags=-s -w -X tfstage/cli.release="+version, "-o", dir+string(filepath.Separator), "."); err != nil {
 		return "", err
 	}
 	if err := addTexts(dir, env); err != nil {

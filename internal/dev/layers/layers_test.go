@@ -22,12 +22,12 @@ func TestImportsRunOneWay(t *testing.T) {
 	imports := listImports(t)
 	for name, rule := range map[string]struct{ in, notIn, forbidden, allowed packages }{
 		"the vocabulary needs nothing else": {in: "./internal/model/...", forbidden: "./...", allowed: "./internal/model/..."},
-		"graph stands alone":                {in: "./graph/...", forbidden: "./runner/... ./state/... ./stage/... ./internal/cli/..."},
-		"runner stands alone":               {in: "./runner/...", forbidden: "./graph/... ./state/... ./stage/... ./internal/cli/..."},
-		"state stands alone":                {in: "./state/...", forbidden: "./graph/... ./runner/... ./stage/... ./internal/cli/..."},
+		"graph stands alone":                {in: "./graph/...", forbidden: "./runner/... ./state/... ./stage/... ./cli/..."},
+		"runner stands alone":               {in: "./runner/...", forbidden: "./graph/... ./state/... ./stage/... ./cli/..."},
+		"state stands alone":                {in: "./state/...", forbidden: "./graph/... ./runner/... ./stage/... ./cli/..."},
 		"the loop is above its parts":       {in: "./stage/internal/...", forbidden: "./stage"},
-		"stage knows no command line":       {in: "./stage/...", forbidden: "./internal/cli/..."},
-		"ui renders only records":           {in: "./internal/cli/ui/...", forbidden: "./graph/... ./runner/..."},
+		"stage knows no command line":       {in: "./stage/...", forbidden: "./cli/..."},
+		"ui renders only records":           {in: "./cli/ui/...", forbidden: "./graph/... ./runner/..."},
 		"the product has no developer tool": {in: "./...", notIn: "./internal/dev/...", forbidden: "./internal/dev/..."},
 		"only runner starts a process":      {in: "./...", notIn: "./runner/... ./internal/dev/...", forbidden: "os/exec"},
 		"deciding touches no file": {

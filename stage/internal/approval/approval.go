@@ -9,8 +9,8 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // Rules is who may apply what.

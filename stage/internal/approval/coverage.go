@@ -11,7 +11,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/step"
+	"tfstage/stage/step"
 )
 
 // coverage is a preview that was approved as a whole, with what has been spent of it.

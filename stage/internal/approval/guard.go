@@ -8,8 +8,8 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // guard refuses a stage if it, or one that is expected after it, destroys early with nobody there to see it.

@@ -10,8 +10,8 @@ import (
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // A review is the approval of a saved stage. It holds a later command to the inputs that the stage was planned from.

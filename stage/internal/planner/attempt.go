@@ -16,8 +16,8 @@ import (
 	"tfstage/runner"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // attempt is one plan to make, and what to make of it. An error from judge ends the run.

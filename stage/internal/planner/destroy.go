@@ -13,8 +13,8 @@ import (
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // unrefreshedDestroy gets past a blocked destroy plan. What blocks it is the refresh

@@ -13,9 +13,9 @@ import (
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // earlyStage plans the first stage of a preview, and checks that plan against the full one.

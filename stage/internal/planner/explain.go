@@ -12,7 +12,7 @@ import (
 	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/step"
+	"tfstage/stage/step"
 )
 
 // Explanation is why a configuration is blocked, if it is.

@@ -16,8 +16,8 @@ import (
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/preview"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // fullPlan is the plan with the user's own flags. If it works it is the last stage, as a rule.

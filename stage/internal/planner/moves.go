@@ -8,8 +8,8 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/runner"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // blockedMoves returns the pending moves that no ordinary stage can make, since one end cannot be planned.

@@ -18,9 +18,9 @@ import (
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // TrialSettings says when there is a trial plan.

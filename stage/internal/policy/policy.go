@@ -11,8 +11,8 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // Check refuses a plan, given as JSON, by returning an error.

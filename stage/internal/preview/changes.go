@@ -9,8 +9,8 @@ import (
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // ForStage returns the preview as a stage carries it. full is the plan that it was built from, if any.

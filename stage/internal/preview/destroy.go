@@ -10,8 +10,8 @@ import (
 	"tfstage/runner"
 	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/route"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // Destroy is a destroy that goes in the reverse of the declared order.

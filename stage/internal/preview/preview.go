@@ -13,10 +13,10 @@ import (
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/route"
 	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/step"
 	"tfstage/stage/internal/timing"
 	"tfstage/stage/internal/trial"
 	"tfstage/stage/internal/wording"
+	"tfstage/stage/step"
 )
 
 // Settings is what the user asked for.

@@ -12,7 +12,7 @@ import (
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/route"
 	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/step"
+	"tfstage/stage/step"
 )
 
 func (p Preview) lastStage() int { return p.progress.Stages() + len(p.selections) + 1 }

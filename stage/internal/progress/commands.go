@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/step"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 

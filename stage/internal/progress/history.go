@@ -8,7 +8,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/step"
+	"tfstage/stage/step"
 )
 
 // history is what the run has done to each instance. A map is copied before it is written.

@@ -9,7 +9,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/step"
+	"tfstage/stage/step"
 )
 
 // The state lock is released between stages, and no engine says who wrote the state meanwhile.

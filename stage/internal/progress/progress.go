@@ -9,7 +9,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/pending"
-	"tfstage/stage/internal/step"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 

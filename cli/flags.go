@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
 )
 

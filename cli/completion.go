@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 )
 
 const (

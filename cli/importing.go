@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/runner"

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/runner"
 	"tfstage/state"
 )

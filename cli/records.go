@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/durations"
 	"tfstage/stage"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	urfave "github.com/urfave/cli/v2"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/runner"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/durations"
 	"tfstage/runner"
 	"tfstage/stage"

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/bug"
 	"tfstage/runner"
 )

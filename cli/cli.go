@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/bug"
 	"tfstage/state"
 )

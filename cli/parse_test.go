@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
 	"tfstage/state"

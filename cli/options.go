@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/runner"
 	"tfstage/stage"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 )
 
 func TestHelpFitsATerminalInPlainWords(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"tfstage/cli/ui"
 	"tfstage/graph"
-	"tfstage/internal/cli/ui"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/record"

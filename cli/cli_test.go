@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"tfstage/internal/cli/ui"
+	"tfstage/cli/ui"
 )
 
 // scriptedEngine plans and applies one bucket.
