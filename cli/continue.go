@@ -38,13 +38,13 @@ func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Add
 	}
 }
 
-// withNote returns inv with the flags that it takes over from a saved stage. What is given now wins over them.
-func (inv Invocation) withNote(note *state.SavedStage) Invocation {
-	if note == nil || note.Review == nil {
+// withReview returns inv with the flags that it takes over from a saved stage. What is given now wins over them.
+func (inv Invocation) withReview(review *state.Review) Invocation {
+	if review == nil || review.Binding == nil {
 		return inv
 	}
-	inv.kept, inv.savedStage = cmdline.Parse(note.Review.Flags, takesValue), note.Stage.Number
-	followsUp := !note.Stage.Early && (inv.Settings.UntilEmpty || inv.kept.Bool("until-empty", false))
+	inv.kept, inv.savedStage = cmdline.Parse(review.Binding.Flags, takesValue), review.Stage.Number
+	followsUp := !review.Stage.Early && (inv.Settings.UntilEmpty || inv.kept.Bool("until-empty", false))
 	if !inv.Settings.Continue && !followsUp {
 		inv.kept = inv.kept.Only("between", "settings", "destroy", "refresh-only")
 	} else {

@@ -38,8 +38,8 @@ func TestTheCommandToGoOnWith(t *testing.T) {
 		want   string
 	}{
 		"-chdir=net -engine=tofu apply -var a=1": {want: "tfstage -chdir=net apply -engine=tofu -var 'a=<value>'"},
-		"apply -replace=aws_vpc.done":            {result: stage.Result{Owed: addrs(t, "aws_lb.b"), Replace: addrs(t, "aws_lb.b aws_eip.a")}, want: "tfstage apply -replace=aws_eip.a -replace=aws_lb.b"},
-		"destroy":                                {result: stage.Result{Owed: addrs(t, "aws_lb.b")}, want: "tfstage destroy"},
+		"apply -replace=aws_vpc.done":            {result: stage.Result{Pending: addrs(t, "aws_lb.b"), Replace: addrs(t, "aws_lb.b aws_eip.a")}, want: "tfstage apply -replace=aws_eip.a -replace=aws_lb.b"},
+		"destroy":                                {result: stage.Result{Pending: addrs(t, "aws_lb.b")}, want: "tfstage destroy"},
 		"apply -state-out=new":                   {result: stage.Result{Stages: applied}, want: "tfstage apply -state=new"},
 		"apply -continue -lock=false -verbose p": {result: stage.Result{Stages: applied, Typed: []string{"-out=old", "-lock=false"}}, want: "tfstage plan -lock=false -verbose -out=p"},
 	} {
@@ -64,15 +64,15 @@ func TestRemoteAdviceNamesTheFirstStage(t *testing.T) {
 
 func TestBlockersBecomePlainRecords(t *testing.T) {
 	found := addrs(t, "aws_route.r aws_lb.a")
-	hop := graph.Hop{Name: "try()", Place: graph.Place{File: "main.tf", Line: 2}, Spread: graph.Try}
-	source := graph.Source{Addr: found[1], Attribute: "id", Doubt: graph.Likely, Round: 2, Path: []graph.Hop{hop}}
+	hop := graph.Hop{Name: "try()", Place: graph.Place{File: "main.tf", Line: 2}, Kind: graph.Try}
+	source := graph.Prerequisite{Addr: found[1], Attribute: "id", Confidence: graph.Likely, Round: 2, Path: []graph.Hop{hop}}
 	got := explanationOf(&stage.Result{Outlook: &stage.Outlook{
-		Blockers: []graph.Blocker{{Addr: found[0], Argument: "count", Hidden: true, Sources: []graph.Source{source}}},
+		Blockers: []graph.Blocker{{Addr: found[0], Argument: "count", Expected: true, Prerequisites: []graph.Prerequisite{source}}},
 		Advice:   [][]record.Advice{{{UsesKey: true}}},
 	}})
 	cause := record.Hop{Name: "try()", Kind: record.Try, Place: record.Place{File: "main.tf", Line: 2}}
 	same(t, []record.TracedBlocker{{
-		Blocker:       record.Blocker{Address: "aws_route.r", Argument: "count", Forecast: true},
+		Blocker:       record.Blocker{Address: "aws_route.r", Argument: "count", Expected: true},
 		Prerequisites: []record.Prerequisite{{Addr: found[1], Attribute: "id", Stage: 2, Expected: true, Path: []record.Hop{cause}, Cause: cause, Advice: record.Advice{UsesKey: true}}},
 	}}, got.Blockers)
 }

@@ -60,8 +60,8 @@ func explanationOf(r *stage.Result) record.Explanation {
 	}
 	explanation.Obstacle, explanation.Preview = r.Outlook.Obstacle, r.Outlook.Preview
 	for i, b := range r.Outlook.Blockers {
-		traced := record.TracedBlocker{Blocker: record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}}
-		for j, source := range b.Sources {
+		traced := record.TracedBlocker{Blocker: record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Expected: b.Expected}}
+		for j, source := range b.Prerequisites {
 			traced.Prerequisites = append(traced.Prerequisites, prerequisiteOf(source, r.Outlook.Advice[i][j]))
 		}
 		explanation.Blockers = append(explanation.Blockers, traced)
@@ -69,10 +69,10 @@ func explanationOf(r *stage.Result) record.Explanation {
 	return explanation
 }
 
-func prerequisiteOf(s graph.Source, advice record.Advice) record.Prerequisite {
+func prerequisiteOf(s graph.Prerequisite, advice record.Advice) record.Prerequisite {
 	p := record.Prerequisite{
 		Addr: s.Addr, Attribute: s.Attribute, Place: record.Place(s.Place), Via: record.Place(s.Via), Stage: s.Round, Advice: advice,
-		Expected: s.Doubt != graph.Sure, ByReference: s.Fallback, Cause: hopOf(s.Spread()), Untraced: s.Cause != "",
+		Expected: s.Confidence != graph.Sure, ByReference: s.ByReference, Cause: hopOf(s.Spread()), Untraced: s.Cause != "",
 	}
 	for _, hop := range s.Path {
 		p.Path = append(p.Path, hopOf(hop))
@@ -81,5 +81,5 @@ func prerequisiteOf(s graph.Source, advice record.Advice) record.Prerequisite {
 }
 
 func hopOf(h graph.Hop) record.Hop {
-	return record.Hop{Name: h.Name, Kind: h.Spread, Place: record.Place(h.Place)}
+	return record.Hop{Name: h.Name, Kind: h.Kind, Place: record.Place(h.Place)}
 }

@@ -47,8 +47,8 @@ func same[T any](t *testing.T, want, got T) {
 	}
 }
 
-func noteWith(early bool, flags string) *state.SavedStage {
-	return &state.SavedStage{Stage: record.Stage{Number: 1, Early: early}, Review: &record.Review{Flags: strings.Fields(flags)}}
+func noteWith(early bool, flags string) *state.Review {
+	return &state.Review{Stage: record.Stage{Number: 1, Early: early}, Binding: &record.Binding{Flags: strings.Fields(flags)}}
 }
 
 func TestParseTellsOwnWordsFromTheEngines(t *testing.T) {
@@ -81,10 +81,10 @@ func TestParseTellsOwnWordsFromTheEngines(t *testing.T) {
 
 func TestSettingsComeFromTheStrongestLayer(t *testing.T) {
 	for name, tc := range map[string]struct {
-		line string
-		env  environment
-		note *state.SavedStage
-		want Settings
+		line   string
+		env    environment
+		review *state.Review
+		want   Settings
 	}{
 		"defaults": {line: "apply", want: Settings{Strategy: minimal, MaxStages: 25}},
 		"variables": {line: "explain", env: environment{"TFSTAGE_STRATEGY": "eager", "TFSTAGE_MAX_STAGES": "3", "TFSTAGE_FORMAT": "json", "TFSTAGE_VERBOSE": "1"},
@@ -97,15 +97,15 @@ func TestSettingsComeFromTheStrongestLayer(t *testing.T) {
 		"an empty engine": {line: "-engine= init", env: environment{"TFSTAGE_ENGINE": "tofu"}, want: Settings{Engine: "tofu"}},
 		"repeated first": {line: "apply -first=aws_vpc.a,module.b -first=aws_lb.c", env: environment{"TFSTAGE_FIRST": "aws_eip.d"},
 			want: Settings{Strategy: minimal, MaxStages: 25, First: addrs(t, "aws_vpc.a module.b aws_lb.c")}},
-		"kept between variable and flag": {line: "apply -continue -max-stages=4 p", env: environment{"TFSTAGE_STRATEGY": "fastest"}, note: noteWith(true, "-strategy=eager -max-stages=9"),
+		"kept between variable and flag": {line: "apply -continue -max-stages=4 p", env: environment{"TFSTAGE_STRATEGY": "fastest"}, review: noteWith(true, "-strategy=eager -max-stages=9"),
 			want: Settings{Strategy: eager, MaxStages: 4, Continue: true}},
-		"one stage keeps only between": {line: "apply p", note: noteWith(true, "-strategy=eager -check=a -between=b"),
+		"one stage keeps only between": {line: "apply p", review: noteWith(true, "-strategy=eager -check=a -between=b"),
 			want: Settings{Strategy: minimal, MaxStages: 25, Between: []string{"b"}}},
-		"an empty between":       {line: "apply -between= p", note: noteWith(true, "-between=b"), want: Settings{Strategy: minimal, MaxStages: 25}},
-		"a last stage keeps all": {line: "apply p", note: noteWith(false, "-until-empty=true"), want: Settings{Strategy: minimal, MaxStages: 25, UntilEmpty: true}},
+		"an empty between":       {line: "apply -between= p", review: noteWith(true, "-between=b"), want: Settings{Strategy: minimal, MaxStages: 25}},
+		"a last stage keeps all": {line: "apply p", review: noteWith(false, "-until-empty=true"), want: Settings{Strategy: minimal, MaxStages: 25, UntilEmpty: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inv := parsed(t, tc.line, tc.env).withNote(tc.note)
+			inv := parsed(t, tc.line, tc.env).withReview(tc.review)
 			same(t, tc.want, inv.Settings)
 			if inv.invalid != nil {
 				t.Error(inv.invalid)
@@ -123,7 +123,7 @@ func TestChecksAddUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inv := parsed(t, "apply -continue "+tc.given+" p", environment{"TFSTAGE_CHECK": tc.variable})
-			same(t, tc.want, strings.Join(inv.withNote(noteWith(true, tc.kept)).Settings.Checks, " "))
+			same(t, tc.want, strings.Join(inv.withReview(noteWith(true, tc.kept)).Settings.Checks, " "))
 		})
 	}
 }
@@ -143,7 +143,7 @@ func TestASavedPlanKeepsFlagsButNoSecret(t *testing.T) {
 func TestANoteGivesANewValue(t *testing.T) {
 	const line = "apply -continue -check=a p"
 	inv := parsed(t, line, nil)
-	noted := inv.withNote(noteWith(true, "-target=aws_vpc.a -check=b -check-preview=c"))
+	noted := inv.withReview(noteWith(true, "-target=aws_vpc.a -check=b -check-preview=c"))
 	same(t, "-target=aws_vpc.a p", noted.Flags.String())
 	same(t, []bool{true, false, false}, []bool{noted.sawPreview(1, "c"), noted.sawPreview(2, "c"), noted.sawPreview(1, "a")})
 	same(t, parsed(t, line, nil).Settings, inv.Settings)
@@ -174,7 +174,7 @@ func TestBadCommandLinesAreRejected(t *testing.T) {
 		t.Run(line, func(t *testing.T) {
 			inv, err := Parse(strings.Fields("tfstage "+line), tc.env.lookUp)
 			if err == nil {
-				err = validate(inv.withNote(noteWith(true, tc.kept)))
+				err = validate(inv.withReview(noteWith(true, tc.kept)))
 			}
 			if err == nil || !strings.Contains(err.Error(), tc.want) {
 				t.Errorf("got %v, want %q", err, tc.want)

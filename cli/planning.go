@@ -23,11 +23,11 @@ type ending struct {
 // runPlanning is apply, destroy, plan and explain.
 func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 	argument := pathOf(inv, "")
-	var note *state.SavedStage
+	var review *state.Review
 	if argument != "" {
-		note, _ = state.ReadSavedStage(argument) // the apply reads it again, and says what is wrong
+		review, _ = state.ReadReview(argument) // the apply reads it again, and says what is wrong
 	}
-	inv = inv.withFile(note).withNote(note)
+	inv = inv.withFile(review).withReview(review)
 	// Engines before 0.14 take a folder, and later ones say what to do instead.
 	if info, err := os.Stat(argument); err == nil && info.IsDir() && !inv.needsStages() {
 		return handOver(inv)
@@ -137,7 +137,7 @@ func describe(inv Invocation, result *stage.Result, timings durations.Table) ui.
 	}
 	if result != nil {
 		_, missing := os.Stat(pathOf(inv, "out") + ".tfstage")
-		how.Resume, how.ApplyOut, how.ApplyAll, how.HasNote = inv.resume(result), inv.applyOut(), inv.applyAll(result), missing == nil
+		how.Resume, how.ApplyOut, how.ApplyAll, how.HasReview = inv.resume(result), inv.applyOut(), inv.applyAll(result), missing == nil
 		how.Refused = result.Outcome == stage.Refused && !needsEarlyDestroy(result)
 	}
 	return how

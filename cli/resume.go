@@ -27,7 +27,7 @@ func (inv Invocation) resume(r *stage.Result) string {
 	if saved != "" {
 		command, flags = "plan", nextPlanFlags(cmdline.Parse(r.Typed, takesValue), flags, saved)
 	}
-	replace := addr.Sorted(slices.Concat(r.Replace, r.Owed))
+	replace := addr.Sorted(slices.Concat(r.Replace, r.Pending))
 	if inv.Flags.Bool("destroy", false) || inv.Flags.Bool("refresh-only", false) {
 		replace = nil
 	}

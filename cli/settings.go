@@ -104,8 +104,8 @@ func (inv Invocation) withSettings() Invocation {
 }
 
 // withFile returns inv with its settings file. Unless it names another, that is the one of the saved stage's plan.
-func (inv Invocation) withFile(note *state.SavedStage) Invocation {
-	inv.file, inv.unreadable = readSettings(inv.withNote(note).Settings.File, inv.Chdir)
+func (inv Invocation) withFile(review *state.Review) Invocation {
+	inv.file, inv.unreadable = readSettings(inv.withReview(review).Settings.File, inv.Chdir)
 	return inv.withSettings()
 }
 

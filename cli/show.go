@@ -11,8 +11,8 @@ import (
 
 // runShow runs the engine's show. For an early stage it then says, on the error stream, what the plan lacks.
 func runShow(inv Invocation, streams ui.Streams) (int, error) {
-	note, err := shownStage(inv)
-	if note == nil && err == nil {
+	review, err := shownStage(inv)
+	if review == nil && err == nil {
 		return handOver(inv)
 	}
 	path, missing := findEngine(inv)
@@ -26,11 +26,11 @@ func runShow(inv Invocation, streams ui.Streams) (int, error) {
 	case err != nil:
 		return code, ui.WriteText(streams.Err, "\ntfstage: this plan may be only an early stage: "+err.Error()+"\n")
 	}
-	return code, ui.WriteWhatFollows(streams.Err, note.Stage, note.Preview)
+	return code, ui.WriteWhatFollows(streams.Err, review.Stage, review.Preview)
 }
 
 // shownStage returns the note of the early stage that a show command names, or nil.
-func shownStage(inv Invocation) (*state.SavedStage, error) {
+func shownStage(inv Invocation) (*state.Review, error) {
 	for _, word := range inv.EngineArgs[slices.Index(inv.EngineArgs, "show")+1:] {
 		// OpenTofu also takes -plan=FILE.
 		word = strings.TrimPrefix(strings.TrimPrefix(word, "-plan="), "--plan=")
@@ -38,8 +38,8 @@ func shownStage(inv Invocation) (*state.SavedStage, error) {
 			continue
 		}
 		file := runner.Resolve(inv.Chdir, word)
-		if note, err := state.ReadSavedStage(file); err != nil || note != nil && note.Stage.Early && note.Describes(file) {
-			return note, err
+		if review, err := state.ReadReview(file); err != nil || review != nil && review.Stage.Early && review.Describes(file) {
+			return review, err
 		}
 	}
 	return nil, nil

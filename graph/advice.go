@@ -14,7 +14,7 @@ import (
 
 // Advise returns where the user can end a blocker's wait for a source, and what is known of how.
 // The answer is the same for all instances of their two blocks.
-func (v *View) Advise(b Blocker, s Source) record.Advice {
+func (v *View) Advise(b Blocker, s Prerequisite) record.Advice {
 	steps := v.stepsOf(b, s)
 	spread := s.Spread()
 	cause := max(slices.IndexFunc(steps, func(step step) bool { return step.Hop == spread }), 0)
@@ -39,7 +39,7 @@ func (v *View) Advise(b Blocker, s Source) record.Advice {
 		advice.ComesAfter = nameFrom(deps.CallOf(input.Path).Path, s.Addr)
 	}
 	advice.Edit.Place, advice.Edit.Text = record.Place(place), v.lineAt(place)
-	if s.Fallback || s.Cause != "" {
+	if s.ByReference || s.Cause != "" {
 		return advice
 	}
 	return v.withRewrite(advice, b, s, steps)
@@ -52,7 +52,7 @@ type step struct {
 	input Node // set if it is the argument of a module call
 }
 
-func (v *View) stepsOf(b Blocker, s Source) []step {
+func (v *View) stepsOf(b Blocker, s Prerequisite) []step {
 	var steps []step
 	for _, hop := range append([]Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...) {
 		next := step{Hop: hop, own: v.deps.Own(hop.Place.File)}

@@ -9,8 +9,8 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Doubt says how sure it is that a source is needed.
-type Doubt = value.Doubt
+// Confidence says how sure it is that a source is needed.
+type Confidence = value.Confidence
 
 // The levels of doubt, least first.
 const (
@@ -21,36 +21,36 @@ const (
 
 // Blocker is a block, in one module instance, that cannot be planned yet.
 type Blocker struct {
-	Addr     addr.Addr
-	Argument string // what cannot be worked out: count, for_each, id, settings and so on
-	Kind     record.BlockerKind
-	Place    Place
-	Hidden   bool // found by looking ahead; the engine has not reached it
-	Sources  []Source
-	Flaw     *Flaw // set when no stage can help
+	Addr          addr.Addr
+	Argument      string // what cannot be worked out: count, for_each, id, settings and so on
+	Kind          record.BlockerKind
+	Place         Place
+	Expected      bool // found by looking ahead; the engine has not reached it
+	Prerequisites []Prerequisite
+	Flaw          *Flaw // set when no stage can help
 
 	node  Node
 	exprs []*config.Expr
 }
 
-// Source is a resource instance whose pending change a blocker waits for.
-type Source struct {
-	Addr      addr.Addr // a whole block where the instances are not known
-	Attribute string    // empty when any change to it matters
-	Place     Place
-	Doubt     Doubt
-	Fallback  bool // found by reference, so perhaps not needed
-	Round     int  // 1 if it can be planned now, 2 if after one more stage, and so on
-	Path      []Hop
-	Via       Place // the count or for_each of the nearest block on the path that waits for it too, if any
-	Cause     Cause // set when the path does not tell it
+// Prerequisite is a resource instance whose pending change a blocker waits for.
+type Prerequisite struct {
+	Addr        addr.Addr // a whole block where the instances are not known
+	Attribute   string    // empty when any change to it matters
+	Place       Place
+	Confidence  Confidence
+	ByReference bool // found by reference, so perhaps not needed
+	Round       int  // 1 if it can be planned now, 2 if after one more stage, and so on
+	Path        []Hop
+	Via         Place // the count or for_each of the nearest block on the path that waits for it too, if any
+	Cause       Cause // set when the path does not tell it
 }
 
 // Hop is one step on the path from a blocked argument back to a source.
 type Hop struct {
-	Name   string
-	Place  Place
-	Spread Cause // how this step makes more unknown than it was given, if it does
+	Name  string
+	Place Place
+	Kind  Cause // how this step makes more unknown than it was given, if it does
 }
 
 // Cause is a way in which an unknown value comes to block a plan.
@@ -71,18 +71,18 @@ const (
 )
 
 // Spread returns what did most to turn the source into a blocker, and where.
-func (s Source) Spread() Hop {
+func (s Prerequisite) Spread() Hop {
 	if s.Cause != "" {
-		return Hop{Name: s.Addr.String(), Place: s.Place, Spread: s.Cause}
+		return Hop{Name: s.Addr.String(), Place: s.Place, Kind: s.Cause}
 	}
 	for _, cause := range []Cause{DependsOn, Try, record.ReadCondition, DataSource, Function, Condition, ComputedKey} {
 		for i := len(s.Path) - 1; i >= 0; i-- {
-			if s.Path[i].Spread == cause {
+			if s.Path[i].Kind == cause {
 				return s.Path[i]
 			}
 		}
 	}
-	return Hop{Name: addr.Join(s.Addr.String(), s.Attribute), Place: s.Place, Spread: Direct}
+	return Hop{Name: addr.Join(s.Addr.String(), s.Attribute), Place: s.Place, Kind: Direct}
 }
 
 // Flaw is a reason why a block stays invalid whatever is applied first. One field is set.
@@ -106,25 +106,25 @@ func (b *Blocker) waitFor(waits *value.Waits) (blocked bool) {
 	for _, wait := range waits.List() {
 		blocked = blocked || wait.Kind != value.Volatile
 		switch {
-		case wait.Kind == value.Impure && wait.Doubt < Possible:
+		case wait.Kind == value.Impure && wait.Confidence < Possible:
 			b.Flaw = &Flaw{Call: callOf(wait.Origin)}
 		case wait.Kind == value.Impure:
 			impure = callOf(wait.Origin)
 		case wait.Kind == value.Resource:
-			source := Source{Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range), Doubt: wait.Doubt}
+			prerequisite := Prerequisite{Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range), Confidence: wait.Confidence}
 			for _, h := range wait.Path {
 				hop := Hop{Name: h.Name, Place: placeOf(h.Range)}
 				if h.Kind == value.Instances {
-					source.Via = cmp.Or(source.Via, hop.Place)
+					prerequisite.Via = cmp.Or(prerequisite.Via, hop.Place)
 				} else if h.Kind != value.Reference {
-					hop.Spread = Cause(h.Kind)
+					hop.Kind = Cause(h.Kind)
 				}
-				source.Path = append(source.Path, hop)
+				prerequisite.Path = append(prerequisite.Path, hop)
 			}
-			b.Sources = append(b.Sources, source)
+			b.Prerequisites = append(b.Prerequisites, prerequisite)
 		}
 	}
-	if impure != nil && len(b.Sources) == 0 && !b.Hidden {
+	if impure != nil && len(b.Prerequisites) == 0 && !b.Expected {
 		b.Flaw = &Flaw{Call: impure}
 	}
 	return blocked

@@ -16,6 +16,6 @@ func (v *View) Copy(blocked map[Node]bool) (filled *TrialCopy, err error) {
 	inputs := v.ev.Inputs
 	inputs.Trial = &eval.Trial{Blocked: blocked}
 	trial := &View{Graph: v.Graph, ev: eval.New(v.deps, inputs)}
-	trial.ask(func() { filled, err = fill.New(v.deps, trial.ev, v.behind) })
+	trial.ask(func() { filled, err = fill.New(v.deps, trial.ev, v.blocked) })
 	return filled, cmp.Or(trial.degraded, err, v.Err())
 }

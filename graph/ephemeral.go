@@ -107,8 +107,8 @@ func (g *Graph) instanceSeenFrom(module addr.Module, edge deps.Edge) addr.Addr {
 	return a
 }
 
-// BelowEphemerals returns the managed resources that depend on an ephemeral resource.
-func (v *View) BelowEphemerals() (below []Node) {
+// EphemeralDependents returns the managed resources that depend on an ephemeral resource.
+func (v *View) EphemeralDependents() (below []Node) {
 	for _, path := range v.deps.Paths() {
 		for _, b := range v.deps.Module(path).Blocks {
 			if strings.HasPrefix(b.Name, "ephemeral.") {

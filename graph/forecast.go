@@ -22,15 +22,15 @@ func (v *View) Forecast(reported []Blocker) []Blocker {
 		if b.Kind == record.RestOfRun && b.Place != (Place{}) {
 			continue // a declared stage comes after the blockers inside it
 		}
-		for _, source := range b.Sources {
-			cleared[source.Addr] = cleared[source.Addr] || source.Doubt < Possible
+		for _, prerequisite := range b.Prerequisites {
+			cleared[prerequisite.Addr] = cleared[prerequisite.Addr] || prerequisite.Confidence < Possible
 		}
 	}
 	// By the time that the engine reaches a hidden blocker, those sources are applied.
 	for i, b := range all {
-		all[i].Sources = slices.DeleteFunc(b.Sources, func(s Source) bool { return b.Hidden && cleared[s.Addr] })
+		all[i].Prerequisites = slices.DeleteFunc(b.Prerequisites, func(s Prerequisite) bool { return b.Expected && cleared[s.Addr] })
 	}
-	return slices.DeleteFunc(all, func(b Blocker) bool { return b.Hidden && b.Flaw == nil && len(b.Sources) == 0 })
+	return slices.DeleteFunc(all, func(b Blocker) bool { return b.Expected && b.Flaw == nil && len(b.Prerequisites) == 0 })
 }
 
 // Unabridged returns the blockers of a Forecast with all that it left out: the hidden ones, and
@@ -41,15 +41,15 @@ func (v *View) Unabridged(forecast []Blocker) []Blocker {
 	}
 	rounds := map[addr.Addr]int{}
 	for _, b := range forecast {
-		for _, source := range b.Sources {
-			rounds[source.Addr] = source.Round
+		for _, prerequisite := range b.Prerequisites {
+			rounds[prerequisite.Addr] = prerequisite.Round
 		}
 	}
-	reported := slices.DeleteFunc(slices.Clone(forecast), func(b Blocker) bool { return b.Hidden })
-	hidden := slices.DeleteFunc(v.hidden(reported), func(b Blocker) bool { return b.Flaw == nil && len(b.Sources) == 0 })
+	reported := slices.DeleteFunc(slices.Clone(forecast), func(b Blocker) bool { return b.Expected })
+	hidden := slices.DeleteFunc(v.hidden(reported), func(b Blocker) bool { return b.Flaw == nil && len(b.Prerequisites) == 0 })
 	for _, b := range hidden {
-		for i, source := range b.Sources {
-			b.Sources[i].Round = rounds[source.Addr]
+		for i, prerequisite := range b.Prerequisites {
+			b.Prerequisites[i].Round = rounds[prerequisite.Addr]
 		}
 	}
 	return append(reported, hidden...)
@@ -61,13 +61,13 @@ func (v *View) hidden(reported []Blocker) []Blocker {
 		traced[b.node] = true
 	}
 	var found []Blocker
-	for _, n := range v.behind.Blocks() {
+	for _, n := range v.blocked.Blocks() {
 		b := v.deps.Block(n)
 		if traced[n] || v.planned[n] || b.Kind == config.Import || b.Repetition() == nil || !v.wanted(n) {
 			continue
 		}
 		q := keysQuestion(b)
-		outline := Blocker{Argument: q.argument, Place: placeOf(q.exprs[0].Range), Hidden: true, node: n, exprs: q.exprs}
+		outline := Blocker{Argument: q.argument, Place: placeOf(q.exprs[0].Range), Expected: true, node: n, exprs: q.exprs}
 		traced, _ := v.byValue(outline, q) // one that is missed is reported by a later plan
 		found = append(found, traced...)
 	}
@@ -76,41 +76,41 @@ func (v *View) hidden(reported []Blocker) []Blocker {
 
 // schedule sets each source's round: one after the last blocker above it is cleared.
 func (v *View) schedule(blockers []Blocker) {
-	sourcesOf := map[Node][]Source{}
+	sourcesOf := map[Node][]Prerequisite{}
 	for _, b := range blockers {
-		sourcesOf[b.node] = append(sourcesOf[b.node], b.Sources...)
+		sourcesOf[b.node] = append(sourcesOf[b.node], b.Prerequisites...)
 	}
 	stagesBefore := map[Node]int{}
-	var round func(Source) int
+	var round func(Prerequisite) int
 	var before func(Node) int
-	round = func(s Source) int {
-		if v.basis == plan.WholePlan && v.facts.Values.Change(s.Addr) != nil {
+	round = func(s Prerequisite) int {
+		if v.basis == plan.FullPlan && v.facts.Values.Change(s.Addr) != nil {
 			return 1
 		}
 		stages := before(NodeOf(s.Addr))
-		if v.basis != plan.Forecast && v.Behind(s.Addr) {
+		if v.basis != plan.ExpectedPlan && v.Blocked(s.Addr) {
 			stages = max(stages, 1)
 		}
 		return stages + 1
 	}
 	before = func(n Node) int {
 		stages, done := stagesBefore[n]
-		if done || !v.behind.Has(n) {
+		if done || !v.blocked.Has(n) {
 			return stages
 		}
 		stagesBefore[n] = 0
 		for _, edge := range v.deps.Edges(n) {
 			stages = max(stages, before(edge.To))
 		}
-		for _, source := range sourcesOf[n] {
-			stages = max(stages, round(source))
+		for _, prerequisite := range sourcesOf[n] {
+			stages = max(stages, round(prerequisite))
 		}
 		stagesBefore[n] = stages
 		return stages
 	}
 	for _, b := range blockers {
-		for i, source := range b.Sources {
-			b.Sources[i].Round = round(source)
+		for i, prerequisite := range b.Prerequisites {
+			b.Prerequisites[i].Round = round(prerequisite)
 		}
 	}
 }

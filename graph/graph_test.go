@@ -66,20 +66,20 @@ func openDir(t *testing.T, dir string) *Graph {
 func trace(t *testing.T, g *Graph) (string, *View) {
 	t.Helper()
 	blocked := []Node{{Name: "u.u"}}
-	v := g.View(Facts{Values: planned(t).As(plan.WholePlan), Failed: blocked})
-	var sources []string
+	v := g.View(Facts{Values: planned(t).As(plan.FullPlan), Failed: blocked})
+	var prerequisites []string
 	for _, b := range v.Forecast(v.UnknownKeys(blocked)) {
-		for _, s := range b.Sources {
+		for _, s := range b.Prerequisites {
 			name := strings.TrimPrefix(s.Addr.Name, "a.")
-			if s.Fallback {
+			if s.ByReference {
 				name += "~"
-			} else if s.Doubt != Sure {
+			} else if s.Confidence != Sure {
 				name += "?"
 			}
-			sources = append(sources, name)
+			prerequisites = append(prerequisites, name)
 		}
 	}
-	return strings.Join(sources, " "), v
+	return strings.Join(prerequisites, " "), v
 }
 
 // The engine tests use terraform_data, whose results can be told in advance. These cannot.

@@ -20,7 +20,7 @@ func (v *View) TakesHelper(n Node) bool {
 // blockedCalls returns the calls around a block that cannot be planned.
 func (v *View) blockedCalls(n Node) (calls []Node) {
 	for n.Path != "" {
-		if n = deps.CallOf(n.Path); v.deps.Block(n) != nil && v.behind.Has(n) {
+		if n = deps.CallOf(n.Path); v.deps.Block(n) != nil && v.blocked.Has(n) {
 			calls = append(calls, n)
 		}
 	}
@@ -30,13 +30,13 @@ func (v *View) blockedCalls(n Node) (calls []Node) {
 // RemovableInCopy reports whether an object's block is gone from a module that cannot be planned, and a StageCopy can delete it all the same.
 func (v *View) RemovableInCopy(a addr.Addr) bool {
 	n := NodeOf(a)
-	if a.Name == "" || !v.behind.Has(n) || v.deps.Block(n) != nil || v.Removes(a) || v.HasDerivedProviders() {
+	if a.Name == "" || !v.blocked.Has(n) || v.deps.Block(n) != nil || v.Removes(a) || v.HasDerivedProviders() {
 		return false
 	}
 	return !slices.ContainsFunc(v.blockedCalls(n), func(call Node) bool {
 		// Where the same folder is not blocked, its keys have to stay the real ones.
 		inUse := func(path string) bool {
-			return v.deps.Dir(path) == v.deps.Dir(call.Path) && !v.behind.Has(Node{Path: path, Name: call.Name})
+			return v.deps.Dir(path) == v.deps.Dir(call.Path) && !v.blocked.Has(Node{Path: path, Name: call.Name})
 		}
 		return !fill.CanOverwrite(v.deps, call) || slices.ContainsFunc(v.deps.Paths(), inUse)
 	})

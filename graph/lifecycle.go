@@ -40,8 +40,8 @@ func (g *Graph) DirectNeeds(n Node) []Node {
 	return needs
 }
 
-// Below returns a test for whether a node is one of roots or depends on one.
-func (g *Graph) Below(roots []Node) func(Node) bool { return g.deps.Downstream(roots...).Has }
+// DependingOn returns a test for whether a node is one of roots or depends on one.
+func (g *Graph) DependingOn(roots []Node) func(Node) bool { return g.deps.Downstream(roots...).Has }
 
 // CreatesFirst reports whether a block sets create_before_destroy itself.
 func (g *Graph) CreatesFirst(n Node) bool {
@@ -65,8 +65,8 @@ func (g *Graph) Lifecycle(n Node) Lifecycle {
 	return Lifecycle{Declared: true, Protected: b.Meta["prevent_destroy"].Is(true), HasActions: len(b.ActionTriggers()) > 0}
 }
 
-// Above returns the managed resources that the blocks of targets depend on.
-func (g *Graph) Above(targets []addr.Addr) map[Node]bool {
+// Dependencies returns the managed resources that the blocks of targets depend on.
+func (g *Graph) Dependencies(targets []addr.Addr) map[Node]bool {
 	roots := map[Node]bool{}
 	var nodes []Node
 	for _, target := range targets {
@@ -85,12 +85,12 @@ func (g *Graph) Above(targets []addr.Addr) map[Node]bool {
 
 // Brought is Above, less what a target that is one instance of a module has only in that instance.
 func (g *Graph) Brought(targets []addr.Addr) map[Node]bool {
-	brought := g.Above(slices.DeleteFunc(slices.Clone(targets), addr.Addr.IsModuleInstance))
+	brought := g.Dependencies(slices.DeleteFunc(slices.Clone(targets), addr.Addr.IsModuleInstance))
 	for _, target := range targets {
 		if !target.IsModuleInstance() {
 			continue
 		}
-		for n := range g.Above([]addr.Addr{target}) {
+		for n := range g.Dependencies([]addr.Addr{target}) {
 			if !target.Unkeyed().Contains(unkeyed(n)) {
 				brought[n] = true
 			}
@@ -216,7 +216,7 @@ func (g *Graph) OnlyWatches(watcher, watched Node) bool {
 		i := slices.Index(others, trigger)
 		others = slices.Delete(others, i, i+1)
 	}
-	below := g.Below([]Node{watched})
+	below := g.DependingOn([]Node{watched})
 	return !slices.ContainsFunc(others, func(edge deps.Edge) bool { return below(edge.To) })
 }
 

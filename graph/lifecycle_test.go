@@ -40,7 +40,7 @@ func TestOnlyARealTriggerMakesEveryPlanReplace(t *testing.T) {
 		"watching another argument":     {before: stamped, kind: "p_thing", body: `lifecycle { replace_triggered_by = [p.stamped.name] }`, want: "no"},
 		"watching what an update keeps": {before: stamped, kind: "p_thing", body: `lifecycle { replace_triggered_by = [p.stamped.arn] }`, want: "no"},
 	} {
-		v := open(t, map[string]string{"main.tf": tc.before + `resource "` + tc.kind + `" "r" {` + "\n" + tc.body + "\n}"}).View(Facts{Values: values.As(plan.WholePlan)})
+		v := open(t, map[string]string{"main.tf": tc.before + `resource "` + tc.kind + `" "r" {` + "\n" + tc.body + "\n}"}).View(Facts{Values: values.As(plan.FullPlan)})
 		a, got := addr.Addr{Name: tc.kind + ".r"}, "no"
 		if v.AlwaysReplaced(a) != nil {
 			got = "always"
@@ -63,7 +63,7 @@ func TestOnlyARealTriggerPredictsAReplacement(t *testing.T) {
 		"beside an ignored member": {body: `lifecycle { ignore_changes = [keepers["b"]] }`, want: "replace"},
 	} {
 		g := open(t, map[string]string{"main.tf": tc.before + "resource \"random_id\" \"r\" {\nkeepers = { a = 2, b = 1 }\n" + tc.body + "\n}"})
-		if got := g.View(Facts{Values: state.As(plan.WholePlan), Failed: []Node{{Name: "random_id.r"}}}).Predicted()[0].Verb(); got != tc.want {
+		if got := g.View(Facts{Values: state.As(plan.FullPlan), Failed: []Node{{Name: "random_id.r"}}}).Predicted()[0].Verb(); got != tc.want {
 			t.Errorf("%s: %s, want %s", name, got, tc.want)
 		}
 	}
@@ -75,7 +75,7 @@ func TestATriggerWatchesAKeyWithADotInIt(t *testing.T) {
 		"prior_state": {"values": {"root_module": {"resources": [{"mode": "managed", "type": "w", "name": "w"}]}}}}`)
 	for key, want := range map[string]int{"app.version": 1, "app": 0} {
 		g := open(t, map[string]string{"main.tf": "resource \"w\" \"w\" {\nlifecycle { replace_triggered_by = [a.a.tags[\"" + key + "\"]] }\n}"})
-		if got := g.View(Facts{Values: values.As(plan.WholePlan)}).Triggered(values.Changes[0]); len(got) != want {
+		if got := g.View(Facts{Values: values.As(plan.FullPlan)}).Triggered(values.Changes[0]); len(got) != want {
 			t.Errorf("watching %s triggers %v, want %d", key, got, want)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"tfstage/internal/model/plan"
 )
 
-// MovesBehind returns the pending moves of the objects in a state that no ordinary stage can
+// BlockedMoves returns the pending moves of the objects in a state that no ordinary stage can
 // make, because one end cannot be planned.
-func (v *View) MovesBehind(state *plan.Plan) (moves []*plan.Change) {
+func (v *View) BlockedMoves(state *plan.Plan) (moves []*plan.Change) {
 	statements := v.moveStatements()
 	for _, o := range state.Objects {
 		end := v.destination(statements, o.Addr)
-		if o.Addr.Managed() && end != o.Addr && state.Object(end) == nil && (v.Behind(end) || v.Behind(o.Addr)) {
+		if o.Addr.Managed() && end != o.Addr && state.Object(end) == nil && (v.Blocked(end) || v.Blocked(o.Addr)) {
 			moves = append(moves, &plan.Change{Addr: end, MovedFrom: o.Addr})
 		}
 	}

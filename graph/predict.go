@@ -16,7 +16,7 @@ import (
 // There are none without a whole plan.
 func (v *View) Predicted() []*plan.Change {
 	if v.predicted == nil && v.basis.CoversAll() {
-		v.predicted = append(v.predictCreations(), v.predictFates()...)
+		v.predicted = append(v.predictCreations(), v.predictActions()...)
 		slices.SortFunc(v.predicted, func(a, b *plan.Change) int { return a.Addr.Compare(b.Addr) })
 	}
 	return v.predicted
@@ -24,7 +24,7 @@ func (v *View) Predicted() []*plan.Change {
 
 func (v *View) predictCreations() []*plan.Change {
 	var changes []*plan.Change
-	for _, n := range v.behind.Blocks() {
+	for _, n := range v.blocked.Blocks() {
 		if !v.managed(n) || !v.wanted(n) {
 			continue
 		}
@@ -85,19 +85,19 @@ func failure(scope *eval.Scope, b *config.Block, key addr.Key) string {
 	return ""
 }
 
-func (v *View) predictFates() []*plan.Change {
+func (v *View) predictActions() []*plan.Change {
 	var changes []*plan.Change
 	for _, o := range v.facts.Values.Unplanned() {
-		if n := NodeOf(o.Addr); v.wanted(n) && !o.Addr.IsHelper() && (v.behind.Has(n) || v.targeted == nil) {
+		if n := NodeOf(o.Addr); v.wanted(n) && !o.Addr.IsHelper() && (v.blocked.Has(n) || v.targeted == nil) {
 			c := &plan.Change{Addr: o.Addr, Actions: tfjson.Actions{tfjson.ActionNoop}, Before: o.Values, Predicted: true}
-			v.askAbout(n, func() { v.predictFate(c) })
+			v.askAbout(n, func() { v.predictAction(c) })
 			changes = append(changes, c)
 		}
 	}
 	return changes
 }
 
-func (v *View) predictFate(c *plan.Change) {
+func (v *View) predictAction(c *plan.Change) {
 	stays, sure := v.ev.Stays(c.Addr)
 	if !stays {
 		c.Actions = tfjson.Actions{tfjson.ActionDelete}
@@ -108,7 +108,7 @@ func (v *View) predictFate(c *plan.Change) {
 	if sure {
 		c.FailsAt = failure(scope, b, c.Addr.Key)
 	}
-	switch scope.Fate(b, c.Addr.Key) {
+	switch scope.ExpectedAction(b, c.Addr.Key) {
 	case eval.Replaced:
 		c.Actions = tfjson.Actions{tfjson.ActionDelete, tfjson.ActionCreate}
 	case eval.Updated:

@@ -61,11 +61,11 @@ func (v *View) UnknownProvider(nodes []Node) []Blocker {
 	for i, b := range found {
 		// timestamp() in a default tag is unknown too, and does no harm.
 		found[i].Flaw = nil
-		for j := range b.Sources {
-			b.Sources[j].Cause = Provider
+		for j := range b.Prerequisites {
+			b.Prerequisites[j].Cause = Provider
 		}
 	}
-	return slices.DeleteFunc(found, func(b Blocker) bool { return len(b.Sources) == 0 })
+	return slices.DeleteFunc(found, func(b Blocker) bool { return len(b.Prerequisites) == 0 })
 }
 
 // UnknownProvidersInUse is UnknownProvider for the providers that have objects in the state,
@@ -79,7 +79,7 @@ func (v *View) UnknownProvidersInUse() []Blocker {
 	var nodes []Node
 	seen := map[Node]bool{}
 	for _, a := range stored {
-		if n := NodeOf(a); (a.Managed() || v.basis == plan.WholePlan) && !seen[n] && v.wanted(n) {
+		if n := NodeOf(a); (a.Managed() || v.basis == plan.FullPlan) && !seen[n] && v.wanted(n) {
 			seen[n], nodes = true, append(nodes, n)
 		}
 	}

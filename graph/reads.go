@@ -17,7 +17,7 @@ import (
 
 // PendingInputs returns the pending resources that n's arguments refer to, through
 // locals, variables, outputs and data sources. With a line, only arguments on that line count.
-func (v *View) PendingInputs(n Node, line int) []Source {
+func (v *View) PendingInputs(n Node, line int) []Prerequisite {
 	b := v.deps.Block(n)
 	if b == nil {
 		return nil
@@ -87,21 +87,21 @@ func typeOf(n Node) string {
 
 // BuiltAlongside returns the resources that a data source on a source's path may be
 // looking for: those that are built on the same attribute of the source as it is.
-func (v *View) BuiltAlongside(source Source) (siblings []Node) {
-	parent := NodeOf(source.Addr)
-	for _, hop := range source.Path {
+func (v *View) BuiltAlongside(prerequisite Prerequisite) (siblings []Node) {
+	parent := NodeOf(prerequisite.Addr)
+	for _, hop := range prerequisite.Path {
 		var data addr.Addr
-		if hop.Spread != DataSource || data.UnmarshalText([]byte(hop.Name)) != nil {
+		if hop.Kind != DataSource || data.UnmarshalText([]byte(hop.Name)) != nil {
 			continue
 		}
-		read, needsRead := v.uses(NodeOf(data)), v.Below([]Node{NodeOf(data)})
-		if source.Attribute != "" {
-			maps.DeleteFunc(read, func(u use, _ bool) bool { return u.attribute != "" && u.attribute != source.Attribute })
+		read, needsRead := v.uses(NodeOf(data)), v.DependingOn([]Node{NodeOf(data)})
+		if prerequisite.Attribute != "" {
+			maps.DeleteFunc(read, func(u use, _ bool) bool { return u.attribute != "" && u.attribute != prerequisite.Attribute })
 		}
 		for _, n := range v.Dependents(parent) {
 			shares := func(u use) bool {
-				same := u.attribute == source.Attribute || u.attribute == ""
-				return u.node == parent && (read[u] || same && (read[use{parent, ""}] || read[use{parent, source.Attribute}]))
+				same := u.attribute == prerequisite.Attribute || u.attribute == ""
+				return u.node == parent && (read[u] || same && (read[use{parent, ""}] || read[use{parent, prerequisite.Attribute}]))
 			}
 			if !needsRead(n) && slices.ContainsFunc(slices.Collect(maps.Keys(v.uses(n))), shares) {
 				siblings = append(siblings, n)
@@ -113,20 +113,20 @@ func (v *View) BuiltAlongside(source Source) (siblings []Node) {
 
 // Declared returns the pending instances that an address selects, whether or not the engine has reached them.
 // If it selects nothing that is configured or exists, it returns the nearest address that does, if any.
-func (v *View) Declared(a addr.Addr) (pending []Source, found bool, nearest string) {
+func (v *View) Declared(a addr.Addr) (pending []Prerequisite, found bool, nearest string) {
 	known := slices.Concat(v.facts.Values.Changes, v.Predicted())
 	for _, c := range known {
 		selected := a.Contains(c.Addr) || c.Addr.Matches(a)
 		found = found || selected
 		if selected && c.Pending() && !c.IsLeftOver() {
-			pending = append(pending, Source{Addr: c.Addr})
+			pending = append(pending, Prerequisite{Addr: c.Addr})
 		}
 	}
 	// A block or a module may have no instance just now.
 	n, unkeyedAddr := NodeOf(a), a == unkeyed(NodeOf(a))
 	configured := v.deps.Block(n) != nil || n.Whole() && v.deps.Dir(n.Path) != ""
 	if configured && !v.basis.CoversAll() {
-		return []Source{{Addr: a}}, true, ""
+		return []Prerequisite{{Addr: a}}, true, ""
 	}
 	if found || configured && (unkeyedAddr && a.Module.Path() == "" || n.Whole()) {
 		return pending, true, ""

@@ -32,9 +32,9 @@ func (v *View) Widen(b Blocker, level Level) Blocker {
 				roots = append(roots, deps.CallOf(b.node.Path))
 			}
 		}
-		walk.everythingAbove(roots, nil)
+		walk.allDependencies(roots, nil)
 	}
-	b.Sources = walk.found
+	b.Prerequisites = walk.found
 	return b
 }
 
@@ -42,7 +42,7 @@ func (v *View) Widen(b Blocker, level Level) Blocker {
 type referenceWalk struct {
 	view  *View
 	seen  map[Node]bool
-	found []Source
+	found []Prerequisite
 	// ordering is set when an output's depends_on counts as well as its value.
 	ordering bool
 }
@@ -82,9 +82,9 @@ func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
 	here := Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
 	switch {
 	case b.Managed():
-		w.found = append(w.found, w.view.sourcesIn(n, Source{Attribute: attribute, Place: here.Place, Fallback: true, Path: slices.Clone(path)})...)
+		w.found = append(w.found, w.view.prerequisitesIn(n, Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true, Path: slices.Clone(path)})...)
 	case b.Kind == config.Resource:
-		here.Spread = DataSource
+		here.Kind = DataSource
 		path = append(path, here)
 		w.exprs(n, append(b.Exprs(), b.Repetition()), path)
 		w.allDependsOn(n, path)
@@ -113,17 +113,17 @@ func (w *referenceWalk) dependsOn(n Node, path []Hop) {
 	if b == nil || b.Meta["depends_on"] == nil {
 		return
 	}
-	path = append(path, Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Spread: DependsOn})
+	path = append(path, Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Kind: DependsOn})
 	for _, edge := range g.Referred(n.Path, b.Meta["depends_on"]) {
 		if named := g.Block(edge.To); named != nil && named.Kind == config.Resource {
 			w.node(edge.To, "", path)
 		} else {
-			w.everythingAbove([]Node{edge.To}, path)
+			w.allDependencies([]Node{edge.To}, path)
 		}
 	}
 }
 
-func (w *referenceWalk) everythingAbove(roots []Node, path []Hop) {
+func (w *referenceWalk) allDependencies(roots []Node, path []Hop) {
 	whole := slices.DeleteFunc(slices.Clone(roots), func(n Node) bool { return !n.Whole() })
 	for _, n := range append(w.view.deps.Needs(roots...), whole...) {
 		if w.view.managed(n) {
@@ -139,26 +139,26 @@ func (w *referenceWalk) everythingAbove(roots []Node, path []Hop) {
 func (w *referenceWalk) removedFrom(modulePath string, path []Hop) {
 	for _, a := range w.view.facts.Values.RemovalsIn(modulePath) {
 		if n := NodeOf(a); w.view.deps.Block(n) == nil {
-			w.found = append(w.found, Source{Addr: a, Fallback: true, Path: slices.Clone(path)})
+			w.found = append(w.found, Prerequisite{Addr: a, ByReference: true, Path: slices.Clone(path)})
 		}
 	}
 }
 
-// sourcesIn returns a copy of like for each pending instance of n. Without a
+// prerequisitesIn returns a copy of like for each pending instance of n. Without a
 // whole plan nothing tells what is pending, so there is one for each whole block.
-func (v *View) sourcesIn(n Node, like Source) []Source {
-	var sources []Source
+func (v *View) prerequisitesIn(n Node, like Prerequisite) []Prerequisite {
+	var prerequisites []Prerequisite
 	if !v.basis.CoversAll() {
 		for _, like.Addr = range v.Blocks(n) {
-			sources = append(sources, like)
+			prerequisites = append(prerequisites, like)
 		}
-		return sources
+		return prerequisites
 	}
 	for _, c := range v.facts.Values.ChangesOf(n.Path, n.Name) {
 		like.Addr = c.Addr
 		if c.Pending() {
-			sources = append(sources, like)
+			prerequisites = append(prerequisites, like)
 		}
 	}
-	return sources
+	return prerequisites
 }

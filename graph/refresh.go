@@ -26,7 +26,7 @@ func (v *View) refreshed(targets []addr.Addr) []Node {
 // RefreshCopy returns the configuration in which the targets, and what they need, have the keys that are in the state.
 func (v *View) RefreshCopy(targets []addr.Addr) inputs.Copy {
 	nodes, inState := v.refreshed(targets), v.storedKeys()
-	computed := v.Below(slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !v.managed(n) }))
+	computed := v.DependingOn(slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !v.managed(n) }))
 	stored := map[Node][]addr.Key{}
 	for _, n := range v.keyedBy(nodes, computed) {
 		stored[n] = inState[n]
@@ -48,7 +48,7 @@ func (v *View) storedKeys() map[Node][]addr.Key {
 	keys, statements := map[Node][]addr.Key{}, v.moveStatements()
 	for _, o := range v.facts.Values.Objects {
 		a := o.Addr
-		if v.basis != plan.WholePlan {
+		if v.basis != plan.FullPlan {
 			a = v.destination(statements, a)
 		}
 		keys[NodeOf(a)] = append(keys[NodeOf(a)], a.Key)
@@ -66,12 +66,12 @@ func (v *View) UnsetInRefresh(targets []addr.Addr, inCopy bool) (provider addr.A
 	resources := slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !v.managed(n) })
 	unknown := slices.DeleteFunc(slices.Clone(resources), func(n Node) bool {
 		creates := slices.ContainsFunc(v.facts.Values.ChangesOf(n.Path, n.Name), func(c *plan.Change) bool { return c.Actions.Create() })
-		return !creates && !v.behind.Has(n) && len(v.facts.Values.ObjectsOf(n.Path, n.Name)) > 0
+		return !creates && !v.blocked.Has(n) && len(v.facts.Values.ObjectsOf(n.Path, n.Name)) > 0
 	})
 	if inCopy {
-		unknown = append(unknown, v.keyedBy(nodes, v.Below(resources))...)
+		unknown = append(unknown, v.keyedBy(nodes, v.DependingOn(resources))...)
 	}
-	unset := v.Below(unknown)
+	unset := v.DependingOn(unknown)
 	for _, n := range nodes {
 		if b := v.deps.Block(n); b != nil && b.Kind == config.Provider && unset(n) {
 			return unkeyed(n), true
@@ -82,10 +82,10 @@ func (v *View) UnsetInRefresh(targets []addr.Addr, inCopy bool) (provider addr.A
 
 // Unapplied returns the instances that one line of n refers to, and that are configured but not in the state.
 func (v *View) Unapplied(n Node, line int) (missing []addr.Addr) {
-	sources := v.PendingInputs(n, line)
+	prerequisites := v.PendingInputs(n, line)
 	v.ask(func() {
-		for _, source := range sources {
-			v.eachInstance(NodeOf(source.Addr), func(scope *eval.Scope, b *config.Block, key addr.Key) {
+		for _, prerequisite := range prerequisites {
+			v.eachInstance(NodeOf(prerequisite.Addr), func(scope *eval.Scope, b *config.Block, key addr.Key) {
 				if a := (addr.Addr{Module: scope.Addr, Name: b.Name, Key: key}); a.Exact() && v.facts.Values.Object(a) == nil {
 					missing = append(missing, v.ev.Shown(a))
 				}

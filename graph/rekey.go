@@ -22,7 +22,7 @@ import (
 func (v *View) asApplied(g *Graph) *View {
 	stored := plan.New(nil, v.facts.Values.Objects)
 	stored.Variables = v.facts.Values.Variables
-	return g.View(Facts{Values: stored.As(plan.WholePlan)})
+	return g.View(Facts{Values: stored.As(plan.FullPlan)})
 }
 
 // arePositions reports whether keys only count from 0.
@@ -96,12 +96,12 @@ type rekeying struct {
 // rekey follows each object in the state to its address after an edit of some blocks.
 func (v *View) rekey(after *View, edited []Node, r renaming) *rekeying {
 	k := &rekeying{
-		after: after, renaming: r, reached: after.Below(edited), keys: map[addr.Addr]map[addr.Key]bool{},
+		after: after, renaming: r, reached: after.DependingOn(edited), keys: map[addr.Addr]map[addr.Key]bool{},
 		moves: map[addr.Addr]addr.Addr{}, unmoved: map[addr.Addr]bool{}, rekeyed: map[Node]bool{},
 	}
 	after.ask(func() {
 		for _, o := range v.facts.Values.Objects {
-			if o.Addr.Managed() && v.Behind(o.Addr) {
+			if o.Addr.Managed() && v.Blocked(o.Addr) {
 				k.follow(o.Addr)
 			}
 		}

@@ -25,7 +25,7 @@ const (
 
 // withRewrite returns advice with a mechanical edit in the user's code, if the evaluator
 // finds that one ends the wait and rebuilds nothing. Keys by position are the last choice.
-func (v *View) withRewrite(advice record.Advice, b Blocker, s Source, steps []step) record.Advice {
+func (v *View) withRewrite(advice record.Advice, b Blocker, s Prerequisite, steps []step) record.Advice {
 	if block := v.deps.Block(b.node); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
 		return advice
 	}
@@ -65,7 +65,7 @@ func (v *View) localsBeside(n Node) rewrite.Locals {
 }
 
 // tryEdit returns advice with an edit at a place, and whether that edit is one to advise.
-func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at Place, b Blocker, s Source) (_ record.Advice, works bool) {
+func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at Place, b Blocker, s Prerequisite) (_ record.Advice, works bool) {
 	first, before, after := candidate.Lines()
 	advice.Edit = record.Edit{Place: record.Place{File: at.File, Line: first}, Text: before, NewText: after}
 	advice.Rewrite, advice.Function = candidate.Kind, candidate.Function
@@ -112,7 +112,7 @@ func (v *View) withFile(name string, file *hcl.File) *Graph {
 }
 
 // keysWithoutWait returns the keys of b, if they are valid and do not wait for the block of s.
-func (v *View) keysWithoutWait(b Blocker, s Source) (keys *eval.Expansion) {
+func (v *View) keysWithoutWait(b Blocker, s Prerequisite) (keys *eval.Expansion) {
 	v.ask(func() {
 		scope, block := v.ev.Find(b.Addr)
 		if block == nil || v.Err() != nil {

@@ -16,14 +16,14 @@ import (
 )
 
 // BlockedBy returns a blocker whose sources the caller found, or nothing if there are none.
-func (v *View) BlockedBy(a addr.Addr, argument string, at Place, cause Cause, sources []Source) []Blocker {
-	if len(sources) == 0 {
+func (v *View) BlockedBy(a addr.Addr, argument string, at Place, cause Cause, prerequisites []Prerequisite) []Blocker {
+	if len(prerequisites) == 0 {
 		return nil
 	}
-	for i := range sources {
-		sources[i].Cause, sources[i].Fallback = cause, false
+	for i := range prerequisites {
+		prerequisites[i].Cause, prerequisites[i].ByReference = cause, false
 	}
-	return []Blocker{{Addr: a, Argument: argument, Place: at, Sources: sources, node: NodeOf(a)}}
+	return []Blocker{{Addr: a, Argument: argument, Place: at, Prerequisites: prerequisites, node: NodeOf(a)}}
 }
 
 // Address returns a node's address, without keys.
@@ -42,12 +42,12 @@ type Field func(path ...string) string
 
 // Documents returns the pending instances that match accepts, of the resources
 // that set one of arguments to an object or to YAML text.
-func (v *View) Documents(arguments []string, match func(Field) bool) []Source {
-	var found, shown []Source
+func (v *View) Documents(arguments []string, match func(Field) bool) []Prerequisite {
+	var found, shown []Prerequisite
 	visit := func(scope *eval.Scope, b *config.Block, key addr.Key, argument *config.Expr) {
 		a := addr.Addr{Module: scope.Addr, Name: b.Name, Key: key}
 		if match(fieldsOf(scope.Eval(b, key, argument))) && slices.Contains(scope.Pending(b), a) {
-			found = append(found, Source{Addr: a, Place: placeOf(b.Ranges[0])})
+			found = append(found, Prerequisite{Addr: a, Place: placeOf(b.Ranges[0])})
 		}
 	}
 	v.ask(func() {
@@ -60,7 +60,7 @@ func (v *View) Documents(arguments []string, match func(Field) bool) []Source {
 				}
 			}
 		}
-		shown = v.shownSources(found)
+		shown = v.shownPrerequisites(found)
 	})
 	return shown
 }
@@ -83,7 +83,7 @@ func fieldsOf(document value.Value) Field {
 
 // OrderedAfter returns the pending resources in the depends_on of n and of the calls around it.
 // A local has none of its own, so those of its users count.
-func (v *View) OrderedAfter(n Node) []Source {
+func (v *View) OrderedAfter(n Node) []Prerequisite {
 	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
 	walk.allDependsOn(n, nil)
 	if b := v.deps.Block(n); b != nil && b.Kind == config.Local {
@@ -96,10 +96,10 @@ func (v *View) OrderedAfter(n Node) []Source {
 	return walk.found
 }
 
-// PendingAbove returns the pending resources that n depends on, directly or not.
-func (v *View) PendingAbove(n Node) []Source {
+// PendingDependencies returns the pending resources that n depends on, directly or not.
+func (v *View) PendingDependencies(n Node) []Prerequisite {
 	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
-	walk.everythingAbove([]Node{n}, nil)
+	walk.allDependencies([]Node{n}, nil)
 	return walk.found
 }
 
@@ -108,7 +108,7 @@ var readsFile = regexp.MustCompile(`^(core::)?(templatefile|file(base64)?(md5|sh
 
 // PathInputs returns the pending resources that the path refers to in calls of
 // file functions on one line of n.
-func (v *View) PathInputs(n Node, line int) []Source {
+func (v *View) PathInputs(n Node, line int) []Prerequisite {
 	b := v.deps.Block(n)
 	if b == nil {
 		return nil

@@ -25,25 +25,25 @@ func (v *View) shownAddrs(addrs []addr.Addr) []addr.Addr {
 	return shown
 }
 
-// shownSources returns sources as they may be shown. Of those that look alike, the surest stays.
-func (v *View) shownSources(sources []Source) []Source {
-	var shown []Source
+// shownPrerequisites returns sources as they may be shown. Of those that look alike, the surest stays.
+func (v *View) shownPrerequisites(prerequisites []Prerequisite) []Prerequisite {
+	var shown []Prerequisite
 	index, hidden := map[addr.Addr]int{}, map[addr.Addr][]addr.Addr{}
-	for _, s := range sources {
+	for _, s := range prerequisites {
 		actual := s.Addr
 		if s.Addr = v.ev.Shown(actual); s.Addr != actual {
 			hidden[s.Addr] = append(hidden[s.Addr], actual)
 		}
 		if i, seen := index[s.Addr]; !seen {
 			index[s.Addr], shown = len(shown), append(shown, s)
-		} else if s.Doubt < shown[i].Doubt {
+		} else if s.Confidence < shown[i].Confidence {
 			shown[i] = s
 		}
 	}
 	for a, actual := range hidden {
 		// A stage that is forecast from these would take the whole block. In doubt, a full plan is made, which has the keys.
-		if scope, b := v.ev.Find(actual[0]); v.basis == plan.Forecast && b != nil && len(actual) < len(scope.Pending(b)) {
-			shown[index[a]].Doubt = Possible
+		if scope, b := v.ev.Find(actual[0]); v.basis == plan.ExpectedPlan && b != nil && len(actual) < len(scope.Pending(b)) {
+			shown[index[a]].Confidence = Possible
 		}
 	}
 	return shown
@@ -56,13 +56,13 @@ func (v *View) shownBlockers(blockers []Blocker) []Blocker {
 	for _, b := range blockers {
 		b.Addr = v.ev.Shown(b.Addr)
 		if i, seen := index[b.Addr]; seen && !b.Addr.Exact() {
-			shown[i].Sources, shown[i].Flaw = append(shown[i].Sources, b.Sources...), cmp.Or(shown[i].Flaw, b.Flaw)
+			shown[i].Prerequisites, shown[i].Flaw = append(shown[i].Prerequisites, b.Prerequisites...), cmp.Or(shown[i].Flaw, b.Flaw)
 		} else {
 			index[b.Addr], shown = len(shown), append(shown, b)
 		}
 	}
 	for i, b := range shown {
-		shown[i].Sources = v.shownSources(b.Sources)
+		shown[i].Prerequisites = v.shownPrerequisites(b.Prerequisites)
 	}
 	return shown
 }

@@ -54,7 +54,7 @@ func viewBehindABlocker(t *testing.T, files map[string]string, modules ...string
 		t.Fatal(err)
 	}
 	files["main.tf"] += behindABlocker
-	return open(t, files, modules...).View(Facts{Values: values.As(plan.WholePlan), Failed: []Node{{Name: "u.u"}}})
+	return open(t, files, modules...).View(Facts{Values: values.As(plan.FullPlan), Failed: []Node{{Name: "u.u"}}})
 }
 
 func predictedOf(v *View, name string) string {
@@ -147,7 +147,7 @@ output "found" { value = data.w.lookup[var.name].ids }`,
 	}, "m")
 	var answers, waits []string
 	for _, b := range v.Forecast(v.UnknownKeys([]Node{{Name: "u.u"}})) {
-		for _, s := range b.Sources {
+		for _, s := range b.Prerequisites {
 			waits = append(waits, fmt.Sprintf("%s < %s in %d", b.Addr, s.Addr, s.Round))
 			answers = append(answers, fmt.Sprint(s.Path))
 		}
@@ -175,12 +175,12 @@ output "found" { value = data.w.lookup[var.name].ids }`,
 }
 
 func TestAForecastIsInDoubtWhereAHiddenKeyWouldWidenIt(t *testing.T) {
-	for count, want := range map[string]Doubt{`w.w[p.late.text].x`: Possible, `sum(values(w.w)[*].x)`: Likely} {
+	for count, want := range map[string]Confidence{`w.w[p.late.text].x`: Possible, `sum(values(w.w)[*].x)`: Likely} {
 		v := viewBehindABlocker(t, map[string]string{"main.tf": `resource "w" "w" { for_each = toset(["k", p.late.text]) }` + "\nresource \"w\" \"user\" { count = " + count + " }"})
 		for _, b := range v.Advanced(v.Values()).Forecast(nil) {
 			if b.Addr.Name == "w.user" {
-				if s := b.Sources[0]; len(b.Sources) != 1 || s.Addr.Key != addr.AnyKey || s.Doubt != want {
-					t.Errorf("%s waits for %v, want w.w[*] with doubt %d", count, b.Sources, want)
+				if s := b.Prerequisites[0]; len(b.Prerequisites) != 1 || s.Addr.Key != addr.AnyKey || s.Confidence != want {
+					t.Errorf("%s waits for %v, want w.w[*] with doubt %d", count, b.Prerequisites, want)
 				}
 				count = ""
 			}

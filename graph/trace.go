@@ -25,7 +25,7 @@ func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) q
 	var found, outlines []Blocker
 	for _, n := range nodes {
 		b := v.deps.Block(n)
-		if b == nil || !v.behind.Has(n) && engineIsSure {
+		if b == nil || !v.blocked.Has(n) && engineIsSure {
 			continue
 		}
 		q := pose(b)
@@ -38,7 +38,7 @@ func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) q
 		if !answered {
 			traced = []Blocker{v.Widen(outline, ByReference)}
 		}
-		if answered || engineIsSure || len(traced[0].Sources) > 0 {
+		if answered || engineIsSure || len(traced[0].Prerequisites) > 0 {
 			found = append(found, traced...)
 		}
 	}
@@ -49,7 +49,7 @@ func (v *View) trace(nodes []Node, engineIsSure bool, pose func(*config.Block) q
 		found = outlines
 	}
 	for i, b := range found {
-		if len(b.Sources) == 0 {
+		if len(b.Prerequisites) == 0 {
 			found[i] = v.Widen(b, ByReference)
 		}
 	}
@@ -62,9 +62,9 @@ func (v *View) byValue(outline Blocker, q question) (found []Blocker, answered b
 			b := outline
 			b.Addr = v.label(b.node, scope.Addr)
 			waits := q.ask(scope, &b)
-			unsure := b.Hidden && !scope.Addr.Exact()
+			unsure := b.Expected && !scope.Addr.Exact()
 			if unsure {
-				waits = waits.Doubted(Likely)
+				waits = waits.AtMost(Likely)
 			}
 			blocked := b.waitFor(waits) || b.Flaw != nil
 			// A module whose keys cannot be told may have no instance, and then no flaw.
@@ -164,8 +164,8 @@ func (v *View) UnknownLifecycle(nodes []Node) []Blocker {
 		} else if len(block.ActionTriggers()) > 0 {
 			found[at].Kind = record.ActionCondition
 		}
-		for i := range b.Sources {
-			b.Sources[i].Cause = record.LifecycleSetting
+		for i := range b.Prerequisites {
+			b.Prerequisites[i].Cause = record.LifecycleSetting
 		}
 	}
 	return found

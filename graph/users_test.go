@@ -25,7 +25,7 @@ resource "p" "direct" { secret = p.secret.id }
 resource "p" "hashed" { sum = md5(p.secret.id) }
 resource "p" "ordered" { depends_on = [p.secret] }
 resource "p" "regional" { region = p.secret.region }
-`}).View(Facts{Values: values.As(plan.WholePlan)})
+`}).View(Facts{Values: values.As(plan.FullPlan)})
 	users := view.UsersAmong(values.Objects, values.Changes)[values.Changes[0]]
 	if diff := cmp.Diff([]string{"p.direct", "p.hashed", "p.removed"}, addr.Strings(addr.Sorted(users))); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

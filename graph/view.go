@@ -29,7 +29,7 @@ type View struct {
 	facts    Facts
 	basis    plan.Basis
 	failed   []Node
-	behind   *deps.Downstream
+	blocked  *deps.Downstream
 	excluded *deps.Downstream
 	targeted map[Node]bool // nil without -target
 	planned  map[Node]bool
@@ -48,16 +48,16 @@ func (g *Graph) View(facts Facts) *View {
 		Graph: g, facts: facts, basis: facts.Values.Basis,
 		planned: map[Node]bool{}, examined: map[Node]bool{}, unanswered: map[Node]bool{}, lines: map[string][]string{},
 	}
-	v.bound()
+	v.applyTargets()
 	for _, c := range facts.Values.Changes {
-		if v.basis == plan.WholePlan && !c.Removes() {
+		if v.basis == plan.FullPlan && !c.Removes() {
 			v.markPlanned(NodeOf(c.Addr))
 		}
 	}
 	v.failed = slices.Concat(facts.Failed, slices.DeleteFunc(slices.Clone(facts.Suspects), func(n Node) bool {
-		return v.planned[n] || !v.inBounds(n)
+		return v.planned[n] || !v.isTargeted(n)
 	}))
-	v.behind = g.deps.Downstream(v.failed...)
+	v.blocked = g.deps.Downstream(v.failed...)
 	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values}
 	if v.basis.CoversAll() {
 		inputs.Reached = v.reached
@@ -81,7 +81,7 @@ func (v *View) markPlanned(n Node) {
 
 // Advanced returns the view after more stages, with values in place of the failed plan's.
 func (v *View) Advanced(values *plan.Plan) *View {
-	return v.View(Facts{Values: values.As(plan.Forecast), Failed: v.failed})
+	return v.View(Facts{Values: values.As(plan.ExpectedPlan), Failed: v.failed})
 }
 
 // WithValues returns the same view of the failures with the values of a plan that worked.
@@ -94,7 +94,7 @@ func (v *View) WithValues(values *plan.Plan) *View {
 	return view
 }
 
-func (v *View) bound() {
+func (v *View) applyTargets() {
 	var targets, excludes []Node
 	for _, a := range v.facts.Targets {
 		targets = append(targets, NodeOf(a))
@@ -115,10 +115,10 @@ func (v *View) bound() {
 	}
 }
 
-func (v *View) inBounds(n Node) bool { return v.targeted == nil || v.targeted[n] }
+func (v *View) isTargeted(n Node) bool { return v.targeted == nil || v.targeted[n] }
 
 // wanted reports whether both the user's -target and -exclude leave n in the plan.
-func (v *View) wanted(n Node) bool { return v.inBounds(n) && !v.excluded.Has(n) }
+func (v *View) wanted(n Node) bool { return v.isTargeted(n) && !v.excluded.Has(n) }
 
 // Selected reports whether a plan with the user's -target and -exclude can have an instance.
 func (v *View) Selected(a addr.Addr) bool {
@@ -134,22 +134,22 @@ func (v *View) Selected(a addr.Addr) bool {
 // Narrowed returns a target, or in its place the user's own targets that leave out a part of it.
 func (v *View) Narrowed(target addr.Addr) []addr.Addr {
 	inside := slices.DeleteFunc(slices.Clone(v.facts.Targets), func(own addr.Addr) bool { return !target.Contains(own) })
-	if v.Whole() || len(inside) == 0 || v.Selected(target) {
+	if v.HasFullPlan() || len(inside) == 0 || v.Selected(target) {
 		return []addr.Addr{target}
 	}
 	return inside
 }
 
-func (v *View) reached(n Node) bool { return v.planned[n] || !v.behind.Has(n) }
+func (v *View) reached(n Node) bool { return v.planned[n] || !v.blocked.Has(n) }
 
-// Behind reports whether the block of a failed, or depends on one that did.
-func (v *View) Behind(a addr.Addr) bool { return v.behind.Has(NodeOf(a)) }
+// Blocked reports whether the block of a failed, or depends on one that did.
+func (v *View) Blocked(a addr.Addr) bool { return v.blocked.Has(NodeOf(a)) }
 
 // Values returns the plan or the state that v was made with.
 func (v *View) Values() *plan.Plan { return v.facts.Values }
 
-// Whole reports whether Values is a plan of everything.
-func (v *View) Whole() bool { return v.basis.CoversAll() }
+// HasFullPlan reports whether Values is a plan of everything.
+func (v *View) HasFullPlan() bool { return v.basis.CoversAll() }
 
 // Degraded returns why the first question that could not be answered by value was not.
 func (v *View) Degraded() error { return v.degraded }

@@ -47,13 +47,13 @@ func (nobody) ApproveCommand(context.Context) error {
 
 func (nobody) Variable(context.Context, string, string, bool) (string, bool) { return "", false }
 
-// account tells of each stage, and keeps the Result.
-type account struct {
+// reporter tells of each stage, and keeps the Result.
+type reporter struct {
 	options Options
 	result  *Result
 }
 
-func (a account) show(s step.Step, at standing) *Stage {
+func (a reporter) show(s step.Step, at position) *Stage {
 	shown := released(s)
 	a.result.Stages = append(a.result.Stages, shown)
 	if s.Preview != nil && a.result.Outlook == nil && !at.progress.FollowsUp() {
@@ -68,9 +68,9 @@ func (a account) show(s step.Step, at standing) *Stage {
 	return shown
 }
 
-func (a account) latest() *Stage { return a.result.Stages[len(a.result.Stages)-1] }
+func (a reporter) latest() *Stage { return a.result.Stages[len(a.result.Stages)-1] }
 
-func (a account) applying(estimate record.Estimate, measured bool) {
+func (a reporter) applying(estimate record.Estimate, measured bool) {
 	if measured {
 		a.options.Events(Timed{estimate})
 	}
@@ -78,23 +78,23 @@ func (a account) applying(estimate record.Estimate, measured bool) {
 }
 
 // applied updates the Stage that was proposed, since callers may have kept it.
-func (a account) applied(s step.Step) {
+func (a reporter) applied(s step.Step) {
 	*a.latest() = *released(s)
 	a.options.Events(Applied{a.latest()})
 }
 
-func (a account) incomplete() { a.result.Outcome = Incomplete }
+func (a reporter) incomplete() { a.result.Outcome = Incomplete }
 
-func (a account) adopted(s step.Step) {
-	if s.Note != nil {
-		a.result.Typed = s.Note.Flags
+func (a reporter) adopted(s step.Step) {
+	if s.Review != nil {
+		a.result.Typed = s.Review.Flags
 	}
 	if s.Preview != nil {
 		a.result.Outlook = &Outlook{Blockers: released(s).Blockers, Preview: s.Preview.Copy()}
 	}
 }
 
-func (a account) explain(e planner.Explanation, allowed approval.Approval) {
+func (a reporter) explain(e planner.Explanation, allowed approval.Approval) {
 	a.result.EarlyReads, a.result.Outlook = e.EarlyReads, a.outlook(e, allowed)
 	if e.Preview != nil {
 		a.incomplete()
@@ -102,7 +102,7 @@ func (a account) explain(e planner.Explanation, allowed approval.Approval) {
 	}
 }
 
-func (a account) outlook(e planner.Explanation, allowed approval.Approval) *Outlook {
+func (a reporter) outlook(e planner.Explanation, allowed approval.Approval) *Outlook {
 	if e.Preview == nil {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (a account) outlook(e planner.Explanation, allowed approval.Approval) *Outl
 }
 
 // preview returns a preview as reports and saved stages have it.
-func (a account) preview(p *step.Preview, lack *plan.NoJSON, allowed approval.Approval) record.Preview {
+func (a reporter) preview(p *step.Preview, lack *plan.NoJSON, allowed approval.Approval) record.Preview {
 	told := p.Copy()
 	if refusal := allowed.Unattended(p.Stages, lack); refusal != nil {
 		told.Unattended, told.Needs.AllowEarlyDestroy = a.stopFor(refusal, false).Message, stop.Is(refusal, stop.EarlyDestroy)
@@ -128,19 +128,19 @@ func (a account) preview(p *step.Preview, lack *plan.NoJSON, allowed approval.Ap
 	return told
 }
 
-func (a account) noteDefaultDurations() {
+func (a reporter) noteDefaultDurations() {
 	if times := a.result.Outlook.Preview.Times; a.options.Fastest && times != nil && times.Measured == 0 {
 		a.options.Events(Note{wording.NoDurations})
 	}
 }
 
-func (a account) finish(ctx context.Context, end progress.Progress, waitingRuns []string, err error) *Result {
+func (a reporter) finish(ctx context.Context, end progress.Progress, waitingRuns []string, err error) *Result {
 	r := a.result
 	if err != nil {
 		r.Stop = a.stopFor(err, ctx.Err() != nil)
 		r.Outcome = r.Stop.Outcome
 	}
-	r.Replace, r.Owed, r.WaitingRuns, r.Duration = end.Replacements().Asked(), end.Replacements().Triggered(), waitingRuns, time.Since(r.Started)
+	r.Replace, r.Pending, r.WaitingRuns, r.Duration = end.Replacements().Asked(), end.Replacements().Triggered(), waitingRuns, time.Since(r.Started)
 	for _, due := range end.Commands() {
 		r.CommandDue = due.Stage
 	}
@@ -148,7 +148,7 @@ func (a account) finish(ctx context.Context, end progress.Progress, waitingRuns 
 }
 
 // stopFor puts the error that ended a run in words.
-func (a account) stopFor(err error, interrupted bool) *Stop {
+func (a reporter) stopFor(err error, interrupted bool) *Stop {
 	if given, byApprover := errors.AsType[*Stop](err); byApprover && !interrupted {
 		return given
 	}
@@ -176,7 +176,7 @@ func released(s step.Step) *Stage {
 	for _, c := range s.Changes {
 		stage.Changes = append(stage.Changes, Change{Addr: c.Addr, Action: c.Action, Applied: c.Applied})
 	}
-	for _, c := range s.Cautions {
+	for _, c := range s.Warnings {
 		change := Change{Addr: c.Addr, Action: c.Action}
 		switch c.Kind {
 		case record.EarlyDestroy:

@@ -15,21 +15,21 @@ import (
 
 // applier gives stages to the engine, and says what its errors mean for the run.
 type applier struct {
-	engine planEngine
-	tell   listener
-	mode   plan.Mode
+	engine   planEngine
+	listener listener
+	mode     plan.Mode
 }
 
 // apply returns the stage with what the engine really did.
 func (a applier) apply(ctx context.Context, s step.Step) (step.Step, error) {
-	applied, err := a.engine.Apply(ctx, s.Plan, a.tell.Output)
+	applied, err := a.engine.Apply(ctx, s.Plan, a.listener.Output)
 	if applied == nil {
 		return s.After(nil), err
 	}
 	if errs := diag.Errors(applied.Diagnostics); applied.Failed && ctx.Err() == nil && a.remedy(s, errs) == blocker.CarryOn {
 		applied.Failed = false
-		a.tell.Handled(errs)
-		a.tell.Note(wording.OutputComesLater(s.Number))
+		a.listener.Handled(errs)
+		a.listener.Note(wording.OutputComesLater(s.Number))
 	}
 	goesOn := applied.Failed && ctx.Err() == nil && a.remedy(s, diag.Errors(applied.Diagnostics)) == blocker.PlanAgain
 	if s.Values == nil && (goesOn && !s.Saved || applied.Failed && s.Changes == nil && applied.Counts.Remove > 0) {
@@ -37,13 +37,13 @@ func (a applier) apply(ctx context.Context, s step.Step) (step.Step, error) {
 		if values, err := a.engine.Values(context.WithoutCancel(ctx), s.Plan); err == nil {
 			s = s.WithValues(values, nil)
 		} else {
-			a.tell.Warning(err.Error())
+			a.listener.Warning(err.Error())
 		}
 	}
-	a.tell.Handled(applied.Caused)
+	a.listener.Handled(applied.Caused)
 	s = s.After(applied)
 	if gone := s.GoneEarly(); len(gone) > 0 {
-		a.tell.Warning(wording.GoneEarly(s.Number, gone))
+		a.listener.Warning(wording.GoneEarly(s.Number, gone))
 	}
 	return s, err
 }
@@ -81,7 +81,7 @@ func (a applier) mayGoOn(ctx context.Context, s step.Step, earlier []step.Step) 
 	if len(s.Applied.Done) == 0 {
 		return wording.ApplyFailed(s.Number, errs)
 	}
-	a.tell.Handled(errs)
+	a.listener.Handled(errs)
 	planned, err := a.engine.Values(ctx, s.Plan)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (a applier) mayGoOn(ctx context.Context, s step.Step, earlier []step.Step) 
 			gone = append(gone, c.Addr)
 		}
 	}
-	a.tell.Note(wording.PartWay(s.Number, blocker.Subject(errs[0]), errs[0], slices.SortedFunc(maps.Keys(s.Applied.Done), addr.Addr.Compare), gone, missing))
+	a.listener.Note(wording.PartWay(s.Number, blocker.Subject(errs[0]), errs[0], slices.SortedFunc(maps.Keys(s.Applied.Done), addr.Addr.Compare), gone, missing))
 	return nil
 }
 

@@ -23,7 +23,7 @@ func (o Options) commandFor(due state.DueCommand) (run func(context.Context) err
 }
 
 // hasCommands refuses a run that lacks a command which is due.
-func (l loop) hasCommands(at standing) error {
+func (l loop) hasCommands(at position) error {
 	for _, due := range at.progress.Commands() {
 		if run, _ := l.options.commandFor(due); run == nil {
 			return wording.CommandDue(due)
@@ -33,7 +33,7 @@ func (l loop) hasCommands(at standing) error {
 }
 
 // runReadyCommands runs those whose stage has been applied whole.
-func (l loop) runReadyCommands(ctx context.Context, at standing) (_ standing, err error) {
+func (l loop) runReadyCommands(ctx context.Context, at position) (_ position, err error) {
 	for err == nil && at.progress.NextCommand() != nil {
 		at, err = l.runCommand(ctx, at, *at.progress.NextCommand())
 	}
@@ -41,7 +41,7 @@ func (l loop) runReadyCommands(ctx context.Context, at standing) (_ standing, er
 }
 
 // runCommand runs a command that is due. It stays due until it succeeds.
-func (l loop) runCommand(ctx context.Context, at standing, due state.DueCommand) (standing, error) {
+func (l loop) runCommand(ctx context.Context, at position, due state.DueCommand) (position, error) {
 	if err := context.Cause(ctx); err != nil {
 		return at, err
 	}
@@ -51,16 +51,16 @@ func (l loop) runCommand(ctx context.Context, at standing, due state.DueCommand)
 		return at, wording.CommandDue(due)
 	case at.progress.Inherited(due):
 		// It may have been edited since, so no earlier approval stands for it.
-		l.tell.Note(wording.StillDue(due, text))
+		l.listener.Note(wording.StillDue(due, text))
 		if !at.approval.CoversCommands() {
 			if err := l.options.Approver.ApproveCommand(ctx); err != nil {
 				return at, err
 			}
 		}
 	case !due.Applied:
-		l.tell.Note(wording.StillDue(due, text))
+		l.listener.Note(wording.StillDue(due, text))
 	case text != "":
-		l.tell.Note(wording.RunsCommand(due, text))
+		l.listener.Note(wording.RunsCommand(due, text))
 	}
 	about := record.Stage{Number: due.Stage, Early: true, Declared: &record.Declaration{Name: due.Name}}
 	if err := run(record.WithStage(ctx, about)); err != nil {

@@ -31,10 +31,10 @@ func (l *decisionLog) result(result *Result) {
 		}
 	}
 	for _, read := range result.EarlyReads {
-		l.tell("early read: %s, below %v", read.Addr, read.Below)
+		l.tell("early read: %s, below %v", read.Addr, read.After)
 	}
-	if len(result.Owed) > 0 {
-		l.tell("owed: %v", result.Owed)
+	if len(result.Pending) > 0 {
+		l.tell("owed: %v", result.Pending)
 	}
 	if len(result.Replace) > 0 {
 		l.tell("still to replace: %v", result.Replace)
@@ -63,7 +63,7 @@ func (l *decisionLog) event(event Event) {
 			l.tell("untried %s: %s", part.Address, part.Reason)
 		}
 		if times := e.Preview.Times; times != nil {
-			l.tell("preview seconds: %v, %d guessed", times.Seconds, times.Guessed)
+			l.tell("preview seconds: %v, %d guessed", times.Seconds, times.Defaulted)
 		}
 	case Proposed:
 		l.stage(e.Stage)
@@ -86,7 +86,7 @@ func (l *decisionLog) stage(s *Stage) {
 	for _, action := range proposed.Actions {
 		l.tell("  invoke %s for %s", action.Address, action.Trigger)
 	}
-	for _, c := range proposed.Cautions {
+	for _, c := range proposed.Warnings {
 		l.tell("  caution %s", strings.Join(append([]string{string(c.Kind), cmp.Or(c.Addr.String(), c.File) + strings.TrimSuffix(": "+c.Detail, ": ")}, addr.Strings(c.Dependents)...), " "))
 	}
 }

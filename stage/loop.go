@@ -16,15 +16,15 @@ import (
 // apply is worth another plan. The loop itself only counts the stages. A saved stage enters it from saved.go,
 // and commands.go runs what is due between two stages.
 
-// standing is where a run stands between two stages. Each part is a value that only its own package can change.
-type standing struct {
+// position is where a run stands between two stages. Each part is a value that only its own package can change.
+type position struct {
 	progress progress.Progress
 	approval approval.Approval
 	checks   policy.Checks
 }
 
 // converge plans and applies stages until the progress says that none is left.
-func (l loop) converge(ctx context.Context, at standing) (_ standing, err error) {
+func (l loop) converge(ctx context.Context, at position) (_ position, err error) {
 	for !at.progress.Finished() {
 		if at, err = l.runReadyCommands(ctx, at); err != nil {
 			return at, err
@@ -54,13 +54,13 @@ func (l loop) converge(ctx context.Context, at standing) (_ standing, err error)
 }
 
 // carryOut shows a stage, has it checked and approved, and applies it.
-func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing, error) {
+func (l loop) carryOut(ctx context.Context, at position, s step.Step) (position, error) {
 	if err := at.approval.Comparable(s); err != nil {
 		return at, err
 	}
 	verdict := at.approval.Decide(s)
 	s = verdict.On(s)
-	shown := l.account.show(s, at)
+	shown := l.reporter.show(s, at)
 	checks, err := at.checks.Run(ctx, s)
 	if err != nil {
 		return at, err
@@ -78,11 +78,11 @@ func (l loop) carryOut(ctx context.Context, at standing, s step.Step) (standing,
 	if err != nil {
 		return at, err
 	}
-	l.account.applying(l.planner.Estimate(s))
+	l.reporter.applying(l.planner.Estimate(s))
 	s, err = l.applier.apply(ctx, s)
-	after := standing{at.progress.After(s), at.approval.Spend(s), checks.Spend(s)}
+	after := position{at.progress.After(s), at.approval.Spend(s), checks.Spend(s)}
 	l.records.keep(after.progress)
-	l.account.applied(s)
+	l.reporter.applied(s)
 	if err != nil {
 		return after, err
 	}

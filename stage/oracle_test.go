@@ -90,7 +90,7 @@ func (o *oracle) event(event Event) {
 	switch e := event.(type) {
 	case Expected:
 		for _, c := range e.Preview.Changes {
-			if c.Certainty == record.ByForecast {
+			if c.Certainty == record.Foreseen {
 				o.forecasts = append(o.forecasts, c.Addr)
 			}
 		}
@@ -237,7 +237,7 @@ func (o *oracle) ended(result *Result) {
 	if result.Outcome == Converged && len(o.commands.due) > 0 {
 		o.fault("the run has converged, and the commands of %v are still due", o.commands.due)
 	}
-	if last := len(result.Stages) - 1; result.Outcome == Incomplete && last >= 0 && len(result.Stages[last].Record().CautionsOf(record.OutsidePreview)) > 0 {
+	if last := len(result.Stages) - 1; result.Outcome == Incomplete && last >= 0 && len(result.Stages[last].Record().WarningsOf(record.OutsidePreview)) > 0 {
 		o.count["stop outside the preview"]++
 	}
 }

@@ -59,7 +59,7 @@ func (o *oracle) countReach(result *Result) {
 		}
 	}
 	if result.Outcome == Refused && staged {
-		for _, warning := range result.Stages[len(result.Stages)-1].Record().Cautions {
+		for _, warning := range result.Stages[len(result.Stages)-1].Record().Warnings {
 			o.count["stop for "+string(warning.Kind)]++
 		}
 	}

@@ -22,7 +22,7 @@ import (
 // records reads and writes what runs leave in the store: the journal, and what is pending.
 type records struct {
 	setup
-	tell       listener
+	listener   listener
 	started    time.Time
 	journaling bool // the run holds the folder's lock
 	warnOnce   *sync.Once
@@ -37,7 +37,7 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 		return r, func() {}, stop.Refusef("%s", err)
 	case err != nil:
 		release = func() {}
-		r.tell.Warning(wording.NoLock(err))
+		r.listener.Warning(wording.NoLock(err))
 	}
 	// A run that applied something has made this check already.
 	if r.engine.HasUnpushedState(ctx, r.lastRun(func(run state.Run) bool { return len(run.Stages) > 0 })) {
@@ -47,11 +47,11 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 }
 
 // pending returns what earlier runs left undone, with what the note of a saved stage passes on. note may be nil.
-func (r records) pending(ctx context.Context, note *state.SavedStage) (pending.Replacements, []state.DueCommand, error) {
-	kept, err := r.options.Store.Ledger()
+func (r records) pending(ctx context.Context, review *state.Review) (pending.Replacements, []state.DueCommand, error) {
+	kept, err := r.options.Store.Pending()
 	replacements := pending.New(kept, r.mode.Replace)
-	passesOn := note != nil && (!note.Empty() || !note.Before.Empty())
-	if err != nil || len(kept.Owed) == 0 && !passesOn {
+	passesOn := review != nil && (!review.Empty() || !review.Before.Empty())
+	if err != nil || len(kept.Replacements) == 0 && !passesOn {
 		return replacements, progress.CommandsIn(kept), err
 	}
 	current, err := r.engine.State(ctx)
@@ -59,21 +59,21 @@ func (r records) pending(ctx context.Context, note *state.SavedStage) (pending.R
 		return replacements, progress.CommandsIn(kept), err
 	}
 	if passesOn {
-		replacements = replacements.Following(note, current)
+		replacements = replacements.Following(review, current)
 	}
 	return replacements.StillDueIn(current), progress.CommandsIn(kept), nil
 }
 
 // predecessor returns the note of the stage that was last saved as out, unless a run has converged since.
-func (r records) predecessor(out string) *state.SavedStage {
+func (r records) predecessor(out string) *state.Review {
 	if out == "" {
 		return nil
 	}
-	note, _ := state.ReadSavedStage(out) // one that cannot be read is about to be overwritten
-	if note == nil || r.lastRun(func(run state.Run) bool { return run.Outcome == string(Converged) }).After(note.Planned) {
+	review, _ := state.ReadReview(out) // one that cannot be read is about to be overwritten
+	if review == nil || r.lastRun(func(run state.Run) bool { return run.Outcome == string(Converged) }).After(review.Planned) {
 		return nil
 	}
-	return note
+	return review
 }
 
 // lastRun returns when the latest run that matches was started, or the zero time.
@@ -90,7 +90,7 @@ func (r records) lastRun(matches func(state.Run) bool) time.Time {
 // begin writes down a stage and what it leaves pending before it is applied, in case the run is killed.
 func (r records) begin(soFar progress.Progress, s step.Step) error {
 	// Any other failure to write is told after the stage.
-	if err := r.options.Store.SetLedger(soFar.KeptDuring(s)); err != nil && len(s.Triggers) > 0 {
+	if err := r.options.Store.SetPending(soFar.KeptDuring(s)); err != nil && len(s.Triggers) > 0 {
 		return wording.ReplacementUnrecorded(s.Number, err)
 	}
 	*r.kept = soFar
@@ -100,8 +100,8 @@ func (r records) begin(soFar progress.Progress, s step.Step) error {
 
 func (r records) keep(soFar progress.Progress) {
 	*r.kept = soFar
-	if err := r.options.Store.SetLedger(soFar.Kept()); err != nil {
-		r.tell.Warning(wording.PendingFault(err))
+	if err := r.options.Store.SetPending(soFar.Kept()); err != nil {
+		r.listener.Warning(wording.PendingFault(err))
 	}
 }
 
@@ -122,7 +122,7 @@ func (r records) journal(steps []step.Step, run state.Run) {
 		run.Stages = append(run.Stages, journalled(s.Record()))
 	}
 	if err := r.options.Store.Record(run); err != nil {
-		r.warnOnce.Do(func() { r.tell.Warning(wording.JournalFault(err)) })
+		r.warnOnce.Do(func() { r.listener.Warning(wording.JournalFault(err)) })
 	}
 }
 

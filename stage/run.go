@@ -92,16 +92,16 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 				return false // the command runs first, and the stage is planned again
 			}
 			compared := o.CheckPreview != nil || o.Continue && (next.Saved || len(soFar.Steps()) > 0)
-			mayBreakOrder := next.Saved && next.Note == nil && len(o.Stages)+len(soFar.Commands()) > 0
+			mayBreakOrder := next.Saved && next.Review == nil && len(o.Stages)+len(soFar.Commands()) > 0
 			return compared || mayBreakOrder || (o.Detailed || o.UntilEmpty) && next.Changes == nil
 		},
 	}
 }
 
 // start returns where a run stands with what earlier ones have left.
-func (s setup) start(replacements pending.Replacements, commands []state.DueCommand) standing {
+func (s setup) start(replacements pending.Replacements, commands []state.DueCommand) position {
 	o := s.options
-	return standing{
+	return position{
 		progress: progress.New(progress.Rules{Mode: s.mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, replacements, commands),
 		approval: approval.New(approval.Rules{
 			Interactive: o.Attended, Continue: o.Continue, UntilEmpty: o.UntilEmpty, AllowEarlyDestroy: o.AllowEarlyDestroy, Replace: s.mode.Replace,
@@ -113,22 +113,22 @@ func (s setup) start(replacements pending.Replacements, commands []state.DueComm
 // loop is the parts of one command. It is a value, and only the planner and the account change.
 type loop struct {
 	setup
-	tell    listener
-	planner *planner.Planner
-	applier applier
-	records records
-	account account
+	listener listener
+	planner  *planner.Planner
+	applier  applier
+	records  records
+	reporter reporter
 }
 
 // execute runs work and turns its end into the Result. Work that applies holds the folder's lock and keeps the journal.
-func (s setup) execute(ctx context.Context, why purpose, work func(loop) (standing, error)) *Result {
-	tell := listener{s.options.Events, s.options.Approver}
+func (s setup) execute(ctx context.Context, why purpose, work func(loop) (position, error)) *Result {
+	listener := listener{s.options.Events, s.options.Approver}
 	started := time.Now()
-	at := s.start(pending.New(state.Ledger{}, s.mode.Replace), nil)
+	at := s.start(pending.New(state.Pending{}, s.mode.Replace), nil)
 	l := loop{
-		setup: s, tell: tell, planner: planner.New(s.engine, tell, s.plannerSettings(why)), applier: applier{s.engine, tell, s.mode},
-		records: records{setup: s, tell: tell, started: started, warnOnce: &sync.Once{}, kept: new(at.progress)},
-		account: account{s.options, &Result{Outcome: Converged, Started: started}},
+		setup: s, listener: listener, planner: planner.New(s.engine, listener, s.plannerSettings(why)), applier: applier{s.engine, listener, s.mode},
+		records:  records{setup: s, listener: listener, started: started, warnOnce: &sync.Once{}, kept: new(at.progress)},
+		reporter: reporter{s.options, &Result{Outcome: Converged, Started: started}},
 	}
 	var err error
 	if why == applying {
@@ -139,28 +139,28 @@ func (s setup) execute(ctx context.Context, why purpose, work func(loop) (standi
 	if err == nil {
 		at, err = recovering(l, work)
 	}
-	l.planner.TellBugs()
-	result := l.account.finish(ctx, at.progress, s.engine.WaitingRuns(), err)
+	l.planner.ReportBugs()
+	result := l.reporter.finish(ctx, at.progress, s.engine.WaitingRuns(), err)
 	l.records.end(at.progress, result)
 	return result
 }
 
-func recovering(l loop, work func(loop) (standing, error)) (at standing, err error) {
+func recovering(l loop, work func(loop) (position, error)) (at position, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			fault := bug.Recovered(cause)
-			l.tell.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
-			at, err = standing{progress: *l.records.kept}, wording.Bug(fault)
+			l.listener.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
+			at, err = position{progress: *l.records.kept}, wording.Bug(fault)
 		}
 	}()
 	return work(l)
 }
 
 // resumed returns where the run stands at its start. predecessor is the note of the last saved stage, or nil.
-func (l loop) resumed(ctx context.Context, predecessor *state.SavedStage) (standing, error) {
+func (l loop) resumed(ctx context.Context, predecessor *state.Review) (position, error) {
 	replacements, commands, err := l.records.pending(ctx, predecessor)
 	if triggered := replacements.Triggered(); err == nil && len(triggered) > 0 && l.mode.Converges() {
-		l.tell.Note(wording.TakenOver(triggered))
+		l.listener.Note(wording.TakenOver(triggered))
 	}
 	at := l.start(replacements, commands)
 	*l.records.kept = at.progress
@@ -171,7 +171,7 @@ func (l loop) resumed(ctx context.Context, predecessor *state.SavedStage) (stand
 func Apply(ctx context.Context, options Options) *Result { return applyAll(ctx, setupOf(options)) }
 
 func applyAll(ctx context.Context, s setup) *Result {
-	return s.execute(ctx, applying, func(l loop) (standing, error) {
+	return s.execute(ctx, applying, func(l loop) (position, error) {
 		at, err := l.resumed(ctx, nil)
 		if err = cmp.Or(err, l.hasCommands(at)); err != nil {
 			return at, err
@@ -184,23 +184,23 @@ func applyAll(ctx context.Context, s setup) *Result {
 func Explain(ctx context.Context, options Options) *Result { return explain(ctx, setupOf(options)) }
 
 func explain(ctx context.Context, s setup) *Result {
-	return s.execute(ctx, looking, func(l loop) (standing, error) {
+	return s.execute(ctx, looking, func(l loop) (position, error) {
 		at, err := l.resumed(ctx, nil)
 		if err != nil {
 			return at, err
 		}
 		explanation, err := l.planner.Explain(ctx, at.progress)
-		l.account.explain(explanation, at.approval)
+		l.reporter.explain(explanation, at.approval)
 		return at, err
 	})
 }
 
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.
 func ExplainErrors(ctx context.Context, options Options, errors []diag.Diagnostic) *Result {
-	return setupOf(options).execute(ctx, looking, func(l loop) (standing, error) {
-		at := l.start(pending.New(state.Ledger{}, l.mode.Replace), nil)
+	return setupOf(options).execute(ctx, looking, func(l loop) (position, error) {
+		at := l.start(pending.New(state.Pending{}, l.mode.Replace), nil)
 		explanation, err := l.planner.ExplainErrors(at.progress, errors)
-		l.account.result.Outlook = l.account.outlook(explanation, at.approval)
+		l.reporter.result.Outlook = l.reporter.outlook(explanation, at.approval)
 		return at, err
 	})
 }

@@ -27,7 +27,7 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 	if out == "" {
 		why = looking
 	}
-	return s.execute(ctx, why, func(l loop) (standing, error) {
+	return s.execute(ctx, why, func(l loop) (position, error) {
 		predecessor := l.records.predecessor(out)
 		at, err := l.resumed(ctx, predecessor)
 		if err != nil {
@@ -38,14 +38,14 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 		at.progress = at.progress.AfterSavedStages(kept.Stages, predecessor)
 		for _, due := range at.progress.Commands() {
 			_, text := l.options.commandFor(due)
-			l.tell.Warning(wording.DueAtApply(due, text))
+			l.listener.Warning(wording.DueAtApply(due, text))
 		}
 		next, err := l.planner.Next(ctx, at.progress)
 		if err = cmp.Or(err, at.approval.Comparable(next.Step)); err != nil || next.Done {
 			return at, err
 		}
-		if l.account.show(next.Step, at); next.Step.Early {
-			l.account.incomplete()
+		if l.reporter.show(next.Step, at); next.Step.Early {
+			l.reporter.incomplete()
 		}
 		if _, err := at.checks.Run(ctx, next.Step); err != nil || out == "" {
 			return at, err
@@ -55,36 +55,36 @@ func planOne(ctx context.Context, s setup, out string) *Result {
 }
 
 // withoutRepeats returns the start of a run, less the replacements that saved stages have made.
-func (l loop) withoutRepeats(replacements pending.Replacements, commands []state.DueCommand) standing {
+func (l loop) withoutRepeats(replacements pending.Replacements, commands []state.DueCommand) position {
 	replacements, repeats := replacements.WithoutRepeats()
 	for _, a := range repeats {
-		l.tell.Note(wording.AlreadyReplaced(a))
+		l.listener.Note(wording.AlreadyReplaced(a))
 	}
 	return l.start(replacements, commands)
 }
 
 // save writes a stage's plan, with a note if a later command may plan again after it, or meet a command that is due.
-func (l loop) save(ctx context.Context, at standing, s step.Step, out string) error {
+func (l loop) save(ctx context.Context, at position, s step.Step, out string) error {
 	plansAgain := s.Plan.HasChanges && l.mode.Converges() && (l.options.UntilEmpty || l.mode.Targeted())
 	if !s.Early && !plansAgain && len(progress.CommandsIn(at.progress.Kept())) == 0 {
 		return state.SavePlan(s.Plan.File, out, nil)
 	}
-	var note state.SavedStage
+	var review state.Review
 	if s.Early {
 		// The state tells a later plan whether the stage was applied.
 		current, err := l.engine.State(ctx)
 		if err != nil {
 			return err
 		}
-		note = at.progress.Replacements().Note(s.Triggers, s.Stage, current)
-		note.Guarded, note.Preview = at.approval.Guarded(s), new(l.account.preview(s.Preview, s.NoJSON, at.approval))
+		review = at.progress.Replacements().Review(s.Triggers, s.Stage, current)
+		review.Guarded, review.Preview = at.approval.Guarded(s), new(l.reporter.preview(s.Preview, s.NoJSON, at.approval))
 	}
 	in, err := l.inputs(ctx, s)
 	if err != nil {
 		return err
 	}
-	note.Planned, note.Flags, note.Stage, note.Review = l.records.started, l.options.CommandLine.Typed, s.Record(), at.approval.Review(s, in)
-	return state.SavePlan(s.Plan.File, out, &note)
+	review.Planned, review.Flags, review.Stage, review.Binding = l.records.started, l.options.CommandLine.Typed, s.Record(), at.approval.Bind(s, in)
+	return state.SavePlan(s.Plan.File, out, &review)
 }
 
 // inputs returns what the review of a saved stage binds, as it is now.
@@ -107,7 +107,7 @@ func ApplySaved(ctx context.Context, options Options, file string) *Result {
 }
 
 func applySaved(ctx context.Context, s setup, file string) *Result {
-	return s.execute(ctx, applying, func(l loop) (standing, error) {
+	return s.execute(ctx, applying, func(l loop) (position, error) {
 		at, saved, err := l.adopt(ctx, file)
 		if err == nil {
 			err = cmp.Or(l.sameSettings(ctx, saved), l.hasCommands(at))
@@ -124,16 +124,16 @@ func applySaved(ctx context.Context, s setup, file string) *Result {
 				at, err = l.runReadyCommands(ctx, at)
 			}
 			if err == nil {
-				l.tell.Note(wording.PlannedBeforeCommand(file))
-				l.account.incomplete()
+				l.listener.Note(wording.PlannedBeforeCommand(file))
+				l.reporter.incomplete()
 			}
 			return at, err
 		}
 		if at, err = l.carryOut(ctx, at, saved); err != nil {
 			return at, err
 		}
-		if steps := at.progress.Steps(); saved.Note == nil && blocker.SaysTargeted(steps[0].Applied.Diagnostics) {
-			l.tell.Warning(wording.NoteMissing(file))
+		if steps := at.progress.Steps(); saved.Review == nil && blocker.SaysTargeted(steps[0].Applied.Diagnostics) {
+			l.listener.Warning(wording.ReviewMissing(file))
 		}
 		if s.options.Continue {
 			return l.converge(ctx, at)
@@ -143,26 +143,26 @@ func applySaved(ctx context.Context, s setup, file string) *Result {
 }
 
 // adopt returns the stage that a saved plan is, and where the run stands before it.
-func (l loop) adopt(ctx context.Context, file string) (standing, step.Step, error) {
-	note, unreadable := state.ReadSavedStage(file)
+func (l loop) adopt(ctx context.Context, file string) (position, step.Step, error) {
+	review, unreadable := state.ReadReview(file)
 	replacements, commands, err := l.records.pending(ctx, nil)
 	earlier := replacements.Kept().Stages
 	// The note of another plan passes nothing on. Adopt refuses it.
-	if note != nil && note.Stage.Early && note.Describes(file) {
-		replacements, earlier = replacements.With(note.Before), note.Stage.Number-1
+	if review != nil && review.Stage.Early && review.Describes(file) {
+		replacements, earlier = replacements.With(review.Before), review.Stage.Number-1
 	}
 	at := l.withoutRepeats(replacements, commands)
-	at.progress = at.progress.AfterSavedStages(earlier, note)
+	at.progress = at.progress.AfterSavedStages(earlier, review)
 	if err = cmp.Or(unreadable, err); err != nil {
 		return at, step.Step{}, err
 	}
-	saved, err := l.planner.Adopt(ctx, at.progress, file, note)
+	saved, err := l.planner.Adopt(ctx, at.progress, file, review)
 	if saved.Plan != nil {
-		l.account.adopted(saved)
+		l.reporter.adopted(saved)
 	}
 	at.approval = at.approval.Handed(saved)
 	// With no note, only the plan tells that it is a destroy, which runs no command.
-	if note == nil && saved.Values != nil && saved.Values.NoJSON == nil && saved.Values.DestroysAll() {
+	if review == nil && saved.Values != nil && saved.Values.NoJSON == nil && saved.Values.DestroysAll() {
 		at.progress = at.progress.Destroying()
 	}
 	if err == nil && l.options.Between == nil {
@@ -184,7 +184,7 @@ func (l loop) sameSettings(ctx context.Context, saved step.Step) error {
 }
 
 // resume checks that a saved stage may be gone on from, and returns the approval that its review stands for.
-func (l loop) resume(ctx context.Context, at standing, saved step.Step) (approval.Approval, error) {
+func (l loop) resume(ctx context.Context, at position, saved step.Step) (approval.Approval, error) {
 	if err := at.approval.Resumable(saved); err != nil {
 		return at.approval, err
 	}
@@ -201,7 +201,7 @@ func (l loop) resume(ctx context.Context, at standing, saved step.Step) (approva
 		return at.approval, err
 	}
 	// Only the objects tell the backend of a plan that has no review, or one of an earlier release.
-	if saved.Note == nil && l.options.UntilEmpty || saved.Note != nil && saved.Note.Review.Backend == nil {
+	if saved.Review == nil && l.options.UntilEmpty || saved.Review != nil && saved.Review.Binding.Backend == nil {
 		current, err := l.engine.State(ctx)
 		if err != nil {
 			return at.approval, err
@@ -210,7 +210,7 @@ func (l loop) resume(ctx context.Context, at standing, saved step.Step) (approva
 			return at.approval, err
 		}
 	}
-	if saved.Note != nil || saved.Values.Complete || saved.Values.DestroysAll() {
+	if saved.Review != nil || saved.Values.Complete || saved.Values.DestroysAll() {
 		return resumed, nil
 	}
 	// It may be an early stage that has lost its note. Not every engine's JSON tells, but a blocked configuration does.
@@ -222,7 +222,7 @@ func (l loop) resume(ctx context.Context, at standing, saved step.Step) (approva
 }
 
 // stopAfterSaved ends a run that applies only its saved stage, and says whether more remain.
-func (l loop) stopAfterSaved(ctx context.Context, at standing) (standing, error) {
+func (l loop) stopAfterSaved(ctx context.Context, at position) (position, error) {
 	if at.progress.FollowsUp() {
 		next, err := l.planner.Next(ctx, at.progress)
 		if err != nil || next.Done {
@@ -232,10 +232,10 @@ func (l loop) stopAfterSaved(ctx context.Context, at standing) (standing, error)
 		for _, c := range next.Step.Changes {
 			changing = append(changing, c.Addr)
 		}
-		l.tell.Note(wording.Remaining(changing))
+		l.listener.Note(wording.Remaining(changing))
 	}
 	if !at.progress.Finished() {
-		l.account.incomplete()
+		l.reporter.incomplete()
 	}
 	return l.runReadyCommands(ctx, at)
 }

@@ -77,11 +77,11 @@ type Reason string
 
 // The reasons, strongest first.
 const (
-	Needed   = Reason(record.Needed)   // the engine or the plan's values prove it
-	Forecast = Reason(record.Forecast) // expected to be needed
-	Fallback = Reason(record.Fallback) // referred to, so perhaps needed
-	Safety   = Reason(record.Safety)   // leaving it out would change the outcome
-	Eager    = Reason(record.Eager)    // is optional
+	Needed   = Reason(record.Needed)      // the engine or the plan's values prove it
+	Forecast = Reason(record.Expected)    // expected to be needed
+	Fallback = Reason(record.ByReference) // referred to, so perhaps needed
+	Safety   = Reason(record.Safety)      // leaving it out would change the outcome
+	Eager    = Reason(record.Optional)    // is optional
 )
 
 // Target is an address given to -target.
@@ -157,7 +157,7 @@ type Result struct {
 	Stages     []*Stage
 	Outlook    *Outlook           // as of the first blocked stage; nil if nothing is blocked
 	Replace    []addr.Addr        // the user's -replace addresses that are still to do
-	Owed       []addr.Addr        // replacements that an applied stage triggered and that are still to do
+	Pending    []addr.Addr        // replacements that an applied stage triggered and that are still to do
 	Typed      []string           // as in CommandLine, of the command that saved the stage which ApplySaved was given
 	EarlyReads []record.EarlyRead // set by Explain when nothing is blocked
 	CommandDue int                // the stage after which Between or After has yet to succeed, or 0

@@ -9,17 +9,17 @@ import (
 	"tfstage/internal/model/addr"
 )
 
-// Debt is a replacement that an applied stage triggered and a later one has to make.
-type Debt struct {
+// Replacement is a replacement that an applied stage triggered and a later one has to make.
+type Replacement struct {
 	Addr addr.Addr `json:"address"`
 	// Object is a Fingerprint of the object's id. If it no longer matches, the object was replaced by other means.
 	Object string `json:"object"`
 }
 
-// Ledger is what an unfinished series of stages passes on to the next run.
+// Pending is what an unfinished series of stages passes on to the next run.
 // It has a file of its own, so that it outlives a damaged journal.
-type Ledger struct {
-	Owed []Debt `json:"owed"`
+type Pending struct {
+	Replacements []Replacement `json:"owed"`
 	// Replaced is the user's -replace addresses that saved stages have carried out.
 	Replaced []addr.Addr `json:"replaced,omitempty"`
 	// Stages is the number of the last saved stage that was applied.
@@ -39,32 +39,32 @@ type DueCommand struct {
 }
 
 // Empty reports whether there is nothing to pass on.
-func (l Ledger) Empty() bool {
-	return len(l.Owed) == 0 && len(l.Replaced) == 0 && l.Stages == 0 && l.Command == nil && len(l.After) == 0
+func (l Pending) Empty() bool {
+	return len(l.Replacements) == 0 && len(l.Replaced) == 0 && l.Stages == 0 && l.Command == nil && len(l.After) == 0
 }
 
-type ledgerFile struct {
+type pendingFile struct {
 	header
-	Ledger
+	Pending
 }
 
-func (s *Store) ledgerFile() string { return filepath.Join(s.dir, "owed.json") }
+func (s *Store) pendingFile() string { return filepath.Join(s.dir, "owed.json") }
 
-// Ledger returns what earlier runs passed on.
-func (s *Store) Ledger() (Ledger, error) {
-	file, _, err := read[ledgerFile](s.ledgerFile())
+// Pending returns what earlier runs passed on.
+func (s *Store) Pending() (Pending, error) {
+	file, _, err := read[pendingFile](s.pendingFile())
 	if err != nil {
 		err = fmt.Errorf("%w; it lists replacements that an earlier run left undone, and that run printed them: give them with -replace and remove the file", err)
 	}
-	return file.Ledger, err
+	return file.Pending, err
 }
 
-// SetLedger replaces what is passed on.
-func (s *Store) SetLedger(l Ledger) error {
+// SetPending replaces what is passed on.
+func (s *Store) SetPending(l Pending) error {
 	if l.Empty() {
-		return remove(s.ledgerFile())
+		return remove(s.pendingFile())
 	}
-	return write(s.ledgerFile(), ledgerFile{header{formatVersion}, l})
+	return write(s.pendingFile(), pendingFile{header{formatVersion}, l})
 }
 
 // Fingerprint tells later whether values have changed, without keeping them.

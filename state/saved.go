@@ -10,26 +10,26 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// SavedStage is the note beside the saved plan of an early stage, or of a last one that a follow-up plan comes after.
-type SavedStage struct {
+// Review is the note beside the saved plan of an early stage, or of a last one that a follow-up plan comes after.
+type Review struct {
 	header
 	Planned    time.Time `json:"planned"`
 	PlanSHA256 string    `json:"plan_sha256"`
 	// Stage is the stage's record. SavePlan repeats its targets, blockers and cautions at the top of the file.
 	Stage    record.Stage     `json:"stage"`
-	Cautions []record.Caution `json:"cautions"`
+	Warnings []record.Warning `json:"cautions"`
 	Targets  []Target         `json:"targets"`
 	Blockers []Blocker        `json:"blockers"`
 	Guarded  []addr.Addr      `json:"needs_allow_early_destroy,omitempty"`
 	// Preview and Review let a later run go on from the stage. A note of the first release has neither.
 	Preview *record.Preview `json:"preview,omitempty"`
-	Review  *record.Review  `json:"review,omitempty"`
+	Binding *record.Binding `json:"review,omitempty"`
 	// Flags is the words that the plan was asked for with, without the values of variables.
 	Flags []string `json:"flags,omitempty"`
-	// Ledger is what is passed on once the plan is applied.
-	Ledger
+	// Pending is what is passed on once the plan is applied.
+	Pending
 	// Before is what was passed on when the plan was made. It holds until then.
-	Before Ledger `json:"before"`
+	Before Pending `json:"before"`
 	// Witnesses change when the plan is applied, and with them WitnessPrint, their Fingerprint.
 	Witnesses    []addr.Addr `json:"witnesses,omitempty"`
 	WitnessPrint string      `json:"witness_fingerprint,omitempty"`
@@ -52,18 +52,18 @@ type Blocker struct {
 const savedSuffix = ".tfstage"
 
 // SavePlan copies a plan to path, with its note if it is an early stage. The
-// note goes first, so that an early stage is never found without one.
-func SavePlan(plan, path string, note *SavedStage) error {
+// review goes first, so that an early stage is never found without one.
+func SavePlan(plan, path string, review *Review) error {
 	content, err := os.ReadFile(plan)
-	if err == nil && note != nil {
-		note.FormatVersion, note.PlanSHA256 = formatVersion, digest(content)
-		note.repeatRecord()
-		err = write(path+savedSuffix, note)
+	if err == nil && review != nil {
+		review.FormatVersion, review.PlanSHA256 = formatVersion, digest(content)
+		review.repeatRecord()
+		err = write(path+savedSuffix, review)
 	}
 	if err == nil {
 		err = os.WriteFile(path, content, 0o644)
 	}
-	if err == nil && note == nil {
+	if err == nil && review == nil {
 		err = remove(path + savedSuffix)
 	}
 	if err != nil {
@@ -72,9 +72,9 @@ func SavePlan(plan, path string, note *SavedStage) error {
 	return nil
 }
 
-// ReadSavedStage returns the note beside the plan at path, or nil if there is none.
-func ReadSavedStage(path string) (*SavedStage, error) {
-	note, found, err := read[SavedStage](path + savedSuffix)
+// ReadReview returns the note beside the plan at path, or nil if there is none.
+func ReadReview(path string) (*Review, error) {
+	review, found, err := read[Review](path + savedSuffix)
 	switch {
 	case errors.Is(err, errNewer):
 		return nil, fmt.Errorf("%w; upgrade tfstage", err)
@@ -83,15 +83,15 @@ func ReadSavedStage(path string) (*SavedStage, error) {
 	case !found:
 		return nil, nil
 	}
-	note.rebuildRecord()
-	return &note, nil
+	review.rebuildRecord()
+	return &review, nil
 }
 
 // repeatRecord fills in the fields that readers of the first release know.
-func (s *SavedStage) repeatRecord() {
+func (s *Review) repeatRecord() {
 	s.rebuildRecord()
 	s.Stage = s.Stage.Filled()
-	s.Targets, s.Blockers, s.Cautions = nil, nil, s.Stage.Cautions
+	s.Targets, s.Blockers, s.Warnings = nil, nil, s.Stage.Warnings
 	for _, t := range s.Stage.Targets {
 		s.Targets = append(s.Targets, Target{t.Addr, string(t.Reason)})
 	}
@@ -101,7 +101,7 @@ func (s *SavedStage) repeatRecord() {
 }
 
 // rebuildRecord gives a note of the first release the record that it lacks.
-func (s *SavedStage) rebuildRecord() {
+func (s *Review) rebuildRecord() {
 	if s.Stage.Early || s.Stage.Number > 0 {
 		return
 	}
@@ -115,7 +115,7 @@ func (s *SavedStage) rebuildRecord() {
 }
 
 // Describes reports whether the note was written for the plan in that file.
-func (s *SavedStage) Describes(plan string) bool {
+func (s *Review) Describes(plan string) bool {
 	content, err := os.ReadFile(plan)
 	return err == nil && digest(content) == s.PlanSHA256
 }

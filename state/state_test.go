@@ -25,11 +25,11 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	if run := journal.Runs[1]; run.Outcome != "incomplete" || run.Stages[0].Applied[0] != (Change{Address: "terraform_data.image", Action: "replace"}) {
 		t.Errorf("the second run is %+v", run)
 	}
-	ledger, err := store.Ledger()
+	ledger, err := store.Pending()
 	check(t, err)
-	saved, err := ReadSavedStage("testdata/format-1/stage.tfplan")
+	saved, err := ReadReview("testdata/format-1/stage.tfplan")
 	check(t, err)
-	if ledger.Owed[0].Addr.String() != "terraform_data.cache[0]" || !slices.Equal(ledger.Owed, saved.Owed) || !slices.Equal(ledger.Replaced, saved.Replaced) ||
+	if ledger.Replacements[0].Addr.String() != "terraform_data.cache[0]" || !slices.Equal(ledger.Replacements, saved.Replacements) || !slices.Equal(ledger.Replaced, saved.Replaced) ||
 		saved.Targets[0].Reason != "needed" || saved.Stage.Targets[0].Reason != "needed" || saved.Stage.Blockers[0].Line != 3 ||
 		saved.Blockers[0].Line != 3 || len(saved.PlanSHA256) != 64 || saved.WitnessPrint == "" {
 		t.Errorf("the ledger is %+v and the saved stage %+v", ledger, saved)

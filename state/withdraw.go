@@ -15,15 +15,15 @@ import (
 // leaves nothing to apply. Its note stays, since it passes pending replacements on to the next plan.
 // abandon is for a run that fails: it removes any plan, and puts that note back.
 func WithdrawPlan(path string) (abandon func() error, err error) {
-	note, unread := os.ReadFile(path + savedSuffix) // one that cannot be read passes nothing on
+	review, unread := os.ReadFile(path + savedSuffix) // one that cannot be read passes nothing on
 	wasPlan, err := emptyPlan(path)
 	return func() error {
 		saved, err := emptyPlan(path)
 		if info, missing := os.Lstat(path); (wasPlan || saved) && missing == nil && info.Mode().IsRegular() {
 			os.Remove(path) // it is empty, or err says why not
 		}
-		if now, _ := os.ReadFile(path + savedSuffix); unread == nil && !bytes.Equal(now, note) {
-			err = errors.Join(err, writeAtomically(path+savedSuffix, note))
+		if now, _ := os.ReadFile(path + savedSuffix); unread == nil && !bytes.Equal(now, review) {
+			err = errors.Join(err, writeAtomically(path+savedSuffix, review))
 		}
 		return err
 	}, err

@@ -80,7 +80,7 @@ func (c closing) rows() []tableRow {
 	}
 	// A deletion can come later than the preview had it.
 	last := &rows[len(rows)-1]
-	for _, w := range c.CautionsOf(record.LaterDestroy) {
+	for _, w := range c.WarningsOf(record.LaterDestroy) {
 		if slices.ContainsFunc(c.preview.Changes, func(p record.PreviewChange) bool {
 			return p.Addr == w.Addr && p.Action == w.Action && p.Stage <= c.Number
 		}) {

@@ -50,15 +50,15 @@ func endingPage(r *stage.Result, how Invocation) (p page) {
 	case how.Applies:
 		p = completePage(r, how)
 	}
-	if len(r.Owed) > 0 && (how.Applies || r.Stop != nil) {
-		text := "\nThese replacements are still pending; the next run in this folder makes them:\n" + listed("  ", r.Owed, addr.Addr.String, inReport)
+	if len(r.Pending) > 0 && (how.Applies || r.Stop != nil) {
+		text := "\nThese replacements are still pending; the next run in this folder makes them:\n" + listed("  ", r.Pending, addr.Addr.String, inReport)
 		p = append(p, plain(text).onStderr(true))
 	}
 	if len(r.WaitingRuns) > 0 {
 		text := "\nThese remote runs are left waiting, or are still running. Discard any that is not to be applied:\n  " + strings.Join(r.WaitingRuns, "\n  ")
 		p = append(p, plain(text+"\n").onStderr(true))
 	}
-	if how.Applies && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Owed) > 0) {
+	if how.Applies && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Pending) > 0) {
 		p = append(p, plain(nextStep(r, how)).onStderr(r.Stop != nil))
 	}
 	return p
@@ -69,7 +69,7 @@ func nextStep(r *stage.Result, how Invocation) string {
 	switch {
 	case slices.ContainsFunc(applies(r), func(s *stage.Stage) bool { return s.Applied.StateUnsaved }):
 		when = "Only once errored.tfstate is pushed"
-	case how.Refused && len(r.Owed) > 0:
+	case how.Refused && len(r.Pending) > 0:
 		return "\nIn another folder, pass each of them with -replace.\n"
 	case how.Refused:
 		return ""
@@ -151,7 +151,7 @@ func planEnding(r *stage.Result, how Invocation) string {
 	case r.Outcome == stage.Incomplete:
 		return fmt.Sprintf("Saved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
 			"Or apply every stage that stays inside this preview:\n    %s\n", how.Out, how.ApplyOut, how.ApplyAll)
-	case how.HasNote:
+	case how.HasReview:
 		return fmt.Sprintf("\nSaved the plan to: %s\nKeep %[1]s.tfstage beside it. To apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)
 	default:
 		return fmt.Sprintf("\nSaved the plan to: %s\n\nTo apply exactly this plan, run:\n    %s\n", how.Out, how.ApplyOut)

@@ -44,7 +44,7 @@ func explainText(e record.Explanation) string {
 	if len(e.EarlyReads) > 0 {
 		return "Nothing is blocked, but these are read at plan time, before the run changes what they depend on:\n" +
 			listed("  ", e.EarlyReads, func(read record.EarlyRead) string {
-				return fmt.Sprintf("%s, which depends on %s", read.Addr, strings.Join(addr.Strings(read.Below), ", "))
+				return fmt.Sprintf("%s, which depends on %s", read.Addr, strings.Join(addr.Strings(read.After), ", "))
 			}, inJSON) + "A second apply may have more to do. Pass -until-empty, or give each a depends_on.\n"
 	}
 	if len(e.Blockers) == 0 {

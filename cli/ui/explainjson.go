@@ -40,7 +40,7 @@ type explainStage struct {
 	Number   int                 `json:"number"`
 	Expected bool                `json:"forecast"`
 	Targets  []record.Target     `json:"targets"`
-	Warnings []record.Caution    `json:"cautions"`
+	Warnings []record.Warning    `json:"cautions"`
 	Declared *record.Declaration `json:"declared,omitempty"`
 	After    []record.After      `json:"after,omitempty"`
 }
@@ -71,7 +71,7 @@ func explainReport(e record.Explanation) explainDocument {
 	for i, s := range stagesOf(e.Preview) {
 		s = s.Filled()
 		if e.Obstacle == "" {
-			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, s.Targets, s.Cautions, s.Declared, s.Commands})
+			doc.Stages = append(doc.Stages, explainStage{i + 1, i > 0, s.Targets, s.Warnings, s.Declared, s.Commands})
 		}
 	}
 	return doc

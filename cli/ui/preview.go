@@ -40,7 +40,7 @@ func totalNotes(p record.Preview) (notes []string) {
 			unplanned++
 		case c.Certainty == record.Unknown:
 			mayGo++
-		case c.Certainty == record.ByForecast && !c.Trial:
+		case c.Certainty == record.Foreseen && !c.Trial:
 			valueless++
 		}
 		if !c.Addr.Exact() {
@@ -79,8 +79,8 @@ func timeNotes(times *record.Times) []string {
 	switch {
 	case times == nil:
 		return nil
-	case times.Guessed > 0:
-		return []string{"The times leave out planning, and use a default duration for " + plural(times.Guessed, "change") + "."}
+	case times.Defaulted > 0:
+		return []string{"The times leave out planning, and use a default duration for " + plural(times.Defaulted, "change") + "."}
 	}
 	return []string{"The times leave out planning."}
 }
@@ -103,7 +103,7 @@ var changeHeadings = []struct {
 	{func(c record.PreviewChange) bool {
 		return c.Certainty == record.ByEngine || c.Trial && c.Does() != plan.NoOp
 	}, "!", "Planned, but no diff was printed:"},
-	{func(c record.PreviewChange) bool { return c.Certainty == record.ByForecast && !c.Trial }, "+", "To be created, once the blockers are cleared:"},
+	{func(c record.PreviewChange) bool { return c.Certainty == record.Foreseen && !c.Trial }, "+", "To be created, once the blockers are cleared:"},
 	{record.PreviewChange.Unplanned, "?", "These exist, and cannot be planned yet:"},
 	{func(c record.PreviewChange) bool { return c.Does() == plan.NoOp }, "?", "Each of these stays as it is, if its key remains:"},
 }

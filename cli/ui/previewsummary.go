@@ -74,7 +74,7 @@ func previewLine(c record.PreviewChange) string {
 		return fmt.Sprintf("- Stage %d: no change to %s", c.Stage, address)
 	case c.Unplanned():
 		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))
-	case c.Certainty == record.ByForecast && !c.Trial:
+	case c.Certainty == record.Foreseen && !c.Trial:
 		return fmt.Sprintf("- Stage %d: create %s (expected)", c.Stage, address)
 	case plan.Action(c.Action) == plan.Update || plan.Action(c.Action) == plan.Replace:
 		return fmt.Sprintf("- Stage %d: %s %s: %s", c.Stage, c.Action, address, escaped(strings.Join(c.Attributes, ", ")))

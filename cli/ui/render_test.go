@@ -27,14 +27,14 @@ var (
 
 	firstStage = record.Stage{
 		Number: 1, Early: true, Expected: 2, Blockers: []record.Blocker{blocker},
-		Targets:  []record.Target{{Addr: bucket, Reason: record.Eager}, {Addr: balancer, Reason: record.Needed}},
+		Targets:  []record.Target{{Addr: bucket, Reason: record.Optional}, {Addr: balancer, Reason: record.Needed}},
 		Changes:  []record.Change{{Addr: balancer, Action: "replace"}},
-		Cautions: []record.Caution{{Kind: record.EarlyDestroy, Addr: balancer, Action: "replace"}},
+		Warnings: []record.Warning{{Kind: record.EarlyDestroy, Addr: balancer, Action: "replace"}},
 	}
 	preview = record.Preview{Stages: []record.Stage{firstStage}, LastStage: 2, Needs: record.Needs{AllowEarlyDestroy: true}, Changes: []record.PreviewChange{
 		{Addr: balancer, Action: "replace", Stage: 1, Certainty: record.ByEngine, Attributes: []string{"name"}},
 		{Addr: bucket, Action: "update", Stage: 2, Certainty: record.ByEngine},
-		{Addr: records, Action: "create", Stage: 2, Certainty: record.ByForecast},
+		{Addr: records, Action: "create", Stage: 2, Certainty: record.Foreseen},
 	}}
 	prerequisite = record.Prerequisite{
 		Addr: balancer, Attribute: "dns_name", Place: record.Place{File: "lb.tf", Line: 1}, Stage: 1,
@@ -103,7 +103,7 @@ func TestTheEndingSaysHowToGoOn(t *testing.T) {
 	}{
 		"destroyed":  {result: stage.Result{Outcome: stage.Converged}, how: Invocation{Applies: true, Destroy: true}, want: []string{"Destroy complete! Resources: 0 destroyed."}},
 		"incomplete": {result: stage.Result{Outcome: stage.Incomplete}, how: applying, want: []string{"More stages remain", "run:\n  tfstage apply\n"}},
-		"failed": {result: stage.Result{Stages: partly, Owed: []addr.Addr{balancer}, Stop: &stage.Stop{Message: "no", Diagnostics: []diag.Diagnostic{{Summary: "Denied"}}}}, how: applying,
+		"failed": {result: stage.Result{Stages: partly, Pending: []addr.Addr{balancer}, Stop: &stage.Stop{Message: "no", Diagnostics: []diag.Diagnostic{{Summary: "Denied"}}}}, how: applying,
 			want: []string{"Error: Denied", "tfstage: no", "Stage 1, in part: 1 added", "tainted: aws_s3_bucket.logs", "still pending", "aws_lb.main", "To go on"}},
 		"saved": {result: stage.Result{Outcome: stage.Incomplete, Stages: partly}, how: Invocation{Command: "plan", Out: "p", ApplyOut: "tfstage apply p", ApplyAll: "tfstage apply -continue p"},
 			want: []string{"This plan is partial", "Keep p.tfstage", "tfstage apply p", "tfstage apply -continue p"}},

@@ -46,7 +46,7 @@ func mapped[From, To any](from []From, convert func(From) To) []To {
 func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
-		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns,
+		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Pending: addr.Strings(r.Pending), Waiting: r.WaitingRuns,
 		CommandDue: r.CommandDue, Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
 	}
 	if r.Outlook != nil && len(r.Outlook.Preview.Stages) > 0 {

@@ -56,10 +56,10 @@ func TestAnAbridgedDiffHidesOnlyWhatWasShown(t *testing.T) {
 // crowded returns a first stage of many creations and one replacement, which many resources use.
 func crowded() closing {
 	s := firstStage
-	s.Changes, s.Cautions = nil, []record.Caution{{Kind: record.EarlyDestroy, Addr: balancer, Action: "replace"}}
+	s.Changes, s.Warnings = nil, []record.Warning{{Kind: record.EarlyDestroy, Addr: balancer, Action: "replace"}}
 	for i := range 60 {
 		s.Changes = append(s.Changes, record.Change{Addr: addr.Addr{Name: fmt.Sprint("aws_subnet.n", i)}, Action: "create"})
-		s.Cautions[0].Dependents = append(s.Cautions[0].Dependents, addr.Addr{Name: "aws_lb_listener.all", Key: addr.Index(i)})
+		s.Warnings[0].Dependents = append(s.Warnings[0].Dependents, addr.Addr{Name: "aws_lb_listener.all", Key: addr.Index(i)})
 	}
 	s.Changes = append(s.Changes, record.Change{Addr: balancer, Action: "replace"})
 	p := preview
@@ -82,7 +82,7 @@ func TestTheLastScreenHoldsWhatIsApproved(t *testing.T) {
 func TestLaterDeletionsDoNotCrowdOutWhatAnAnswerChanges(t *testing.T) {
 	c := crowded()
 	for i := range 40 {
-		c.Cautions = append(c.Cautions, record.Caution{Kind: record.LaterDestroy, Addr: addr.Addr{Name: fmt.Sprint("aws_eip.n", i)}, Action: "delete"})
+		c.Warnings = append(c.Warnings, record.Warning{Kind: record.LaterDestroy, Addr: addr.Addr{Name: fmt.Sprint("aws_eip.n", i)}, Action: "delete"})
 	}
 	screen := fitted(c.blocks(aQuestion, previewWarnings(c.Stage, *c.preview), 80), screenRows, 80).String()
 	inOrder(t, screen, "Why it is separate", "delete aws_eip.n0", "Stage 1 of 2 expected", "replace aws_lb.main", "create aws_subnet.n2")
@@ -90,7 +90,7 @@ func TestLaterDeletionsDoNotCrowdOutWhatAnAnswerChanges(t *testing.T) {
 
 func TestADeletionThatComesLaterThanPreviewedStaysInTheTotal(t *testing.T) {
 	c := closing{preview: &preview, stageView: stageView{Stage: record.Stage{
-		Number: 1, Early: true, Expected: 2, Cautions: []record.Caution{{Kind: record.LaterDestroy, Addr: balancer, Action: "replace"}},
+		Number: 1, Early: true, Expected: 2, Warnings: []record.Warning{{Kind: record.LaterDestroy, Addr: balancer, Action: "replace"}},
 	}}}
 	inOrder(t, totalOfRows(c.rows())[0], "2 to add, 1 to change, 1 to destroy")
 }
@@ -108,7 +108,7 @@ func TestWhatIsCutAndStandsNowhereElseIsPrintedAbove(t *testing.T) {
 func TestADeposedObjectLeftForLaterIsNamed(t *testing.T) {
 	s := record.Stage{Number: 1, Early: true, Status: record.Applied, Changes: []record.Change{{Addr: balancer, Action: "replace"}, {Addr: balancer, Action: "create", Applied: true}}}
 	inOrder(t, appliedPage(s, countsOf(s.Changes)).String(), "are deposed, and a later stage deletes them", "aws_lb.main")
-	inOrder(t, warningText(record.Caution{Kind: record.LaterDestroy, Addr: balancer, Deposed: "1a2b", Action: "delete"}), "delete aws_lb.main (deposed object)")
+	inOrder(t, warningText(record.Warning{Kind: record.LaterDestroy, Addr: balancer, Deposed: "1a2b", Action: "delete"}), "delete aws_lb.main (deposed object)")
 }
 
 func TestShowSaysWhatFollowsASavedStage(t *testing.T) {

@@ -236,7 +236,7 @@ func waitsFor(byReference bool) string {
 func optionalLast(targets []record.Target) []record.Target {
 	var own, optional []record.Target
 	for _, t := range targets {
-		if t.Reason == record.Eager {
+		if t.Reason == record.Optional {
 			optional = append(optional, t)
 		} else {
 			own = append(own, t)
@@ -247,8 +247,8 @@ func optionalLast(targets []record.Target) []record.Target {
 
 func targetInShort(t record.Target) string {
 	reason := map[record.Reason]string{
-		record.Needed: "needed", record.Forecast: "expected", record.Eager: "optional", record.AsDeclared: "declared", record.Undeclared: "not declared",
-		record.Fallback: "may be needed: the blocked expression refers to it", record.Safety: "for safety: " + t.Why,
+		record.Needed: "needed", record.Expected: "expected", record.Optional: "optional", record.AsDeclared: "declared", record.Undeclared: "not declared",
+		record.ByReference: "may be needed: the blocked expression refers to it", record.Safety: "for safety: " + t.Why,
 	}[t.Reason]
 	return fmt.Sprintf("%s (%s)", t.Addr, reason)
 }

@@ -135,7 +135,7 @@ func diagnosticLine(d diag.Diagnostic) streamLine {
 }
 
 func endingLines(r *stage.Result, how Invocation) (lines []streamLine) {
-	result := streamEvent{Header: headed("tfstage_result", "tfstage: "+string(r.Outcome)), Outcome: r.Outcome, Pending: addr.Strings(r.Owed), Waiting: r.WaitingRuns}
+	result := streamEvent{Header: headed("tfstage_result", "tfstage: "+string(r.Outcome)), Outcome: r.Outcome, Pending: addr.Strings(r.Pending), Waiting: r.WaitingRuns}
 	if r.Outcome != stage.Converged {
 		result.Resume = how.Resume
 	}

@@ -173,7 +173,7 @@ func changeLines(stages []record.Stage, applies bool) (deletions, changes []stri
 			changes = append(changes, fmt.Sprintf("- Stage %d: invoke %s", s.Number, code(action.Address)))
 		}
 	}
-	for _, c := range stages[len(stages)-1].CautionsOf(record.LaterDestroy) {
+	for _, c := range stages[len(stages)-1].WarningsOf(record.LaterDestroy) {
 		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(objectName(c.Addr, c.Deposed))))
 	}
 	return deletions, changes
@@ -181,7 +181,7 @@ func changeLines(stages []record.Stage, applies bool) (deletions, changes []stri
 
 // withoutLater leaves out the warnings that a summary has among its deletions.
 func withoutLater(s record.Stage) record.Stage {
-	s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy })
+	s.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(c record.Warning) bool { return c.Kind == record.LaterDestroy })
 	return s
 }
 

@@ -93,7 +93,7 @@ func standsForDeclared(b record.Blocker) bool { return b.Argument == "" && b.Fil
 
 // ownBlockers returns those that a stage is for. The blockers of a destroy only keep it from refreshing.
 func ownBlockers(s record.Stage) []record.Blocker {
-	if len(s.CautionsOf(record.Unrefreshed)) > 0 {
+	if len(s.WarningsOf(record.Unrefreshed)) > 0 {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(s.Blockers), standsForDeclared)

@@ -25,13 +25,13 @@ type Display interface {
 
 // Invocation is what a display needs to know of the command line.
 type Invocation struct {
-	Command  string // apply, destroy, plan or explain
-	Applies  bool
-	Destroy  bool
-	Out      string // the file of plan -out
-	ApplyOut string // the command that applies that file
-	ApplyAll string // the one that also goes on from it
-	HasNote  bool   // that file has a note beside it
+	Command   string // apply, destroy, plan or explain
+	Applies   bool
+	Destroy   bool
+	Out       string // the file of plan -out
+	ApplyOut  string // the command that applies that file
+	ApplyAll  string // the one that also goes on from it
+	HasReview bool   // that file has a note beside it
 	// Refused is set when Resume is what was just refused, which is no way to go on.
 	Refused bool
 	Resume  string // the command that goes on from the result
@@ -137,7 +137,7 @@ func (t *Text) closeStage(next sequel, after page) {
 // warnings returns those of a stage that are new, and those that a question is about.
 func (t *Text) warnings(c closing, next sequel) []block {
 	s := c.Stage
-	s.Cautions = slices.DeleteFunc(slices.Clone(s.Cautions), func(w record.Caution) bool {
+	s.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w record.Warning) bool {
 		isNew := t.shown.first(warningKey(w))
 		if w.Kind == record.LaterDestroy && next == aQuestion && c.approvesAll() {
 			return true // the list of changes starts with it
@@ -148,14 +148,14 @@ func (t *Text) warnings(c closing, next sequel) []block {
 		return warningBlocks(s)
 	}
 	for _, later := range c.preview.Stages {
-		for _, w := range later.Cautions {
+		for _, w := range later.Warnings {
 			t.shown.first(warningKey(w))
 		}
 	}
 	return previewWarnings(s, *c.preview)
 }
 
-func warningKey(w record.Caution) string { return string(w.Kind) + " " + warningText(w) }
+func warningKey(w record.Warning) string { return string(w.Kind) + " " + warningText(w) }
 
 // Finish implements Display.
 func (t *Text) Finish(r *stage.Result, how Invocation) {

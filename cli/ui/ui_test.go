@@ -29,7 +29,7 @@ func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
 		for i := range 100 {
 			a := addr.Addr{Name: "a.b", Key: addr.Name(fmt.Sprintf("%d </details> | [x](y) @me _z_ ``` %s", i, strings.Repeat("<", 50)))}
 			s.Targets, s.Changes = append(s.Targets, record.Target{Addr: a}), append(s.Changes, record.Change{Addr: a, Action: "delete"})
-			s.Cautions = append(s.Cautions, record.Caution{Kind: record.EarlyDestroy, Addr: a, Dependents: []addr.Addr{a}})
+			s.Warnings = append(s.Warnings, record.Warning{Kind: record.EarlyDestroy, Addr: a, Dependents: []addr.Addr{a}})
 		}
 		run.Stages = append(run.Stages, s)
 	}

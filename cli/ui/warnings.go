@@ -12,7 +12,7 @@ import (
 const warningLead = "Warning: "
 
 var warningHeadings = []struct {
-	kind           record.CautionKind
+	kind           record.WarningKind
 	rank           rank
 	style, heading string // {stage} names the stage
 }{
@@ -24,7 +24,7 @@ var warningHeadings = []struct {
 	{record.SplitValue, warningRank, red, "each stage opens these anew, so their users may get different values:"},
 	{record.MadeByRun, deletionRank, red, "the run now deletes or replaces what it has just made:"},
 	{record.ChangedByOthers, deletionRank, red, "someone else has made or changed these since the run began:"},
-	{record.Guess, warningRank, yellow, "tfstage cannot tell these errors from a typo or another mistake. It tries {stage} as a cure:"},
+	{record.SuspectedBlocker, warningRank, yellow, "tfstage cannot tell these errors from a typo or another mistake. It tries {stage} as a cure:"},
 	{record.Drift, warningRank, yellow, "{stage} also writes to the state what has happened to these outside the engine:"},
 	{record.LaterDestroy, deletionRank, yellow, "a later stage deletes or replaces these:"},
 	{record.MayDestroy, deletionRank, yellow, "a later early stage deletes these if their keys change, and then needs -allow-early-destroy or a terminal:"},
@@ -34,10 +34,10 @@ var warningHeadings = []struct {
 func warningBlocks(s record.Stage) (blocks []block) {
 	for _, h := range warningHeadings {
 		b := block{heading: warningLead + strings.ReplaceAll(h.heading, "{stage}", fmt.Sprintf("stage %d", s.Number)), style: h.style, noun: "object"}
-		alike := func(c record.Caution) (addr.Addr, string) {
+		alike := func(c record.Warning) (addr.Addr, string) {
 			return c.Addr, strings.Replace(warningText(c), c.Addr.String(), "", 1)
 		}
-		for _, group := range groupedBy(s.CautionsOf(h.kind), fewestGrouped, alike) {
+		for _, group := range groupedBy(s.WarningsOf(h.kind), fewestGrouped, alike) {
 			b.entries = append(b.entries, warningEntries(group, h.rank)...)
 		}
 		if len(b.entries) > 0 {
@@ -45,7 +45,7 @@ func warningBlocks(s record.Stage) (blocks []block) {
 			blocks = append(blocks, b)
 		}
 	}
-	if len(s.CautionsOf(record.Unrefreshed)) > 0 {
+	if len(s.WarningsOf(record.Unrefreshed)) > 0 {
 		b := sentences(mapped(s.Blockers, func(b record.Blocker) string { return "  " + blockerName(b) }), 1)
 		b.style, b.noun, b.heading = yellow, "blocker", warningLead+"this destroy was planned without refresh (-refresh=false). It goes by the state alone, "+
 			"so it may list objects that are already gone. Nothing is created or updated. Refreshing is blocked by:"
@@ -55,7 +55,7 @@ func warningBlocks(s record.Stage) (blocks []block) {
 }
 
 // warningEntries words the same warning about some instances of a block, and lists what uses their old objects.
-func warningEntries(group []record.Caution, r rank) []entry {
+func warningEntries(group []record.Warning, r rank) []entry {
 	entries := []entry{{text: "  " + ofGroup(warningText(group[0]), group[0].Addr, len(group)), rank: r, count: len(group)}}
 	var users []addr.Addr
 	for _, c := range group {
@@ -70,12 +70,12 @@ func warningEntries(group []record.Caution, r rank) []entry {
 	return entries
 }
 
-func warningText(c record.Caution) string {
+func warningText(c record.Warning) string {
 	text := strings.TrimSpace(c.Action + " " + objectName(c.Addr, c.Deposed))
 	switch {
 	case c.Kind == record.ChangedFile:
 		return c.File
-	case c.Kind == record.Guess:
+	case c.Kind == record.SuspectedBlocker:
 		return fmt.Sprintf("%s (%s:%d)", text, c.File, c.Line)
 	case text == "":
 		return c.Detail
@@ -92,13 +92,13 @@ func warningText(c record.Caution) string {
 // previewWarnings returns those of all the stages in a preview. The first stage has the ones about the whole run.
 func previewWarnings(first record.Stage, p record.Preview) []block {
 	// Those of a later early stage stand under its own number, with what uses them.
-	first.Cautions = slices.DeleteFunc(slices.Clone(first.Cautions), func(c record.Caution) bool { return c.Kind == record.LaterDestroy && c.Stage > 0 })
+	first.Warnings = slices.DeleteFunc(slices.Clone(first.Warnings), func(c record.Warning) bool { return c.Kind == record.LaterDestroy && c.Stage > 0 })
 	blocks := warningBlocks(first)
 	var early []block
 	for _, s := range p.Stages[min(1, len(p.Stages)):] {
 		early = append(early, warningBlocks(s)...)
 	}
-	blocks = slices.Insert(blocks, min(len(first.CautionsOf(record.EarlyDestroy)), 1), early...)
+	blocks = slices.Insert(blocks, min(len(first.WarningsOf(record.EarlyDestroy)), 1), early...)
 	if p.ContinueStops != "" {
 		blocks = append(blocks, block{heading: warningLead + p.ContinueStops, style: yellow})
 	}

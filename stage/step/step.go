@@ -31,8 +31,8 @@ type Step struct {
 	StoresAsPlanned func(addr.Addr) bool
 	Preview         *Preview // nil if nothing is blocked
 
-	Saved bool              // it comes from a file
-	Note  *state.SavedStage // beside that file, if there is one
+	Saved  bool          // it comes from a file
+	Review *state.Review // beside that file, if there is one
 
 	Started  time.Time
 	Duration time.Duration
@@ -73,9 +73,9 @@ func (s Step) WithValues(values *plan.Plan, isSet func(addr.Addr, []string) bool
 	return s
 }
 
-// Warning returns the stage with more warnings.
-func (s Step) Warning(warnings ...record.Caution) Step {
-	s.Cautions = slices.Concat(s.Cautions, warnings)
+// WithWarnings returns the stage with more warnings.
+func (s Step) WithWarnings(warnings ...record.Warning) Step {
+	s.Warnings = slices.Concat(s.Warnings, warnings)
 	return s
 }
 

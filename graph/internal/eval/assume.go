@@ -90,7 +90,7 @@ func assumePrefix(v, prefix value.Value) value.Value {
 	case seen.IsKnown():
 		return v
 	}
-	return v.SeenAs(seen.Refine().StringPrefixFull(start).NewValue()).Telling(prefix)
+	return v.SeenAs(seen.Refine().StringPrefixFull(start).NewValue()).Revealing(prefix)
 }
 
 func assumeLength(v, least, most value.Value) value.Value {
@@ -105,7 +105,7 @@ func assumeLength(v, least, most value.Value) value.Value {
 	if promised.Least > promised.Most || sized && v.Waits() == nil && (len(items) < promised.Least || len(items) > promised.Most) {
 		return value.Error
 	}
-	return withKnownLength(v.Assuming(promised).Telling(least).Telling(most))
+	return withKnownLength(v.Assuming(promised).Revealing(least).Revealing(most))
 }
 
 func wholeNumber(v value.Value) (n int, known bool) {

@@ -59,10 +59,10 @@ func (e *env) nestedWaits(body config.Body, inside func(*env, config.Body) *valu
 		}
 		collection := e.eval(nested.ForEach.Syntax)
 		waits = append(waits, collection.Waits().Via(hop(value.Reference, "dynamic "+nested.Type, nested.ForEach.Range)))
-		items, doubt := iterate(collection)
+		items, confidence := iterate(collection)
 		for _, item := range items {
 			iterator := value.ObjectOf(map[string]func() value.Value{"key": func() value.Value { return item.Key }, "value": item.Value})
-			waits = append(waits, inside(e.with(nested.Iterator, func() value.Value { return iterator }), nested.Body).Doubted(doubt))
+			waits = append(waits, inside(e.with(nested.Iterator, func() value.Value { return iterator }), nested.Body).AtMost(confidence))
 		}
 	}
 	return value.Join(waits...)

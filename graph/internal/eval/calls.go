@@ -36,11 +36,11 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 		return value.Error.From(last)
 	}
 	arguments = arguments[:len(arguments)-1]
-	items, doubt := iterate(last)
+	items, confidence := iterate(last)
 	for _, item := range items {
-		arguments = append(arguments, item.Value().Doubted(doubt))
+		arguments = append(arguments, item.Value().AtMost(confidence))
 	}
-	if doubt != value.Sure {
+	if confidence != value.Sure {
 		// An opaque argument stands for the others, so that no exact result comes of one typical element.
 		arguments = append(arguments, value.Value{})
 		if ev.signature(name).most != unlimited {
@@ -131,9 +131,9 @@ func (e *env) try(attempts []hclsyntax.Expression, spread value.Hop) value.Value
 	first := e.attempt(attempts[0], spread)
 	switch {
 	case first.Kind() == value.Invalid:
-		return e.try(attempts[1:], spread).After(first.Waits()).Telling(first)
+		return e.try(attempts[1:], spread).After(first.Waits()).Revealing(first)
 	case !certain(first) && first.Waits() == nil && len(attempts) > 1:
-		return value.NewOneOf(first, e.try(attempts[1:], spread).Doubted(value.Possible))
+		return value.NewOneOf(first, e.try(attempts[1:], spread).AtMost(value.Possible))
 	}
 	// An unknown argument is taken to succeed. If it fails later, the next plan shows it.
 	return first
@@ -150,7 +150,7 @@ func (e *env) can(expr *hclsyntax.FunctionCallExpr) value.Value {
 	if !certain(attempt) {
 		return value.Value{}.After(attempt.Waits())
 	}
-	return value.Of(cty.BoolVal(attempt.Kind() != value.Invalid)).After(attempt.Waits()).Telling(attempt)
+	return value.Of(cty.BoolVal(attempt.Kind() != value.Invalid)).After(attempt.Waits()).Revealing(attempt)
 }
 
 // template renders a template, which waits only for the variables that it uses.

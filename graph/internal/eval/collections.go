@@ -12,7 +12,7 @@ import (
 
 // iterate returns a collection's elements or, where their number is not known,
 // one that stands for them all and the doubt that there may be none.
-func iterate(collection value.Value) ([]value.Item, value.Doubt) {
+func iterate(collection value.Value) ([]value.Item, value.Confidence) {
 	if items, ok := collection.Items(); ok {
 		return items, value.Sure
 	}
@@ -92,21 +92,21 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 	var b builder
 	collection := e.eval(expr.CollExpr)
 	b.decidedBy(collection)
-	items, doubt := iterate(collection)
+	items, confidence := iterate(collection)
 	e.scope.ev.spend(len(items))
-	sure := doubt == value.Sure
+	sure := confidence == value.Sure
 	b.inexact, b.failed = !sure, !mayBe(collection, aCollection)
 	for _, item := range items {
 		inner := e.with(expr.ValVar, item.Value)
 		if expr.KeyVar != "" {
 			inner = inner.with(expr.KeyVar, func() value.Value { return item.Key })
 		}
-		doubt := doubt
+		confidence := confidence
 		if expr.CondExpr != nil {
 			condition := inner.eval(expr.CondExpr).Via(hop(value.Condition, "if of a for expression", expr.CondExpr.Range()))
-			b.decidedBy(condition.Doubted(doubt))
+			b.decidedBy(condition.AtMost(confidence))
 			if holds, known := truth(condition); !known {
-				b.inexact, doubt = true, value.Likely
+				b.inexact, confidence = true, value.Likely
 				// A condition that is known and no bool fails, but a typical element may stand for none.
 				b.failed = b.failed || sure && (condition.Kind() == value.Known || !mayBe(condition, aPrimitive))
 			} else if !holds {
@@ -114,9 +114,9 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 			}
 		}
 		if expr.KeyExpr != nil {
-			b.addKey(inner.computedKey(expr.KeyExpr).Doubted(doubt))
+			b.addKey(inner.computedKey(expr.KeyExpr).AtMost(confidence))
 		}
-		b.elements = append(b.elements, func() value.Value { return inner.eval(expr.ValExpr).Doubted(doubt) })
+		b.elements = append(b.elements, func() value.Value { return inner.eval(expr.ValExpr).AtMost(confidence) })
 	}
 	if !expr.Group && !b.inexact && len(slices.Compact(slices.Sorted(slices.Values(b.names)))) < len(b.names) {
 		b.failed = true // two elements have one key

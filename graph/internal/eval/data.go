@@ -35,7 +35,7 @@ func (r *instance) readWaits() *value.Waits {
 	}
 	// This comes last, so that a path names a condition only if nothing else defers the read.
 	all := value.Join(append(waits, r.checkWaits())...)
-	if all == nil && r.planned && s.ev.Values.Basis != plan.Forecast {
+	if all == nil && r.planned && s.ev.Values.Basis != plan.ExpectedPlan {
 		all = value.WaitFor(value.Origin{Kind: value.Untraced, Addr: r.addr, Range: b.Ranges[0]})
 	}
 	return all.Via(deferred)
@@ -137,7 +137,7 @@ func (s *Scope) Pending(b *config.Block) []addr.Addr {
 	pending = pending[:len(pending):len(pending)]
 	for _, key := range s.Instances(b).Keys {
 		a := addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
-		if s.ev.Values.Change(a) == nil && (s.ev.Values.Object(a) == nil || s.Fate(b, key) != Stays) {
+		if s.ev.Values.Change(a) == nil && (s.ev.Values.Object(a) == nil || s.ExpectedAction(b, key) != Stays) {
 			pending = append(pending, a)
 		}
 	}

@@ -43,15 +43,15 @@ type Evaluator struct {
 	functions map[string]function.Function
 	root      *Scope
 
-	scopes     map[string][]*Scope
-	planned    map[deps.Node]map[addr.Module][]addr.Key
-	pending    map[pendingKey]*value.Waits
-	changes    map[deps.Node]map[addr.Module][]addr.Addr
-	callWaits  map[deps.Node]*value.Waits
-	perpetual  map[perpetualKey]*value.Origin
-	stored     map[deps.Node]map[addr.Module][]addr.Addr
-	fates      map[addr.Addr]Fate
-	moduleKeys map[addr.Addr][]addr.Key
+	scopes          map[string][]*Scope
+	planned         map[deps.Node]map[addr.Module][]addr.Key
+	pending         map[pendingKey]*value.Waits
+	changes         map[deps.Node]map[addr.Module][]addr.Addr
+	callWaits       map[deps.Node]*value.Waits
+	perpetual       map[perpetualKey]*value.Origin
+	stored          map[deps.Node]map[addr.Module][]addr.Addr
+	expectedActions map[addr.Addr]ExpectedAction
+	moduleKeys      map[addr.Addr][]addr.Key
 
 	steps, wastedSteps, depth, instances, heapAtStartMiB int
 }
@@ -69,7 +69,7 @@ func (ev *Evaluator) clearCaches() {
 	ev.pending = map[pendingKey]*value.Waits{}
 	ev.callWaits = map[deps.Node]*value.Waits{}
 	ev.perpetual = map[perpetualKey]*value.Origin{}
-	ev.fates = map[addr.Addr]Fate{}
+	ev.expectedActions = map[addr.Addr]ExpectedAction{}
 	ev.instances = 0
 	ev.root = ev.newScope(addr.Module{}, nil, nil, addr.NoKey)
 }

@@ -14,31 +14,31 @@ import (
 	"tfstage/internal/model/plan"
 )
 
-// Fate is what will happen to an object that the engine could not plan.
+// ExpectedAction is what will happen to an object that the engine could not plan.
 // Only a provider knows what most arguments do, so Stays means no more than that nothing else shows.
-type Fate uint8
+type ExpectedAction uint8
 
 // The fates, least first.
 const (
-	Stays Fate = iota
+	Stays ExpectedAction = iota
 	MayBeUpdated
 	Updated
 	Replaced
 )
 
-// Fate returns the fate of an existing instance of b.
-func (s *Scope) Fate(b *config.Block, key addr.Key) Fate {
+// ExpectedAction returns the fate of an existing instance of b.
+func (s *Scope) ExpectedAction(b *config.Block, key addr.Key) ExpectedAction {
 	a := addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
-	fate, done := s.ev.fates[a]
+	action, done := s.ev.expectedActions[a]
 	if object := s.ev.Values.Object(a); !done && object != nil && s.ev.Reached != nil {
-		s.ev.fates[a] = Stays
-		fate = s.findFate(b, object)
-		s.ev.fates[a] = fate
+		s.ev.expectedActions[a] = Stays
+		action = s.findFate(b, object)
+		s.ev.expectedActions[a] = action
 	}
-	return fate
+	return action
 }
 
-func (s *Scope) findFate(b *config.Block, object *plan.Object) Fate {
+func (s *Scope) findFate(b *config.Block, object *plan.Object) ExpectedAction {
 	if object.Tainted || slices.Contains(s.ev.Values.Replace, object.Addr) {
 		return Replaced
 	}
@@ -57,7 +57,7 @@ func (s *Scope) findFate(b *config.Block, object *plan.Object) Fate {
 	if !isBuiltin(b) {
 		return Stays
 	}
-	return map[difference]Fate{same: Stays, mayDiffer: MayBeUpdated, differs: Updated}[compare("input")]
+	return map[difference]ExpectedAction{same: Stays, mayDiffer: MayBeUpdated, differs: Updated}[compare("input")]
 }
 
 // fires reports whether it is sure that an entry of replace_triggered_by will.
@@ -74,8 +74,8 @@ func (s *Scope) fires(t Trigger) bool {
 		if c := s.ev.Values.Change(a); c != nil {
 			return t.FiredBy(c)
 		}
-		fate := s.Fate(watched, key)
-		return fate == Updated && len(t.Path) == 0 || fate == Replaced && (len(t.Path) == 0 || t.Path[0] == "id")
+		action := s.ExpectedAction(watched, key)
+		return action == Updated && len(t.Path) == 0 || action == Replaced && (len(t.Path) == 0 || t.Path[0] == "id")
 	})
 }
 
@@ -121,7 +121,7 @@ func differAsWhole(v value.Value, stored json.RawMessage) difference {
 	result := same
 	for _, wait := range v.Scan().Waits.List() {
 		newID := wait.Kind == value.Resource && wait.Name == "id"
-		if (newID || wait.Kind == value.Impure) && wait.Doubt < value.Possible && !wait.Narrowed() {
+		if (newID || wait.Kind == value.Impure) && wait.Confidence < value.Possible && !wait.Narrowed() {
 			return differs
 		}
 		result = mayDiffer

@@ -177,7 +177,7 @@ func (s *Scope) isNew(key value.Value) bool {
 			return c.Action() == plan.Create || c.Replaces()
 		}
 		scope, b := s.ev.Find(wait.Addr)
-		return b != nil && (s.ev.Values.Object(wait.Addr) == nil || scope.Fate(b, wait.Addr.Key) == Replaced)
+		return b != nil && (s.ev.Values.Object(wait.Addr) == nil || scope.ExpectedAction(b, wait.Addr.Key) == Replaced)
 	})
 }
 

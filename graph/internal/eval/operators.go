@@ -82,7 +82,7 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 			return decider
 		}
 		if left.Kind() != value.Known && right.Kind() != value.Known {
-			left, right = left.Doubted(value.Likely), right.Doubted(value.Likely)
+			left, right = left.AtMost(value.Likely), right.AtMost(value.Likely)
 		}
 	case hclsyntax.OpModulo:
 		return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(funcs.Modulo)))
@@ -94,7 +94,7 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 			return value.Of(cty.BoolVal(expr.Op == hclsyntax.OpNotEqual)).From(left).From(right)
 		}
 		if mayBeNumber(left, right) || mayBeNumber(right, left) {
-			return value.Compute([]value.Value{left, right}, caller(expr.Op.Impl)).Doubted(value.Likely)
+			return value.Compute([]value.Value{left, right}, caller(expr.Op.Impl)).AtMost(value.Likely)
 		}
 	}
 	return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(expr.Op.Impl)))
@@ -132,7 +132,7 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 	case left.Assumed().NotNull && right.Null() && right.Waits() == nil, right.Assumed().NotNull && left.Null() && left.Waits() == nil:
 		return value.Of(cty.BoolVal(!equal)), true
 	case leftIs && right.Null(), rightIs && left.Null():
-		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()).Telling(left).Telling(right), true
+		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()).Revealing(left).Revealing(right), true
 	case leftSized && rightSized && leftSize != rightSize:
 		return value.Of(cty.BoolVal(!equal)).From(left.Counted()).From(right.Counted()), true
 	case leftIs && rightIs:
@@ -144,7 +144,7 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	condition := e.eval(expr.Condition).Via(hop(value.Condition, "condition", expr.Condition.Range()))
 	if !e.scope.ev.Rules.SensitiveConditions {
-		condition = condition.Revealed().Telling(condition)
+		condition = condition.Revealed().Revealing(condition)
 	}
 	holds, known := truth(condition)
 	switch {
@@ -158,7 +158,7 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 		return e.branch(expr.FalseResult, expr.TrueResult).From(condition)
 	}
 	yes, no := e.eval(expr.TrueResult), e.eval(expr.FalseResult)
-	result := value.NewOneOf(yes, no).Doubted(value.Possible)
+	result := value.NewOneOf(yes, no).AtMost(value.Possible)
 	if known && holds {
 		result = unified(yes, no)
 	} else if known {
@@ -170,10 +170,10 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 	// Newer engines keep what both branches have in common, which may be all that matters.
 	now, diags := (&hclsyntax.ConditionalExpr{Condition: literal(cty.UnknownVal(cty.Bool)), TrueResult: literal(yes.Seen()), FalseResult: literal(no.Seen())}).Value(nil)
 	if !diags.HasErrors() && now.IsWhollyKnown() {
-		return value.Of(now).Marked(condition.Marks()).Telling(yes).Telling(no)
+		return value.Of(now).Marked(condition.Marks()).Revealing(yes).Revealing(no)
 	}
 	if alike(yes, no) || mayBecome(yes, no) || mayBecome(no, yes) {
-		condition = condition.Doubted(value.Likely)
+		condition = condition.AtMost(value.Likely)
 	}
 	return result.From(condition).SeenAs(now)
 }

@@ -139,32 +139,32 @@ func lookup(args []value.Value) value.Value {
 	case key.Kind() == value.Known && (sized || collection.Kind() == value.Object):
 		return found
 	}
-	return value.NewOneOf(found.Bare(), args[2].Doubted(value.Possible)).From(found)
+	return value.NewOneOf(found.Bare(), args[2].AtMost(value.Possible)).From(found)
 }
 
 // flatten has to know of each element whether it is a list.
 func (ev *Evaluator) flatten(list value.Value) value.Value {
 	var b builder
-	var descend func(value.Value, value.Doubt)
-	descend = func(list value.Value, doubt value.Doubt) {
+	var descend func(value.Value, value.Confidence)
+	descend = func(list value.Value, confidence value.Confidence) {
 		list = list.Counted()
-		b.decidedBy(list.Doubted(doubt))
+		b.decidedBy(list.AtMost(confidence))
 		items, inner := iterate(list)
 		ev.spend(len(items))
-		b.inexact, doubt = b.inexact || inner != value.Sure, max(doubt, inner)
+		b.inexact, confidence = b.inexact || inner != value.Sure, max(confidence, inner)
 		for _, item := range items {
 			element := item.Value()
 			switch {
 			case element.Unkeyed() && !element.Null():
-				descend(element, doubt)
+				descend(element, confidence)
 				continue
 			case element.Seen().Type().IsPrimitiveType():
 			case element.Kind() == value.Known || element.Kind() == value.Object:
-				b.shape = append(b.shape, element.Waits().Doubted(max(doubt, value.Likely)))
+				b.shape = append(b.shape, element.Waits().AtMost(max(confidence, value.Likely)))
 			default:
-				b.inexact, b.shape = true, append(b.shape, element.Waits().Doubted(max(doubt, value.Likely)))
+				b.inexact, b.shape = true, append(b.shape, element.Waits().AtMost(max(confidence, value.Likely)))
 			}
-			b.elements = append(b.elements, func() value.Value { return element.Doubted(doubt) })
+			b.elements = append(b.elements, func() value.Value { return element.AtMost(confidence) })
 		}
 	}
 	descend(list, value.Sure)
@@ -203,7 +203,7 @@ func contains(args []value.Value) (value.Value, bool) {
 	match := slices.IndexFunc(items, func(item value.Item) bool { return wanted.IsKnown() && item.Value().Seen().RawEquals(wanted) })
 	result := value.Of(cty.BoolVal(match >= 0)).From(args[0]).From(args[1])
 	if match >= 0 {
-		return result.Telling(items[match].Value()), true
+		return result.Revealing(items[match].Value()), true
 	}
 	return result, sized && len(items) == 0
 }
@@ -218,7 +218,7 @@ func firstFilled(args []value.Value, empty func(value.Value) bool) value.Value {
 	case first.Null() || empty(first):
 		return firstFilled(args[1:], empty).From(first)
 	case !certain(first) && first.Waits() == nil && len(args) > 1:
-		return value.NewOneOf(first, firstFilled(args[1:], empty).Doubted(value.Possible))
+		return value.NewOneOf(first, firstFilled(args[1:], empty).AtMost(value.Possible))
 	default:
 		return first
 	}

@@ -103,7 +103,7 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 	}
 	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).watchedWaits(counts, question.suspect).List() {
 		switch {
-		case wait.Doubt == value.Possible:
+		case wait.Confidence == value.Possible:
 		case wait.Kind == value.Impure || wait.Kind == value.Volatile:
 			return &wait.Origin
 		case wait.Kind == value.Resource:

@@ -44,16 +44,16 @@ func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 	if !b.Managed() {
 		return stored.After(r.readWaits())
 	}
-	fate := s.Fate(b, key)
-	if fate == Replaced {
+	action := s.ExpectedAction(b, key)
+	if action == Replaced {
 		return r.fromConfig(b.Body, r.computed)
 	}
 	return r.fromConfig(b.Body, func(name string) value.Value {
-		if name == "output" && fate == Updated {
+		if name == "output" && action == Updated {
 			return r.computed(name)
 		}
-		if name == "output" && fate == MayBeUpdated {
-			return r.computed(name).Doubted(value.Likely)
+		if name == "output" && action == MayBeUpdated {
+			return r.computed(name).AtMost(value.Likely)
 		}
 		if attribute := stored.Attr(name); attribute.Kind() != value.Invalid {
 			return attribute
@@ -99,7 +99,7 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 	if plan.Flagged(at.unknown) && configured != nil {
 		// An argument that is unknown only passes on what it was given.
 		given := configured()
-		if given.Kind() != value.Invalid && !given.Null() && (r.scope.ev.Values.Basis == plan.Forecast || given.Scan().Waits != nil) {
+		if given.Kind() != value.Invalid && !given.Null() && (r.scope.ev.Values.Basis == plan.ExpectedPlan || given.Scan().Waits != nil) {
 			if !isBuiltin(r.block) {
 				// The engine flags nothing inside what is unknown.
 				given = given.FieldsMarked(value.MaybeSensitive)
@@ -188,7 +188,7 @@ func (r *instance) unknownAttribute(attribute string) value.Value {
 		return r.builtinAttribute(attribute, waits)
 	}
 	if !r.planned {
-		waits = waits.Doubted(value.Likely)
+		waits = waits.AtMost(value.Likely)
 	}
 	if attribute == "id" || attribute == "arn" {
 		return value.Value{}.After(waits).SeenAs(cty.UnknownVal(cty.String))

@@ -162,8 +162,8 @@ func (c *Copy) Vague(n deps.Node) bool { return c.belowVague.Has(n) }
 // Retyped reports whether a value can reach n with another type than it will have.
 func (c *Copy) Retyped(n deps.Node) bool { return c.belowRetyped.Has(n) }
 
-// Betrays reports whether text holds a stand-in key or the copy's path.
-func (*Copy) Betrays(text string) bool {
+// Reveals reports whether text holds a stand-in key or the copy's path.
+func (*Copy) Reveals(text string) bool {
 	return strings.Contains(text, standIn) || strings.Contains(text, inputs.CopySuffix)
 }
 

@@ -102,7 +102,7 @@ func (c *Copy) fill(here place, b *config.Block) *filling {
 	}
 	f.cleared = map[addr.Addr]bool{}
 	for _, wait := range guess.Waits.List() {
-		f.cleared[wait.Addr] = f.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Doubt < value.Possible
+		f.cleared[wait.Addr] = f.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Confidence < value.Possible
 	}
 	w := &writer{filling: f, secrets: &c.secrets}
 	switch b.Repetition().Name {

@@ -28,7 +28,7 @@ func (v Value) Traverse(steps hcl.Traversal) Value {
 
 // Index returns v[key]. The engines do not pass a key's sensitivity on.
 func (v Value) Index(key Value) Value {
-	return v.index(key.Bare()).After(key.waits).From(v).Telling(key)
+	return v.index(key.Bare()).After(key.waits).From(v).Revealing(key)
 }
 
 func (v Value) index(key Value) Value {
@@ -42,7 +42,7 @@ func (v Value) index(key Value) Value {
 	case v.kind == OneOf:
 		return v.each(func(alternative Value) Value { return alternative.Index(key) })
 	case key.kind != Known || v.kind == Many:
-		return v.AnyElement().Doubted(Likely) // the key may turn out not to be there
+		return v.AnyElement().AtMost(Likely) // the key may turn out not to be there
 	case v.kind == Known:
 		if v.Unkeyed() {
 			LimitNumerals(key.known, cty.Number)
@@ -154,7 +154,7 @@ func (v Value) AnyElement() Value {
 			elements = append(elements, v.parts.other(""))
 		}
 		if len(elements) > 1 {
-			return NewOneOf(elements...).Doubted(Possible)
+			return NewOneOf(elements...).AtMost(Possible)
 		}
 		return NewOneOf(elements...)
 	}

@@ -47,7 +47,7 @@ func (v Value) Entries() (entries []Entry, listed bool) {
 				return nil, false
 			}
 			for _, entry := range more {
-				entries = append(entries, Entry{Item: Item{entry.Key.Telling(alternative), func() Value { return entry.Value().Telling(alternative) }}})
+				entries = append(entries, Entry{Item: Item{entry.Key.Revealing(alternative), func() Value { return entry.Value().Revealing(alternative) }}})
 			}
 		}
 		listed = true

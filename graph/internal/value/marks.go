@@ -42,8 +42,10 @@ func (v Value) MarkedIf(condition bool, marks Marks) Value {
 	return v
 }
 
-// Telling returns v as a result that gives something of source away, although the engine may not mark it.
-func (v Value) Telling(source Value) Value { return v.MarkedIf(source.marks.Private(), MaybeSensitive) }
+// Revealing returns v as a result that gives something of source away, although the engine may not mark it.
+func (v Value) Revealing(source Value) Value {
+	return v.MarkedIf(source.marks.Private(), MaybeSensitive)
+}
 
 // Revealed returns v, no longer private as a whole.
 func (v Value) Revealed() Value {

@@ -117,7 +117,7 @@ func NewOneOf(alternatives ...Value) Value {
 	for _, alternative := range alternatives {
 		waits, common = append(waits, alternative.waits), common&alternative.marks
 		for _, one := range alternative.Alternatives() {
-			flat = append(flat, one.Telling(alternative))
+			flat = append(flat, one.Revealing(alternative))
 		}
 	}
 	either := SequenceOf(flat)
@@ -196,7 +196,7 @@ func (v Value) Shape() Value {
 	if v.typed {
 		v.waits = nil
 	} else if _, sized := v.Size(); sized && !v.IsSet() {
-		v.waits = v.waits.Doubted(Likely)
+		v.waits = v.waits.AtMost(Likely)
 	}
 	return v
 }
@@ -215,12 +215,12 @@ func (v Value) Seen() cty.Value {
 // Via puts a hop in front of every path in v, at any depth.
 func (v Value) Via(hop Hop) Value { return v.rewrite(func(w *Waits) *Waits { return w.Via(hop) }) }
 
-// Doubted makes everything that v waits for, at any depth, at least that doubtful.
-func (v Value) Doubted(doubt Doubt) Value {
-	if doubt == Sure {
+// AtMost makes everything that v waits for, at any depth, at least that doubtful.
+func (v Value) AtMost(confidence Confidence) Value {
+	if confidence == Sure {
 		return v
 	}
-	return v.rewrite(func(w *Waits) *Waits { return w.Doubted(doubt) })
+	return v.rewrite(func(w *Waits) *Waits { return w.AtMost(confidence) })
 }
 
 func (v Value) rewrite(change func(*Waits) *Waits) Value {

@@ -8,14 +8,14 @@ import (
 	"tfstage/internal/model/addr"
 )
 
-// Doubt says how sure it is that a value waits for something.
-type Doubt uint8
+// Confidence says how sure it is that a value waits for something.
+type Confidence uint8
 
 // The levels of doubt, least first.
 const (
-	Sure     Doubt = iota
-	Likely         // unless a collection turns out empty, or a provider knows the value early
-	Possible       // only if a branch is taken
+	Sure     Confidence = iota
+	Likely              // unless a collection turns out empty, or a provider knows the value early
+	Possible            // only if a branch is taken
 )
 
 // OriginKind says what makes a value unknown.
@@ -65,7 +65,7 @@ type Hop struct {
 type Waits struct {
 	origin *Origin
 	hop    *Hop
-	doubt  Doubt
+	doubt  Confidence
 	parts  []*Waits
 }
 
@@ -97,19 +97,19 @@ func (w *Waits) Via(hop Hop) *Waits {
 	return &Waits{hop: &hop, parts: []*Waits{w}}
 }
 
-// Doubted makes everything in w at least that doubtful.
-func (w *Waits) Doubted(doubt Doubt) *Waits {
-	if w == nil || doubt == Sure {
+// AtMost makes everything in w at least that doubtful.
+func (w *Waits) AtMost(confidence Confidence) *Waits {
+	if w == nil || confidence == Sure {
 		return w
 	}
-	return &Waits{doubt: doubt, parts: []*Waits{w}}
+	return &Waits{doubt: confidence, parts: []*Waits{w}}
 }
 
 // Wait is one origin with the surest path to it.
 type Wait struct {
 	Origin
-	Doubt Doubt
-	Path  []Hop // from the waiting value back to the origin
+	Confidence Confidence
+	Path       []Hop // from the waiting value back to the origin
 }
 
 // Narrowed reports whether the origin only steers the value, which may so come out the same whatever the origin's is.
@@ -127,14 +127,14 @@ func (w *Waits) List() []Wait {
 	}
 	var found []Wait
 	var path []Hop
-	index, least := map[identity]int{}, map[*Waits]Doubt{}
-	var visit func(*Waits, Doubt)
-	visit = func(w *Waits, doubt Doubt) {
-		doubt = max(doubt, w.doubt)
-		if before, seen := least[w]; seen && before <= doubt {
+	index, least := map[identity]int{}, map[*Waits]Confidence{}
+	var visit func(*Waits, Confidence)
+	visit = func(w *Waits, confidence Confidence) {
+		confidence = max(confidence, w.doubt)
+		if before, seen := least[w]; seen && before <= confidence {
 			return
 		}
-		least[w] = doubt
+		least[w] = confidence
 		if w.hop != nil {
 			path = append(path, *w.hop)
 			defer func() { path = path[:len(path)-1] }()
@@ -142,13 +142,13 @@ func (w *Waits) List() []Wait {
 		if w.origin != nil {
 			id := identity{w.origin.Kind, w.origin.Addr}
 			if i, seen := index[id]; !seen {
-				index[id], found = len(found), append(found, Wait{*w.origin, doubt, slices.Clone(path)})
-			} else if doubt < found[i].Doubt {
-				found[i] = Wait{*w.origin, doubt, slices.Clone(path)}
+				index[id], found = len(found), append(found, Wait{*w.origin, confidence, slices.Clone(path)})
+			} else if confidence < found[i].Confidence {
+				found[i] = Wait{*w.origin, confidence, slices.Clone(path)}
 			}
 		}
 		for _, part := range w.parts {
-			visit(part, doubt)
+			visit(part, confidence)
 		}
 	}
 	if w != nil {

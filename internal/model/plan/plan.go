@@ -107,16 +107,16 @@ type Basis uint8
 const (
 	// Partial is a state, or a plan of a part. Nothing tells what else is pending, so sources are found by reference.
 	Partial Basis = iota
-	// WholePlan is a plan of everything, failed or not.
-	WholePlan
-	// Forecast is an older whole plan with the results of later stages laid over it.
-	Forecast
+	// FullPlan is a plan of everything, failed or not.
+	FullPlan
+	// ExpectedPlan is an older whole plan with the results of later stages laid over it.
+	ExpectedPlan
 	// StateToDestroy is a state whose instances are all that there will be.
 	StateToDestroy
 )
 
 // CoversAll reports whether the values tell what is pending in every block that the engine can reach.
-func (b Basis) CoversAll() bool { return b == WholePlan || b == Forecast }
+func (b Basis) CoversAll() bool { return b == FullPlan || b == ExpectedPlan }
 
 // Plan is a plan's changes with the state that it starts from. The zero value is empty.
 type Plan struct {
@@ -308,7 +308,7 @@ func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change)
 		}
 	}
 	advanced := New(append(slices.Clone(newer), left...), objects)
-	advanced.Basis, advanced.Variables = Forecast, p.Variables
+	advanced.Basis, advanced.Variables = ExpectedPlan, p.Variables
 	return advanced
 }
 

@@ -10,7 +10,7 @@ import (
 type Estimate struct {
 	Total       time.Duration
 	Changes     map[addr.Addr]Span
-	Guessed     int // of Changes, those that no earlier change tells of
+	Defaulted   int // of Changes, those that no earlier change tells of
 	Parallelism int
 }
 

@@ -49,8 +49,8 @@ func (p Preview) Copy() Preview {
 type Times struct {
 	Seconds []float64 `json:"seconds"` // of each stage, the last included
 	// Measured and Guessed count the changes with and without an earlier one to go by.
-	Measured int `json:"measured"`
-	Guessed  int `json:"guessed"`
+	Measured  int `json:"measured"`
+	Defaulted int `json:"guessed"`
 }
 
 // Certainty is how a change of a preview is known.
@@ -58,9 +58,9 @@ type Certainty string
 
 // The certainties.
 const (
-	ByEngine   Certainty = "planned"  // the engine planned it
-	ByForecast Certainty = "forecast" // it is behind a blocker
-	Unknown    Certainty = "unknown"  // an existing object there that has no trial plan, or may lose its key
+	ByEngine Certainty = "planned"  // the engine planned it
+	Foreseen Certainty = "forecast" // it is behind a blocker
+	Unknown  Certainty = "unknown"  // an existing object there that has no trial plan, or may lose its key
 )
 
 // PreviewChange is what is known to happen to one instance, or to all that a [*] stands for.
@@ -92,7 +92,7 @@ func EntryOf(c *plan.Change, stage int) PreviewChange {
 	switch {
 	case !c.Predicted:
 	case c.Actions.Create() || c.Trial && !c.MayBeDeleted:
-		entry.Certainty = ByForecast
+		entry.Certainty = Foreseen
 	case c.Trial && c.Pending():
 		entry.Certainty, entry.Expected = Unknown, c.Verb()
 	case c.Trial:
@@ -105,9 +105,9 @@ func EntryOf(c *plan.Change, stage int) PreviewChange {
 	return entry
 }
 
-// Review is what a later run needs to tell whether it stays inside a saved stage's preview.
+// Binding is what a later run needs to tell whether it stays inside a saved stage's preview.
 // Its digests are keyed by the saved plan, so nothing can be guessed from them without it.
-type Review struct {
+type Binding struct {
 	Workspace string `json:"workspace"`
 	// Backend has a digest of each setting of the backend. It is nil in a review of an earlier release.
 	Backend map[string]string `json:"backend,omitempty"`
@@ -168,5 +168,5 @@ func (c Command) IsCheck() bool { return c.Flag != "between" }
 // EarlyRead is a data source that is read at plan time, below resources that the same run changes.
 type EarlyRead struct {
 	Addr  addr.Addr   `json:"address"`
-	Below []addr.Addr `json:"below"`
+	After []addr.Addr `json:"below"`
 }

@@ -21,7 +21,7 @@ type Stage struct {
 	Targets  []Target  `json:"targets"`
 	Blockers []Blocker `json:"blockers"` // those that it unblocks, or brings nearer to that
 	Changes  []Change  `json:"changes"`
-	Cautions []Caution `json:"cautions"`
+	Warnings []Warning `json:"cautions"`
 	Actions  []Action  `json:"actions,omitempty"`
 	// RefreshOnly is set if it only makes the pending moves, and changes no object.
 	RefreshOnly bool `json:"refresh_only,omitempty"`
@@ -53,16 +53,16 @@ const (
 // Filled returns s with an empty list in place of each missing one, since JSON would show null.
 func (s Stage) Filled() Stage {
 	s.Targets, s.Blockers = append([]Target{}, s.Targets...), append([]Blocker{}, s.Blockers...)
-	s.Changes, s.Cautions = append([]Change{}, s.Changes...), append([]Caution{}, s.Cautions...)
-	for i, caution := range s.Cautions {
-		s.Cautions[i].Dependents = append([]addr.Addr{}, caution.Dependents...)
+	s.Changes, s.Warnings = append([]Change{}, s.Changes...), append([]Warning{}, s.Warnings...)
+	for i, warning := range s.Warnings {
+		s.Warnings[i].Dependents = append([]addr.Addr{}, warning.Dependents...)
 	}
 	return s
 }
 
-// CautionsOf returns the cautions of one kind.
-func (s Stage) CautionsOf(kind CautionKind) []Caution {
-	return slices.DeleteFunc(slices.Clone(s.Cautions), func(c Caution) bool { return c.Kind != kind })
+// WarningsOf returns the cautions of one kind.
+func (s Stage) WarningsOf(kind WarningKind) []Warning {
+	return slices.DeleteFunc(slices.Clone(s.Warnings), func(c Warning) bool { return c.Kind != kind })
 }
 
 // Status is how far a stage got.
@@ -80,13 +80,13 @@ type Reason string
 
 // The reasons, strongest first.
 const (
-	AsDeclared Reason = "declared"   // a stage block names it, or -first in a destroy
-	Undeclared Reason = "undeclared" // no stage block needs it, so a destroy starts with it
-	Needed     Reason = "needed"     // the engine or the plan's values prove it
-	Forecast   Reason = "forecast"   // expected to be needed
-	Fallback   Reason = "fallback"   // referred to, so perhaps needed
-	Safety     Reason = "safety"     // leaving it out would change the outcome
-	Eager      Reason = "eager"      // optional
+	AsDeclared  Reason = "declared"   // a stage block names it, or -first in a destroy
+	Undeclared  Reason = "undeclared" // no stage block needs it, so a destroy starts with it
+	Needed      Reason = "needed"     // the engine or the plan's values prove it
+	Expected    Reason = "forecast"   // expected to be needed
+	ByReference Reason = "fallback"   // referred to, so perhaps needed
+	Safety      Reason = "safety"     // leaving it out would change the outcome
+	Optional    Reason = "eager"      // optional
 )
 
 // Target is an address that a stage is limited to.
@@ -109,7 +109,7 @@ type Blocker struct {
 	Address  string `json:"address"`
 	Argument string `json:"argument"`
 	Place
-	Forecast bool `json:"forecast"` // the engine has not reached it
+	Expected bool `json:"forecast"` // the engine has not reached it
 	// WaitsFor is its first source, Through what spread that one's unknown value, and Others how many more there are.
 	WaitsFor string `json:"waits_for,omitempty"`
 	Through  string `json:"through,omitempty"`
@@ -174,29 +174,29 @@ func ActionsIn(values *plan.Plan) []Action {
 	return actions
 }
 
-// CautionKind is a way in which a stage differs from a plain apply.
-type CautionKind string
+// WarningKind is a way in which a stage differs from a plain apply.
+type WarningKind string
 
 // The kinds of caution.
 const (
-	EarlyDestroy    CautionKind = "early_destroy"     // deleted or replaced before the rest can be planned
-	Repeats         CautionKind = "repeats"           // replaced in every plan, so it runs in several stages
-	Unanswered      CautionKind = "unanswered"        // one of those two, for all that tfstage can tell
-	ChangedFile     CautionKind = "changed_file"      // an input that changed during the run
-	LaterDestroy    CautionKind = "later_destroy"     // deleted or replaced in a later stage
-	OutsidePreview  CautionKind = "outside_preview"   // a change that the approved preview does not cover
-	Guess           CautionKind = "guess"             // a blocker that may as well be a mistake in the configuration
-	MayDestroy      CautionKind = "may_destroy"       // deleted in a later early stage if its key turns out to change
-	Unrefreshed     CautionKind = "unrefreshed"       // a destroy that was planned without refresh
-	SplitValue      CautionKind = "split_value"       // an ephemeral value that would differ between its users
-	MadeByRun       CautionKind = "made_by_run"       // deleted or replaced, although an earlier stage made it
-	ChangedByOthers CautionKind = "changed_by_others" // changed, although someone else did so between two stages
-	Drift           CautionKind = "drift"             // a change outside the engine, which a refresh-only stage writes to the state
+	EarlyDestroy     WarningKind = "early_destroy"     // deleted or replaced before the rest can be planned
+	Repeats          WarningKind = "repeats"           // replaced in every plan, so it runs in several stages
+	Unanswered       WarningKind = "unanswered"        // one of those two, for all that tfstage can tell
+	ChangedFile      WarningKind = "changed_file"      // an input that changed during the run
+	LaterDestroy     WarningKind = "later_destroy"     // deleted or replaced in a later stage
+	OutsidePreview   WarningKind = "outside_preview"   // a change that the approved preview does not cover
+	SuspectedBlocker WarningKind = "guess"             // a blocker that may as well be a mistake in the configuration
+	MayDestroy       WarningKind = "may_destroy"       // deleted in a later early stage if its key turns out to change
+	Unrefreshed      WarningKind = "unrefreshed"       // a destroy that was planned without refresh
+	SplitValue       WarningKind = "split_value"       // an ephemeral value that would differ between its users
+	MadeByRun        WarningKind = "made_by_run"       // deleted or replaced, although an earlier stage made it
+	ChangedByOthers  WarningKind = "changed_by_others" // changed, although someone else did so between two stages
+	Drift            WarningKind = "drift"             // a change outside the engine, which a refresh-only stage writes to the state
 )
 
-// Caution is something to know before approving a stage.
-type Caution struct {
-	Kind       CautionKind `json:"kind"`
+// Warning is something to know before approving a stage.
+type Warning struct {
+	Kind       WarningKind `json:"kind"`
 	Addr       addr.Addr   `json:"address"`           // empty for a file, or for the stage as a whole
 	Deposed    string      `json:"deposed,omitempty"` // as in PreviewChange
 	Action     string      `json:"action,omitempty"`
@@ -211,7 +211,7 @@ type Caution struct {
 }
 
 // MayRunAgain reports whether the warning is of a replacement that may come in several stages.
-func (c Caution) MayRunAgain() bool { return c.Kind == Repeats || c.Kind == Unanswered }
+func (c Warning) MayRunAgain() bool { return c.Kind == Repeats || c.Kind == Unanswered }
 
 type stageKey struct{}
 

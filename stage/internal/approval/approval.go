@@ -49,13 +49,13 @@ type Verdict struct {
 	Answer  Answer
 	Refusal error // set with Refuse
 
-	outside  []record.Caution
+	outside  []record.Warning
 	approves record.Scope
 }
 
 // On returns the stage as it is to be shown.
 func (v Verdict) On(s step.Step) step.Step {
-	return s.Warning(v.outside...).Decided(v.Answer == Covered, v.approves)
+	return s.WithWarnings(v.outside...).Decided(v.Answer == Covered, v.approves)
 }
 
 // Decide returns the verdict on a stage that is planned.
@@ -101,14 +101,14 @@ func (a Approval) Comparable(s step.Step) error {
 
 // Handed returns the approval of a run that is given a saved stage. Its review binds the settings, and so their commands.
 func (a Approval) Handed(s step.Step) Approval {
-	a.commands = s.Note != nil && s.Note.Review != nil
+	a.commands = s.Review != nil && s.Review.Binding != nil
 	return a
 }
 
 // CoversCommands reports whether a command that an earlier run left due needs no question.
 func (a Approval) CoversCommands() bool { return a.commands }
 
-func edited(s step.Step) bool { return len(s.CautionsOf(record.ChangedFile)) > 0 }
+func edited(s step.Step) bool { return len(s.WarningsOf(record.ChangedFile)) > 0 }
 
 // Spend returns the approval that is left once the engine has been given a stage.
 func (a Approval) Spend(s step.Step) Approval {

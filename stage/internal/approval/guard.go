@@ -15,10 +15,10 @@ import (
 // guard refuses a stage if it, or one that is expected after it, destroys early with nobody there to see it.
 func (r Rules) guard(s step.Step) error {
 	switch {
-	case s.Note != nil && r.Continue:
-		return cmp.Or(r.refuse(s.Stage, s.Note.Guarded, s.NoJSON), r.refuse(record.Stage{}, s.Note.Review.Guarded, s.NoJSON))
-	case s.Note != nil:
-		return r.refuse(s.Stage, s.Note.Guarded, s.NoJSON)
+	case s.Review != nil && r.Continue:
+		return cmp.Or(r.refuse(s.Stage, s.Review.Guarded, s.NoJSON), r.refuse(record.Stage{}, s.Review.Binding.Guarded, s.NoJSON))
+	case s.Review != nil:
+		return r.refuse(s.Stage, s.Review.Guarded, s.NoJSON)
 	case s.Preview != nil:
 		return r.guardAll(s.Preview.Stages, s.NoJSON)
 	}
@@ -49,7 +49,7 @@ func (a Approval) Unattended(stages []record.Stage, lack *plan.NoJSON) error {
 
 // needsPerson returns the refusal of a stage that no flag allows, since its result may be wrong.
 func needsPerson(stage record.Stage) error {
-	for _, warning := range stage.Cautions {
+	for _, warning := range stage.Warnings {
 		switch warning.Kind {
 		case record.SplitValue:
 			return stop.Refusef("each stage opens %s anew, and its users cannot share a stage: %s. "+
@@ -90,7 +90,7 @@ func (r Rules) guarded(stage record.Stage, lack *plan.NoJSON) []addr.Addr {
 			guarded = append(guarded, change.Addr)
 		}
 	}
-	for _, warning := range stage.Cautions {
+	for _, warning := range stage.Warnings {
 		// -replace allows one replacement, in the order of one apply.
 		asked := slices.Contains(r.Replace, warning.Addr) && !warning.OutOfOrder
 		if warning.Kind == record.EarlyDestroy && !asked || warning.MayRunAgain() {
@@ -107,7 +107,7 @@ func (r Rules) refuse(stage record.Stage, guarded []addr.Addr, lack *plan.NoJSON
 	case lack != nil:
 		return wording.MayOnlyCreate(stage.Number, guarded, lack)
 	}
-	for _, warning := range stage.Cautions {
+	for _, warning := range stage.Warnings {
 		if warning.MayRunAgain() && slices.Contains(guarded, warning.Addr) {
 			return wording.RunsAgain(warning)
 		}

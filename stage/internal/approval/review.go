@@ -53,39 +53,39 @@ func (in Inputs) settings() string {
 // BindsSettings reports whether SameSettings has anything to compare. A saved plan holds its
 // configuration, but not the checks and commands of that file, so even one stage is bound to it.
 func BindsSettings(s step.Step, now record.SettingsFile) bool {
-	return s.Note != nil && s.Note.Review != nil && (s.Note.Review.Settings != "" || now.Name != "")
+	return s.Review != nil && s.Review.Binding != nil && (s.Review.Binding.Settings != "" || now.Name != "")
 }
 
 // SameSettings refuses a settings file other than the reviewed one.
 func SameSettings(s step.Step, in Inputs) error {
-	if s.Note.Review.Settings != in.settings() {
+	if s.Review.Binding.Settings != in.settings() {
 		return wording.OtherSettings(in.Settings.Name)
 	}
 	return nil
 }
 
-// Review returns what lets a later command go on from a stage that is being saved.
-func (a Approval) Review(s step.Step, in Inputs) *record.Review {
-	review := &record.Review{
+// Bind returns what lets a later command go on from a stage that is being saved.
+func (a Approval) Bind(s step.Step, in Inputs) *record.Binding {
+	binding := &record.Binding{
 		Workspace: in.Workspace, Backend: in.Key.each(in.Backend.Location()), Files: in.files(s.Plan.Remote),
 		Settings: in.settings(), Flags: in.Kept, Commands: in.Key.commands(in.Unkept), Digests: in.Key.digests(nil),
 		Ephemeral: slices.DeleteFunc(slices.Concat(in.Given, in.Automatic), func(name string) bool { return !in.Ephemeral(name) }),
 	}
 	if s.Plan.Remote {
-		review.Variables = in.Given
+		binding.Variables = in.Given
 	}
 	if s.Early {
-		review.Digests = in.Key.preview(s.Preview.Planned, s.Preview.Invocations)
+		binding.Digests = in.Key.preview(s.Preview.Planned, s.Preview.Invocations)
 		for _, expected := range s.Preview.Stages {
-			review.Guarded = addr.Sorted(slices.Concat(review.Guarded, a.rules.guarded(expected, s.NoJSON)))
+			binding.Guarded = addr.Sorted(slices.Concat(binding.Guarded, a.rules.guarded(expected, s.NoJSON)))
 		}
 	}
-	return review
+	return binding
 }
 
 // Resumable refuses to go on from a saved stage that lacks what later stages are compared with.
 func (a Approval) Resumable(s step.Step) error {
-	if s.NoJSON != nil || s.Note != nil && (s.Note.Review == nil || s.Early && s.Preview == nil) {
+	if s.NoJSON != nil || s.Review != nil && (s.Review.Binding == nil || s.Early && s.Preview == nil) {
 		return wording.NoPreview()
 	}
 	return a.Comparable(s)
@@ -94,37 +94,37 @@ func (a Approval) Resumable(s step.Step) error {
 // Resume returns the approval that a saved stage stands for, unless the inputs are not the reviewed ones.
 func (a Approval) Resume(s step.Step, in Inputs) (Approval, error) {
 	a.continues, a.coverage = a.rules.Continue, coverage{granted: true}
-	if s.Note == nil {
+	if s.Review == nil {
 		return a, nil
 	}
-	review := s.Note.Review
-	if changed := inputs.Differing(in.files(s.Plan.Remote), review.Files); len(changed) > 0 {
+	binding := s.Review.Binding
+	if changed := inputs.Differing(in.files(s.Plan.Remote), binding.Files); len(changed) > 0 {
 		return a, wording.NotReviewed(changed)
 	}
-	if in.Workspace != review.Workspace {
-		return a, wording.OtherWorkspace(review.Workspace, in.Workspace)
+	if in.Workspace != binding.Workspace {
+		return a, wording.OtherWorkspace(binding.Workspace, in.Workspace)
 	}
-	if changed := in.backendChanges(review.Backend); review.Backend != nil && len(changed) > 0 {
+	if changed := in.backendChanges(binding.Backend); binding.Backend != nil && len(changed) > 0 {
 		return a, wording.OtherBackend(changed)
 	}
 	given := in.Key.commands(in.Commands)
-	for _, command := range review.Commands {
+	for _, command := range binding.Commands {
 		if command.IsCheck() && !slices.Contains(given, command) {
 			return a, wording.CommandMissing(command.Flag)
 		}
 	}
 	if s.Early {
-		a.coverage = coverage{granted: true, preview: s.Preview.Copy(), known: review.Digests, key: in.Key}
+		a.coverage = coverage{granted: true, preview: s.Preview.Copy(), known: binding.Digests, key: in.Key}
 	}
 	return a, a.rules.guard(s)
 }
 
 // NeedsCommand returns the refusal of a saved early stage whose plan had a command from the environment, for a run that has none.
 func NeedsCommand(s step.Step) error {
-	if !s.Early || s.Note.Review == nil {
+	if !s.Early || s.Review.Binding == nil {
 		return nil
 	}
-	for _, command := range s.Note.Review.Commands {
+	for _, command := range s.Review.Binding.Commands {
 		if !command.IsCheck() {
 			return wording.CommandMissing(command.Flag)
 		}
@@ -134,20 +134,20 @@ func NeedsCommand(s step.Step) error {
 
 // ReusedVariables returns those of a saved plan that later stages have to be given.
 func ReusedVariables(s step.Step, now inputs.Variables) (map[string]json.RawMessage, error) {
-	review := &record.Review{}
-	if s.Note != nil {
-		review = s.Note.Review
+	binding := &record.Binding{}
+	if s.Review != nil {
+		binding = s.Review.Binding
 	}
-	if i := slices.IndexFunc(review.Ephemeral, func(name string) bool { return !now.IsSet(name) }); i >= 0 {
-		return nil, wording.VariableMissing(review.Ephemeral[i])
+	if i := slices.IndexFunc(binding.Ephemeral, func(name string) bool { return !now.IsSet(name) }); i >= 0 {
+		return nil, wording.VariableMissing(binding.Ephemeral[i])
 	}
 	variables := map[string]json.RawMessage{}
 	for _, name := range slices.Sorted(maps.Keys(s.Values.Variables)) {
 		// A remote run shows what it is given, and the workspace's own variables may be secret.
-		ofWorkspace := s.Plan.Remote && !slices.Contains(review.Variables, name)
+		ofWorkspace := s.Plan.Remote && !slices.Contains(binding.Variables, name)
 		switch {
 		case now.Ephemeral(name): // the plan has its default
-		case ofWorkspace && s.Note != nil && slices.Contains(now.Given, name):
+		case ofWorkspace && s.Review != nil && slices.Contains(now.Given, name):
 			return nil, wording.VariableAdded(name)
 		case ofWorkspace:
 		case s.Plan.Remote || now.IsSet(name) || !s.Values.HasDefault(name):

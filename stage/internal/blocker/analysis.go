@@ -45,7 +45,7 @@ func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, order 
 		return Analysis{View: d.View, Blockers: append(d.Blockers, refreshBlockers(g, d.Unrelated)...), Errors: errors}, nil
 	}
 	var first []graph.Blocker
-	if len(order.Stages) == 0 || d.View.Whole() {
+	if len(order.Stages) == 0 || d.View.HasFullPlan() {
 		first = Declared(d.View, order, done)
 	}
 	switch {
@@ -54,7 +54,7 @@ func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, order 
 		return Analysis{}, wording.PlanFailedWith(errors, hintFor(d.View, errors))
 	case len(d.Unrelated) > 0:
 		return Analysis{}, wording.UnrelatedError(d.Unrelated, hintFor(d.View, d.Unrelated))
-	case len(order.Stages) > 0 && !d.View.Whole():
+	case len(order.Stages) > 0 && !d.View.HasFullPlan():
 		return Analysis{}, wording.StagesNeedValues(errors)
 	}
 	return Analysis{
@@ -68,7 +68,7 @@ func (a Analysis) Basis() plan.Basis { return a.View.Values().Basis }
 
 // Reported returns the blockers that the engine has reported.
 func (a Analysis) Reported() []graph.Blocker {
-	return slices.DeleteFunc(slices.Clone(a.Blockers), func(b graph.Blocker) bool { return b.Hidden })
+	return slices.DeleteFunc(slices.Clone(a.Blockers), func(b graph.Blocker) bool { return b.Expected })
 }
 
 // WithMoves returns the analysis with the pending moves that take a stage of their own.
@@ -87,9 +87,9 @@ func (a Analysis) WithBlockers(blockers []graph.Blocker) Analysis {
 func (a Analysis) After(first []graph.Blocker) Analysis {
 	later := slices.Clone(a.Blockers)
 	for i := range later {
-		later[i].Sources = slices.Clone(later[i].Sources)
-		for j := range later[i].Sources {
-			later[i].Sources[j].Round++
+		later[i].Prerequisites = slices.Clone(later[i].Prerequisites)
+		for j := range later[i].Prerequisites {
+			later[i].Prerequisites[j].Round++
 		}
 	}
 	a.Blockers, a.OnlyKeys = slices.Concat(first, later), false
@@ -122,10 +122,10 @@ func (a Analysis) Advanced(values *plan.Plan) Analysis {
 }
 
 // Prerequisites returns the prerequisites that can be planned in a round, or with 0 those of all rounds.
-func (a Analysis) Prerequisites(round int) []graph.Source {
-	var prerequisites []graph.Source
+func (a Analysis) Prerequisites(round int) []graph.Prerequisite {
+	var prerequisites []graph.Prerequisite
 	for _, b := range a.Blockers {
-		for _, s := range b.Sources {
+		for _, s := range b.Prerequisites {
 			if round == 0 || s.Round == round {
 				prerequisites = append(prerequisites, s)
 			}
@@ -142,8 +142,8 @@ func (a Analysis) Known() []*plan.Change {
 // Rounds returns how many early stages are expected.
 func (a Analysis) Rounds() (most int) {
 	for _, b := range a.Blockers {
-		for i := range b.Sources {
-			most = max(most, b.Sources[i].Round)
+		for i := range b.Prerequisites {
+			most = max(most, b.Prerequisites[i].Round)
 		}
 	}
 	return most
@@ -161,15 +161,15 @@ func (a Analysis) Unexpanded() []addr.Addr {
 }
 
 // Wait is a blocker with one of its prerequisites.
-type Wait struct{ Blocker, Source addr.Addr }
+type Wait struct{ Blocker, Prerequisite addr.Addr }
 
 // ProvidersFirst returns the providers that have objects in the state and settings
 // that are not known. Such a provider may have read its objects from another server,
 // so no plan for them can be trusted. endless is the waits that no stage would end.
 func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers []graph.Blocker, endless []Wait) {
 	for _, b := range view.UnknownProvidersInUse() {
-		var due []graph.Source
-		for _, s := range b.Sources {
+		var due []graph.Prerequisite
+		for _, s := range b.Prerequisites {
 			switch {
 			case view.Values().Change(s.Addr) == nil: // another blocker holds it back
 			case applied(s.Addr) || view.AlwaysReplaced(s.Addr) != nil:
@@ -180,7 +180,7 @@ func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers [
 			}
 		}
 		if len(due) > 0 {
-			b.Sources = due
+			b.Prerequisites = due
 			providers = append(providers, b)
 		}
 	}
@@ -191,12 +191,12 @@ func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers [
 func Records(blockers []graph.Blocker) []record.Blocker {
 	var records []record.Blocker
 	for _, b := range blockers {
-		r := record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Forecast: b.Hidden}
-		if len(b.Sources) > 0 {
-			first := b.Sources[0]
-			r.WaitsFor, r.Others = addr.Join(first.Addr.String(), first.Attribute), len(b.Sources)-1
-			r.ByReference = first.Fallback
-			if cause := first.Spread(); !first.Fallback && first.Cause == "" && cause.Spread != graph.Direct && cause.Spread != graph.ComputedKey {
+		r := record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Expected: b.Expected}
+		if len(b.Prerequisites) > 0 {
+			first := b.Prerequisites[0]
+			r.WaitsFor, r.Others = addr.Join(first.Addr.String(), first.Attribute), len(b.Prerequisites)-1
+			r.ByReference = first.ByReference
+			if cause := first.Spread(); !first.ByReference && first.Cause == "" && cause.Kind != graph.Direct && cause.Kind != graph.ComputedKey {
 				r.Through = cause.Name + " at " + cause.Place.String()
 			}
 		}

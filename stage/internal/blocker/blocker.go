@@ -149,10 +149,12 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 // withoutEchoes drops a blocker that could not be traced, if another kind of blocker on its line was.
 // After a function has failed, OpenTofu also reports the keys that come from it as unknown.
 func withoutEchoes(blockers []graph.Blocker) []graph.Blocker {
-	untraced := func(b graph.Blocker) bool { return b.Flaw == nil && (len(b.Sources) == 0 || b.Sources[0].Fallback) }
+	untraced := func(b graph.Blocker) bool {
+		return b.Flaw == nil && (len(b.Prerequisites) == 0 || b.Prerequisites[0].ByReference)
+	}
 	caused := map[graph.Place]bool{}
 	for _, b := range blockers {
-		caused[b.Place] = caused[b.Place] || len(b.Sources) > 0 && !untraced(b) && b.Sources[0].Cause != ""
+		caused[b.Place] = caused[b.Place] || len(b.Prerequisites) > 0 && !untraced(b) && b.Prerequisites[0].Cause != ""
 	}
 	return slices.DeleteFunc(blockers, func(b graph.Blocker) bool { return untraced(b) && caused[b.Place] })
 }

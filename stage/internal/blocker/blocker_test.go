@@ -60,10 +60,10 @@ func TestDiagnoseFindsTheSourceOrNone(t *testing.T) {
 		"a kind that nothing installs":              {diag.Diagnostic{Summary: `no matches for kind "A" in group "b"`, Address: "plain_thing.a"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.WholePlan)})
+			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.FullPlan)})
 			var got string
 			for _, b := range d.Blockers {
-				for _, prerequisite := range b.Sources {
+				for _, prerequisite := range b.Prerequisites {
 					got += prerequisite.Addr.String()
 				}
 			}

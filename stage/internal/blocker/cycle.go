@@ -42,12 +42,12 @@ func (deletionCycle) trace(f failure, v *graph.View) []graph.Blocker {
 // The rest of the cycle is behind them, and so stays out of that stage.
 func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) (found []graph.Blocker) {
 	rest, going := CycleBreakers(v, changes, cycle)
-	var first []graph.Source
-	for _, a := range slices.DeleteFunc(going, v.Behind) {
-		first = append(first, graph.Source{Addr: a, Place: v.PlaceOf(graph.NodeOf(a)), Round: 1})
+	var first []graph.Prerequisite
+	for _, a := range slices.DeleteFunc(going, v.Blocked) {
+		first = append(first, graph.Prerequisite{Addr: a, Place: v.PlaceOf(graph.NodeOf(a)), Round: 1})
 	}
 	for i, n := range rest {
-		if others := slices.Concat(rest[:i], rest[i+1:]); !v.Below(others)(n) {
+		if others := slices.Concat(rest[:i], rest[i+1:]); !v.DependingOn(others)(n) {
 			found = append(found, v.BlockedBy(v.Address(n), record.OrderOfChanges, v.PlaceOf(n), record.Suspected, slices.Clone(first))...)
 		}
 	}
@@ -60,7 +60,7 @@ func CycleBreakers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 	var staying []addr.Addr
 	for _, c := range changes {
 		switch {
-		case !v.Whole() || !c.Pending() || !slices.Contains(members, c.Addr):
+		case !v.HasFullPlan() || !c.Pending() || !slices.Contains(members, c.Addr):
 		case c.Removes():
 			going = append(going, c.Addr)
 		default:
@@ -76,6 +76,6 @@ func CycleBreakers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 		return nil, nil
 	}
 	// A target brings along what its block depends on, and so the cycle too.
-	bringsOne := v.Below(rest)
+	bringsOne := v.DependingOn(rest)
 	return rest, slices.DeleteFunc(addr.Sorted(going), func(a addr.Addr) bool { return bringsOne(graph.NodeOf(a)) })
 }

@@ -11,8 +11,8 @@ import (
 
 // Declared returns a blocker for the pending changes of -first, and one for those of each declared stage.
 func Declared(view *graph.View, order declared.Order, done func(addr.Addr) bool) []graph.Blocker {
-	isDone := func(s graph.Source) bool { return done(s.Addr) }
-	var first []graph.Source
+	isDone := func(s graph.Prerequisite) bool { return done(s.Addr) }
+	var first []graph.Prerequisite
 	for _, a := range order.First {
 		pending, _, _ := view.Declared(a)
 		first = append(first, pending...)
@@ -26,7 +26,7 @@ func Declared(view *graph.View, order declared.Order, done func(addr.Addr) bool)
 
 // Before returns a blocker that puts prerequisites before all else, or nothing if there are none.
 // at is the stage block that declares them, if one does.
-func Before(view *graph.View, at graph.Place, prerequisites []graph.Source) []graph.Blocker {
+func Before(view *graph.View, at graph.Place, prerequisites []graph.Prerequisite) []graph.Blocker {
 	blockers := view.BlockedBy(addr.Addr{Name: "the rest of the run"}, "", at, record.Declared, prerequisites)
 	for i := range blockers {
 		blockers[i].Kind = record.RestOfRun

@@ -25,7 +25,7 @@ func (missingDefinition) trace(f failure, v *graph.View) []graph.Blocker {
 	})
 	if len(prerequisites) == 0 && len(f.nodes) > 0 {
 		// What a chart installs cannot be seen, so the user's depends_on has to vouch for it.
-		prerequisites = slices.DeleteFunc(v.OrderedAfter(f.nodes[0]), func(s graph.Source) bool { return !strings.HasPrefix(s.Addr.Name, "helm_release.") })
+		prerequisites = slices.DeleteFunc(v.OrderedAfter(f.nodes[0]), func(s graph.Prerequisite) bool { return !strings.HasPrefix(s.Addr.Name, "helm_release.") })
 	}
 	return v.BlockedBy(f.resource, "kind "+wanted[1], f.place(), graph.Definition, prerequisites)
 }

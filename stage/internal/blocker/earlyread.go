@@ -18,7 +18,7 @@ type earlyRead struct{}
 
 // IsSuspected reports whether a blocker may not be one at all.
 func IsSuspected(b graph.Blocker) bool {
-	return len(b.Sources) > 0 && b.Sources[0].Cause == record.Suspected
+	return len(b.Prerequisites) > 0 && b.Prerequisites[0].Cause == record.Suspected
 }
 
 var lookupFailures = []string{"Invalid index", "Unsupported attribute", "Attempt to get attribute from null value", "Attempt to index null value"}
@@ -51,7 +51,7 @@ func (earlyRead) remedy(d diag.Diagnostic, phase Phase) Remedy {
 
 func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
 	// The engine saves no plan after an error that validation finds.
-	if v.Values().Basis != plan.WholePlan {
+	if v.Values().Basis != plan.FullPlan {
 		return nil
 	}
 	var found []graph.Blocker

@@ -23,7 +23,7 @@ func hintFor(v *graph.View, errors []diag.Diagnostic) string {
 
 // namesakes returns the pending resources that have the same value for an argument as a read that failed.
 func namesakes(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
-	var found []graph.Source
+	var found []graph.Prerequisite
 	for _, d := range errors {
 		if a, err := addr.Parse(d.Address); err == nil && !a.Managed() {
 			found = append(found, v.Namesakes(graph.NodeOf(a), false)...)
@@ -40,16 +40,16 @@ var (
 
 // grants returns the pending resources that may give the access without which an object could not be refreshed or read.
 func grants(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
-	var found []graph.Source
+	var found []graph.Prerequisite
 	for _, d := range errors {
 		a, err := addr.Parse(d.Address)
-		if err != nil || !v.Whole() || aboutArguments.MatchString(d.Summary) || a.Managed() && v.Values().Object(a) == nil {
+		if err != nil || !v.HasFullPlan() || aboutArguments.MatchString(d.Summary) || a.Managed() && v.Values().Object(a) == nil {
 			continue
 		}
 		above := v.OrderedAfter(graph.NodeOf(a))
 		if len(above) == 0 {
 			// The depends_on may be on a resource that this one only refers to.
-			for n := range v.Above([]addr.Addr{a}) {
+			for n := range v.Dependencies([]addr.Addr{a}) {
 				above = append(above, v.OrderedAfter(n)...)
 			}
 		}
@@ -57,24 +57,24 @@ func grants(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
 			above = pendingGrants(v)
 		}
 		if len(above) == 0 && a.Managed() {
-			above = v.PendingAbove(graph.NodeOf(a))
+			above = v.PendingDependencies(graph.NodeOf(a))
 		}
 		found = append(found, above...)
 	}
 	return blocksOf(found)
 }
 
-func pendingGrants(v *graph.View) (found []graph.Source) {
+func pendingGrants(v *graph.View) (found []graph.Prerequisite) {
 	for _, c := range v.Values().Pending() {
 		if !c.Removes() && grantType.MatchString(c.Addr.Name) {
-			found = append(found, graph.Source{Addr: c.Addr})
+			found = append(found, graph.Prerequisite{Addr: c.Addr})
 		}
 	}
 	return found
 }
 
-func blocksOf(sources []graph.Source) (blocks []addr.Addr) {
-	for _, s := range sources {
+func blocksOf(prerequisites []graph.Prerequisite) (blocks []addr.Addr) {
+	for _, s := range prerequisites {
 		blocks = append(blocks, s.Addr.Block())
 	}
 	return addr.Sorted(blocks)

@@ -76,10 +76,10 @@ func TestAGuessNeedsAPendingChangeThatMayCureTheError(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.error.File = "main.tf"
-			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.WholePlan)})
+			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.FullPlan)})
 			var got string
 			for _, b := range d.Blockers {
-				if got += b.Sources[0].Addr.String(); !IsSuspected(b) {
+				if got += b.Prerequisites[0].Addr.String(); !IsSuspected(b) {
 					t.Errorf("%s is taken for sure", b.Addr)
 				}
 			}

@@ -26,7 +26,7 @@ func stagesWriter(t *testing.T, failure diag.Diagnostic, firstLine, attribute, t
 	}
 	failure.File, failure.Line = "main.tf", 1
 	g := graph.Open(dir, dir, "default", graph.Dialect{})
-	d := Diagnose(g, []diag.Diagnostic{failure}, graph.Facts{Values: values.As(plan.WholePlan)})
+	d := Diagnose(g, []diag.Diagnostic{failure}, graph.Facts{Values: values.As(plan.FullPlan)})
 	if err := g.Err(); err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func TestAMissingFileWaitsOnlyForALikelyWriter(t *testing.T) {
 }
 
 func TestAnArgumentCalledFileIsNoMissingFile(t *testing.T) {
-	blockers := []graph.Blocker{{Argument: "file", Sources: []graph.Source{{Fallback: true}}}}
+	blockers := []graph.Blocker{{Argument: "file", Prerequisites: []graph.Prerequisite{{ByReference: true}}}}
 	if len(withoutEchoes(blockers)) != 1 {
 		t.Error("the blocker is dropped as an echo")
 	}

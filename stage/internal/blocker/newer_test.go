@@ -47,8 +47,8 @@ resource "a" "kept" {
 		"null prevent_destroy":    {diag.Diagnostic{Summary: "Invalid value for prevent_destroy", Detail: "set to null", File: "main.tf", Line: 8}, ""},
 	} {
 		var got string
-		for _, b := range Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.WholePlan)}).Blockers {
-			got += b.Addr.String() + " " + b.Sources[0].Addr.String()
+		for _, b := range Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.FullPlan)}).Blockers {
+			got += b.Addr.String() + " " + b.Prerequisites[0].Addr.String()
 		}
 		if got != tc.want {
 			t.Errorf("%s: the blocker and its source are %q, want %q", name, got, tc.want)

@@ -23,7 +23,7 @@ func (staleValue) remedy(d diag.Diagnostic, phase Phase) Remedy {
 }
 
 func (staleValue) trace(f failure, v *graph.View) (found []graph.Blocker) {
-	if v.Values().Basis != plan.WholePlan {
+	if v.Values().Basis != plan.FullPlan {
 		return nil
 	}
 	for _, n := range f.nodes {

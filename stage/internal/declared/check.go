@@ -25,7 +25,7 @@ func (o Order) Check(view *graph.View, limited bool, deleted func(addr.Addr) boo
 	known := instancesIn(view)
 	for i, stage := range o.Stages {
 		for _, t := range stage.Targets {
-			if !exists(view, t.Addr, known, limited || !view.Whole()) && !deleted(t.Addr) {
+			if !exists(view, t.Addr, known, limited || !view.HasFullPlan()) && !deleted(t.Addr) {
 				return cmp.Or(view.Err(), wording.TargetNamesNothing(t, nearest(t.Addr, known)))
 			}
 			for _, earlier := range o.Stages[:i] {
@@ -118,7 +118,7 @@ func includes(g *graph.Graph, stage record.DeclaredStage, target addr.Addr) bool
 		return needed[graph.NodeOf(target)]
 	}
 	hasResource := false
-	for n := range g.Above([]addr.Addr{target}) {
+	for n := range g.Dependencies([]addr.Addr{target}) {
 		inside := target.Unkeyed().Contains(g.Address(n))
 		if inside && !needed[n] {
 			return false

@@ -51,7 +51,7 @@ type result struct {
 
 func (r result) afterEdits(files []string) result {
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		r.step = r.step.Warning(record.Caution{Kind: record.ChangedFile, File: file})
+		r.step = r.step.WithWarnings(record.Warning{Kind: record.ChangedFile, File: file})
 	}
 	return r
 }
@@ -60,7 +60,7 @@ func (r result) afterEdits(files []string) result {
 type scene struct {
 	Settings
 	engine   Reader
-	tell     Listener
+	listener Listener
 	graph    *graph.Graph
 	noJSON   *plan.NoJSON
 	progress progress.Progress
@@ -95,7 +95,7 @@ func (s scene) completed(ctx context.Context, found step.Step) (step.Step, error
 			legacy, err = known.IsLegacy(resourceType)
 		}
 		if err != nil {
-			s.tell.Warning(fmt.Sprintf("%s is not as it was applied, which counts as someone else's change: %s", a, err))
+			s.listener.Warning(fmt.Sprintf("%s is not as it was applied, which counts as someone else's change: %s", a, err))
 		}
 		return !legacy
 	}
@@ -113,7 +113,7 @@ func (s scene) setsIn(schemas func() (*plan.Schemas, error), values *plan.Plan) 
 			ty, err = known.TypeAt(resourceType, path)
 		}
 		if err != nil {
-			s.tell.Warning(wording.OrderUntold(a, err))
+			s.listener.Warning(wording.OrderUntold(a, err))
 			return false
 		}
 		return ty.IsSetType() || ty == cty.DynamicPseudoType && view().GivesSet(a, path)

@@ -27,7 +27,7 @@ func (a unrefreshedDestroy) judge(ctx context.Context, s scene, planned *runner.
 	if planned.Failed {
 		return result{}, wording.PlanFailed(diag.Errors(planned.Diagnostics))
 	}
-	stage := record.Stage{Blockers: blocker.Records(a.expected.Blockers), Cautions: []record.Caution{{Kind: record.Unrefreshed}}}
+	stage := record.Stage{Blockers: blocker.Records(a.expected.Blockers), Warnings: []record.Warning{{Kind: record.Unrefreshed}}}
 	last := step.Step{Stage: stage, Unblocks: a.expected.Blockers}.Previewed(a.expected.ForStage(nil))
 	return s.inReverse(ctx, result{progress: s.progress, step: last, planned: planned})
 }
@@ -65,13 +65,13 @@ type earlyDestroy struct {
 func (a earlyDestroy) request() runner.PlanRequest {
 	request := requestFor(a.expected.Targets())
 	request.Targets = append(request.Targets, a.moveEnds...)
-	request.SkipRefresh = len(a.full.step.CautionsOf(record.Unrefreshed)) > 0
+	request.SkipRefresh = len(a.full.step.WarningsOf(record.Unrefreshed)) > 0
 	return request
 }
 
 func (a earlyDestroy) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
 	if missing := planned.MissingMoves(); len(missing) > 0 && a.moveEnds == nil {
-		s.tell.Handled(planned.Diagnostics)
+		s.listener.Handled(planned.Diagnostics)
 		if a.moveEnds = missing; slices.ContainsFunc(missing, a.expected.DestroysLater) {
 			return s.try(movesBeforeDestroy{a})
 		}
@@ -89,7 +89,7 @@ func (a earlyDestroy) judge(ctx context.Context, s scene, planned *runner.Plan) 
 		return result{kind: mismatch, refusal: refusal}, nil
 	}
 	first.Blockers, first.Unblocks = a.full.step.Blockers, a.full.step.Unblocks
-	return result{progress: s.progress, step: first.Warning(a.full.step.Cautions...), planned: planned}, nil
+	return result{progress: s.progress, step: first.WithWarnings(a.full.step.Warnings...), planned: planned}, nil
 }
 
 // movesBeforeDestroy makes the pending moves in a refresh-only stage, since a target would destroy one too early.
@@ -103,7 +103,7 @@ func (a movesBeforeDestroy) judge(ctx context.Context, s scene, planned *runner.
 	missing := slices.DeleteFunc(planned.MissingMoves(), func(end addr.Addr) bool { return slices.Contains(a.moveEnds, end) })
 	switch {
 	case len(missing) > 0:
-		s.tell.Handled(planned.Diagnostics)
+		s.listener.Handled(planned.Diagnostics)
 		a.moveEnds = slices.Concat(a.moveEnds, missing)
 		return s.try(a)
 	case planned.Failed || !planned.HasChanges:

@@ -72,19 +72,19 @@ func (a earlyStage) judge(ctx context.Context, s scene, planned *runner.Plan) (r
 func (a earlyStage) afterFailure(ctx context.Context, s scene, failed *runner.Plan) (result, error) {
 	missing := failed.MissingMoves()
 	// The engine may know of a move that the configuration and the state did not tell.
-	if i := slices.IndexFunc(missing, a.expected.View.Behind); i >= 0 && hasMoved(s.progress.Steps()) {
+	if i := slices.IndexFunc(missing, a.expected.View.Blocked); i >= 0 && hasMoved(s.progress.Steps()) {
 		return result{}, wording.MoveBlocked(missing[i], diag.Errors(failed.Diagnostics))
 	} else if i >= 0 {
-		s.tell.Handled(failed.Diagnostics)
+		s.listener.Handled(failed.Diagnostics)
 		return s.blockedBy(ctx, a.built.WithMoves([]*plan.Change{{Addr: missing[i], MovedFrom: missing[i]}}), a.full)
 	}
 	if first := a.cycleBlockers(s, failed); len(first) > 0 {
-		s.tell.Handled(failed.Diagnostics)
+		s.listener.Handled(failed.Diagnostics)
 		return s.blockedBy(ctx, a.built.After(first), a.full)
 	}
 	wider := safety.AfterFailure(a.expected.First(), a.expected.Analysis, missing)
 	if wider.Wider(a.expected.First()) {
-		s.tell.Handled(failed.Diagnostics)
+		s.listener.Handled(failed.Diagnostics)
 		return a.with(s, a.expected.WithFirst(wider))
 	}
 	errs := diag.Errors(failed.Diagnostics)
@@ -123,17 +123,17 @@ func (a earlyStage) with(s scene, expected preview.Preview) (result, error) {
 // mismatch tries the stage again without its optional targets, and then without its copy, if it has either.
 func (a earlyStage) mismatch(s scene, refusal error) (result, error) {
 	cause := stop.Failure(refusal, nil)
-	note := wording.OptionalDropped
+	review := wording.OptionalDropped
 	simpler, differs := a.built.WithoutOptional()
 	if !differs {
-		note = wording.CopyDropped(cause.Message(""))
+		review = wording.CopyDropped(cause.Message(""))
 		simpler, differs = a.built.WithoutCopy()
 	}
 	if !differs {
 		return result{kind: mismatch, refusal: refusal}, nil
 	}
-	s.tell.Handled(cause.Diagnostics)
-	s.tell.Note(note)
+	s.listener.Handled(cause.Diagnostics)
+	s.listener.Note(review)
 	a.built = simpler
 	return a.with(s, simpler)
 }
@@ -144,8 +144,8 @@ func (s scene) confirmed(expected preview.Preview, full, planned *runner.Plan) (
 		return result{}, expected.Refusal
 	}
 	first := expected.Early[0]
-	if i := slices.IndexFunc(first.Unblocks, func(b graph.Blocker) bool { return b.Sources[0].Fallback }); i >= 0 && expected.View.Whole() {
-		s.tell.Note(wording.Widened(first.Unblocks[i], expected.View.Degraded(), lastStageFor(s.progress.Steps(), first.Unblocks[i])))
+	if i := slices.IndexFunc(first.Unblocks, func(b graph.Blocker) bool { return b.Prerequisites[0].ByReference }); i >= 0 && expected.View.HasFullPlan() {
+		s.listener.Note(wording.Widened(first.Unblocks[i], expected.View.Degraded(), lastStageFor(s.progress.Steps(), first.Unblocks[i])))
 	}
 	return result{progress: s.progress, step: first.Previewed(expected.ForStage(full)), planned: planned, preview: &expected}, nil
 }
@@ -182,7 +182,7 @@ func (a expectedStage) request() runner.PlanRequest { return requestFor(a.expect
 
 func (a expectedStage) judge(ctx context.Context, s scene, planned *runner.Plan) (result, error) {
 	if planned.Failed {
-		s.tell.Handled(planned.Diagnostics)
+		s.listener.Handled(planned.Diagnostics)
 		return s.try(fullPlan{})
 	}
 	values, err := s.engine.Values(ctx, planned)

@@ -27,7 +27,7 @@ type Explanation struct {
 
 // Explain plans once, and makes no stage's plan.
 func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (Explanation, error) {
-	p.tell.Working(1, false)
+	p.listener.Working(1, false)
 	p.settings.explains = true
 	defer func() { p.settings.explains = false }()
 	found, err := p.search(ctx, soFar, fullPlan{})
@@ -82,7 +82,7 @@ func adviceOn(view *graph.View, blockers []graph.Blocker) [][]record.Advice {
 	answers, inherited := map[question]record.Advice{}, map[inheritance]record.Advice{}
 	advice := make([][]record.Advice, len(blockers))
 	for i, b := range blockers {
-		for _, prerequisite := range b.Sources {
+		for _, prerequisite := range b.Prerequisites {
 			q := question{graph.NodeOf(b.Addr), graph.NodeOf(prerequisite.Addr), b.Argument, prerequisite.Spread().Place}
 			if answer, found := inherited[inheritance{prerequisite.Via, q.prerequisite}]; found && prerequisite.Via != (graph.Place{}) {
 				answers[q] = answer
@@ -106,7 +106,7 @@ func earlyReads(ctx context.Context, s scene, last result) ([]record.EarlyRead, 
 		if err != nil {
 			return nil, err
 		}
-		view = s.graph.View(s.facts(values.As(plan.WholePlan)))
+		view = s.graph.View(s.facts(values.As(plan.FullPlan)))
 	}
 	var reads []record.EarlyRead
 	for _, o := range view.Values().Objects {
@@ -118,7 +118,7 @@ func earlyReads(ctx context.Context, s scene, last result) ([]record.EarlyRead, 
 			changing = append(changing, prerequisite.Addr)
 		}
 		if len(changing) > 0 {
-			reads = append(reads, record.EarlyRead{Addr: o.Addr, Below: addr.Sorted(changing)})
+			reads = append(reads, record.EarlyRead{Addr: o.Addr, After: addr.Sorted(changing)})
 		}
 	}
 	return reads, nil

@@ -43,7 +43,7 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 	case !mayBeStaged(s, full):
 		return result{}, wording.PlanFailed(full.Diagnostics)
 	}
-	s.tell.Working(s.progress.Stages()+1, true)
+	s.listener.Working(s.progress.Stages()+1, true)
 	errs := diag.Errors(full.Diagnostics)
 	values, err := valuesOfFailed(ctx, s, full)
 	if err != nil {
@@ -55,7 +55,7 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 	blocked, err := s.analyse(errs, values)
 	if err == nil && !s.Mode.Destroy {
 		err = s.checkOrder(blocked.View)
-	} else if stop.Is(err, stop.PlanFailed) && values.Basis == plan.WholePlan {
+	} else if stop.Is(err, stop.PlanFailed) && values.Basis == plan.FullPlan {
 		// With the right address, the error might have been cured.
 		err = cmp.Or(s.checkOrder(blocker.Diagnose(s.graph, errs, s.facts(values)).View), err)
 	}
@@ -65,12 +65,12 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 	if slices.ContainsFunc(blocked.Blockers, func(b graph.Blocker) bool { return triedBefore(s.progress.Steps(), b) }) {
 		return result{}, wording.PlanFailed(errs)
 	}
-	s.tell.Handled(errs)
+	s.listener.Handled(errs)
 	moves, err := blockedMoves(ctx, s, blocked.View)
 	if err != nil {
 		return result{}, err
 	}
-	if values.Basis == plan.WholePlan {
+	if values.Basis == plan.FullPlan {
 		if providers, found := providersFirst(s, blocked.View, errs); found {
 			blocked = providers
 		}
@@ -110,11 +110,11 @@ func valuesOfFailed(ctx context.Context, s scene, full *runner.Plan) (*plan.Plan
 		values, err := s.engine.Values(ctx, full)
 		switch {
 		case err == nil:
-			return values.As(plan.WholePlan), nil
+			return values.As(plan.FullPlan), nil
 		case !full.Remote || ctx.Err() != nil:
 			return nil, err
 		}
-		s.tell.Note(wording.FailedRunUnread(err))
+		s.listener.Note(wording.FailedRunUnread(err))
 	}
 	state, err := s.engine.State(ctx)
 	if err != nil || !s.Mode.Destroy {
@@ -162,7 +162,7 @@ func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocke
 	}
 	providers, endless := blocker.ProvidersFirst(view, s.progress.Done)
 	for _, wait := range endless {
-		s.tell.Warning(wording.SettingsNeverKnown(wait.Blocker, wait.Source))
+		s.listener.Warning(wording.SettingsNeverKnown(wait.Blocker, wait.Prerequisite))
 	}
 	first := blocker.Analysis{View: view, Blockers: providers, Errors: errs, WrongServer: true}
 	// The declared stages up to that of those settings do not use the provider, so they keep their place.
@@ -214,8 +214,8 @@ func (a moduleKeys) request() runner.PlanRequest {
 
 func (a moduleKeys) judge(ctx context.Context, s scene, probe *runner.Plan) (result, error) {
 	if probe.Failed {
-		s.tell.Handled(probe.Diagnostics)
-		s.tell.Note(wording.ModuleKeysUntold(a.blocked.Unexpanded(), diag.Errors(probe.Diagnostics)))
+		s.listener.Handled(probe.Diagnostics)
+		s.listener.Note(wording.ModuleKeysUntold(a.blocked.Unexpanded(), diag.Errors(probe.Diagnostics)))
 		return s.blockedBy(ctx, a.blocked, a.full)
 	}
 	values, err := s.engine.Values(ctx, probe)

@@ -15,24 +15,24 @@ import (
 	"tfstage/stage/internal/wording"
 )
 
-// held is the inputs that all of a run's plans are made from.
-type held struct {
+// runInputs is the inputs that all of a run's plans are made from.
+type runInputs struct {
 	engine   Engine
-	tell     Listener
+	listener Listener
 	settings Settings
 
 	snapshot *inputs.Snapshot // nil before the first plan
 	asked    map[string]bool  // variables
 
 	// These are set by open.
-	graph    *graph.Graph
-	noJSON   *plan.NoJSON
-	bugsTold int
+	graph        *graph.Graph
+	noJSON       *plan.NoJSON
+	bugsReported int
 }
 
 // open makes the configuration available. It waits for the engine's version,
 // which was asked for at the start, so it comes after the first plan.
-func (h *held) open() error {
+func (h *runInputs) open() error {
 	if h.graph != nil {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (h *held) open() error {
 
 // check stops the run if the files that it started with have changed.
 // If a person is there to be told, it returns them instead, and they are read afresh.
-func (h *held) check() (changed []string, err error) {
+func (h *runInputs) check() (changed []string, err error) {
 	now, err := inputs.Take(h.engine.Folder(), h.settings.Mode.Generates)
 	if err != nil {
 		return nil, err
@@ -74,20 +74,20 @@ func (h *held) check() (changed []string, err error) {
 	case !h.settings.Interactive:
 		return nil, wording.FilesChanged(changed)
 	}
-	h.tellBugs()
-	h.graph, h.bugsTold = nil, 0
+	h.reportBugs()
+	h.graph, h.bugsReported = nil, 0
 	return changed, nil
 }
 
 // askFor asks for missing variables, since the engine would ask again at every plan.
 // It reports whether there are new answers, and one for every name.
-func (h *held) askFor(ctx context.Context, names []string) (answered bool) {
+func (h *runInputs) askFor(ctx context.Context, names []string) (answered bool) {
 	for _, name := range names {
 		if h.asked[name] {
 			continue
 		}
 		description, sensitive := h.graph.Variable(name)
-		answer, ok := h.tell.Variable(ctx, name, description, sensitive)
+		answer, ok := h.listener.Variable(ctx, name, description, sensitive)
 		if !ok {
 			return false
 		}
@@ -97,17 +97,17 @@ func (h *held) askFor(ctx context.Context, names []string) (answered bool) {
 	return answered
 }
 
-func (h *held) tellBugs() {
+func (h *runInputs) reportBugs() {
 	if h.graph == nil {
 		return
 	}
 	told := map[string]bool{}
-	for _, err := range h.graph.InternalErrors()[h.bugsTold:] {
-		h.bugsTold++
+	for _, err := range h.graph.InternalErrors()[h.bugsReported:] {
+		h.bugsReported++
 		if fault, is := errors.AsType[*bug.Error](err); is && !told[fault.Cause] {
 			told[fault.Cause] = true
-			h.tell.Warning(wording.Recovered(fault))
-			h.tell.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
+			h.listener.Warning(wording.Recovered(fault))
+			h.listener.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
 		}
 	}
 }

@@ -26,7 +26,7 @@ func blockedMoves(ctx context.Context, s scene, view *graph.View) ([]*plan.Chang
 			return nil, err
 		}
 	}
-	return view.MovesBehind(stored), nil
+	return view.BlockedMoves(stored), nil
 }
 
 func hasMoved(steps []step.Step) bool {
@@ -62,7 +62,7 @@ func (a moveStage) giveUp(s scene, refusal error) (result, error) {
 	if !can {
 		return result{}, refusal
 	}
-	s.tell.Note(wording.MovesRideAlong)
+	s.listener.Note(wording.MovesRideAlong)
 	a.built = ordinary
 	return a.with(s, ordinary)
 }
@@ -89,6 +89,6 @@ func (a moveStage) afterFailure(s scene, failed *runner.Plan) (result, error) {
 		}
 		a.inCopy = true
 	}
-	s.tell.Handled(failed.Diagnostics)
+	s.listener.Handled(failed.Diagnostics)
 	return a.next(s)
 }

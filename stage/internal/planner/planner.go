@@ -73,16 +73,16 @@ type Settings struct {
 // Planner has state of its own, so one serves a whole command.
 type Planner struct {
 	engine   Engine
-	tell     Listener
+	listener Listener
 	settings Settings
-	inputs   *held
+	inputs   *runInputs
 	last     *preview.Preview // of the latest stage, if that was an early one
 	tried    bool             // a stage has had a trial plan
 }
 
 // New returns a planner that has made no call yet.
-func New(engine Engine, tell Listener, settings Settings) *Planner {
-	return &Planner{engine: engine, tell: tell, settings: settings, inputs: &held{engine: engine, tell: tell, settings: settings, asked: map[string]bool{}}}
+func New(engine Engine, listener Listener, settings Settings) *Planner {
+	return &Planner{engine: engine, listener: listener, settings: settings, inputs: &runInputs{engine: engine, listener: listener, settings: settings, asked: map[string]bool{}}}
 }
 
 // Next is what comes after some progress.
@@ -97,7 +97,7 @@ type Next struct {
 func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, error) {
 	started, last := time.Now(), p.last
 	p.last = nil
-	p.tell.Working(soFar.Stages()+1, false)
+	p.listener.Working(soFar.Stages()+1, false)
 	first, err := p.scene(soFar).firstAttempt(ctx, last)
 	if err != nil {
 		return Next{Progress: soFar}, err
@@ -107,13 +107,13 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 		return Next{Done: err == nil, Progress: soFar}, err
 	}
 	p.last, p.tried = found.preview, p.tried || found.step.Preview != nil && found.step.Preview.TrialJSON != nil
-	p.inputs.tellBugs()
+	p.inputs.reportBugs()
 	s, err := p.scene(found.progress).completed(ctx, found.step.Planned(soFar.Stages()+1, found.planned, p.inputs.noJSON, started))
 	// The first stage tells of a split that is foreseen. An apply that stopped part-way can make another.
 	if err == nil && !s.Early && len(soFar.Steps()) > 0 && !soFar.FollowsUp() {
-		s = s.Warning(safety.SplitValues(p.inputs.graph, append(soFar.Applied(), s.Listed()))...)
+		s = s.WithWarnings(safety.SplitValues(p.inputs.graph, append(soFar.Applied(), s.Listed()))...)
 	}
-	return Next{Step: s.Warning(soFar.Overreach(s)...), Progress: found.progress}, err
+	return Next{Step: s.WithWarnings(soFar.Overreach(s)...), Progress: found.progress}, err
 }
 
 // search makes every plan call. It goes from one attempt to the next until one has a result,
@@ -153,7 +153,7 @@ func (p *Planner) search(ctx context.Context, soFar progress.Progress, next atte
 			soFar = soFar.ReopeningAll() // the new configuration may well change them again
 		}
 		next, starts = fullPlan{}, starts+1
-		p.tell.Working(soFar.Stages()+1, false)
+		p.listener.Working(soFar.Stages()+1, false)
 	}
 	return result{}, wording.KeepsChanging()
 }
@@ -176,7 +176,7 @@ func (p *Planner) plan(ctx context.Context, soFar progress.Progress, request run
 	if moved.files, err = p.inputs.check(); err != nil || moved.any() {
 		return nil, moved, err
 	}
-	if planned, err = p.engine.Plan(ctx, request, p.tell.Output); err == nil {
+	if planned, err = p.engine.Plan(ctx, request, p.listener.Output); err == nil {
 		err = context.Cause(ctx)
 	}
 	// The first plan is as good as a plain one, whatever changed while it was made.
@@ -187,24 +187,24 @@ func (p *Planner) plan(ctx context.Context, soFar progress.Progress, request run
 		return nil, moved, err
 	}
 	if planned.StateChanged && len(request.Targets) > 0 {
-		p.tell.Note(wording.StateChanged)
+		p.listener.Note(wording.StateChanged)
 		return nil, movement{state: true}, nil
 	}
 	return planned, moved, p.inputs.open()
 }
 
 func (p *Planner) scene(soFar progress.Progress) scene {
-	return scene{Settings: p.settings, engine: p.engine, tell: p.tell, graph: p.inputs.graph, noJSON: p.inputs.noJSON, progress: soFar}
+	return scene{Settings: p.settings, engine: p.engine, listener: p.listener, graph: p.inputs.graph, noJSON: p.inputs.noJSON, progress: soFar}
 }
 
 // Adopt returns the stage that a saved plan is. note may be nil.
-func (p *Planner) Adopt(ctx context.Context, soFar progress.Progress, file string, note *state.SavedStage) (step.Step, error) {
-	s := step.Step{Saved: true, Note: note}
-	if note != nil && note.Stage.Early {
-		s = step.Step{Saved: true, Note: note, Stage: note.Stage, Triggers: pending.In(note)}
+func (p *Planner) Adopt(ctx context.Context, soFar progress.Progress, file string, review *state.Review) (step.Step, error) {
+	s := step.Step{Saved: true, Review: review}
+	if review != nil && review.Stage.Early {
+		s = step.Step{Saved: true, Review: review, Stage: review.Stage, Triggers: pending.In(review)}
 	}
-	if s.Early && note.Preview != nil {
-		s = s.Previewed(step.Preview{Preview: *note.Preview})
+	if s.Early && review.Preview != nil {
+		s = s.Previewed(step.Preview{Preview: *review.Preview})
 	}
 	if err := p.inputs.open(); err != nil {
 		return s, err
@@ -213,10 +213,10 @@ func (p *Planner) Adopt(ctx context.Context, soFar progress.Progress, file strin
 	if err != nil {
 		return s, err
 	}
-	if note != nil && !note.Describes(planned.File) {
-		return s, wording.WrongNote(file)
+	if review != nil && !review.Describes(planned.File) {
+		return s, wording.WrongReview(file)
 	}
-	if s, err = p.scene(soFar).completed(ctx, s.Planned(soFar.Stages()+1, planned, p.inputs.noJSON, time.Now())); err != nil || note != nil {
+	if s, err = p.scene(soFar).completed(ctx, s.Planned(soFar.Stages()+1, planned, p.inputs.noJSON, time.Now())); err != nil || review != nil {
 		return s, err
 	}
 	return s, p.settings.Order.CheckUnstaged(file, s.Changes)
@@ -255,8 +255,8 @@ func (p *Planner) Estimate(s step.Step) (record.Estimate, bool) {
 		changes = s.Values.Pending()
 	}
 	estimate := p.settings.Clock.Estimate(p.inputs.graph, changes)
-	return estimate, estimate.Guessed < len(estimate.Changes)
+	return estimate, estimate.Defaulted < len(estimate.Changes)
 }
 
-// TellBugs reports the panics that reading the configuration has recovered from, and that have not been told.
-func (p *Planner) TellBugs() { p.inputs.tellBugs() }
+// ReportBugs reports the panics that reading the configuration has recovered from, and that have not been told.
+func (p *Planner) ReportBugs() { p.inputs.reportBugs() }

@@ -24,7 +24,7 @@ func (p *Planner) wantsTrial(found result) bool {
 	switch asked := p.settings.Trial.Asked; {
 	case p.tried || len(expected.Early) == 0 || expected.Refusal != nil:
 		return false
-	case expected.Basis() != plan.WholePlan || found.progress.FollowsUp():
+	case expected.Basis() != plan.FullPlan || found.progress.FollowsUp():
 		return false // it adds to the values of a full plan
 	case asked != nil:
 		return *asked
@@ -54,8 +54,8 @@ func (p *Planner) withTrial(ctx context.Context, found result) (result, error) {
 	} else if len(cycles) > 0 {
 		return found, wording.EndlessCycle(cycles)
 	}
-	for _, doubt := range tried.Doubts {
-		p.tell.Warning(wording.MayFail(doubt))
+	for _, doubt := range tried.PossibleErrors {
+		p.listener.Warning(wording.MayFail(doubt))
 	}
 	switch first := found.next.(type) {
 	case earlyStage:

@@ -42,7 +42,7 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 	if safety.NeedsJSON(values, plan.ToOrder) != nil {
 		return last, checkByText(ctx, s, values)
 	}
-	last.view = s.graph.View(s.facts(values.As(plan.WholePlan)))
+	last.view = s.graph.View(s.facts(values.As(plan.FullPlan)))
 	if err := s.checkOrder(last.view); err != nil {
 		return result{}, err
 	}
@@ -63,9 +63,9 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 		s.progress, order, first = s.progress.Reopening(left.Fresh), declared.Order{}, nil
 		// The stage is limited to what is new, if the plan also has what must not be repeated.
 		if limited {
-			var prerequisites []graph.Source
+			var prerequisites []graph.Prerequisite
 			for _, a := range left.Fresh {
-				prerequisites = append(prerequisites, graph.Source{Addr: a})
+				prerequisites = append(prerequisites, graph.Prerequisite{Addr: a})
 			}
 			first = blocker.Before(last.view, graph.Place{}, prerequisites)
 		}
@@ -80,7 +80,7 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 // leave ends a run whose follow-up plan has only changes that are not to be applied. It is done if none can settle.
 func (s scene) leave(left progress.Remainder, values *plan.Plan) error {
 	if len(left.Perpetual) > 0 {
-		s.tell.Note(wording.Perpetual(left.Perpetual))
+		s.listener.Note(wording.Perpetual(left.Perpetual))
 	}
 	unsettled := slices.Concat(addr.Strings(left.Unsettled), values.SettledOutputs)
 	if len(unsettled) == 0 {
@@ -103,7 +103,7 @@ func checkByText(ctx context.Context, s scene, outline *plan.Plan) error {
 	for _, c := range outline.Pending() {
 		changing = append(changing, graph.NodeOf(c.Addr))
 	}
-	dependent := s.graph.Below(changing)
+	dependent := s.graph.DependingOn(changing)
 	for _, o := range current.Objects {
 		if provider, configured := s.graph.ProviderOf(graph.NodeOf(o.Addr)); configured && dependent(provider) {
 			return safety.NeedsJSON(outline, plan.ToTrustProvider)

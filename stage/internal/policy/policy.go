@@ -103,7 +103,7 @@ func (c Checks) previewJSON(ctx context.Context, s step.Step) ([]byte, error) {
 	}
 	// What has been checked with its values is not given again without them.
 	valueless := slices.DeleteFunc(slices.Clone(s.Preview.Changes), func(entry record.PreviewChange) bool {
-		return !s.Saved && (c.tried || entry.Trial || s.Preview.Full == nil && entry.Certainty != record.ByForecast)
+		return !s.Saved && (c.tried || entry.Trial || s.Preview.Full == nil && entry.Certainty != record.Foreseen)
 	})
 	if s.Saved || s.Preview.Full == nil {
 		return merged(valueless, own)

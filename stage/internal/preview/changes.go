@@ -19,11 +19,11 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 	if full != nil {
 		rendering = full.Rendering
 	}
-	if p.Basis() != plan.WholePlan {
+	if p.Basis() != plan.FullPlan {
 		full = nil
 	}
 	planned := p.planned()
-	r := record.Preview{LastStage: p.lastStage(), Partial: !p.View.Whole(), Changes: []record.PreviewChange{}, Actions: record.ActionsIn(p.View.Values())}
+	r := record.Preview{LastStage: p.lastStage(), Partial: !p.View.HasFullPlan(), Changes: []record.PreviewChange{}, Actions: record.ActionsIn(p.View.Values())}
 	for _, s := range p.Early {
 		r.Stages = append(r.Stages, s.Stage)
 	}
@@ -33,7 +33,7 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 		r.Changes = append(r.Changes, entry)
 	}
 	slices.SortStableFunc(r.Changes, func(a, b record.PreviewChange) int { return cmp.Or(a.Stage-b.Stage, a.Addr.Compare(b.Addr)) })
-	if p.View.Whole() && len(p.Early) > 0 {
+	if p.View.HasFullPlan() && len(p.Early) > 0 {
 		r.Times = p.settings.Clock.Times(p.View.Graph, p.changesByStage)
 	}
 	r.Commands, r.ContinueStops = commandsOf(r.Stages), continueStops(r)
@@ -67,7 +67,7 @@ func continueStops(r record.Preview) string {
 		return wording.StopsAtUnplanned(unplanned)
 	}
 	for _, s := range r.Stages {
-		if repeats := s.CautionsOf(record.Repeats); len(repeats) > 0 {
+		if repeats := s.WarningsOf(record.Repeats); len(repeats) > 0 {
 			return wording.StopsAtRepeat(repeats[0])
 		}
 	}
@@ -77,7 +77,7 @@ func continueStops(r record.Preview) string {
 // planned returns the changes that the engine has planned, in the full plan or else in the first stage's.
 func (p Preview) planned() []*plan.Change {
 	var changes []*plan.Change
-	if p.View.Whole() {
+	if p.View.HasFullPlan() {
 		changes = p.View.Values().Changes
 	}
 	if len(p.Early) > 0 {

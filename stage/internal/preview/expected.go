@@ -18,11 +18,11 @@ func (p Preview) CanAdvance(soFar progress.Progress) bool {
 	switch {
 	case p.Rounds() < 2:
 		return false // the next full plan is expected to work
-	case !p.OnlyKeys || !p.View.Whole():
+	case !p.OnlyKeys || !p.View.HasFullPlan():
 		return false // only keys can be evaluated, and only from a full plan
 	case p.settings.Strategy != nil || p.settings.Limits.UserTargets:
 		return false // optional targets and the user's own are read from a full plan
-	case p.Basis() == plan.WholePlan && len(p.View.Values().Unplanned()) > 0:
+	case p.Basis() == plan.FullPlan && len(p.View.Values().Unplanned()) > 0:
 		return false // only the engine can tell what becomes of an object that exists
 	case len(soFar.Replacements().Due()) > 0:
 		return false // a replacement is no creation
@@ -34,8 +34,8 @@ func (p Preview) CanAdvance(soFar progress.Progress) bool {
 func (p Preview) Advance(current *plan.Plan, soFar progress.Progress) (next Preview, sure bool) {
 	changed := soFar.Changed()
 	a := p.Advanced(p.View.Values().Advance(current, changed, nil))
-	unsure := func(s graph.Source) bool {
-		return s.Doubt == graph.Possible || !s.Addr.Module.Exact() || changed[s.Addr]
+	unsure := func(s graph.Prerequisite) bool {
+		return s.Confidence == graph.Possible || !s.Addr.Module.Exact() || changed[s.Addr]
 	}
 	if len(a.Prerequisites(1)) == 0 || slices.ContainsFunc(a.Prerequisites(1), unsure) {
 		return Preview{}, false
@@ -58,7 +58,7 @@ func (p Preview) BorneOutBy(first *plan.Plan) bool {
 		}
 	}
 	due := p.Prerequisites(1)
-	if !slices.ContainsFunc(due, func(s graph.Source) bool { return s.Doubt != graph.Sure }) {
+	if !slices.ContainsFunc(due, func(s graph.Prerequisite) bool { return s.Confidence != graph.Sure }) {
 		return covers(created, due)
 	}
 	var stillUnknown []addr.Addr
@@ -69,11 +69,11 @@ func (p Preview) BorneOutBy(first *plan.Plan) bool {
 	return covers(created, due) && covers(stillUnknown, due)
 }
 
-func covers(instances []addr.Addr, sources []graph.Source) bool {
+func covers(instances []addr.Addr, prerequisites []graph.Prerequisite) bool {
 	has := map[addr.Addr]bool{}
 	for _, a := range instances {
 		has[a] = true
 		has[addr.Addr{Module: a.Module, Name: a.Name, Key: addr.AnyKey}] = true
 	}
-	return !slices.ContainsFunc(sources, func(s graph.Source) bool { return !has[s.Addr] })
+	return !slices.ContainsFunc(prerequisites, func(s graph.Prerequisite) bool { return !has[s.Addr] })
 }

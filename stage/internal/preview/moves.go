@@ -50,7 +50,7 @@ func refreshing(stage record.Stage, moves []*plan.Change, values *plan.Plan) rec
 	}
 	for _, c := range values.Drift {
 		if detail := driftDetails[c.Action()]; detail != "" {
-			stage.Cautions = append(stage.Cautions, record.Caution{Kind: record.Drift, Addr: c.Addr, Detail: detail})
+			stage.Warnings = append(stage.Warnings, record.Warning{Kind: record.Drift, Addr: c.Addr, Detail: detail})
 		}
 	}
 	return stage

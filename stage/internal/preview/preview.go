@@ -178,7 +178,7 @@ func (p Preview) requiredWith(s route.Selection, unkeepable safety.Unkeepable) (
 }
 
 func (p Preview) withOptional() Preview {
-	if p.settings.Strategy == nil || p.onlyRequired || !p.View.Whole() || p.WrongServer {
+	if p.settings.Strategy == nil || p.onlyRequired || !p.View.HasFullPlan() || p.WrongServer {
 		return p
 	}
 	left := p.Known()

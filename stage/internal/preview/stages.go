@@ -20,7 +20,7 @@ func (p Preview) lastStage() int { return p.progress.Stages() + len(p.selections
 // described returns the preview with what a person has to know of each early stage. first may be nil.
 func (p Preview) described(first *plan.Plan) Preview {
 	left := p.Known()
-	var possible []record.Caution
+	var possible []record.Warning
 	var later []record.Stage
 	early := map[graph.Node]bool{}
 	p.Early = nil
@@ -34,7 +34,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 		stage := record.Stage{
 			Number: p.progress.Stages() + i + 1, Expected: p.lastStage(), Early: true, Status: record.Planned,
 			Targets: s.Targets(), Blockers: blocker.Records(unblocks), Changes: changesOf(s, values), Actions: record.ActionsIn(values),
-			Cautions: safety.EarlyDestroys(s, values), Declared: p.Order.DeclarationAt(s.Position), Helpers: values.NewHelpers(),
+			Warnings: safety.EarlyDestroys(s, values), Declared: p.Order.DeclarationAt(s.Position), Helpers: values.NewHelpers(),
 		}
 		if s.RefreshOnly {
 			stage = refreshing(stage, slices.Concat(p.Moves, p.View.Values().Changes), values)
@@ -57,9 +57,9 @@ func (p Preview) described(first *plan.Plan) Preview {
 		byStage = append(byStage, s.Changes)
 	}
 	if !p.progress.FollowsUp() {
-		next = next.Warning(safety.SplitValues(p.View.Graph, append(byStage, safety.PossibleUsers(p.View, left)))...)
+		next = next.WithWarnings(safety.SplitValues(p.View.Graph, append(byStage, safety.PossibleUsers(p.View, left)))...)
 	}
-	p.Early[0] = next.Warning(slices.Concat(
+	p.Early[0] = next.WithWarnings(slices.Concat(
 		suspected(next.Unblocks), safety.Repeats(p.View, early, triggered),
 		safety.LaterDestroys(toCome, slices.Concat(triggered, p.progress.Replacements().Triggered()), next.Values, later[1:]), possible)...)
 	// An answer from a module that could not be read must not pass for a safe one.
@@ -75,10 +75,10 @@ func changesOf(s route.Selection, values *plan.Plan) []record.Change {
 	return changes
 }
 
-func suspected(blockers []graph.Blocker) (warnings []record.Caution) {
+func suspected(blockers []graph.Blocker) (warnings []record.Warning) {
 	for _, b := range blockers {
 		if blocker.IsSuspected(b) {
-			warnings = append(warnings, record.Caution{Kind: record.Guess, Addr: b.Addr, File: b.Place.File, Line: b.Place.Line})
+			warnings = append(warnings, record.Warning{Kind: record.SuspectedBlocker, Addr: b.Addr, File: b.Place.File, Line: b.Place.Line})
 		}
 	}
 	return warnings
@@ -90,18 +90,18 @@ func unblockedIn(round int, blockers []graph.Blocker) []graph.Blocker {
 	var cleared, nearer []graph.Blocker
 	accounted := map[addr.Addr]bool{}
 	for _, b := range blockers {
-		waitsLonger := slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return s.Round > round })
-		b.Sources = slices.DeleteFunc(slices.Clone(b.Sources), func(s graph.Source) bool { return s.Round != round })
-		if waitsLonger || len(b.Sources) == 0 {
+		waitsLonger := slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return s.Round > round })
+		b.Prerequisites = slices.DeleteFunc(slices.Clone(b.Prerequisites), func(s graph.Prerequisite) bool { return s.Round != round })
+		if waitsLonger || len(b.Prerequisites) == 0 {
 			nearer = append(nearer, b)
 			continue
 		}
 		cleared = append(cleared, b)
-		for _, prerequisite := range b.Sources {
+		for _, prerequisite := range b.Prerequisites {
 			accounted[prerequisite.Addr] = true
 		}
 	}
 	return append(cleared, slices.DeleteFunc(nearer, func(b graph.Blocker) bool {
-		return !slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return !accounted[s.Addr] })
+		return !slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return !accounted[s.Addr] })
 	})...)
 }

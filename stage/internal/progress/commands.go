@@ -9,14 +9,14 @@ import (
 )
 
 // CommandsIn returns the commands that a record has as due, in the order in which they run.
-func CommandsIn(kept state.Ledger) []state.DueCommand {
+func CommandsIn(kept state.Pending) []state.DueCommand {
 	if kept.Command == nil {
 		return kept.After
 	}
 	return append(slices.Clip(kept.After), *kept.Command)
 }
 
-func withCommands(kept state.Ledger, commands []state.DueCommand) state.Ledger {
+func withCommands(kept state.Pending, commands []state.DueCommand) state.Pending {
 	for _, command := range commands {
 		if command.Name == "" {
 			kept.Command = &command

@@ -26,7 +26,7 @@ const (
 
 // Overreach returns a warning for each change of a stage, or of the plan behind it, that
 // undoes the run's own work or touches what someone else has changed since the run began.
-func (p Progress) Overreach(s step.Step) (warnings []record.Caution) {
+func (p Progress) Overreach(s step.Step) (warnings []record.Warning) {
 	if s.Values == nil || len(p.steps) == 0 {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (p Progress) Overreach(s step.Step) (warnings []record.Caution) {
 			continue
 		}
 		seen[c.Subject()] = true
-		warning := record.Caution{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+		warning := record.Warning{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
 		switch {
 		case !c.Importing && (foreign[c.Addr] == written || foreign[c.Addr] == notAsPlanned && s.StoresAsPlanned(c.Addr)):
 			warning.Kind = record.ChangedByOthers
@@ -82,7 +82,7 @@ func (p Progress) undoesOwn(c *plan.Change, beside []*plan.Change) bool {
 // foresawRepeat reports whether a stage was approved with the warning that it replaces an instance again.
 func (p Progress) foresawRepeat(a addr.Addr) bool {
 	return slices.Contains(p.replacements.Triggered(), a) || slices.ContainsFunc(p.steps, func(s step.Step) bool {
-		return slices.ContainsFunc(s.Cautions, func(warning record.Caution) bool {
+		return slices.ContainsFunc(s.Warnings, func(warning record.Warning) bool {
 			return warning.MayRunAgain() && graph.NodeOf(warning.Addr) == graph.NodeOf(a)
 		})
 	})

@@ -47,7 +47,7 @@ func New(rules Rules, replacements pending.Replacements, commands []state.DueCom
 
 // AfterSavedStages returns the start of a run that numbers on from so many saved stages. last is nil if the
 // latest of them is not at hand.
-func (p Progress) AfterSavedStages(count int, last *state.SavedStage) Progress {
+func (p Progress) AfterSavedStages(count int, last *state.Review) Progress {
 	if p.earlier = count; last != nil {
 		p.lastSaved = last.Stage.Changes
 	}
@@ -77,10 +77,10 @@ func (p Progress) FollowsUp() bool { return p.phase == followingUp }
 func (p Progress) Replacements() pending.Replacements { return p.replacements }
 
 // Kept returns what a later run has to know.
-func (p Progress) Kept() state.Ledger { return withCommands(p.replacements.Kept(), p.commands) }
+func (p Progress) Kept() state.Pending { return withCommands(p.replacements.Kept(), p.commands) }
 
 // KeptDuring is Kept for while a stage is applied, in case the run is killed.
-func (p Progress) KeptDuring(s step.Step) state.Ledger {
+func (p Progress) KeptDuring(s step.Step) state.Pending {
 	p.replacements, p.commands = p.replacements.Adding(s.Triggers), p.commandsAfter(s)
 	return p.Kept()
 }
@@ -93,8 +93,8 @@ func (p Progress) After(s step.Step) Progress {
 	began := len(s.Applied.Begun)+len(s.Applied.Done) > 0 || s.RefreshOnly && s.Worked()
 	p.steps, p.history = append(slices.Clip(p.steps), s), p.history.after(s, p.changedByOthers(s))
 	p.replacements = p.replacements.After(s.Triggers, s.Did, s.Applied.Begun)
-	if s.Early && s.Note != nil && began {
-		p.replacements = p.replacements.AfterSaved(s.Note, s.Did)
+	if s.Early && s.Review != nil && began {
+		p.replacements = p.replacements.AfterSaved(s.Review, s.Did)
 	}
 	if s.Worked() || began {
 		p.commands = p.commandsAfter(s)

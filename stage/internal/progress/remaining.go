@@ -25,7 +25,7 @@ func (p Progress) Remaining(view *graph.View) (left Remainder) {
 			heldBack = append(heldBack, graph.NodeOf(c.Addr))
 		}
 	}
-	needsOne := view.Below(heldBack)
+	needsOne := view.DependingOn(heldBack)
 	for _, c := range changes {
 		switch {
 		case !needsOne(graph.NodeOf(c.Addr)):

@@ -16,7 +16,7 @@ import (
 
 // turn is a prerequisite with its place in the declared order.
 type turn struct {
-	*graph.Source
+	*graph.Prerequisite
 	position declared.Position
 	unblocks bool // a blocker at that same position waits for it
 }
@@ -28,9 +28,9 @@ func turnsIn(a blocker.Analysis) (turns []turn) {
 		if b.Kind != record.RestOfRun {
 			waiting = needing(graph.NodeOf(b.Addr))
 		}
-		for i, s := range b.Sources {
+		for i, s := range b.Prerequisites {
 			named := a.Order.Naming(s.Addr)
-			turns = append(turns, turn{&b.Sources[i], min(waiting, named), b.Kind != record.RestOfRun && waiting <= named})
+			turns = append(turns, turn{&b.Prerequisites[i], min(waiting, named), b.Kind != record.RestOfRun && waiting <= named})
 		}
 	}
 	return turns
@@ -58,7 +58,7 @@ func keepDeclaredOrder(turns []turn, round int, rest declared.Position, blocked 
 		case round > 1 && blocked(graph.NodeOf(t.Addr)):
 			unfinished = true
 		default:
-			ready, unblocking = true, unblocking || t.unblocks && t.Doubt < graph.Possible
+			ready, unblocking = true, unblocking || t.unblocks && t.Confidence < graph.Possible
 		}
 	}
 	if !ready && !scheduled {
@@ -96,7 +96,7 @@ func (s Selection) inDeclaredOrder(a blocker.Analysis) Selection {
 func (s Selection) IsDeclaredLater(a addr.Addr) bool {
 	for p := s.Position + 1; p < s.order.Rest(); p++ {
 		for _, target := range s.order.At(p).Addrs() {
-			if target.Contains(a) || s.View.Below([]graph.Node{graph.NodeOf(target)})(graph.NodeOf(a)) {
+			if target.Contains(a) || s.View.DependingOn([]graph.Node{graph.NodeOf(target)})(graph.NodeOf(a)) {
 				return true
 			}
 		}

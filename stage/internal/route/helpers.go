@@ -39,10 +39,10 @@ func (s Selection) Keeps(a addr.Addr) bool { return s.help[graph.NodeOf(a)] == K
 func (s Selection) Skips(c *plan.Change) bool { return c.Actions.Delete() && s.Keeps(c.Addr) }
 
 // MayUseCopy reports whether the stage can be planned from a copy of the configuration.
-func (s Selection) MayUseCopy() bool { return !s.NoCopy && !s.UserTargets && s.View.Whole() }
+func (s Selection) MayUseCopy() bool { return !s.NoCopy && !s.UserTargets && s.View.HasFullPlan() }
 
-// DeletesBehind reports whether the stage can delete an object whose block is gone from a module that is blocked.
-func (s Selection) DeletesBehind(a addr.Addr) bool {
+// DeletesBlocked reports whether the stage can delete an object whose block is gone from a module that is blocked.
+func (s Selection) DeletesBlocked(a addr.Addr) bool {
 	return s.MayUseCopy() && !s.RefreshOnly && s.Blocked(graph.NodeOf(a)) && s.View.RemovableInCopy(a)
 }
 
@@ -62,7 +62,7 @@ func (s Selection) Call() (call Call) {
 			return c.Pending() && !c.Removes() && s.Brings(c.Addr)
 		})
 	})
-	if removed := slices.DeleteFunc(s.Addrs(), func(a addr.Addr) bool { return !s.DeletesBehind(a) }); len(helped)+len(removed) > 0 {
+	if removed := slices.DeleteFunc(s.Addrs(), func(a addr.Addr) bool { return !s.DeletesBlocked(a) }); len(helped)+len(removed) > 0 {
 		slices.SortFunc(helped, func(a, b graph.Node) int { return s.View.Address(a).Compare(s.View.Address(b)) })
 		call.Helpers, call.Copy = s.View.StageCopy(helped, removed)
 	}

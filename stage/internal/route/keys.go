@@ -41,7 +41,7 @@ func (s Selection) liftingModules(chosen func(instance addr.Addr) bool) Selectio
 
 func (s Selection) isReadFromOutside(instance addr.Addr) bool {
 	inside := func(a addr.Addr) bool { return instance.Unkeyed().Contains(a.Unkeyed()) }
-	for n := range s.View.Above(slices.DeleteFunc(s.Addrs(), inside)) {
+	for n := range s.View.Dependencies(slices.DeleteFunc(s.Addrs(), inside)) {
 		if inside(s.View.Address(n)) {
 			return true
 		}
@@ -66,7 +66,7 @@ func (s Selection) isFilter(a addr.Addr) bool {
 
 // partlyFailed reports whether a was planned while another instance of its block failed.
 func (s Selection) partlyFailed(a addr.Addr) bool {
-	return s.Round == 1 && s.View.Values().Basis == plan.WholePlan && s.View.Behind(a)
+	return s.Round == 1 && s.View.Values().Basis == plan.FullPlan && s.View.Blocked(a)
 }
 
 // outputReads returns the instances without which an output would fail the plan.

@@ -15,17 +15,17 @@ type Blocked func(graph.Node) bool
 
 // BlockedIn returns what the blockers hold back once the rounds before this one have been applied.
 func BlockedIn(a blocker.Analysis, round int) Blocked {
-	if round == 1 && a.Basis() != plan.Forecast {
+	if round == 1 && a.Basis() != plan.ExpectedPlan {
 		inCycle := behindCycles(a)
-		return func(n graph.Node) bool { return a.View.Behind(a.View.Address(n)) || inCycle(n) }
+		return func(n graph.Node) bool { return a.View.Blocked(a.View.Address(n)) || inCycle(n) }
 	}
 	var open []graph.Node
 	for _, b := range a.Blockers {
-		if slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return s.Round >= round }) {
+		if slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return s.Round >= round }) {
 			open = append(open, graph.NodeOf(b.Addr))
 		}
 	}
-	return a.View.Below(open)
+	return a.View.DependingOn(open)
 }
 
 // behindCycles returns what the engine has planned, and yet cannot apply before some deletions.
@@ -39,7 +39,7 @@ func behindCycles(a blocker.Analysis) Blocked {
 	if len(members) == 0 {
 		return func(graph.Node) bool { return false }
 	}
-	return a.View.Below(members)
+	return a.View.DependingOn(members)
 }
 
 // Schedule returns the analysis with each prerequisite in the round that will really apply it.
@@ -47,7 +47,7 @@ func behindCycles(a blocker.Analysis) Blocked {
 func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) blocker.Analysis {
 	own := slices.Clone(a.Blockers)
 	for i, b := range own {
-		own[i].Sources = slices.Clone(b.Sources)
+		own[i].Prerequisites = slices.Clone(b.Prerequisites)
 	}
 	a = a.WithBlockers(own)
 	// The engine plans past an action that it cannot, so a change in the full plan can still be out of reach.
@@ -57,7 +57,7 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 			actions = append(actions, graph.NodeOf(b.Addr))
 		}
 	}
-	failsAnyPlan := a.View.Below(actions)
+	failsAnyPlan := a.View.DependingOn(actions)
 	var turns []turn
 	if len(a.Order.Stages) > 0 {
 		turns = turnsIn(a)
@@ -66,17 +66,19 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 		blocked := BlockedIn(a, round)
 		keepDeclaredOrder(turns, round, a.Order.Rest(), blocked)
 		shouldWait := better(blocked)
-		notReady := func(b graph.Blocker, s graph.Source) bool {
+		notReady := func(b graph.Blocker, s graph.Prerequisite) bool {
 			if round == 1 && failsAnyPlan(graph.NodeOf(s.Addr)) {
 				return true
 			}
 			if round == 1 {
 				// An uncertain prerequisite that is too risky now is taken up once the engine has reported its blocker.
-				return s.Doubt == graph.Likely && b.Hidden && !worthTheRisk(a.View, b, s, true)
+				return s.Confidence == graph.Likely && b.Expected && !worthTheRisk(a.View, b, s, true)
 			}
 			return blocked(graph.NodeOf(s.Addr))
 		}
-		if !postpone(a, round, func(b graph.Blocker, s graph.Source) bool { return notReady(b, s) || shouldWait(graph.NodeOf(s.Addr)) }) {
+		if !postpone(a, round, func(b graph.Blocker, s graph.Prerequisite) bool {
+			return notReady(b, s) || shouldWait(graph.NodeOf(s.Addr))
+		}) {
 			postpone(a, round, notReady)
 		}
 	}
@@ -85,16 +87,16 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 
 // postpone moves the chosen prerequisites of a round to the next one, and reports whether it did.
 // It does not if that would leave the round with no prerequisite that is needed.
-func postpone(a blocker.Analysis, round int, chosen func(graph.Blocker, graph.Source) bool) bool {
-	var later []*graph.Source
+func postpone(a blocker.Analysis, round int, chosen func(graph.Blocker, graph.Prerequisite) bool) bool {
+	var later []*graph.Prerequisite
 	staying := map[addr.Addr]bool{}
 	for _, b := range a.Blockers {
-		for i, s := range b.Sources {
+		for i, s := range b.Prerequisites {
 			switch {
 			case s.Round != round:
 			case chosen(b, s):
-				later = append(later, &b.Sources[i])
-			case s.Doubt < graph.Possible:
+				later = append(later, &b.Prerequisites[i])
+			case s.Confidence < graph.Possible:
 				staying[s.Addr] = true
 			}
 		}

@@ -47,7 +47,7 @@ type Selection struct {
 	brought    func() map[graph.Node]bool // those of them that are planned in every instance of their module
 }
 
-var strongestFirst = []record.Reason{record.AsDeclared, record.Needed, record.Forecast, record.Fallback, record.Safety, record.Eager}
+var strongestFirst = []record.Reason{record.AsDeclared, record.Needed, record.Expected, record.ByReference, record.Safety, record.Optional}
 
 // With adds targets, or gives them stronger reasons.
 func (s Selection) With(targets ...record.Target) Selection {
@@ -77,7 +77,7 @@ func (s Selection) withOnly(targets map[addr.Addr]record.Target) Selection {
 			s.patterns = append(s.patterns, a)
 		}
 	}
-	s.needed = sync.OnceValue(func() map[graph.Node]bool { return s.View.Above(slices.DeleteFunc(s.Addrs(), s.DeletesBehind)) })
+	s.needed = sync.OnceValue(func() map[graph.Node]bool { return s.View.Dependencies(slices.DeleteFunc(s.Addrs(), s.DeletesBlocked)) })
 	s.brought = s.needed
 	if slices.ContainsFunc(s.patterns, addr.Addr.IsModuleInstance) {
 		s.brought = sync.OnceValue(func() map[graph.Node]bool { return s.View.Brought(s.Addrs()) })
@@ -105,7 +105,7 @@ func ForSafety(a addr.Addr, why string) record.Target {
 
 // BlockForSafety is ForSafety for all of a block that the user's own targets leave in.
 func (s Selection) BlockForSafety(n graph.Node, why string) (targets []record.Target) {
-	if s.UserTargets && s.View.Whole() && s.Round == 1 {
+	if s.UserTargets && s.View.HasFullPlan() && s.Round == 1 {
 		for _, c := range s.View.Values().ChangesOf(n.Path, n.Name) {
 			targets = append(targets, ForSafety(s.targetable(c.Addr), why))
 		}
@@ -188,6 +188,6 @@ func (s Selection) Targeted() map[graph.Node]bool {
 // Expected returns those of changes that a plan of the targets should have.
 func (s Selection) Expected(changes []*plan.Change) []*plan.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool {
-		return !s.Brings(c.Addr) || c.Predicted && s.Round == 1 && !s.DeletesBehind(c.Addr)
+		return !s.Brings(c.Addr) || c.Predicted && s.Round == 1 && !s.DeletesBlocked(c.Addr)
 	})
 }

@@ -47,7 +47,7 @@ func WithOptional(strategy Strategy, stages []Selection, known []*plan.Change) [
 	for i, changes := range strategy(Choice{view.Graph, len(stages), known, window}) {
 		var targets []record.Target
 		for _, c := range changes {
-			targets = append(targets, record.Target{Addr: c.Addr, Reason: record.Eager})
+			targets = append(targets, record.Target{Addr: c.Addr, Reason: record.Optional})
 		}
 		with := stages[i].With(targets...)
 		// Left as instances, they would be widened to their blocks for safety, and no longer show as optional.
@@ -70,7 +70,7 @@ func unfitToComeEarly(view *graph.View, known []*plan.Change) func(graph.Node) b
 			unfit = append(unfit, graph.NodeOf(c.Addr))
 		}
 	}
-	return view.Below(unfit)
+	return view.DependingOn(unfit)
 }
 
 // Eager is the Strategy that also creates whatever can be planned.

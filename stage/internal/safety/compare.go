@@ -35,7 +35,7 @@ func Compare(s route.Selection, stage *plan.Plan) (route.Selection, error) {
 
 // plannable returns the changes that the stage could take along.
 func plannable(s route.Selection) []*plan.Change {
-	behind := slices.DeleteFunc(slices.Clone(s.View.Predicted()), func(c *plan.Change) bool { return !c.Removes() || !s.DeletesBehind(c.Addr) })
+	behind := slices.DeleteFunc(slices.Clone(s.View.Predicted()), func(c *plan.Change) bool { return !c.Removes() || !s.DeletesBlocked(c.Addr) })
 	return append(s.View.Values().Pending(), behind...)
 }
 
@@ -45,9 +45,9 @@ func compareChange(s route.Selection, c *plan.Change, unfiltered func() route.Se
 	switch {
 	case c.Actions.DestroyBeforeCreate() && createsFirst(s.View, c):
 		refusal = wording.CreateFirstLost(c.Addr)
-	case !s.View.Whole() && !s.View.Selected(c.Addr):
+	case !s.View.HasFullPlan() && !s.View.Selected(c.Addr):
 		refusal = wording.NotTargeted(c)
-	case !s.View.Whole() || full == nil && !s.UserTargets: // there is nothing to compare it with
+	case !s.View.HasFullPlan() || full == nil && !s.UserTargets: // there is nothing to compare it with
 	case full == nil:
 		const why = "the stage brings its block along, and only these instances are within your bounds"
 		wider, refusal = s.With(s.BlockForSafety(graph.NodeOf(c.Addr), why)...), wording.NotTargeted(c)
@@ -75,7 +75,7 @@ func compareActions(s route.Selection, stage *plan.Plan) (route.Selection, error
 			wider = wider.With(route.ForSafety(c.Addr, "its actions run only if it is a target"))
 		}
 	}
-	if wider.Wider(s) || !s.View.Whole() {
+	if wider.Wider(s) || !s.View.HasFullPlan() {
 		return wider, nil
 	}
 	for _, invocation := range s.View.Values().Invocations {
@@ -109,7 +109,7 @@ func AfterFailure(s route.Selection, a blocker.Analysis, missingMoves []addr.Add
 // NewBlockers returns the errors of a stage's plan that the full plan did not have and that a stage may cure.
 // An old engine can hide one blocker behind another that has nothing to do with it.
 func NewBlockers(a blocker.Analysis, errors []diag.Diagnostic) []diag.Diagnostic {
-	if a.View.Whole() {
+	if a.View.HasFullPlan() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(errors), func(d diag.Diagnostic) bool {

@@ -14,7 +14,7 @@ import (
 
 // createsFirst reports whether one full apply would create c's new object before deleting the old.
 func createsFirst(view *graph.View, c *plan.Change) bool {
-	if full := view.Values().Change(c.Addr); view.Whole() && full != nil {
+	if full := view.Values().Change(c.Addr); view.HasFullPlan() && full != nil {
 		return full.Actions.CreateBeforeDestroy()
 	}
 	return c.Actions.CreateBeforeDestroy() || hasCreateFirst(view, graph.NodeOf(c.Addr))
@@ -30,7 +30,7 @@ func hasCreateFirst(view *graph.View, n graph.Node) bool {
 func configuredDependents(s route.Selection, replaced graph.Node) (targets []record.Target) {
 	view, name := s.View, s.View.Address(replaced).String()
 	for _, n := range view.Dependents(replaced) {
-		changing := !view.Whole() || slices.ContainsFunc(view.Values().ChangesOf(n.Path, n.Name), (*plan.Change).Pending)
+		changing := !view.HasFullPlan() || slices.ContainsFunc(view.Values().ChangesOf(n.Path, n.Name), (*plan.Change).Pending)
 		switch {
 		case s.Blocked(n):
 		case view.CreatesFirst(n) && !view.CreatesFirst(replaced) && !s.Helps(replaced):
@@ -70,18 +70,18 @@ func ShouldWait(a blocker.Analysis, known []*plan.Change) func(route.Blocked) fu
 				losing = append(losing, n)
 			}
 		}
-		return a.View.Below(losing)
+		return a.View.DependingOn(losing)
 	}
 }
 
 // blockedBy returns what cannot be planned before a block has been applied.
 func blockedBy(a blocker.Analysis, n graph.Node) route.Blocked {
 	var waiting []graph.Node
-	needsIt := a.View.Below([]graph.Node{n})
+	needsIt := a.View.DependingOn([]graph.Node{n})
 	for _, b := range a.Blockers {
-		if slices.ContainsFunc(b.Sources, func(s graph.Source) bool { return s.Doubt < graph.Possible && needsIt(graph.NodeOf(s.Addr)) }) {
+		if slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return s.Confidence < graph.Possible && needsIt(graph.NodeOf(s.Addr)) }) {
 			waiting = append(waiting, graph.NodeOf(b.Addr))
 		}
 	}
-	return a.View.Below(waiting)
+	return a.View.DependingOn(waiting)
 }

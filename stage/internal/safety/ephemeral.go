@@ -64,10 +64,10 @@ func withSharers(s route.Selection, changes, known []*plan.Change) route.Selecti
 // PossibleUsers returns the changes that may take an ephemeral value. Without a full plan, any block may change.
 func PossibleUsers(view *graph.View, known []*plan.Change) []record.Change {
 	changes := record.ChangesIn(&plan.Plan{Changes: known})
-	if view.Whole() || !view.HasEphemerals() {
+	if view.HasFullPlan() || !view.HasEphemerals() {
 		return changes
 	}
-	for _, n := range view.BelowEphemerals() {
+	for _, n := range view.EphemeralDependents() {
 		if len(view.Values().ObjectsOf(n.Path, n.Name)) == 0 {
 			for _, block := range view.Blocks(n) {
 				changes = append(changes, record.Change{Addr: block, Action: string(plan.Create)})
@@ -78,7 +78,7 @@ func PossibleUsers(view *graph.View, known []*plan.Change) []record.Change {
 }
 
 // SplitValues returns a warning for each ephemeral value that instances take in different stages.
-func SplitValues(g *graph.Graph, stages [][]record.Change) (warnings []record.Caution) {
+func SplitValues(g *graph.Graph, stages [][]record.Change) (warnings []record.Warning) {
 	earlier := users{}
 	for _, changes := range stages {
 		now := usersAmong(g, changes)
@@ -89,7 +89,7 @@ func SplitValues(g *graph.Graph, stages [][]record.Change) (warnings []record.Ca
 			})
 			if len(first) > 0 && len(late) > 0 {
 				detail := fmt.Sprintf("%s gets one value, and %s another", first[0], late[0])
-				warnings = append(warnings, record.Caution{Kind: record.SplitValue, Addr: value.Unkeyed(), Detail: detail})
+				warnings = append(warnings, record.Warning{Kind: record.SplitValue, Addr: value.Unkeyed(), Detail: detail})
 			}
 		}
 		for value, takers := range now {

@@ -124,7 +124,7 @@ func losingTheirPlace(view *graph.View, kept, known []*plan.Change) (blocks []gr
 		n, old := graph.NodeOf(c.Addr), view.Values().Object(c.Addr)
 		if c.Replaces() && old != nil && slices.ContainsFunc(old.DependsOn, func(block string) bool {
 			used, goes := going[block]
-			return goes && !view.Below([]graph.Node{used})(n)
+			return goes && !view.DependingOn([]graph.Node{used})(n)
 		}) {
 			blocks = append(blocks, n)
 		}
@@ -140,13 +140,13 @@ func inTheWayOf(a blocker.Analysis, stages []route.Selection, kept []*plan.Chang
 		readers = slices.AppendSeq(readers, maps.Keys(s.Targeted()))
 	}
 	for _, b := range a.View.Unabridged(a.Blockers) {
-		for _, prerequisite := range b.Sources {
+		for _, prerequisite := range b.Prerequisites {
 			if c := a.View.Values().Change(prerequisite.Addr); c != nil && (!c.Pending() || c.Removes()) {
 				deletions = append(deletions, graph.NodeOf(c.Addr))
 			}
 			for _, hop := range prerequisite.Path {
 				var data addr.Addr
-				if hop.Spread == graph.DataSource && data.UnmarshalText([]byte(hop.Name)) == nil {
+				if hop.Kind == graph.DataSource && data.UnmarshalText([]byte(hop.Name)) == nil {
 					readers = append(readers, graph.NodeOf(data))
 				}
 			}
@@ -179,7 +179,7 @@ func SameAsFull(s route.Selection, stage *plan.Plan) error {
 	for _, c := range stage.Pending() {
 		full := s.View.Values().Change(c.Addr)
 		switch {
-		case c.IsLeftOver() || c.Removes() && (full != nil || s.DeletesBehind(c.Addr)):
+		case c.IsLeftOver() || c.Removes() && (full != nil || s.DeletesBlocked(c.Addr)):
 		case full == nil || !c.SameValues(full):
 			return wording.DiffersInCopy(c.Addr)
 		}

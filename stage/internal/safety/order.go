@@ -13,7 +13,7 @@ import (
 )
 
 // Complete adds the targets that a stage is already known to need. known is the changes still to come.
-func Complete(s route.Selection, prerequisites []graph.Source, known []*plan.Change) route.Selection {
+func Complete(s route.Selection, prerequisites []graph.Prerequisite, known []*plan.Change) route.Selection {
 	if s.Round == 1 && !s.AfterMoves {
 		s = s.With(moves(s.View.Values())...)
 	}
@@ -30,7 +30,7 @@ func Complete(s route.Selection, prerequisites []graph.Source, known []*plan.Cha
 
 func moves(full *plan.Plan) (targets []record.Target) {
 	for _, c := range full.Changes {
-		if c.Moves() && full.Basis == plan.WholePlan {
+		if c.Moves() && full.Basis == plan.FullPlan {
 			targets = append(targets, route.ForSafety(c.MovedFrom.Block(), route.WhyMove), route.ForSafety(c.Addr.Block(), route.WhyMove))
 		}
 	}
@@ -58,7 +58,7 @@ func withDependents(s route.Selection, changes, known []*plan.Change) route.Sele
 			if s.NoEarlyDestroy && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(graph.NodeOf(d.Addr), graph.NodeOf(c.Addr)) {
 				continue
 			}
-			if why := orderBetween(s, c, d); why != "" && !s.Names(d.Addr) && (!s.Blocked(graph.NodeOf(d.Addr)) || s.DeletesBehind(d.Addr)) {
+			if why := orderBetween(s, c, d); why != "" && !s.Names(d.Addr) && (!s.Blocked(graph.NodeOf(d.Addr)) || s.DeletesBlocked(d.Addr)) {
 				targets = append(targets, route.ForSafety(d.Addr, why))
 			}
 		}
@@ -71,7 +71,7 @@ func withDependents(s route.Selection, changes, known []*plan.Change) route.Sele
 // a reference only to the instance that it names, and only through resources that change.
 // Where nothing exists yet, they are left to a later stage.
 func skipped(s route.Selection, changes []*plan.Change) (targets []record.Target) {
-	if s.Round > 1 || !s.View.Whole() || !slices.ContainsFunc(changes, func(c *plan.Change) bool { return !c.Actions.Create() }) {
+	if s.Round > 1 || !s.View.HasFullPlan() || !slices.ContainsFunc(changes, func(c *plan.Change) bool { return !c.Actions.Create() }) {
 		return nil
 	}
 	followed := map[addr.Addr]bool{}
@@ -113,7 +113,7 @@ func orderBetween(s route.Selection, c, d *plan.Change) string {
 // It goes by the state, which alone knows of blocks and references that are gone from the configuration.
 func storedDependents(view *graph.View, known []*plan.Change) func(*plan.Change) []*plan.Change {
 	values := view.Values()
-	if !view.Whole() {
+	if !view.HasFullPlan() {
 		known = presumedChanges(view)
 	}
 	byBlock := map[string][]*plan.Change{}
@@ -138,7 +138,7 @@ func storedDependents(view *graph.View, known []*plan.Change) func(*plan.Change)
 		return slices.DeleteFunc(found, func(d *plan.Change) bool {
 			// The engine keeps no order between two instances of one module.
 			apart := d.Addr.Module.Path() == n.Path && d.Addr.Module != c.Addr.Module
-			return apart || !view.Whole() && !c.Destroys() && !d.Actions.Delete()
+			return apart || !view.HasFullPlan() && !c.Destroys() && !d.Actions.Delete()
 		})
 	}
 }

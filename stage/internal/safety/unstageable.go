@@ -31,14 +31,14 @@ func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 		if b.Flaw != nil {
 			return wording.InvalidKeys(b)
 		}
-		for _, s := range b.Sources {
+		for _, s := range b.Prerequisites {
 			if !blocksWhilePending(s) {
 				continue
 			}
 			if call := a.View.AlwaysReplaced(s.Addr); call != nil {
 				return wording.AlwaysReplaced(b, s.Addr, *call)
 			}
-			if done(s.Addr) && (s.Doubt == graph.Sure || !b.Hidden) {
+			if done(s.Addr) && (s.Confidence == graph.Sure || !b.Expected) {
 				return wording.ChangesAgain(b, s.Addr)
 			}
 		}
@@ -72,9 +72,9 @@ func deletesItself(c *plan.Change) bool {
 }
 
 // blocksWhilePending reports whether a blocker stays for as long as this prerequisite has a change pending.
-func blocksWhilePending(s graph.Source) bool {
+func blocksWhilePending(s graph.Prerequisite) bool {
 	switch {
-	case s.Fallback || s.Doubt == graph.Possible:
+	case s.ByReference || s.Confidence == graph.Possible:
 		return false // it may not be needed at all
 	case s.Cause == record.Suspected || s.Cause == record.Declared:
 		return false // it is applied once, and the next plan tells

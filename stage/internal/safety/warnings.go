@@ -30,7 +30,7 @@ func Triggers(view *graph.View, stage *plan.Plan) pending.Triggers {
 }
 
 // EarlyDestroys returns a warning for each object that a stage deletes or replaces.
-func EarlyDestroys(s route.Selection, stage *plan.Plan) []record.Caution {
+func EarlyDestroys(s route.Selection, stage *plan.Plan) []record.Warning {
 	view := s.View
 	destroyed := slices.DeleteFunc(stage.Pending(), func(c *plan.Change) bool { return !c.Destroys() || c.IsHelper() })
 	ofBlock := map[graph.Node][]*plan.Change{}
@@ -41,9 +41,9 @@ func EarlyDestroys(s route.Selection, stage *plan.Plan) []record.Caution {
 	for n, changes := range ofBlock {
 		maps.Copy(users, view.UsersAmong(leftForLater(view, n, stage), changes))
 	}
-	var warnings []record.Caution
+	var warnings []record.Warning
 	for _, c := range destroyed {
-		warning := record.Caution{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Dependents: addr.Sorted(users[c])}
+		warning := record.Warning{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Dependents: addr.Sorted(users[c])}
 		// It stays a warning, since no engine promises to leave the object.
 		if s.Keeps(c.Addr) {
 			warning.Dependents, warning.Detail = nil, "the old object is kept until the last stage"
@@ -84,21 +84,21 @@ func leftForLater(view *graph.View, n graph.Node, stage *plan.Plan) (left []*pla
 
 // Repeats returns a warning for each instance of the early blocks that every plan replaces,
 // and for each of those blocks and of the triggered instances about which tfstage cannot tell.
-func Repeats(view *graph.View, early map[graph.Node]bool, triggered []addr.Addr) []record.Caution {
+func Repeats(view *graph.View, early map[graph.Node]bool, triggered []addr.Addr) []record.Warning {
 	var instances, asked []addr.Addr
 	for n := range early {
 		instances = append(instances, instancesOf(view, n)...)
 		asked = append(asked, view.Address(n))
 	}
-	var warnings []record.Caution
+	var warnings []record.Warning
 	for _, a := range addr.Sorted(instances) {
 		if call := view.AlwaysReplaced(a); call != nil {
-			warnings = append(warnings, record.Caution{Kind: record.Repeats, Addr: a, Function: call.Function, File: call.Place.File, Line: call.Place.Line})
+			warnings = append(warnings, record.Warning{Kind: record.Repeats, Addr: a, Function: call.Function, File: call.Place.File, Line: call.Place.Line})
 		}
 	}
 	for _, a := range addr.Sorted(append(asked, triggered...)) {
 		if view.Unanswered(a) {
-			warnings = append(warnings, record.Caution{Kind: record.Unanswered, Addr: a})
+			warnings = append(warnings, record.Warning{Kind: record.Unanswered, Addr: a})
 		}
 	}
 	return warnings
@@ -117,15 +117,15 @@ func instancesOf(view *graph.View, n graph.Node) []addr.Addr {
 }
 
 // LaterDestroys returns a warning for each deletion or replacement that is known to come after a stage.
-func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan, laterEarly []record.Stage) []record.Caution {
+func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan, laterEarly []record.Stage) []record.Warning {
 	goesNow := map[plan.Subject]bool{}
 	for _, c := range stage.Changes {
 		goesNow[c.Subject()] = c.Destroys()
 	}
-	later := map[plan.Subject]record.Caution{}
+	later := map[plan.Subject]record.Warning{}
 	for _, c := range known {
 		if c.Destroys() && !c.IsHelper() && !goesNow[c.Subject()] {
-			warning := record.Caution{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+			warning := record.Warning{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
 			if c.MayBeDeleted {
 				warning.Detail = "not certain until its keys are known"
 			}
@@ -134,11 +134,11 @@ func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan
 	}
 	for _, a := range triggered {
 		if !goesNow[plan.Subject{Addr: a}] {
-			later[plan.Subject{Addr: a}] = record.Caution{Kind: record.LaterDestroy, Addr: a, Action: string(plan.Replace)}
+			later[plan.Subject{Addr: a}] = record.Warning{Kind: record.LaterDestroy, Addr: a, Action: string(plan.Replace)}
 		}
 	}
 	for _, s := range laterEarly {
-		for _, c := range s.CautionsOf(record.EarlyDestroy) {
+		for _, c := range s.WarningsOf(record.EarlyDestroy) {
 			subject := plan.Subject{Addr: c.Addr, Deposed: c.Deposed != ""}
 			if warning, found := later[subject]; found {
 				warning.Stage = s.Number
@@ -146,17 +146,17 @@ func LaterDestroys(known []*plan.Change, triggered []addr.Addr, stage *plan.Plan
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(later), func(a, b record.Caution) int {
+	return slices.SortedFunc(maps.Values(later), func(a, b record.Warning) int {
 		return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Deposed, b.Deposed))
 	})
 }
 
 // PossibleDestroys returns a warning for each object that a later early stage deletes if its key turns out to change.
-func PossibleDestroys(blocked []*plan.Change, number int) []record.Caution {
-	var warnings []record.Caution
+func PossibleDestroys(blocked []*plan.Change, number int) []record.Warning {
+	var warnings []record.Warning
 	for _, c := range blocked {
 		if c.MayBeDeleted && !c.Destroys() {
-			warnings = append(warnings, record.Caution{Kind: record.MayDestroy, Addr: c.Addr, Action: string(plan.Delete), Stage: number})
+			warnings = append(warnings, record.Warning{Kind: record.MayDestroy, Addr: c.Addr, Action: string(plan.Delete), Stage: number})
 		}
 	}
 	return warnings

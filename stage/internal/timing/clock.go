@@ -103,7 +103,7 @@ func (c Clock) Fastest(choice route.Choice) [][]*plan.Change {
 // Estimate returns how long one stage with these changes is expected to take.
 func (c Clock) Estimate(g *graph.Graph, changes []*plan.Change) record.Estimate {
 	m := c.model(g, changes, 1, func(*plan.Change) route.Window { return route.Window{} })
-	estimate := record.Estimate{Total: m.Total(m.Latest()), Guessed: m.defaulted, Parallelism: c.Parallelism, Changes: map[addr.Addr]record.Span{}}
+	estimate := record.Estimate{Total: m.Total(m.Latest()), Defaulted: m.defaulted, Parallelism: c.Parallelism, Changes: map[addr.Addr]record.Span{}}
 	ending, starting := m.Chains(m.Latest(), 0)
 	for task, changes := range m.changes {
 		times := m.tasks[task].Times
@@ -131,9 +131,9 @@ func (c Clock) Times(g *graph.Graph, stages func() [][]*plan.Change) *record.Tim
 	for _, changes := range stages() {
 		estimate := c.Estimate(g, changes)
 		times.Seconds = append(times.Seconds, estimate.Total.Seconds())
-		times.Guessed, times.Measured = times.Guessed+estimate.Guessed, times.Measured+len(estimate.Changes)-estimate.Guessed
+		times.Defaulted, times.Measured = times.Defaulted+estimate.Defaulted, times.Measured+len(estimate.Changes)-estimate.Defaulted
 	}
-	if !asked && (times.Guessed > 0 || slices.Max(times.Seconds) < time.Second.Seconds()) {
+	if !asked && (times.Defaulted > 0 || slices.Max(times.Seconds) < time.Second.Seconds()) {
 		return nil
 	}
 	return times

@@ -60,14 +60,14 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 	for _, g := range found.gaps {
 		misread = append(misread, g.nodes...)
 	}
-	distrusted := r.View.Below(misread)
+	distrusted := r.View.DependingOn(misread)
 	byCopy := map[addr.Addr]*plan.Change{}
 	for _, entry := range entries {
 		c, inCopy := entry.Change, entry.Addr
 		if reached[object{c.Addr, c.DeposedKey}] || r.copy.Adds(c.Addr.Name) || strings.HasPrefix(c.Addr.Name, "ephemeral.") || distrusted(graph.NodeOf(c.Addr)) {
 			continue
 		}
-		if r.copy.Betrays(string(c.After)) {
+		if r.copy.Reveals(string(c.After)) {
 			found.gaps = append(found.gaps, gap{[]graph.Node{graph.NodeOf(c.Addr)}, wording.ShowsTheCopy})
 			continue
 		}
@@ -85,7 +85,7 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 	}
 	found.diffs, found.actions = r.diffs(tried.Rendering, byCopy), r.actions(values, byCopy)
 	own := func(name string, output json.RawMessage) bool {
-		return r.copy.Adds(name) || r.copy.Betrays(string(output))
+		return r.copy.Adds(name) || r.copy.Reveals(string(output))
 	}
 	maps.DeleteFunc(doc.Outputs, own)
 	maps.DeleteFunc(doc.Planned.Outputs, own)
@@ -96,7 +96,7 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 // misreadFiles returns the archives that came out otherwise in the copy, where most files are links.
 func (r reading) misreadFiles(tried *plan.Plan) (gaps []gap) {
 	for _, o := range r.View.Values().Objects {
-		if again := tried.Object(o.Addr); strings.HasPrefix(o.Addr.Name, "data.archive_file.") && !r.View.Behind(o.Addr) && again != nil && !bytes.Equal(o.Values, again.Values) {
+		if again := tried.Object(o.Addr); strings.HasPrefix(o.Addr.Name, "data.archive_file.") && !r.View.Blocked(o.Addr) && again != nil && !bytes.Equal(o.Values, again.Values) {
 			gaps = append(gaps, gap{[]graph.Node{graph.NodeOf(o.Addr)}, wording.ShowsTheCopy})
 		}
 	}
@@ -145,7 +145,7 @@ func (r reading) actions(values *plan.Plan, byCopy map[addr.Addr]*plan.Change) (
 			continue
 		}
 		action.Action, action.Trigger, action.Config.Addr = r.copy.WithoutStandIn(action.Action), trigger.Addr, trigger.Addr
-		if r.copy.Betrays(string(action.Config.After)) {
+		if r.copy.Reveals(string(action.Config.After)) {
 			action.Config.After = nil
 		}
 		actions = append(actions, action)

@@ -52,7 +52,7 @@ func mayHaveCycle(view *graph.View, changes []*plan.Change) bool {
 		n, o := graph.NodeOf(c.Addr), view.Values().Object(c.Addr)
 		return c.Destroys() && o != nil && view.Lifecycle(n).Declared && slices.ContainsFunc(o.DependsOn, func(block string) bool {
 			used, changes := changing[block]
-			return changes && (c.Removes() || !view.Below([]graph.Node{used})(n))
+			return changes && (c.Removes() || !view.DependingOn([]graph.Node{used})(n))
 		})
 	})
 }

@@ -89,8 +89,8 @@ func (r reading) incurable(failures []failure) map[diag.Diagnostic]bool {
 // mayBeStale reports whether a lookup can have failed on a value that a stage renews. Otherwise it is a typo.
 // What is created has no old value, and an update does not change which attributes there are.
 func (r reading) mayBeStale(f failure, suspected graph.Blocker) bool {
-	return slices.ContainsFunc(suspected.Sources, func(s graph.Source) bool {
-		isRead := slices.ContainsFunc(s.Path, func(h graph.Hop) bool { return h.Spread == graph.DataSource })
+	return slices.ContainsFunc(suspected.Prerequisites, func(s graph.Prerequisite) bool {
+		isRead := slices.ContainsFunc(s.Path, func(h graph.Hop) bool { return h.Kind == graph.DataSource })
 		return isRead || f.Summary != "Unsupported attribute" && r.View.Values().Object(s.Addr) != nil
 	})
 }
@@ -115,7 +115,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		}
 	}
 	// Of the blocks in a shared folder, those that the full plan has reached did not raise it.
-	nodes := slices.DeleteFunc(slices.Clone(f.nodes), func(n graph.Node) bool { return !r.View.Behind(r.View.Address(n)) })
+	nodes := slices.DeleteFunc(slices.Clone(f.nodes), func(n graph.Node) bool { return !r.View.Blocked(r.View.Address(n)) })
 	switch {
 	case len(nodes) == 0:
 		return false

@@ -34,7 +34,7 @@ type Result struct {
 	JSON        []byte // a plan of only the trial's changes; nil if there are none
 	Untried     []record.Untried
 	// Errors are sure to come in a later stage. Doubts may.
-	Errors, Doubts []diag.Diagnostic
+	Errors, PossibleErrors []diag.Diagnostic
 
 	copy *graph.TrialCopy // set if its plan had no error of its own
 }
@@ -57,7 +57,7 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Analysis, hasSideEf
 	view := blocked.View
 	forced := map[graph.Node]bool{}
 	for _, b := range blocked.Reported() {
-		if len(b.Sources) > 0 && b.Sources[0].Fallback && slices.Contains([]string{"count", "for_each", "enabled"}, b.Argument) {
+		if len(b.Prerequisites) > 0 && b.Prerequisites[0].ByReference && slices.Contains([]string{"count", "for_each", "enabled"}, b.Argument) {
 			forced[graph.NodeOf(b.Addr)] = true
 		}
 	}
@@ -136,7 +136,7 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 		case incurable[f.Diagnostic] && r.isSure(f, read.changes):
 			result.Errors = append(result.Errors, f.Diagnostic)
 		case incurable[f.Diagnostic]:
-			result.Doubts = append(result.Doubts, f.Diagnostic)
+			result.PossibleErrors = append(result.PossibleErrors, f.Diagnostic)
 		}
 		gaps = append(gaps, gap{f.nodes, wording.TrialFailed(f.Diagnostic)})
 	}
@@ -155,7 +155,7 @@ func (r reading) withPredictions(tried []*plan.Change, gaps []gap) (changes []*p
 	}
 	below, named := make([]func(graph.Node) bool, len(gaps)), map[int]bool{}
 	for i, g := range gaps {
-		below[i] = r.View.Below(g.nodes)
+		below[i] = r.View.DependingOn(g.nodes)
 	}
 	for _, c := range r.View.Predicted() {
 		if planned[c.Addr] {

@@ -22,7 +22,7 @@ func DestroysEarly(stage int, addrs []addr.Addr) error {
 }
 
 // RunsAgain is the same for what every plan replaces, or may.
-func RunsAgain(warning record.Caution) error {
+func RunsAgain(warning record.Warning) error {
 	if warning.Kind == record.Unanswered {
 		return stop.Refusef("tfstage cannot tell whether staging would replace %s, or run it more than once. %s", warning.Addr, destroyRemedy).Because(stop.EarlyDestroy)
 	}
@@ -48,8 +48,8 @@ func NoPreview() error {
 		"plan again and keep the .tfstage file beside the plan, or leave the flag out. Terraform has previews from 1.5 on")
 }
 
-// WrongNote is a saved plan beside the note of another.
-func WrongNote(file string) error {
+// WrongReview is a saved plan beside the note of another.
+func WrongReview(file string) error {
 	return stop.Refusef("%s.tfstage was written for another plan than %[1]s; plan again, and keep the two files together", file)
 }
 

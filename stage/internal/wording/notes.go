@@ -70,8 +70,8 @@ func SettingsNeverKnown(provider, prerequisite addr.Addr) string {
 	return fmt.Sprintf("the settings of %s come from %s, which changes in every plan, so its objects were read without them", provider, prerequisite)
 }
 
-// NoteMissing is a targeted plan that was applied without its note.
-func NoteMissing(file string) string {
+// ReviewMissing is a targeted plan that was applied without its note.
+func ReviewMissing(file string) string {
 	return fmt.Sprintf("%s is a targeted plan with no %[1]s.tfstage beside it. If it is an early stage, more stages remain "+
 		"and a replacement that it owes is not recorded; run \"tfstage plan\" to see", file)
 }

@@ -99,7 +99,7 @@ func NamesNothing(a addr.Addr, nearest string) error {
 func SettingsGone(provider graph.Blocker, errs []diag.Diagnostic) error {
 	return stop.Refusef("the destroy can only be planned without refresh, but the settings of %s (%s) come from %s, which is gone. "+
 		"The provider may then reach another server and delete things there. If you are sure of where it connects, pass -refresh=false; "+
-		"if its objects went with %[3]s, remove them with \"tfstage state rm\"", provider.Addr, provider.Place, provider.Sources[0].Addr).With(errs)
+		"if its objects went with %[3]s, remove them with \"tfstage state rm\"", provider.Addr, provider.Place, provider.Prerequisites[0].Addr).With(errs)
 }
 
 const moveApart = "Apply the two apart: first what its keys come from, with the old address and no moved block, and then the move"

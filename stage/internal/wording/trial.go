@@ -48,7 +48,7 @@ func StopsAtUnplanned(addrs []addr.Addr) string {
 }
 
 // StopsAtRepeat is the same for what every plan replaces.
-func StopsAtRepeat(warning record.Caution) string {
+func StopsAtRepeat(warning record.Warning) string {
 	return fmt.Sprintf("-continue will stop before the end: every plan replaces %s (%s at %s:%d), and one review covers that once", warning.Addr, warning.Function, warning.File, warning.Line)
 }
 
