@@ -4,21 +4,22 @@ import (
 	"strings"
 	"testing"
 
-	"tfstage/graph"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 func TestExitCodes(t *testing.T) {
-	converged, incomplete := stage.Result{Outcome: stage.Converged}, stage.Result{Outcome: stage.Incomplete}
-	changes := stage.Result{Outcome: stage.Incomplete, Stages: []*stage.Stage{{Plan: &runner.Plan{HasChanges: true}}}}
+	converged, incomplete := stage.Result{Outcome: stop.Converged}, stage.Result{Outcome: stop.Incomplete}
+	changes := stage.Result{Outcome: stop.Incomplete, Stages: []step.Step{{Plan: &runner.Plan{HasChanges: true}}}}
 	for line, tc := range map[string]struct {
 		result stage.Result
 		want   int
 	}{
 		"apply":                            {result: converged, want: 0},
-		"destroy":                          {result: stage.Result{Outcome: stage.Declined, Stop: &stage.Stop{}}, want: 1},
+		"destroy":                          {result: stage.Result{Outcome: stop.Declined, Stop: &stop.Error{}}, want: 1},
 		"apply p":                          {result: incomplete, want: 3},
 		"plan":                             {result: changes, want: 3},
 		"plan -out=p":                      {result: changes, want: 0},
@@ -32,7 +33,7 @@ func TestExitCodes(t *testing.T) {
 }
 
 func TestTheCommandToGoOnWith(t *testing.T) {
-	applied := []*stage.Stage{{Applied: &runner.Applied{}}}
+	applied := []step.Step{{Applied: &runner.Applied{}}}
 	for line, tc := range map[string]struct {
 		result stage.Result
 		want   string
@@ -50,7 +51,7 @@ func TestTheCommandToGoOnWith(t *testing.T) {
 }
 
 func TestRemoteAdviceNamesTheFirstStage(t *testing.T) {
-	blocked := &stage.Outlook{Early: [][]stage.Target{{{Addr: addrs(t, "aws_vpc.a")[0]}}}}
+	blocked := &step.Preview{Preview: record.Preview{Stages: []record.Stage{{Targets: []record.Target{{Addr: addrs(t, "aws_vpc.a")[0]}}}}}}
 	for line, want := range map[string]string{
 		"apply -target=module.b -lock=false": "  tfstage apply -lock=false -target=aws_vpc.a\n",
 		"plan -json -out=p":                  "TF_CLI_ARGS_plan:\n  -target=aws_vpc.a\n",
@@ -60,19 +61,4 @@ func TestRemoteAdviceNamesTheFirstStage(t *testing.T) {
 			t.Errorf("%s: got %q, want it to end in %q", line, got, want)
 		}
 	}
-}
-
-func TestBlockersBecomePlainRecords(t *testing.T) {
-	found := addrs(t, "aws_route.r aws_lb.a")
-	hop := graph.Hop{Name: "try()", Place: graph.Place{File: "main.tf", Line: 2}, Kind: graph.Try}
-	source := graph.Prerequisite{Addr: found[1], Attribute: "id", Confidence: graph.Likely, Round: 2, Path: []graph.Hop{hop}}
-	got := explanationOf(&stage.Result{Outlook: &stage.Outlook{
-		Blockers: []graph.Blocker{{Addr: found[0], Argument: "count", Expected: true, Prerequisites: []graph.Prerequisite{source}}},
-		Advice:   [][]record.Advice{{{UsesKey: true}}},
-	}})
-	cause := record.Hop{Name: "try()", Kind: record.Try, Place: record.Place{File: "main.tf", Line: 2}}
-	same(t, []record.TracedBlocker{{
-		Blocker:       record.Blocker{Address: "aws_route.r", Argument: "count", Expected: true},
-		Prerequisites: []record.Prerequisite{{Addr: found[1], Attribute: "id", Stage: 2, Expected: true, Path: []record.Hop{cause}, Cause: cause, Advice: record.Advice{UsesKey: true}}},
-	}}, got.Blockers)
 }

@@ -7,12 +7,9 @@ import (
 	"path/filepath"
 
 	"tfstage/cli/ui"
-	"tfstage/graph"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
-	"tfstage/internal/model/record"
 	"tfstage/runner"
-	"tfstage/stage"
 )
 
 // engineForExplain gives the engine an empty local state if the format is a test, since a test starts from nothing.
@@ -50,36 +47,4 @@ func checkTestState(ctx context.Context, inv Invocation, engine *runner.Engine) 
 		return errors.New("a test starts from nothing, but this backend's state has objects; select an empty workspace, then run again")
 	}
 	return err
-}
-
-// explanationOf converts the result of stage.Explain to plain records.
-func explanationOf(r *stage.Result) record.Explanation {
-	explanation := record.Explanation{EarlyReads: r.EarlyReads}
-	if r.Outlook == nil {
-		return explanation
-	}
-	explanation.Obstacle, explanation.Preview = r.Outlook.Obstacle, r.Outlook.Preview
-	for i, b := range r.Outlook.Blockers {
-		traced := record.TracedBlocker{Blocker: record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Expected: b.Expected}}
-		for j, source := range b.Prerequisites {
-			traced.Prerequisites = append(traced.Prerequisites, prerequisiteOf(source, r.Outlook.Advice[i][j]))
-		}
-		explanation.Blockers = append(explanation.Blockers, traced)
-	}
-	return explanation
-}
-
-func prerequisiteOf(s graph.Prerequisite, advice record.Advice) record.Prerequisite {
-	p := record.Prerequisite{
-		Addr: s.Addr, Attribute: s.Attribute, Place: record.Place(s.Place), Via: record.Place(s.Via), Stage: s.Round, Advice: advice,
-		Expected: s.Confidence != graph.Sure, ByReference: s.ByReference, Cause: hopOf(s.Spread()), Untraced: s.Cause != "",
-	}
-	for _, hop := range s.Path {
-		p.Path = append(p.Path, hopOf(hop))
-	}
-	return p
-}
-
-func hopOf(h graph.Hop) record.Hop {
-	return record.Hop{Name: h.Name, Kind: h.Kind, Place: record.Place(h.Place)}
 }

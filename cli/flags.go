@@ -6,12 +6,13 @@ import (
 
 	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
+	"tfstage/stage"
 )
 
 // Settings is what tfstage's own flags, their variables and the settings file come to.
 type Settings struct {
 	Engine, File             string
-	Strategy                 strategy
+	Strategy                 stage.Strategy
 	Format                   ui.Format
 	MaxStages                int
 	First                    []addr.Addr
@@ -22,14 +23,6 @@ type Settings struct {
 	AllowEarlyDestroy, Continue, UntilEmpty, FailIfBlocked, Verbose bool
 	TrialPlan                                                       *bool // nil leaves it to the loop
 }
-
-type strategy string
-
-const (
-	minimal strategy = "minimal"
-	eager   strategy = "eager"
-	fastest strategy = "fastest"
-)
 
 // flag is one of tfstage's own.
 type flag struct {
@@ -73,7 +66,7 @@ const (
 // file, help, completion and saved plans all go by it. A saved plan lists them in this order.
 func flagsOf(s *Settings) []flag {
 	return []flag{
-		{name: "strategy", field: oneOf(&s.Strategy, minimal, eager, fastest), keep: ifSet, heading: choosing,
+		{name: "strategy", field: oneOf(&s.Strategy, stage.Minimal, stage.Eager, stage.Fastest), keep: ifSet, heading: choosing,
 			usage: "what else an early stage creates, by `NAME`: minimal adds nothing, eager all that can be planned, fastest what shortens the run"},
 		{name: "max-stages", field: positive(&s.MaxStages, 25), keep: ifSet, heading: choosing,
 			usage: "stop after `N` stages"},

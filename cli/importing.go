@@ -50,6 +50,6 @@ func isBlocked(inv Invocation, streams ui.Streams, path, printed string) bool {
 	}
 	found, _ := diag.ParseText(printed)
 	display := &ui.Text{Console: &ui.Console{Streams: streams}, Quiet: true}
-	options := stage.Options{Engine: engine, Store: openStore(inv, engine.Folder().Workspace), Events: display.Event}
-	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Outlook != nil
+	options := stage.Options{Engine: engine, Mode: engine.Mode(), MaxStages: inv.Settings.MaxStages, Store: openStore(inv, engine.Folder().Workspace), Events: display.Event}
+	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Preview != nil
 }

@@ -11,7 +11,6 @@ import (
 )
 
 // loopOptions gives the settings their meaning for the loop.
-// The mode and the addresses stay in the engine's flags, where the loop finds them.
 func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, display ui.Display) stage.Options {
 	s, flags, workspace := inv.Settings, engine.Flags, engine.Folder().Workspace
 	prompter := &ui.Prompter{
@@ -22,6 +21,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 	// The error stream keeps -json valid.
 	shell := runner.Shell{Output: console.Err, Force: engine.Force, Engine: engine}
 	options := stage.Options{
+		Mode: engine.Mode(), Chdir: inv.Chdir,
 		Engine: engine, Store: openStore(inv, workspace), Approver: prompter, Events: display.Event,
 		LockTimeout: patience, Asks: !prompter.AutoApprove, Attended: console.Interactive() && !prompter.AutoApprove,
 		// For a saved plan, the progress bar has to be told how much there is to do.
@@ -30,8 +30,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 
 		AllowEarlyDestroy: s.AllowEarlyDestroy,
 		Continue:          s.Continue,
-		Eager:             s.Strategy == eager,
-		Fastest:           s.Strategy == fastest,
+		Strategy:          s.Strategy,
 		First:             s.First,
 		Stages:            inv.file.stages,
 		After:             afterHook(shell, inv.file.dir(), engine),

@@ -9,6 +9,7 @@ import (
 	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
+	"tfstage/stage"
 	"tfstage/state"
 )
 
@@ -86,23 +87,23 @@ func TestSettingsComeFromTheStrongestLayer(t *testing.T) {
 		review *state.Review
 		want   Settings
 	}{
-		"defaults": {line: "apply", want: Settings{Strategy: minimal, MaxStages: 25}},
+		"defaults": {line: "apply", want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
 		"variables": {line: "explain", env: environment{"TFSTAGE_STRATEGY": "eager", "TFSTAGE_MAX_STAGES": "3", "TFSTAGE_FORMAT": "json", "TFSTAGE_VERBOSE": "1"},
-			want: Settings{Strategy: eager, MaxStages: 3, Format: ui.AsJSON, Verbose: true}},
+			want: Settings{Strategy: stage.Eager, MaxStages: 3, Format: ui.AsJSON, Verbose: true}},
 		"empty variables": {line: "apply", env: environment{"TFSTAGE_STRATEGY": "", "TFSTAGE_MAX_STAGES": "", "TFSTAGE_CONTINUE": ""},
-			want: Settings{Strategy: minimal, MaxStages: 25}},
-		"a variable of another command": {line: "apply", env: environment{"TFSTAGE_FAIL_IF_BLOCKED": "maybe"}, want: Settings{Strategy: minimal, MaxStages: 25}},
+			want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
+		"a variable of another command": {line: "apply", env: environment{"TFSTAGE_FAIL_IF_BLOCKED": "maybe"}, want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
 		"flags over variables": {line: "-strategy=eager apply --strategy fastest -continue=false", env: environment{"TFSTAGE_STRATEGY": "bad", "TFSTAGE_CONTINUE": "true"},
-			want: Settings{Strategy: fastest, MaxStages: 25}},
+			want: Settings{Strategy: stage.Fastest, MaxStages: 25}},
 		"an empty engine": {line: "-engine= init", env: environment{"TFSTAGE_ENGINE": "tofu"}, want: Settings{Engine: "tofu"}},
 		"repeated first": {line: "apply -first=aws_vpc.a,module.b -first=aws_lb.c", env: environment{"TFSTAGE_FIRST": "aws_eip.d"},
-			want: Settings{Strategy: minimal, MaxStages: 25, First: addrs(t, "aws_vpc.a module.b aws_lb.c")}},
+			want: Settings{Strategy: stage.Minimal, MaxStages: 25, First: addrs(t, "aws_vpc.a module.b aws_lb.c")}},
 		"kept between variable and flag": {line: "apply -continue -max-stages=4 p", env: environment{"TFSTAGE_STRATEGY": "fastest"}, review: noteWith(true, "-strategy=eager -max-stages=9"),
-			want: Settings{Strategy: eager, MaxStages: 4, Continue: true}},
+			want: Settings{Strategy: stage.Eager, MaxStages: 4, Continue: true}},
 		"one stage keeps only between": {line: "apply p", review: noteWith(true, "-strategy=eager -check=a -between=b"),
-			want: Settings{Strategy: minimal, MaxStages: 25, Between: []string{"b"}}},
-		"an empty between":       {line: "apply -between= p", review: noteWith(true, "-between=b"), want: Settings{Strategy: minimal, MaxStages: 25}},
-		"a last stage keeps all": {line: "apply p", review: noteWith(false, "-until-empty=true"), want: Settings{Strategy: minimal, MaxStages: 25, UntilEmpty: true}},
+			want: Settings{Strategy: stage.Minimal, MaxStages: 25, Between: []string{"b"}}},
+		"an empty between":       {line: "apply -between= p", review: noteWith(true, "-between=b"), want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
+		"a last stage keeps all": {line: "apply p", review: noteWith(false, "-until-empty=true"), want: Settings{Strategy: stage.Minimal, MaxStages: 25, UntilEmpty: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inv := parsed(t, tc.line, tc.env).withReview(tc.review)

@@ -8,6 +8,7 @@ import (
 
 	"tfstage/cli/ui"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
 	"tfstage/state"
@@ -54,13 +55,12 @@ func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 	if err == nil {
 		options := loopOptions(inv, engine, console, display)
 		options.Timings = timings
-		end, err = work(ctx, inv, options, console)
+		end, err = work(ctx, inv, engine, options, console)
 		closeEngine()
 	}
 	how := describe(inv, end.result, timings)
 	if err != nil {
-		stop := &stage.Stop{Outcome: stage.Failed, Message: err.Error()}
-		end = ending{result: &stage.Result{Outcome: stage.Failed, Stop: stop, Started: started}, code: exitFailed}
+		end = ending{result: &stage.Result{Outcome: stop.Failed, Stop: stop.Failf("%s", err), Started: started}, code: exitFailed}
 	}
 	// The files come first, since printing can block on a reader that has stopped.
 	err = files.write(end.result, how)
@@ -102,19 +102,19 @@ func newDisplay(inv Invocation, console *ui.Console, engine *runner.Engine) ui.D
 }
 
 // work runs the loop in the way that the command asks for.
-func work(ctx context.Context, inv Invocation, options stage.Options, console *ui.Console) (ending, error) {
+func work(ctx context.Context, inv Invocation, engine *runner.Engine, options stage.Options, console *ui.Console) (ending, error) {
 	var result *stage.Result
 	switch saved := pathOf(inv, ""); {
 	case saved != "":
 		result = stage.ApplySaved(ctx, options, saved)
 		return ending{result: result, code: exitCode(inv, result)}, nil
 	case inv.Command == "explain":
-		if err := checkTestState(ctx, inv, options.Engine); err != nil {
+		if err := checkTestState(ctx, inv, engine); err != nil {
 			return ending{}, err
 		}
 		if result = stage.Explain(ctx, options); result.Stop == nil {
 			console.StopProgress()
-			if err := ui.WriteExplanation(console.Out, explanationOf(result), inv.format()); err != nil {
+			if err := ui.WriteExplanation(console.Out, result.Explanation, inv.format()); err != nil {
 				return ending{}, err
 			}
 		}
@@ -123,8 +123,8 @@ func work(ctx context.Context, inv Invocation, options stage.Options, console *u
 	default:
 		result = stage.Apply(ctx, options)
 	}
-	if result.Stop != nil && result.Stop.Remote {
-		return runRemotely(ctx, inv, options, console, result.Started)
+	if result.Stop != nil && result.Stop.Cause == stop.PlanUnsavable {
+		return runRemotely(ctx, inv, engine, options, console, result.Started)
 	}
 	return ending{result: result, code: exitCode(inv, result)}, nil
 }
@@ -138,7 +138,7 @@ func describe(inv Invocation, result *stage.Result, timings durations.Table) ui.
 	if result != nil {
 		_, missing := os.Stat(pathOf(inv, "out") + ".tfstage")
 		how.Resume, how.ApplyOut, how.ApplyAll, how.HasReview = inv.resume(result), inv.applyOut(), inv.applyAll(result), missing == nil
-		how.Refused = result.Outcome == stage.Refused && !needsEarlyDestroy(result)
+		how.Refused = result.Outcome == stop.Refused && !needsEarlyDestroy(result)
 	}
 	return how
 }

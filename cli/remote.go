@@ -10,44 +10,47 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/stop"
+	"tfstage/runner"
 	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 // runRemotely leaves the command to the engine, for a backend that cannot save
 // plans. If that run is blocked, it prints the first stage for the user to run.
-func runRemotely(ctx context.Context, inv Invocation, options stage.Options, console *ui.Console, started time.Time) (ending, error) {
+func runRemotely(ctx context.Context, inv Invocation, engine *runner.Engine, options stage.Options, console *ui.Console, started time.Time) (ending, error) {
 	if inv.needsStages() {
 		return ending{}, errors.New("this backend runs plans remotely and cannot save them, which -check, declared stages and explain need; nothing was changed. " +
 			"Use the service's own policy checks, or switch the workspace to local execution")
 	}
 	console.Tell(fmt.Sprintf("tfstage: this backend runs plans remotely, so a plain %s takes over.\n", inv.Command))
-	code, found, err := options.Engine.Attend(ctx, inv.Command, console.In, console.Out, console.Err)
+	code, found, err := engine.Attend(ctx, inv.Command, console.In, console.Out, console.Err)
 	if err != nil {
 		return ending{}, err
 	}
-	result := &stage.Result{Outcome: stage.Converged, Started: started, Duration: time.Since(started)}
+	result := &stage.Result{Outcome: stop.Converged, Started: started, Duration: time.Since(started)}
 	if code == exitOK || code == exitChanges {
 		return ending{result: result, code: code, remote: true}, nil
 	}
-	result.Outcome = stage.Failed
+	result.Outcome = stop.Failed
 	if ctx.Err() != nil {
-		result.Outcome = stage.Interrupted
+		result.Outcome = stop.Interrupted
 	}
-	result.Stop = &stage.Stop{Outcome: result.Outcome, Message: "the remote run did not succeed", Diagnostics: found}
-	console.Tell(remoteAdvice(inv, stage.ExplainErrors(ctx, options, diag.Errors(found)).Outlook))
+	result.Stop = &stop.Error{Outcome: result.Outcome, Message: "the remote run did not succeed", Diagnostics: found}
+	console.Tell(remoteAdvice(inv, stage.ExplainErrors(ctx, options, diag.Errors(found)).Preview))
 	return ending{result: result, code: exitFailed, remote: true}, nil
 }
 
 // remoteAdvice returns how to get past the blockers by hand, if there are any.
-func remoteAdvice(inv Invocation, blocked *stage.Outlook) string {
+func remoteAdvice(inv Invocation, blocked *step.Preview) string {
 	switch {
 	case blocked != nil && inv.Flags.Bool("destroy", false):
 		return "\ntfstage: refreshing is blocked. To destroy without it, run the same command with -refresh=false.\n"
-	case blocked == nil || len(blocked.Early) == 0:
+	case blocked == nil || len(blocked.Stages) == 0:
 		return ""
 	}
 	var first []addr.Addr
-	for _, target := range blocked.Early[0] {
+	for _, target := range blocked.Stages[0].Targets {
 		first = append(first, target.Addr)
 	}
 	targets, flags := cmdline.AddressFlags("target", first), inv.typed.Without(cmdline.Targeting...).Without(planOnlyFlags...)

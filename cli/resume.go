@@ -7,13 +7,14 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 // resume returns the command that goes on from a result: the user's own, less
 // the replacements that are done, with those that are pending.
 func (inv Invocation) resume(r *stage.Result) string {
 	command, flags := inv.Command, inv.typed.Without("replace")
-	applied := slices.ContainsFunc(r.Stages, func(s *stage.Stage) bool { return s.Applied != nil })
+	applied := slices.ContainsFunc(r.Stages, func(s step.Step) bool { return s.Applied != nil })
 	if applied {
 		flags = flags.AfterApply()
 	}
@@ -57,13 +58,13 @@ func (inv Invocation) applyOut(more ...string) string {
 // applyAll returns the command that applies all the stages of a plan's preview.
 func (inv Invocation) applyAll(r *stage.Result) string {
 	flags := []string{"-continue"}
-	if r.Outlook == nil {
+	if r.Preview == nil {
 		return inv.applyOut(flags...)
 	}
-	if r.Outlook.Preview.Needs.AllowEarlyDestroy {
+	if r.Preview.Needs.AllowEarlyDestroy {
 		flags = append(flags, "-allow-early-destroy")
 	}
-	if stages := r.Outlook.Preview.Needs.MaxStages; stages > 0 {
+	if stages := r.Preview.Needs.MaxStages; stages > 0 {
 		flags = append(flags, fmt.Sprint("-max-stages=", stages))
 	}
 	return inv.applyOut(flags...)

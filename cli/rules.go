@@ -47,7 +47,7 @@ func validate(inv Invocation) error {
 }
 
 func exitCode(inv Invocation, r *stage.Result) int {
-	planned, incomplete := inv.Command == "plan", r.Outcome == stage.Incomplete
+	planned, incomplete := inv.Command == "plan", r.Outcome == stop.Incomplete
 	switch {
 	case r.Stop != nil && !leftPreview(r):
 		return exitFailed

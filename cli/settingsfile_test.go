@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"tfstage/internal/model/record"
+	"tfstage/stage"
 )
 
 func withSettingsFile(t *testing.T, content, line string, env environment) Invocation {
@@ -72,8 +73,8 @@ func TestASettingsFileThatCannotBeUsedIsRefused(t *testing.T) {
 func TestAFlagWinsOverAVariableAndThatOverTheFile(t *testing.T) {
 	const file = "\ufeffstrategy = \"eager\"\r\nmax_stages = 7\r\ncontinue = true\r\nreport = \"out/r.json\"\r\nfirst = [a.b, \"module.c\"]\r\n"
 	s := withSettingsFile(t, file, "apply -max-stages=9", environment{"TFSTAGE_MAX_STAGES": "8", "TFSTAGE_STRATEGY": "fastest", "TFSTAGE_CONTINUE": ""}).Settings
-	same(t, Settings{Strategy: fastest, MaxStages: 9, Continue: true, Report: "live/out/r.json", First: addrs(t, "a.b module.c")}, s)
-	same(t, Settings{File: noSettings, Strategy: minimal, MaxStages: 25}, withSettingsFile(t, file, "apply -settings=none", nil).Settings)
+	same(t, Settings{Strategy: stage.Fastest, MaxStages: 9, Continue: true, Report: "live/out/r.json", First: addrs(t, "a.b module.c")}, s)
+	same(t, Settings{File: noSettings, Strategy: stage.Minimal, MaxStages: 25}, withSettingsFile(t, file, "apply -settings=none", nil).Settings)
 }
 
 func TestChecksAddUpAndStartFromTheirOwnFolder(t *testing.T) {

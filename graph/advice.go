@@ -14,16 +14,16 @@ import (
 
 // Advise returns where the user can end a blocker's wait for a source, and what is known of how.
 // The answer is the same for all instances of their two blocks.
-func (v *View) Advise(b Blocker, s Prerequisite) record.Advice {
+func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	steps := v.stepsOf(b, s)
-	spread := s.Spread()
+	spread := s.MainCause()
 	cause := max(slices.IndexFunc(steps, func(step step) bool { return step.Hop == spread }), 0)
 	at := placeToChange(steps, cause)
-	advice := record.Advice{HasObjects: len(v.facts.Values.ObjectsOf(b.node.Path, b.node.Name)) > 0, UsesKey: usesKey(v.deps.Block(b.node))}
+	advice := record.Advice{HasObjects: len(v.facts.Values.ObjectsOf(NodeOf(b.Block).Path, NodeOf(b.Block).Name)) > 0, UsesKey: usesKey(v.deps.Block(NodeOf(b.Block)))}
 
-	var place Place
+	var place record.Place
 	if !steps[cause].own {
-		advice.Downloaded, place = v.callOfDownloaded(v.moduleWith(steps[cause].Place.File, b.node.Path, s.Addr.Module.Path()))
+		advice.Downloaded, place = v.callOfDownloaded(v.moduleWith(steps[cause].Place.File, NodeOf(b.Block).Path, s.Addr.Module.Path()))
 	}
 	if at >= 0 {
 		place = steps[at].Place
@@ -38,7 +38,7 @@ func (v *View) Advise(b Blocker, s Prerequisite) record.Advice {
 		}
 		advice.ComesAfter = nameFrom(deps.CallOf(input.Path).Path, s.Addr)
 	}
-	advice.Edit.Place, advice.Edit.Text = record.Place(place), v.lineAt(place)
+	advice.Edit.Place, advice.Edit.Text = place, v.lineAt(place)
 	if s.ByReference || s.Cause != "" {
 		return advice
 	}
@@ -47,14 +47,14 @@ func (v *View) Advise(b Blocker, s Prerequisite) record.Advice {
 
 // step is a hop of a path, or the blocked argument at its start.
 type step struct {
-	Hop
+	record.Hop
 	own   bool // it stands in the user's own code
 	input Node // set if it is the argument of a module call
 }
 
-func (v *View) stepsOf(b Blocker, s Prerequisite) []step {
+func (v *View) stepsOf(b record.Blocker, s record.Prerequisite) []step {
 	var steps []step
-	for _, hop := range append([]Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...) {
+	for _, hop := range append([]record.Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...) {
 		next := step{Hop: hop, own: v.deps.Own(hop.Place.File)}
 		var a addr.Addr
 		if a.UnmarshalText([]byte(hop.Name)) == nil && strings.HasPrefix(a.Name, "var.") {
@@ -98,7 +98,7 @@ func namesOf(input Node) (module, name string) {
 }
 
 // callOfDownloaded finds the user's own call that brings in the module at path, if that is someone else's.
-func (v *View) callOfDownloaded(path string) (string, Place) {
+func (v *View) callOfDownloaded(path string) (string, record.Place) {
 	for path != "" && !v.deps.Own(v.deps.Dir(path)) {
 		call := deps.CallOf(path)
 		if b := v.deps.Block(call); b != nil && v.deps.Own(b.Ranges[0].Filename) {
@@ -106,7 +106,7 @@ func (v *View) callOfDownloaded(path string) (string, Place) {
 		}
 		path = call.Path
 	}
-	return "", Place{}
+	return "", record.Place{}
 }
 
 // moduleWith returns the path of a module that holds a file. Several may, so the likely ones are tried first.
@@ -183,7 +183,7 @@ func usesKey(b *config.Block) bool {
 // maxQuoted keeps a file on one line, as programs write JSON, from being quoted whole.
 const maxQuoted = 400
 
-func (v *View) lineAt(place Place) string {
+func (v *View) lineAt(place record.Place) string {
 	lines, read := v.lines[place.File]
 	if !read {
 		lines = strings.Split(string(v.deps.Source(place.File)), "\n")

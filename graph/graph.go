@@ -4,7 +4,6 @@
 package graph
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // Dialect is how one engine reads and evaluates a configuration.
@@ -35,15 +35,7 @@ type Node = deps.Node
 // NodeOf returns the node that an address belongs to.
 func NodeOf(a addr.Addr) Node { return deps.NodeOf(a) }
 
-// Place is a line in a configuration file.
-type Place struct {
-	File string
-	Line int
-}
-
-func placeOf(r hcl.Range) Place { return Place{r.Filename, r.Start.Line} }
-
-func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+func placeOf(r hcl.Range) record.Place { return record.Place{File: r.Filename, Line: r.Start.Line} }
 
 // Graph is one configuration. Each module is parsed once, when a question first enters it.
 type Graph struct {
@@ -75,7 +67,7 @@ func (g *Graph) InternalErrors() []error { return g.bugs }
 
 // Locate returns the blocks that a diagnostic can be about. There are several
 // when more than one call uses the folder. context may be empty.
-func (g *Graph) Locate(at Place, context string) []Node {
+func (g *Graph) Locate(at record.Place, context string) []Node {
 	file := g.deps.Resolve(filepath.FromSlash(at.File))
 	folder, err := os.Stat(filepath.Dir(file))
 	if err != nil || at.File == "" {

@@ -11,6 +11,7 @@ import (
 
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Resources a.a, a.b and a.c are planned, each with an unknown "x" and a known "name".
@@ -68,12 +69,12 @@ func trace(t *testing.T, g *Graph) (string, *View) {
 	blocked := []Node{{Name: "u.u"}}
 	v := g.View(Facts{Values: planned(t).As(plan.FullPlan), Failed: blocked})
 	var prerequisites []string
-	for _, b := range v.Forecast(v.UnknownKeys(blocked)) {
+	for _, b := range v.Forecast(v.Trace(record.UnknownKeys, blocked)) {
 		for _, s := range b.Prerequisites {
 			name := strings.TrimPrefix(s.Addr.Name, "a.")
 			if s.ByReference {
 				name += "~"
-			} else if s.Confidence != Sure {
+			} else if s.Confidence != record.Sure {
 				name += "?"
 			}
 			prerequisites = append(prerequisites, name)

@@ -10,6 +10,7 @@ import (
 	"tfstage/graph/internal/fill"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/record"
 )
 
 // TakesHelper reports whether a helper can be put beside a block, in every instance of its module.
@@ -77,7 +78,7 @@ func (v *View) StageCopy(blocks []Node, removed []addr.Addr) (helpers []addr.Add
 var helperName = regexp.MustCompile(strings.TrimPrefix(addr.HelperPrefix, "terraform_data."))
 
 // NamedLikeHelper returns the place of a block that would pass for a helper, if there is one.
-func (g *Graph) NamedLikeHelper() (Place, bool) {
+func (g *Graph) NamedLikeHelper() (record.Place, bool) {
 	for _, path := range g.deps.Paths() {
 		if !g.deps.Mentions(path, helperName) {
 			continue
@@ -87,7 +88,7 @@ func (g *Graph) NamedLikeHelper() (Place, bool) {
 			return placeOf(blocks[i].Ranges[0]), true
 		}
 	}
-	return Place{}, false
+	return record.Place{}, false
 }
 
 // DeferringReads returns the blocks whose pending change puts off a data source that is one of nodes, or that they need.

@@ -8,6 +8,7 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Dependents returns the managed resources within the user's bounds that depend on n, directly or not.
@@ -175,7 +176,7 @@ func (g *Graph) OutputReads(planned map[Node]bool) map[Node][]addr.Key {
 
 // AlwaysReplaced returns the call that makes every plan replace an instance.
 // It is nil if there is none, or if the question is Unanswered.
-func (v *View) AlwaysReplaced(a addr.Addr) (call *Call) {
+func (v *View) AlwaysReplaced(a addr.Addr) (call *record.Call) {
 	v.askAbout(NodeOf(a), func() {
 		if origin, sure := v.ev.AlwaysReplaced(a); !sure {
 			v.unanswered[NodeOf(a)] = true

@@ -13,6 +13,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // These go by the last word of a name, so a profile is no file.
@@ -23,7 +24,7 @@ var (
 
 // Namesakes returns the pending instances that have one of the strings which a block is given.
 // For a provider, or a resource that stands for its provider, both sides have to name it as a file.
-func (v *View) Namesakes(n Node, ofProvider bool) []Prerequisite {
+func (v *View) Namesakes(n Node, ofProvider bool) []record.Prerequisite {
 	if b := v.deps.Block(n); ofProvider && (b == nil || b.Kind == config.Resource) {
 		n, _ = v.deps.ProviderOf(n)
 	}
@@ -39,14 +40,14 @@ func (v *View) Namesakes(n Node, ofProvider bool) []Prerequisite {
 			}
 		})
 	})
-	var found []Prerequisite
+	var found []record.Prerequisite
 	for _, c := range v.facts.Values.Pending() {
 		b, attributes := v.deps.Block(NodeOf(c.Addr)), plan.Open(c.After).Members
 		for _, name := range slices.Sorted(maps.Keys(attributes)) {
 			texts := plan.Strings(attributes[name])
 			counts := b != nil && b.Args[name] != nil && (!ofProvider || fileAttribute.MatchString(name))
 			if counts && len(texts) == 1 && texts[0] != "" && given[path.Clean(texts[0])] && !v.Blocked(c.Addr) {
-				found = append(found, Prerequisite{Addr: c.Addr, Attribute: name, Place: placeOf(b.Ranges[0])})
+				found = append(found, record.Prerequisite{Addr: c.Addr, Attribute: name, Place: placeOf(b.Ranges[0])})
 				break
 			}
 		}

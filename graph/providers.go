@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"tfstage/graph/internal/config"
-	"tfstage/graph/internal/eval"
-	"tfstage/graph/internal/value"
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 var providerBlock = regexp.MustCompile(`\bprovider(?:\s*["/]|\s+\w)|"provider"\s*:\s*[{\[]`)
@@ -42,7 +40,7 @@ func (g *Graph) managed(n Node) bool {
 
 // UnknownProvider returns a blocker for each provider whose settings wait for a
 // resource. nodes are provider blocks, or resources that stand for their providers.
-func (v *View) UnknownProvider(nodes []Node) []Blocker {
+func (v *View) UnknownProvider(nodes []Node) []record.Blocker {
 	var providers []Node
 	for _, n := range nodes {
 		b := v.deps.Block(n)
@@ -53,24 +51,20 @@ func (v *View) UnknownProvider(nodes []Node) []Blocker {
 			providers = append(providers, n)
 		}
 	}
-	found := v.trace(providers, false, func(b *config.Block) question {
-		return question{"settings", b.Exprs(), overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
-			return scope.BodyWaits(b, key)
-		})}
-	})
+	found := v.trace(providers, record.Blocker{Kind: record.UnknownSettings}, false)
 	for i, b := range found {
 		// timestamp() in a default tag is unknown too, and does no harm.
 		found[i].Flaw = nil
 		for j := range b.Prerequisites {
-			b.Prerequisites[j].Cause = Provider
+			b.Prerequisites[j].Cause = record.Provider
 		}
 	}
-	return slices.DeleteFunc(found, func(b Blocker) bool { return len(b.Prerequisites) == 0 })
+	return slices.DeleteFunc(found, func(b record.Blocker) bool { return len(b.Prerequisites) == 0 })
 }
 
 // UnknownProvidersInUse is UnknownProvider for the providers that have objects in the state,
 // or that have read a data source for a whole plan.
-func (v *View) UnknownProvidersInUse() []Blocker {
+func (v *View) UnknownProvidersInUse() []record.Blocker {
 	// An object that was looked for on the wrong server is left in the plan only as drift.
 	stored := slices.Clone(v.facts.Values.Drifted)
 	for _, o := range v.facts.Values.Objects {

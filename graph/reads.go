@@ -10,6 +10,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // These questions are about values that are known too early: the engine reads a
@@ -17,7 +18,7 @@ import (
 
 // PendingInputs returns the pending resources that n's arguments refer to, through
 // locals, variables, outputs and data sources. With a line, only arguments on that line count.
-func (v *View) PendingInputs(n Node, line int) []Prerequisite {
+func (v *View) PendingInputs(n Node, line int) []record.Prerequisite {
 	b := v.deps.Block(n)
 	if b == nil {
 		return nil
@@ -87,11 +88,11 @@ func typeOf(n Node) string {
 
 // BuiltAlongside returns the resources that a data source on a source's path may be
 // looking for: those that are built on the same attribute of the source as it is.
-func (v *View) BuiltAlongside(prerequisite Prerequisite) (siblings []Node) {
+func (v *View) BuiltAlongside(prerequisite record.Prerequisite) (siblings []Node) {
 	parent := NodeOf(prerequisite.Addr)
 	for _, hop := range prerequisite.Path {
 		var data addr.Addr
-		if hop.Kind != DataSource || data.UnmarshalText([]byte(hop.Name)) != nil {
+		if hop.Kind != record.DataSource || data.UnmarshalText([]byte(hop.Name)) != nil {
 			continue
 		}
 		read, needsRead := v.uses(NodeOf(data)), v.DependingOn([]Node{NodeOf(data)})
@@ -113,20 +114,20 @@ func (v *View) BuiltAlongside(prerequisite Prerequisite) (siblings []Node) {
 
 // Declared returns the pending instances that an address selects, whether or not the engine has reached them.
 // If it selects nothing that is configured or exists, it returns the nearest address that does, if any.
-func (v *View) Declared(a addr.Addr) (pending []Prerequisite, found bool, nearest string) {
+func (v *View) Declared(a addr.Addr) (pending []record.Prerequisite, found bool, nearest string) {
 	known := slices.Concat(v.facts.Values.Changes, v.Predicted())
 	for _, c := range known {
 		selected := a.Contains(c.Addr) || c.Addr.Matches(a)
 		found = found || selected
 		if selected && c.Pending() && !c.IsLeftOver() {
-			pending = append(pending, Prerequisite{Addr: c.Addr})
+			pending = append(pending, record.Prerequisite{Addr: c.Addr})
 		}
 	}
 	// A block or a module may have no instance just now.
 	n, unkeyedAddr := NodeOf(a), a == unkeyed(NodeOf(a))
 	configured := v.deps.Block(n) != nil || n.Whole() && v.deps.Dir(n.Path) != ""
 	if configured && !v.basis.CoversAll() {
-		return []Prerequisite{{Addr: a}}, true, ""
+		return []record.Prerequisite{{Addr: a}}, true, ""
 	}
 	if found || configured && (unkeyedAddr && a.Module.Path() == "" || n.Whole()) {
 		return pending, true, ""

@@ -5,6 +5,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/internal/model/record"
 )
 
 // Level is how widely sources are looked for.
@@ -18,18 +19,23 @@ const (
 )
 
 // Widen returns b with the sources of a level above ByValue.
-func (v *View) Widen(b Blocker, level Level) Blocker {
+func (v *View) Widen(b record.Blocker, level Level) record.Blocker {
 	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
-	walk.exprs(b.node, b.exprs, nil)
+	n := NodeOf(b.Block)
+	var exprs []*config.Expr
+	if block := v.deps.Block(n); block != nil {
+		exprs = questionFor(block, b).exprs
+	}
+	walk.exprs(n, exprs, nil)
 	if level == ByGraph {
-		roots := []Node{b.node}
-		if block := v.deps.Block(b.node); block != nil && block.Kind == config.Resource {
+		roots := []Node{n}
+		if block := v.deps.Block(n); block != nil && block.Kind == config.Resource {
 			roots = nil
-			for _, edge := range v.deps.Referred(b.node.Path, b.exprs...) {
+			for _, edge := range v.deps.Referred(n.Path, exprs...) {
 				roots = append(roots, edge.To)
 			}
-			if b.node.Path != "" {
-				roots = append(roots, deps.CallOf(b.node.Path))
+			if n.Path != "" {
+				roots = append(roots, deps.CallOf(n.Path))
 			}
 		}
 		walk.allDependencies(roots, nil)
@@ -42,13 +48,13 @@ func (v *View) Widen(b Blocker, level Level) Blocker {
 type referenceWalk struct {
 	view  *View
 	seen  map[Node]bool
-	found []Prerequisite
+	found []record.Prerequisite
 	// ordering is set when an output's depends_on counts as well as its value.
 	ordering bool
 }
 
 // exprs follows expressions that stand in the block at from.
-func (w *referenceWalk) exprs(from Node, exprs []*config.Expr, path []Hop) {
+func (w *referenceWalk) exprs(from Node, exprs []*config.Expr, path []record.Hop) {
 	g := w.view.deps
 	for _, e := range exprs {
 		for _, ref := range e.Refs() {
@@ -61,7 +67,7 @@ func (w *referenceWalk) exprs(from Node, exprs []*config.Expr, path []Hop) {
 	}
 }
 
-func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
+func (w *referenceWalk) node(n Node, attribute string, path []record.Hop) {
 	if w.seen[n] {
 		return
 	}
@@ -79,12 +85,12 @@ func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
 	if b == nil {
 		return
 	}
-	here := Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
+	here := record.Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
 	switch {
 	case b.Managed():
-		w.found = append(w.found, w.view.prerequisitesIn(n, Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true, Path: slices.Clone(path)})...)
+		w.found = append(w.found, w.view.prerequisitesIn(n, record.Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true, Path: slices.Clone(path)})...)
 	case b.Kind == config.Resource:
-		here.Kind = DataSource
+		here.Kind = record.DataSource
 		path = append(path, here)
 		w.exprs(n, append(b.Exprs(), b.Repetition()), path)
 		w.allDependsOn(n, path)
@@ -100,20 +106,20 @@ func (w *referenceWalk) node(n Node, attribute string, path []Hop) {
 }
 
 // allDependsOn follows the depends_on of n and of every call around it.
-func (w *referenceWalk) allDependsOn(n Node, path []Hop) {
+func (w *referenceWalk) allDependsOn(n Node, path []record.Hop) {
 	w.dependsOn(n, path)
 	if n.Path != "" {
 		w.allDependsOn(deps.CallOf(n.Path), path)
 	}
 }
 
-func (w *referenceWalk) dependsOn(n Node, path []Hop) {
+func (w *referenceWalk) dependsOn(n Node, path []record.Hop) {
 	g := w.view.deps
 	b := g.Block(n)
 	if b == nil || b.Meta["depends_on"] == nil {
 		return
 	}
-	path = append(path, Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Kind: DependsOn})
+	path = append(path, record.Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Kind: record.DependsOn})
 	for _, edge := range g.Referred(n.Path, b.Meta["depends_on"]) {
 		if named := g.Block(edge.To); named != nil && named.Kind == config.Resource {
 			w.node(edge.To, "", path)
@@ -123,7 +129,7 @@ func (w *referenceWalk) dependsOn(n Node, path []Hop) {
 	}
 }
 
-func (w *referenceWalk) allDependencies(roots []Node, path []Hop) {
+func (w *referenceWalk) allDependencies(roots []Node, path []record.Hop) {
 	whole := slices.DeleteFunc(slices.Clone(roots), func(n Node) bool { return !n.Whole() })
 	for _, n := range append(w.view.deps.Needs(roots...), whole...) {
 		if w.view.managed(n) {
@@ -136,18 +142,18 @@ func (w *referenceWalk) allDependencies(roots []Node, path []Hop) {
 }
 
 // removedFrom takes the pending removals of blocks that are gone from a module.
-func (w *referenceWalk) removedFrom(modulePath string, path []Hop) {
+func (w *referenceWalk) removedFrom(modulePath string, path []record.Hop) {
 	for _, a := range w.view.facts.Values.RemovalsIn(modulePath) {
 		if n := NodeOf(a); w.view.deps.Block(n) == nil {
-			w.found = append(w.found, Prerequisite{Addr: a, ByReference: true, Path: slices.Clone(path)})
+			w.found = append(w.found, record.Prerequisite{Addr: a, ByReference: true, Path: slices.Clone(path)})
 		}
 	}
 }
 
 // prerequisitesIn returns a copy of like for each pending instance of n. Without a
 // whole plan nothing tells what is pending, so there is one for each whole block.
-func (v *View) prerequisitesIn(n Node, like Prerequisite) []Prerequisite {
-	var prerequisites []Prerequisite
+func (v *View) prerequisitesIn(n Node, like record.Prerequisite) []record.Prerequisite {
+	var prerequisites []record.Prerequisite
 	if !v.basis.CoversAll() {
 		for _, like.Addr = range v.Blocks(n) {
 			prerequisites = append(prerequisites, like)

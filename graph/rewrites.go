@@ -25,18 +25,18 @@ const (
 
 // withRewrite returns advice with a mechanical edit in the user's code, if the evaluator
 // finds that one ends the wait and rebuilds nothing. Keys by position are the last choice.
-func (v *View) withRewrite(advice record.Advice, b Blocker, s Prerequisite, steps []step) record.Advice {
-	if block := v.deps.Block(b.node); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
+func (v *View) withRewrite(advice record.Advice, b record.Blocker, s record.Prerequisite, steps []step) record.Advice {
+	if block := v.deps.Block(NodeOf(b.Block)); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
 		return advice
 	}
-	tried, best := map[Place]bool{}, advice
+	tried, best := map[record.Place]bool{}, advice
 	for i, step := range steps {
 		if !step.own || tried[step.Place] || v.rewrites >= maxRewrites {
 			continue
 		}
 		tried[step.Place] = true
 		v.rewrites++
-		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line, v.localsBeside(b.node)) {
+		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line, v.localsBeside(NodeOf(b.Block))) {
 			edited, works := v.tryEdit(advice, candidate, step.Place, b, s)
 			if input, found := nearestInput(steps, i); found {
 				edited.Edit.Module, edited.Edit.Input = namesOf(input)
@@ -65,7 +65,7 @@ func (v *View) localsBeside(n Node) rewrite.Locals {
 }
 
 // tryEdit returns advice with an edit at a place, and whether that edit is one to advise.
-func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at Place, b Blocker, s Prerequisite) (_ record.Advice, works bool) {
+func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at record.Place, b record.Blocker, s record.Prerequisite) (_ record.Advice, works bool) {
 	first, before, after := candidate.Lines()
 	advice.Edit = record.Edit{Place: record.Place{File: at.File, Line: first}, Text: before, NewText: after}
 	advice.Rewrite, advice.Function = candidate.Kind, candidate.Function
@@ -92,14 +92,14 @@ func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at Pla
 	}
 	var r renaming
 	if probe := v.withFile(at.File, candidate.Probe()); probe != nil {
-		r = v.renamingIn(probe, b.node)
+		r = v.renamingIn(probe, NodeOf(b.Block))
 		v.bugs = append(v.bugs, probe.bugs...)
 	}
 	k := v.rekey(view, v.Locate(at, ""), r)
 	advice.Edit.Moved, advice.Unmoved = k.movedBlocks(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved)))
 	advice.Reorders = k.reorders()
 	// New keys would change whatever a block makes of them.
-	k.rekeyed[b.node] = true
+	k.rekeyed[NodeOf(b.Block)] = true
 	return advice, !slices.ContainsFunc(slices.Collect(maps.Keys(k.rekeyed)), func(n Node) bool { return usesKey(edited.deps.Block(n)) })
 }
 
@@ -112,7 +112,7 @@ func (v *View) withFile(name string, file *hcl.File) *Graph {
 }
 
 // keysWithoutWait returns the keys of b, if they are valid and do not wait for the block of s.
-func (v *View) keysWithoutWait(b Blocker, s Prerequisite) (keys *eval.Expansion) {
+func (v *View) keysWithoutWait(b record.Blocker, s record.Prerequisite) (keys *eval.Expansion) {
 	v.ask(func() {
 		scope, block := v.ev.Find(b.Addr)
 		if block == nil || v.Err() != nil {

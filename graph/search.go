@@ -13,28 +13,29 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // BlockedBy returns a blocker whose sources the caller found, or nothing if there are none.
-func (v *View) BlockedBy(a addr.Addr, argument string, at Place, cause Cause, prerequisites []Prerequisite) []Blocker {
+func (v *View) BlockedBy(a addr.Addr, argument string, at record.Place, cause record.Cause, prerequisites []record.Prerequisite) []record.Blocker {
 	if len(prerequisites) == 0 {
 		return nil
 	}
 	for i := range prerequisites {
 		prerequisites[i].Cause, prerequisites[i].ByReference = cause, false
 	}
-	return []Blocker{{Addr: a, Argument: argument, Place: at, Prerequisites: prerequisites, node: NodeOf(a)}}
+	return []record.Blocker{{Addr: a, Argument: argument, Place: at, Prerequisites: prerequisites, Block: a.Unkeyed()}}
 }
 
 // Address returns a node's address, without keys.
 func (g *Graph) Address(n Node) addr.Addr { return unkeyed(n) }
 
 // PlaceOf returns where a block starts. An object that is only in the state has no place.
-func (g *Graph) PlaceOf(n Node) Place {
+func (g *Graph) PlaceOf(n Node) record.Place {
 	if b := g.deps.Block(n); b != nil {
 		return placeOf(b.Ranges[0])
 	}
-	return Place{}
+	return record.Place{}
 }
 
 // Field returns the string at a path in a document, or nothing.
@@ -42,12 +43,12 @@ type Field func(path ...string) string
 
 // Documents returns the pending instances that match accepts, of the resources
 // that set one of arguments to an object or to YAML text.
-func (v *View) Documents(arguments []string, match func(Field) bool) []Prerequisite {
-	var found, shown []Prerequisite
+func (v *View) Documents(arguments []string, match func(Field) bool) []record.Prerequisite {
+	var found, shown []record.Prerequisite
 	visit := func(scope *eval.Scope, b *config.Block, key addr.Key, argument *config.Expr) {
 		a := addr.Addr{Module: scope.Addr, Name: b.Name, Key: key}
 		if match(fieldsOf(scope.Eval(b, key, argument))) && slices.Contains(scope.Pending(b), a) {
-			found = append(found, Prerequisite{Addr: a, Place: placeOf(b.Ranges[0])})
+			found = append(found, record.Prerequisite{Addr: a, Place: placeOf(b.Ranges[0])})
 		}
 	}
 	v.ask(func() {
@@ -83,7 +84,7 @@ func fieldsOf(document value.Value) Field {
 
 // OrderedAfter returns the pending resources in the depends_on of n and of the calls around it.
 // A local has none of its own, so those of its users count.
-func (v *View) OrderedAfter(n Node) []Prerequisite {
+func (v *View) OrderedAfter(n Node) []record.Prerequisite {
 	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
 	walk.allDependsOn(n, nil)
 	if b := v.deps.Block(n); b != nil && b.Kind == config.Local {
@@ -97,7 +98,7 @@ func (v *View) OrderedAfter(n Node) []Prerequisite {
 }
 
 // PendingDependencies returns the pending resources that n depends on, directly or not.
-func (v *View) PendingDependencies(n Node) []Prerequisite {
+func (v *View) PendingDependencies(n Node) []record.Prerequisite {
 	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
 	walk.allDependencies([]Node{n}, nil)
 	return walk.found
@@ -108,7 +109,7 @@ var readsFile = regexp.MustCompile(`^(core::)?(templatefile|file(base64)?(md5|sh
 
 // PathInputs returns the pending resources that the path refers to in calls of
 // file functions on one line of n.
-func (v *View) PathInputs(n Node, line int) []Prerequisite {
+func (v *View) PathInputs(n Node, line int) []record.Prerequisite {
 	b := v.deps.Block(n)
 	if b == nil {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // No address leaves this package with a key that may be sensitive. Those that
@@ -26,8 +27,8 @@ func (v *View) shownAddrs(addrs []addr.Addr) []addr.Addr {
 }
 
 // shownPrerequisites returns sources as they may be shown. Of those that look alike, the surest stays.
-func (v *View) shownPrerequisites(prerequisites []Prerequisite) []Prerequisite {
-	var shown []Prerequisite
+func (v *View) shownPrerequisites(prerequisites []record.Prerequisite) []record.Prerequisite {
+	var shown []record.Prerequisite
 	index, hidden := map[addr.Addr]int{}, map[addr.Addr][]addr.Addr{}
 	for _, s := range prerequisites {
 		actual := s.Addr
@@ -43,15 +44,15 @@ func (v *View) shownPrerequisites(prerequisites []Prerequisite) []Prerequisite {
 	for a, actual := range hidden {
 		// A stage that is forecast from these would take the whole block. In doubt, a full plan is made, which has the keys.
 		if scope, b := v.ev.Find(actual[0]); v.basis == plan.ExpectedPlan && b != nil && len(actual) < len(scope.Pending(b)) {
-			shown[index[a]].Confidence = Possible
+			shown[index[a]].Confidence = record.Possible
 		}
 	}
 	return shown
 }
 
 // shownBlockers returns the blockers of one block as they may be shown.
-func (v *View) shownBlockers(blockers []Blocker) []Blocker {
-	var shown []Blocker
+func (v *View) shownBlockers(blockers []record.Blocker) []record.Blocker {
+	var shown []record.Blocker
 	index := map[addr.Addr]int{}
 	for _, b := range blockers {
 		b.Addr = v.ev.Shown(b.Addr)

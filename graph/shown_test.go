@@ -8,6 +8,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Block u.u is blocked, so the engine has planned neither p.late nor terraform_data.late.
@@ -103,7 +104,7 @@ func TestAKeyIsPredictedOnlyIfItCannotBeSensitive(t *testing.T) {
 		if got := predictedOf(v, "w.w"); got != want {
 			t.Errorf("%s gives %s, want %s", argument, got, want)
 		}
-		if slices.ContainsFunc(v.Forecast(nil), func(b Blocker) bool { return b.Flaw != nil }) {
+		if slices.ContainsFunc(v.Forecast(nil), func(b record.Blocker) bool { return b.Flaw != nil }) {
 			t.Errorf("%s is refused", argument)
 		}
 	}
@@ -146,9 +147,9 @@ resource "w" "inner" { count = length(w.named[var.name].id) }
 output "found" { value = data.w.lookup[var.name].ids }`,
 	}, "m")
 	var answers, waits []string
-	for _, b := range v.Forecast(v.UnknownKeys([]Node{{Name: "u.u"}})) {
+	for _, b := range v.Forecast(v.Trace(record.UnknownKeys, []Node{{Name: "u.u"}})) {
 		for _, s := range b.Prerequisites {
-			waits = append(waits, fmt.Sprintf("%s < %s in %d", b.Addr, s.Addr, s.Round))
+			waits = append(waits, fmt.Sprintf("%s < %s in %d", b.Addr, s.Addr, s.Stage))
 			answers = append(answers, fmt.Sprint(s.Path))
 		}
 	}
@@ -175,7 +176,7 @@ output "found" { value = data.w.lookup[var.name].ids }`,
 }
 
 func TestAForecastIsInDoubtWhereAHiddenKeyWouldWidenIt(t *testing.T) {
-	for count, want := range map[string]Confidence{`w.w[p.late.text].x`: Possible, `sum(values(w.w)[*].x)`: Likely} {
+	for count, want := range map[string]record.Confidence{`w.w[p.late.text].x`: record.Possible, `sum(values(w.w)[*].x)`: record.Likely} {
 		v := viewBehindABlocker(t, map[string]string{"main.tf": `resource "w" "w" { for_each = toset(["k", p.late.text]) }` + "\nresource \"w\" \"user\" { count = " + count + " }"})
 		for _, b := range v.Advanced(v.Values()).Forecast(nil) {
 			if b.Addr.Name == "w.user" {

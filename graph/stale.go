@@ -14,11 +14,12 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // StaleInputs returns the pending changes that may fill in an empty string or a null which n is given
 // on one line. If no argument stands there, those that mentioned accepts count.
-func (v *View) StaleInputs(n Node, line int, mentioned func(argument string) bool) []Prerequisite {
+func (v *View) StaleInputs(n Node, line int, mentioned func(argument string) bool) []record.Prerequisite {
 	b := v.deps.Block(n)
 	if b == nil {
 		return nil
@@ -31,7 +32,7 @@ func (v *View) StaleInputs(n Node, line int, mentioned func(argument string) boo
 	}
 	walk := &referenceWalk{view: v, seen: map[Node]bool{n: true}}
 	walk.exprs(n, v.emptyParts(n, exprs), nil)
-	return slices.DeleteFunc(walk.found, func(s Prerequisite) bool { return !v.mayFillIn(s) })
+	return slices.DeleteFunc(walk.found, func(s record.Prerequisite) bool { return !v.mayFillIn(s) })
 }
 
 // emptyParts returns the references in some expressions that come to an empty string or a null, in any instance of n.
@@ -64,8 +65,8 @@ func (v *View) emptyParts(n Node, exprs []*config.Expr) (empty []*config.Expr) {
 
 // mayFillIn reports whether a change can give another value than the plan has. A data source is read before
 // it, and a provider can leave an attribute of its own as it was. What the configuration sets is as planned, and so is all of terraform_data.
-func (v *View) mayFillIn(s Prerequisite) bool {
-	if slices.ContainsFunc(s.Path, func(hop Hop) bool { return hop.Kind == DataSource }) {
+func (v *View) mayFillIn(s record.Prerequisite) bool {
+	if slices.ContainsFunc(s.Path, func(hop record.Hop) bool { return hop.Kind == record.DataSource }) {
 		return true
 	}
 	c, b := v.facts.Values.Change(s.Addr), v.deps.Block(NodeOf(s.Addr))
@@ -74,7 +75,7 @@ func (v *View) mayFillIn(s Prerequisite) bool {
 
 // StaleLookups returns the pending changes that may alter what a failed lookup on one line of n is made in.
 // There are none if the line fails whatever those changes do, as with a misspelt attribute.
-func (v *View) StaleLookups(n Node, line int) []Prerequisite {
+func (v *View) StaleLookups(n Node, line int) []record.Prerequisite {
 	read, values := map[addr.Addr]bool{}, v.facts.Values
 	var unsettled []*plan.Change
 	for _, data := range v.deps.Needs(n) {
@@ -92,7 +93,7 @@ func (v *View) StaleLookups(n Node, line int) []Prerequisite {
 			}
 		}
 	}
-	var prerequisites []Prerequisite
+	var prerequisites []record.Prerequisite
 	for _, s := range v.PendingInputs(n, line) {
 		c := values.Change(s.Addr)
 		if c == nil {
@@ -111,8 +112,8 @@ func (v *View) StaleLookups(n Node, line int) []Prerequisite {
 }
 
 // ReadInputs returns the pending changes that may alter what a data source or an ephemeral resource reads.
-func (v *View) ReadInputs(n Node) []Prerequisite {
-	return slices.DeleteFunc(v.PendingInputs(n, 0), func(s Prerequisite) bool {
+func (v *View) ReadInputs(n Node) []record.Prerequisite {
+	return slices.DeleteFunc(v.PendingInputs(n, 0), func(s record.Prerequisite) bool {
 		// Updating a terraform_data changes nothing outside the state, though what it comes after may.
 		c := v.facts.Values.Change(s.Addr)
 		return c != nil && c.Actions.Update() && isBuiltin(s.Addr) && len(v.PendingDependencies(NodeOf(s.Addr))) == 0

@@ -15,7 +15,7 @@ import (
 
 // applier gives stages to the engine, and says what its errors mean for the run.
 type applier struct {
-	engine   planEngine
+	engine   Engine
 	listener listener
 	mode     plan.Mode
 }

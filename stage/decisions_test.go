@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/record"
+	"tfstage/stage/step"
 )
 
 // decisionLog words what a recorded run decides, as an archive's "want" has it.
@@ -22,15 +25,17 @@ func (l *decisionLog) text(dir string) string {
 func (l *decisionLog) tell(format string, args ...any) { fmt.Fprintf(&l.lines, format+"\n", args...) }
 
 func (l *decisionLog) result(result *Result) {
-	if o := result.Outlook; o != nil && o.Obstacle != "" {
-		l.tell("obstacle: %s", o.Obstacle)
-	} else if o != nil {
-		l.tell("expected: %v", o.Early)
-		if o.Preview.Unattended != "" {
-			l.tell("unattended: %s", o.Preview.Unattended)
+	if obstacle := result.Explanation.Obstacle; obstacle != "" {
+		l.tell("obstacle: %s", obstacle)
+	} else if p := result.Preview; p != nil {
+		l.tell("expected: %v", list.Map(p.Stages, func(s record.Stage) []string {
+			return list.Map(s.Targets, func(t record.Target) string { return fmt.Sprintf("{%s %s}", t.Addr, t.Reason) })
+		}))
+		if p.Unattended != "" {
+			l.tell("unattended: %s", p.Unattended)
 		}
 	}
-	for _, read := range result.EarlyReads {
+	for _, read := range result.Explanation.EarlyReads {
 		l.tell("early read: %s, below %v", read.Addr, read.After)
 	}
 	if len(result.Pending) > 0 {
@@ -53,28 +58,30 @@ func (l *decisionLog) event(event Event) {
 	case Warning:
 		l.tell("warning: %s", e.Text)
 	case Expected:
-		for _, c := range e.Preview.Changes {
+		for _, c := range e.Changes {
 			l.tell("preview %s", strings.TrimSpace(fmt.Sprintf("%d: %s %s (%s) %s", c.Stage, c.Action, c.Addr, c.Certainty, c.Expected)))
 			if c.Trial {
 				l.tell("  by a trial plan")
 			}
 		}
-		for _, part := range e.Preview.Untried {
+		for _, part := range e.Untried {
 			l.tell("untried %s: %s", part.Address, part.Reason)
 		}
-		if times := e.Preview.Times; times != nil {
+		if times := e.Times; times != nil {
 			l.tell("preview seconds: %v, %d guessed", times.Seconds, times.Defaulted)
 		}
 	case Proposed:
-		l.stage(e.Stage)
-	case Timed:
-		l.tell("  about %s", e.Total)
+		l.stage(e.Step)
+	case Applying:
+		if e.Estimate.Changes != nil {
+			l.tell("  about %s", e.Estimate.Total)
+		}
 	case Applied:
 		l.tell("  %s", e.Record().Status)
 	}
 }
 
-func (l *decisionLog) stage(s *Stage) {
+func (l *decisionLog) stage(s step.Step) {
 	proposed := s.Record()
 	l.tell("stage %d", proposed.Number)
 	for _, t := range proposed.Targets {

@@ -60,7 +60,7 @@ func (l loop) carryOut(ctx context.Context, at position, s step.Step) (position,
 	}
 	verdict := at.approval.Decide(s)
 	s = verdict.On(s)
-	shown := l.reporter.show(s, at)
+	l.reporter.show(s, at)
 	checks, err := at.checks.Run(ctx, s)
 	if err != nil {
 		return at, err
@@ -70,7 +70,7 @@ func (l loop) carryOut(ctx context.Context, at position, s step.Step) (position,
 		err = verdict.Refusal
 	case approval.Given:
 	case approval.Ask, approval.Covered: // the Approver hears of a covered stage too, and does not ask
-		err = l.options.Approver.Approve(ctx, shown)
+		err = l.options.Approver.Approve(ctx, s)
 	}
 	if err == nil {
 		err = l.records.begin(at.progress, s)
@@ -78,7 +78,7 @@ func (l loop) carryOut(ctx context.Context, at position, s step.Step) (position,
 	if err != nil {
 		return at, err
 	}
-	l.reporter.applying(l.planner.Estimate(s))
+	l.options.Events(Applying{s, l.planner.Estimate(s)})
 	s, err = l.applier.apply(ctx, s)
 	after := position{at.progress.After(s), at.approval.Spend(s), checks.Spend(s)}
 	l.records.keep(after.progress)

@@ -9,6 +9,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 )
 
@@ -89,7 +90,7 @@ func (c alteration) String() string {
 func (o *oracle) event(event Event) {
 	switch e := event.(type) {
 	case Expected:
-		for _, c := range e.Preview.Changes {
+		for _, c := range e.Changes {
 			if c.Certainty == record.Foreseen {
 				o.forecasts = append(o.forecasts, c.Addr)
 			}
@@ -226,18 +227,18 @@ func (o *oracle) ended(result *Result) {
 	o.count["outcome "+string(result.Outcome)]++
 	o.countReach(result)
 	if o.mode.Destroy {
-		if result.Outcome == Converged && !o.mode.Targeted() && len(result.Stages) > 0 {
+		if result.Outcome == stop.Converged && !o.mode.Targeted() && len(result.Stages) > 0 {
 			o.due, o.commands.due = false, nil
 		}
 		return
 	}
-	if result.Outcome == Converged && o.due {
+	if result.Outcome == stop.Converged && o.due {
 		o.fault("the run has converged, and Between is still due")
 	}
-	if result.Outcome == Converged && len(o.commands.due) > 0 {
+	if result.Outcome == stop.Converged && len(o.commands.due) > 0 {
 		o.fault("the run has converged, and the commands of %v are still due", o.commands.due)
 	}
-	if last := len(result.Stages) - 1; result.Outcome == Incomplete && last >= 0 && len(result.Stages[last].Record().WarningsOf(record.OutsidePreview)) > 0 {
+	if last := len(result.Stages) - 1; result.Outcome == stop.Incomplete && last >= 0 && len(result.Stages[last].Record().WarningsOf(record.OutsidePreview)) > 0 {
 		o.count["stop outside the preview"]++
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 
@@ -49,7 +51,7 @@ func TestNoMixOfOptionsAppliesMoreThanWasReviewed(t *testing.T) {
 			if len(e.oracle.faults) > 0 {
 				t.Fatalf("%s\n\n%s", e.oracle.faults[0], strings.Join(e.oracle.story, "\n"))
 			}
-			if outcome == Converged {
+			if outcome == stop.Converged {
 				break
 			}
 		}
@@ -81,7 +83,7 @@ func defaultFlag(t *testing.T, name, value string) {
 }
 
 // runScripted applies once, directly or by way of a saved plan.
-func runScripted(t *rapid.T, e *scriptedEngine) Outcome {
+func runScripted(t *rapid.T, e *scriptedEngine) stop.Outcome {
 	options, file := drawOptions(t, e), ""
 	e.mode = drawMode(t)
 	var saved *scriptedPlan
@@ -132,11 +134,11 @@ func drawMode(t *rapid.T) plan.Mode {
 func drawOptions(t *rapid.T, e *scriptedEngine) Options {
 	on := func(name string) bool { return rapid.Bool().Draw(t, name) }
 	mostly := func(name string) bool { return rapid.SampledFrom([]bool{true, true, true, false}).Draw(t, name) }
-	strategy := rapid.SampledFrom([]string{"minimal", "eager", "fastest"}).Draw(t, "strategy")
+	strategy := rapid.SampledFrom([]Strategy{Minimal, Eager, Fastest}).Draw(t, "strategy")
 	o := Options{
 		Store: state.Open(runner.DataDir(e.dir), "default", ""), Events: e.oracle.event, Approver: scriptedApprover{e}, MaxStages: 8,
 		Continue: on("Continue"), UntilEmpty: on("UntilEmpty"), Attended: on("Attended"), AllowEarlyDestroy: mostly("AllowEarlyDestroy"),
-		Eager: strategy == "eager", Fastest: strategy == "fastest", Detailed: on("Detailed"),
+		Strategy: strategy, Detailed: on("Detailed"),
 	}
 	if on("First") {
 		o.First = []addr.Addr{{Name: rapid.SampledFrom([]string{baseBlock, notesBlock, clockBlock, hubBlock}).Draw(t, "first")}}
@@ -189,10 +191,10 @@ func errorUnless(fine bool) error {
 // scriptedApprover is -auto-approve, or a person who sometimes says no.
 type scriptedApprover struct{ engine *scriptedEngine }
 
-func (a scriptedApprover) Approve(_ context.Context, s *Stage) error {
+func (a scriptedApprover) Approve(_ context.Context, s step.Step) error {
 	e, shown := a.engine, s.Record()
 	if e.oracle.options.Attended && !shown.Covered && e.chance(8) {
-		return &Stop{Outcome: Declined, Message: "no"}
+		return &stop.Error{Outcome: stop.Declined, Message: "no"}
 	}
 	p, err := e.planIn(s.Plan.File)
 	if err == nil {
@@ -203,7 +205,7 @@ func (a scriptedApprover) Approve(_ context.Context, s *Stage) error {
 
 func (a scriptedApprover) ApproveCommand(context.Context) error {
 	if a.engine.oracle.options.Attended && a.engine.chance(8) {
-		return &Stop{Outcome: Declined, Message: "no"}
+		return &stop.Error{Outcome: stop.Declined, Message: "no"}
 	}
 	return nil
 }

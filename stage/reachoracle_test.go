@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
 )
 
 // reach is what the oracle knows of the objects that one command may touch.
@@ -58,7 +59,7 @@ func (o *oracle) countReach(result *Result) {
 			o.count[occurrence]++
 		}
 	}
-	if result.Outcome == Refused && staged {
+	if result.Outcome == stop.Refused && staged {
 		for _, warning := range result.Stages[len(result.Stages)-1].Record().Warnings {
 			o.count["stop for "+string(warning.Kind)]++
 		}

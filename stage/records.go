@@ -21,7 +21,7 @@ import (
 
 // records reads and writes what runs leave in the store: the journal, and what is pending.
 type records struct {
-	setup
+	options    Options
 	listener   listener
 	started    time.Time
 	journaling bool // the run holds the folder's lock
@@ -40,7 +40,7 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 		r.listener.Warning(wording.NoLock(err))
 	}
 	// A run that applied something has made this check already.
-	if r.engine.HasUnpushedState(ctx, r.lastRun(func(run state.Run) bool { return len(run.Stages) > 0 })) {
+	if r.options.Engine.HasUnpushedState(ctx, r.lastRun(func(run state.Run) bool { return len(run.Stages) > 0 })) {
 		return r, release, wording.StateUnpushed()
 	}
 	return r, release, nil
@@ -49,12 +49,12 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 // pending returns what earlier runs left undone, with what the note of a saved stage passes on. note may be nil.
 func (r records) pending(ctx context.Context, review *state.Review) (pending.Replacements, []state.DueCommand, error) {
 	kept, err := r.options.Store.Pending()
-	replacements := pending.New(kept, r.mode.Replace)
+	replacements := pending.New(kept, r.options.Mode.Replace)
 	passesOn := review != nil && (!review.Empty() || !review.Before.Empty())
 	if err != nil || len(kept.Replacements) == 0 && !passesOn {
 		return replacements, progress.CommandsIn(kept), err
 	}
-	current, err := r.engine.State(ctx)
+	current, err := r.options.Engine.State(ctx)
 	if err != nil {
 		return replacements, progress.CommandsIn(kept), err
 	}
@@ -70,7 +70,7 @@ func (r records) predecessor(out string) *state.Review {
 		return nil
 	}
 	review, _ := state.ReadReview(out) // one that cannot be read is about to be overwritten
-	if review == nil || r.lastRun(func(run state.Run) bool { return run.Outcome == string(Converged) }).After(review.Planned) {
+	if review == nil || r.lastRun(func(run state.Run) bool { return run.Outcome == string(stop.Converged) }).After(review.Planned) {
 		return nil
 	}
 	return review
@@ -106,7 +106,7 @@ func (r records) keep(soFar progress.Progress) {
 }
 
 func (r records) end(soFar progress.Progress, result *Result) {
-	r.journal(soFar.Steps(), state.Run{Outcome: string(result.Outcome), Seconds: Seconds(result.Duration), Errors: result.Problems()})
+	r.journal(soFar.Steps(), state.Run{Outcome: string(result.Outcome), Seconds: record.Seconds(result.Duration), Errors: result.Problems()})
 }
 
 // journal writes the run as it stands. The engine's state is the truth, so a failure is only a warning.
@@ -115,7 +115,7 @@ func (r records) journal(steps []step.Step, run state.Run) {
 		return
 	}
 	run.Started, run.Command = r.started, "apply"
-	if r.mode.Destroy {
+	if r.options.Mode.Destroy {
 		run.Command = "destroy"
 	}
 	for _, s := range steps {

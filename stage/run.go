@@ -9,8 +9,8 @@ import (
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
-	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/declared"
@@ -28,33 +28,13 @@ import (
 
 // This file puts the loop together from the options, and turns its end into a Result.
 
-// planEngine is what a run needs of terraform or tofu.
-type planEngine interface {
+// Engine is what a run needs of terraform or tofu.
+type Engine interface {
 	planner.Engine
 	Show(context.Context, *runner.Plan) ([]byte, error)
 	Apply(context.Context, *runner.Plan, func(printed.Line)) (*runner.Applied, error)
 	WaitingRuns() []string
 	HasUnpushedState(ctx context.Context, since time.Time) bool
-}
-
-// setup is the options of a command with their defaults, and its engine.
-type setup struct {
-	options Options
-	engine  planEngine
-	mode    plan.Mode // in place of the same fields of options
-}
-
-func setupOf(o Options) setup {
-	return setupOn(o.Engine, o.Engine.Mode(), o)
-}
-
-func setupOn(engine planEngine, mode plan.Mode, o Options) setup {
-	const defaultMaxStages = 25
-	o.MaxStages, o.Approver = cmp.Or(o.MaxStages, defaultMaxStages), cmp.Or[Approver](o.Approver, nobody{})
-	if o.Events == nil {
-		o.Events = func(Event) {}
-	}
-	return setup{o, engine, mode}
 }
 
 // purpose is what becomes of a command's plans.
@@ -66,9 +46,8 @@ const (
 	looking
 )
 
-func (s setup) plannerSettings(why purpose) planner.Settings {
-	o := s.options
-	clock := timing.Clock{Parallelism: s.mode.Parallelism, Packs: o.Fastest, Durations: sync.OnceValue(func() durations.Table {
+func (o Options) plannerSettings(why purpose) planner.Settings {
+	clock := timing.Clock{Parallelism: o.Mode.Parallelism, Packs: o.Strategy == Fastest, Durations: sync.OnceValue(func() durations.Table {
 		if o.Timings.Asked {
 			return o.Timings
 		}
@@ -76,14 +55,14 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 	})}
 	var strategy route.Strategy
 	switch {
-	case o.Fastest:
+	case o.Strategy == Fastest:
 		strategy = clock.Fastest
-	case o.Eager:
+	case o.Strategy == Eager:
 		strategy = route.Eager
 	}
-	limits := route.Limits{UserTargets: s.mode.Targeted(), NoEarlyDestroy: !o.Attended && !o.AllowEarlyDestroy && why != saving}
+	limits := route.Limits{UserTargets: o.Mode.Targeted(), NoEarlyDestroy: !o.Attended && !o.AllowEarlyDestroy && why != saving}
 	return planner.Settings{
-		Settings: preview.Settings{Mode: s.mode, Limits: limits, Strategy: strategy, Clock: clock},
+		Settings: preview.Settings{Mode: o.Mode, Limits: limits, Strategy: strategy, Clock: clock},
 		Order:    declared.Order{First: o.First, Stages: o.Stages}, Deleted: journalDeletions(o.Store),
 		Interactive: o.Attended, OnlyLooks: why == looking,
 		Trial: planner.TrialSettings{Asked: o.TrialPlan, PreviewIsRead: why != applying || o.Asks || o.Continue || o.CheckPreview != nil, HasCommand: o.Between != nil},
@@ -99,20 +78,19 @@ func (s setup) plannerSettings(why purpose) planner.Settings {
 }
 
 // start returns where a run stands with what earlier ones have left.
-func (s setup) start(replacements pending.Replacements, commands []state.DueCommand) position {
-	o := s.options
+func (o Options) start(replacements pending.Replacements, commands []state.DueCommand) position {
 	return position{
-		progress: progress.New(progress.Rules{Mode: s.mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, replacements, commands),
+		progress: progress.New(progress.Rules{Mode: o.Mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, replacements, commands),
 		approval: approval.New(approval.Rules{
-			Interactive: o.Attended, Continue: o.Continue, UntilEmpty: o.UntilEmpty, AllowEarlyDestroy: o.AllowEarlyDestroy, Replace: s.mode.Replace,
+			Interactive: o.Attended, Continue: o.Continue, UntilEmpty: o.UntilEmpty, AllowEarlyDestroy: o.AllowEarlyDestroy, Replace: o.Mode.Replace,
 		}),
-		checks: policy.New(s.engine.Show, o.CheckPreview, o.Check),
+		checks: policy.New(o.Engine.Show, o.CheckPreview, o.Check),
 	}
 }
 
 // loop is the parts of one command. It is a value, and only the planner and the account change.
 type loop struct {
-	setup
+	options  Options
 	listener listener
 	planner  *planner.Planner
 	applier  applier
@@ -121,14 +99,14 @@ type loop struct {
 }
 
 // execute runs work and turns its end into the Result. Work that applies holds the folder's lock and keeps the journal.
-func (s setup) execute(ctx context.Context, why purpose, work func(loop) (position, error)) *Result {
-	listener := listener{s.options.Events, s.options.Approver}
+func (o Options) execute(ctx context.Context, why purpose, work func(loop) (position, error)) *Result {
+	events := listener{o.Events, o.Approver}
 	started := time.Now()
-	at := s.start(pending.New(state.Pending{}, s.mode.Replace), nil)
+	at := o.start(pending.New(state.Pending{}, o.Mode.Replace), nil)
 	l := loop{
-		setup: s, listener: listener, planner: planner.New(s.engine, listener, s.plannerSettings(why)), applier: applier{s.engine, listener, s.mode},
-		records:  records{setup: s, listener: listener, started: started, warnOnce: &sync.Once{}, kept: new(at.progress)},
-		reporter: reporter{s.options, &Result{Outcome: Converged, Started: started}},
+		options: o, listener: events, planner: planner.New(o.Engine, events, o.plannerSettings(why)), applier: applier{o.Engine, events, o.Mode},
+		records:  records{options: o, listener: events, started: started, warnOnce: &sync.Once{}, kept: new(at.progress)},
+		reporter: reporter{o, &Result{Outcome: stop.Converged, Started: started}},
 	}
 	var err error
 	if why == applying {
@@ -140,7 +118,7 @@ func (s setup) execute(ctx context.Context, why purpose, work func(loop) (positi
 		at, err = recovering(l, work)
 	}
 	l.planner.ReportBugs()
-	result := l.reporter.finish(ctx, at.progress, s.engine.WaitingRuns(), err)
+	result := l.reporter.finish(ctx, at.progress, o.Engine.WaitingRuns(), err)
 	l.records.end(at.progress, result)
 	return result
 }
@@ -159,19 +137,17 @@ func recovering(l loop, work func(loop) (position, error)) (at position, err err
 // resumed returns where the run stands at its start. predecessor is the note of the last saved stage, or nil.
 func (l loop) resumed(ctx context.Context, predecessor *state.Review) (position, error) {
 	replacements, commands, err := l.records.pending(ctx, predecessor)
-	if triggered := replacements.Triggered(); err == nil && len(triggered) > 0 && l.mode.Converges() {
+	if triggered := replacements.Triggered(); err == nil && len(triggered) > 0 && l.options.Mode.Converges() {
 		l.listener.Note(wording.TakenOver(triggered))
 	}
-	at := l.start(replacements, commands)
+	at := l.options.start(replacements, commands)
 	*l.records.kept = at.progress
 	return at, err
 }
 
 // Apply plans and applies stages until an untargeted plan has been applied.
-func Apply(ctx context.Context, options Options) *Result { return applyAll(ctx, setupOf(options)) }
-
-func applyAll(ctx context.Context, s setup) *Result {
-	return s.execute(ctx, applying, func(l loop) (position, error) {
+func Apply(ctx context.Context, o Options) *Result {
+	return o.execute(ctx, applying, func(l loop) (position, error) {
 		at, err := l.resumed(ctx, nil)
 		if err = cmp.Or(err, l.hasCommands(at)); err != nil {
 			return at, err
@@ -180,11 +156,9 @@ func applyAll(ctx context.Context, s setup) *Result {
 	})
 }
 
-// Explain plans once and applies nothing. The result has no Outlook if nothing is blocked.
-func Explain(ctx context.Context, options Options) *Result { return explain(ctx, setupOf(options)) }
-
-func explain(ctx context.Context, s setup) *Result {
-	return s.execute(ctx, looking, func(l loop) (position, error) {
+// Explain plans once and applies nothing.
+func Explain(ctx context.Context, o Options) *Result {
+	return o.execute(ctx, looking, func(l loop) (position, error) {
 		at, err := l.resumed(ctx, nil)
 		if err != nil {
 			return at, err
@@ -196,11 +170,11 @@ func explain(ctx context.Context, s setup) *Result {
 }
 
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.
-func ExplainErrors(ctx context.Context, options Options, errors []diag.Diagnostic) *Result {
-	return setupOf(options).execute(ctx, looking, func(l loop) (position, error) {
-		at := l.start(pending.New(state.Pending{}, l.mode.Replace), nil)
+func ExplainErrors(ctx context.Context, o Options, errors []diag.Diagnostic) *Result {
+	return o.execute(ctx, looking, func(l loop) (position, error) {
+		at := l.options.start(pending.New(state.Pending{}, l.options.Mode.Replace), nil)
 		explanation, err := l.planner.ExplainErrors(at.progress, errors)
-		l.reporter.result.Outlook = l.reporter.outlook(explanation, at.approval)
+		l.reporter.explain(explanation, at.approval)
 		return at, err
 	})
 }

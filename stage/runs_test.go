@@ -23,7 +23,9 @@ import (
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/durations"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 
@@ -65,7 +67,7 @@ func TestRecordedRuns(t *testing.T) {
 				s.load(answers)
 			}
 			for line := range strings.Lines(string(archive.Comment)) {
-				s.step(strings.Fields(line))
+				s.do(strings.Fields(line))
 			}
 			if left := s.calls[s.next:]; len(left) > 0 {
 				t.Errorf("%d recorded calls were not made, from %q on", len(left), left[0].Asked)
@@ -91,7 +93,7 @@ type scene struct {
 	log decisionLog
 }
 
-func (s *scene) step(words []string) {
+func (s *scene) do(words []string) {
 	if len(words) == 0 {
 		return
 	}
@@ -107,7 +109,7 @@ func (s *scene) step(words []string) {
 	case "reject":
 		s.rejects = args[0]
 	case "after":
-		s.after[args[0]] = func() { s.step(args[1:]) }
+		s.after[args[0]] = func() { s.do(args[1:]) }
 	case "engine":
 		s.plainEngine(args)
 	case "setup":
@@ -135,8 +137,12 @@ func (s *scene) setUp(flags cmdline.Flags) {
 	if !*recording {
 		return
 	}
-	o := Options{Engine: s.realEngine(flags), Store: state.Open(s.t.TempDir(), "default", ""), Approver: sceneApprover{log: &decisionLog{}}, AllowEarlyDestroy: true}
-	defer o.Engine.Close()
+	engine := s.realEngine(flags)
+	defer engine.Close()
+	o := Options{
+		Engine: engine, Mode: engine.Mode(), Store: state.Open(s.t.TempDir(), "default", ""), Events: func(Event) {},
+		Approver: sceneApprover{log: &decisionLog{}}, AllowEarlyDestroy: true, MaxStages: 25,
+	}
 	if result := Apply(s.t.Context(), o); result.Stop != nil {
 		s.t.Fatal(result.Stop)
 	}
@@ -173,9 +179,14 @@ func (s *scene) options(flags cmdline.Flags) Options {
 	on := func(name string) bool { return flags.Bool(name, false) }
 	o := Options{
 		Store: state.Open(runner.DataDir(s.dir), "default", ""), Events: s.log.event, Approver: sceneApprover{&s.log, on("decline")},
-		Attended: on("attended"), AllowEarlyDestroy: on("allow-early-destroy"), Eager: on("eager"), Fastest: on("fastest"),
+		Attended: on("attended"), AllowEarlyDestroy: on("allow-early-destroy"), MaxStages: 25,
 		Detailed: !on("brief"), Continue: on("continue"), UntilEmpty: on("until-empty"), TrialPlan: new(on("trial-plan")),
 		Check: s.policy("check", flags.Value("check")), CheckPreview: s.policy("check-preview", flags.Value("check-preview")),
+	}
+	for _, strategy := range []Strategy{Eager, Fastest} {
+		if on(string(strategy)) {
+			o.Strategy = strategy
+		}
 	}
 	_, _ = fmt.Sscan(flags.Value("max-stages"), &o.MaxStages) // it stays if there is none
 	for _, first := range flags.Only("first") {
@@ -204,7 +215,7 @@ func (s *scene) options(flags cmdline.Flags) Options {
 	} else {
 		// The journal's durations differ from run to run.
 		o.Events = func(e Event) {
-			if _, timed := e.(Timed); !timed {
+			if _, timed := e.(Applying); !timed {
 				s.log.event(e)
 			}
 		}
@@ -249,7 +260,7 @@ type sceneApprover struct {
 	declines bool
 }
 
-func (a sceneApprover) Approve(_ context.Context, s *Stage) error {
+func (a sceneApprover) Approve(_ context.Context, s step.Step) error {
 	switch asked := s.Record(); {
 	case asked.Covered:
 		a.log.tell("  covered")
@@ -260,7 +271,7 @@ func (a sceneApprover) Approve(_ context.Context, s *Stage) error {
 		a.log.tell("  asked")
 	}
 	if a.declines {
-		return &Stop{Outcome: Declined, Message: "no"}
+		return &stop.Error{Outcome: stop.Declined, Message: "no"}
 	}
 	return nil
 }

@@ -18,16 +18,12 @@ import (
 )
 
 // Plan makes and shows the next stage, and saves it as out if that is given. It applies nothing.
-func Plan(ctx context.Context, options Options, out string) *Result {
-	return planOne(ctx, setupOf(options), out)
-}
-
-func planOne(ctx context.Context, s setup, out string) *Result {
+func Plan(ctx context.Context, o Options, out string) *Result {
 	why := saving
 	if out == "" {
 		why = looking
 	}
-	return s.execute(ctx, why, func(l loop) (position, error) {
+	return o.execute(ctx, why, func(l loop) (position, error) {
 		predecessor := l.records.predecessor(out)
 		at, err := l.resumed(ctx, predecessor)
 		if err != nil {
@@ -60,24 +56,24 @@ func (l loop) withoutRepeats(replacements pending.Replacements, commands []state
 	for _, a := range repeats {
 		l.listener.Note(wording.AlreadyReplaced(a))
 	}
-	return l.start(replacements, commands)
+	return l.options.start(replacements, commands)
 }
 
 // save writes a stage's plan, with a note if a later command may plan again after it, or meet a command that is due.
 func (l loop) save(ctx context.Context, at position, s step.Step, out string) error {
-	plansAgain := s.Plan.HasChanges && l.mode.Converges() && (l.options.UntilEmpty || l.mode.Targeted())
+	plansAgain := s.Plan.HasChanges && l.options.Mode.Converges() && (l.options.UntilEmpty || l.options.Mode.Targeted())
 	if !s.Early && !plansAgain && len(progress.CommandsIn(at.progress.Kept())) == 0 {
 		return state.SavePlan(s.Plan.File, out, nil)
 	}
 	var review state.Review
 	if s.Early {
 		// The state tells a later plan whether the stage was applied.
-		current, err := l.engine.State(ctx)
+		current, err := l.options.Engine.State(ctx)
 		if err != nil {
 			return err
 		}
 		review = at.progress.Replacements().Review(s.Triggers, s.Stage, current)
-		review.Guarded, review.Preview = at.approval.Guarded(s), new(l.reporter.preview(s.Preview, s.NoJSON, at.approval))
+		review.Guarded, review.Preview = at.approval.Guarded(s), new(l.reporter.withNeeds(*s.Preview, s.NoJSON, at.approval).Preview)
 	}
 	in, err := l.inputs(ctx, s)
 	if err != nil {
@@ -92,7 +88,7 @@ func (l loop) inputs(ctx context.Context, s step.Step) (approval.Inputs, error) 
 	content, err := os.ReadFile(s.Plan.File)
 	// A remote plan's file holds only the name of its run, which is no secret.
 	if s.Plan.Remote {
-		if shown, unshown := l.engine.Show(ctx, s.Plan); !errors.Is(unshown, plan.ErrWithheld) {
+		if shown, unshown := l.options.Engine.Show(ctx, s.Plan); !errors.Is(unshown, plan.ErrWithheld) {
 			content, err = shown, unshown
 		}
 	}
@@ -101,18 +97,14 @@ func (l loop) inputs(ctx context.Context, s step.Step) (approval.Inputs, error) 
 }
 
 // ApplySaved applies exactly the plan in a file. If that was an early stage the outcome is
-// Incomplete, unless Continue goes on from it.
-func ApplySaved(ctx context.Context, options Options, file string) *Result {
-	return applySaved(ctx, setupOf(options), file)
-}
-
-func applySaved(ctx context.Context, s setup, file string) *Result {
-	return s.execute(ctx, applying, func(l loop) (position, error) {
+// incomplete, unless Continue goes on from it.
+func ApplySaved(ctx context.Context, o Options, file string) *Result {
+	return o.execute(ctx, applying, func(l loop) (position, error) {
 		at, saved, err := l.adopt(ctx, file)
 		if err == nil {
 			err = cmp.Or(l.sameSettings(ctx, saved), l.hasCommands(at))
 		}
-		if err == nil && (s.options.Continue || s.options.UntilEmpty && !saved.Early) {
+		if err == nil && (o.Continue || o.UntilEmpty && !saved.Early) {
 			at.approval, err = l.resume(ctx, at, saved)
 		}
 		if err != nil {
@@ -135,7 +127,7 @@ func applySaved(ctx context.Context, s setup, file string) *Result {
 		if steps := at.progress.Steps(); saved.Review == nil && blocker.SaysTargeted(steps[0].Applied.Diagnostics) {
 			l.listener.Warning(wording.ReviewMissing(file))
 		}
-		if s.options.Continue {
+		if o.Continue {
 			return l.converge(ctx, at)
 		}
 		return l.stopAfterSaved(ctx, at)
@@ -202,7 +194,7 @@ func (l loop) resume(ctx context.Context, at position, saved step.Step) (approva
 	}
 	// Only the objects tell the backend of a plan that has no review, or one of an earlier release.
 	if saved.Review == nil && l.options.UntilEmpty || saved.Review != nil && saved.Review.Binding.Backend == nil {
-		current, err := l.engine.State(ctx)
+		current, err := l.options.Engine.State(ctx)
 		if err != nil {
 			return at.approval, err
 		}

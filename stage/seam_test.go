@@ -7,16 +7,15 @@ import (
 )
 
 // runOn runs a command on a stand-in for the engine. file is the saved plan to write or apply, if any.
-// Apart from planEngine, no other test names anything that the package does not export.
-func runOn(ctx context.Context, engine planEngine, mode plan.Mode, options Options, command, file string) *Result {
-	r := setupOn(engine, mode, options)
+func runOn(ctx context.Context, engine Engine, mode plan.Mode, options Options, command, file string) *Result {
+	options.Engine, options.Mode = engine, mode
 	switch {
 	case command == "explain":
-		return explain(ctx, r)
+		return Explain(ctx, options)
 	case command == "plan":
-		return planOne(ctx, r, file)
+		return Plan(ctx, options, file)
 	case file != "":
-		return applySaved(ctx, r, file)
+		return ApplySaved(ctx, options, file)
 	}
-	return applyAll(ctx, r)
+	return Apply(ctx, options)
 }

@@ -6,18 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
 // wait is one prerequisite of one blocker.
 type wait struct {
 	record.Prerequisite
+	kind     record.BlockerKind
 	argument string // of the blocker
 	name     string // of the prerequisite, as the text has it
 }
 
-func waitsOf(b record.TracedBlocker) []wait {
-	return mapped(b.Prerequisites, func(p record.Prerequisite) wait { return wait{p, b.Argument, p.Name()} })
+func waitsOf(b record.Blocker) []wait {
+	return list.Map(b.Prerequisites, func(p record.Prerequisite) wait { return wait{p, b.Kind, b.Argument, p.Name()} })
 }
 
 // wording is the sentences for one cause. They can name {hop}, {place}, {prerequisite} and {block}, which is the prerequisite's.
@@ -123,20 +125,20 @@ var otherArgument = wording{
 }
 
 // suspicions is for the suspected blockers that are no reads.
-var suspicions = map[string]wording{
+var suspicions = map[record.BlockerKind]wording{
 	record.EmptyValue: {
 		why: "This is given an empty string or a null, which {block} may fill in when it changes. tfstage cannot tell this error from a mistake.",
 		fix: "Make it two changes: first {block}, then what uses the new value. If a data source gives the value, a depends_on for {block} there is enough.",
 	},
-	record.OrderOfChanges: {
+	record.Cycle: {
 		why: "The engine finds no order for this change and the deletion of {block}. The state may have a create_before_destroy for that, which the configuration no longer passes on.",
 		fix: "Make it two changes: first remove {block}, then change the rest.",
 	},
 }
 
 func (w wait) wording() wording {
-	cause := w.Cause.Kind
-	if words, found := suspicions[w.argument]; found && cause == record.Suspected {
+	cause := w.MainCause().Kind
+	if words, found := suspicions[w.kind]; found && cause == record.Suspected {
 		return words
 	}
 	if cause == record.Direct && !slices.Contains([]string{"count", "for_each", "enabled"}, w.argument) {
@@ -147,7 +149,7 @@ func (w wait) wording() wording {
 
 func (w wait) filled(text string) string {
 	block := withoutKeys(w.Addr.String())
-	return strings.NewReplacer("{hop}", withoutKeys(w.Cause.Name), "{place}", w.Cause.Place.String(), "{prerequisite}", w.name, "{block}", block).Replace(text)
+	return strings.NewReplacer("{hop}", withoutKeys(w.MainCause().Name), "{place}", w.MainCause().Place.String(), "{prerequisite}", w.name, "{block}", block).Replace(text)
 }
 
 func (w wait) why() string {
@@ -164,7 +166,7 @@ func (w wait) why() string {
 }
 
 func (w wait) fix() string {
-	a, cause, words := w.Advice, w.Cause.Kind, w.wording()
+	a, cause, words := w.Advice, w.MainCause().Kind, w.wording()
 	var text string
 	switch {
 	case w.ByReference:
@@ -182,7 +184,7 @@ func (w wait) fix() string {
 		return fmt.Sprintf("The cause is inside %s. Look for a release, a setting or an output of it without that. Until then it needs stages.", a.Downloaded)
 	case cause == record.ComputedKey && a.UsesKey:
 		text = words.fix + " Then use each.value where the block has each.key."
-	case !w.Untraced && (cause == record.Condition || cause == record.Direct || cause == record.Try):
+	case w.Cause == "" && (cause == record.Condition || cause == record.Direct || cause == record.Try):
 		text = w.filled(words.fix) + w.earlyReadWarning()
 	default:
 		text = w.filled(words.fix)
@@ -205,7 +207,7 @@ func (w wait) inputFix() string {
 	if len(a.OtherInputs) == 0 {
 		return "Give " + known + " Or create that part outside the module."
 	}
-	others := mapped(a.OtherInputs, func(input record.Input) string {
+	others := list.Map(a.OtherInputs, func(input record.Input) string {
 		if input.Description == "" {
 			return input.Name
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -169,7 +170,7 @@ func changesOf(p record.Preview) (changes []record.Change) {
 
 // changeEntries lists deletions first, and the instances of a block as one entry if there are so many.
 func changeEntries(changes []record.Change, fewest int) []entry {
-	entries := mapped(groupedBy(changes, fewest, func(c record.Change) (addr.Addr, string) { return c.Addr, c.Action + c.Deposed }),
+	entries := list.Map(groupedBy(changes, fewest, func(c record.Change) (addr.Addr, string) { return c.Addr, c.Action + c.Deposed }),
 		func(group []record.Change) entry {
 			e := entry{text: "  " + ofGroup(changeInShort(group[0]), group[0].Addr, len(group)), rank: changeRank, count: len(group)}
 			if group[0].Destroys() {

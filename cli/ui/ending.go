@@ -7,14 +7,17 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 // applies returns the stages that reached the engine's apply.
-func applies(r *stage.Result) []*stage.Stage {
-	return slices.DeleteFunc(slices.Clone(r.Stages), func(s *stage.Stage) bool { return s.Applied == nil })
+func applies(r *stage.Result) []step.Step {
+	return slices.DeleteFunc(slices.Clone(r.Stages), func(s step.Step) bool { return s.Applied == nil })
 }
 
 func total(r *stage.Result) (sum plan.Counts) {
@@ -40,12 +43,12 @@ func endingPage(r *stage.Result, how Invocation) (p page) {
 		if how.Applies {
 			p = append(p, plain("\n"+kept(r)).onStderr(true))
 		}
-	case how.Command == "plan" && r.Outcome == stage.Incomplete:
+	case how.Command == "plan" && r.Outcome == stop.Incomplete:
 		partial := fmt.Sprintf("This plan is partial: stage %d comes first, then the rest is planned again.", r.Stages[0].Number)
 		p = page{plain("\n"), styled(yellow, partial), plain(planEnding(r, how))}
 	case how.Command == "plan":
 		p = page{plain(planEnding(r, how))}
-	case how.Applies && r.Outcome == stage.Incomplete:
+	case how.Applies && r.Outcome == stop.Incomplete:
 		p = page{plain("\n"), styled(yellow, "More stages remain: the configuration is only partly applied.")}
 	case how.Applies:
 		p = completePage(r, how)
@@ -58,7 +61,7 @@ func endingPage(r *stage.Result, how Invocation) (p page) {
 		text := "\nThese remote runs are left waiting, or are still running. Discard any that is not to be applied:\n  " + strings.Join(r.WaitingRuns, "\n  ")
 		p = append(p, plain(text+"\n").onStderr(true))
 	}
-	if how.Applies && how.Resume != "" && (r.Outcome != stage.Converged || len(r.Pending) > 0) {
+	if how.Applies && how.Resume != "" && (r.Outcome != stop.Converged || len(r.Pending) > 0) {
 		p = append(p, plain(nextStep(r, how)).onStderr(r.Stop != nil))
 	}
 	return p
@@ -67,7 +70,7 @@ func endingPage(r *stage.Result, how Invocation) (p page) {
 func nextStep(r *stage.Result, how Invocation) string {
 	when := "To go on from here"
 	switch {
-	case slices.ContainsFunc(applies(r), func(s *stage.Stage) bool { return s.Applied.StateUnsaved }):
+	case slices.ContainsFunc(applies(r), func(s step.Step) bool { return s.Applied.StateUnsaved }):
 		when = "Only once errored.tfstate is pushed"
 	case how.Refused && len(r.Pending) > 0:
 		return "\nIn another folder, pass each of them with -replace.\n"
@@ -113,14 +116,14 @@ func halfReplaced(stages []record.Stage, half plan.Action) []addr.Addr {
 
 // kept says what exists now that the run has stopped short.
 func kept(r *stage.Result) string {
-	stages := slices.DeleteFunc(applies(r), func(s *stage.Stage) bool {
+	stages := slices.DeleteFunc(applies(r), func(s step.Step) bool {
 		return s.Applied.Failed && len(s.Applied.Begun)+len(s.Applied.Done) == 0 && !s.Applied.StateUnsaved
 	})
 	if len(stages) == 0 {
 		return "No stage was applied.\n"
 	}
 	text := "Applied and kept (nothing is rolled back):\n"
-	if gone := halfReplaced(mapped(stages, (*stage.Stage).Record), plan.Delete); len(gone) > 0 {
+	if gone := halfReplaced(list.Map(stages, step.Step.Record), plan.Delete); len(gone) > 0 {
 		text = "Deleted, and not created again:\n" + listed("  ", gone, addr.Addr.String, inReport) + "\n" + text
 	}
 	for _, s := range stages {
@@ -148,7 +151,7 @@ func planEnding(r *stage.Result, how Invocation) string {
 		return "\nNo changes. The state is empty, so there is nothing to destroy.\n"
 	case how.Out == "":
 		return ""
-	case r.Outcome == stage.Incomplete:
+	case r.Outcome == stop.Incomplete:
 		return fmt.Sprintf("Saved the plan to: %s\nKeep %[1]s.tfstage beside it. Apply it, then plan again:\n    %s\n"+
 			"Or apply every stage that stays inside this preview:\n    %s\n", how.Out, how.ApplyOut, how.ApplyAll)
 	case how.HasReview:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -52,7 +53,7 @@ func explainText(e record.Explanation) string {
 	}
 	var text strings.Builder
 	advised := map[string]string{}
-	for _, group := range grouped(slices.DeleteFunc(slices.Clone(e.Blockers), func(b record.TracedBlocker) bool { return standsForDeclared(b.Blocker) })) {
+	for _, group := range grouped(slices.DeleteFunc(slices.Clone(e.Blockers), func(b record.Blocker) bool { return b.IsDeclaredStage() })) {
 		text.WriteString(group.text(advised) + "\n")
 	}
 	text.WriteString(expectedStages(e.Preview, e.Obstacle))
@@ -83,7 +84,7 @@ func expectedStages(p record.Preview, obstacle string) string {
 		fmt.Fprintf(&text, "  %s%s\n%s", stageTitle(i, p), declaredAs(s), listed("    ", optionalLast(s.Targets), targetInShort, inJSON))
 	}
 	fmt.Fprintf(&text, "  %s\n    everything else\n", stageTitle(len(p.Stages), p))
-	return text.String() + listed("  ", append(mapped(p.Commands, commandText), timeNotes(p.Times)...), strings.Clone, inJSON)
+	return text.String() + listed("  ", append(list.Map(p.Commands, commandText), timeNotes(p.Times)...), strings.Clone, inJSON)
 }
 
 func stageTitle(index int, p record.Preview) string {
@@ -112,7 +113,7 @@ func testRuns(early []record.Stage) string {
 	text.WriteString("# These runs build what the rest cannot be planned without. Put your own after them.\n")
 	for i, s := range early {
 		fmt.Fprintf(&text, "\nrun \"stage_%d\" {\n  plan_options {\n    target = [\n", i+1)
-		text.WriteString(strings.Join(slices.Compact(mapped(s.Targets, testTarget)), ""))
+		text.WriteString(strings.Join(slices.Compact(list.Map(s.Targets, testTarget)), ""))
 		text.WriteString("    ]\n  }\n}\n")
 	}
 	return text.String()

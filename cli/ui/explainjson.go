@@ -1,7 +1,7 @@
 package ui
 
 import (
-	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -23,17 +23,12 @@ type explainBlocker struct {
 }
 
 type explainPrerequisite struct {
-	Address   addr.Addr `json:"address"`
-	Attribute string    `json:"attribute"`
-	record.Place
-	Stage       int          `json:"stage"`
-	Expected    bool         `json:"forecast"`
-	ByReference bool         `json:"fallback"`
-	Path        []record.Hop `json:"path"`
-	Cause       record.Hop   `json:"spread"`
-	Why         string       `json:"why"`
-	Fix         string       `json:"fix"`
-	Change      record.Edit  `json:"change"`
+	record.Prerequisite
+	Expected  bool        `json:"forecast"`
+	MainCause record.Hop  `json:"spread"`
+	Why       string      `json:"why"`
+	Fix       string      `json:"fix"`
+	Change    record.Edit `json:"change"`
 }
 
 type explainStage struct {
@@ -46,13 +41,11 @@ type explainStage struct {
 }
 
 func prerequisiteReport(w wait) explainPrerequisite {
-	report := explainPrerequisite{
-		Address: w.Addr, Attribute: w.Attribute, Place: w.Place, Stage: w.Stage, Expected: w.Expected, ByReference: w.ByReference,
-		Path: append([]record.Hop{}, w.Path...), Cause: w.Cause, Why: w.why(), Fix: w.fix(), Change: w.Advice.Edit,
-	}
+	report := explainPrerequisite{w.Prerequisite, w.Confidence != record.Sure, w.MainCause(), w.why(), w.fix(), w.Advice.Edit}
+	report.Path = append([]record.Hop{}, w.Path...)
 	// A path of references does not show what makes the value unknown, if anything on it does.
 	if w.ByReference {
-		report.Cause = record.Hop{Name: w.name, Place: w.Place}
+		report.MainCause = record.Hop{Name: w.name, Place: w.Place}
 		for i := range report.Path {
 			report.Path[i].Kind = ""
 		}
@@ -65,8 +58,8 @@ func explainReport(e record.Explanation) explainDocument {
 		FormatVersion: formatVersion, Blocked: len(e.Blockers) > 0, Obstacle: e.Obstacle,
 		Unattended: e.Preview.Unattended, Needs: e.Preview.Needs, EarlyReads: e.EarlyReads, Times: e.Preview.Times, Stages: []explainStage{},
 	}
-	doc.Blockers = mapped(e.Blockers, func(b record.TracedBlocker) explainBlocker {
-		return explainBlocker{b.Blocker, mapped(waitsOf(b), prerequisiteReport)}
+	doc.Blockers = list.Map(e.Blockers, func(b record.Blocker) explainBlocker {
+		return explainBlocker{b, list.Map(waitsOf(b), prerequisiteReport)}
 	})
 	for i, s := range stagesOf(e.Preview) {
 		s = s.Filled()

@@ -23,23 +23,27 @@ type prerequisiteGroup struct {
 	instances map[addr.Addr]bool
 }
 
-func grouped(blockers []record.TracedBlocker) []*blockerGroup {
+func grouped(blockers []record.Blocker) []*blockerGroup {
 	var groups []*blockerGroup
-	byHeading, atPlace := map[record.Blocker]*blockerGroup{}, map[record.Place]string{}
+	type heading struct {
+		block, argument string
+		place           record.Place
+		expected        bool
+	}
+	byHeading, atPlace := map[heading]*blockerGroup{}, map[record.Place]string{}
 	for _, b := range blockers {
 		if b.File != "" {
 			atPlace[b.Place] = withAnyKeys(b.Address)
 		}
 	}
 	for _, b := range blockers {
-		common := b.Blocker
-		common.Address = withAnyKeys(common.Address)
+		common := heading{withAnyKeys(b.Address), b.Argument, b.Place, b.Expected}
 		group := byHeading[common]
 		if group == nil {
-			group = &blockerGroup{heading: b.Blocker}
+			group = &blockerGroup{heading: b}
 			groups, byHeading[common] = append(groups, group), group
 		} else {
-			group.heading = common
+			group.heading.Address = common.block
 		}
 		group.instances++
 		for _, w := range waitsOf(b) {
@@ -99,7 +103,7 @@ func (g *prerequisiteGroup) path(manyBlocked bool) string {
 	if len(g.instances) > 1 {
 		text += fmt.Sprintf(" (%d instances)", len(g.instances))
 	}
-	if !g.ByReference && g.Expected {
+	if !g.ByReference && g.Confidence != record.Sure {
 		text += " (expected)"
 	}
 	for _, hop := range g.Path {

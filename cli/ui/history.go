@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"tfstage/internal/model/list"
 	"tfstage/state"
 )
 
@@ -18,7 +19,7 @@ func WriteHistory(w io.Writer, journal state.Journal, asJSON bool) error {
 	case len(journal.Runs) == 0:
 		return WriteText(w, "No runs are recorded for this folder and workspace.\n")
 	}
-	return WriteText(w, strings.Join(mapped(journal.Runs, runText), ""))
+	return WriteText(w, strings.Join(list.Map(journal.Runs, runText), ""))
 }
 
 func runText(run state.Run) string {

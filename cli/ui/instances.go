@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 )
 
 // fewestGrouped is how many instances of a block make one entry of a list.
@@ -19,7 +20,7 @@ func withAnyKeys(name string) string { return instanceKey.ReplaceAllString(name,
 // groupedBy joins the entries that say the same of instances of one block, where there are at least so many.
 func groupedBy[T any](entries []T, fewest int, about func(T) (instance addr.Addr, says string)) (groups [][]T) {
 	type kind struct{ path, name, says string }
-	kinds := mapped(entries, func(e T) kind {
+	kinds := list.Map(entries, func(e T) kind {
 		a, says := about(e)
 		return kind{a.Module.Path(), a.Name, says}
 	})

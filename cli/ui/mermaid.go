@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -83,7 +84,7 @@ func (d *diagram) stageNode(title string, targets []record.Target) string {
 		return d.node(title, "everything else")
 	}
 	const most = 8
-	lines := append([]string{title}, mapped(targets[:min(len(targets), most)], targetInShort)...)
+	lines := append([]string{title}, list.Map(targets[:min(len(targets), most)], targetInShort)...)
 	if len(targets) > most {
 		lines = append(lines, fmt.Sprintf("and %d more", len(targets)-most))
 	}
@@ -107,7 +108,7 @@ func explainDiagram(e record.Explanation) string {
 		}
 	}
 	for _, b := range e.Blockers {
-		blocked := d.node("blocked", blockerName(b.Blocker))
+		blocked := d.node("blocked", blockerName(b))
 		for _, w := range waitsOf(b) {
 			at := d.node(w.name, w.Place.String())
 			if w.Stage > 0 && w.Stage <= len(stages) {

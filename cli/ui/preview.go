@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -64,7 +65,7 @@ func totalNotes(p record.Preview) (notes []string) {
 	if valueless > 0 {
 		notes = append(notes, "No values are shown yet for "+plural(valueless, "creation")+".")
 	}
-	return append(notes, mapped(p.Untried, untriedText)...)
+	return append(notes, list.Map(p.Untried, untriedText)...)
 }
 
 func untriedText(part record.Untried) string {

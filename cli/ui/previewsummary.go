@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -17,7 +18,7 @@ func previewSummary(run report) string {
 	for _, need := range needsNotes(p.Needs) {
 		fmt.Fprintf(&text, "**%s**\n\n", need)
 	}
-	notes := mapped(slices.Concat(totalNotes(p), timeNotes(p.Times)), func(note string) string { return "- " + escaped(note) })
+	notes := list.Map(slices.Concat(totalNotes(p), timeNotes(p.Times)), func(note string) string { return "- " + escaped(note) })
 	text.WriteString(within(messageBudget, notes) + "\n")
 	for _, address := range run.Waiting {
 		fmt.Fprintf(&text, "Run left waiting: %s\n\n", code(address))
@@ -25,7 +26,7 @@ func previewSummary(run report) string {
 	stages := stagesOf(p)
 	text.WriteString(markdownTable(previewRows(p)) + "\n")
 	if len(p.Commands) > 0 {
-		fmt.Fprintf(&text, "### Commands\n\n%s\n", within(previewBudget, mapped(p.Commands, func(after record.After) string {
+		fmt.Fprintf(&text, "### Commands\n\n%s\n", within(previewBudget, list.Map(p.Commands, func(after record.After) string {
 			return fmt.Sprintf("- After stage %d, %s runs: %s", after.Stage, escaped(after.Name), code(after.Command))
 		})))
 	}
@@ -33,7 +34,7 @@ func previewSummary(run report) string {
 		return !plan.Action(expectedAction(c)).Destroys()
 	})
 	if len(deletions) > 0 {
-		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, mapped(deletions, previewLine)))
+		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, list.Map(deletions, previewLine)))
 	}
 	if warnings := warningLines(previewWarnings(withoutLater(p.Stages[0]), p)); len(warnings) > 0 {
 		fmt.Fprintf(&text, "### Warnings\n\n%s\n", within(warningsBudget, warnings))
@@ -47,14 +48,14 @@ func markdownTable(rows []tableRow) string {
 	for _, c := range columnsFor(rows) {
 		heading, rule = heading+" "+c.title+" |", rule+" ---: |"
 	}
-	return heading + " Why it is separate |\n" + rule + " --- |\n" + within(tableBudget, mapped(rows, func(row tableRow) string {
-		cells := mapped(columnsFor(rows), func(c column) string { return c.cell(row) })
+	return heading + " Why it is separate |\n" + rule + " --- |\n" + within(tableBudget, list.Map(rows, func(row tableRow) string {
+		cells := list.Map(columnsFor(rows), func(c column) string { return c.cell(row) })
 		return "| " + strings.Join(cells, " | ") + " | " + escaped(row.why) + " |"
 	}))
 }
 
 func previewDetails(p record.Preview, budget int) string {
-	lines := mapped(p.Changes, previewLine)
+	lines := list.Map(p.Changes, previewLine)
 	for _, action := range p.Actions {
 		lines = append(lines, "- Invoke "+code(action.Address))
 	}

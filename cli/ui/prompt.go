@@ -11,7 +11,8 @@ import (
 
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
+	"tfstage/internal/model/stop"
+	"tfstage/stage/step"
 )
 
 // Prompter asks the loop's questions on the console.
@@ -26,14 +27,14 @@ type Prompter struct {
 }
 
 // Approve implements stage.Approver.
-func (p *Prompter) Approve(ctx context.Context, s *stage.Stage) error {
+func (p *Prompter) Approve(ctx context.Context, s step.Step) error {
 	question, next := p.question(s), aQuestion
 	if p.AutoApprove || s.Record().Covered {
 		question, next = nil, theApply
 	}
 	p.Display.closeStage(next, question)
 	if err := p.Console.failure(); err != nil {
-		return &stage.Stop{Outcome: stage.Interrupted, Message: fmt.Sprintf("stage %d could not be shown (%s), so it was not applied; run again with somewhere for the output to go", s.Number, err)}
+		return &stop.Error{Outcome: stop.Interrupted, Message: fmt.Sprintf("stage %d could not be shown (%s), so it was not applied; run again with somewhere for the output to go", s.Number, err)}
 	}
 	if next == theApply {
 		return nil
@@ -52,7 +53,7 @@ func (p *Prompter) ApproveCommand(ctx context.Context) error {
 func (p *Prompter) confirm(ctx context.Context, subject string, question page) error {
 	unanswered := func(why string) error {
 		text := fmt.Sprintf("%s needs approval, but %s; answer \"yes\", or pass -auto-approve", subject, why)
-		return &stage.Stop{Outcome: stage.Declined, Message: text}
+		return &stop.Error{Outcome: stop.Declined, Message: text}
 	}
 	if !p.Input {
 		return unanswered("input is turned off")
@@ -62,25 +63,25 @@ func (p *Prompter) confirm(ctx context.Context, subject string, question page) e
 		return unanswered("the input has ended")
 	}
 	if answer != "yes" {
-		return &stage.Stop{Outcome: stage.Declined, Message: subject + " was not approved"}
+		return &stop.Error{Outcome: stop.Declined, Message: subject + " was not approved"}
 	}
 	return nil
 }
 
-func (p *Prompter) question(s *stage.Stage) page {
+func (p *Prompter) question(s step.Step) page {
 	question, effect := "Do you want to perform these actions", "The actions described above will be performed."
 	switch {
-	case p.Destroy && s.Early() && s.Record().Approves != record.WholePreview:
+	case p.Destroy && s.Early && s.Record().Approves != record.WholePreview:
 		question, effect = "Do you really want to destroy these resources", fmt.Sprintf("This approves stage %d only. There is no undo.", s.Number)
 	case p.Destroy:
 		question, effect = "Do you really want to destroy all resources", "Everything listed above will be destroyed. There is no undo."
 	case p.RefreshOnly:
 		question, effect = "Would you like to update the state to reflect these changes", "No real object will be changed."
-	case s.Early() && s.Record().Approves == record.Exception:
+	case s.Early && s.Record().Approves == record.Exception:
 		effect = fmt.Sprintf("This approves stage %d only. A later stage is asked about unless it stays inside the preview.", s.Number)
-	case s.Early() && s.Record().Approves == record.WholePreview:
+	case s.Early && s.Record().Approves == record.WholePreview:
 		question, effect = "Do you want to perform all of these actions", "This approves every stage inside the preview. Any other is asked about."
-	case s.Early():
+	case s.Early:
 		effect = fmt.Sprintf("This approves stage %d only. You are asked again before the next.", s.Number)
 	}
 	if p.Workspace != "default" {

@@ -11,11 +11,14 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 
@@ -38,8 +41,7 @@ var (
 	}}
 	prerequisite = record.Prerequisite{
 		Addr: balancer, Attribute: "dns_name", Place: record.Place{File: "lb.tf", Line: 1}, Stage: 1,
-		Path:   []record.Hop{{Name: "local.names", Place: record.Place{File: "dns.tf", Line: 2}}},
-		Cause:  record.Hop{Kind: record.ComputedKey, Place: record.Place{File: "dns.tf", Line: 2}},
+		Path:   []record.Hop{{Name: "local.names", Kind: record.ComputedKey, Place: record.Place{File: "dns.tf", Line: 2}}},
 		Advice: record.Advice{Edit: record.Edit{Place: record.Place{File: "dns.tf", Line: 2}, Text: "old", NewText: "new"}},
 	}
 )
@@ -57,11 +59,12 @@ func inOrder(t *testing.T, text string, phrases ...string) {
 }
 
 func (p page) String() string {
-	return strings.Join(mapped(p, func(s span) string { return s.printable(false, 0) }), "")
+	return strings.Join(list.Map(p, func(s span) string { return s.printable(false, 0) }), "")
 }
 
 func TestEachFormatOfAnExplanation(t *testing.T) {
-	e := record.Explanation{Preview: preview, Blockers: []record.TracedBlocker{{Blocker: blocker, Prerequisites: []record.Prerequisite{prerequisite}}}}
+	e := record.Explanation{Preview: preview, Blockers: []record.Blocker{blocker}}
+	e.Blockers[0].Prerequisites = []record.Prerequisite{prerequisite}
 	for format, want := range map[Format][]string{
 		AsText:    {"waits for aws_lb.main.dns_name", "<- local.names (dns.tf:2)", "Why: The keys at dns.tf:2", "- old\n    + new", "Stages expected: 2", "Warning: stage 1 deletes"},
 		AsJSON:    {`"blocked": true`, `"sources"`, `"attribute": "dns_name"`, `"spread"`, `"kind": "computed_key"`, `"cautions"`},
@@ -94,18 +97,18 @@ func TestTheFixFitsTheAdvice(t *testing.T) {
 }
 
 func TestTheEndingSaysHowToGoOn(t *testing.T) {
-	partly := []*stage.Stage{{Number: 1, Applied: &runner.Applied{Failed: true, Counts: plan.Counts{Add: 1}, Begun: map[addr.Addr]bool{bucket: true}}}}
+	partly := []step.Step{{Stage: record.Stage{Number: 1}, Applied: &runner.Applied{Failed: true, Counts: plan.Counts{Add: 1}, Begun: map[addr.Addr]bool{bucket: true}}}}
 	applying := Invocation{Command: "apply", Applies: true, Resume: "tfstage apply"}
 	for name, tc := range map[string]struct {
 		result stage.Result
 		how    Invocation
 		want   []string
 	}{
-		"destroyed":  {result: stage.Result{Outcome: stage.Converged}, how: Invocation{Applies: true, Destroy: true}, want: []string{"Destroy complete! Resources: 0 destroyed."}},
-		"incomplete": {result: stage.Result{Outcome: stage.Incomplete}, how: applying, want: []string{"More stages remain", "run:\n  tfstage apply\n"}},
-		"failed": {result: stage.Result{Stages: partly, Pending: []addr.Addr{balancer}, Stop: &stage.Stop{Message: "no", Diagnostics: []diag.Diagnostic{{Summary: "Denied"}}}}, how: applying,
+		"destroyed":  {result: stage.Result{Outcome: stop.Converged}, how: Invocation{Applies: true, Destroy: true}, want: []string{"Destroy complete! Resources: 0 destroyed."}},
+		"incomplete": {result: stage.Result{Outcome: stop.Incomplete}, how: applying, want: []string{"More stages remain", "run:\n  tfstage apply\n"}},
+		"failed": {result: stage.Result{Stages: partly, Pending: []addr.Addr{balancer}, Stop: &stop.Error{Message: "no", Diagnostics: []diag.Diagnostic{{Summary: "Denied"}}}}, how: applying,
 			want: []string{"Error: Denied", "tfstage: no", "Stage 1, in part: 1 added", "tainted: aws_s3_bucket.logs", "still pending", "aws_lb.main", "To go on"}},
-		"saved": {result: stage.Result{Outcome: stage.Incomplete, Stages: partly}, how: Invocation{Command: "plan", Out: "p", ApplyOut: "tfstage apply p", ApplyAll: "tfstage apply -continue p"},
+		"saved": {result: stage.Result{Outcome: stop.Incomplete, Stages: partly}, how: Invocation{Command: "plan", Out: "p", ApplyOut: "tfstage apply p", ApplyAll: "tfstage apply -continue p"},
 			want: []string{"This plan is partial", "Keep p.tfstage", "tfstage apply p", "tfstage apply -continue p"}},
 	} {
 		t.Run(name, func(t *testing.T) { inOrder(t, endingPage(&tc.result, tc.how).String(), tc.want...) })
@@ -115,14 +118,14 @@ func TestTheEndingSaysHowToGoOn(t *testing.T) {
 func TestTheStreamOpensWithTheEnginesEvent(t *testing.T) {
 	var out strings.Builder
 	s := &Stream{Console: &Console{Streams: Streams{Out: &out, Err: io.Discard}}}
-	first := &stage.Stage{Number: 1, Plan: &runner.Plan{Rendering: `{"type":"change_summary"}` + "\n"}, Applied: &runner.Applied{}}
+	first := step.Step{Stage: record.Stage{Number: 1}, Plan: &runner.Plan{Rendering: `{"type":"change_summary"}` + "\n"}, Applied: &runner.Applied{}}
 	for _, event := range []stage.Event{
 		stage.Warning{Text: "early"}, stage.Output{Line: printed.Line{Text: "noise\n", Stderr: true}}, stage.Output{Line: printed.Line{Text: `{"type":"version"}` + "\n"}},
-		stage.Expected{Outlook: &stage.Outlook{Preview: preview}}, stage.Proposed{Stage: first}, stage.Applied{Stage: first},
+		stage.Expected{Preview: &step.Preview{Preview: preview}}, stage.Proposed{Step: first}, stage.Applied{Step: first},
 	} {
 		s.Event(event)
 	}
-	s.Finish(&stage.Result{Outcome: stage.Converged, Stages: []*stage.Stage{first}}, Invocation{Applies: true})
+	s.Finish(&stage.Result{Outcome: stop.Converged, Stages: []step.Step{first}}, Invocation{Applies: true})
 	var types []string
 	for line := range strings.Lines(out.String()) {
 		var event struct{ Type string }

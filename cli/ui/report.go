@@ -7,8 +7,11 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage"
+	"tfstage/stage/step"
 	"tfstage/state"
 )
 
@@ -18,7 +21,7 @@ const formatVersion = 1
 type report struct {
 	FormatVersion int               `json:"format_version"`
 	Command       string            `json:"command"`
-	Outcome       stage.Outcome     `json:"outcome"`
+	Outcome       stop.Outcome      `json:"outcome"`
 	Message       string            `json:"message,omitempty"`
 	Errors        []state.Problem   `json:"errors,omitempty"`
 	Started       time.Time         `json:"started"`
@@ -34,23 +37,14 @@ type report struct {
 	closing string // the totals, as the terminal has them
 }
 
-// mapped never returns nil, so that JSON shows an empty list.
-func mapped[From, To any](from []From, convert func(From) To) []To {
-	to := make([]To, len(from))
-	for i, entry := range from {
-		to[i] = convert(entry)
-	}
-	return to
-}
-
 func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
-		Seconds: stage.Seconds(r.Duration), Stages: mapped(r.Stages, (*stage.Stage).Record), Pending: addr.Strings(r.Pending), Waiting: r.WaitingRuns,
+		Seconds: record.Seconds(r.Duration), Stages: list.Map(r.Stages, step.Step.Record), Pending: addr.Strings(r.Pending), Waiting: r.WaitingRuns,
 		CommandDue: r.CommandDue, Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
 	}
-	if r.Outlook != nil && len(r.Outlook.Preview.Stages) > 0 {
-		doc.Preview = &r.Outlook.Preview
+	if r.Preview != nil && len(r.Preview.Stages) > 0 {
+		doc.Preview = &r.Preview.Preview
 	}
 	if r.Stop != nil {
 		doc.Message = r.Stop.Message

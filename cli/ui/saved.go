@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -26,7 +27,7 @@ func WriteWhatFollows(w io.Writer, s record.Stage, preview *record.Preview) erro
 	}
 	text := fmt.Sprintf("\ntfstage: this plan is only stage %d of %d expected. The later stages have %s\n", s.Number, preview.LastStage, toDo(totalOf(later)))
 	text += listed("", changeEntries(changesOf(later), fewestGrouped), func(e entry) string { return e.text }, inNote)
-	for _, note := range slices.Concat(totalNotes(later), mapped(preview.Commands, commandText), needsNotes(preview.Needs)) {
+	for _, note := range slices.Concat(totalNotes(later), list.Map(preview.Commands, commandText), needsNotes(preview.Needs)) {
 		text += note + "\n"
 	}
 	return WriteText(w, text+helpersText("", s))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"tfstage/internal/model/list"
 )
 
 // screenRows is how much a person is sure to see of what stands before a question.
@@ -53,7 +55,7 @@ func sentences(lines []string, sure int) block {
 // fitted returns the blocks cut to so many rows, after those in full whose rest is nowhere else.
 func fitted(blocks []block, rows, width int) page {
 	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return b.heading == "" && len(b.entries) == 0 })
-	kept := mapped(blocks, func(b block) []int { return b.mostWanted(screenRows) })
+	kept := list.Map(blocks, func(b block) []int { return b.mostWanted(screenRows) })
 	screen := func() (p page) {
 		for i, b := range blocks {
 			p = append(p, b.page(kept[i])...)
@@ -121,7 +123,7 @@ func (b block) page(kept []int) (p page) {
 	if len(kept) < len(b.entries) {
 		p = append(p, plain(b.restLine(left)).wrapped())
 	}
-	return mapped(p, func(s span) span { return s.onStderr(b.stderr) })
+	return list.Map(p, func(s span) span { return s.onStderr(b.stderr) })
 }
 
 func (b block) restLine(left int) string {

@@ -9,7 +9,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 func diffOf(name, action string, lines ...string) string {
@@ -22,7 +22,7 @@ const legend = "Terraform used the selected providers.\n\nTerraform will perform
 func TestDiffsComeInStageOrderAndOnce(t *testing.T) {
 	early, late := diffOf("aws_lb.main", "replaced", `~ name = "a" -> "b"`), diffOf("aws_s3_bucket.logs", "updated", `~ acl = "c" -> "d"`)
 	var s shown
-	first := s.allStages(stageView{Stage: firstStage, rendering: legend + early}, &stage.Outlook{Preview: preview, Rendering: legend + late + early}).String()
+	first := s.allStages(stageView{Stage: firstStage, rendering: legend + early}, &step.Preview{Preview: preview, Rendering: legend + late + early}).String()
 	inOrder(t, first, "used the selected providers", "Stage 1 of 2", "# aws_lb.main will", "Stage 2 of 2 (expected)", "# aws_s3_bucket.logs will", "+ aws_route53_record.app[*]")
 
 	last, repeats := s.nextStage(stageView{Stage: record.Stage{Number: 2}, rendering: legend + late + diffOf(`aws_route53_record.app["x"]`, "created", "+ ttl = 60")}, false)

@@ -6,6 +6,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/printed"
 )
 
@@ -37,7 +38,7 @@ func (s *shown) first(text string) bool {
 func (s *shown) preamble(plans ...printed.Rendering) (text string) {
 	var legend string
 	for _, p := range plans {
-		if slices.Contains(mapped(slices.Collect(strings.Lines(p.Drift)), s.first), true) {
+		if slices.Contains(list.Map(slices.Collect(strings.Lines(p.Drift)), s.first), true) {
 			text += p.Drift
 		}
 		if strings.Count(p.Legend, "\n") > strings.Count(legend, "\n") {

@@ -7,10 +7,11 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
-	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 // This file is the diffs of a staged run, in the order of the stages. closing.go is what follows them.
@@ -23,7 +24,7 @@ type stageView struct {
 	outline   []record.Change
 }
 
-func viewOf(s *stage.Stage) stageView {
+func viewOf(s step.Step) stageView {
 	return stageView{s.Record(), s.Plan.Rendering, s.Plan.Counts, record.ChangesIn(plan.New(s.Plan.Outline, nil))}
 }
 
@@ -94,7 +95,7 @@ func (s *shown) nextStage(v stageView, withTally bool) (p page, repeats int) {
 }
 
 // allStages is the page of the first stage, with the preview of those after it.
-func (s *shown) allStages(v stageView, o *stage.Outlook) page {
+func (s *shown) allStages(v stageView, o *step.Preview) page {
 	own, full := printed.Split(v.rendering), printed.Split(o.Rendering)
 	now, later := own.Sections, laterSections(full.Sections, own.Sections, o.TrialDiffs)
 	outputs := slices.DeleteFunc(full.Sections, func(s printed.Section) bool { return !isOutputs(s) })
@@ -102,28 +103,28 @@ func (s *shown) allStages(v stageView, o *stage.Outlook) page {
 		now = slices.DeleteFunc(now, isOutputs)
 	}
 	diffs, _ := s.diffs(now)
-	p := slices.Concat(paragraph(s.preamble(full, own)), s.heading(v.Stage, o.Preview.LastStage, ""), paragraph(diffs))
+	p := slices.Concat(paragraph(s.preamble(full, own)), s.heading(v.Stage, o.LastStage, ""), paragraph(diffs))
 
 	stageOf, rendered := map[addr.Addr]int{}, map[addr.Addr]bool{}
-	for _, c := range o.Preview.Changes {
+	for _, c := range o.Changes {
 		stageOf[c.Addr] = c.Stage
 	}
 	sections, unrendered := map[int][]printed.Section{}, map[int][]record.PreviewChange{}
 	for _, section := range later {
 		number := stageOf[section.Addr]
 		if number <= v.Number {
-			number = o.Preview.LastStage
+			number = o.LastStage
 		}
 		sections[number], rendered[section.Addr] = append(sections[number], section), true
 	}
-	for _, c := range o.Preview.Changes {
+	for _, c := range o.Changes {
 		if !rendered[c.Addr] {
 			unrendered[c.Stage] = append(unrendered[c.Stage], c)
 		}
 	}
 	for _, next := range stagesOf(o.Preview)[1:] {
 		diffs, _ := s.diffs(sections[next.Number])
-		p = slices.Concat(p, s.heading(next, o.Preview.LastStage, " (expected)"), paragraph(diffs), page{plain(changeList(unrendered[next.Number]))})
+		p = slices.Concat(p, s.heading(next, o.LastStage, " (expected)"), paragraph(diffs), page{plain(changeList(unrendered[next.Number]))})
 	}
 	diffs, _ = s.diffs(outputs)
 	return append(p, paragraph(diffs)...)
@@ -175,7 +176,7 @@ func (s *shown) heading(stage record.Stage, last int, remark string) page {
 		return p
 	}
 	// Whether they were sure at the time makes no difference now.
-	named := mapped(stage.Targets, func(t record.Target) string { return t.Addr.String() })
+	named := list.Map(stage.Targets, func(t record.Target) string { return t.Addr.String() })
 	if !s.first(fmt.Sprint(stage.Number, named)) {
 		return p
 	}

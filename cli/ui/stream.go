@@ -10,8 +10,10 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage"
 )
 
@@ -31,7 +33,7 @@ type streamEvent struct {
 	printed.Header
 	Stage      *record.Stage      `json:"stage,omitempty"`
 	Preview    *record.Preview    `json:"preview,omitempty"`
-	Outcome    stage.Outcome      `json:"outcome,omitempty"`
+	Outcome    stop.Outcome       `json:"outcome,omitempty"`
 	Resume     string             `json:"resume,omitempty"`
 	Pending    []string           `json:"owed_replacements,omitempty"`
 	Waiting    []string           `json:"waiting_runs,omitempty"`
@@ -85,14 +87,14 @@ func (s *Stream) Event(event stage.Event) {
 	case stage.Handled:
 		if s.Verbose {
 			// On the stream these would read as a failure.
-			s.emit(mapped(e.Diagnostics, func(d diag.Diagnostic) streamLine { return engineLine(d.Raw, true) })...)
+			s.emit(list.Map(e.Diagnostics, func(d diag.Diagnostic) streamLine { return engineLine(d.Raw, true) })...)
 		}
 	case stage.Expected:
-		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", e.Preview.LastStage)), Preview: &e.Preview}.line())
+		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", e.Preview.LastStage)), Preview: &e.Preview.Preview}.line())
 		if why := e.Preview.ContinueStops; why != "" {
 			s.emit(diagnosticLine(diag.Diagnostic{Warning: true, Summary: why}))
 		}
-		s.total = &streamEvent{Header: headed("change_summary", totalLine(e.Preview)), Changes: &printed.Tally{Counts: totalOf(e.Preview), Operation: "plan"}}
+		s.total = &streamEvent{Header: headed("change_summary", totalLine(e.Preview.Preview)), Changes: &printed.Tally{Counts: totalOf(e.Preview.Preview), Operation: "plan"}}
 	case stage.Proposed:
 		s.emit(streamEvent{Header: headed("tfstage_stage_planned", fmt.Sprintf("Stage %d planned", e.Number)), Stage: new(e.Record())}.line())
 		for line := range strings.Lines(e.Plan.Rendering) {
@@ -103,10 +105,10 @@ func (s *Stream) Event(event stage.Event) {
 				s.emit(engineLine(line, false))
 			}
 		}
-		s.emit(mapped(e.Plan.Diagnostics, diagnosticLine)...)
+		s.emit(list.Map(e.Plan.Diagnostics, diagnosticLine)...)
 	case stage.Applied:
 		if applied := e.Applied; applied != nil {
-			s.emit(mapped(warningsIn(applied.Diagnostics), diagnosticLine)...)
+			s.emit(list.Map(warningsIn(applied.Diagnostics), diagnosticLine)...)
 			s.emit(streamEvent{Header: headed("tfstage_stage_applied", fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts))), Stage: new(e.Record())}.line())
 		}
 	}
@@ -136,15 +138,15 @@ func diagnosticLine(d diag.Diagnostic) streamLine {
 
 func endingLines(r *stage.Result, how Invocation) (lines []streamLine) {
 	result := streamEvent{Header: headed("tfstage_result", "tfstage: "+string(r.Outcome)), Outcome: r.Outcome, Pending: addr.Strings(r.Pending), Waiting: r.WaitingRuns}
-	if r.Outcome != stage.Converged {
+	if r.Outcome != stop.Converged {
 		result.Resume = how.Resume
 	}
 	if r.Stop != nil {
-		lines = append(mapped(r.Stop.Diagnostics, diagnosticLine), diagnosticLine(diag.Diagnostic{Summary: r.Stop.Message}))
+		lines = append(list.Map(r.Stop.Diagnostics, diagnosticLine), diagnosticLine(diag.Diagnostic{Summary: r.Stop.Message}))
 	}
 	// As in the engine's own stream, the totals and the outputs come last.
 	lines = append(lines, result.line())
-	if r.Outcome == stage.Converged && how.Applies {
+	if r.Outcome == stop.Converged && how.Applies {
 		operation := "apply"
 		if how.Destroy {
 			operation = "destroy"

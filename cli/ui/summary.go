@@ -7,8 +7,10 @@ import (
 	"strings"
 	"unicode"
 
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage"
 )
 
@@ -75,7 +77,7 @@ func summaryOf(run report) string {
 		return text.String()
 	}
 	text.WriteString("| Stage | Status | Targets | Add | Change | Destroy | Seconds |\n| --- | --- | --- | ---: | ---: | ---: | ---: |\n")
-	text.WriteString(within(tableBudget, mapped(run.Stages, stageRow)) + "\n")
+	text.WriteString(within(tableBudget, list.Map(run.Stages, stageRow)) + "\n")
 	deletions, changes := changeLines(run.Stages, run.applies)
 	if len(deletions) > 0 {
 		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
@@ -89,14 +91,14 @@ func summaryOf(run report) string {
 	}
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
 	fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
-	if run.Preview != nil && run.Outcome != stage.Converged {
+	if run.Preview != nil && run.Outcome != stop.Converged {
 		text.WriteString("\n" + previewDetails(*run.Preview, previewBudget))
 	}
 	return text.String()
 }
 
 func heading(run report) string {
-	if !run.applies && len(run.Stages) > 0 && run.Outcome == stage.Converged {
+	if !run.applies && len(run.Stages) > 0 && run.Outcome == stop.Converged {
 		return "1 stage"
 	}
 	return string(run.Outcome)
@@ -107,7 +109,7 @@ func verdict(run report) []string {
 	switch {
 	case run.Message != "":
 		lines = append(lines, "Stopped: "+escaped(run.Message)+".\n")
-	case run.Outcome == stage.Incomplete:
+	case run.Outcome == stop.Incomplete:
 		lines = append(lines, "**Partial:** more stages remain.")
 	case run.Command == "plan":
 		lines = append(lines, "Nothing is blocked: this plan is complete.")

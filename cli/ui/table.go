@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -29,7 +30,7 @@ func (r tableRow) label() string {
 
 // previewRows returns a row for each stage that a preview expects.
 func previewRows(p record.Preview) []tableRow {
-	rows := mapped(stagesOf(p), func(s record.Stage) tableRow {
+	rows := list.Map(stagesOf(p), func(s record.Stage) tableRow {
 		return tableRow{number: s.Number, why: whySeparate(s), uncounted: p.Partial && s.Number > p.Stages[0].Number}
 	})
 	for _, c := range p.Changes {
@@ -63,7 +64,7 @@ func whySeparate(s record.Stage) string {
 	case hasTarget(s, record.AsDeclared):
 		return "-first names these"
 	}
-	reasons := mapped(ownBlockers(s), func(b record.Blocker) string {
+	reasons := list.Map(ownBlockers(s), func(b record.Blocker) string {
 		switch {
 		case b.Argument == "":
 			return b.WaitsFor + " has to come first"
@@ -88,15 +89,12 @@ func hasTarget(s record.Stage, reason record.Reason) bool {
 	return slices.ContainsFunc(s.Targets, func(t record.Target) bool { return t.Reason == reason })
 }
 
-// standsForDeclared reports whether a blocker is only there to put a declared stage before the rest.
-func standsForDeclared(b record.Blocker) bool { return b.Argument == "" && b.File != "" }
-
 // ownBlockers returns those that a stage is for. The blockers of a destroy only keep it from refreshing.
 func ownBlockers(s record.Stage) []record.Blocker {
 	if len(s.WarningsOf(record.Unrefreshed)) > 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.Blockers), standsForDeclared)
+	return slices.DeleteFunc(slices.Clone(s.Blockers), record.Blocker.IsDeclaredStage)
 }
 
 type column struct {
@@ -138,8 +136,8 @@ func columnsFor(rows []tableRow) []column {
 func table(rows []tableRow, width int) block {
 	lines := make([]string, len(rows)+1)
 	for i, c := range columnsFor(rows) {
-		cells := slices.Insert(mapped(rows, c.cell), 0, c.title)
-		widest := slices.Max(mapped(cells, func(cell string) int { return len(cell) }))
+		cells := slices.Insert(list.Map(rows, c.cell), 0, c.title)
+		widest := slices.Max(list.Map(cells, func(cell string) int { return len(cell) }))
 		if i == 0 {
 			widest = -widest // the stage's number stands at the left
 		}
@@ -161,7 +159,7 @@ const stagesAlwaysShown = 3
 
 // withWhy ends a row with its reason, which goes under the numbers if an address in it is too long for its column.
 func withWhy(numbers, why string, width int) string {
-	longest := slices.Max(mapped(strings.Split(why, " "), func(word string) int { return len(word) }))
+	longest := slices.Max(list.Map(strings.Split(why, " "), func(word string) int { return len(word) }))
 	if width > 0 && len(numbers)+longest > width {
 		return strings.TrimRight(numbers, " ") + "\n" + wrapped("  "+why, width)
 	}

@@ -9,10 +9,12 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 // Display shows one run.
@@ -50,9 +52,9 @@ type Text struct {
 	shown    shown
 	preview  *record.Preview // once it is shown, the run's one "Plan:" line is tfstage's
 	reviewed bool            // the run began with a saved stage, whose plan had that line
-	upcoming *stage.Outlook  // to be shown with the next stage
+	upcoming *step.Preview   // to be shown with the next stage
 	applied  []tableRow
-	estimate record.Estimate // of the next apply
+
 	// These wait for the user's checks, whose output would push them off the screen.
 	open   *closing
 	faults []string
@@ -81,19 +83,16 @@ func (t *Text) Event(event stage.Event) {
 			console.startProgress(workingText(e), 0)
 		}
 	case stage.Expected:
-		t.upcoming, t.preview = e.Outlook, &e.Preview
+		t.upcoming, t.preview = e.Preview, &e.Preview.Preview
 	case stage.Proposed:
 		console.StopProgress()
-		t.openStage(viewOf(e.Stage), e.Plan.Diagnostics)
-	case stage.Timed:
-		t.estimate = e.Estimate
+		t.openStage(viewOf(e.Step), e.Plan.Diagnostics)
 	case stage.Applying:
 		t.closeStage(theApply, nil)
-		if total := steps(e.Stage); total > 0 {
-			console.startProgress(barLabel(e.Stage), total)
-			console.onProgress(func(p *progress) { p.estimate = t.estimate })
+		if total := steps(e.Step); total > 0 {
+			console.startProgress(barLabel(e.Step), total)
+			console.onProgress(func(p *progress) { p.estimate = e.Estimate })
 		}
-		t.estimate = record.Estimate{}
 	case stage.Applied:
 		console.StopProgress()
 		if e.Applied != nil {
@@ -185,15 +184,15 @@ func workingText(w stage.Working) string {
 	return "Planning"
 }
 
-func barLabel(s *stage.Stage) string {
-	if s.Number == 1 && !s.Early() {
+func barLabel(s step.Step) string {
+	if s.Number == 1 && !s.Early {
 		return ""
 	}
 	return fmt.Sprintf("Stage %d:", s.Number)
 }
 
 // steps returns how many operations an apply will report.
-func steps(s *stage.Stage) int {
+func steps(s step.Step) int {
 	c := s.Plan.Counts
 	if c == (plan.Counts{}) || len(s.Record().Helpers) > 0 {
 		c = countsOf(s.Record().Changes)
@@ -203,7 +202,7 @@ func steps(s *stage.Stage) int {
 
 // diagnosticsPage puts errors on the error stream, and warnings too if asked.
 func diagnosticsPage(all []diag.Diagnostic, warningsToStderr bool) page {
-	return mapped(all, func(d diag.Diagnostic) span {
+	return list.Map(all, func(d diag.Diagnostic) span {
 		text := cmp.Or(d.Raw, "Error: "+d.Summary)
 		return fromEngine("\n" + strings.TrimRight(text, "\n") + "\n").onStderr(warningsToStderr || !d.Warning)
 	})

@@ -8,6 +8,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage"
 )
 
@@ -20,7 +21,7 @@ func TestCleanLetsOnlyHarmlessColoursThrough(t *testing.T) {
 }
 
 func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
-	result := &stage.Result{Outcome: stage.Failed, Stop: &stage.Stop{
+	result := &stage.Result{Outcome: stop.Failed, Stop: &stop.Error{
 		Message: "stopped", Diagnostics: []diag.Diagnostic{{Summary: "Denied", Detail: "hunter2", Raw: "hunter2", File: "main.tf", Line: 3}},
 	}}
 	run := newReport(result, Invocation{Command: "apply"})

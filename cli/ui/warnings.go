@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -46,7 +47,7 @@ func warningBlocks(s record.Stage) (blocks []block) {
 		}
 	}
 	if len(s.WarningsOf(record.Unrefreshed)) > 0 {
-		b := sentences(mapped(s.Blockers, func(b record.Blocker) string { return "  " + blockerName(b) }), 1)
+		b := sentences(list.Map(s.Blockers, func(b record.Blocker) string { return "  " + blockerName(b) }), 1)
 		b.style, b.noun, b.heading = yellow, "blocker", warningLead+"this destroy was planned without refresh (-refresh=false). It goes by the state alone, "+
 			"so it may list objects that are already gone. Nothing is created or updated. Refreshing is blocked by:"
 		blocks = append(blocks, b)
@@ -110,7 +111,7 @@ func faultBlocks(faults []string) []block {
 	if len(faults) == 0 {
 		return nil
 	}
-	b := sentences(mapped(faults[1:], func(text string) string { return warningLead + text }), 0)
+	b := sentences(list.Map(faults[1:], func(text string) string { return warningLead + text }), 0)
 	b.heading, b.style, b.noun, b.stderr = warningLead+faults[0], yellow, "warning", true
 	return []block{b}
 }

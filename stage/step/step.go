@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
@@ -20,7 +19,6 @@ import (
 // Step is one stage. The zero value is none.
 type Step struct {
 	record.Stage
-	Unblocks []graph.Blocker
 	Triggers pending.Triggers
 	Plan     *runner.Plan // nil while the stage is only expected
 	Values   *plan.Plan   // nil if nothing has needed them, since they cost an engine call
@@ -42,7 +40,6 @@ type Step struct {
 // Preview is all that was known of the run when a stage was worked out.
 type Preview struct {
 	record.Preview
-	Blockers    []graph.Blocker
 	Planned     []*plan.Change    // those of its changes that the engine has planned, in a trial plan too
 	Invocations []plan.Invocation // likewise
 	Rendering   string            // what the engine printed of the full plan

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/record"
 )
 
 func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
@@ -40,7 +41,7 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 	for _, item := range items {
 		arguments = append(arguments, item.Value().AtMost(confidence))
 	}
-	if confidence != value.Sure {
+	if confidence != record.Sure {
 		// An opaque argument stands for the others, so that no exact result comes of one typical element.
 		arguments = append(arguments, value.Value{})
 		if ev.signature(name).most != unlimited {
@@ -133,7 +134,7 @@ func (e *env) try(attempts []hclsyntax.Expression, spread value.Hop) value.Value
 	case first.Kind() == value.Invalid:
 		return e.try(attempts[1:], spread).After(first.Waits()).Revealing(first)
 	case !certain(first) && first.Waits() == nil && len(attempts) > 1:
-		return value.NewOneOf(first, e.try(attempts[1:], spread).AtMost(value.Possible))
+		return value.NewOneOf(first, e.try(attempts[1:], spread).AtMost(record.Possible))
 	}
 	// An unknown argument is taken to succeed. If it fails later, the next plan shows it.
 	return first

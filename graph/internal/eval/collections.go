@@ -8,19 +8,20 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/record"
 )
 
 // iterate returns a collection's elements or, where their number is not known,
 // one that stands for them all and the doubt that there may be none.
-func iterate(collection value.Value) ([]value.Item, value.Confidence) {
+func iterate(collection value.Value) ([]value.Item, record.Confidence) {
 	if items, ok := collection.Items(); ok {
-		return items, value.Sure
+		return items, record.Sure
 	}
 	typical := value.Item{Value: sync.OnceValue(collection.AnyElement)}
 	if collection.IsSet() {
 		typical.Key = typical.Value()
 	}
-	return []value.Item{typical}, value.Likely
+	return []value.Item{typical}, record.Likely
 }
 
 // builder gathers the elements of an object or a tuple.
@@ -94,7 +95,7 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 	b.decidedBy(collection)
 	items, confidence := iterate(collection)
 	e.scope.ev.spend(len(items))
-	sure := confidence == value.Sure
+	sure := confidence == record.Sure
 	b.inexact, b.failed = !sure, !mayBe(collection, aCollection)
 	for _, item := range items {
 		inner := e.with(expr.ValVar, item.Value)
@@ -106,7 +107,7 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 			condition := inner.eval(expr.CondExpr).Via(hop(value.Condition, "if of a for expression", expr.CondExpr.Range()))
 			b.decidedBy(condition.AtMost(confidence))
 			if holds, known := truth(condition); !known {
-				b.inexact, confidence = true, value.Likely
+				b.inexact, confidence = true, record.Likely
 				// A condition that is known and no bool fails, but a typical element may stand for none.
 				b.failed = b.failed || sure && (condition.Kind() == value.Known || !mayBe(condition, aPrimitive))
 			} else if !holds {

@@ -12,6 +12,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // ExpectedAction is what will happen to an object that the engine could not plan.
@@ -121,7 +122,7 @@ func differAsWhole(v value.Value, stored json.RawMessage) difference {
 	result := same
 	for _, wait := range v.Scan().Waits.List() {
 		newID := wait.Kind == value.Resource && wait.Name == "id"
-		if (newID || wait.Kind == value.Impure) && wait.Confidence < value.Possible && !wait.Narrowed() {
+		if (newID || wait.Kind == value.Impure) && wait.Confidence < record.Possible && !wait.Narrowed() {
 			return differs
 		}
 		result = mayDiffer

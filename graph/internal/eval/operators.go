@@ -9,6 +9,7 @@ import (
 
 	"tfstage/graph/internal/funcs"
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/record"
 )
 
 type operation = func([]cty.Value) (cty.Value, error)
@@ -82,7 +83,7 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 			return decider
 		}
 		if left.Kind() != value.Known && right.Kind() != value.Known {
-			left, right = left.AtMost(value.Likely), right.AtMost(value.Likely)
+			left, right = left.AtMost(record.Likely), right.AtMost(record.Likely)
 		}
 	case hclsyntax.OpModulo:
 		return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(funcs.Modulo)))
@@ -94,7 +95,7 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 			return value.Of(cty.BoolVal(expr.Op == hclsyntax.OpNotEqual)).From(left).From(right)
 		}
 		if mayBeNumber(left, right) || mayBeNumber(right, left) {
-			return value.Compute([]value.Value{left, right}, caller(expr.Op.Impl)).AtMost(value.Likely)
+			return value.Compute([]value.Value{left, right}, caller(expr.Op.Impl)).AtMost(record.Likely)
 		}
 	}
 	return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(expr.Op.Impl)))
@@ -158,7 +159,7 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 		return e.branch(expr.FalseResult, expr.TrueResult).From(condition)
 	}
 	yes, no := e.eval(expr.TrueResult), e.eval(expr.FalseResult)
-	result := value.NewOneOf(yes, no).AtMost(value.Possible)
+	result := value.NewOneOf(yes, no).AtMost(record.Possible)
 	if known && holds {
 		result = unified(yes, no)
 	} else if known {
@@ -173,7 +174,7 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 		return value.Of(now).Marked(condition.Marks()).Revealing(yes).Revealing(no)
 	}
 	if alike(yes, no) || mayBecome(yes, no) || mayBecome(no, yes) {
-		condition = condition.AtMost(value.Likely)
+		condition = condition.AtMost(record.Likely)
 	}
 	return result.From(condition).SeenAs(now)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/record"
 )
 
 // partial applies the functions that work on collections with unknown elements.
@@ -139,19 +140,19 @@ func lookup(args []value.Value) value.Value {
 	case key.Kind() == value.Known && (sized || collection.Kind() == value.Object):
 		return found
 	}
-	return value.NewOneOf(found.Bare(), args[2].AtMost(value.Possible)).From(found)
+	return value.NewOneOf(found.Bare(), args[2].AtMost(record.Possible)).From(found)
 }
 
 // flatten has to know of each element whether it is a list.
 func (ev *Evaluator) flatten(list value.Value) value.Value {
 	var b builder
-	var descend func(value.Value, value.Confidence)
-	descend = func(list value.Value, confidence value.Confidence) {
+	var descend func(value.Value, record.Confidence)
+	descend = func(list value.Value, confidence record.Confidence) {
 		list = list.Counted()
 		b.decidedBy(list.AtMost(confidence))
 		items, inner := iterate(list)
 		ev.spend(len(items))
-		b.inexact, confidence = b.inexact || inner != value.Sure, max(confidence, inner)
+		b.inexact, confidence = b.inexact || inner != record.Sure, max(confidence, inner)
 		for _, item := range items {
 			element := item.Value()
 			switch {
@@ -160,14 +161,14 @@ func (ev *Evaluator) flatten(list value.Value) value.Value {
 				continue
 			case element.Seen().Type().IsPrimitiveType():
 			case element.Kind() == value.Known || element.Kind() == value.Object:
-				b.shape = append(b.shape, element.Waits().AtMost(max(confidence, value.Likely)))
+				b.shape = append(b.shape, element.Waits().AtMost(max(confidence, record.Likely)))
 			default:
-				b.inexact, b.shape = true, append(b.shape, element.Waits().AtMost(max(confidence, value.Likely)))
+				b.inexact, b.shape = true, append(b.shape, element.Waits().AtMost(max(confidence, record.Likely)))
 			}
 			b.elements = append(b.elements, func() value.Value { return element.AtMost(confidence) })
 		}
 	}
-	descend(list, value.Sure)
+	descend(list, record.Sure)
 	return b.build(false, false)
 }
 
@@ -218,7 +219,7 @@ func firstFilled(args []value.Value, empty func(value.Value) bool) value.Value {
 	case first.Null() || empty(first):
 		return firstFilled(args[1:], empty).From(first)
 	case !certain(first) && first.Waits() == nil && len(args) > 1:
-		return value.NewOneOf(first, firstFilled(args[1:], empty).AtMost(value.Possible))
+		return value.NewOneOf(first, firstFilled(args[1:], empty).AtMost(record.Possible))
 	default:
 		return first
 	}

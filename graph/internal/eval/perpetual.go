@@ -11,6 +11,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // perpetualKey asks what makes every plan change an instance.
@@ -103,7 +104,7 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 	}
 	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).watchedWaits(counts, question.suspect).List() {
 		switch {
-		case wait.Confidence == value.Possible:
+		case wait.Confidence == record.Possible:
 		case wait.Kind == value.Impure || wait.Kind == value.Volatile:
 			return &wait.Origin
 		case wait.Kind == value.Resource:

@@ -15,6 +15,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // instance is one resource instance under evaluation.
@@ -53,7 +54,7 @@ func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 			return r.computed(name)
 		}
 		if name == "output" && action == MayBeUpdated {
-			return r.computed(name).AtMost(value.Likely)
+			return r.computed(name).AtMost(record.Likely)
 		}
 		if attribute := stored.Attr(name); attribute.Kind() != value.Invalid {
 			return attribute
@@ -188,7 +189,7 @@ func (r *instance) unknownAttribute(attribute string) value.Value {
 		return r.builtinAttribute(attribute, waits)
 	}
 	if !r.planned {
-		waits = waits.AtMost(value.Likely)
+		waits = waits.AtMost(record.Likely)
 	}
 	if attribute == "id" || attribute == "arn" {
 		return value.Value{}.After(waits).SeenAs(cty.UnknownVal(cty.String))

@@ -14,6 +14,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // standIn is the key of the one instance of a for_each that stands for those that cannot be told.
@@ -102,7 +103,7 @@ func (c *Copy) fill(here place, b *config.Block) *filling {
 	}
 	f.cleared = map[addr.Addr]bool{}
 	for _, wait := range guess.Waits.List() {
-		f.cleared[wait.Addr] = f.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Confidence < value.Possible
+		f.cleared[wait.Addr] = f.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Confidence < record.Possible
 	}
 	w := &writer{filling: f, secrets: &c.secrets}
 	switch b.Repetition().Name {

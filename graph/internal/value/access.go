@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"tfstage/internal/model/record"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -42,7 +44,7 @@ func (v Value) index(key Value) Value {
 	case v.kind == OneOf:
 		return v.each(func(alternative Value) Value { return alternative.Index(key) })
 	case key.kind != Known || v.kind == Many:
-		return v.AnyElement().AtMost(Likely) // the key may turn out not to be there
+		return v.AnyElement().AtMost(record.Likely) // the key may turn out not to be there
 	case v.kind == Known:
 		if v.Unkeyed() {
 			LimitNumerals(key.known, cty.Number)
@@ -154,7 +156,7 @@ func (v Value) AnyElement() Value {
 			elements = append(elements, v.parts.other(""))
 		}
 		if len(elements) > 1 {
-			return NewOneOf(elements...).AtMost(Possible)
+			return NewOneOf(elements...).AtMost(record.Possible)
 		}
 		return NewOneOf(elements...)
 	}

@@ -12,6 +12,8 @@ import (
 	"maps"
 	"slices"
 
+	"tfstage/internal/model/record"
+
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -196,7 +198,7 @@ func (v Value) Shape() Value {
 	if v.typed {
 		v.waits = nil
 	} else if _, sized := v.Size(); sized && !v.IsSet() {
-		v.waits = v.waits.AtMost(Likely)
+		v.waits = v.waits.AtMost(record.Likely)
 	}
 	return v
 }
@@ -216,8 +218,8 @@ func (v Value) Seen() cty.Value {
 func (v Value) Via(hop Hop) Value { return v.rewrite(func(w *Waits) *Waits { return w.Via(hop) }) }
 
 // AtMost makes everything that v waits for, at any depth, at least that doubtful.
-func (v Value) AtMost(confidence Confidence) Value {
-	if confidence == Sure {
+func (v Value) AtMost(confidence record.Confidence) Value {
+	if confidence == record.Sure {
 		return v
 	}
 	return v.rewrite(func(w *Waits) *Waits { return w.AtMost(confidence) })

@@ -6,16 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"tfstage/internal/model/addr"
-)
-
-// Confidence says how sure it is that a value waits for something.
-type Confidence uint8
-
-// The levels of doubt, least first.
-const (
-	Sure     Confidence = iota
-	Likely              // unless a collection turns out empty, or a provider knows the value early
-	Possible            // only if a branch is taken
+	"tfstage/internal/model/record"
 )
 
 // OriginKind says what makes a value unknown.
@@ -65,7 +56,7 @@ type Hop struct {
 type Waits struct {
 	origin *Origin
 	hop    *Hop
-	doubt  Confidence
+	doubt  record.Confidence
 	parts  []*Waits
 }
 
@@ -98,8 +89,8 @@ func (w *Waits) Via(hop Hop) *Waits {
 }
 
 // AtMost makes everything in w at least that doubtful.
-func (w *Waits) AtMost(confidence Confidence) *Waits {
-	if w == nil || confidence == Sure {
+func (w *Waits) AtMost(confidence record.Confidence) *Waits {
+	if w == nil || confidence == record.Sure {
 		return w
 	}
 	return &Waits{doubt: confidence, parts: []*Waits{w}}
@@ -108,7 +99,7 @@ func (w *Waits) AtMost(confidence Confidence) *Waits {
 // Wait is one origin with the surest path to it.
 type Wait struct {
 	Origin
-	Confidence Confidence
+	Confidence record.Confidence
 	Path       []Hop // from the waiting value back to the origin
 }
 
@@ -127,9 +118,9 @@ func (w *Waits) List() []Wait {
 	}
 	var found []Wait
 	var path []Hop
-	index, least := map[identity]int{}, map[*Waits]Confidence{}
-	var visit func(*Waits, Confidence)
-	visit = func(w *Waits, confidence Confidence) {
+	index, least := map[identity]int{}, map[*Waits]record.Confidence{}
+	var visit func(*Waits, record.Confidence)
+	visit = func(w *Waits, confidence record.Confidence) {
 		confidence = max(confidence, w.doubt)
 		if before, seen := least[w]; seen && before <= confidence {
 			return
@@ -152,7 +143,7 @@ func (w *Waits) List() []Wait {
 		}
 	}
 	if w != nil {
-		visit(w, Sure)
+		visit(w, record.Sure)
 	}
 	return found
 }

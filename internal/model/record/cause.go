@@ -20,19 +20,3 @@ const (
 	Suspected        Cause = "early_read" // a typo would look the same
 	Declared         Cause = "declared"   // no reference shows it: the user or an earlier plan has named it
 )
-
-// BlockerKind marks the blockers that are staged in a way of their own.
-type BlockerKind uint8
-
-// The kinds. The engine plans past an action's condition or configuration, and only then fails.
-const (
-	ActionCondition BlockerKind = iota + 1
-	ActionConfig
-	RestOfRun // all that waits for declared prerequisites
-)
-
-// What stands in place of an argument, for two kinds of suspected blocker.
-const (
-	EmptyValue     = "empty value"
-	OrderOfChanges = "order of changes"
-)

@@ -104,20 +104,6 @@ type Place struct {
 
 func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 
-// Blocker is a block that cannot be planned yet.
-type Blocker struct {
-	Address  string `json:"address"`
-	Argument string `json:"argument"`
-	Place
-	Expected bool `json:"forecast"` // the engine has not reached it
-	// WaitsFor is its first source, Through what spread that one's unknown value, and Others how many more there are.
-	WaitsFor string `json:"waits_for,omitempty"`
-	Through  string `json:"through,omitempty"`
-	Others   int    `json:"other_sources,omitempty"`
-	// ByReference is set when it is only known to refer to that source.
-	ByReference bool `json:"by_reference,omitempty"`
-}
-
 // Change is what a stage does to one instance.
 type Change struct {
 	Addr    addr.Addr `json:"address"`

@@ -5,19 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 )
 
-// Kind says how a run counts that ends with an Error.
-type Kind string
+// Outcome is how a run ended.
+type Outcome string
 
-// The kinds, named as the outcomes of a run.
+// The outcomes. Only the first two can come without an Error.
 const (
-	Failed      Kind = "failed"
-	Refused     Kind = "refused"
-	Incomplete  Kind = "incomplete"
-	Interrupted Kind = "interrupted"
+	Converged   Outcome = "converged"
+	Incomplete  Outcome = "incomplete"
+	Declined    Outcome = "declined"
+	Refused     Outcome = "refused"
+	Failed      Outcome = "failed"
+	Interrupted Outcome = "interrupted"
 )
 
 // Cause marks the errors that a caller treats in a way of their own.
@@ -34,26 +38,26 @@ const (
 
 // Error ends a run.
 type Error struct {
-	Kind        Kind
+	Outcome     Outcome
 	Cause       Cause
 	Diagnostics []diag.Diagnostic // the engine's own errors
-	// Message returns the cause and the next step, for a run in the folder that chdir names. It holds no values.
-	Message func(chdir string) string
+	Message     string            // the cause and the next step; it holds no values
+	command     cmdline.Flags     // the tfstage command that Message names, if any
 }
 
-func (e *Error) Error() string { return e.Message("") }
+func (e *Error) Error() string { return e.Message }
 
 // Refusef returns the error for something that tfstage will not do.
 func Refusef(format string, args ...any) *Error {
-	return &Error{Kind: Refused, Message: func(string) string { return fmt.Sprintf(format, args...) }}
+	return &Error{Outcome: Refused, Message: fmt.Sprintf(format, args...)}
 }
 
 // Failf returns the error for something that went wrong.
 func Failf(format string, args ...any) *Error { return Refusef(format, args...).As(Failed) }
 
-// As returns the error with another kind.
-func (e Error) As(kind Kind) *Error {
-	e.Kind = kind
+// As returns the error with another outcome.
+func (e Error) As(outcome Outcome) *Error {
+	e.Outcome = outcome
 	return &e
 }
 
@@ -84,4 +88,19 @@ func Failure(err error, before []diag.Diagnostic) *Error {
 		before = slices.Concat(before, failure.Errors)
 	}
 	return Failf("%s", err).With(before)
+}
+
+// Naming returns the error with a tfstage command in place of {command} in its message.
+func (e Error) Naming(words ...string) *Error {
+	e.command = cmdline.Positional(words...)
+	e.Message = strings.Replace(e.Message, "{command}", cmdline.Tfstage("", e.command), 1)
+	return &e
+}
+
+// In returns the error for a run in the folder that chdir names.
+func (e Error) In(chdir string) *Error {
+	if e.command != nil {
+		e.Message = strings.Replace(e.Message, cmdline.Tfstage("", e.command), cmdline.Tfstage(chdir, e.command), 1)
+	}
+	return &e
 }

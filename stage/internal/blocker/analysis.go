@@ -17,7 +17,7 @@ import (
 // Analysis is what blocks a full plan. Its methods return new values.
 type Analysis struct {
 	View     *graph.View
-	Blockers []graph.Blocker // the reported ones first, then those that are expected
+	Blockers []record.Blocker // the reported ones first, then those that are expected
 	Errors   []diag.Diagnostic
 	Order    declared.Order
 	OnlyKeys bool // every error is an unknown count, for_each or enabled
@@ -44,7 +44,7 @@ func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, order 
 	if facts.Values.Basis == plan.StateToDestroy && Classify(errors, DestroyPlan) == SkipRefresh {
 		return Analysis{View: d.View, Blockers: append(d.Blockers, refreshBlockers(g, d.Unrelated)...), Errors: errors}, nil
 	}
-	var first []graph.Blocker
+	var first []record.Blocker
 	if len(order.Stages) == 0 || d.View.HasFullPlan() {
 		first = Declared(d.View, order, done)
 	}
@@ -67,8 +67,8 @@ func Analyse(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts, order 
 func (a Analysis) Basis() plan.Basis { return a.View.Values().Basis }
 
 // Reported returns the blockers that the engine has reported.
-func (a Analysis) Reported() []graph.Blocker {
-	return slices.DeleteFunc(slices.Clone(a.Blockers), func(b graph.Blocker) bool { return b.Expected })
+func (a Analysis) Reported() []record.Blocker {
+	return slices.DeleteFunc(slices.Clone(a.Blockers), func(b record.Blocker) bool { return b.Expected })
 }
 
 // WithMoves returns the analysis with the pending moves that take a stage of their own.
@@ -78,18 +78,18 @@ func (a Analysis) WithMoves(moves []*plan.Change) Analysis {
 }
 
 // WithBlockers returns the analysis with other blockers.
-func (a Analysis) WithBlockers(blockers []graph.Blocker) Analysis {
+func (a Analysis) WithBlockers(blockers []record.Blocker) Analysis {
 	a.Blockers = blockers
 	return a
 }
 
 // After returns the analysis with one more round before all others, for the prerequisites of some blockers.
-func (a Analysis) After(first []graph.Blocker) Analysis {
+func (a Analysis) After(first []record.Blocker) Analysis {
 	later := slices.Clone(a.Blockers)
 	for i := range later {
 		later[i].Prerequisites = slices.Clone(later[i].Prerequisites)
 		for j := range later[i].Prerequisites {
-			later[i].Prerequisites[j].Round++
+			later[i].Prerequisites[j].Stage++
 		}
 	}
 	a.Blockers, a.OnlyKeys = slices.Concat(first, later), false
@@ -107,7 +107,7 @@ func (a Analysis) Widened(level graph.Level) Analysis {
 	reported := a.Reported()
 	for i, b := range reported {
 		// A suspected blocker is tried as it is, and what is declared has no references to follow.
-		if !IsSuspected(b) && b.Kind != record.RestOfRun {
+		if !b.IsSuspected() && b.Addr.Name != record.RestOfRun {
 			reported[i] = a.View.Widen(b, level)
 		}
 	}
@@ -122,11 +122,11 @@ func (a Analysis) Advanced(values *plan.Plan) Analysis {
 }
 
 // Prerequisites returns the prerequisites that can be planned in a round, or with 0 those of all rounds.
-func (a Analysis) Prerequisites(round int) []graph.Prerequisite {
-	var prerequisites []graph.Prerequisite
+func (a Analysis) Prerequisites(round int) []record.Prerequisite {
+	var prerequisites []record.Prerequisite
 	for _, b := range a.Blockers {
 		for _, s := range b.Prerequisites {
-			if round == 0 || s.Round == round {
+			if round == 0 || s.Stage == round {
 				prerequisites = append(prerequisites, s)
 			}
 		}
@@ -143,7 +143,7 @@ func (a Analysis) Known() []*plan.Change {
 func (a Analysis) Rounds() (most int) {
 	for _, b := range a.Blockers {
 		for i := range b.Prerequisites {
-			most = max(most, b.Prerequisites[i].Round)
+			most = max(most, b.Prerequisites[i].Stage)
 		}
 	}
 	return most
@@ -166,16 +166,16 @@ type Wait struct{ Blocker, Prerequisite addr.Addr }
 // ProvidersFirst returns the providers that have objects in the state and settings
 // that are not known. Such a provider may have read its objects from another server,
 // so no plan for them can be trusted. endless is the waits that no stage would end.
-func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers []graph.Blocker, endless []Wait) {
+func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers []record.Blocker, endless []Wait) {
 	for _, b := range view.UnknownProvidersInUse() {
-		var due []graph.Prerequisite
+		var due []record.Prerequisite
 		for _, s := range b.Prerequisites {
 			switch {
 			case view.Values().Change(s.Addr) == nil: // another blocker holds it back
 			case applied(s.Addr) || view.AlwaysReplaced(s.Addr) != nil:
 				endless = append(endless, Wait{b.Addr, s.Addr})
 			default:
-				s.Round = 1
+				s.Stage = 1
 				due = append(due, s)
 			}
 		}
@@ -185,24 +185,6 @@ func ProvidersFirst(view *graph.View, applied func(addr.Addr) bool) (providers [
 		}
 	}
 	return providers, endless
-}
-
-// Records returns blockers as a stage's record has them.
-func Records(blockers []graph.Blocker) []record.Blocker {
-	var records []record.Blocker
-	for _, b := range blockers {
-		r := record.Blocker{Address: b.Addr.String(), Argument: b.Argument, Place: record.Place(b.Place), Expected: b.Expected}
-		if len(b.Prerequisites) > 0 {
-			first := b.Prerequisites[0]
-			r.WaitsFor, r.Others = addr.Join(first.Addr.String(), first.Attribute), len(b.Prerequisites)-1
-			r.ByReference = first.ByReference
-			if cause := first.Spread(); !first.ByReference && first.Cause == "" && cause.Kind != graph.Direct && cause.Kind != graph.ComputedKey {
-				r.Through = cause.Name + " at " + cause.Place.String()
-			}
-		}
-		records = append(records, r)
-	}
-	return records
 }
 
 // SaysTargeted reports whether an apply's diagnostics show that its plan was limited to targets.

@@ -9,6 +9,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Remedy is what to do about a set of errors.
@@ -42,7 +43,7 @@ type failure struct {
 	nodes    []graph.Node
 }
 
-func (f failure) place() graph.Place { return graph.Place{File: f.File, Line: f.Line} }
+func (f failure) place() record.Place { return record.Place{File: f.File, Line: f.Line} }
 
 func (f failure) mentions(argument string) bool { return f.Says(`"`+argument+`"`, " "+argument+" ") }
 
@@ -52,7 +53,7 @@ type kind interface {
 	remedy(diag.Diagnostic, Phase) Remedy
 	// trace returns the blockers behind an error whose remedy is StageFirst.
 	// With none, the error is not of this kind after all.
-	trace(failure, *graph.View) []graph.Blocker
+	trace(failure, *graph.View) []record.Blocker
 }
 
 // kinds is tried in order: those that go by exact words come first.
@@ -65,7 +66,7 @@ var kinds = []kind{
 // wordsOnly is embedded by the kinds that need no trace.
 type wordsOnly struct{}
 
-func (wordsOnly) trace(failure, *graph.View) []graph.Blocker { return nil }
+func (wordsOnly) trace(failure, *graph.View) []record.Blocker { return nil }
 
 // whenPlanning returns the remedy of a kind that blocks plans, if it matches.
 func whenPlanning(matches bool, phase Phase) Remedy {
@@ -98,7 +99,7 @@ func Classify(errors []diag.Diagnostic, phase Phase) Remedy {
 // Diagnosis is the errors of a failed plan, understood.
 type Diagnosis struct {
 	View      *graph.View
-	Blockers  []graph.Blocker
+	Blockers  []record.Blocker
 	Unrelated []diag.Diagnostic // errors that no stage can cure
 	OnlyKeys  bool              // every error is an unknown count, for_each or enabled
 }
@@ -148,15 +149,15 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 
 // withoutEchoes drops a blocker that could not be traced, if another kind of blocker on its line was.
 // After a function has failed, OpenTofu also reports the keys that come from it as unknown.
-func withoutEchoes(blockers []graph.Blocker) []graph.Blocker {
-	untraced := func(b graph.Blocker) bool {
+func withoutEchoes(blockers []record.Blocker) []record.Blocker {
+	untraced := func(b record.Blocker) bool {
 		return b.Flaw == nil && (len(b.Prerequisites) == 0 || b.Prerequisites[0].ByReference)
 	}
-	caused := map[graph.Place]bool{}
+	caused := map[record.Place]bool{}
 	for _, b := range blockers {
 		caused[b.Place] = caused[b.Place] || len(b.Prerequisites) > 0 && !untraced(b) && b.Prerequisites[0].Cause != ""
 	}
-	return slices.DeleteFunc(blockers, func(b graph.Blocker) bool { return untraced(b) && caused[b.Place] })
+	return slices.DeleteFunc(blockers, func(b record.Blocker) bool { return untraced(b) && caused[b.Place] })
 }
 
 func (d *Diagnosis) add(f failure) {
@@ -169,7 +170,7 @@ func (d *Diagnosis) add(f failure) {
 			for _, b := range d.Blockers {
 				known[b.Addr.String()+" "+b.Argument] = true
 			}
-			d.Blockers = append(d.Blockers, slices.DeleteFunc(found, func(b graph.Blocker) bool { return known[b.Addr.String()+" "+b.Argument] })...)
+			d.Blockers = append(d.Blockers, slices.DeleteFunc(found, func(b record.Blocker) bool { return known[b.Addr.String()+" "+b.Argument] })...)
 			d.OnlyKeys = d.OnlyKeys && k == unknownKeys{}
 			return
 		}

@@ -34,22 +34,25 @@ func CycleMembers(d diag.Diagnostic) (members []addr.Addr) {
 	return addr.Sorted(members)
 }
 
-func (deletionCycle) trace(f failure, v *graph.View) []graph.Blocker {
+func (deletionCycle) trace(f failure, v *graph.View) []record.Blocker {
 	return CycleBlockers(v, v.Values().Changes, f.Diagnostic)
 }
 
 // CycleBlockers returns blockers that wait for the deletions which may clear a cycle among some changes, if any can be planned.
 // The rest of the cycle is behind them, and so stays out of that stage.
-func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) (found []graph.Blocker) {
+func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic) (found []record.Blocker) {
 	rest, going := CycleBreakers(v, changes, cycle)
-	var first []graph.Prerequisite
+	var first []record.Prerequisite
 	for _, a := range slices.DeleteFunc(going, v.Blocked) {
-		first = append(first, graph.Prerequisite{Addr: a, Place: v.PlaceOf(graph.NodeOf(a)), Round: 1})
+		first = append(first, record.Prerequisite{Addr: a, Place: v.PlaceOf(graph.NodeOf(a)), Stage: 1})
 	}
 	for i, n := range rest {
 		if others := slices.Concat(rest[:i], rest[i+1:]); !v.DependingOn(others)(n) {
-			found = append(found, v.BlockedBy(v.Address(n), record.OrderOfChanges, v.PlaceOf(n), record.Suspected, slices.Clone(first))...)
+			found = append(found, v.BlockedBy(v.Address(n), "order of changes", v.PlaceOf(n), record.Suspected, slices.Clone(first))...)
 		}
+	}
+	for i := range found {
+		found[i].Kind = record.Cycle
 	}
 	return found
 }

@@ -4,6 +4,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // rejectedDynamic is a provider's error about a resource with an unknown number of nested blocks.
@@ -13,9 +14,9 @@ func (rejectedDynamic) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(fromProvider(d), phase)
 }
 
-func (rejectedDynamic) trace(f failure, v *graph.View) []graph.Blocker {
+func (rejectedDynamic) trace(f failure, v *graph.View) []record.Blocker {
 	if f.resource == (addr.Addr{}) {
 		return nil
 	}
-	return v.UnknownDynamic(f.resource)
+	return v.TraceInstance(record.UnknownDynamic, f.resource, "")
 }

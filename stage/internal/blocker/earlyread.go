@@ -16,11 +16,6 @@ import (
 // A typo looks the same, so it is only a suspected blocker.
 type earlyRead struct{}
 
-// IsSuspected reports whether a blocker may not be one at all.
-func IsSuspected(b graph.Blocker) bool {
-	return len(b.Prerequisites) > 0 && b.Prerequisites[0].Cause == record.Suspected
-}
-
 var lookupFailures = []string{"Invalid index", "Unsupported attribute", "Attempt to get attribute from null value", "Attempt to index null value"}
 
 // failedRead reports whether a data source could not be read, or did not give what its postcondition asks.
@@ -49,12 +44,12 @@ func (earlyRead) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(lookup || failedRead(d) || phase == Plan && (failedOpening(d) || rejectedEphemeral(d)), phase)
 }
 
-func (earlyRead) trace(f failure, v *graph.View) []graph.Blocker {
+func (earlyRead) trace(f failure, v *graph.View) []record.Blocker {
 	// The engine saves no plan after an error that validation finds.
 	if v.Values().Basis != plan.FullPlan {
 		return nil
 	}
-	var found []graph.Blocker
+	var found []record.Blocker
 	for _, n := range f.nodes {
 		argument, at, stale := "read", f.place(), v.ReadInputs(n)
 		switch {

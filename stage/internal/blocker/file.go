@@ -23,27 +23,27 @@ func (missingFile) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(inCall && noSuchFile.MatchString(d.Detail+" "), phase)
 }
 
-func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
+func (missingFile) trace(f failure, v *graph.View) []record.Blocker {
 	match := noSuchFile.FindStringSubmatch(f.Detail + " ")
 	missing := path.Clean(match[1] + match[2])
-	var found []graph.Blocker
+	var found []record.Blocker
 	for _, n := range f.nodes {
 		// A typo in a path must not apply anything, so a prerequisite has to be a likely writer.
-		writers := slices.DeleteFunc(v.PendingDependencies(n), func(s graph.Prerequisite) bool {
+		writers := slices.DeleteFunc(v.PendingDependencies(n), func(s record.Prerequisite) bool {
 			change := v.Values().Change(s.Addr)
 			return change == nil || !names(change, missing, v.Provisioned(s.Addr))
 		})
 		if len(writers) == 0 {
 			// Without a plan's values, the link in the configuration has to do.
-			writers = slices.DeleteFunc(append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...), func(s graph.Prerequisite) bool {
+			writers = slices.DeleteFunc(append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...), func(s record.Prerequisite) bool {
 				return v.HasFullPlan() && !v.Provisioned(s.Addr)
 			})
 		}
-		cause := graph.File
+		cause := record.File
 		if len(writers) == 0 {
 			// A data source can write a file when it is read, as one that makes an archive does.
 			cause = record.Suspected
-			writers = slices.DeleteFunc(v.PathInputs(n, f.Line), func(s graph.Prerequisite) bool { return !defersRead(v, s) })
+			writers = slices.DeleteFunc(v.PathInputs(n, f.Line), func(s record.Prerequisite) bool { return !defersRead(v, s) })
 		}
 		found = append(found, v.BlockedBy(v.Address(n), "file", f.place(), cause, writers)...)
 	}
@@ -51,11 +51,11 @@ func (missingFile) trace(f failure, v *graph.View) []graph.Blocker {
 }
 
 // defersRead reports whether a prerequisite's path has a data source that the plan has put off.
-func defersRead(v *graph.View, s graph.Prerequisite) bool {
-	return slices.ContainsFunc(s.Path, func(hop graph.Hop) bool {
+func defersRead(v *graph.View, s record.Prerequisite) bool {
+	return slices.ContainsFunc(s.Path, func(hop record.Hop) bool {
 		var data addr.Addr
 		err := data.UnmarshalText([]byte(hop.Name))
-		return hop.Kind == graph.DataSource && err == nil && len(v.Values().ChangesOf(data.Module.Path(), data.Name)) > 0
+		return hop.Kind == record.DataSource && err == nil && len(v.Values().ChangesOf(data.Module.Path(), data.Name)) > 0
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/wording"
 )
 
@@ -23,7 +24,7 @@ func hintFor(v *graph.View, errors []diag.Diagnostic) string {
 
 // namesakes returns the pending resources that have the same value for an argument as a read that failed.
 func namesakes(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
-	var found []graph.Prerequisite
+	var found []record.Prerequisite
 	for _, d := range errors {
 		if a, err := addr.Parse(d.Address); err == nil && !a.Managed() {
 			found = append(found, v.Namesakes(graph.NodeOf(a), false)...)
@@ -40,7 +41,7 @@ var (
 
 // grants returns the pending resources that may give the access without which an object could not be refreshed or read.
 func grants(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
-	var found []graph.Prerequisite
+	var found []record.Prerequisite
 	for _, d := range errors {
 		a, err := addr.Parse(d.Address)
 		if err != nil || !v.HasFullPlan() || aboutArguments.MatchString(d.Summary) || a.Managed() && v.Values().Object(a) == nil {
@@ -64,16 +65,16 @@ func grants(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
 	return blocksOf(found)
 }
 
-func pendingGrants(v *graph.View) (found []graph.Prerequisite) {
+func pendingGrants(v *graph.View) (found []record.Prerequisite) {
 	for _, c := range v.Values().Pending() {
 		if !c.Removes() && grantType.MatchString(c.Addr.Name) {
-			found = append(found, graph.Prerequisite{Addr: c.Addr})
+			found = append(found, record.Prerequisite{Addr: c.Addr})
 		}
 	}
 	return found
 }
 
-func blocksOf(prerequisites []graph.Prerequisite) (blocks []addr.Addr) {
+func blocksOf(prerequisites []record.Prerequisite) (blocks []addr.Addr) {
 	for _, s := range prerequisites {
 		blocks = append(blocks, s.Addr.Block())
 	}
@@ -88,7 +89,7 @@ func MayLackInstance(d diag.Diagnostic) bool {
 // Unapplied returns the instances that the errors of a refresh-only plan lead to, and that are not in the state.
 func Unapplied(v *graph.View, errors []diag.Diagnostic) (missing []addr.Addr) {
 	for _, d := range errors {
-		for _, n := range v.Locate(graph.Place{File: d.File, Line: d.Line}, d.Context) {
+		for _, n := range v.Locate(record.Place{File: d.File, Line: d.Line}, d.Context) {
 			if MayLackInstance(d) {
 				missing = append(missing, v.Unapplied(n, d.Line)...)
 			}

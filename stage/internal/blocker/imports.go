@@ -5,6 +5,7 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // unknownImport is an import block whose id, identity, for_each or key is not known yet.
@@ -21,4 +22,6 @@ func (unknownImport) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(matches, phase)
 }
 
-func (unknownImport) trace(f failure, v *graph.View) []graph.Blocker { return v.UnknownImport(f.nodes) }
+func (unknownImport) trace(f failure, v *graph.View) []record.Blocker {
+	return v.Trace(record.UnknownImport, f.nodes)
+}

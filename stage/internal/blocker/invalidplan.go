@@ -6,6 +6,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // invalidPlan is a provider that cannot plan a change while one of its arguments is unknown.
@@ -27,11 +28,11 @@ func invalidPlanSubject(d diag.Diagnostic) (a addr.Addr, rest string, ok bool) {
 
 var leadingName = regexp.MustCompile(`^\.([\w-]+)`)
 
-func (invalidPlan) trace(f failure, v *graph.View) []graph.Blocker {
+func (invalidPlan) trace(f failure, v *graph.View) []record.Blocker {
 	a, rest, ok := invalidPlanSubject(f.Diagnostic)
 	argument := leadingName.FindStringSubmatch(rest)
 	if !ok || argument == nil {
 		return nil
 	}
-	return v.UnknownArgument(a, argument[1])
+	return v.TraceInstance(record.UnknownArgument, a, argument[1])
 }

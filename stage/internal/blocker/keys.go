@@ -5,6 +5,7 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // unknownKeys is a count, for_each or enabled that is not known yet.
@@ -33,4 +34,6 @@ func (unknownKeys) remedy(d diag.Diagnostic, phase Phase) Remedy {
 // SaysKeysUnknown reports whether an error is of this kind.
 func SaysKeysUnknown(d diag.Diagnostic) bool { return unknownKeys{}.remedy(d, Plan) != Refuse }
 
-func (unknownKeys) trace(f failure, v *graph.View) []graph.Blocker { return v.UnknownKeys(f.nodes) }
+func (unknownKeys) trace(f failure, v *graph.View) []record.Blocker {
+	return v.Trace(record.UnknownKeys, f.nodes)
+}

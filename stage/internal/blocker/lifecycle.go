@@ -3,6 +3,7 @@ package blocker
 import (
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // unknownLifecycle is an action's condition or configuration, or a prevent_destroy, that is not known yet.
@@ -14,6 +15,12 @@ func (unknownLifecycle) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(matches, phase)
 }
 
-func (unknownLifecycle) trace(f failure, v *graph.View) []graph.Blocker {
-	return v.UnknownLifecycle(f.nodes)
+func (unknownLifecycle) trace(f failure, v *graph.View) []record.Blocker {
+	found := v.Trace(record.UnknownLifecycle, f.nodes)
+	for _, b := range found {
+		for i := range b.Prerequisites {
+			b.Prerequisites[i].Cause = record.LifecycleSetting
+		}
+	}
+	return found
 }

@@ -79,7 +79,7 @@ func TestAGuessNeedsAPendingChangeThatMayCureTheError(t *testing.T) {
 			d := Diagnose(graph.Open(dir, dir, "default", graph.Dialect{}), []diag.Diagnostic{tc.error}, graph.Facts{Values: values.As(plan.FullPlan)})
 			var got string
 			for _, b := range d.Blockers {
-				if got += b.Prerequisites[0].Addr.String(); !IsSuspected(b) {
+				if got += b.Prerequisites[0].Addr.String(); !b.IsSuspected() {
 					t.Errorf("%s is taken for sure", b.Addr)
 				}
 			}

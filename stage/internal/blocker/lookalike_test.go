@@ -9,6 +9,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // stagesWriter reports whether an error on the first line of a configuration gets p.writer applied early.
@@ -83,7 +84,7 @@ func TestAMissingFileWaitsOnlyForALikelyWriter(t *testing.T) {
 }
 
 func TestAnArgumentCalledFileIsNoMissingFile(t *testing.T) {
-	blockers := []graph.Blocker{{Argument: "file", Prerequisites: []graph.Prerequisite{{ByReference: true}}}}
+	blockers := []record.Blocker{{Argument: "file", Prerequisites: []record.Prerequisite{{ByReference: true}}}}
 	if len(withoutEchoes(blockers)) != 1 {
 		t.Error("the blocker is dropped as an echo")
 	}

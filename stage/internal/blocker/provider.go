@@ -3,6 +3,7 @@ package blocker
 import (
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // unknownProvider is any error from a provider whose own settings are not known yet.
@@ -15,6 +16,6 @@ func (unknownProvider) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(fromProvider(d) || d.Summary == "Invalid provider configuration" && d.Says(untilApply), phase)
 }
 
-func (unknownProvider) trace(f failure, v *graph.View) []graph.Blocker {
+func (unknownProvider) trace(f failure, v *graph.View) []record.Blocker {
 	return v.UnknownProvider(f.nodes)
 }

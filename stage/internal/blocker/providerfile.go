@@ -3,6 +3,7 @@ package blocker
 import (
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // providerFile is a provider that fails while a file that its settings name is yet to be written.
@@ -12,10 +13,10 @@ func (providerFile) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(fromProvider(d), phase)
 }
 
-func (providerFile) trace(f failure, v *graph.View) []graph.Blocker {
-	var found []graph.Blocker
+func (providerFile) trace(f failure, v *graph.View) []record.Blocker {
+	var found []record.Blocker
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(v.Address(n), "settings file", f.place(), graph.File, v.Namesakes(n, true))...)
+		found = append(found, v.BlockedBy(v.Address(n), "settings file", f.place(), record.File, v.Namesakes(n, true))...)
 	}
 	return found
 }

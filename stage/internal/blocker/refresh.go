@@ -6,6 +6,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // failedRefresh is any other read or evaluation that fails in the refresh pass of a destroy.
@@ -20,10 +21,10 @@ func (failedRefresh) remedy(d diag.Diagnostic, phase Phase) Remedy {
 }
 
 // refreshBlockers returns errors as blockers with no prerequisites. A destroy needs none, since it skips the refresh.
-func refreshBlockers(g *graph.Graph, errors []diag.Diagnostic) []graph.Blocker {
-	var blockers []graph.Blocker
+func refreshBlockers(g *graph.Graph, errors []diag.Diagnostic) []record.Blocker {
+	var blockers []record.Blocker
 	for _, d := range errors {
-		b := graph.Blocker{Addr: addr.Addr{Name: d.Address}, Argument: "read", Place: graph.Place{File: d.File, Line: d.Line}}
+		b := record.Blocker{Addr: addr.Addr{Name: d.Address}, Argument: "read", Place: record.Place{File: d.File, Line: d.Line}}
 		if d.Address == "" {
 			b.Argument = "expression"
 			for _, n := range g.Locate(b.Place, d.Context) {

@@ -22,12 +22,15 @@ func (staleValue) remedy(d diag.Diagnostic, phase Phase) Remedy {
 	return whenPlanning(phase == Plan && d.File != "" && (fromProvider(d) || slices.Contains(valueFailures, d.Summary)), phase)
 }
 
-func (staleValue) trace(f failure, v *graph.View) (found []graph.Blocker) {
+func (staleValue) trace(f failure, v *graph.View) (found []record.Blocker) {
 	if v.Values().Basis != plan.FullPlan {
 		return nil
 	}
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(v.Address(n), record.EmptyValue, f.place(), record.Suspected, v.StaleInputs(n, f.Line, f.mentions))...)
+		found = append(found, v.BlockedBy(v.Address(n), "empty value", f.place(), record.Suspected, v.StaleInputs(n, f.Line, f.mentions))...)
+	}
+	for i := range found {
+		found[i].Kind = record.EmptyValue
 	}
 	return found
 }

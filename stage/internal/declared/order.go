@@ -93,10 +93,10 @@ func (o Order) Needing(g *graph.Graph) func(graph.Node) Position {
 }
 
 // Pending returns what a declared stage has to do. An object that cannot be planned yet may have to change, so it counts.
-func (o Order) Pending(view *graph.View, p Position) (pending []graph.Prerequisite) {
+func (o Order) Pending(view *graph.View, p Position) (pending []record.Prerequisite) {
 	for _, c := range slices.Concat(view.Values().Pending(), view.Predicted()) {
 		if o.Naming(c.Addr) == p && !c.IsLeftOver() {
-			pending = append(pending, graph.Prerequisite{Addr: c.Addr})
+			pending = append(pending, record.Prerequisite{Addr: c.Addr})
 		}
 	}
 	return pending

@@ -6,11 +6,11 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
-	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/safety"
 	"tfstage/stage/internal/wording"
@@ -27,8 +27,8 @@ func (a unrefreshedDestroy) judge(ctx context.Context, s scene, planned *runner.
 	if planned.Failed {
 		return result{}, wording.PlanFailed(diag.Errors(planned.Diagnostics))
 	}
-	stage := record.Stage{Blockers: blocker.Records(a.expected.Blockers), Warnings: []record.Warning{{Kind: record.Unrefreshed}}}
-	last := step.Step{Stage: stage, Unblocks: a.expected.Blockers}.Previewed(a.expected.ForStage(nil))
+	stage := record.Stage{Blockers: list.Map(a.expected.Blockers, record.Blocker.Summarized), Warnings: []record.Warning{{Kind: record.Unrefreshed}}}
+	last := step.Step{Stage: stage}.Previewed(a.expected.ForStage(nil))
 	return s.inReverse(ctx, result{progress: s.progress, step: last, planned: planned})
 }
 
@@ -88,7 +88,7 @@ func (a earlyDestroy) judge(ctx context.Context, s scene, planned *runner.Plan) 
 	if refusal != nil {
 		return result{kind: mismatch, refusal: refusal}, nil
 	}
-	first.Blockers, first.Unblocks = a.full.step.Blockers, a.full.step.Unblocks
+	first.Blockers = a.full.step.Blockers
 	return result{progress: s.progress, step: first.WithWarnings(a.full.step.Warnings...), planned: planned}, nil
 }
 

@@ -100,8 +100,8 @@ func (a earlyStage) afterFailure(ctx context.Context, s scene, failed *runner.Pl
 }
 
 // cycleBlockers returns the deletions that have to go before a stage whose own changes have no order. It is one try.
-func (a earlyStage) cycleBlockers(s scene, failed *runner.Plan) (first []graph.Blocker) {
-	if slices.ContainsFunc(a.built.Blockers, func(b graph.Blocker) bool { return b.Argument == record.OrderOfChanges }) {
+func (a earlyStage) cycleBlockers(s scene, failed *runner.Plan) (first []record.Blocker) {
+	if slices.ContainsFunc(a.built.Blockers, func(b record.Blocker) bool { return b.Kind == record.Cycle }) {
 		return nil
 	}
 	for _, d := range failed.Diagnostics {
@@ -109,7 +109,7 @@ func (a earlyStage) cycleBlockers(s scene, failed *runner.Plan) (first []graph.B
 			first = append(first, blocker.CycleBlockers(a.expected.View, a.expected.Known(), d)...)
 		}
 	}
-	return slices.DeleteFunc(first, func(b graph.Blocker) bool { return triedBefore(s.progress.Steps(), b) })
+	return slices.DeleteFunc(first, func(b record.Blocker) bool { return triedBefore(s.progress.Steps(), b) })
 }
 
 func (a earlyStage) with(s scene, expected preview.Preview) (result, error) {
@@ -123,17 +123,17 @@ func (a earlyStage) with(s scene, expected preview.Preview) (result, error) {
 // mismatch tries the stage again without its optional targets, and then without its copy, if it has either.
 func (a earlyStage) mismatch(s scene, refusal error) (result, error) {
 	cause := stop.Failure(refusal, nil)
-	review := wording.OptionalDropped
+	note := wording.OptionalDropped
 	simpler, differs := a.built.WithoutOptional()
 	if !differs {
-		review = wording.CopyDropped(cause.Message(""))
+		note = wording.CopyDropped(cause.Message)
 		simpler, differs = a.built.WithoutCopy()
 	}
 	if !differs {
 		return result{kind: mismatch, refusal: refusal}, nil
 	}
 	s.listener.Handled(cause.Diagnostics)
-	s.listener.Note(review)
+	s.listener.Note(note)
 	a.built = simpler
 	return a.with(s, simpler)
 }
@@ -144,16 +144,16 @@ func (s scene) confirmed(expected preview.Preview, full, planned *runner.Plan) (
 		return result{}, expected.Refusal
 	}
 	first := expected.Early[0]
-	if i := slices.IndexFunc(first.Unblocks, func(b graph.Blocker) bool { return b.Prerequisites[0].ByReference }); i >= 0 && expected.View.HasFullPlan() {
-		s.listener.Note(wording.Widened(first.Unblocks[i], expected.View.Degraded(), lastStageFor(s.progress.Steps(), first.Unblocks[i])))
+	if i := slices.IndexFunc(first.Blockers, func(b record.Blocker) bool { return b.Prerequisites[0].ByReference }); i >= 0 && expected.View.HasFullPlan() {
+		s.listener.Note(wording.Widened(first.Blockers[i], expected.View.Degraded(), lastStageFor(s.progress.Steps(), first.Blockers[i])))
 	}
 	return result{progress: s.progress, step: first.Previewed(expected.ForStage(full)), planned: planned, preview: &expected}, nil
 }
 
 // lastStageFor returns the number of the latest stage if it was for b's block, and otherwise 0.
-func lastStageFor(steps []step.Step, b graph.Blocker) int {
-	sameBlock := func(old graph.Blocker) bool { return graph.NodeOf(old.Addr) == graph.NodeOf(b.Addr) }
-	if last := len(steps) - 1; last >= 0 && slices.ContainsFunc(steps[last].Unblocks, sameBlock) {
+func lastStageFor(steps []step.Step, b record.Blocker) int {
+	sameBlock := func(old record.Blocker) bool { return graph.NodeOf(old.Addr) == graph.NodeOf(b.Addr) }
+	if last := len(steps) - 1; last >= 0 && slices.ContainsFunc(steps[last].Blockers, sameBlock) {
 		return steps[last].Number
 	}
 	return 0

@@ -12,17 +12,12 @@ import (
 	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/step"
 )
 
-// Explanation is why a configuration is blocked, if it is.
+// Explanation is why a configuration is blocked, if it is. With an obstacle its preview is empty.
 type Explanation struct {
-	Preview  *step.Preview // nil if nothing is blocked; with an Obstacle it has only blockers
-	Obstacle error
-	NoJSON   *plan.NoJSON
-	Advice   [][]record.Advice // for each prerequisite of each blocker
-	// EarlyReads is the data sources that a plan which works has read although a dependency is about to change.
-	EarlyReads []record.EarlyRead
+	record.Explanation
+	NoJSON *plan.NoJSON
 }
 
 // Explain plans once, and makes no stage's plan.
@@ -37,13 +32,13 @@ func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (Explana
 	s, expected := p.scene(soFar), found.preview
 	if expected == nil {
 		reads, err := earlyReads(ctx, s, found)
-		return Explanation{EarlyReads: reads}, err
+		return Explanation{Explanation: record.Explanation{EarlyReads: reads}}, err
 	}
 	explanation := explanationOf(*expected, s.noJSON)
 	if !expected.WrongServer && !s.Mode.Destroy {
-		explanation.Preview.Blockers = expected.View.Unabridged(expected.Blockers)
+		explanation.Blockers = expected.View.Unabridged(expected.Blockers)
 	}
-	explanation.Advice = adviceOn(expected.View, explanation.Preview.Blockers)
+	addAdvice(expected.View, explanation.Blockers)
 	return explanation, expected.View.Err()
 }
 
@@ -62,38 +57,37 @@ func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic)
 
 func explanationOf(expected preview.Preview, lack *plan.NoJSON) Explanation {
 	if expected.Refusal != nil {
-		return Explanation{Preview: &step.Preview{Blockers: expected.Blockers}, Obstacle: expected.Refusal}
+		return Explanation{Explanation: record.Explanation{Blockers: expected.Blockers, Obstacle: expected.Refusal.Error()}}
 	}
-	return Explanation{Preview: new(expected.ForStage(nil)), NoJSON: lack}
+	return Explanation{record.Explanation{Blockers: expected.Blockers, Preview: expected.ForStage(nil).Preview}, lack}
 }
 
-// adviceOn asks once for each pair of blocks, however many instances they have.
-func adviceOn(view *graph.View, blockers []graph.Blocker) [][]record.Advice {
+// addAdvice completes blockers for explain. It asks once for each pair of blocks, however many instances they have.
+func addAdvice(view *graph.View, blockers []record.Blocker) {
 	type question struct {
 		blocked, prerequisite graph.Node
 		argument              string
-		cause                 graph.Place
+		cause                 record.Place
 	}
 	// A blocker that waits only through another one needs that one's fix.
 	type inheritance struct {
-		from         graph.Place
+		from         record.Place
 		prerequisite graph.Node
 	}
 	answers, inherited := map[question]record.Advice{}, map[inheritance]record.Advice{}
-	advice := make([][]record.Advice, len(blockers))
 	for i, b := range blockers {
-		for _, prerequisite := range b.Prerequisites {
-			q := question{graph.NodeOf(b.Addr), graph.NodeOf(prerequisite.Addr), b.Argument, prerequisite.Spread().Place}
-			if answer, found := inherited[inheritance{prerequisite.Via, q.prerequisite}]; found && prerequisite.Via != (graph.Place{}) {
+		blockers[i].Address = b.Addr.String()
+		for j, prerequisite := range b.Prerequisites {
+			q := question{graph.NodeOf(b.Addr), graph.NodeOf(prerequisite.Addr), b.Argument, prerequisite.MainCause().Place}
+			if answer, found := inherited[inheritance{prerequisite.Via, q.prerequisite}]; found && prerequisite.Via != (record.Place{}) {
 				answers[q] = answer
 			}
 			if _, asked := answers[q]; !asked {
 				answers[q] = view.Advise(b, prerequisite)
 			}
-			advice[i], inherited[inheritance{b.Place, q.prerequisite}] = append(advice[i], answers[q]), answers[q]
+			b.Prerequisites[j].Advice, inherited[inheritance{b.Place, q.prerequisite}] = answers[q], answers[q]
 		}
 	}
-	return advice
 }
 
 func earlyReads(ctx context.Context, s scene, last result) ([]record.EarlyRead, error) {

@@ -62,7 +62,7 @@ func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, 
 	if err != nil {
 		return result{}, err
 	}
-	if slices.ContainsFunc(blocked.Blockers, func(b graph.Blocker) bool { return triedBefore(s.progress.Steps(), b) }) {
+	if slices.ContainsFunc(blocked.Blockers, func(b record.Blocker) bool { return triedBefore(s.progress.Steps(), b) }) {
 		return result{}, wording.PlanFailed(errs)
 	}
 	s.listener.Handled(errs)
@@ -147,10 +147,10 @@ func (s scene) checkOrder(view *graph.View) error {
 }
 
 // triedBefore reports whether b is a suspected blocker that an earlier stage was for.
-func triedBefore(steps []step.Step, b graph.Blocker) bool {
-	return blocker.IsSuspected(b) && slices.ContainsFunc(steps, func(s step.Step) bool {
+func triedBefore(steps []step.Step, b record.Blocker) bool {
+	return b.IsSuspected() && slices.ContainsFunc(steps, func(s step.Step) bool {
 		return slices.ContainsFunc(s.Blockers, func(old record.Blocker) bool {
-			return old.Address == b.Addr.String() && old.Place == record.Place(b.Place)
+			return old.Address == b.Addr.String() && old.Place == b.Place
 		})
 	})
 }

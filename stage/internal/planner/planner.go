@@ -244,18 +244,21 @@ func (p *Planner) FullPlanFails(ctx context.Context, soFar progress.Progress, sp
 	return err == nil && found.planned != nil && found.planned.Failed, err
 }
 
-// Estimate returns how long a stage should take, and whether an earlier run tells of any of its changes.
+// Estimate returns how long a stage should take, or nothing if no earlier run has timed any of its changes.
 // It goes by a plan's text where its values have not been read, since that would cost an engine call.
-func (p *Planner) Estimate(s step.Step) (record.Estimate, bool) {
+func (p *Planner) Estimate(s step.Step) record.Estimate {
 	if p.settings.Clock.Durations().Empty() {
-		return record.Estimate{}, false
+		return record.Estimate{}
 	}
 	changes := s.Plan.Outline
 	if s.Values != nil {
 		changes = s.Values.Pending()
 	}
 	estimate := p.settings.Clock.Estimate(p.inputs.graph, changes)
-	return estimate, estimate.Defaulted < len(estimate.Changes)
+	if estimate.Defaulted == len(estimate.Changes) {
+		return record.Estimate{}
+	}
+	return estimate
 }
 
 // ReportBugs reports the panics that reading the configuration has recovered from, and that have not been told.

@@ -8,6 +8,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
@@ -63,11 +64,11 @@ func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, erro
 		s.progress, order, first = s.progress.Reopening(left.Fresh), declared.Order{}, nil
 		// The stage is limited to what is new, if the plan also has what must not be repeated.
 		if limited {
-			var prerequisites []graph.Prerequisite
+			var prerequisites []record.Prerequisite
 			for _, a := range left.Fresh {
-				prerequisites = append(prerequisites, graph.Prerequisite{Addr: a})
+				prerequisites = append(prerequisites, record.Prerequisite{Addr: a})
 			}
-			first = blocker.Before(last.view, graph.Place{}, prerequisites)
+			first = blocker.Before(last.view, record.Place{}, prerequisites)
 		}
 	}
 	if len(first) == 0 {

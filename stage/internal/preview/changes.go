@@ -37,7 +37,7 @@ func (p Preview) ForStage(full *runner.Plan) step.Preview {
 		r.Times = p.settings.Clock.Times(p.View.Graph, p.changesByStage)
 	}
 	r.Commands, r.ContinueStops = commandsOf(r.Stages), continueStops(r)
-	whole := step.Preview{Preview: r, Blockers: p.Blockers, Planned: planned, Rendering: rendering, Full: full}
+	whole := step.Preview{Preview: r, Planned: planned, Rendering: rendering, Full: full}
 	whole.Invocations, whole.State = p.View.Values().Invocations, p.View.Values()
 	if p.trial == nil {
 		return whole

@@ -6,6 +6,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/progress"
 )
 
@@ -34,8 +35,8 @@ func (p Preview) CanAdvance(soFar progress.Progress) bool {
 func (p Preview) Advance(current *plan.Plan, soFar progress.Progress) (next Preview, sure bool) {
 	changed := soFar.Changed()
 	a := p.Advanced(p.View.Values().Advance(current, changed, nil))
-	unsure := func(s graph.Prerequisite) bool {
-		return s.Confidence == graph.Possible || !s.Addr.Module.Exact() || changed[s.Addr]
+	unsure := func(s record.Prerequisite) bool {
+		return s.Confidence == record.Possible || !s.Addr.Module.Exact() || changed[s.Addr]
 	}
 	if len(a.Prerequisites(1)) == 0 || slices.ContainsFunc(a.Prerequisites(1), unsure) {
 		return Preview{}, false
@@ -58,7 +59,7 @@ func (p Preview) BorneOutBy(first *plan.Plan) bool {
 		}
 	}
 	due := p.Prerequisites(1)
-	if !slices.ContainsFunc(due, func(s graph.Prerequisite) bool { return s.Confidence != graph.Sure }) {
+	if !slices.ContainsFunc(due, func(s record.Prerequisite) bool { return s.Confidence != record.Sure }) {
 		return covers(created, due)
 	}
 	var stillUnknown []addr.Addr
@@ -69,11 +70,11 @@ func (p Preview) BorneOutBy(first *plan.Plan) bool {
 	return covers(created, due) && covers(stillUnknown, due)
 }
 
-func covers(instances []addr.Addr, prerequisites []graph.Prerequisite) bool {
+func covers(instances []addr.Addr, prerequisites []record.Prerequisite) bool {
 	has := map[addr.Addr]bool{}
 	for _, a := range instances {
 		has[a] = true
 		has[addr.Addr{Module: a.Module, Name: a.Name, Key: addr.AnyKey}] = true
 	}
-	return !slices.ContainsFunc(prerequisites, func(s graph.Prerequisite) bool { return !has[s.Addr] })
+	return !slices.ContainsFunc(prerequisites, func(s record.Prerequisite) bool { return !has[s.Addr] })
 }

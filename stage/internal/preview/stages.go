@@ -7,9 +7,9 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/route"
 	"tfstage/stage/internal/safety"
 	"tfstage/stage/step"
@@ -33,7 +33,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 		unblocks, triggers := unblockedIn(s.Round, p.Blockers), safety.Triggers(p.View, values)
 		stage := record.Stage{
 			Number: p.progress.Stages() + i + 1, Expected: p.lastStage(), Early: true, Status: record.Planned,
-			Targets: s.Targets(), Blockers: blocker.Records(unblocks), Changes: changesOf(s, values), Actions: record.ActionsIn(values),
+			Targets: s.Targets(), Blockers: list.Map(unblocks, record.Blocker.Summarized), Changes: changesOf(s, values), Actions: record.ActionsIn(values),
 			Warnings: safety.EarlyDestroys(s, values), Declared: p.Order.DeclarationAt(s.Position), Helpers: values.NewHelpers(),
 		}
 		if s.RefreshOnly {
@@ -41,7 +41,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 		} else {
 			maps.Copy(early, s.Planned())
 		}
-		p.Early, later = append(p.Early, step.Step{Stage: stage, Unblocks: unblocks, Triggers: triggers, Values: values}), append(later, stage)
+		p.Early, later = append(p.Early, step.Step{Stage: stage, Triggers: triggers, Values: values}), append(later, stage)
 		possible = append(possible, safety.PossibleDestroys(s.Expected(p.blocked()), stage.Number)...)
 		p.Refusal = cmp.Or(p.Refusal, safety.Unsound(s, values, triggers.Addrs()))
 	}
@@ -60,7 +60,7 @@ func (p Preview) described(first *plan.Plan) Preview {
 		next = next.WithWarnings(safety.SplitValues(p.View.Graph, append(byStage, safety.PossibleUsers(p.View, left)))...)
 	}
 	p.Early[0] = next.WithWarnings(slices.Concat(
-		suspected(next.Unblocks), safety.Repeats(p.View, early, triggered),
+		suspected(next.Blockers), safety.Repeats(p.View, early, triggered),
 		safety.LaterDestroys(toCome, slices.Concat(triggered, p.progress.Replacements().Triggered()), next.Values, later[1:]), possible)...)
 	// An answer from a module that could not be read must not pass for a safe one.
 	p.Refusal = cmp.Or(p.Refusal, p.View.Err())
@@ -75,9 +75,9 @@ func changesOf(s route.Selection, values *plan.Plan) []record.Change {
 	return changes
 }
 
-func suspected(blockers []graph.Blocker) (warnings []record.Warning) {
+func suspected(blockers []record.Blocker) (warnings []record.Warning) {
 	for _, b := range blockers {
-		if blocker.IsSuspected(b) {
+		if b.IsSuspected() {
 			warnings = append(warnings, record.Warning{Kind: record.SuspectedBlocker, Addr: b.Addr, File: b.Place.File, Line: b.Place.Line})
 		}
 	}
@@ -86,12 +86,12 @@ func suspected(blockers []graph.Blocker) (warnings []record.Warning) {
 
 // unblockedIn returns the blockers that a round is for: those that it clears,
 // and those that it only brings nearer but that have a prerequisite of their own in it.
-func unblockedIn(round int, blockers []graph.Blocker) []graph.Blocker {
-	var cleared, nearer []graph.Blocker
+func unblockedIn(round int, blockers []record.Blocker) []record.Blocker {
+	var cleared, nearer []record.Blocker
 	accounted := map[addr.Addr]bool{}
 	for _, b := range blockers {
-		waitsLonger := slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return s.Round > round })
-		b.Prerequisites = slices.DeleteFunc(slices.Clone(b.Prerequisites), func(s graph.Prerequisite) bool { return s.Round != round })
+		waitsLonger := slices.ContainsFunc(b.Prerequisites, func(s record.Prerequisite) bool { return s.Stage > round })
+		b.Prerequisites = slices.DeleteFunc(slices.Clone(b.Prerequisites), func(s record.Prerequisite) bool { return s.Stage != round })
 		if waitsLonger || len(b.Prerequisites) == 0 {
 			nearer = append(nearer, b)
 			continue
@@ -101,7 +101,7 @@ func unblockedIn(round int, blockers []graph.Blocker) []graph.Blocker {
 			accounted[prerequisite.Addr] = true
 		}
 	}
-	return append(cleared, slices.DeleteFunc(nearer, func(b graph.Blocker) bool {
-		return !slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return !accounted[s.Addr] })
+	return append(cleared, slices.DeleteFunc(nearer, func(b record.Blocker) bool {
+		return !slices.ContainsFunc(b.Prerequisites, func(s record.Prerequisite) bool { return !accounted[s.Addr] })
 	})...)
 }

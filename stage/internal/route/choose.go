@@ -16,9 +16,9 @@ import (
 func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) bool) Selection {
 	s, targets := Selection{Limits: limits, View: a.View, Round: round, Blocked: BlockedIn(a, round), AfterMoves: len(a.Moves) > 0}, map[addr.Addr]record.Target{}
 	for _, b := range a.Blockers {
-		hasFirm := slices.ContainsFunc(b.Prerequisites, func(prerequisite graph.Prerequisite) bool { return prerequisite.Confidence < graph.Possible })
+		hasFirm := slices.ContainsFunc(b.Prerequisites, func(prerequisite record.Prerequisite) bool { return prerequisite.Confidence < record.Possible })
 		for _, prerequisite := range b.Prerequisites {
-			if prerequisite.Round == round && !done(prerequisite.Addr) && worthTheRisk(a.View, b, prerequisite, hasFirm) {
+			if prerequisite.Stage == round && !done(prerequisite.Addr) && worthTheRisk(a.View, b, prerequisite, hasFirm) {
 				for _, target := range a.View.Narrowed(s.targetable(prerequisite.Addr)) {
 					put(targets, record.Target{Addr: target, Reason: reasonFor(a, b, prerequisite)})
 				}
@@ -35,16 +35,16 @@ func Choose(a blocker.Analysis, round int, limits Limits, done func(addr.Addr) b
 	return s.withOnly(targets)
 }
 
-func reasonFor(a blocker.Analysis, b graph.Blocker, prerequisite graph.Prerequisite) record.Reason {
+func reasonFor(a blocker.Analysis, b record.Blocker, prerequisite record.Prerequisite) record.Reason {
 	onlyCandidate := !b.Expected && len(b.Prerequisites) == 1
 	switch {
-	case b.Kind == record.RestOfRun && b.Place != graph.Place{}:
+	case b.Addr.Name == record.RestOfRun && b.Place != record.Place{}:
 		return record.AsDeclared
 	case prerequisite.ByReference:
 		return record.ByReference
-	case prerequisite.Round > 1 || prerequisite.Cause == record.Suspected || a.Basis() == plan.ExpectedPlan:
+	case prerequisite.Stage > 1 || prerequisite.Cause == record.Suspected || a.Basis() == plan.ExpectedPlan:
 		return record.Expected
-	case prerequisite.Confidence == graph.Sure || onlyCandidate:
+	case prerequisite.Confidence == record.Sure || onlyCandidate:
 		return record.Needed
 	}
 	return record.Expected
@@ -52,14 +52,14 @@ func reasonFor(a blocker.Analysis, b graph.Blocker, prerequisite graph.Prerequis
 
 // worthTheRisk decides on a prerequisite that may not be needed. Leaving it out costs
 // at most a stage, so it is taken if it creates, or if it updates for a blocker that is certain.
-func worthTheRisk(view *graph.View, b graph.Blocker, prerequisite graph.Prerequisite, hasFirm bool) bool {
+func worthTheRisk(view *graph.View, b record.Blocker, prerequisite record.Prerequisite, hasFirm bool) bool {
 	change := view.Values().Change(prerequisite.Addr)
 	switch {
-	case prerequisite.Confidence == graph.Sure || change == nil:
+	case prerequisite.Confidence == record.Sure || change == nil:
 		return true
-	case b.Expected && (prerequisite.Round == 1 || prerequisite.Confidence == graph.Possible):
+	case b.Expected && (prerequisite.Stage == 1 || prerequisite.Confidence == record.Possible):
 		return change.Actions.Create() && runsOnce(view, prerequisite.Addr)
-	case prerequisite.Confidence == graph.Likely || !hasFirm:
+	case prerequisite.Confidence == record.Likely || !hasFirm:
 		return true
 	}
 	return !change.Destroys() && runsOnce(view, prerequisite.Addr)

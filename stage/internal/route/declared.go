@@ -16,7 +16,7 @@ import (
 
 // turn is a prerequisite with its place in the declared order.
 type turn struct {
-	*graph.Prerequisite
+	*record.Prerequisite
 	position declared.Position
 	unblocks bool // a blocker at that same position waits for it
 }
@@ -25,12 +25,12 @@ func turnsIn(a blocker.Analysis) (turns []turn) {
 	needing := a.Order.Needing(a.View.Graph)
 	for _, b := range a.Blockers {
 		waiting := a.Order.Rest()
-		if b.Kind != record.RestOfRun {
+		if b.Addr.Name != record.RestOfRun {
 			waiting = needing(graph.NodeOf(b.Addr))
 		}
 		for i, s := range b.Prerequisites {
 			named := a.Order.Naming(s.Addr)
-			turns = append(turns, turn{&b.Prerequisites[i], min(waiting, named), b.Kind != record.RestOfRun && waiting <= named})
+			turns = append(turns, turn{&b.Prerequisites[i], min(waiting, named), b.Addr.Name != record.RestOfRun && waiting <= named})
 		}
 	}
 	return turns
@@ -39,7 +39,7 @@ func turnsIn(a blocker.Analysis) (turns []turn) {
 // positionIn returns that of the first declared stage which has something left to do in a round.
 func positionIn(turns []turn, round int, rest declared.Position) declared.Position {
 	for _, t := range turns {
-		if t.Round >= round {
+		if t.Stage >= round {
 			rest = min(rest, t.position)
 		}
 	}
@@ -52,21 +52,21 @@ func keepDeclaredOrder(turns []turn, round int, rest declared.Position, blocked 
 	var ready, unblocking, unfinished, scheduled bool
 	for _, t := range turns {
 		switch {
-		case t.position != current || t.Round < round:
-		case t.Round > round:
+		case t.position != current || t.Stage < round:
+		case t.Stage > round:
 			unfinished, scheduled = true, true
 		case round > 1 && blocked(graph.NodeOf(t.Addr)):
 			unfinished = true
 		default:
-			ready, unblocking = true, unblocking || t.unblocks && t.Confidence < graph.Possible
+			ready, unblocking = true, unblocking || t.unblocks && t.Confidence < record.Possible
 		}
 	}
 	if !ready && !scheduled {
 		return // it waits for something later, and would forever
 	}
 	for _, t := range turns {
-		if t.Round == round && (t.position > current || unfinished && unblocking && !t.unblocks) {
-			t.Round++
+		if t.Stage == round && (t.position > current || unfinished && unblocking && !t.unblocks) {
+			t.Stage++
 		}
 	}
 }
@@ -78,7 +78,7 @@ func (s Selection) inDeclaredOrder(a blocker.Analysis) Selection {
 	s.Position = positionIn(turns, s.Round, a.Order.Rest())
 	s.order, s.comesFirst = a.Order, s.Position < a.Order.Rest()
 	stage := a.Order.At(s.Position)
-	unfinished := slices.ContainsFunc(turns, func(t turn) bool { return t.position == s.Position && t.Round > s.Round })
+	unfinished := slices.ContainsFunc(turns, func(t turn) bool { return t.position == s.Position && t.Stage > s.Round })
 	if stage == nil || s.Empty() || unfinished || s.UserTargets {
 		return s
 	}

@@ -21,7 +21,7 @@ func BlockedIn(a blocker.Analysis, round int) Blocked {
 	}
 	var open []graph.Node
 	for _, b := range a.Blockers {
-		if slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return s.Round >= round }) {
+		if slices.ContainsFunc(b.Prerequisites, func(s record.Prerequisite) bool { return s.Stage >= round }) {
 			open = append(open, graph.NodeOf(b.Addr))
 		}
 	}
@@ -32,7 +32,7 @@ func BlockedIn(a blocker.Analysis, round int) Blocked {
 func behindCycles(a blocker.Analysis) Blocked {
 	var members []graph.Node
 	for _, b := range a.Blockers {
-		if b.Argument == record.OrderOfChanges {
+		if b.Kind == record.Cycle {
 			members = append(members, graph.NodeOf(b.Addr))
 		}
 	}
@@ -53,7 +53,7 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 	// The engine plans past an action that it cannot, so a change in the full plan can still be out of reach.
 	var actions []graph.Node
 	for _, b := range a.Blockers {
-		if b.Kind == record.ActionCondition || b.Kind == record.ActionConfig {
+		if b.Kind == record.UnknownActionCondition || b.Kind == record.UnknownActionConfig {
 			actions = append(actions, graph.NodeOf(b.Addr))
 		}
 	}
@@ -66,17 +66,17 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 		blocked := BlockedIn(a, round)
 		keepDeclaredOrder(turns, round, a.Order.Rest(), blocked)
 		shouldWait := better(blocked)
-		notReady := func(b graph.Blocker, s graph.Prerequisite) bool {
+		notReady := func(b record.Blocker, s record.Prerequisite) bool {
 			if round == 1 && failsAnyPlan(graph.NodeOf(s.Addr)) {
 				return true
 			}
 			if round == 1 {
 				// An uncertain prerequisite that is too risky now is taken up once the engine has reported its blocker.
-				return s.Confidence == graph.Likely && b.Expected && !worthTheRisk(a.View, b, s, true)
+				return s.Confidence == record.Likely && b.Expected && !worthTheRisk(a.View, b, s, true)
 			}
 			return blocked(graph.NodeOf(s.Addr))
 		}
-		if !postpone(a, round, func(b graph.Blocker, s graph.Prerequisite) bool {
+		if !postpone(a, round, func(b record.Blocker, s record.Prerequisite) bool {
 			return notReady(b, s) || shouldWait(graph.NodeOf(s.Addr))
 		}) {
 			postpone(a, round, notReady)
@@ -87,16 +87,16 @@ func Schedule(a blocker.Analysis, better func(Blocked) func(graph.Node) bool) bl
 
 // postpone moves the chosen prerequisites of a round to the next one, and reports whether it did.
 // It does not if that would leave the round with no prerequisite that is needed.
-func postpone(a blocker.Analysis, round int, chosen func(graph.Blocker, graph.Prerequisite) bool) bool {
-	var later []*graph.Prerequisite
+func postpone(a blocker.Analysis, round int, chosen func(record.Blocker, record.Prerequisite) bool) bool {
+	var later []*record.Prerequisite
 	staying := map[addr.Addr]bool{}
 	for _, b := range a.Blockers {
 		for i, s := range b.Prerequisites {
 			switch {
-			case s.Round != round:
+			case s.Stage != round:
 			case chosen(b, s):
 				later = append(later, &b.Prerequisites[i])
-			case s.Confidence < graph.Possible:
+			case s.Confidence < record.Possible:
 				staying[s.Addr] = true
 			}
 		}
@@ -106,7 +106,7 @@ func postpone(a blocker.Analysis, round int, chosen func(graph.Blocker, graph.Pr
 	}
 	for _, s := range later {
 		if !staying[s.Addr] {
-			s.Round++
+			s.Stage++
 		}
 	}
 	return true

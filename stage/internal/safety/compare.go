@@ -96,7 +96,7 @@ func AfterFailure(s route.Selection, a blocker.Analysis, missingMoves []addr.Add
 	}
 	for _, b := range a.Reported() {
 		// The engine brings along a resource whose action condition names a target.
-		if b.Kind == record.ActionCondition {
+		if b.Kind == record.UnknownActionCondition {
 			wider = wider.KeepingOut(b.Addr)
 		}
 	}

@@ -79,7 +79,9 @@ func blockedBy(a blocker.Analysis, n graph.Node) route.Blocked {
 	var waiting []graph.Node
 	needsIt := a.View.DependingOn([]graph.Node{n})
 	for _, b := range a.Blockers {
-		if slices.ContainsFunc(b.Prerequisites, func(s graph.Prerequisite) bool { return s.Confidence < graph.Possible && needsIt(graph.NodeOf(s.Addr)) }) {
+		if slices.ContainsFunc(b.Prerequisites, func(s record.Prerequisite) bool {
+			return s.Confidence < record.Possible && needsIt(graph.NodeOf(s.Addr))
+		}) {
 			waiting = append(waiting, graph.NodeOf(b.Addr))
 		}
 	}

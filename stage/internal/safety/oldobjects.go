@@ -146,7 +146,7 @@ func inTheWayOf(a blocker.Analysis, stages []route.Selection, kept []*plan.Chang
 			}
 			for _, hop := range prerequisite.Path {
 				var data addr.Addr
-				if hop.Kind == graph.DataSource && data.UnmarshalText([]byte(hop.Name)) == nil {
+				if hop.Kind == record.DataSource && data.UnmarshalText([]byte(hop.Name)) == nil {
 					readers = append(readers, graph.NodeOf(data))
 				}
 			}

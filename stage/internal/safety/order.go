@@ -13,7 +13,7 @@ import (
 )
 
 // Complete adds the targets that a stage is already known to need. known is the changes still to come.
-func Complete(s route.Selection, prerequisites []graph.Prerequisite, known []*plan.Change) route.Selection {
+func Complete(s route.Selection, prerequisites []record.Prerequisite, known []*plan.Change) route.Selection {
 	if s.Round == 1 && !s.AfterMoves {
 		s = s.With(moves(s.View.Values())...)
 	}

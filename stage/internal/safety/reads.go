@@ -1,14 +1,13 @@
 package safety
 
 import (
-	"tfstage/graph"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/route"
 )
 
 // withLookedFor keeps a stage from causing a wrong read. Once a prerequisite exists, the next plan
 // reads the data source that gives the keys, so what that may be looking for has to exist too.
-func withLookedFor(s route.Selection, prerequisites []graph.Prerequisite) route.Selection {
+func withLookedFor(s route.Selection, prerequisites []record.Prerequisite) route.Selection {
 	for _, prerequisite := range prerequisites {
 		if !s.Brings(prerequisite.Addr) {
 			continue

@@ -38,7 +38,7 @@ func Unstageable(a blocker.Analysis, done func(addr.Addr) bool) error {
 			if call := a.View.AlwaysReplaced(s.Addr); call != nil {
 				return wording.AlwaysReplaced(b, s.Addr, *call)
 			}
-			if done(s.Addr) && (s.Confidence == graph.Sure || !b.Expected) {
+			if done(s.Addr) && (s.Confidence == record.Sure || !b.Expected) {
 				return wording.ChangesAgain(b, s.Addr)
 			}
 		}
@@ -72,13 +72,13 @@ func deletesItself(c *plan.Change) bool {
 }
 
 // blocksWhilePending reports whether a blocker stays for as long as this prerequisite has a change pending.
-func blocksWhilePending(s graph.Prerequisite) bool {
+func blocksWhilePending(s record.Prerequisite) bool {
 	switch {
-	case s.ByReference || s.Confidence == graph.Possible:
+	case s.ByReference || s.Confidence == record.Possible:
 		return false // it may not be needed at all
 	case s.Cause == record.Suspected || s.Cause == record.Declared:
 		return false // it is applied once, and the next plan tells
-	case s.Cause == graph.File || s.Cause == graph.Definition:
+	case s.Cause == record.File || s.Cause == record.Definition:
 		return false // what it wrote is there, even if it will be written again
 	}
 	return true

@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
 )
 
@@ -39,7 +40,7 @@ func (r reading) failures(errs []diag.Diagnostic) (failures []failure) {
 func (r reading) original(d diag.Diagnostic) (f failure) {
 	d.Summary, d.Detail = r.copy.WithoutStandIn(d.Summary), r.copy.WithoutStandIn(d.Detail)
 	d.Line, f.line = r.copy.Line(d.File, d.Line)
-	f.nodes = r.View.Locate(graph.Place{File: d.File, Line: d.Line}, d.Context)
+	f.nodes = r.View.Locate(record.Place{File: d.File, Line: d.Line}, d.Context)
 	d.Raw = "Error: " + d.Summary + "\n\n"
 	if a, err := addr.Parse(d.Address); err == nil {
 		f.instance, f.presence = r.copy.Original(a)
@@ -76,10 +77,10 @@ func (r reading) incurable(failures []failure) map[diag.Diagnostic]bool {
 		incurable[original[d]] = true
 	}
 	for _, f := range failures {
-		here := slices.DeleteFunc(slices.Clone(diagnosis.Blockers), func(b graph.Blocker) bool {
-			return b.Place != graph.Place{File: f.File, Line: f.Line} || !blocker.IsSuspected(b)
+		here := slices.DeleteFunc(slices.Clone(diagnosis.Blockers), func(b record.Blocker) bool {
+			return b.Place != record.Place{File: f.File, Line: f.Line} || !b.IsSuspected()
 		})
-		if f.Address == "" && len(here) > 0 && !slices.ContainsFunc(here, func(b graph.Blocker) bool { return r.mayBeStale(f, b) }) {
+		if f.Address == "" && len(here) > 0 && !slices.ContainsFunc(here, func(b record.Blocker) bool { return r.mayBeStale(f, b) }) {
 			incurable[f.Diagnostic] = true
 		}
 	}
@@ -88,9 +89,9 @@ func (r reading) incurable(failures []failure) map[diag.Diagnostic]bool {
 
 // mayBeStale reports whether a lookup can have failed on a value that a stage renews. Otherwise it is a typo.
 // What is created has no old value, and an update does not change which attributes there are.
-func (r reading) mayBeStale(f failure, suspected graph.Blocker) bool {
-	return slices.ContainsFunc(suspected.Prerequisites, func(s graph.Prerequisite) bool {
-		isRead := slices.ContainsFunc(s.Path, func(h graph.Hop) bool { return h.Kind == graph.DataSource })
+func (r reading) mayBeStale(f failure, suspected record.Blocker) bool {
+	return slices.ContainsFunc(suspected.Prerequisites, func(s record.Prerequisite) bool {
+		isRead := slices.ContainsFunc(s.Path, func(h record.Hop) bool { return h.Kind == record.DataSource })
 		return isRead || f.Summary != "Unsupported attribute" && r.View.Values().Object(s.Addr) != nil
 	})
 }

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 )
 
 // These word what a run tells on its way, without stopping.
@@ -33,7 +33,7 @@ func AlreadyReplaced(a addr.Addr) string {
 
 // Widened is a stage whose prerequisites were found by reference. limit is what ended
 // tracing by value, if anything did; tried is an earlier stage that was for the same blocker, or 0.
-func Widened(b graph.Blocker, limit error, tried int) string {
+func Widened(b record.Blocker, limit error, tried int) string {
 	why := fmt.Sprintf("tfstage cannot tell exactly what %s waits for", b.Addr)
 	if limit != nil {
 		why += " (" + limit.Error() + ")"

@@ -3,18 +3,18 @@ package wording
 import (
 	"fmt"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 )
 
 // These say why no series of stages gets past a blocker, or gives the outcome of one apply.
 
 // InvalidKeys is a blocker with a flaw.
-func InvalidKeys(b graph.Blocker) error {
+func InvalidKeys(b record.Blocker) error {
 	switch {
 	case b.Flaw.Sensitive:
 		return stop.Refusef("%s is derived from a sensitive value, which is not allowed even once it is known; "+
@@ -27,19 +27,19 @@ func InvalidKeys(b graph.Blocker) error {
 }
 
 // AlwaysReplaced is a prerequisite that would be unknown again after its stage.
-func AlwaysReplaced(b graph.Blocker, prerequisite addr.Addr, call graph.Call) error {
+func AlwaysReplaced(b record.Blocker, prerequisite addr.Addr, call record.Call) error {
 	return stop.Refusef("%s waits for %s, which %s at %s replaces in every plan, so it would be unknown again after each stage; "+
 		"trigger the replacement by something that changes only when it should", subject(b), prerequisite, call.Function, call.Place)
 }
 
 // ChangesAgain is a prerequisite that is pending again after its stage.
-func ChangesAgain(b graph.Blocker, prerequisite addr.Addr) error {
+func ChangesAgain(b record.Blocker, prerequisite addr.Addr) error {
 	return stop.Failf("no progress: %s waits for %s, which was just applied and has a change pending again; "+
 		"stop it from differing in every plan, for example with ignore_changes", subject(b), prerequisite)
 }
 
 // NoProgress is a blocker with no dependency that is pending.
-func NoProgress(b graph.Blocker, errs []diag.Diagnostic) error {
+func NoProgress(b record.Blocker, errs []diag.Diagnostic) error {
 	return stop.Failf("no progress: %s is still unknown, and nothing that it refers to has a new change to apply. "+
 		"Look among its dependencies for something that differs in every plan, or use keys that are known at plan time", subject(b)).With(errs)
 }
@@ -96,7 +96,7 @@ func NamesNothing(a addr.Addr, nearest string) error {
 }
 
 // SettingsGone is a destroy through a provider whose settings cannot be known.
-func SettingsGone(provider graph.Blocker, errs []diag.Diagnostic) error {
+func SettingsGone(provider record.Blocker, errs []diag.Diagnostic) error {
 	return stop.Refusef("the destroy can only be planned without refresh, but the settings of %s (%s) come from %s, which is gone. "+
 		"The provider may then reach another server and delete things there. If you are sure of where it connects, pass -refresh=false; "+
 		"if its objects went with %[3]s, remove them with \"tfstage state rm\"", provider.Addr, provider.Place, provider.Prerequisites[0].Addr).With(errs)
@@ -154,7 +154,7 @@ func DiffersInCopy(a addr.Addr) error {
 }
 
 // ReservedName is a block that would pass for a helper, and so be left out of totals and checks.
-func ReservedName(place graph.Place) error {
+func ReservedName(place record.Place) error {
 	return stop.Refusef("%s: names that start with %s are kept for tfstage's own resources; rename that block", place, addr.HelperPrefix)
 }
 

@@ -6,18 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 )
 
-// naming returns an error whose text names a tfstage command, at %s, for the folder that the run is in.
-func naming(kind stop.Kind, text string, words ...string) *stop.Error {
-	return &stop.Error{Kind: kind, Message: func(chdir string) string {
-		return strings.Replace(text, "%s", cmdline.Tfstage(chdir, cmdline.Positional(words...)), 1)
-	}}
+// naming returns an error whose text names a tfstage command, at %s.
+func naming(outcome stop.Outcome, text string, words ...string) *stop.Error {
+	return stop.Refusef("%s", strings.Replace(text, "%s", "{command}", 1)).As(outcome).Naming(words...)
 }
 
 func says(diagnostics []diag.Diagnostic, phrases ...string) bool {
@@ -34,6 +31,6 @@ func list(addrs []addr.Addr) string {
 	return text
 }
 
-func subject(b graph.Blocker) string {
+func subject(b record.Blocker) string {
 	return fmt.Sprintf("the %s of %s (%s)", b.Argument, b.Addr, b.Place)
 }

@@ -1,0 +1,21 @@
+// Package list has the two operations on slices that the standard library lacks. Neither changes its argument.
+package list
+
+// Filter returns the elements that keep accepts.
+func Filter[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
+
+// Map converts each element. The result is never nil, so that JSON shows an empty list.
+func Map[From, To any](all []From, convert func(From) To) []To {
+	converted := make([]To, len(all))
+	for i, one := range all {
+		converted[i] = convert(one)
+	}
+	return converted
+}
