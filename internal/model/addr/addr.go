@@ -5,6 +5,7 @@ package addr
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -148,6 +149,15 @@ func Strings(addrs []Addr) []string {
 		texts[i] = a.String()
 	}
 	return texts
+}
+
+// List prints addresses for a sentence. It names the first ten, and counts the rest.
+func List(addrs []Addr) string {
+	const most = 10
+	if len(addrs) > most {
+		return fmt.Sprintf("%s and %d more", List(addrs[:most]), len(addrs)-most)
+	}
+	return strings.Join(Strings(addrs), ", ")
 }
 
 // MarshalText implements encoding.TextMarshaler.
