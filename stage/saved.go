@@ -208,7 +208,7 @@ func (l loop) resume(ctx context.Context, at position, saved step.Step) (approva
 	// It may be an early stage that has lost its note. Not every engine's JSON tells, but a blocked configuration does.
 	blocked, err := l.planner.FullPlanFails(ctx, at.progress, saved.Plan.Remote)
 	if blocked {
-		err = wording.NoPreview()
+		err = approval.ErrNoPreview
 	}
 	return resumed, err
 }

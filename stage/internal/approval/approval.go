@@ -8,8 +8,8 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 )
 
@@ -73,7 +73,9 @@ func (a Approval) Decide(s step.Step) Verdict {
 		}
 	}
 	if v.Answer == Ask && a.continues && !a.rules.Interactive {
-		v.Refusal = wording.OutsidePreview(s.Number)
+		v.Refusal = stop.Failf("stage %d goes beyond the preview that was approved, as listed above, "+
+			"so it was not applied; it needs a review of its own", s.Number).
+			As(stop.Incomplete).Because(stop.OutsidePreview)
 	}
 	if v.approves == record.WholePreview || s.Saved && a.rules.Continue {
 		v.Refusal = a.rules.guardContinuing(s)

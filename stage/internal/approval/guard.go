@@ -2,13 +2,13 @@ package approval
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 )
 
@@ -32,7 +32,8 @@ func (r Rules) guardContinuing(s step.Step) error {
 	}
 	for _, c := range s.Preview.Changes {
 		if c.Stage < s.Preview.LastStage && c.Does().Destroys() {
-			return wording.DestroysInVain(c.Addr, s.Preview.ContinueStops)
+			return stop.Refusef("nothing was applied, since the run would delete or replace %s and then not finish. "+
+				"%s. Apply it at a terminal, or one stage at a time without -continue", c.Addr, s.Preview.ContinueStops)
 		}
 	}
 	return nil
@@ -100,17 +101,35 @@ func (r Rules) guarded(stage record.Stage, lack *plan.NoJSON) []addr.Addr {
 	return addr.Sorted(guarded)
 }
 
+// refuse returns the error for guarded changes that nobody may approve. A stage without a number is any later one.
 func (r Rules) refuse(stage record.Stage, guarded []addr.Addr, lack *plan.NoJSON) error {
 	switch {
 	case len(guarded) == 0 || r.AllowEarlyDestroy || r.Interactive && lack == nil:
 		return nil
 	case lack != nil:
-		return wording.MayOnlyCreate(stage.Number, guarded, lack)
+		return stop.Refusef("stage %d would change %s. With %s an early stage may only create; "+
+			"pass -allow-early-destroy to let it do more", stage.Number, addr.List(guarded), lack.OldEngine).
+			Because(stop.EarlyDestroy)
 	}
-	for _, warning := range stage.Warnings {
-		if warning.MayRunAgain() && slices.Contains(guarded, warning.Addr) {
-			return wording.RunsAgain(warning)
+	return stop.Refusef("%s. Approve it at a terminal, or pass -allow-early-destroy", harm(stage, guarded)).
+		Because(stop.EarlyDestroy)
+}
+
+// harm says what a stage would do to the guarded instances.
+func harm(stage record.Stage, guarded []addr.Addr) string {
+	for _, w := range stage.Warnings {
+		switch {
+		case !slices.Contains(guarded, w.Addr):
+		case w.Kind == record.Unanswered:
+			return fmt.Sprintf("tfstage cannot tell whether staging would replace %s, or run it more than once", w.Addr)
+		case w.Kind == record.Repeats:
+			return fmt.Sprintf("%s is replaced in every plan (%s at %s:%d), "+
+				"so it would run in several stages instead of once", w.Addr, w.Function, w.File, w.Line)
 		}
 	}
-	return wording.DestroysEarly(stage.Number, guarded)
+	which := "a later stage"
+	if stage.Number > 0 {
+		which = fmt.Sprintf("stage %d", stage.Number)
+	}
+	return fmt.Sprintf("%s would delete or replace %s before the rest can be planned", which, addr.List(guarded))
 }

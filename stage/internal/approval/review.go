@@ -5,12 +5,13 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/wording"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/step"
 )
 
@@ -58,10 +59,15 @@ func BindsSettings(s step.Step, now record.SettingsFile) bool {
 
 // SameSettings refuses a settings file other than the reviewed one.
 func SameSettings(s step.Step, in Inputs) error {
-	if s.Review.Binding.Settings != in.settings() {
-		return wording.OtherSettings(in.Settings.Name)
+	switch {
+	case s.Review.Binding.Settings == in.settings():
+		return nil
+	case in.Settings.Name == "":
+		return stop.Refusef("the plan was reviewed with a tfstage.hcl, and this run has none; " +
+			"check out what was planned and leave out -settings=none, or plan again")
 	}
-	return nil
+	return stop.Refusef("%s is not as it was when the plan was reviewed; check out what was planned, or plan again",
+		in.Settings.Name)
 }
 
 // Bind returns what lets a later command go on from a stage that is being saved.
@@ -83,10 +89,14 @@ func (a Approval) Bind(s step.Step, in Inputs) *record.Binding {
 	return binding
 }
 
+// ErrNoPreview refuses an early stage whose preview is needed, and is not there.
+var ErrNoPreview error = stop.Refusef("-continue and -check-preview need the whole preview, and this stage has none; " +
+	"plan again and keep the .tfstage file beside the plan, or leave the flag out. Terraform has previews from 1.5 on")
+
 // Resumable refuses to go on from a saved stage that lacks what later stages are compared with.
 func (a Approval) Resumable(s step.Step) error {
 	if s.NoJSON != nil || s.Review != nil && (s.Review.Binding == nil || s.Early && s.Preview == nil) {
-		return wording.NoPreview()
+		return ErrNoPreview
 	}
 	return a.Comparable(s)
 }
@@ -99,18 +109,22 @@ func (a Approval) Resume(s step.Step, in Inputs) (Approval, error) {
 	}
 	binding := s.Review.Binding
 	if changed := inputs.Differing(in.files(s.Plan.Remote), binding.Files); len(changed) > 0 {
-		return a, wording.NotReviewed(changed)
+		return a, stop.Refusef("the configuration is not the one that was reviewed, in %s; "+
+			"check out what was planned, or plan again", strings.Join(changed, ", "))
 	}
 	if in.Workspace != binding.Workspace {
-		return a, wording.OtherWorkspace(binding.Workspace, in.Workspace)
+		return a, stop.Refusef("the plan was reviewed for the workspace %q, but %q is selected; "+
+			"select that one, or plan again", binding.Workspace, in.Workspace)
 	}
 	if changed := in.backendChanges(binding.Backend); binding.Backend != nil && len(changed) > 0 {
-		return a, wording.OtherBackend(changed)
+		return a, stop.Refusef("this folder is initialised for another backend than the reviewed one: "+
+			`it differs in %s; run "{command}" with the settings of the plan, or plan again`,
+			strings.Join(changed, ", ")).Naming("init", "-reconfigure")
 	}
 	given := in.Key.commands(in.Commands)
 	for _, command := range binding.Commands {
 		if command.IsCheck() && !slices.Contains(given, command) {
-			return a, wording.CommandMissing(command.Flag)
+			return a, commandMissing(command)
 		}
 	}
 	if s.Early {
@@ -126,10 +140,15 @@ func NeedsCommand(s step.Step) error {
 	}
 	for _, command := range s.Review.Binding.Commands {
 		if !command.IsCheck() {
-			return wording.CommandMissing(command.Flag)
+			return commandMissing(command)
 		}
 	}
 	return nil
+}
+
+func commandMissing(command record.Command) error {
+	return stop.Refusef("the plan had a -%s command from the environment, which a saved plan does not keep; "+
+		"give the apply the same one, or plan again with the flag on the command line", command.Flag)
 }
 
 // ReusedVariables returns those of a saved plan that later stages have to be given.
@@ -139,7 +158,8 @@ func ReusedVariables(s step.Step, now inputs.Variables) (map[string]json.RawMess
 		binding = s.Review.Binding
 	}
 	if i := slices.IndexFunc(binding.Ephemeral, func(name string) bool { return !now.IsSet(name) }); i >= 0 {
-		return nil, wording.VariableMissing(binding.Ephemeral[i])
+		return nil, stop.Refusef("the plan was given the ephemeral variable %s, which no plan keeps; "+
+			"give it to the apply too", binding.Ephemeral[i])
 	}
 	variables := map[string]json.RawMessage{}
 	for _, name := range slices.Sorted(maps.Keys(s.Values.Variables)) {
@@ -148,7 +168,8 @@ func ReusedVariables(s step.Step, now inputs.Variables) (map[string]json.RawMess
 		switch {
 		case now.Ephemeral(name): // the plan has its default
 		case ofWorkspace && s.Review != nil && slices.Contains(now.Given, name):
-			return nil, wording.VariableAdded(name)
+			return nil, stop.Refusef("the variable %s is given now, but was not when the plan was reviewed; "+
+				"leave it out, or plan again", name)
 		case ofWorkspace:
 		case s.Plan.Remote || now.IsSet(name) || !s.Values.HasDefault(name):
 			variables[name] = s.Values.Variables[name]
@@ -169,7 +190,8 @@ func SameState(planned, current *plan.Plan) error {
 		return found
 	}
 	if !maps.Equal(ids(planned.Objects), ids(current.Objects)) {
-		return wording.OtherState()
+		return stop.Refusef("this folder's state is not the one that the plan was made from; " +
+			"check the backend, or plan again")
 	}
 	return nil
 }

@@ -1,25 +1,40 @@
 package blocker
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/wording"
 )
 
 // These are for errors that could have any cause. tfstage applies nothing for them, and names what may help.
 
-// hintFor returns what to try after errors that no blocker is behind, or nothing.
+// mostSuggested keeps a hint from naming all that shares a value, such as a region.
+const mostSuggested = 3
+
+// hintFor returns what to try after errors that have no blocker, or nothing.
 func hintFor(v *graph.View, errors []diag.Diagnostic) string {
-	if found := namesakes(v, errors); len(found) > 0 {
-		return wording.MayLookFor(found)
+	if found := namesakes(v, errors); len(found) > mostSuggested {
+		return ""
+	} else if len(found) > 0 {
+		return fmt.Sprintf(". The read has an argument in common with %s, which is yet to be applied; "+
+			"if that is what it looks for, pass %s", addr.List(found), cmdline.AddressFlags("first", found))
 	}
-	return wording.MayLackAccess(grants(v, errors))
+	const lacksAccess = ". If it lacks access that a pending change gives, "
+	switch found := grants(v, errors); {
+	case len(found) > mostSuggested:
+		return fmt.Sprintf(lacksAccess+"name that change with -first, as in %s. These are pending: %s",
+			cmdline.AddressFlags("first", found[:1]), addr.List(found))
+	case len(found) > 0:
+		return fmt.Sprintf(lacksAccess+"pass %s", cmdline.AddressFlags("first", found))
+	}
+	return ""
 }
 
 // namesakes returns the pending resources that have the same value for an argument as a read that failed.

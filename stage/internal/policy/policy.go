@@ -10,8 +10,9 @@ import (
 
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
-	"tfstage/stage/internal/wording"
+	"tfstage/stage/internal/approval"
 	"tfstage/stage/step"
 )
 
@@ -57,7 +58,8 @@ func (c Checks) Run(ctx context.Context, s step.Step) (_ Checks, err error) {
 		return c, err
 	}
 	if err := c.stage(ctx, data); err != nil {
-		return c, wording.CheckRefused(s.Number, err)
+		return c, stop.Refusef("the -check command refused stage %d (%s); change the configuration or the policy",
+			s.Number, err)
 	}
 	return c, nil
 }
@@ -75,7 +77,7 @@ func (c Checks) Spend(s step.Step) Checks {
 // runOnPreview returns all that the check has seen, once it has passed what is known of the run now.
 func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error) {
 	if c.seen == nil && s.Early && (s.Preview == nil || s.Preview.Partial) {
-		return nil, wording.NoPreview()
+		return nil, approval.ErrNoPreview
 	}
 	data, err := c.previewJSON(ctx, s)
 	if err == nil {
@@ -89,7 +91,8 @@ func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error)
 		return nil, err
 	}
 	if err := c.preview(ctx, data); err != nil {
-		return nil, wording.PreviewRefused(s.Number, err)
+		return nil, stop.Refusef("the -check-preview command refused the run before stage %d (%s); "+
+			"change the configuration or the policy", s.Number, err)
 	}
 	seen := contentsOf(shown)
 	maps.Copy(seen, c.seen)

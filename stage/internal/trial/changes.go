@@ -14,7 +14,6 @@ import (
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
-	"tfstage/stage/internal/wording"
 )
 
 // read is what a trial plan has beyond the full one, under the original's addresses.
@@ -25,6 +24,8 @@ type read struct {
 	json    []byte
 	gaps    []gap
 }
+
+const showsTheCopy = "one of its values would come from the copy"
 
 // document is the parts of a plan's JSON that a trial adds to.
 type document struct {
@@ -68,7 +69,7 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 			continue
 		}
 		if r.copy.Reveals(string(c.After)) {
-			found.gaps = append(found.gaps, gap{[]graph.Node{graph.NodeOf(c.Addr)}, wording.ShowsTheCopy})
+			found.gaps = append(found.gaps, gap{[]graph.Node{graph.NodeOf(c.Addr)}, showsTheCopy})
 			continue
 		}
 		var presence plan.Presence
@@ -97,7 +98,7 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 func (r reading) misreadFiles(tried *plan.Plan) (gaps []gap) {
 	for _, o := range r.View.Values().Objects {
 		if again := tried.Object(o.Addr); strings.HasPrefix(o.Addr.Name, "data.archive_file.") && !r.View.Blocked(o.Addr) && again != nil && !bytes.Equal(o.Values, again.Values) {
-			gaps = append(gaps, gap{[]graph.Node{graph.NodeOf(o.Addr)}, wording.ShowsTheCopy})
+			gaps = append(gaps, gap{[]graph.Node{graph.NodeOf(o.Addr)}, showsTheCopy})
 		}
 	}
 	return gaps

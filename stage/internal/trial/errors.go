@@ -147,3 +147,15 @@ func (r reading) surelyDestroys(c *plan.Change) bool {
 	unknown := plan.Open(c.AfterUnknown)
 	return slices.ContainsFunc(c.ForcedBy, func(argument string) bool { return !plan.AnyFlagged(unknown.At(argument)) })
 }
+
+// FailureReason says why a part is untried. Files keep the text, so it omits the detail, which may hold values.
+func FailureReason(d diag.Diagnostic) string {
+	summary := d.Summary
+	if d.Unsure {
+		summary = "an error"
+	}
+	if d.File == "" {
+		return fmt.Sprintf("it fails with %q", summary)
+	}
+	return fmt.Sprintf("it fails with %q at %s", summary, d.Place())
+}

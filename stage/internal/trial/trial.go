@@ -17,7 +17,6 @@ import (
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/wording"
 )
 
 // Engine is what a trial needs of terraform or tofu.
@@ -67,7 +66,8 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Analysis, hasSideEf
 			return None(view, err.Error()), nil
 		}
 		if len(filled.Files) == 0 {
-			return None(view, wording.NothingToFill), nil
+			return None(view, "it fills in only count, for_each and enabled, "+
+				"and these changes wait for something else"), nil
 		}
 		tried, err := engine.Try(ctx, filled.Copy, view.Values().Replace)
 		if interrupt := context.Cause(ctx); interrupt != nil {
@@ -113,7 +113,7 @@ type gap struct {
 func (r reading) result(tried *runner.Tried, failures []failure) (Result, error) {
 	// An error without a place can have stopped the plan anywhere.
 	if i := slices.IndexFunc(failures, func(f failure) bool { return len(f.nodes) == 0 || tried.JSON == nil }); i >= 0 {
-		return None(r.View, wording.TrialFailed(failures[i].Diagnostic)), nil
+		return None(r.View, FailureReason(failures[i].Diagnostic)), nil
 	}
 	read, err := r.read(tried)
 	if err != nil {
@@ -125,10 +125,11 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 	}
 	gaps := read.gaps
 	for _, n := range r.copy.UnsetProviders {
-		gaps = append(gaps, gap{[]graph.Node{n}, wording.SettingsUnknown})
+		gaps = append(gaps, gap{[]graph.Node{n}, "the provider would start with settings that are not known"})
 	}
 	for _, n := range slices.SortedFunc(maps.Keys(r.copy.UnsafeCalls), func(a, b graph.Node) int { return r.View.Address(a).Compare(r.View.Address(b)) }) {
-		gaps = append(gaps, gap{[]graph.Node{n}, wording.MayNeverExist})
+		const reason = "it would open an ephemeral resource or run a check for an instance that may never exist"
+		gaps = append(gaps, gap{[]graph.Node{n}, reason})
 	}
 	incurable := r.incurable(failures)
 	for _, f := range failures {
@@ -138,7 +139,7 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 		case incurable[f.Diagnostic]:
 			result.PossibleErrors = append(result.PossibleErrors, f.Diagnostic)
 		}
-		gaps = append(gaps, gap{f.nodes, wording.TrialFailed(f.Diagnostic)})
+		gaps = append(gaps, gap{f.nodes, FailureReason(f.Diagnostic)})
 	}
 	result.Changes, result.Untried = r.withPredictions(read.changes, gaps)
 	return result, nil
