@@ -1,8 +1,10 @@
-// Package blocker tells which engine errors another stage can cure, and how.
-// Each kind of failure is one file that implements kind.
+// Package blocker knows which engine errors another stage can cure, and how.
+// Each kind of failure is one row of the table in kinds.go.
 package blocker
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 
 	"tfstage/graph"
@@ -41,56 +43,44 @@ type failure struct {
 	diag.Diagnostic
 	resource addr.Addr // zero unless the error names one
 	nodes    []graph.Node
+	sure     bool // those blocks have failed; otherwise only one of them may have
+}
+
+func failureOf(d diag.Diagnostic, a addr.Addr) failure {
+	return failure{Diagnostic: d, resource: a, nodes: []graph.Node{graph.NodeOf(a)}, sure: true}
+}
+
+func locate(g *graph.Graph, d diag.Diagnostic) failure {
+	f := failure{Diagnostic: d}
+	if a, err := addr.Parse(d.Address); err == nil {
+		f = failureOf(d, a)
+	} else {
+		f.nodes = g.Locate(f.place(), d.Context)
+	}
+	for _, k := range kinds {
+		if k.locate != nil && k.matches(d) {
+			return k.locate(f, g)
+		}
+	}
+	return f
 }
 
 func (f failure) place() record.Place { return record.Place{File: f.File, Line: f.Line} }
 
 func (f failure) mentions(argument string) bool { return f.Says(`"`+argument+`"`, " "+argument+" ") }
 
-// kind is one way for a plan or an apply to fail.
-type kind interface {
-	// remedy says, from the words alone, what would cure the error in that phase.
-	remedy(diag.Diagnostic, Phase) Remedy
-	// trace returns the blockers behind an error whose remedy is StageFirst.
-	// With none, the error is not of this kind after all.
-	trace(failure, *graph.View) []record.Blocker
-}
-
-// kinds is tried in order: those that go by exact words come first.
-var kinds = []kind{
-	unknownImport{}, unknownKeys{}, unknownProviderKey{}, unknownLifecycle{}, missingFile{},
-	invalidPlan{}, unknownProvider{}, missingDefinition{}, rejectedDynamic{}, providerFile{}, earlyRead{}, staleValue{},
-	deletionCycle{}, failedRefresh{}, inconsistentPlan{}, deferredRead{}, earlyOutput{},
-}
-
-// wordsOnly is embedded by the kinds that need no trace.
-type wordsOnly struct{}
-
-func (wordsOnly) trace(failure, *graph.View) []record.Blocker { return nil }
-
-// whenPlanning returns the remedy of a kind that blocks plans, if it matches.
-func whenPlanning(matches bool, phase Phase) Remedy {
-	switch {
-	case matches && phase == Plan:
-		return StageFirst
-	case matches && phase == DestroyPlan:
-		return SkipRefresh
-	}
-	return Refuse
-}
-
 // Classify returns the remedy that the words of all errors allow, or Refuse.
 // For a plan it is a first sieve, which Diagnose confirms.
 func Classify(errors []diag.Diagnostic, phase Phase) Remedy {
 	common := Refuse
 	for _, d := range errors {
-		i := slices.IndexFunc(kinds, func(k kind) bool { return k.remedy(d, phase) != Refuse })
+		i := slices.IndexFunc(kinds, func(k kind) bool { return k.remedies[phase] != Refuse && k.matches(d) })
 		if i < 0 {
 			return Refuse
 		}
 		// Planning again also cures what carrying on would.
-		if remedy := kinds[i].remedy(d, phase); common != PlanAgain {
-			common = remedy
+		if common != PlanAgain {
+			common = kinds[i].remedies[phase]
 		}
 	}
 	return common
@@ -119,22 +109,10 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 			continue
 		}
 		seen[key] = true
-		f := failure{Diagnostic: d}
-		if subject, _, ok := invalidPlanSubject(d); ok {
-			d.Address = subject.String()
-		}
-		if a, err := addr.Parse(d.Address); err == nil {
-			f.resource, f.nodes = a, []graph.Node{graph.NodeOf(a)}
+		f := locate(g, d)
+		if f.sure {
 			facts.Failed = append(facts.Failed, f.nodes...)
-		} else if (unknownLifecycle{}).remedy(d, Plan) != Refuse {
-			// The engine plans such a resource all the same, so its plan does not clear it.
-			f.nodes = g.Locate(f.place(), d.Context)
-			facts.Failed = append(facts.Failed, f.nodes...)
-		} else if rejectedEphemeral(d) {
-			f.nodes = g.EphemeralsSetting(f.mentions)
-			facts.Suspects = append(facts.Suspects, f.nodes...)
 		} else {
-			f.nodes = g.Locate(f.place(), d.Context)
 			facts.Suspects = append(facts.Suspects, f.nodes...)
 		}
 		failures = append(failures, f)
@@ -155,14 +133,16 @@ func withoutEchoes(blockers []record.Blocker) []record.Blocker {
 	}
 	caused := map[record.Place]bool{}
 	for _, b := range blockers {
-		caused[b.Place] = caused[b.Place] || len(b.Prerequisites) > 0 && !untraced(b) && b.Prerequisites[0].Cause != ""
+		if len(b.Prerequisites) > 0 && !untraced(b) && b.Prerequisites[0].Cause != "" {
+			caused[b.Place] = true
+		}
 	}
 	return slices.DeleteFunc(blockers, func(b record.Blocker) bool { return untraced(b) && caused[b.Place] })
 }
 
 func (d *Diagnosis) add(f failure) {
 	for _, k := range kinds {
-		if k.remedy(f.Diagnostic, Plan) != StageFirst {
+		if k.remedies[Plan] != StageFirst || !k.matches(f.Diagnostic) {
 			continue
 		}
 		if found := k.trace(f, d.View); len(found) > 0 {
@@ -170,10 +150,21 @@ func (d *Diagnosis) add(f failure) {
 			for _, b := range d.Blockers {
 				known[b.Addr.String()+" "+b.Argument] = true
 			}
-			d.Blockers = append(d.Blockers, slices.DeleteFunc(found, func(b record.Blocker) bool { return known[b.Addr.String()+" "+b.Argument] })...)
-			d.OnlyKeys = d.OnlyKeys && k == unknownKeys{}
+			found = slices.DeleteFunc(found, func(b record.Blocker) bool { return known[b.Addr.String()+" "+b.Argument] })
+			d.Blockers = append(d.Blockers, found...)
+			d.OnlyKeys = d.OnlyKeys && k.isKeys
 			return
 		}
 	}
 	d.Unrelated = append(d.Unrelated, f.Diagnostic)
+}
+
+var expandedResource = regexp.MustCompile(`When expanding the plan for (.+?) to include new values`)
+
+// Subject names what an error is about, in a way that stays the same if it comes again.
+func Subject(d diag.Diagnostic) string {
+	if match := expandedResource.FindStringSubmatch(d.Detail); match != nil {
+		return match[1]
+	}
+	return cmp.Or(d.Address, d.Place(), d.Summary)
 }

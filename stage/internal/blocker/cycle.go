@@ -20,10 +20,6 @@ func SaysCycle(d diag.Diagnostic) bool {
 	return strings.HasPrefix(d.Summary, "Cycle:") && d.Says(" (destroy", " (forget")
 }
 
-func (deletionCycle) remedy(d diag.Diagnostic, phase Phase) Remedy {
-	return whenPlanning(phase == Plan && SaysCycle(d), phase)
-}
-
 // CycleMembers returns the resource instances that such an error names, in order.
 func CycleMembers(d diag.Diagnostic) (members []addr.Addr) {
 	for rest, more := strings.TrimPrefix(d.Summary, "Cycle:")+" "+d.Detail, true; more; _, rest, more = strings.Cut(rest, " ") {

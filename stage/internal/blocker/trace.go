@@ -1,0 +1,150 @@
+package blocker
+
+import (
+	"regexp"
+	"strings"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+)
+
+// These are the trace and locate functions of the kinds.
+
+func traceUnknown(what record.BlockerKind) func(failure, *graph.View) []record.Blocker {
+	return func(f failure, v *graph.View) []record.Blocker { return v.Trace(what, f.nodes) }
+}
+
+// locateLifecycle marks the resource as failed. The engine plans it all the same, so its plan does not clear it.
+func locateLifecycle(f failure, _ *graph.Graph) failure {
+	f.sure = true
+	return f
+}
+
+func traceLifecycle(f failure, v *graph.View) []record.Blocker {
+	found := v.Trace(record.UnknownLifecycle, f.nodes)
+	for _, b := range found {
+		for i := range b.Prerequisites {
+			b.Prerequisites[i].Cause = record.LifecycleSetting
+		}
+	}
+	return found
+}
+
+// locateInvalidPlan takes the instance from the error's detail.
+func locateInvalidPlan(f failure, _ *graph.Graph) failure {
+	if a, _, ok := addr.Cut(invalidValue.FindStringSubmatch(f.Detail)[1]); ok {
+		return failureOf(f.Diagnostic, a)
+	}
+	return f
+}
+
+var leadingName = regexp.MustCompile(`^\.([\w-]+)`)
+
+func traceInvalidPlan(f failure, v *graph.View) []record.Blocker {
+	a, rest, ok := addr.Cut(invalidValue.FindStringSubmatch(f.Detail)[1])
+	argument := leadingName.FindStringSubmatch(rest)
+	if !ok || argument == nil {
+		return nil
+	}
+	return v.TraceInstance(record.UnknownArgument, a, argument[1])
+}
+
+func traceSettings(f failure, v *graph.View) []record.Blocker { return v.UnknownProvider(f.nodes) }
+
+func traceDefinition(f failure, v *graph.View) []record.Blocker {
+	wanted := noSuchKind.FindStringSubmatch(f.Summary + " " + f.Detail)
+	installers := v.Documents([]string{"manifest", "yaml_body"}, func(field graph.Field) bool {
+		return field("kind") == "CustomResourceDefinition" &&
+			field("spec", "names", "kind") == wanted[1] && field("spec", "group") == wanted[2]
+	})
+	if len(installers) == 0 && len(f.nodes) > 0 {
+		// What a chart installs cannot be seen, so the user's depends_on has to vouch for it.
+		installers = list.Filter(v.OrderedAfter(f.nodes[0]), func(p record.Prerequisite) bool {
+			return strings.HasPrefix(p.Addr.Name, "helm_release.")
+		})
+	}
+	return v.BlockedBy(f.resource, "kind "+wanted[1], f.place(), record.Definition, installers)
+}
+
+// traceDynamic looks for an unknown number of nested blocks, which a provider may reject.
+func traceDynamic(f failure, v *graph.View) []record.Blocker {
+	if f.resource == (addr.Addr{}) {
+		return nil
+	}
+	return v.TraceInstance(record.UnknownDynamic, f.resource, "")
+}
+
+// traceSettingsFile looks for a file that a provider's settings name, and that is yet to be written.
+func traceSettingsFile(f failure, v *graph.View) (found []record.Blocker) {
+	for _, n := range f.nodes {
+		found = append(found, v.BlockedBy(v.Address(n), "settings file", f.place(), record.File, v.Namesakes(n, true))...)
+	}
+	return found
+}
+
+func traceRead(f failure, v *graph.View) []record.Blocker { return suspect(f, v, "read", v.ReadInputs) }
+
+func locateEphemeral(f failure, g *graph.Graph) failure {
+	f.nodes = g.EphemeralsSetting(f.mentions)
+	return f
+}
+
+// traceEphemeral looks only for a stale argument, since the resource has read nothing yet.
+func traceEphemeral(f failure, v *graph.View) []record.Blocker {
+	found := suspect(f, v, "read", func(n graph.Node) []record.Prerequisite { return v.StaleLookups(n, 0) })
+	for i, b := range found {
+		found[i].Place = v.PlaceOf(graph.NodeOf(b.Addr))
+	}
+	return found
+}
+
+func traceLookup(f failure, v *graph.View) []record.Blocker {
+	if failedRead(f.Diagnostic) || failedOpening(f.Diagnostic) {
+		return nil // traceRead has found nothing
+	}
+	return suspect(f, v, "expression", func(n graph.Node) []record.Prerequisite { return v.StaleLookups(n, f.Line) })
+}
+
+// traceEmptyValue looks for an empty string or a null that the plan still has for something that is about to change.
+func traceEmptyValue(f failure, v *graph.View) []record.Blocker {
+	found := suspect(f, v, "empty value", func(n graph.Node) []record.Prerequisite {
+		return v.StaleInputs(n, f.Line, f.mentions)
+	})
+	for i := range found {
+		found[i].Kind = record.EmptyValue
+	}
+	return found
+}
+
+// suspect returns a suspected blocker for each block of f that uses values which are about to change.
+func suspect(f failure, v *graph.View, argument string, stale func(graph.Node) []record.Prerequisite) []record.Blocker {
+	// The engine saves no plan after an error that validation finds.
+	if v.Values().Basis != plan.FullPlan {
+		return nil
+	}
+	var found []record.Blocker
+	for _, n := range f.nodes {
+		found = append(found, v.BlockedBy(v.Address(n), argument, f.place(), record.Suspected, stale(n))...)
+	}
+	return found
+}
+
+// refreshBlockers returns errors as blockers with no prerequisites. A destroy needs none, since it skips the refresh.
+func refreshBlockers(g *graph.Graph, errors []diag.Diagnostic) []record.Blocker {
+	var blockers []record.Blocker
+	for _, d := range errors {
+		b := record.Blocker{Addr: addr.Addr{Name: d.Address}, Argument: "read", Place: record.Place{File: d.File, Line: d.Line}}
+		if d.Address == "" {
+			b.Argument = "expression"
+			for _, n := range g.Locate(b.Place, d.Context) {
+				b.Addr = g.Address(n)
+			}
+		}
+		blockers = append(blockers, b)
+	}
+	return blockers
+}
