@@ -12,7 +12,6 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
-	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
@@ -46,22 +45,20 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 	return r, release, nil
 }
 
-// pending returns what earlier runs left undone, with what the note of a saved stage passes on. note may be nil.
-func (r records) pending(ctx context.Context, review *state.Review) (pending.Replacements, []state.DueCommand, error) {
+// pending returns what earlier runs left undone, with what the review of a saved stage passes on. review may be nil.
+func (r records) pending(ctx context.Context, review *state.Review) (state.Pending, error) {
 	kept, err := r.options.Store.Pending()
-	replacements := pending.New(kept, r.options.Mode.Replace)
-	passesOn := review != nil && (!review.Empty() || !review.Before.Empty())
-	if err != nil || len(kept.Replacements) == 0 && !passesOn {
-		return replacements, progress.CommandsIn(kept), err
+	if review != nil && review.Empty() && review.Before.Empty() {
+		review = nil
+	}
+	if err != nil || len(kept.Replacements) == 0 && review == nil {
+		return kept, err
 	}
 	current, err := r.options.Engine.State(ctx)
 	if err != nil {
-		return replacements, progress.CommandsIn(kept), err
+		return kept, err
 	}
-	if passesOn {
-		replacements = replacements.Following(review, current)
-	}
-	return replacements.StillDueIn(current), progress.CommandsIn(kept), nil
+	return progress.StillDue(kept, review, current), nil
 }
 
 // predecessor returns the note of the stage that was last saved as out, unless a run has converged since.

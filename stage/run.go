@@ -14,7 +14,6 @@ import (
 	"tfstage/runner"
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/declared"
-	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/planner"
 	"tfstage/stage/internal/policy"
 	"tfstage/stage/internal/preview"
@@ -78,9 +77,9 @@ func (o Options) plannerSettings(why purpose) planner.Settings {
 }
 
 // start returns where a run stands with what earlier ones have left.
-func (o Options) start(replacements pending.Replacements, commands []state.DueCommand) position {
+func (o Options) start(kept state.Pending) position {
 	return position{
-		progress: progress.New(progress.Rules{Mode: o.Mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, replacements, commands),
+		progress: progress.New(progress.Rules{Mode: o.Mode, UntilEmpty: o.UntilEmpty, HasCommand: o.Between != nil}, kept),
 		approval: approval.New(approval.Rules{
 			Interactive: o.Attended, Continue: o.Continue, UntilEmpty: o.UntilEmpty, AllowEarlyDestroy: o.AllowEarlyDestroy, Replace: o.Mode.Replace,
 		}),
@@ -102,7 +101,7 @@ type loop struct {
 func (o Options) execute(ctx context.Context, why purpose, work func(loop) (position, error)) *Result {
 	events := listener{o.Events, o.Approver}
 	started := time.Now()
-	at := o.start(pending.New(state.Pending{}, o.Mode.Replace), nil)
+	at := o.start(state.Pending{})
 	l := loop{
 		options: o, listener: events, planner: planner.New(o.Engine, events, o.plannerSettings(why)), applier: applier{o.Engine, events, o.Mode},
 		records:  records{options: o, listener: events, started: started, warnOnce: &sync.Once{}, kept: new(at.progress)},
@@ -136,11 +135,11 @@ func recovering(l loop, work func(loop) (position, error)) (at position, err err
 
 // resumed returns where the run stands at its start. predecessor is the note of the last saved stage, or nil.
 func (l loop) resumed(ctx context.Context, predecessor *state.Review) (position, error) {
-	replacements, commands, err := l.records.pending(ctx, predecessor)
-	if triggered := replacements.Triggered(); err == nil && len(triggered) > 0 && l.options.Mode.Converges() {
+	kept, err := l.records.pending(ctx, predecessor)
+	if triggered := kept.Addrs(); err == nil && len(triggered) > 0 && l.options.Mode.Converges() {
 		l.listener.Note(wording.TakenOver(triggered))
 	}
-	at := l.options.start(replacements, commands)
+	at := l.options.start(kept)
 	*l.records.kept = at.progress
 	return at, err
 }
@@ -172,7 +171,7 @@ func Explain(ctx context.Context, o Options) *Result {
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.
 func ExplainErrors(ctx context.Context, o Options, errors []diag.Diagnostic) *Result {
 	return o.execute(ctx, looking, func(l loop) (position, error) {
-		at := l.options.start(pending.New(state.Pending{}, l.options.Mode.Replace), nil)
+		at := l.options.start(state.Pending{})
 		explanation, err := l.planner.ExplainErrors(at.progress, errors)
 		l.reporter.explain(explanation, at.approval)
 		return at, err

@@ -10,8 +10,6 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/pending"
-	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 	"tfstage/state"
@@ -30,7 +28,7 @@ func Plan(ctx context.Context, o Options, out string) *Result {
 			return at, err
 		}
 		kept := at.progress.Kept()
-		at = l.withoutRepeats(at.progress.Replacements(), progress.CommandsIn(kept))
+		at = l.withoutRepeats(kept)
 		at.progress = at.progress.AfterSavedStages(kept.Stages, predecessor)
 		for _, due := range at.progress.Commands() {
 			_, text := l.options.commandFor(due)
@@ -51,18 +49,20 @@ func Plan(ctx context.Context, o Options, out string) *Result {
 }
 
 // withoutRepeats returns the start of a run, less the replacements that saved stages have made.
-func (l loop) withoutRepeats(replacements pending.Replacements, commands []state.DueCommand) position {
-	replacements, repeats := replacements.WithoutRepeats()
+func (l loop) withoutRepeats(kept state.Pending) position {
+	at := l.options.start(kept)
+	rest, repeats := at.progress.WithoutRepeats()
 	for _, a := range repeats {
 		l.listener.Note(wording.AlreadyReplaced(a))
 	}
-	return l.options.start(replacements, commands)
+	at.progress = rest
+	return at
 }
 
 // save writes a stage's plan, with a note if a later command may plan again after it, or meet a command that is due.
 func (l loop) save(ctx context.Context, at position, s step.Step, out string) error {
 	plansAgain := s.Plan.HasChanges && l.options.Mode.Converges() && (l.options.UntilEmpty || l.options.Mode.Targeted())
-	if !s.Early && !plansAgain && len(progress.CommandsIn(at.progress.Kept())) == 0 {
+	if !s.Early && !plansAgain && len(at.progress.Kept().Commands()) == 0 {
 		return state.SavePlan(s.Plan.File, out, nil)
 	}
 	var review state.Review
@@ -72,7 +72,7 @@ func (l loop) save(ctx context.Context, at position, s step.Step, out string) er
 		if err != nil {
 			return err
 		}
-		review = at.progress.Replacements().Review(s.Triggers, s.Stage, current)
+		review = at.progress.Review(s, current)
 		review.Guarded, review.Preview = at.approval.Guarded(s), new(l.reporter.withNeeds(*s.Preview, s.NoJSON, at.approval).Preview)
 	}
 	in, err := l.inputs(ctx, s)
@@ -137,13 +137,13 @@ func ApplySaved(ctx context.Context, o Options, file string) *Result {
 // adopt returns the stage that a saved plan is, and where the run stands before it.
 func (l loop) adopt(ctx context.Context, file string) (position, step.Step, error) {
 	review, unreadable := state.ReadReview(file)
-	replacements, commands, err := l.records.pending(ctx, nil)
-	earlier := replacements.Kept().Stages
+	kept, err := l.records.pending(ctx, nil)
+	earlier := kept.Stages
 	// The note of another plan passes nothing on. Adopt refuses it.
 	if review != nil && review.Stage.Early && review.Describes(file) {
-		replacements, earlier = replacements.With(review.Before), review.Stage.Number-1
+		kept, earlier = kept.With(review.Before), review.Stage.Number-1
 	}
-	at := l.withoutRepeats(replacements, commands)
+	at := l.withoutRepeats(kept)
 	at.progress = at.progress.AfterSavedStages(earlier, review)
 	if err = cmp.Or(unreadable, err); err != nil {
 		return at, step.Step{}, err

@@ -4,9 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Replacement is a replacement that an applied stage triggered and a later one has to make.
@@ -14,6 +17,19 @@ type Replacement struct {
 	Addr addr.Addr `json:"address"`
 	// Object is a Fingerprint of the object's id. If it no longer matches, the object was replaced by other means.
 	Object string `json:"object"`
+}
+
+// ReplacementOf returns the pending replacement of an object.
+func ReplacementOf(o *plan.Object) Replacement {
+	return Replacement{Addr: o.Addr, Object: Fingerprint(plan.Open(o.Values).At("id"))}
+}
+
+// Triggers is the replacements that one stage triggers, each with the changes that trigger it.
+type Triggers map[Replacement][]addr.Addr
+
+// Addrs returns what is to be replaced, in order.
+func (t Triggers) Addrs() []addr.Addr {
+	return Pending{Replacements: slices.Collect(maps.Keys(t))}.Addrs()
 }
 
 // Pending is what an unfinished series of stages passes on to the next run.
@@ -41,6 +57,55 @@ type DueCommand struct {
 // Empty reports whether there is nothing to pass on.
 func (l Pending) Empty() bool {
 	return len(l.Replacements) == 0 && len(l.Replaced) == 0 && l.Stages == 0 && l.Command == nil && len(l.After) == 0
+}
+
+// Addrs returns what is to be replaced, in order.
+func (l Pending) Addrs() []addr.Addr {
+	var addrs []addr.Addr
+	for _, replacement := range l.Replacements {
+		addrs = append(addrs, replacement.Addr)
+	}
+	return addr.Sorted(addrs)
+}
+
+// Commands returns the commands that are due, in the order in which they run.
+func (l Pending) Commands() []DueCommand {
+	if l.Command == nil {
+		return slices.Clone(l.After)
+	}
+	return append(slices.Clone(l.After), *l.Command)
+}
+
+// WithCommands returns l with other commands in place of its own.
+func (l Pending) WithCommands(commands []DueCommand) Pending {
+	l.Command, l.After = nil, nil
+	for _, command := range commands {
+		if command.Name == "" {
+			l.Command = &command
+		} else {
+			l.After = append(l.After, command)
+		}
+	}
+	return l
+}
+
+// With adds the replacements that another record passes on.
+func (l Pending) With(other Pending) Pending {
+	l.Replacements = slices.Clone(l.Replacements)
+	for _, replacement := range other.Replacements {
+		if !slices.Contains(l.Replacements, replacement) {
+			l.Replacements = append(l.Replacements, replacement)
+		}
+	}
+	slices.SortStableFunc(l.Replacements, func(a, b Replacement) int { return a.Addr.Compare(b.Addr) })
+	l.Replaced, l.Stages = addr.Sorted(slices.Concat(l.Replaced, other.Replaced)), max(l.Stages, other.Stages)
+	return l
+}
+
+// Without returns l less the replacements that gone accepts.
+func (l Pending) Without(gone func(Replacement) bool) Pending {
+	l.Replacements = slices.DeleteFunc(slices.Clone(l.Replacements), gone)
+	return l
 }
 
 type pendingFile struct {

@@ -119,3 +119,12 @@ func (s *Review) Describes(plan string) bool {
 	content, err := os.ReadFile(plan)
 	return err == nil && digest(content) == s.PlanSHA256
 }
+
+// Triggers returns what the saved stage triggers. Any of its changes counts as the trigger.
+func (s *Review) Triggers() Triggers {
+	triggers := Triggers{}
+	for _, replacement := range s.Replacements {
+		triggers[replacement] = s.Witnesses
+	}
+	return triggers
+}

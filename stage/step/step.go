@@ -12,14 +12,13 @@ import (
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
-	"tfstage/stage/internal/pending"
 	"tfstage/state"
 )
 
 // Step is one stage. The zero value is none.
 type Step struct {
 	record.Stage
-	Triggers pending.Triggers
+	Triggers state.Triggers
 	Plan     *runner.Plan // nil while the stage is only expected
 	Values   *plan.Plan   // nil if nothing has needed them, since they cost an engine call
 	NoJSON   *plan.NoJSON // set if the engine is too old to give any plan as JSON

@@ -14,7 +14,6 @@ import (
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/stage/internal/declared"
-	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/safety"
@@ -201,7 +200,7 @@ func (p *Planner) scene(soFar progress.Progress) scene {
 func (p *Planner) Adopt(ctx context.Context, soFar progress.Progress, file string, review *state.Review) (step.Step, error) {
 	s := step.Step{Saved: true, Review: review}
 	if review != nil && review.Stage.Early {
-		s = step.Step{Saved: true, Review: review, Stage: review.Stage, Triggers: pending.In(review)}
+		s = step.Step{Saved: true, Review: review, Stage: review.Stage, Triggers: review.Triggers()}
 	}
 	if s.Early && review.Preview != nil {
 		s = s.Previewed(step.Preview{Preview: *review.Preview})

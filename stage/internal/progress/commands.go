@@ -3,36 +3,18 @@ package progress
 import (
 	"slices"
 
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 	"tfstage/stage/step"
 	"tfstage/state"
 )
-
-// CommandsIn returns the commands that a record has as due, in the order in which they run.
-func CommandsIn(kept state.Pending) []state.DueCommand {
-	if kept.Command == nil {
-		return kept.After
-	}
-	return append(slices.Clip(kept.After), *kept.Command)
-}
-
-func withCommands(kept state.Pending, commands []state.DueCommand) state.Pending {
-	for _, command := range commands {
-		if command.Name == "" {
-			kept.Command = &command
-		} else {
-			kept.After = append(kept.After, command)
-		}
-	}
-	return kept
-}
 
 // Commands returns the user's commands that are due in this kind of run.
 func (p Progress) Commands() []state.DueCommand {
 	if !p.rules.Converges() {
 		return nil
 	}
-	return slices.Clone(p.commands)
+	return p.kept.Commands()
 }
 
 func (p Progress) firstCommand(matches func(state.DueCommand) bool) *state.DueCommand {
@@ -48,8 +30,8 @@ func (p Progress) NextCommand() *state.DueCommand {
 	return p.firstCommand(func(due state.DueCommand) bool { return due.Applied })
 }
 
-// CommandBefore returns a command that has to run before a stage, or before a plan that failed is given up, or nil.
-// Its own stage was cut short. If s is what is left of that, the command comes after s instead.
+// CommandBefore returns the command left by an interrupted stage, which must run before s, or before a failed plan
+// is given up. It returns nil if s finishes that stage, since the command then runs after s.
 func (p Progress) CommandBefore(s step.Step) *state.DueCommand {
 	return p.firstCommand(func(due state.DueCommand) bool { return !follows(due, s) })
 }
@@ -72,15 +54,17 @@ func (p Progress) Destroying() Progress {
 
 // AfterCommand returns the progress once a command has succeeded.
 func (p Progress) AfterCommand(done state.DueCommand) Progress {
-	p.commands = slices.DeleteFunc(slices.Clone(p.commands), func(due state.DueCommand) bool { return due.Name == done.Name })
+	left := list.Filter(p.kept.Commands(), func(due state.DueCommand) bool { return due.Name != done.Name })
+	p.kept = p.kept.WithCommands(left)
 	return p
 }
 
-// commandsAfter returns the commands that are due once a stage has changed something.
-func (p Progress) commandsAfter(s step.Step) []state.DueCommand {
+// withCommandsOf returns the pending work with the commands that are due once a stage has changed something.
+func (p Progress) withCommandsOf(s step.Step) state.Pending {
 	var fresh []state.DueCommand
 	for _, after := range s.Commands {
-		fresh = append(fresh, state.DueCommand{Name: after.Name, Stage: s.Number, Applied: s.Worked() && after.Stage == s.Number})
+		applied := s.Worked() && after.Stage == s.Number
+		fresh = append(fresh, state.DueCommand{Name: after.Name, Stage: s.Number, Applied: applied})
 	}
 	if p.rules.HasCommand && s.Early && p.phase == staging && p.rules.Converges() {
 		fresh = append(fresh, state.DueCommand{Stage: s.Number, Applied: s.Worked()})
@@ -88,14 +72,5 @@ func (p Progress) commandsAfter(s step.Step) []state.DueCommand {
 	for _, due := range fresh {
 		p = p.AfterCommand(due)
 	}
-	return slices.Concat(p.commands, fresh)
-}
-
-// reopened returns commands as they stand after a part of a destroy: their stages may have work to do again first.
-func reopened(commands []state.DueCommand) []state.DueCommand {
-	commands = slices.Clone(commands)
-	for i := range commands {
-		commands[i].Applied = false
-	}
-	return commands
+	return p.kept.WithCommands(append(p.kept.Commands(), fresh...))
 }

@@ -88,7 +88,7 @@ func (p Progress) Changed() map[addr.Addr]bool {
 
 // Done reports whether a change to an instance would only repeat one that the run has made.
 func (p Progress) Done(a addr.Addr) bool {
-	return p.history.instances[a].applied && !slices.Contains(p.replacements.Triggered(), a)
+	return p.history.instances[a].applied && !slices.Contains(p.kept.Addrs(), a)
 }
 
 // DoneIn is Done for a new plan. An old object that an earlier stage left behind is new work, once.

@@ -81,7 +81,7 @@ func (p Progress) undoesOwn(c *plan.Change, beside []*plan.Change) bool {
 
 // foresawRepeat reports whether a stage was approved with the warning that it replaces an instance again.
 func (p Progress) foresawRepeat(a addr.Addr) bool {
-	return slices.Contains(p.replacements.Triggered(), a) || slices.ContainsFunc(p.steps, func(s step.Step) bool {
+	return slices.Contains(p.kept.Addrs(), a) || slices.ContainsFunc(p.steps, func(s step.Step) bool {
 		return slices.ContainsFunc(s.Warnings, func(warning record.Warning) bool {
 			return warning.MayRunAgain() && graph.NodeOf(warning.Addr) == graph.NodeOf(a)
 		})

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/pending"
 	"tfstage/stage/step"
 	"tfstage/state"
 )
@@ -22,14 +22,14 @@ type Rules struct {
 
 // Progress is a value: its methods return new ones.
 type Progress struct {
-	rules        Rules
-	replacements pending.Replacements
-	commands     []state.DueCommand
-	earlier      int // saved stages that were applied before this run
-	lastSaved    []record.Change
-	steps        []step.Step
-	phase        phase
-	history      history
+	rules     Rules
+	kept      state.Pending // what a later run has to know
+	asked     []addr.Addr   // the user's own replacements that are still to do
+	earlier   int           // saved stages that were applied before this run
+	lastSaved []record.Change
+	steps     []step.Step
+	phase     phase
+	history   history
 }
 
 type phase uint8
@@ -41,8 +41,8 @@ const (
 )
 
 // New returns the start of a run, with what earlier ones have left.
-func New(rules Rules, replacements pending.Replacements, commands []state.DueCommand) Progress {
-	return Progress{rules: rules, replacements: replacements, commands: commands}
+func New(rules Rules, kept state.Pending) Progress {
+	return Progress{rules: rules, kept: kept, asked: rules.Replace}
 }
 
 // AfterSavedStages returns the start of a run that numbers on from so many saved stages. last is nil if the
@@ -73,16 +73,12 @@ func (p Progress) Finished() bool { return p.phase == finished }
 // FollowsUp reports whether the next plan only looks for what the last stage left.
 func (p Progress) FollowsUp() bool { return p.phase == followingUp }
 
-// Replacements returns those that are pending.
-func (p Progress) Replacements() pending.Replacements { return p.replacements }
-
 // Kept returns what a later run has to know.
-func (p Progress) Kept() state.Pending { return withCommands(p.replacements.Kept(), p.commands) }
+func (p Progress) Kept() state.Pending { return p.kept }
 
 // KeptDuring is Kept for while a stage is applied, in case the run is killed.
 func (p Progress) KeptDuring(s step.Step) state.Pending {
-	p.replacements, p.commands = p.replacements.Adding(s.Triggers), p.commandsAfter(s)
-	return p.Kept()
+	return p.withCommandsOf(s).With(triggered(s.Triggers))
 }
 
 // After returns the progress once the engine has been given a stage, however far it got.
@@ -92,15 +88,21 @@ func (p Progress) After(s step.Step) Progress {
 	}
 	began := len(s.Applied.Begun)+len(s.Applied.Done) > 0 || s.RefreshOnly && s.Worked()
 	p.steps, p.history = append(slices.Clip(p.steps), s), p.history.after(s, p.changedByOthers(s))
-	p.replacements = p.replacements.After(s.Triggers, s.Did, s.Applied.Begun)
+	p = p.afterReplacing(s)
 	if s.Early && s.Review != nil && began {
-		p.replacements = p.replacements.AfterSaved(s.Review, s.Did)
+		made := list.Filter(s.Review.Replaced, func(a addr.Addr) bool { return s.Did(a) != "" })
+		p.kept = p.kept.With(state.Pending{Replaced: made, Stages: s.Review.Stages})
 	}
 	if s.Worked() || began {
-		p.commands = p.commandsAfter(s)
+		p.kept = p.withCommandsOf(s)
 	}
 	if p.rules.Destroy && began {
-		p.commands = reopened(p.commands)
+		// After a part of a destroy, the stages of the commands may have work to do again first.
+		commands := p.kept.Commands()
+		for i := range commands {
+			commands[i].Applied = false
+		}
+		p.kept = p.kept.WithCommands(commands)
 	}
 	if s.Early || !s.Worked() {
 		return p
@@ -110,11 +112,14 @@ func (p Progress) After(s step.Step) Progress {
 
 func (p Progress) afterLast(s step.Step) Progress {
 	if p.rules.Destroy && !p.rules.Targeted() {
-		p.commands = nil
+		p.kept = p.kept.WithCommands(nil)
 	}
-	// A saved plan may have been made without the pending replacements, so those that it did not make stay.
 	if !p.rules.RefreshOnly {
-		p.replacements = p.replacements.Closed(!s.Saved && !p.rules.Targeted())
+		p.kept.Replaced, p.kept.Stages = nil, 0
+		// A saved or targeted plan may lack some of the pending replacements, so those that it did not make stay.
+		if !s.Saved && !p.rules.Targeted() {
+			p.kept.Replacements = nil
+		}
 	}
 	p.phase = finished
 	if p.rules.UntilEmpty && len(s.Applied.Done) > 0 && !p.rules.Destroy && (!s.Saved || !s.Values.DestroysAll()) {
@@ -126,7 +131,7 @@ func (p Progress) afterLast(s step.Step) Progress {
 // Applied returns the changes that each stage of this run has made.
 func (p Progress) Applied() (stages [][]record.Change) {
 	for _, s := range p.steps {
-		stages = append(stages, slices.DeleteFunc(slices.Clone(s.Changes), func(c record.Change) bool { return !c.Applied }))
+		stages = append(stages, list.Filter(s.Changes, func(c record.Change) bool { return c.Applied }))
 	}
 	return stages
 }

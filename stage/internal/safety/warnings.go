@@ -9,20 +9,20 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/pending"
 	"tfstage/stage/internal/route"
+	"tfstage/state"
 )
 
 // Triggers returns the replacements that a stage's changes trigger.
-func Triggers(view *graph.View, stage *plan.Plan) pending.Triggers {
-	triggers := pending.Triggers{}
+func Triggers(view *graph.View, stage *plan.Plan) state.Triggers {
+	triggers := state.Triggers{}
 	for _, c := range stage.Pending() {
 		// A predicted change has no values by which a trigger could be told.
 		if c.Predicted {
 			continue
 		}
 		for _, a := range view.Triggered(c) {
-			replacement := pending.Of(view.Values().Object(a))
+			replacement := state.ReplacementOf(view.Values().Object(a))
 			triggers[replacement] = append(triggers[replacement], c.Addr)
 		}
 	}

@@ -1,0 +1,109 @@
+package progress
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
+	"tfstage/stage/step"
+	"tfstage/state"
+)
+
+// A targeted apply of a trigger leaves no trace of replace_triggered_by in the state.
+// So the replacement is written down first, and made by a later plan.
+
+// Replacements is what is still to be replaced.
+type Replacements struct{ asked, triggered []addr.Addr }
+
+// Replacements returns those that are pending.
+func (p Progress) Replacements() Replacements { return Replacements{p.asked, p.kept.Addrs()} }
+
+// Asked returns the user's own replacements that are still to do.
+func (r Replacements) Asked() []addr.Addr { return r.asked }
+
+// Triggered returns those that a stage has triggered.
+func (r Replacements) Triggered() []addr.Addr { return r.triggered }
+
+// Due returns all that the next plan has to replace.
+func (r Replacements) Due() []addr.Addr { return addr.Sorted(slices.Concat(r.asked, r.triggered)) }
+
+// StillDue leaves out the replacements whose object is gone from the state, or was replaced by other means.
+//
+// A saved stage may be applied in another checkout, which has no owed.json. So we read its pending replacements
+// from its review, which may be nil, and check the state to see whether it was applied.
+func StillDue(kept state.Pending, review *state.Review, current *plan.Plan) state.Pending {
+	switch {
+	case review == nil:
+	case fingerprint(current, review.Witnesses) == review.WitnessPrint:
+		kept = kept.With(review.Before)
+	default:
+		// What the stage has replaced may still be in this folder's own record.
+		kept = kept.Without(func(r state.Replacement) bool {
+			return slices.Contains(review.Before.Replacements, r) && !slices.Contains(review.Replacements, r)
+		}).With(review.Pending)
+	}
+	return kept.Without(func(r state.Replacement) bool {
+		o := current.Object(r.Addr)
+		return o == nil || state.ReplacementOf(o) != r
+	})
+}
+
+// WithoutRepeats takes out the user's replacements that an earlier saved stage has made, and returns them.
+// So a loop of plan and apply can ask for them each time, and still replace once.
+func (p Progress) WithoutRepeats() (_ Progress, repeats []addr.Addr) {
+	made := func(a addr.Addr) bool { return slices.Contains(p.kept.Replaced, a) }
+	repeats, p.asked = list.Filter(p.asked, made), slices.DeleteFunc(slices.Clone(p.asked), made)
+	return p, repeats
+}
+
+// Review returns the part of a saved stage's review that passes the replacements on.
+// The next plan may repeat the user's own or leave them out, and each still happens once.
+func (p Progress) Review(s step.Step, current *plan.Plan) state.Review {
+	var changed []addr.Addr
+	does := map[addr.Addr]plan.Action{}
+	for _, c := range s.Changes {
+		changed, does[c.Addr] = append(changed, c.Addr), c.Does()
+	}
+	before := p.kept.WithCommands(nil)
+	// An id can survive a replacement, so the state will not show that the stage has made one.
+	after := before.With(triggered(s.Triggers)).Without(func(r state.Replacement) bool { return replaces(does[r.Addr]) })
+	after.Stages = s.Number
+	for _, asked := range p.asked {
+		if slices.Contains(changed, asked) {
+			after = after.With(state.Pending{Replaced: []addr.Addr{asked}})
+		} else if o := current.Object(asked); o != nil {
+			after = after.With(state.Pending{Replacements: []state.Replacement{state.ReplacementOf(o)}})
+		}
+	}
+	return state.Review{Before: before, Pending: after, Witnesses: changed, WitnessPrint: fingerprint(current, changed)}
+}
+
+// afterReplacing leaves out what a stage has replaced, and adds what it has triggered.
+func (p Progress) afterReplacing(s step.Step) Progress {
+	fired := maps.Clone(s.Triggers)
+	maps.DeleteFunc(fired, func(_ state.Replacement, by []addr.Addr) bool {
+		return !slices.ContainsFunc(by, func(trigger addr.Addr) bool { return s.Applied.Begun[trigger] })
+	})
+	p.asked = slices.DeleteFunc(slices.Clone(p.asked), func(a addr.Addr) bool { return replaces(s.Did(a)) })
+	p.kept = p.kept.With(triggered(fired)).Without(func(r state.Replacement) bool { return replaces(s.Did(r.Addr)) })
+	return p
+}
+
+func triggered(triggers state.Triggers) state.Pending {
+	return state.Pending{Replacements: slices.Collect(maps.Keys(triggers))}
+}
+
+// replaces reports whether an action leaves no old object to replace.
+func replaces(action plan.Action) bool { return action == plan.Create || action.Destroys() }
+
+func fingerprint(current *plan.Plan, instances []addr.Addr) string {
+	values := make([][]byte, len(instances))
+	for i, a := range instances {
+		if o := current.Object(a); o != nil {
+			values[i] = o.Values
+		}
+	}
+	return state.Fingerprint(values...)
+}
