@@ -12,9 +12,9 @@ import (
 	"tfstage/internal/model/addr"
 )
 
-// document is the part of "show -json" that tfstage reads. tfjson.Plan would
+// jsonPlan is the part of "show -json" that tfstage reads. tfjson.Plan would
 // decode every value twice over, and the whole configuration besides.
-type document struct {
+type jsonPlan struct {
 	FormatVersion string `json:"format_version"`
 	Variables     map[string]struct {
 		Value json.RawMessage `json:"value"`
@@ -92,7 +92,7 @@ type jsonChange struct {
 
 // Decode reads what "show -json" prints for a plan or for a state.
 func Decode(data []byte) (*Plan, error) {
-	var doc document
+	var doc jsonPlan
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, fmt.Errorf("reading the JSON of a plan or state: %w", err)
 	}
@@ -101,7 +101,7 @@ func Decode(data []byte) (*Plan, error) {
 			return nil, fmt.Errorf("%w; upgrade tfstage", err)
 		}
 	}
-	d := decoder{modules: map[string]addr.Module{"": {}}}
+	d := newDecoder()
 	changes := make([]*Change, 0, len(doc.Changes))
 	for _, c := range doc.Changes {
 		// OpenTofu lists the ephemeral resources that it opens, which change nothing.
@@ -140,42 +140,20 @@ func Decode(data []byte) (*Plan, error) {
 	return p, d.err
 }
 
-// Entry is one of a plan's resource_changes, with its JSON.
-type Entry struct {
-	*Change
-	JSON json.RawMessage
-}
-
-// Entries returns the resource_changes of what "show -json" prints for a plan.
-func Entries(data []byte) ([]Entry, error) {
-	var doc struct {
-		Changes []json.RawMessage `json:"resource_changes"`
-	}
-	if err := json.Unmarshal(data, &doc); err != nil {
-		return nil, fmt.Errorf("reading the JSON of a plan or state: %w", err)
-	}
-	d, entries := decoder{modules: map[string]addr.Module{"": {}}}, make([]Entry, len(doc.Changes))
-	for i, raw := range doc.Changes {
-		var c jsonChange
-		if err := json.Unmarshal(raw, &c); err != nil {
-			return nil, fmt.Errorf("reading the JSON of a plan or state: %w", err)
-		}
-		entries[i] = Entry{d.change(c), raw}
-	}
-	return entries, d.err
-}
-
 type decoder struct {
 	modules map[string]addr.Module
 	deposed []*Object
 	err     error
 }
 
+func newDecoder() *decoder { return &decoder{modules: map[string]addr.Module{"": {}}} }
+
 func (d *decoder) change(c jsonChange) *Change {
 	change := &Change{
 		Addr: d.address(c.jsonInstance), MovedFrom: c.Previous, Actions: c.Change.Actions,
 		Deposed: c.Deposed != "", DeposedKey: c.Deposed, Triggered: c.Reason == "replace_by_triggers",
-		Before: c.Change.Before, After: c.Change.After, AfterUnknown: c.Change.AfterUnknown, Sensitive: c.Change.Sensitive,
+		Before: c.Change.Before, After: c.Change.After, AfterUnknown: c.Change.AfterUnknown,
+		Sensitive: c.Change.Sensitive,
 	}
 	if Open(c.Change.Importing).Members != nil {
 		change.Importing, change.Import = true, string(c.Change.Importing)
@@ -191,7 +169,8 @@ func (d *decoder) change(c jsonChange) *Change {
 func (d *decoder) objects(module jsonModule, found []*Object) []*Object {
 	for _, r := range module.Resources {
 		r.Module = module.Address
-		o := &Object{Addr: d.address(r.jsonInstance), Values: r.Values, Sensitive: r.Sensitive, Tainted: r.Tainted, DependsOn: r.DependsOn}
+		o := &Object{Values: r.Values, Sensitive: r.Sensitive, Tainted: r.Tainted, DependsOn: r.DependsOn}
+		o.Addr = d.address(r.jsonInstance)
 		if r.DeposedKey == "" {
 			found = append(found, o)
 		} else {

@@ -57,6 +57,15 @@ type Subject struct {
 // Subject returns what the change is to.
 func (c *Change) Subject() Subject { return Subject{c.Addr, c.Deposed} }
 
+// ObjectID names one object of an instance: the current one, or a deposed one by its key.
+type ObjectID struct {
+	Addr       addr.Addr
+	DeposedKey string
+}
+
+// ID returns the object that the change is to.
+func (c *Change) ID() ObjectID { return ObjectID{c.Addr, c.DeposedKey} }
+
 // Pending reports whether the change alters a real object.
 func (c *Change) Pending() bool { return c.Addr.Managed() && !c.Actions.NoOp() }
 

@@ -32,6 +32,18 @@ func (t Tree) At(step string) json.RawMessage {
 	return t.Members[step]
 }
 
+// Open opens the member or the item that step names.
+func (t Tree) Open(step string) Tree { return Open(t.At(step)) }
+
+// encode returns strings and parts of a document that parsed as JSON again. Only a bug can make that fail.
+func encode[T string | []Action | []json.RawMessage | map[string]json.RawMessage](value T) json.RawMessage {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
 // Flagged reports whether a node of after_unknown or after_sensitive is set.
 func Flagged(raw json.RawMessage) bool { return string(raw) == "true" }
 
@@ -85,6 +97,6 @@ func (c Change) WithUnknown(attributes []string) *Change {
 	for _, name := range attributes {
 		flags[name] = json.RawMessage("true")
 	}
-	c.AfterUnknown, _ = json.Marshal(flags) // each part is valid JSON
+	c.AfterUnknown = encode(flags)
 	return &c
 }

@@ -1,13 +1,17 @@
-// Package policy gives plans to the user's checks, so that each sees every change with its values before that is applied.
+// Package policy gives plans to the user's checks, so that each sees every change with its values before it is applied.
 package policy
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
@@ -99,26 +103,58 @@ func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error)
 	return seen, nil
 }
 
+// previewJSON returns all that is known of the run as one plan. An object that no plan has gets the action "unknown",
+// unless one is expected.
 func (c Checks) previewJSON(ctx context.Context, s step.Step) ([]byte, error) {
 	own, err := c.show(ctx, s.Plan)
 	if err != nil || !s.Early {
 		return own, err
 	}
-	// What has been checked with its values is not given again without them.
-	valueless := slices.DeleteFunc(slices.Clone(s.Preview.Changes), func(entry record.PreviewChange) bool {
-		return !s.Saved && (c.tried || entry.Trial || s.Preview.Full == nil && entry.Certainty != record.Foreseen)
-	})
-	if s.Saved || s.Preview.Full == nil {
-		return merged(valueless, own)
+	texts := [][]byte{own}
+	if !s.Saved && s.Preview.Full != nil {
+		full, err := c.show(ctx, s.Preview.Full)
+		if err != nil {
+			return nil, err
+		}
+		if texts = [][]byte{full, own}; s.Preview.TrialJSON != nil {
+			texts = [][]byte{full, s.Preview.TrialJSON, own}
+		}
 	}
-	full, err := c.show(ctx, s.Preview.Full)
+	plans := make([]plan.Document, len(texts))
+	for i, text := range texts {
+		if plans[i], err = plan.ReadDocument(text); err != nil {
+			return nil, err
+		}
+	}
+	var valueless []plan.Entry
+	for _, change := range s.Preview.Changes {
+		// What has been checked with its values is not given again without them.
+		checked := c.tried || change.Trial || s.Preview.Full == nil && change.Certainty != record.Foreseen
+		if s.Saved || !checked {
+			action := plan.Action(cmp.Or(change.Expected, change.Action))
+			valueless = append(valueless, plan.Valueless(change.Addr, change.Deposed, action, string(change.Certainty)))
+		}
+	}
+	return plan.Merge(plans, valueless).JSON(), nil
+}
+
+// withoutHelpers returns a plan without tfstage's own resources. created is those that the stage adds.
+func withoutHelpers(data []byte, created []addr.Addr) ([]byte, error) {
+	if _, label, _ := strings.Cut(addr.HelperPrefix, "."); !bytes.Contains(data, []byte(label)) {
+		return data, nil
+	}
+	doc, err := plan.ReadDocument(data)
 	if err != nil {
 		return nil, err
 	}
-	if s.Preview.TrialJSON == nil {
-		return merged(valueless, full, own)
+	// A plan that others have saved can have a resource of the user's with such a name.
+	users := map[string]bool{}
+	for _, entry := range doc.Entries {
+		if entry.Addr.IsHelper() && !entry.Removes() && !slices.Contains(created, entry.Addr) {
+			users[entry.Addr.Name] = true
+		}
 	}
-	return merged(valueless, full, s.Preview.TrialJSON, own)
+	return doc.JSONWithout(func(name string) bool { return addr.Addr{Name: name}.IsHelper() && !users[name] }), nil
 }
 
 // content is a digest of one change with its values, or of one invocation.
@@ -130,7 +166,8 @@ func contentsOf(values *plan.Plan) contents {
 	all := contents{}
 	for _, c := range values.Changes {
 		if c.Acts() {
-			all[sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q", c.Addr, c.DeposedKey, c.Actions, c.Import, c.Before, c.After, c.AfterUnknown))] = true
+			text := fmt.Appendf(nil, "%q %q %q %q %q %q", c.ID(), c.Actions, c.Import, c.Before, c.After, c.AfterUnknown)
+			all[sha256.Sum256(text)] = true
 		}
 	}
 	for _, i := range values.Invocations {

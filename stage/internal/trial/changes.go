@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
-	"strconv"
 	"strings"
 
 	"tfstage/graph"
@@ -27,45 +25,31 @@ type read struct {
 
 const showsTheCopy = "one of its values would come from the copy"
 
-// document is the parts of a plan's JSON that a trial adds to.
-type document struct {
-	Changes []json.RawMessage          `json:"resource_changes"`
-	Outputs map[string]json.RawMessage `json:"output_changes"`
-	Planned struct {
-		Outputs map[string]json.RawMessage `json:"outputs"`
-		Root    json.RawMessage            `json:"root_module"`
-	} `json:"planned_values"`
-}
-
-type object struct {
-	addr    addr.Addr
-	deposed string
-}
-
 func (r reading) read(tried *runner.Tried) (found read, err error) {
 	if tried.JSON == nil {
 		return found, errors.New("no plan of its copy was saved")
 	}
-	var doc document
-	entries, unlisted := plan.Entries(tried.JSON)
+	doc, unread := plan.ReadDocument(tried.JSON)
 	values, undecoded := plan.Decode(tried.JSON)
-	if err := errors.Join(unlisted, undecoded, json.Unmarshal(tried.JSON, &doc)); err != nil {
+	if err := errors.Join(unread, undecoded); err != nil {
 		return found, err
 	}
-	reached := map[object]bool{}
+	reached := map[plan.ObjectID]bool{}
 	for _, c := range r.View.Values().Changes {
-		reached[object{c.Addr, c.DeposedKey}] = true
+		reached[c.ID()] = true
 	}
-	doc.Changes, found.gaps = nil, r.misreadFiles(values)
+	found.gaps = r.misreadFiles(values)
 	var misread []graph.Node
 	for _, g := range found.gaps {
 		misread = append(misread, g.nodes...)
 	}
 	distrusted := r.View.DependingOn(misread)
 	byCopy := map[addr.Addr]*plan.Change{}
-	for _, entry := range entries {
+	var entries []plan.Entry
+	for _, entry := range doc.Entries {
 		c, inCopy := entry.Change, entry.Addr
-		if reached[object{c.Addr, c.DeposedKey}] || r.copy.Adds(c.Addr.Name) || strings.HasPrefix(c.Addr.Name, "ephemeral.") || distrusted(graph.NodeOf(c.Addr)) {
+		ephemeral := strings.HasPrefix(c.Addr.Name, "ephemeral.")
+		if reached[c.ID()] || r.copy.Adds(c.Addr.Name) || ephemeral || distrusted(graph.NodeOf(c.Addr)) {
 			continue
 		}
 		if r.copy.Reveals(string(c.After)) {
@@ -74,53 +58,30 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 		}
 		var presence plan.Presence
 		c.Addr, presence = r.copy.Original(inCopy)
-		c.Predicted, c.Trial, c.MayBeDeleted = true, true, presence == plan.IfKeyRemains && c.Addr.Exact() && !c.Removes()
-		text, err := readdressed(entry.JSON, c)
-		if err != nil {
-			return found, err
-		}
-		found.changes, doc.Changes = append(found.changes, c), append(doc.Changes, text)
+		c.Predicted, c.Trial = true, true
+		c.MayBeDeleted = presence == plan.IfKeyRemains && c.Addr.Exact() && !c.Removes()
+		found.changes = append(found.changes, c)
+		entries = append(entries, entry.Readdressed(string(record.EntryOf(c, 0).Certainty)))
 		if !c.Deposed || byCopy[inCopy] == nil {
 			byCopy[inCopy] = c
 		}
 	}
 	found.diffs, found.actions = r.diffs(tried.Rendering, byCopy), r.actions(values, byCopy)
-	own := func(name string, output json.RawMessage) bool {
+	found.json = doc.Part(entries, func(name string, output json.RawMessage) bool {
 		return r.copy.Adds(name) || r.copy.Reveals(string(output))
-	}
-	maps.DeleteFunc(doc.Outputs, own)
-	maps.DeleteFunc(doc.Planned.Outputs, own)
-	found.json, err = json.Marshal(doc)
-	return found, err
+	}).JSON()
+	return found, nil
 }
 
 // misreadFiles returns the archives that came out otherwise in the copy, where most files are links.
 func (r reading) misreadFiles(tried *plan.Plan) (gaps []gap) {
 	for _, o := range r.View.Values().Objects {
-		if again := tried.Object(o.Addr); strings.HasPrefix(o.Addr.Name, "data.archive_file.") && !r.View.Blocked(o.Addr) && again != nil && !bytes.Equal(o.Values, again.Values) {
+		again, isArchive := tried.Object(o.Addr), strings.HasPrefix(o.Addr.Name, "data.archive_file.")
+		if isArchive && !r.View.Blocked(o.Addr) && again != nil && !bytes.Equal(o.Values, again.Values) {
 			gaps = append(gaps, gap{[]graph.Node{graph.NodeOf(o.Addr)}, showsTheCopy})
 		}
 	}
 	return gaps
-}
-
-// readdressed returns an entry of resource_changes under the address of c.
-func readdressed(entry json.RawMessage, c *plan.Change) (json.RawMessage, error) {
-	members := plan.Open(entry).Members
-	var err error
-	if members["address"], err = json.Marshal(c.Addr); err != nil {
-		return nil, err
-	}
-	if members["module_address"] != nil {
-		if members["module_address"], err = json.Marshal(c.Addr.Module.String()); err != nil {
-			return nil, err
-		}
-	}
-	if c.Addr.Key == addr.AnyKey {
-		delete(members, "index")
-	}
-	members["tfstage_certainty"] = json.RawMessage(strconv.Quote(string(record.EntryOf(c, 0).Certainty)))
-	return json.Marshal(members)
 }
 
 func (r reading) diffs(rendering string, byCopy map[addr.Addr]*plan.Change) (diffs []printed.Section) {
@@ -133,7 +94,9 @@ func (r reading) diffs(rendering string, byCopy map[addr.Addr]*plan.Change) (dif
 		if c.MayBeDeleted {
 			heading += "\n  # (if its key remains)"
 		}
-		diffs = append(diffs, printed.Section{Heading: strings.Replace(s.Heading, s.Addr.String(), c.Addr.String(), 1), Addr: c.Addr, Text: r.copy.WithoutStandIn(heading + "\n" + rest)})
+		s.Heading = strings.Replace(s.Heading, s.Addr.String(), c.Addr.String(), 1)
+		s.Addr, s.Text = c.Addr, r.copy.WithoutStandIn(heading+"\n"+rest)
+		diffs = append(diffs, s)
 	}
 	return diffs
 }
@@ -145,7 +108,8 @@ func (r reading) actions(values *plan.Plan, byCopy map[addr.Addr]*plan.Change) (
 		if trigger == nil {
 			continue
 		}
-		action.Action, action.Trigger, action.Config.Addr = r.copy.WithoutStandIn(action.Action), trigger.Addr, trigger.Addr
+		action.Action = r.copy.WithoutStandIn(action.Action)
+		action.Trigger, action.Config.Addr = trigger.Addr, trigger.Addr
 		if r.copy.Reveals(string(action.Config.After)) {
 			action.Config.After = nil
 		}

@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+)
+
+// Merge returns the first of some plans with the changes of the later ones in place of its own.
+// Each of others is added if no plan changes its object.
+func Merge(plans []Document, others []Entry) Document {
+	var entries latest[ObjectID, Entry]
+	var invocations latest[string, json.RawMessage]
+	changing := map[ObjectID]bool{}
+	for _, doc := range plans {
+		for _, entry := range doc.Entries {
+			if id := entry.ID(); entry.Action() != NoOp || !changing[id] {
+				changing[id] = entry.Action() != NoOp
+				entries.put(id, entry)
+			}
+		}
+		for _, raw := range doc.rest.Open("action_invocations").Items {
+			invocation := Open(raw)
+			invocations.put(string(invocation.At("address"))+string(invocation.At("lifecycle_action_trigger")), raw)
+		}
+	}
+	for _, entry := range others {
+		if !changing[entry.ID()] {
+			entries.put(entry.ID(), entry)
+		}
+	}
+	// Each output comes from the first plan that has it, since a stage's own plan knows least about outputs.
+	outputChanges, outputs, versions := members{}, members{}, members{}
+	for _, doc := range slices.Backward(plans) {
+		planned := doc.rest.Open("planned_values")
+		maps.Copy(outputChanges, doc.rest.Open("output_changes").Members)
+		maps.Copy(outputs, planned.Open("outputs").Members)
+		addSchemaVersions(versions, planned.Open("root_module"))
+	}
+	// Some tools read planned_values in place of resource_changes.
+	planned := members{"root_module": plannedModule(nil, entries.values, versions)}
+	if len(outputs) > 0 {
+		planned["outputs"] = encode(outputs)
+	}
+	merged := members{}
+	maps.Copy(merged, plans[0].rest.Members)
+	merged["errored"], merged["planned_values"] = json.RawMessage("false"), encode(planned)
+	if len(outputChanges) > 0 {
+		merged["output_changes"] = encode(outputChanges)
+	}
+	if len(invocations.values) > 0 {
+		merged["action_invocations"] = encode(invocations.values)
+	}
+	return Document{append([]Entry{}, entries.values...), Tree{Members: merged}}
+}
+
+// latest keeps the latest value for each key, in the order in which the keys came.
+type latest[K comparable, V any] struct {
+	values []V
+	places map[K]int
+}
+
+func (l *latest[K, V]) put(key K, value V) {
+	if l.places == nil {
+		l.places = map[K]int{}
+	}
+	if i, listed := l.places[key]; listed {
+		l.values[i] = value
+	} else {
+		l.places[key], l.values = len(l.values), append(l.values, value)
+	}
+}
+
+func typeOf(resource Tree) string { return string(resource.At("mode")) + string(resource.At("type")) }
+
+func addSchemaVersions(byType members, module Tree) {
+	for _, raw := range module.Open("resources").Items {
+		resource := Open(raw)
+		byType[typeOf(resource)] = resource.At("schema_version")
+	}
+	for _, child := range module.Open("child_modules").Items {
+		addSchemaVersions(byType, Open(child))
+	}
+}
+
+// plannedModule returns a module of planned_values. entries is those in it, at any depth.
+func plannedModule(path []addr.Step, entries []Entry, versions members) json.RawMessage {
+	var resources []json.RawMessage
+	var calls []addr.Step
+	inside := map[addr.Step][]Entry{}
+	for _, entry := range entries {
+		switch steps := entry.Addr.Module.Steps(); {
+		case entry.Removes() || entry.Deposed || strings.HasPrefix(entry.Addr.Name, "ephemeral."):
+		case len(steps) == len(path):
+			resources = append(resources, plannedObject(entry, versions))
+		default:
+			call := steps[len(path)]
+			if inside[call] == nil {
+				calls = append(calls, call)
+			}
+			inside[call] = append(inside[call], entry)
+		}
+	}
+	module := members{}
+	if len(path) > 0 {
+		module["address"] = encode(addr.ModuleOf(path).String())
+	}
+	if len(resources) > 0 {
+		module["resources"] = encode(resources)
+	}
+	if len(calls) > 0 {
+		module["child_modules"] = encode(list.Map(calls, func(call addr.Step) json.RawMessage {
+			return plannedModule(append(slices.Clip(path), call), inside[call], versions)
+		}))
+	}
+	return encode(module)
+}
+
+func plannedObject(entry Entry, versions members) json.RawMessage {
+	change := Open(entry.json)
+	object := members{"schema_version": json.RawMessage("0"), "values": entry.After, "sensitive_values": entry.Sensitive}
+	for _, name := range []string{"address", "mode", "type", "name", "index", "provider_name"} {
+		object[name] = change.At(name)
+	}
+	if version := versions[typeOf(change)]; version != nil {
+		object["schema_version"] = version
+	}
+	maps.DeleteFunc(object, func(_ string, value json.RawMessage) bool { return value == nil })
+	return encode(object)
+}
