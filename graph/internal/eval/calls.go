@@ -62,9 +62,6 @@ func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value
 	if result, handled := ev.partial(name, arguments); handled {
 		return result
 	}
-	if result, handled := assume(name, arguments); handled {
-		return result
-	}
 	if name == "templatefile" || name == "templatestring" {
 		return e.template(name, arguments[0], arguments[1])
 	}

@@ -48,10 +48,6 @@ var operatorForms = []string{
 func functionNames(ev *Evaluator) []string {
 	names := slices.Concat(slices.Collect(maps.Keys(ev.functions)), slices.Collect(maps.Keys(signatures)))
 	names = append(names, "try", "can", "convert", "timestamp", "plantimestamp", "uuid", "bcrypt")
-	names = append(names, "assumenotnull", "assumeequal", "assumestringprefix")
-	for _, kind := range []string{"list", "set", "map"} {
-		names = append(names, "assume"+kind+"length", "assume"+kind+"lengthmin", "assume"+kind+"lengthmax")
-	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }

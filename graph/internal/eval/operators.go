@@ -104,7 +104,7 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 // isNotEmpty reports whether something that is never empty is compared with "".
 func isNotEmpty(v, other value.Value) bool {
 	text, known := other.Cty()
-	return v.Assumed().NotEmpty && known && text.RawEquals(cty.StringVal(""))
+	return v.NotEmpty() && known && text.RawEquals(cty.StringVal(""))
 }
 
 // mayBeNumber reports whether an unknown string is compared with a number. An id is a string only by convention.
@@ -130,8 +130,6 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 	leftIs := leftSized || left.Kind() == value.Many || left.Kind() == value.Object
 	rightIs := rightSized || right.Kind() == value.Many || right.Kind() == value.Object
 	switch {
-	case left.Assumed().NotNull && right.Null() && right.Waits() == nil, right.Assumed().NotNull && left.Null() && left.Waits() == nil:
-		return value.Of(cty.BoolVal(!equal)), true
 	case leftIs && right.Null(), rightIs && left.Null():
 		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()).Revealing(left).Revealing(right), true
 	case leftSized && rightSized && leftSize != rightSize:

@@ -114,10 +114,7 @@ func zipmap(args []value.Value) value.Value {
 }
 
 func (ev *Evaluator) length(v value.Value) value.Value {
-	now := assumedLength(v)
-	if now.IsKnown() && v.Waits() != nil {
-		return value.Of(now).Marked(v.Marks())
-	}
+	now := cty.UnknownVal(cty.Number)
 	v = v.Shape().Counted()
 	if size, sized := v.Size(); sized {
 		return value.Of(cty.NumberIntVal(int64(size))).From(v).SeenAs(now)

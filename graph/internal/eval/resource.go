@@ -173,9 +173,8 @@ func (r *instance) argument(body config.Body, name string, unset func(string) va
 func (r *instance) computed(attribute string) value.Value {
 	v := r.unknownAttribute(attribute)
 	// An empty id is how a provider says that there is no object. Only a trial goes by that, so no stage rests on it.
-	if promised := v.Assumed(); attribute == "id" && r.block.Managed() && r.scope.ev.Trial != nil {
-		promised.NotEmpty = true
-		return v.Assuming(promised)
+	if attribute == "id" && r.block.Managed() && r.scope.ev.Trial != nil {
+		return v.WithNotEmpty()
 	}
 	return v
 }

@@ -13,9 +13,6 @@ func (v Value) Convert(ty cty.Type, defaults *typeexpr.Defaults) Value {
 	if ty != cty.DynamicPseudoType {
 		v.name = nil
 	}
-	if ty.IsSetType() && v.assumed != nil && v.assumed.List {
-		v.assumed = nil // equal elements are merged
-	}
 	switch {
 	case ty == cty.DynamicPseudoType || v.kind == Invalid:
 		return v

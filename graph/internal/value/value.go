@@ -33,15 +33,15 @@ const (
 
 // Value is immutable. Its members are worked out when first read. The zero value is Opaque.
 type Value struct {
-	kind    Kind
-	marks   Marks
-	typed   bool // its type tells the engine its length and keys while it is unknown
-	known   cty.Value
-	seen    cty.Value // the type and refinements that the engine has of an unknown scalar
-	assumed *Assumptions
-	name    *Name
-	parts   *parts
-	waits   *Waits
+	kind     Kind
+	marks    Marks
+	typed    bool // its type tells the engine its length and keys while it is unknown
+	notEmpty bool // it is known not to be "" while it is unknown
+	known    cty.Value
+	seen     cty.Value // the type and refinements that the engine has of an unknown scalar
+	name     *Name
+	parts    *parts
+	waits    *Waits
 }
 
 type parts struct {
@@ -170,7 +170,7 @@ func (v Value) Bare() Value { return Value{kind: v.kind, known: v.known, parts: 
 // After returns v waiting for w too.
 func (v Value) After(w *Waits) Value {
 	if w != nil {
-		v.waits, v.seen, v.typed, v.assumed = Join(w, v.waits), cty.NilVal, false, nil
+		v.waits, v.seen, v.typed, v.notEmpty = Join(w, v.waits), cty.NilVal, false, false
 	}
 	return v
 }
@@ -191,6 +191,15 @@ func (v Value) Typed() Value {
 	v.typed = true
 	return v
 }
+
+// WithNotEmpty records that v will not be "". That does not pass to what is made of v.
+func (v Value) WithNotEmpty() Value {
+	v.notEmpty = true
+	return v
+}
+
+// NotEmpty reports whether v is recorded not to be "".
+func (v Value) NotEmpty() bool { return v.notEmpty }
 
 // Shape returns v as length and keys see it. Where it is not recorded whether
 // the engine can tell those from the type, a wait is no longer sure.
