@@ -149,7 +149,7 @@ func (v *View) decideTogether(a, b Node) bool {
 func (v *View) readerOf(input Node) (Node, bool) {
 	for _, b := range v.deps.Module(input.Path).Blocks {
 		// A policy document is only computed, and looks nothing up.
-		looksUp := strings.HasPrefix(b.Name, "data.") && !strings.Contains(b.Name, "policy_document.")
+		looksUp := b.IsData() && !strings.Contains(b.Name, "policy_document.")
 		if looksUp && slices.ContainsFunc(v.deps.Referred(input.Path, b.Exprs()...), func(edge deps.Edge) bool { return v.passesOn(edge.To, input) }) {
 			return Node{Path: input.Path, Name: b.Name}, true
 		}

@@ -8,6 +8,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -50,13 +51,13 @@ func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr
 	given := g.ephemeralsIn(n.Path, exprs)
 	if provider, configured := g.deps.ProviderOf(n); configured {
 		for _, edge := range g.ephemeralsIn(provider.Path, g.deps.Block(provider).Exprs()) {
-			if generatedEphemeral.MatchString(typeOf(edge.To)) {
+			if generatedEphemeral.MatchString(edge.To.Type()) {
 				given = append(given, edge)
 			}
 		}
 	}
 	for _, edge := range given {
-		if !steadyEphemeral.MatchString(typeOf(edge.To)) {
+		if !steadyEphemeral.MatchString(edge.To.Type()) {
 			values = append(values, g.instanceSeenFrom(a.Module, edge))
 		}
 	}
@@ -64,31 +65,20 @@ func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr
 }
 
 // ephemeralsIn returns the references to ephemeral resources that the values of some expressions are built on.
-func (g *Graph) ephemeralsIn(path string, exprs []*config.Expr) (found []deps.Edge) {
-	seen := map[deps.Edge]bool{}
-	for todo := g.deps.Referred(path, exprs...); len(todo) > 0; todo = todo[1:] {
-		edge := todo[0]
-		if seen[edge] {
-			continue
-		}
-		if seen[edge] = true; strings.HasPrefix(edge.To.Name, "ephemeral.") {
-			found = append(found, edge)
-		}
-		switch b := g.deps.Block(edge.To); {
-		case edge.To.Whole():
-			for _, output := range g.deps.Module(edge.To.Path).Blocks {
-				if output.Kind == config.Output {
-					todo = append(todo, deps.Edge{To: Node{Path: edge.To.Path, Name: output.Name}})
-				}
-			}
+func (g *Graph) ephemeralsIn(path string, exprs []*config.Expr) []deps.Edge {
+	reached := deps.Walk(g.deps.Referred(path, exprs...), func(edge deps.Edge) []deps.Edge {
+		switch n, b := edge.To, g.deps.Block(edge.To); {
+		case n.Whole():
+			return list.Map(g.deps.Outputs(n.Path), func(output Node) deps.Edge { return deps.Edge{To: output} })
 		case b == nil || b.Managed():
+			return nil
 		case b.Kind == config.Variable:
-			todo = append(todo, g.deps.Referred(deps.CallOf(edge.To.Path).Path, g.deps.Argument(edge.To))...)
+			return g.deps.Referred(deps.CallOf(n.Path).Path, g.deps.Argument(n))
 		default:
-			todo = append(todo, g.deps.Referred(edge.To.Path, b.Exprs()...)...)
+			return g.deps.Referred(n.Path, b.Exprs()...)
 		}
-	}
-	return found
+	})
+	return list.Filter(reached, func(edge deps.Edge) bool { return strings.HasPrefix(edge.To.Name, "ephemeral.") })
 }
 
 // instanceSeenFrom returns the instances that a reference can lead to from one module instance.
@@ -111,7 +101,7 @@ func (g *Graph) instanceSeenFrom(module addr.Module, edge deps.Edge) addr.Addr {
 func (v *View) EphemeralDependents() (below []Node) {
 	for _, path := range v.deps.Paths() {
 		for _, b := range v.deps.Module(path).Blocks {
-			if strings.HasPrefix(b.Name, "ephemeral.") {
+			if b.IsEphemeral() {
 				below = append(below, v.Dependents(Node{Path: path, Name: b.Name})...)
 			}
 		}

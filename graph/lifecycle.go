@@ -7,6 +7,7 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -20,26 +21,16 @@ func (v *View) Dependents(n Node) []Node {
 
 // PointsAt reports whether from depends on to with no managed resource in between.
 func (g *Graph) PointsAt(from, to Node) bool {
-	seen := map[Node]bool{}
-	for todo := []Node{from}; len(todo) > 0 && !seen[to]; todo = todo[1:] {
-		for _, edge := range g.deps.Edges(todo[0]) {
-			if !seen[edge.To] && !g.managed(edge.To) {
-				todo = append(todo, edge.To)
-			}
-			seen[edge.To] = true
+	return slices.Contains(deps.Walk(g.DirectNeeds(from), func(n Node) []Node {
+		if g.managed(n) {
+			return nil
 		}
-	}
-	return seen[to]
+		return g.DirectNeeds(n)
+	}), to)
 }
 
 // DirectNeeds returns what n itself refers to or comes after: resources, and also locals, outputs and the like.
-func (g *Graph) DirectNeeds(n Node) []Node {
-	var needs []Node
-	for _, edge := range g.deps.Edges(n) {
-		needs = append(needs, edge.To)
-	}
-	return needs
-}
+func (g *Graph) DirectNeeds(n Node) []Node { return g.deps.DirectNeeds(n) }
 
 // DependingOn returns a test for whether a node is one of roots or depends on one.
 func (g *Graph) DependingOn(roots []Node) func(Node) bool { return g.deps.Downstream(roots...).Has }
@@ -68,20 +59,11 @@ func (g *Graph) Lifecycle(n Node) Lifecycle {
 
 // Dependencies returns the managed resources that the blocks of targets depend on.
 func (g *Graph) Dependencies(targets []addr.Addr) map[Node]bool {
-	roots := map[Node]bool{}
-	var nodes []Node
-	for _, target := range targets {
-		if n := NodeOf(target); !roots[n] {
-			roots[n], nodes = true, append(nodes, n)
-		}
+	dependencies := map[Node]bool{}
+	for _, n := range list.Filter(g.deps.Needs(slices.Compact(list.Map(targets, NodeOf))...), g.managed) {
+		dependencies[n] = true
 	}
-	above := map[Node]bool{}
-	for _, n := range g.deps.Needs(nodes...) {
-		if g.managed(n) {
-			above[n] = true
-		}
-	}
-	return above
+	return dependencies
 }
 
 // Brought is Above, less what a target that is one instance of a module has only in that instance.
@@ -121,28 +103,20 @@ func (g *Graph) Removes(a addr.Addr) bool {
 // Implied returns the instances that applying n is sure to apply too, as blocks
 // with a key where only one instance is referred to. An apply follows
 // references only through resources that change, so this does the same.
-func (v *View) Implied(n Node) []addr.Addr {
-	var implied []addr.Addr
-	seen := map[deps.Edge]bool{}
-	for todo := []Node{n}; len(todo) > 0; todo = todo[1:] {
-		for _, edge := range v.deps.Edges(todo[0]) {
-			if seen[edge] {
-				continue
+func (v *View) Implied(n Node) (implied []addr.Addr) {
+	deps.Walk(v.deps.Edges(n), func(edge deps.Edge) []deps.Edge {
+		if b := v.deps.Block(edge.To); b != nil && b.Kind == config.Resource {
+			a := unkeyed(edge.To)
+			a.Key = edge.Key
+			implied = append(implied, a)
+			changes := v.facts.Values.ChangesOf(edge.To.Path, edge.To.Name)
+			stops := func(c *plan.Change) bool { return c.Actions.NoOp() || c.Removes() }
+			if len(changes) == 0 || slices.ContainsFunc(changes, stops) {
+				return nil
 			}
-			seen[edge] = true
-			b := v.deps.Block(edge.To)
-			if b != nil && b.Kind == config.Resource {
-				a := unkeyed(edge.To)
-				a.Key = edge.Key
-				implied = append(implied, a)
-				changes := v.facts.Values.ChangesOf(edge.To.Path, edge.To.Name)
-				if len(changes) == 0 || slices.ContainsFunc(changes, func(c *plan.Change) bool { return c.Actions.NoOp() || c.Removes() }) {
-					continue
-				}
-			}
-			todo = append(todo, edge.To)
 		}
-	}
+		return v.deps.Edges(edge.To)
+	})
 	return implied
 }
 
@@ -151,15 +125,12 @@ func (v *View) Implied(n Node) []addr.Addr {
 // if one of them is missing.
 func (g *Graph) OutputReads(planned map[Node]bool) map[Node][]addr.Key {
 	reads := map[Node][]addr.Key{}
-	for _, output := range g.deps.Module("").Blocks {
-		if output.Kind != config.Output {
+	for _, output := range g.deps.Outputs("") {
+		needed := append(g.deps.Needs(output), output)
+		if slices.ContainsFunc(needed, func(n Node) bool { return g.managed(n) && !planned[n] }) {
 			continue
 		}
-		above := append(g.deps.Needs(Node{Name: output.Name}), Node{Name: output.Name})
-		if slices.ContainsFunc(above, func(n Node) bool { return g.managed(n) && !planned[n] }) {
-			continue
-		}
-		for _, n := range above {
+		for _, n := range needed {
 			b := g.deps.Block(n)
 			if b == nil || b.Kind != config.Output && b.Kind != config.Local || b.Args["value"] == nil || b.Args["value"].Guarded() {
 				continue

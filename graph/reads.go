@@ -3,13 +3,13 @@ package graph
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/agext/levenshtein"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -46,44 +46,37 @@ type use struct {
 // A data source passes on what it was given, since modules often read a resource back before they use it.
 func (g *Graph) uses(n Node) map[use]bool {
 	type visit struct {
-		node   Node
+		use
 		reader string // the type of the nearest data source on the way
 	}
-	found, seen := map[use]bool{}, map[visit]bool{}
-	var follow func(path, reader string, exprs ...*config.Expr)
-	follow = func(path, reader string, exprs ...*config.Expr) {
-		for _, e := range exprs {
-			for _, ref := range e.Refs() {
-				edge, ok := g.deps.Follow(path, ref)
-				b, again := g.deps.Block(edge.To), seen[visit{edge.To, reader}]
-				seen[visit{edge.To, reader}] = true
-				switch {
-				case !ok || b == nil:
-				case b.Managed() && typeOf(edge.To) == reader:
-					found[use{edge.To, ""}] = true // whatever it was looked up by, the lookup has all of it
-				case b.Managed():
-					found[use{edge.To, ref.Attr}] = true
-				case again:
-				case b.Kind == config.Variable:
-					follow(deps.CallOf(edge.To.Path).Path, reader, g.deps.Argument(edge.To))
-				case b.Kind == config.Resource:
-					follow(edge.To.Path, typeOf(edge.To), append(b.Exprs(), b.Repetition())...)
-				default:
-					follow(edge.To.Path, reader, b.Exprs()...)
-				}
+	follow := func(path, reader string, exprs ...*config.Expr) (next []visit) {
+		for _, ref := range slices.Concat(list.Map(exprs, (*config.Expr).Refs)...) {
+			if edge, ok := g.deps.Follow(path, ref); ok {
+				next = append(next, visit{use{edge.To, ref.Attr}, reader})
 			}
 		}
+		return next
 	}
-	if b := g.deps.Block(n); b != nil {
-		follow(n.Path, "", append(b.Exprs(), b.Repetition())...)
+	found := map[use]bool{}
+	if start := g.deps.Block(n); start != nil {
+		deps.Walk(follow(n.Path, "", start.Inputs()...), func(at visit) []visit {
+			switch b := g.deps.Block(at.node); {
+			case b == nil:
+			case b.Managed() && at.node.Type() == at.reader:
+				found[use{at.node, ""}] = true // whatever it was looked up by, the lookup has all of it
+			case b.Managed():
+				found[at.use] = true
+			case b.Kind == config.Variable:
+				return follow(deps.CallOf(at.node.Path).Path, at.reader, g.deps.Argument(at.node))
+			case b.Kind == config.Resource:
+				return follow(at.node.Path, at.node.Type(), b.Inputs()...)
+			default:
+				return follow(at.node.Path, at.reader, b.Exprs()...)
+			}
+			return nil
+		})
 	}
 	return found
-}
-
-// typeOf returns the type of a resource, a data source or an ephemeral resource.
-func typeOf(n Node) string {
-	words := strings.Split(n.Name, ".")
-	return words[max(len(words)-2, 0)]
 }
 
 // BuiltAlongside returns the resources that a data source on a source's path may be

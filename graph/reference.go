@@ -92,7 +92,7 @@ func (w *referenceWalk) node(n Node, attribute string, path []record.Hop) {
 	case b.Kind == config.Resource:
 		here.Kind = record.DataSource
 		path = append(path, here)
-		w.exprs(n, append(b.Exprs(), b.Repetition()), path)
+		w.exprs(n, b.Inputs(), path)
 		w.allDependsOn(n, path)
 	case b.Kind != config.Variable:
 		w.exprs(n, b.Exprs(), append(path, here))

@@ -151,7 +151,7 @@ func (g *Graph) EphemeralsSetting(mentioned func(argument string) bool) (found [
 	for _, path := range g.deps.Paths() {
 		for _, b := range g.deps.Module(path).Blocks {
 			named := func(e *config.Expr) bool { return mentioned(e.Name) }
-			if strings.HasPrefix(b.Name, "ephemeral.") && slices.ContainsFunc(b.Exprs(), named) {
+			if b.IsEphemeral() && slices.ContainsFunc(b.Exprs(), named) {
 				found = append(found, Node{Path: path, Name: b.Name})
 			}
 		}

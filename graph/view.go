@@ -51,7 +51,9 @@ func (g *Graph) View(facts Facts) *View {
 	v.applyTargets()
 	for _, c := range facts.Values.Changes {
 		if v.basis == plan.FullPlan && !c.Removes() {
-			v.markPlanned(NodeOf(c.Addr))
+			for _, n := range NodeOf(c.Addr).Enclosing() {
+				v.planned[n] = true
+			}
 		}
 	}
 	v.failed = slices.Concat(facts.Failed, slices.DeleteFunc(slices.Clone(facts.Suspects), func(n Node) bool {
@@ -67,16 +69,6 @@ func (g *Graph) View(facts Facts) *View {
 	}
 	v.ev = eval.New(g.deps, inputs)
 	return v
-}
-
-// markPlanned notes that the engine reached n, and with it every call around n.
-func (v *View) markPlanned(n Node) {
-	for !v.planned[n] {
-		v.planned[n] = true
-		if n.Path != "" {
-			n = deps.CallOf(n.Path)
-		}
-	}
 }
 
 // Advanced returns the view after more stages, with values in place of the failed plan's.

@@ -93,6 +93,12 @@ func (b *Block) Label() string {
 // Managed reports whether b is a resource that the engine creates.
 func (b *Block) Managed() bool { return b.Kind == Resource && strings.Count(b.Name, ".") == 1 }
 
+// IsData reports whether b is a data source.
+func (b *Block) IsData() bool { return strings.HasPrefix(b.Name, "data.") }
+
+// IsEphemeral reports whether b is an ephemeral resource.
+func (b *Block) IsEphemeral() bool { return strings.HasPrefix(b.Name, "ephemeral.") }
+
 // ProvisionsOnDestroy reports whether deleting an object of b may run a provisioner.
 func (b *Block) ProvisionsOnDestroy() bool {
 	return slices.ContainsFunc(b.provisioners, func(e *Expr) bool { return e.Name == "when" && Dotted(e.Syntax) != "create" })
@@ -112,6 +118,9 @@ func (b *Block) Repetition() *Expr {
 	}
 	return nil
 }
+
+// Inputs returns the expressions that b's value is made from: its body, and its count or for_each, which may be nil.
+func (b *Block) Inputs() []*Expr { return append(b.Exprs(), b.Repetition()) }
 
 // Exprs returns every expression in the body, in a stable order.
 func (b Body) Exprs() []*Expr {

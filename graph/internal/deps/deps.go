@@ -28,6 +28,20 @@ func CallOf(path string) Node {
 	return Node{path[:max(dot, 0)], "module." + path[dot+1:]}
 }
 
+// Enclosing returns n and every module call around it, innermost first.
+func (n Node) Enclosing() []Node {
+	if n.Path == "" {
+		return []Node{n}
+	}
+	return append([]Node{n}, CallOf(n.Path).Enclosing()...)
+}
+
+// Type returns the type of a resource, a data source or an ephemeral resource.
+func (n Node) Type() string {
+	words := strings.Split(n.Name, ".")
+	return words[max(len(words)-2, 0)]
+}
+
 // childPath returns the path of the module that n calls.
 func (n Node) childPath() string { return addr.Join(n.Path, strings.TrimPrefix(n.Name, "module.")) }
 
@@ -102,6 +116,16 @@ func (g *Graph) findEdges(n Node) []Edge {
 	return append(edges, g.Referred(n.Path, exprs...)...)
 }
 
+// Outputs returns the outputs of the module at path.
+func (g *Graph) Outputs(path string) (outputs []Node) {
+	for _, b := range g.Module(path).Blocks {
+		if b.Kind == config.Output {
+			outputs = append(outputs, Node{path, b.Name})
+		}
+	}
+	return outputs
+}
+
 // Argument returns what the calling module passes for a variable, or nil.
 func (g *Graph) Argument(variable Node) *config.Expr {
 	if variable.Path == "" {
@@ -161,12 +185,10 @@ func (g *Graph) Imported(importer Node) (Node, bool) {
 // importsInto returns the import blocks that fill n, from its own module or any around it.
 func (g *Graph) importsInto(n Node) []Node {
 	var importers []Node
-	for path := n.Path; ; path = CallOf(path).Path {
-		importers = append(importers, g.importsOf(path)[n]...)
-		if path == "" {
-			return importers
-		}
+	for _, outer := range n.Enclosing() {
+		importers = append(importers, g.importsOf(outer.Path)[n]...)
 	}
+	return importers
 }
 
 func (g *Graph) importsOf(path string) map[Node][]Node {

@@ -11,8 +11,7 @@ import (
 
 // ProviderOf returns the provider block that configures a resource, if there is one.
 func (g *Graph) ProviderOf(resource Node) (Node, bool) {
-	words := strings.Split(resource.Name, ".")
-	name, _, _ := strings.Cut(words[max(len(words)-2, 0)], "_")
+	name, _, _ := strings.Cut(resource.Type(), "_")
 	if b := g.Block(resource); b != nil && b.Meta["provider"] != nil {
 		name = providerName(b.Meta["provider"].Syntax)
 	}

@@ -5,22 +5,33 @@ import (
 	"strings"
 
 	"tfstage/graph/internal/config"
+	"tfstage/internal/model/list"
 )
+
+// Walk returns from and all that it leads to, once each and nearest first. through gives the next steps from one.
+// It is safe on cycles.
+func Walk[T comparable](from []T, through func(T) []T) (found []T) {
+	seen := map[T]bool{}
+	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
+		if next := todo[0]; !seen[next] {
+			seen[next] = true
+			found = append(found, next)
+			todo = append(todo, through(next)...)
+		}
+	}
+	return found
+}
+
+// Ends returns the node that each edge leads to.
+func Ends(edges []Edge) []Node { return list.Map(edges, func(e Edge) Node { return e.To }) }
+
+// DirectNeeds returns what n itself refers to or comes after.
+func (g *Graph) DirectNeeds(n Node) []Node { return Ends(g.Edges(n)) }
 
 // Needs returns everything that roots depend on, directly or not, nearest
 // first. A root is included only if another one needs it.
 func (g *Graph) Needs(roots ...Node) []Node {
-	var found []Node
-	seen := map[Node]bool{}
-	for todo := slices.Clone(roots); len(todo) > 0; todo = todo[1:] {
-		for _, edge := range g.Edges(todo[0]) {
-			if !seen[edge.To] {
-				seen[edge.To] = true
-				found, todo = append(found, edge.To), append(todo, edge.To)
-			}
-		}
-	}
-	return found
+	return Walk(slices.Concat(list.Map(roots, g.DirectNeeds)...), g.DirectNeeds)
 }
 
 // Downstream is a set of nodes together with everything that depends on them.

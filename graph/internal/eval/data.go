@@ -2,7 +2,6 @@ package eval
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -20,8 +19,8 @@ func (r *instance) readWaits() *value.Waits {
 	s, b := r.scope, r.block
 	path, deferred := s.Addr.Path(), hop(value.DataSource, r.name(), b.Ranges[0])
 	waits := []*value.Waits{r.bodyWaits(b.Body)}
-	if strings.HasPrefix(b.Name, "data.") {
-		for _, edge := range s.ev.graph.Referred(path, append(b.Exprs(), b.Repetition())...) {
+	if b.IsData() {
+		for _, edge := range s.ev.graph.Referred(path, b.Inputs()...) {
 			waits = append(waits, s.ev.pendingIn(edge.To, s))
 		}
 	}
@@ -44,7 +43,7 @@ func (r *instance) readWaits() *value.Waits {
 // checkWaits returns what a precondition or a postcondition makes a data source wait for: all that is above it.
 func (r *instance) checkWaits() *value.Waits {
 	s, check := r.scope, r.block.FirstCheck
-	if check == nil || !strings.HasPrefix(r.block.Name, "data.") {
+	if check == nil || !r.block.IsData() {
 		return nil
 	}
 	var waits []*value.Waits

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/gocty"
@@ -110,7 +109,7 @@ func (s *Scope) Instances(b *config.Block) *Expansion {
 	switch {
 	case b.Repetition() == nil || !reached && s.ev.Values.Basis != plan.StateToDestroy:
 		return s.Expand(b)
-	case reached && (b.Managed() || strings.HasPrefix(b.Name, "data.")):
+	case reached && (b.Managed() || b.IsData()):
 		return &Expansion{Keys: s.ev.plannedKeys(n)[s.Addr], argument: b.Repetition()}
 	}
 	x, recorded := *s.Expand(b), s.ev.plannedKeys(n)[s.Addr]

@@ -3,7 +3,6 @@ package eval
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -70,7 +69,7 @@ func (s *Scope) named(name string) value.Value {
 		v = s.referable(b, addr.NoKey, s.variable(b))
 	case b.Kind == config.Resource:
 		v = s.collect(b, func(key addr.Key) value.Value {
-			return s.resource(b, key).MarkedIf(strings.HasPrefix(b.Name, "ephemeral."), value.Ephemeral)
+			return s.resource(b, key).MarkedIf(b.IsEphemeral(), value.Ephemeral)
 		})
 	case b.Kind == config.Call:
 		v = s.collect(b, func(key addr.Key) value.Value { return s.child(b, key).outputs() })
