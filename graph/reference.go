@@ -5,6 +5,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -20,31 +21,28 @@ const (
 
 // Widen returns b with the sources of a level above ByValue.
 func (v *View) Widen(b record.Blocker, level Level) record.Blocker {
-	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
-	n := NodeOf(b.Block)
+	n, walk := NodeOf(b.Block), v.newWalk()
+	block := v.deps.Block(n)
 	var exprs []*config.Expr
-	if block := v.deps.Block(n); block != nil {
+	if block != nil {
 		exprs = questionFor(block, b).exprs
 	}
 	walk.exprs(n, exprs, nil)
 	if level == ByGraph {
 		roots := []Node{n}
-		if block := v.deps.Block(n); block != nil && block.Kind == config.Resource {
-			roots = nil
-			for _, edge := range v.deps.Referred(n.Path, exprs...) {
-				roots = append(roots, edge.To)
-			}
+		if block != nil && block.Kind == config.Resource {
+			roots = deps.Ends(v.deps.Referred(n.Path, exprs...))
 			if n.Path != "" {
 				roots = append(roots, deps.CallOf(n.Path))
 			}
 		}
-		walk.allDependencies(roots, nil)
+		walk.pendingAmong(append(v.deps.Needs(roots...), list.Filter(roots, Node.Whole)...), nil)
 	}
 	b.Prerequisites = walk.found
 	return b
 }
 
-// referenceWalk follows references back to managed resources.
+// referenceWalk follows references back to managed resources. It goes depth first, to record the path to each.
 type referenceWalk struct {
 	view  *View
 	seen  map[Node]bool
@@ -52,6 +50,8 @@ type referenceWalk struct {
 	// ordering is set when an output's depends_on counts as well as its value.
 	ordering bool
 }
+
+func (v *View) newWalk() *referenceWalk { return &referenceWalk{view: v, seen: map[Node]bool{}} }
 
 // exprs follows expressions that stand in the block at from.
 func (w *referenceWalk) exprs(from Node, exprs []*config.Expr, path []record.Hop) {
@@ -74,10 +74,8 @@ func (w *referenceWalk) node(n Node, attribute string, path []record.Hop) {
 	w.seen[n] = true
 	g := w.view.deps
 	if n.Whole() {
-		for _, b := range g.Module(n.Path).Blocks {
-			if b.Kind == config.Output {
-				w.node(Node{Path: n.Path, Name: b.Name}, "", path)
-			}
+		for _, output := range g.Outputs(n.Path) {
+			w.node(output, "", path)
 		}
 		return
 	}
@@ -88,7 +86,8 @@ func (w *referenceWalk) node(n Node, attribute string, path []record.Hop) {
 	here := record.Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
 	switch {
 	case b.Managed():
-		w.found = append(w.found, w.view.prerequisitesIn(n, record.Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true, Path: slices.Clone(path)})...)
+		like := record.Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true, Path: slices.Clone(path)}
+		w.found = append(w.found, w.view.prerequisitesIn(n, like)...)
 	case b.Kind == config.Resource:
 		here.Kind = record.DataSource
 		path = append(path, here)
@@ -107,9 +106,8 @@ func (w *referenceWalk) node(n Node, attribute string, path []record.Hop) {
 
 // allDependsOn follows the depends_on of n and of every call around it.
 func (w *referenceWalk) allDependsOn(n Node, path []record.Hop) {
-	w.dependsOn(n, path)
-	if n.Path != "" {
-		w.allDependsOn(deps.CallOf(n.Path), path)
+	for _, outer := range n.Enclosing() {
+		w.dependsOn(outer, path)
 	}
 }
 
@@ -122,38 +120,32 @@ func (w *referenceWalk) dependsOn(n Node, path []record.Hop) {
 	path = append(path, record.Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Kind: record.DependsOn})
 	for _, edge := range g.Referred(n.Path, b.Meta["depends_on"]) {
 		if named := g.Block(edge.To); named != nil && named.Kind == config.Resource {
-			w.node(edge.To, "", path)
-		} else {
-			w.allDependencies([]Node{edge.To}, path)
+			w.node(edge.To, "", path) // a data source passes on what defers it
 		}
+		w.pendingAmong(g.Covered(edge.To), path)
 	}
 }
 
-func (w *referenceWalk) allDependencies(roots []Node, path []record.Hop) {
-	whole := slices.DeleteFunc(slices.Clone(roots), func(n Node) bool { return !n.Whole() })
-	for _, n := range append(w.view.deps.Needs(roots...), whole...) {
+// pendingAmong takes the pending changes of nodes. For a whole module, those are the removals of blocks that are gone.
+func (w *referenceWalk) pendingAmong(nodes []Node, path []record.Hop) {
+	for _, n := range nodes {
 		if w.view.managed(n) {
 			w.node(n, "", path)
 		}
-		if n.Whole() {
-			w.removedFrom(n.Path, path)
+		if !n.Whole() {
+			continue
 		}
-	}
-}
-
-// removedFrom takes the pending removals of blocks that are gone from a module.
-func (w *referenceWalk) removedFrom(modulePath string, path []record.Hop) {
-	for _, a := range w.view.facts.Values.RemovalsIn(modulePath) {
-		if n := NodeOf(a); w.view.deps.Block(n) == nil {
-			w.found = append(w.found, record.Prerequisite{Addr: a, ByReference: true, Path: slices.Clone(path)})
+		for _, a := range w.view.facts.Values.RemovalsIn(n.Path) {
+			if w.view.deps.Block(NodeOf(a)) == nil {
+				w.found = append(w.found, record.Prerequisite{Addr: a, ByReference: true, Path: slices.Clone(path)})
+			}
 		}
 	}
 }
 
 // prerequisitesIn returns a copy of like for each pending instance of n. Without a
 // whole plan nothing tells what is pending, so there is one for each whole block.
-func (v *View) prerequisitesIn(n Node, like record.Prerequisite) []record.Prerequisite {
-	var prerequisites []record.Prerequisite
+func (v *View) prerequisitesIn(n Node, like record.Prerequisite) (prerequisites []record.Prerequisite) {
 	if !v.basis.CoversAll() {
 		for _, like.Addr = range v.Blocks(n) {
 			prerequisites = append(prerequisites, like)

@@ -13,6 +13,7 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -85,7 +86,7 @@ func fieldsOf(document value.Value) Field {
 // OrderedAfter returns the pending resources in the depends_on of n and of the calls around it.
 // A local has none of its own, so those of its users count.
 func (v *View) OrderedAfter(n Node) []record.Prerequisite {
-	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
+	walk := v.newWalk()
 	walk.allDependsOn(n, nil)
 	if b := v.deps.Block(n); b != nil && b.Kind == config.Local {
 		for _, user := range v.Dependents(n) {
@@ -99,8 +100,8 @@ func (v *View) OrderedAfter(n Node) []record.Prerequisite {
 
 // PendingDependencies returns the pending resources that n depends on, directly or not.
 func (v *View) PendingDependencies(n Node) []record.Prerequisite {
-	walk := &referenceWalk{view: v, seen: map[Node]bool{}}
-	walk.allDependencies([]Node{n}, nil)
+	walk := v.newWalk()
+	walk.pendingAmong(append(v.deps.Needs(n), list.Filter([]Node{n}, Node.Whole)...), nil)
 	return walk.found
 }
 

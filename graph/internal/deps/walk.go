@@ -95,3 +95,13 @@ func (d *Downstream) collect(path string, providerInside bool, found []Node) []N
 	}
 	return found
 }
+
+// Covered returns the nodes whose pending changes defer a read that has named in its depends_on, or in that of a call
+// around it. A resource or a data source stands for itself alone, and anything else for all that it needs too.
+// A whole module among the nodes also stands for the removal of blocks that are gone from it.
+func (g *Graph) Covered(named Node) []Node {
+	if b := g.Block(named); b != nil && b.Kind == config.Resource {
+		return []Node{named}
+	}
+	return append(g.Needs(named), named)
+}

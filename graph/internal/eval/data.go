@@ -61,11 +61,7 @@ func (ev *Evaluator) orderedAfter(path string, b *config.Block, from *Scope) *va
 	}
 	var waits []*value.Waits
 	for _, edge := range ev.graph.Referred(path, dependsOn) {
-		if named := ev.graph.Block(edge.To); named != nil && named.Kind == config.Resource {
-			waits = append(waits, ev.pendingIn(edge.To, from))
-			continue
-		}
-		for _, n := range append(ev.graph.Needs(edge.To), edge.To) {
+		for _, n := range ev.graph.Covered(edge.To) {
 			waits = append(waits, ev.pendingIn(n, from))
 			if n.Whole() {
 				waits = append(waits, ev.removalsIn(n.Path, dependsOn.Range))
