@@ -74,6 +74,9 @@ func (g *Graph) Locate(at record.Place, context string) []Node {
 		return nil
 	}
 	var found []Node
+	hasPlace := func(r hcl.Range) bool {
+		return config.Spans(r, at.Line) && filepath.Base(r.Filename) == filepath.Base(file)
+	}
 	sameFolder := map[string]bool{}
 	for _, path := range g.deps.Paths() {
 		dir := g.deps.Dir(path)
@@ -86,7 +89,7 @@ func (g *Graph) Locate(at record.Place, context string) []Node {
 		}
 		var here, named []Node
 		for _, b := range g.deps.Module(path).Blocks {
-			if slices.ContainsFunc(b.Ranges, func(r hcl.Range) bool { return spans(r, filepath.Base(file), at.Line) }) {
+			if slices.ContainsFunc(b.Ranges, hasPlace) {
 				here = append(here, Node{Path: path, Name: b.Name})
 				// A line can hold many blocks, as in JSON that a program wrote.
 				if strings.HasPrefix(strings.TrimPrefix(context, "resource.")+".", b.Name+".") {
@@ -100,10 +103,6 @@ func (g *Graph) Locate(at record.Place, context string) []Node {
 		found = append(found, here...)
 	}
 	return found
-}
-
-func spans(r hcl.Range, base string, line int) bool {
-	return r.Start.Line <= line && line <= r.End.Line && filepath.Base(r.Filename) == base
 }
 
 // Variable returns what a prompt for a root variable needs.

@@ -30,10 +30,8 @@ func (v *View) PendingInputs(n Node, line int) []record.Prerequisite {
 
 // exprsOn returns the expressions that a plan evaluates on one line of a block, or with 0 on any.
 func exprsOn(b *config.Block, line int) []*config.Expr {
-	all := slices.Concat(b.Exprs(), b.Checks, []*config.Expr{b.Repetition()})
-	return slices.DeleteFunc(all, func(e *config.Expr) bool {
-		return e == nil || line > 0 && (line < e.Range.Start.Line || line > e.Range.End.Line)
-	})
+	all := present(slices.Concat(b.Exprs(), b.Checks, []*config.Expr{b.Repetition()}))
+	return list.Filter(all, func(e *config.Expr) bool { return line <= 0 || config.Spans(e.Range, line) })
 }
 
 // use is an attribute of a managed resource. An empty attribute is all of them.

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
@@ -116,17 +115,12 @@ func (v *View) PathInputs(n Node, line int) []record.Prerequisite {
 		return nil
 	}
 	var paths []*config.Expr
-	for _, e := range slices.Concat(b.Exprs(), b.Hooks, b.Checks, []*config.Expr{b.Repetition()}) {
-		if e == nil {
-			continue
-		}
-		_ = hclsyntax.VisitAll(e.Syntax, func(node hclsyntax.Node) hcl.Diagnostics {
-			call, ok := node.(*hclsyntax.FunctionCallExpr)
-			if ok && readsFile.MatchString(call.Name) && len(call.Args) > 0 && call.Range().Start.Line <= line && line <= call.Range().End.Line {
+	for _, e := range present(slices.Concat(b.Exprs(), b.Hooks, b.Checks, []*config.Expr{b.Repetition()})) {
+		for _, call := range config.Find[*hclsyntax.FunctionCallExpr](e.Syntax) {
+			if readsFile.MatchString(call.Name) && len(call.Args) > 0 && config.Spans(call.Range(), line) {
 				paths = append(paths, &config.Expr{Syntax: call.Args[0]})
 			}
-			return nil
-		})
+		}
 	}
 	walk := &referenceWalk{view: v, seen: map[Node]bool{}, ordering: true}
 	walk.exprs(n, paths, nil)

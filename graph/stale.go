@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
@@ -39,13 +38,13 @@ func (v *View) StaleInputs(n Node, line int, mentioned func(argument string) boo
 func (v *View) emptyParts(n Node, exprs []*config.Expr) (empty []*config.Expr) {
 	var parts []*config.Expr
 	for _, e := range exprs {
-		_ = hclsyntax.VisitAll(e.Syntax, func(node hclsyntax.Node) hcl.Diagnostics {
-			switch part := node.(type) {
-			case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr, *hclsyntax.FunctionCallExpr:
-				parts = append(parts, &config.Expr{Syntax: part.(hclsyntax.Expression), Range: part.Range()})
+		for _, part := range config.Find[hclsyntax.Expression](e.Syntax) {
+			switch part.(type) {
+			case *hclsyntax.ScopeTraversalExpr, *hclsyntax.RelativeTraversalExpr,
+				*hclsyntax.IndexExpr, *hclsyntax.FunctionCallExpr:
+				parts = append(parts, &config.Expr{Syntax: part, Range: part.Range()})
 			}
-			return nil
-		})
+		}
 	}
 	v.ask(func() {
 		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -74,14 +75,22 @@ func (e *Expr) Guarded() bool {
 	return ok && call.Name == "try"
 }
 
-// ReadsFiles reports whether e calls a function that looks at the file system, which a stage may change.
-func (e *Expr) ReadsFiles() (reads bool) {
-	_ = hclsyntax.VisitAll(e.Syntax, func(n hclsyntax.Node) hcl.Diagnostics {
-		call, isCall := n.(*hclsyntax.FunctionCallExpr)
-		reads = reads || isCall && strings.Contains(call.Name, "file")
+// Find returns the nodes of one type in a piece of syntax, outermost first.
+func Find[T hclsyntax.Node](in hclsyntax.Node) (found []T) {
+	_ = hclsyntax.VisitAll(in, func(node hclsyntax.Node) hcl.Diagnostics { // the only diagnostics are the callback's
+		if wanted, is := node.(T); is {
+			found = append(found, wanted)
+		}
 		return nil
 	})
-	return reads
+	return found
+}
+
+// ReadsFiles reports whether e calls a function that looks at the file system, which a stage may change.
+func (e *Expr) ReadsFiles() bool {
+	return slices.ContainsFunc(Find[*hclsyntax.FunctionCallExpr](e.Syntax), func(call *hclsyntax.FunctionCallExpr) bool {
+		return strings.Contains(call.Name, "file")
+	})
 }
 
 // Items returns the elements of a list literal, or e alone.
@@ -256,3 +265,6 @@ func native(e hcl.Expression) hclsyntax.Expression {
 	}
 	return &hclsyntax.LiteralValueExpr{Val: literal, SrcRange: e.Range()}
 }
+
+// Spans reports whether a range has a part of a line.
+func Spans(r hcl.Range, line int) bool { return r.Start.Line <= line && line <= r.End.Line }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
@@ -26,12 +25,9 @@ func (s *Scope) DynamicWaits(b *config.Block, key addr.Key) *value.Waits {
 func (s *Scope) IndexWaits(b *config.Block, key addr.Key, address *config.Expr) *value.Waits {
 	var waits []*value.Waits
 	if address != nil {
-		_ = hclsyntax.VisitAll(address.Syntax, func(n hclsyntax.Node) hcl.Diagnostics {
-			if index, ok := n.(*hclsyntax.IndexExpr); ok {
-				waits = append(waits, (&env{scope: s, block: b, key: key}).computedKey(index.Key).Waits())
-			}
-			return nil
-		})
+		for _, index := range config.Find[*hclsyntax.IndexExpr](address.Syntax) {
+			waits = append(waits, (&env{scope: s, block: b, key: key}).computedKey(index.Key).Waits())
+		}
 	}
 	return value.Join(waits...)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/record"
 )
@@ -85,12 +86,11 @@ func (e *env) convert(expr *hclsyntax.FunctionCallExpr) value.Value {
 	}
 	v := e.eval(expr.Args[0])
 	// typeexpr works out the defaults in a type with no limit, so we do it first.
-	_ = hclsyntax.VisitAll(expr.Args[1], func(n hclsyntax.Node) hcl.Diagnostics {
-		if call, is := n.(*hclsyntax.FunctionCallExpr); is && call.Name == "optional" && len(call.Args) == 2 {
+	for _, call := range config.Find[*hclsyntax.FunctionCallExpr](expr.Args[1]) {
+		if call.Name == "optional" && len(call.Args) == 2 {
 			e.eval(call.Args[1]).Scan()
 		}
-		return nil
-	})
+	}
 	ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(expr.Args[1])
 	if diags.HasErrors() {
 		// A newer engine may know more types.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
@@ -62,12 +61,11 @@ func (f finder) throughLocal(e hclsyntax.Expression) written {
 
 // withValuesForKeys adds to the edit of a for_each over a set. What was the key of each instance is then only its value.
 func (f finder) withValuesForKeys(splices ...splice) Candidate {
-	_ = hclsyntax.VisitAll(f.block, func(node hclsyntax.Node) hcl.Diagnostics {
-		if e, is := node.(*hclsyntax.ScopeTraversalExpr); is && config.Dotted(e) == "each.key" {
+	for _, e := range config.Find[*hclsyntax.ScopeTraversalExpr](f.block) {
+		if config.Dotted(e) == "each.key" {
 			splices = append(splices, splice{e.SrcRange.Start.Byte, e.SrcRange.End.Byte, "each.value"})
 		}
-		return nil
-	})
+	}
 	slices.SortFunc(splices, func(a, b splice) int { return a.from - b.from })
 	return Candidate{Kind: record.KeyByName, splices: splices, probe: splices}
 }

@@ -50,19 +50,15 @@ func At(file *hcl.File, line int, locals Locals) (found []Candidate) {
 	if !native {
 		return nil
 	}
-	touches := func(node hclsyntax.Node) bool {
-		return node.Range().Start.Line <= line && line <= node.Range().End.Line
-	}
-	block := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return touches(b) })
+	block := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return config.Spans(b.Range(), line) })
 	if block < 0 {
 		return nil
 	}
-	_ = hclsyntax.VisitAll(body.Blocks[block], func(node hclsyntax.Node) hcl.Diagnostics {
-		if touches(node) {
+	for _, node := range config.Find[hclsyntax.Node](body.Blocks[block]) {
+		if config.Spans(node.Range(), line) {
 			found = slices.Concat(finder{file.Bytes, body.Blocks[block], locals}.candidatesFor(node), found)
 		}
-		return nil
-	})
+	}
 	for i := range found {
 		found[i].file, found[i].block = file, block
 	}
@@ -70,25 +66,21 @@ func At(file *hcl.File, line int, locals Locals) (found []Candidate) {
 }
 
 func (f finder) candidatesFor(node hclsyntax.Node) []Candidate {
-	var one Candidate
-	var fits bool
 	switch node := node.(type) {
 	case *hclsyntax.Attribute:
 		return f.setToMap(node)
 	case *hclsyntax.ForExpr:
 		return f.rekeyed(node)
 	case *hclsyntax.ScopeTraversalExpr:
-		one, fits = inputForOutput(node)
+		return inputForOutput(node)
 	case *hclsyntax.FunctionCallExpr:
 		if argument, drops := argumentOf(node, "distinct", "compact", "sort"); drops {
-			return []Candidate{{Kind: record.DropFunction, Function: node.Name, Dropped: node, splices: around(node, argument, "", "")}}
+			splices := around(node, argument, "", "")
+			return []Candidate{{Kind: record.DropFunction, Function: node.Name, Dropped: node, splices: splices}}
 		}
-		one, fits = withoutTry(node, f.source)
+		return withoutTry(node, f.source)
 	}
-	if !fits {
-		return nil
-	}
-	return []Candidate{one}
+	return nil
 }
 
 // argumentOf returns the one argument of a call of one of some functions.
@@ -106,23 +98,24 @@ func around(outer, inner hclsyntax.Expression, before, after string) []splice {
 }
 
 // inputForOutput uses what the engines document of terraform_data: its output will be its input.
-func inputForOutput(reference *hclsyntax.ScopeTraversalExpr) (Candidate, bool) {
+func inputForOutput(reference *hclsyntax.ScopeTraversalExpr) []Candidate {
 	ref, rest, ok := config.ParseRef(reference.Traversal)
 	if !ok || !strings.HasPrefix(ref.Name, "terraform_data.") || ref.Attr != "output" {
-		return Candidate{}, false
+		return nil
 	}
-	step := rest[slices.IndexFunc(rest, func(step hcl.Traverser) bool { return config.StepName(step) == "output" })].SourceRange()
-	return Candidate{Kind: record.UseInput, splices: []splice{{step.Start.Byte, step.End.Byte, ".input"}}}, true
+	at := slices.IndexFunc(rest, func(step hcl.Traverser) bool { return config.StepName(step) == "output" })
+	step := rest[at].SourceRange()
+	return []Candidate{{Kind: record.UseInput, splices: []splice{{step.Start.Byte, step.End.Byte, ".input"}}}}
 }
 
 // withoutTry is for a try() whose first argument either cannot fail, or can fail only in its last step.
-func withoutTry(call *hclsyntax.FunctionCallExpr, source []byte) (Candidate, bool) {
+func withoutTry(call *hclsyntax.FunctionCallExpr, source []byte) []Candidate {
 	if call.Name != "try" || len(call.Args) != 2 {
-		return Candidate{}, false
+		return nil
 	}
 	first, ok := call.Args[0].(*hclsyntax.ScopeTraversalExpr)
 	if !ok {
-		return Candidate{}, false
+		return nil
 	}
 	steps, nameLength := first.Traversal, 1
 	if slices.Contains([]string{"var", "local", "each"}, steps.RootName()) {
@@ -130,13 +123,14 @@ func withoutTry(call *hclsyntax.FunctionCallExpr, source []byte) (Candidate, boo
 	}
 	switch last := steps[len(steps)-1]; {
 	case len(steps) == nameLength:
-		return Candidate{Kind: record.DropTry, splices: around(call, first, "", "")}, true
+		return []Candidate{{Kind: record.DropTry, splices: around(call, first, "", "")}}
 	case len(steps) == nameLength+1 && config.StepName(last) != "":
 		owner := source[first.Range().Start.Byte:last.SourceRange().Start.Byte]
 		opening := fmt.Sprintf("lookup(%s, %q", owner, config.StepName(last))
-		return Candidate{Kind: record.UseLookup, splices: []splice{{call.Range().Start.Byte, first.Range().End.Byte, opening}}}, true
+		splices := []splice{{call.Range().Start.Byte, first.Range().End.Byte, opening}}
+		return []Candidate{{Kind: record.UseLookup, splices: splices}}
 	}
-	return Candidate{}, false
+	return nil
 }
 
 // edited returns a part of the file, which has all the splices, with those made.
