@@ -98,13 +98,21 @@ func (g *Graph) instanceSeenFrom(module addr.Module, edge deps.Edge) addr.Addr {
 }
 
 // EphemeralDependents returns the managed resources that depend on an ephemeral resource.
-func (v *View) EphemeralDependents() (below []Node) {
-	for _, path := range v.deps.Paths() {
-		for _, b := range v.deps.Module(path).Blocks {
-			if b.IsEphemeral() {
-				below = append(below, v.Dependents(Node{Path: path, Name: b.Name})...)
-			}
+func (v *View) EphemeralDependents() (dependents []Node) {
+	for n, b := range v.deps.Blocks(nil) {
+		if b.IsEphemeral() {
+			dependents = append(dependents, v.Dependents(n)...)
 		}
 	}
-	return below
+	return dependents
+}
+
+// EphemeralsSetting returns the ephemeral resources that set an argument which mentioned accepts.
+func (g *Graph) EphemeralsSetting(mentioned func(argument string) bool) (found []Node) {
+	for n, b := range g.deps.Blocks(nil) {
+		if b.IsEphemeral() && slices.ContainsFunc(b.Exprs(), func(e *config.Expr) bool { return mentioned(e.Name) }) {
+			found = append(found, n)
+		}
+	}
+	return found
 }

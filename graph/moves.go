@@ -28,21 +28,15 @@ type moveStatement struct {
 	from, to addr.Addr
 }
 
-func (g *Graph) moveStatements() []moveStatement {
-	var statements []moveStatement
-	for _, path := range g.deps.Paths() {
-		if !g.deps.Mentions(path, movedBlock) {
+func (g *Graph) moveStatements() (statements []moveStatement) {
+	for n, b := range g.deps.Blocks(movedBlock) {
+		if b.Kind != config.Moved || b.Meta["from"] == nil || b.Meta["to"] == nil {
 			continue
 		}
-		for _, b := range g.deps.Module(path).Blocks {
-			if b.Kind != config.Moved || b.Meta["from"] == nil || b.Meta["to"] == nil {
-				continue
-			}
-			from, fromErr := addr.Parse(config.Dotted(b.Meta["from"].Syntax))
-			to, toErr := addr.Parse(config.Dotted(b.Meta["to"].Syntax))
-			if fromErr == nil && toErr == nil {
-				statements = append(statements, moveStatement{path, from, to})
-			}
+		from, fromErr := addr.Parse(config.Dotted(b.Meta["from"].Syntax))
+		to, toErr := addr.Parse(config.Dotted(b.Meta["to"].Syntax))
+		if fromErr == nil && toErr == nil {
+			statements = append(statements, moveStatement{n.Path, from, to})
 		}
 	}
 	return statements

@@ -25,8 +25,8 @@ var (
 // Namesakes returns the pending instances that have one of the strings which a block is given.
 // For a provider, or a resource that stands for its provider, both sides have to name it as a file.
 func (v *View) Namesakes(n Node, ofProvider bool) []record.Prerequisite {
-	if b := v.deps.Block(n); ofProvider && (b == nil || b.Kind == config.Resource) {
-		n, _ = v.deps.ProviderOf(n)
+	if ofProvider {
+		n = v.providerFor(n)
 	}
 	given := map[string]bool{}
 	v.ask(func() {

@@ -15,15 +15,8 @@ var providerBlock = regexp.MustCompile(`\bprovider(?:\s*["/]|\s+\w)|"provider"\s
 func (g *Graph) HasDerivedProviders() bool { return g.derivedProviders() }
 
 func (g *Graph) findDerivedProviders() bool {
-	declares := map[string]bool{}
-	for _, path := range g.deps.Paths() {
-		dir := g.deps.Dir(path)
-		if _, asked := declares[dir]; !asked {
-			declares[dir] = g.deps.Mentions(path, providerBlock)
-		}
-		if declares[dir] && slices.ContainsFunc(g.deps.Module(path).Blocks, func(b *config.Block) bool {
-			return b.Kind == config.Provider && slices.ContainsFunc(g.deps.Needs(Node{Path: path, Name: b.Name}), g.managed)
-		}) {
+	for n, b := range g.deps.Blocks(providerBlock) {
+		if b.Kind == config.Provider && slices.ContainsFunc(g.deps.Needs(n), g.managed) {
 			return true
 		}
 	}
@@ -38,16 +31,21 @@ func (g *Graph) managed(n Node) bool {
 	return b != nil && b.Managed()
 }
 
+// providerFor returns the provider block of a resource, and any other block itself.
+func (g *Graph) providerFor(n Node) Node {
+	if b := g.deps.Block(n); b == nil || b.Kind == config.Resource {
+		n, _ = g.deps.ProviderOf(n)
+	}
+	return n
+}
+
 // UnknownProvider returns a blocker for each provider whose settings wait for a
 // resource. nodes are provider blocks, or resources that stand for their providers.
 func (v *View) UnknownProvider(nodes []Node) []record.Blocker {
 	var providers []Node
 	for _, n := range nodes {
-		b := v.deps.Block(n)
-		if b == nil || b.Kind == config.Resource {
-			n, _ = v.deps.ProviderOf(n)
-		}
-		if b = v.deps.Block(n); b != nil && b.Kind == config.Provider && !slices.Contains(providers, n) {
+		n = v.providerFor(n)
+		if b := v.deps.Block(n); b != nil && b.Kind == config.Provider && !slices.Contains(providers, n) {
 			providers = append(providers, n)
 		}
 	}

@@ -43,22 +43,20 @@ type Field func(path ...string) string
 
 // Documents returns the pending instances that match accepts, of the resources
 // that set one of arguments to an object or to YAML text.
-func (v *View) Documents(arguments []string, match func(Field) bool) []record.Prerequisite {
-	var found, shown []record.Prerequisite
-	visit := func(scope *eval.Scope, b *config.Block, key addr.Key, argument *config.Expr) {
-		a := addr.Addr{Module: scope.Addr, Name: b.Name, Key: key}
-		if match(fieldsOf(scope.Eval(b, key, argument))) && slices.Contains(scope.Pending(b), a) {
-			found = append(found, record.Prerequisite{Addr: a, Place: placeOf(b.Ranges[0])})
-		}
-	}
+func (v *View) Documents(arguments []string, match func(Field) bool) (shown []record.Prerequisite) {
 	v.ask(func() {
-		for _, path := range v.deps.Paths() {
-			for _, b := range v.deps.Module(path).Blocks {
-				for _, name := range arguments {
-					if argument := b.Args[name]; argument != nil && b.Managed() {
-						v.eachInstance(Node{Path: path, Name: b.Name}, func(scope *eval.Scope, b *config.Block, key addr.Key) { visit(scope, b, key, argument) })
-					}
+		var found []record.Prerequisite
+		for n, b := range v.deps.Blocks(nil) {
+			for _, name := range arguments {
+				if b.Args[name] == nil || !b.Managed() {
+					continue
 				}
+				v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
+					a := scope.Address(b, key)
+					if match(fieldsOf(scope.Eval(b, key, b.Args[name]))) && slices.Contains(scope.Pending(b), a) {
+						found = append(found, record.Prerequisite{Addr: a, Place: placeOf(b.Ranges[0])})
+					}
+				})
 			}
 		}
 		shown = v.shownPrerequisites(found)

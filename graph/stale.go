@@ -144,16 +144,3 @@ func (v *View) fails(n Node, line int) (fails bool) {
 	})
 	return fails
 }
-
-// EphemeralsSetting returns the ephemeral resources that set an argument which mentioned accepts.
-func (g *Graph) EphemeralsSetting(mentioned func(argument string) bool) (found []Node) {
-	for _, path := range g.deps.Paths() {
-		for _, b := range g.deps.Module(path).Blocks {
-			named := func(e *config.Expr) bool { return mentioned(e.Name) }
-			if b.IsEphemeral() && slices.ContainsFunc(b.Exprs(), named) {
-				found = append(found, Node{Path: path, Name: b.Name})
-			}
-		}
-	}
-	return found
-}

@@ -165,7 +165,7 @@ func (v *View) examine(n Node) {
 	var instances []addr.Addr
 	v.askAbout(n, func() {
 		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
-			instances = append(instances, addr.Addr{Module: scope.Addr, Name: b.Name, Key: key})
+			instances = append(instances, scope.Address(b, key))
 		})
 	})
 	for _, a := range instances {

@@ -5,6 +5,8 @@ package deps
 
 import (
 	"cmp"
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,6 +67,27 @@ func New(loader *config.Loader) *Graph {
 
 // Block returns the block behind n, or nil, as for an object that is only in the state.
 func (g *Graph) Block(n Node) *config.Block { return g.Module(n.Path).Block(n.Name) }
+
+// Blocks yields the blocks of every module whose text matches mention. The other modules are not parsed.
+// With nil it yields all.
+func (g *Graph) Blocks(mention *regexp.Regexp) iter.Seq2[Node, *config.Block] {
+	return func(yield func(Node, *config.Block) bool) {
+		matches := map[string]bool{} // by folder, which many calls may share
+		for _, path := range g.Paths() {
+			if _, asked := matches[g.Dir(path)]; !asked {
+				matches[g.Dir(path)] = mention == nil || g.Mentions(path, mention)
+			}
+			if !matches[g.Dir(path)] {
+				continue
+			}
+			for _, b := range g.Module(path).Blocks {
+				if !yield(Node{path, b.Name}, b) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Edges returns what n needs directly.
 func (g *Graph) Edges(n Node) []Edge {

@@ -13,12 +13,12 @@ import (
 
 // BodyWaits returns what any argument of one instance of b waits for.
 func (s *Scope) BodyWaits(b *config.Block, key addr.Key) *value.Waits {
-	return (&env{scope: s, block: b, key: key}).bodyWaits(b.Body)
+	return s.env(b, key).bodyWaits(b.Body)
 }
 
 // DynamicWaits returns what the number of blocks inside one instance of b waits for.
 func (s *Scope) DynamicWaits(b *config.Block, key addr.Key) *value.Waits {
-	return (&env{scope: s, block: b, key: key}).nestedWaits(b.Body, (*env).dynamicWaits)
+	return s.env(b, key).dynamicWaits(b.Body)
 }
 
 // IndexWaits returns what the keys in an address wait for, as in provider = p[key].
@@ -26,7 +26,7 @@ func (s *Scope) IndexWaits(b *config.Block, key addr.Key, address *config.Expr) 
 	var waits []*value.Waits
 	if address != nil {
 		for _, index := range config.Find[*hclsyntax.IndexExpr](address.Syntax) {
-			waits = append(waits, (&env{scope: s, block: b, key: key}).computedKey(index.Key).Waits())
+			waits = append(waits, s.env(b, key).computedKey(index.Key).Waits())
 		}
 	}
 	return value.Join(waits...)

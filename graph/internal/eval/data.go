@@ -131,7 +131,7 @@ func (s *Scope) Pending(b *config.Block) []addr.Addr {
 	}
 	pending = pending[:len(pending):len(pending)]
 	for _, key := range s.Instances(b).Keys {
-		a := addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
+		a := s.Address(b, key)
 		if s.ev.Values.Change(a) == nil && (s.ev.Values.Object(a) == nil || s.ExpectedAction(b, key) != Stays) {
 			pending = append(pending, a)
 		}

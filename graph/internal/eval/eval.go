@@ -88,7 +88,7 @@ func (ev *Evaluator) Scopes(path string) []*Scope {
 		if call := ev.graph.Block(node); call != nil {
 			for _, parent := range ev.Scopes(node.Path) {
 				for _, key := range parent.Instances(call).Keys {
-					scopes = append(scopes, parent.child(call, key))
+					scopes = append(scopes, parent.Child(call, key))
 				}
 			}
 		}
@@ -105,7 +105,7 @@ func (ev *Evaluator) Find(a addr.Addr) (*Scope, *config.Block) {
 		if call == nil {
 			return nil, nil
 		}
-		scope = scope.child(call, step.Key)
+		scope = scope.Child(call, step.Key)
 	}
 	return scope, scope.module.Block(a.Name)
 }

@@ -29,7 +29,7 @@ const (
 
 // ExpectedAction returns the fate of an existing instance of b.
 func (s *Scope) ExpectedAction(b *config.Block, key addr.Key) ExpectedAction {
-	a := addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
+	a := s.Address(b, key)
 	action, done := s.ev.expectedActions[a]
 	if object := s.ev.Values.Object(a); !done && object != nil && s.ev.Reached != nil {
 		s.ev.expectedActions[a] = Stays
@@ -68,7 +68,7 @@ func (s *Scope) fires(t Trigger) bool {
 		return false
 	}
 	return slices.ContainsFunc(s.Instances(watched).Keys, func(key addr.Key) bool {
-		a := addr.Addr{Module: s.Addr, Name: watched.Name, Key: key}
+		a := s.Address(watched, key)
 		if !t.Addr.Contains(a) {
 			return false
 		}
@@ -153,7 +153,7 @@ func (ev *Evaluator) Stays(a addr.Addr) (stays, sure bool) {
 		if call == nil || !among(scope.Instances(call), step.Key) {
 			return false, true
 		}
-		scope = scope.child(call, step.Key)
+		scope = scope.Child(call, step.Key)
 	}
 	b := scope.module.Block(a.Name)
 	if b == nil || !among(scope.Expand(b), a.Key) {

@@ -47,9 +47,6 @@ func (g *Guess) add(key addr.Key, presence plan.Presence, element value.Value) {
 	g.Presence[key], g.values[key] = presence, append(g.values[key], element)
 }
 
-// Child returns an instance of a module that s calls.
-func (s *Scope) Child(call *config.Block, key addr.Key) *Scope { return s.child(call, key) }
-
 // Guess returns the instances that a trial has to give b, or nil if the engine can tell them there.
 func (s *Scope) Guess(b *config.Block) *Guess {
 	if s.ev.Trial == nil || b.Repetition() == nil || b.Kind == config.Import || s.ev.reached(s.node(b)) {

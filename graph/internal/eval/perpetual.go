@@ -102,7 +102,7 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 		}
 		return !question.replaced || slices.Contains(forcing, name)
 	}
-	for _, wait := range (&env{scope: s, block: b, key: question.addr.Key}).watchedWaits(counts, question.suspect).List() {
+	for _, wait := range s.env(b, question.addr.Key).watchedWaits(counts, question.suspect).List() {
 		switch {
 		case wait.Confidence == record.Possible:
 		case wait.Kind == value.Impure || wait.Kind == value.Volatile:
@@ -134,7 +134,7 @@ func (s *Scope) alwaysByTrigger(b *config.Block, question perpetualKey) *value.O
 			}
 		}
 		for _, watchedKey := range s.Instances(watched).Keys {
-			fires.addr = addr.Addr{Module: s.Addr, Name: watched.Name, Key: watchedKey}
+			fires.addr = s.Address(watched, watchedKey)
 			if cause := s.ev.always(fires); cause != nil && trigger.Addr.Contains(fires.addr) {
 				return cause
 			}
@@ -167,7 +167,7 @@ func (s *Scope) Triggers(b *config.Block, key addr.Key) []Trigger {
 			entry = relative.Source
 		}
 		if index, isIndex := entry.(*hclsyntax.IndexExpr); isIndex && a.Key == addr.NoKey {
-			if computed, known := (&env{scope: s, block: b, key: key}).eval(index.Key).Cty(); known {
+			if computed, known := s.env(b, key).eval(index.Key).Cty(); known {
 				a.Key = config.KeyOf(computed)
 			}
 		}

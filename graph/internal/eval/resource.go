@@ -27,7 +27,7 @@ type instance struct {
 
 // resource returns the value of one instance of a resource.
 func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
-	r := &instance{env: &env{scope: s, block: b, key: key}, addr: addr.Addr{Module: s.Addr, Name: b.Name, Key: key}}
+	r := &instance{env: s.env(b, key), addr: s.Address(b, key)}
 	change, object := s.ev.Values.Change(r.addr), s.ev.Values.Object(r.addr)
 	switch {
 	case change != nil && !change.Removes():

@@ -39,7 +39,8 @@ func (ev *Evaluator) newScope(a addr.Module, parent *Scope, call *config.Block, 
 	}
 }
 
-func (s *Scope) child(call *config.Block, key addr.Key) *Scope {
+// Child returns an instance of a module that s calls.
+func (s *Scope) Child(call *config.Block, key addr.Key) *Scope {
 	step := addr.Step{Name: call.Label(), Key: key}
 	if s.children[step] == nil {
 		s.children[step] = s.ev.newScope(s.Addr.Child(step.Name, key), s, call, key)
@@ -49,11 +50,18 @@ func (s *Scope) child(call *config.Block, key addr.Key) *Scope {
 
 func (s *Scope) node(b *config.Block) deps.Node { return deps.Node{Path: s.Addr.Path(), Name: b.Name} }
 
+// Address returns the address of an instance of b.
+func (s *Scope) Address(b *config.Block, key addr.Key) addr.Addr {
+	return addr.Addr{Module: s.Addr, Name: b.Name, Key: key}
+}
+
+func (s *Scope) env(b *config.Block, key addr.Key) *env { return &env{scope: s, block: b, key: key} }
+
 func (s *Scope) qualified(name string) string { return addr.Join(s.Shown().String(), name) }
 
 // Eval evaluates an argument of block b for its instance key.
 func (s *Scope) Eval(b *config.Block, key addr.Key, e *config.Expr) value.Value {
-	return (&env{scope: s, block: b, key: key}).eval(e.Syntax)
+	return s.env(b, key).eval(e.Syntax)
 }
 
 // named returns the value of a block as a reference sees it.
@@ -72,7 +80,7 @@ func (s *Scope) named(name string) value.Value {
 			return s.resource(b, key).MarkedIf(b.IsEphemeral(), value.Ephemeral)
 		})
 	case b.Kind == config.Call:
-		v = s.collect(b, func(key addr.Key) value.Value { return s.child(b, key).outputs() })
+		v = s.collect(b, func(key addr.Key) value.Value { return s.Child(b, key).outputs() })
 	case b.Args["value"] != nil:
 		e := b.Args["value"]
 		v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"]).Via(hop(value.Reference, s.qualified(name), e.Range)).Marked(declaredMarks(b))

@@ -43,7 +43,7 @@ func (s *Scope) Shown() addr.Module {
 
 // hides reports whether a key of b is private, and the engine has not shown it itself.
 func (s *Scope) hides(b *config.Block, key addr.Key) bool {
-	if key == addr.NoKey || key == addr.AnyKey || s.ev.recorded(addr.Addr{Module: s.Addr, Name: b.Name, Key: key}) {
+	if key == addr.NoKey || key == addr.AnyKey || s.ev.recorded(s.Address(b, key)) {
 		return false
 	}
 	x := s.Expand(b)
