@@ -9,6 +9,7 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -124,53 +125,22 @@ func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 // Pending returns the instances of a managed resource that have a change
 // planned, or that the engine has not reached and that are expected to change.
 func (s *Scope) Pending(b *config.Block) []addr.Addr {
-	n := s.node(b)
-	pending := s.ev.changed(n)[s.Addr]
-	if s.ev.reached(n) {
+	block := s.Address(b, addr.NoKey)
+	pending := list.Map(s.ev.keys().changing[block], func(key addr.Key) addr.Addr { return s.Address(b, key) })
+	if s.ev.reached(s.node(b)) {
 		return pending
 	}
-	pending = pending[:len(pending):len(pending)]
-	for _, key := range s.Instances(b).Keys {
+	x := s.Instances(b)
+	for _, key := range x.Keys {
 		a := s.Address(b, key)
 		if s.ev.Values.Change(a) == nil && (s.ev.Values.Object(a) == nil || s.ExpectedAction(b, key) != Stays) {
 			pending = append(pending, a)
 		}
 	}
-	if x := s.Instances(b); s.ev.Reached != nil && !x.Undecided {
-		for _, a := range s.ev.unplanned(n)[s.Addr] {
-			if !slices.Contains(x.Keys, a.Key) {
-				pending = append(pending, a)
-			}
+	for _, key := range s.ev.keys().unplanned[block] {
+		if s.ev.Reached != nil && !x.Undecided && !slices.Contains(x.Keys, key) {
+			pending = append(pending, s.Address(b, key))
 		}
 	}
 	return pending
-}
-
-// unplanned returns a block's objects that have no change, for each module instance.
-func (ev *Evaluator) unplanned(n deps.Node) map[addr.Module][]addr.Addr {
-	if ev.stored == nil {
-		ev.stored = map[deps.Node]map[addr.Module][]addr.Addr{}
-		for _, o := range ev.Values.Unplanned() {
-			block := deps.NodeOf(o.Addr)
-			if ev.stored[block] == nil {
-				ev.stored[block] = map[addr.Module][]addr.Addr{}
-			}
-			ev.stored[block][o.Addr.Module] = append(ev.stored[block][o.Addr.Module], o.Addr)
-		}
-	}
-	return ev.stored[n]
-}
-
-func (ev *Evaluator) changed(n deps.Node) map[addr.Module][]addr.Addr {
-	byModule, done := ev.changes[n]
-	if !done {
-		byModule = map[addr.Module][]addr.Addr{}
-		for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
-			if c.Pending() && !c.Deposed {
-				byModule[c.Addr.Module] = append(byModule[c.Addr.Module], c.Addr)
-			}
-		}
-		ev.changes[n] = byModule
-	}
-	return byModule
 }

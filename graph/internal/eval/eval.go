@@ -3,6 +3,8 @@
 package eval
 
 import (
+	"sync"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty/function"
 
@@ -44,14 +46,12 @@ type Evaluator struct {
 	root      *Scope
 
 	scopes          map[string][]*Scope
-	planned         map[deps.Node]map[addr.Module][]addr.Key
 	pending         map[pendingKey]*value.Waits
-	changes         map[deps.Node]map[addr.Module][]addr.Addr
 	callWaits       map[deps.Node]*value.Waits
 	perpetual       map[perpetualKey]*value.Origin
-	stored          map[deps.Node]map[addr.Module][]addr.Addr
 	expectedActions map[addr.Addr]ExpectedAction
-	moduleKeys      map[addr.Addr][]addr.Key
+
+	keys func() keyIndex
 
 	steps, wastedSteps, depth, instances, heapAtStartMiB int
 }
@@ -59,13 +59,13 @@ type Evaluator struct {
 // New returns an evaluator.
 func New(graph *deps.Graph, inputs Inputs) *Evaluator {
 	ev := &Evaluator{Inputs: inputs, graph: graph, functions: funcs.Table(graph.Resolve(".")), heapAtStartMiB: heapMiB()}
+	ev.keys = sync.OnceValue(func() keyIndex { return indexKeys(inputs.Values) })
 	ev.clearCaches()
 	return ev
 }
 
 func (ev *Evaluator) clearCaches() {
 	ev.scopes = map[string][]*Scope{}
-	ev.changes = map[deps.Node]map[addr.Module][]addr.Addr{}
 	ev.pending = map[pendingKey]*value.Waits{}
 	ev.callWaits = map[deps.Node]*value.Waits{}
 	ev.perpetual = map[perpetualKey]*value.Origin{}

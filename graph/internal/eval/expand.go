@@ -7,9 +7,9 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tfstage/graph/internal/config"
-	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -104,18 +104,14 @@ func (x *Expansion) forEach(v value.Value) {
 
 // Instances is Expand, corrected by what the engine planned: it has the last word.
 func (s *Scope) Instances(b *config.Block) *Expansion {
-	n := s.node(b)
-	reached := s.ev.reached(n)
+	reached := s.ev.reached(s.node(b))
 	switch {
 	case b.Repetition() == nil || !reached && s.ev.Values.Basis != plan.StateToDestroy:
 		return s.Expand(b)
 	case reached && (b.Managed() || b.IsData()):
-		return &Expansion{Keys: s.ev.plannedKeys(n)[s.Addr], argument: b.Repetition()}
+		return &Expansion{Keys: s.remainingKeys(b), argument: b.Repetition()}
 	}
-	x, recorded := *s.Expand(b), s.ev.plannedKeys(n)[s.Addr]
-	if b.Kind == config.Call {
-		recorded = s.ev.plannedModules(s.Addr, b)
-	}
+	x, recorded := *s.Expand(b), s.remainingKeys(b)
 	if slices.Equal(x.Keys, anyKeys) && len(recorded) > 0 {
 		x.Keys, x.Undecided = recorded, false
 	}
@@ -125,41 +121,50 @@ func (s *Scope) Instances(b *config.Block) *Expansion {
 	return &x
 }
 
-// plannedKeys returns the keys of a resource's instances that are planned or stay, for each module instance.
-func (ev *Evaluator) plannedKeys(n deps.Node) map[addr.Module][]addr.Key {
-	if ev.planned == nil {
-		ev.planned = map[deps.Node]map[addr.Module][]addr.Key{}
-		for _, a := range ev.Values.Remaining() {
-			block := deps.NodeOf(a)
-			if ev.planned[block] == nil {
-				ev.planned[block] = map[addr.Module][]addr.Key{}
-			}
-			ev.planned[block][a.Module] = append(ev.planned[block][a.Module], a.Key)
-		}
-	}
-	return ev.planned[n]
+// keyIndex has the instance keys in a plan, by the address of their block.
+type keyIndex struct {
+	remaining map[addr.Addr][]addr.Key // planned or staying, in order; for a call, those with such an instance inside
+	unplanned map[addr.Addr][]addr.Key // of objects that have no change
+	changing  map[addr.Addr][]addr.Key // with a pending change to the current object
 }
 
-// plannedModules returns the keys of a call's instances in which something is planned or stays.
-func (ev *Evaluator) plannedModules(parent addr.Module, call *config.Block) []addr.Key {
-	if ev.moduleKeys == nil {
-		ev.moduleKeys = map[addr.Addr][]addr.Key{}
-		seen := map[addr.Module]bool{}
-		for _, a := range ev.Values.Remaining() {
-			if seen[a.Module] {
-				continue
-			}
-			var outer addr.Module
-			for _, step := range a.Module.Steps() {
-				inner, block := outer.Child(step.Name, step.Key), addr.Addr{Module: outer, Name: "module." + step.Name}
-				if !seen[inner] {
-					seen[inner], ev.moduleKeys[block] = true, append(ev.moduleKeys[block], step.Key)
-				}
-				outer = inner
-			}
+func indexKeys(values *plan.Plan) keyIndex {
+	var changing []addr.Addr
+	for _, c := range values.Pending() {
+		if !c.Deposed {
+			changing = append(changing, c.Addr)
 		}
 	}
-	return slices.SortedFunc(slices.Values(ev.moduleKeys[addr.Addr{Module: parent, Name: call.Name}]), addr.Key.Compare)
+	remaining := values.Remaining()
+	calls, seen := []addr.Addr{}, map[addr.Module]bool{}
+	for _, a := range remaining {
+		for module := a.Module; module.Path() != "" && !seen[module]; {
+			seen[module] = true
+			steps := module.Steps()
+			last := steps[len(steps)-1]
+			module = addr.ModuleOf(steps[:len(steps)-1])
+			calls = append(calls, addr.Addr{Module: module, Name: "module." + last.Name, Key: last.Key})
+		}
+	}
+	slices.SortFunc(calls, func(a, b addr.Addr) int { return a.Key.Compare(b.Key) })
+	return keyIndex{
+		remaining: keysByBlock(append(remaining, calls...)),
+		unplanned: keysByBlock(list.Map(values.Unplanned(), func(o *plan.Object) addr.Addr { return o.Addr })),
+		changing:  keysByBlock(changing),
+	}
+}
+
+func keysByBlock(instances []addr.Addr) map[addr.Addr][]addr.Key {
+	keys := map[addr.Addr][]addr.Key{}
+	for _, a := range instances {
+		keys[a.Block()] = append(keys[a.Block()], a.Key)
+	}
+	return keys
+}
+
+// remainingKeys returns the keys of b that are planned or stay.
+func (s *Scope) remainingKeys(b *config.Block) []addr.Key {
+	return s.ev.keys().remaining[s.Address(b, addr.NoKey)]
 }
 
 // collect returns the value of a whole block, given that of each instance.

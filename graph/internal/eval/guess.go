@@ -65,12 +65,9 @@ func (s *Scope) Guess(b *config.Block) *Guess {
 
 func (s *Scope) guess(b *config.Block, x *Expansion) *Guess {
 	g := &Guess{Presence: map[addr.Key]plan.Presence{}, Waits: x.Waits, values: map[addr.Key][]value.Value{}}
-	existing := s.ev.plannedModules(s.Addr, b)
-	if b.Kind != config.Call {
-		existing = nil
-		for _, a := range s.ev.unplanned(s.node(b))[s.Addr] {
-			existing = append(existing, a.Key)
-		}
+	existing := s.ev.keys().unplanned[s.Address(b, addr.NoKey)]
+	if b.Kind == config.Call {
+		existing = s.remainingKeys(b)
 	}
 	switch {
 	case !x.Undecided && !x.Private:

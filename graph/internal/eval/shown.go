@@ -50,7 +50,7 @@ func (s *Scope) hides(b *config.Block, key addr.Key) bool {
 	if !x.Private || s.ev.reached(s.node(b)) && x.Waits == nil {
 		return false
 	}
-	return b.Kind != config.Call || !slices.Contains(s.ev.plannedModules(s.Addr, b), key)
+	return b.Kind != config.Call || !slices.Contains(s.remainingKeys(b), key)
 }
 
 func (ev *Evaluator) recorded(a addr.Addr) bool {
