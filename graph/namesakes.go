@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
@@ -57,15 +55,14 @@ func (v *View) Namesakes(n Node, ofProvider bool) []record.Prerequisite {
 
 // eachString visits the strings in v, each with the innermost name that it stands under.
 func eachString(name string, v value.Value, visit func(name, text string)) {
-	if text, known := v.Cty(); known && text.Type() == cty.String && !text.IsNull() && text.AsString() != "" {
-		visit(name, text.AsString())
+	if text, known := v.Text(); known && text != "" {
+		visit(name, text)
 	}
 	items, _ := v.Items()
 	for _, item := range items {
 		inner := name
 		if !v.Unkeyed() {
-			key, _ := item.Key.Cty()
-			inner = key.AsString()
+			inner, _ = item.Key.Text()
 		}
 		eachString(inner, item.Value(), visit)
 	}

@@ -53,8 +53,8 @@ func (v *View) renamingIn(probe *Graph, n Node) renaming {
 				items, _ := scope.Eval(nil, addr.NoKey, probe.deps.Block(n).Repetition()).Items()
 				for _, item := range items {
 					key, _ := item.Key.Cty()
-					if text, known := item.Value().Convert(cty.String, nil).Cty(); known && !text.IsNull() {
-						old := addr.Name(text.AsString())
+					if text, known := item.Value().Convert(cty.String, nil).Text(); known {
+						old := addr.Name(text)
 						if found[old] == nil {
 							found[old] = map[addr.Module]addr.Key{}
 						}

@@ -73,10 +73,8 @@ func fieldsOf(document value.Value) Field {
 		for _, name := range path {
 			field = field.Attr(name)
 		}
-		if text, known := field.Cty(); known && text.Type() == cty.String && !text.IsNull() {
-			return text.AsString()
-		}
-		return ""
+		text, _ := field.Text()
+		return text
 	}
 }
 

@@ -3,8 +3,6 @@ package graph
 import (
 	"strconv"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 )
@@ -21,7 +19,7 @@ func (v *View) GivesSet(a addr.Addr, path []string) (isSet bool) {
 		for _, step := range path[1:] {
 			member := given.Attr(step)
 			if index, err := strconv.Atoi(step); err == nil && member.Kind() == value.Invalid {
-				member = given.Index(value.Of(cty.NumberIntVal(int64(index))))
+				member = given.Index(value.Int(index))
 			}
 			given = member
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfjson "github.com/hashicorp/terraform-json"
-	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
@@ -50,8 +49,7 @@ func (v *View) emptyParts(n Node, exprs []*config.Expr) (empty []*config.Expr) {
 		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
 			parts = slices.DeleteFunc(parts, func(part *config.Expr) bool {
 				given := scope.Eval(b, key, part)
-				known, _ := given.Cty()
-				isEmpty := given.Waits() == nil && (given.Null() || known.RawEquals(cty.StringVal("")))
+				isEmpty := given.Waits() == nil && (given.Null() || given.EmptyText())
 				if isEmpty {
 					empty = append(empty, part)
 				}

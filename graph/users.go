@@ -70,10 +70,8 @@ func (v *View) askQuietly(a addr.Addr, question func(*eval.Scope, *config.Block)
 func takenFrom(waits *value.Waits) (instances []addr.Addr) {
 	for _, wait := range waits.List() {
 		// These steps make a value unknown without putting anything into it.
-		spread := slices.ContainsFunc(wait.Path, func(h value.Hop) bool {
-			return h.Kind == value.DependsOn || h.Kind == value.Try || h.Kind == value.Check
-		})
-		if wait.Kind == value.Resource && wait.Name != "" && !spread {
+		onlyDelayed := wait.Passes(value.DependsOn, value.Try, value.Check)
+		if wait.Kind == value.Resource && wait.Name != "" && !onlyDelayed {
 			instances = append(instances, wait.Addr)
 		}
 	}

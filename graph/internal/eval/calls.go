@@ -154,25 +154,25 @@ func (e *env) can(expr *hclsyntax.FunctionCallExpr) value.Value {
 // template renders a template, which waits only for the variables that it uses.
 func (e *env) template(name string, source, variables value.Value) value.Value {
 	filename := "template"
-	if path, known := source.Cty(); known && name == "templatefile" {
-		if path.Type() == cty.String && !path.IsNull() && !source.Marks().Private() {
-			filename = path.AsString()
+	if source.Kind() == value.Known && name == "templatefile" {
+		if path, known := source.Text(); known && !source.Marks().Private() {
+			filename = path
 		}
 		source = value.Compute([]value.Value{source}, e.scope.ev.function("file"))
 	}
-	text, known := source.Cty()
+	text, known := source.Text()
 	items, sized := variables.Items()
-	if !known || !sized || text.IsNull() || text.Type() != cty.String {
+	if !known || !sized {
 		return value.Compute([]value.Value{source, variables}, nil)
 	}
-	parsed, diags := hclsyntax.ParseTemplate([]byte(text.AsString()), filename, hcl.InitialPos)
+	parsed, diags := hclsyntax.ParseTemplate([]byte(text), filename, hcl.InitialPos)
 	if diags.HasErrors() {
 		return value.Error
 	}
 	inner := &env{scope: e.scope, sealed: true}
 	for _, item := range items {
-		if key, known := item.Key.Cty(); known && key.Type() == cty.String {
-			inner = inner.with(key.AsString(), item.Value)
+		if key, known := item.Key.Text(); known {
+			inner = inner.with(key, item.Value)
 		}
 	}
 	return inner.eval(parsed).From(variables).From(source)

@@ -41,9 +41,9 @@ func (b *builder) decidedBy(v value.Value) {
 
 func (b *builder) addKey(key value.Value) {
 	b.decidedBy(key)
-	name, known := key.Convert(cty.String, nil).Cty()
-	if known && !name.IsNull() {
-		b.names = append(b.names, name.AsString())
+	name, known := key.Convert(cty.String, nil).Text()
+	if known {
+		b.names = append(b.names, name)
 	} else {
 		b.inexact, b.failed = true, b.failed || !mayBe(key, aPrimitive)
 	}

@@ -196,7 +196,7 @@ func (s *Scope) collect(b *config.Block, evaluate func(addr.Key) value.Value) va
 		}
 		all = value.NewObject(names, func(i int) value.Value { return instance(x.Keys[i]) }, nil)
 	case len(x.Keys) == 0:
-		all = value.Of(cty.NullVal(cty.DynamicPseudoType))
+		all = value.Null
 	default:
 		all = instance(addr.NoKey)
 	}
@@ -208,7 +208,7 @@ func (s *Scope) collect(b *config.Block, evaluate func(addr.Key) value.Value) va
 
 func keyValue(key addr.Key) value.Value {
 	if index, ok := key.AsIndex(); ok {
-		return value.Of(cty.NumberIntVal(int64(index)))
+		return value.Int(index)
 	}
 	if name, ok := key.AsName(); ok {
 		return value.Of(cty.StringVal(name))

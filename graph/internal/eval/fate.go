@@ -101,8 +101,8 @@ func differ(v value.Value, stored json.RawMessage) difference {
 	most := same
 	for i, item := range items {
 		step := strconv.Itoa(i)
-		if name, known := item.Key.Cty(); known && name.Type() == cty.String {
-			step = name.AsString()
+		if name, known := item.Key.Text(); known {
+			step = name
 		}
 		// What the collection waits for may be what decides this element.
 		most = max(most, differ(item.Value().After(v.Waits()), tree.At(step)))
@@ -122,7 +122,7 @@ func differAsWhole(v value.Value, stored json.RawMessage) difference {
 	result := same
 	for _, wait := range v.Scan().Waits.List() {
 		newID := wait.Kind == value.Resource && wait.Name == "id"
-		if (newID || wait.Kind == value.Impure) && wait.Confidence < record.Possible && !wait.Narrowed() {
+		if (newID || wait.Kind == value.Impure) && wait.Confidence < record.Possible && !wait.Indirect() {
 			return differs
 		}
 		result = mayDiffer

@@ -164,7 +164,7 @@ func (s *Scope) guessKeys(g *Guess, x *Expansion, existing []addr.Key) {
 // isNew reports whether a key comes from an object that the run creates or replaces, so that no existing instance has it.
 func (s *Scope) isNew(key value.Value) bool {
 	return key.Kind() == value.Opaque && slices.ContainsFunc(key.Waits().List(), func(wait value.Wait) bool {
-		if wait.Kind != value.Resource || wait.Narrowed() {
+		if wait.Kind != value.Resource || wait.Indirect() {
 			return false
 		}
 		if c := s.ev.Values.Change(wait.Addr); c != nil {

@@ -40,8 +40,8 @@ func (i ignored) watched(v value.Value) (map[string]value.Value, bool) {
 	}
 	members := map[string]value.Value{}
 	for _, item := range items {
-		if key, _ := item.Key.Cty(); !slices.Contains(i.members, key.AsString()) {
-			members[key.AsString()] = item.Value().After(v.Waits())
+		if key, _ := item.Key.Text(); !slices.Contains(i.members, key) {
+			members[key] = item.Value().After(v.Waits())
 		}
 	}
 	return members, true

@@ -91,7 +91,7 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 		if result, ok := compareCollections(left, right, expr.Op == hclsyntax.OpEqual); ok {
 			return result
 		}
-		if isNotEmpty(left, right) || isNotEmpty(right, left) {
+		if left.NotEmpty() && right.EmptyText() || right.NotEmpty() && left.EmptyText() {
 			return value.Of(cty.BoolVal(expr.Op == hclsyntax.OpNotEqual)).From(left).From(right)
 		}
 		if mayBeNumber(left, right) || mayBeNumber(right, left) {
@@ -99,12 +99,6 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 		}
 	}
 	return ev.scalar([]value.Value{left, right}, ev.bounded("", caller(expr.Op.Impl)))
-}
-
-// isNotEmpty reports whether something that is never empty is compared with "".
-func isNotEmpty(v, other value.Value) bool {
-	text, known := other.Cty()
-	return v.NotEmpty() && known && text.RawEquals(cty.StringVal(""))
 }
 
 // mayBeNumber reports whether an unknown string is compared with a number. An id is a string only by convention.

@@ -43,15 +43,12 @@ func (ev *Evaluator) partial(name string, args []value.Value) (result value.Valu
 		items, sized := first.Counted().Items()
 		sorted := value.Compute([]value.Value{first.Counted().Bare()}, ev.function(name))
 		return value.NewSequence(len(items), value.Listed, func(i int) value.Value {
-			return sorted.Index(value.Of(cty.NumberIntVal(int64(i))))
+			return sorted.Index(value.Int(i))
 		}).From(first.Counted()), sized && ev.Rules.Refines && sorted.Waits() != nil
 	case "contains":
 		return contains(args)
 	case "coalesce":
-		return firstFilled(args, func(v value.Value) bool {
-			text, known := v.Cty()
-			return known && text.RawEquals(cty.StringVal(""))
-		}), true
+		return firstFilled(args, value.Value.EmptyText), true
 	case "coalescelist":
 		return firstFilled(args, func(v value.Value) bool {
 			items, sized := v.Items()
@@ -114,15 +111,14 @@ func zipmap(args []value.Value) value.Value {
 }
 
 func (ev *Evaluator) length(v value.Value) value.Value {
-	now := cty.UnknownVal(cty.Number)
 	v = v.Shape().Counted()
 	if size, sized := v.Size(); sized {
-		return value.Of(cty.NumberIntVal(int64(size))).From(v).SeenAs(now)
+		return value.Int(size).From(v).SeenAs(cty.UnknownVal(cty.Number))
 	}
 	if v.Kind() == value.Known {
 		return value.Compute([]value.Value{v}, ev.bounded("", caller(stdlib.StrlenFunc)))
 	}
-	return value.Value{}.From(v).SeenAs(now)
+	return value.Value{}.From(v).SeenAs(cty.UnknownVal(cty.Number))
 }
 
 func lookup(args []value.Value) value.Value {

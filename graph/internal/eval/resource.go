@@ -204,7 +204,7 @@ func (r *instance) builtinAttribute(attribute string, waits *value.Waits) value.
 	case attribute == "id":
 		return value.Value{}.After(waits).SeenAs(r.scope.ev.refined(cty.UnknownVal(cty.String).RefineNotNull()))
 	case attribute == "input" || attribute == "triggers_replace" || attribute == "output" && input == nil:
-		return value.Of(cty.NullVal(cty.DynamicPseudoType))
+		return value.Null
 	case attribute != "output" || ignored.whole || len(ignored.members) > 0:
 		return value.Value{}.After(waits)
 	}

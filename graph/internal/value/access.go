@@ -135,7 +135,7 @@ func (v Value) Items() ([]Item, bool) {
 		case v.kind == Object:
 			items[i].Key = Of(cty.StringVal(v.parts.names[i]))
 		case v.parts.order == Listed:
-			items[i].Key = Of(cty.NumberIntVal(int64(i)))
+			items[i].Key = Int(i)
 		case v.parts.order == Set:
 			items[i].Key = v.parts.at(i)
 		}

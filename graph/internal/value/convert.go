@@ -82,7 +82,7 @@ func (v Value) convertObject(ty cty.Type, defaults *typeexpr.Defaults) Value {
 		members[name] = func() Value {
 			member := v.member(name)
 			if member.kind == Invalid && ty.AttributeOptional(name) {
-				member = Of(cty.NullVal(cty.DynamicPseudoType))
+				member = Null
 			}
 			if defaults != nil && member.Null() {
 				if fallback, ok := defaults.DefaultValues[name]; ok {

@@ -1,7 +1,5 @@
 package value
 
-import "github.com/zclconf/go-cty/cty"
-
 // Marks is what is said of a value as a whole, and passes to all that is made of it.
 type Marks uint8
 
@@ -56,7 +54,7 @@ func (v Value) Revealed() Value {
 // WithoutEphemeral returns v with null for each part that is ephemeral. An unknown one stays unknown.
 func (v Value) WithoutEphemeral() Value {
 	if v.marks.Has(Ephemeral) && v.kind != Invalid {
-		return Of(cty.NullVal(cty.DynamicPseudoType)).After(v.waits).Marked(v.marks &^ Ephemeral)
+		return Null.After(v.waits).Marked(v.marks &^ Ephemeral)
 	}
 	return v.mapped(Value.WithoutEphemeral)
 }

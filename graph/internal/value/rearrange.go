@@ -59,11 +59,10 @@ func Rearrange(operands []Value, order Order, operation func([]cty.Value) (cty.V
 const tokenPrefix = "\x00element "
 
 func redeem(v Value, elements []func() Value) Value {
-	if v.kind == Known && v.known.Type() == cty.String && !v.Null() {
-		if number, isToken := strings.CutPrefix(v.known.AsString(), tokenPrefix); isToken {
-			if i, err := strconv.Atoi(number); err == nil && i >= 0 && i < len(elements) {
-				return elements[i]()
-			}
+	text, _ := v.Text()
+	if number, isToken := strings.CutPrefix(text, tokenPrefix); isToken {
+		if i, err := strconv.Atoi(number); err == nil && i >= 0 && i < len(elements) {
+			return elements[i]()
 		}
 	}
 	return v.expanded().mapped(func(member Value) Value { return redeem(member, elements) })

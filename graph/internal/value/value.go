@@ -76,6 +76,12 @@ func Of(v cty.Value) Value {
 	return Value{kind: Known, known: v}
 }
 
+// Int returns a known number.
+func Int(n int) Value { return Of(cty.NumberIntVal(int64(n))) }
+
+// Null is the value null.
+var Null = Of(cty.NullVal(cty.DynamicPseudoType))
+
 // NewObject returns an object with sorted names. other, if set, answers for every other name.
 func NewObject(names []string, at func(int) Value, other func(string) Value) Value {
 	return Value{kind: Object, parts: &parts{size: len(names), names: names, at: cached(len(names), at), other: other}}
@@ -160,6 +166,17 @@ func (v Value) Waits() *Waits { return v.waits }
 
 // Cty returns the value that v will have, if v is Known.
 func (v Value) Cty() (cty.Value, bool) { return v.known, v.kind == Known }
+
+// Text returns the string that v will be, if that is known and not null.
+func (v Value) Text() (text string, known bool) {
+	if v.kind != Known || v.Null() || v.known.Type() != cty.String {
+		return "", false
+	}
+	return v.known.AsString(), true
+}
+
+// EmptyText reports whether v will be "".
+func (v Value) EmptyText() bool { return v.kind == Known && v.known.RawEquals(cty.StringVal("")) }
 
 // Null reports whether v will be null.
 func (v Value) Null() bool { return v.kind == Known && v.known.IsNull() }

@@ -103,12 +103,13 @@ type Wait struct {
 	Path       []Hop // from the waiting value back to the origin
 }
 
-// Narrowed reports whether the origin only steers the value, which may so come out the same whatever the origin's is.
-func (w Wait) Narrowed() bool {
-	return slices.ContainsFunc(w.Path, func(h Hop) bool {
-		return h.Kind == Condition || h.Kind == DataSource || h.Kind == DependsOn || h.Kind == Try
-	})
+// Passes reports whether the path has a hop of one of kinds.
+func (w Wait) Passes(kinds ...HopKind) bool {
+	return slices.ContainsFunc(w.Path, func(h Hop) bool { return slices.Contains(kinds, h.Kind) })
 }
+
+// Indirect reports whether the origin only steers the value, which may come out the same whatever the origin gives.
+func (w Wait) Indirect() bool { return w.Passes(Condition, DataSource, DependsOn, Try) }
 
 // List returns each origin once, in the order met.
 func (w *Waits) List() []Wait {
