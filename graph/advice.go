@@ -16,14 +16,19 @@ import (
 // The answer is the same for all instances of their two blocks.
 func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	steps := v.stepsOf(b, s)
-	spread := s.MainCause()
-	cause := max(slices.IndexFunc(steps, func(step step) bool { return step.Hop == spread }), 0)
+	mainCause := s.MainCause()
+	cause := max(slices.IndexFunc(steps, func(step step) bool { return step.Hop == mainCause }), 0)
 	at := placeToChange(steps, cause)
-	advice := record.Advice{HasObjects: len(v.facts.Values.ObjectsOf(NodeOf(b.Block).Path, NodeOf(b.Block).Name)) > 0, UsesKey: usesKey(v.deps.Block(NodeOf(b.Block)))}
+	n := NodeOf(b.Block)
+	advice := record.Advice{
+		HasObjects: len(v.facts.Values.ObjectsOf(n.Path, n.Name)) > 0,
+		UsesKey:    usesKey(v.deps.Block(n)),
+	}
 
 	var place record.Place
 	if !steps[cause].own {
-		advice.Downloaded, place = v.callOfDownloaded(v.moduleWith(steps[cause].Place.File, NodeOf(b.Block).Path, s.Addr.Module.Path()))
+		path := v.moduleWith(steps[cause].Place.File, n.Path, s.Addr.Module.Path())
+		advice.Downloaded, place = v.callOfDownloaded(path)
 	}
 	if at >= 0 {
 		place = steps[at].Place
@@ -147,18 +152,17 @@ func (v *View) decideTogether(a, b Node) bool {
 
 // readerOf returns a data source that is given a module's input, and so may look it up.
 func (v *View) readerOf(input Node) (Node, bool) {
+	passesOn := func(edge deps.Edge) bool {
+		return edge.To == input || strings.HasPrefix(edge.To.Name, "local.") && v.PointsAt(edge.To, input)
+	}
 	for _, b := range v.deps.Module(input.Path).Blocks {
 		// A policy document is only computed, and looks nothing up.
 		looksUp := b.IsData() && !strings.Contains(b.Name, "policy_document.")
-		if looksUp && slices.ContainsFunc(v.deps.Referred(input.Path, b.Exprs()...), func(edge deps.Edge) bool { return v.passesOn(edge.To, input) }) {
+		if looksUp && slices.ContainsFunc(v.deps.Referred(input.Path, b.Exprs()...), passesOn) {
 			return Node{Path: input.Path, Name: b.Name}, true
 		}
 	}
 	return Node{}, false
-}
-
-func (v *View) passesOn(n, input Node) bool {
-	return n == input || strings.HasPrefix(n.Name, "local.") && v.PointsAt(n, input)
 }
 
 // nameFrom returns what a depends_on in the module at path can name to come after a, or nothing.

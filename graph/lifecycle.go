@@ -14,8 +14,8 @@ import (
 
 // Dependents returns the managed resources within the user's bounds that depend on n, directly or not.
 func (v *View) Dependents(n Node) []Node {
-	return slices.DeleteFunc(v.deps.Downstream(n).Blocks(), func(dependent Node) bool {
-		return dependent == n || !v.managed(dependent) || !v.wanted(dependent)
+	return list.Filter(v.deps.Downstream(n).Blocks(), func(dependent Node) bool {
+		return dependent != n && v.managed(dependent) && v.wanted(dependent)
 	})
 }
 
@@ -84,20 +84,18 @@ func (g *Graph) Brought(targets []addr.Addr) map[Node]bool {
 
 // Removes reports whether a removed block is about an address.
 func (g *Graph) Removes(a addr.Addr) bool {
-	for steps := a.Unkeyed().Module.Steps(); ; steps = steps[:len(steps)-1] {
-		module := addr.ModuleOf(steps)
-		for _, b := range g.deps.Module(module.Path()).Blocks {
+	for _, outer := range NodeOf(a).Enclosing() {
+		for _, b := range g.deps.Module(outer.Path).Blocks {
 			if b.Kind != config.Removed || b.Meta["from"] == nil {
 				continue
 			}
-			if from, err := addr.Parse(addr.Join(module.String(), config.Dotted(b.Meta["from"].Syntax))); err == nil && from.Contains(a.Unkeyed()) {
+			from, err := addr.Parse(addr.Join(unkeyed(outer).Module.String(), config.Dotted(b.Meta["from"].Syntax)))
+			if err == nil && from.Contains(a.Unkeyed()) {
 				return true
 			}
 		}
-		if len(steps) == 0 {
-			return false
-		}
 	}
+	return false
 }
 
 // Implied returns the instances that applying n is sure to apply too, as blocks

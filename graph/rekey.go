@@ -112,17 +112,17 @@ func (v *View) rekey(after *View, edited []Node, r renaming) *rekeying {
 func (k *rekeying) follow(a addr.Addr) {
 	var module addr.Module
 	for _, step := range a.Module.Steps() {
-		key, stays := k.keyOf(module, "module."+step.Name, step.Key, func(key addr.Key) addr.Addr { return addr.Addr{Module: module.Child(step.Name, key)} })
+		key, stays := k.keyOf(module, "module."+step.Name, step.Key)
 		if !stays {
 			return
 		}
 		module = module.Child(step.Name, key)
 	}
-	k.keyOf(module, a.Name, a.Key, func(key addr.Key) addr.Addr { return addr.Addr{Module: module, Name: a.Name, Key: key} })
+	k.keyOf(module, a.Name, a.Key)
 }
 
 // keyOf returns the key that an instance of a block has after the edit, and notes a move if that is another.
-func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key, address func(addr.Key) addr.Addr) (_ addr.Key, stays bool) {
+func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key) (_ addr.Key, stays bool) {
 	block := addr.Addr{Module: module, Name: name}
 	if _, named := old.AsName(); !named || !k.reached(NodeOf(block)) {
 		return old, true
@@ -134,6 +134,12 @@ func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key, address 
 		return old, true
 	}
 	k.rekeyed[NodeOf(block)] = true
+	address := func(key addr.Key) addr.Addr {
+		if call, isCall := strings.CutPrefix(name, "module."); isCall {
+			return addr.Addr{Module: module.Child(call, key)}
+		}
+		return addr.Addr{Module: module, Name: name, Key: key}
+	}
 	key, found := k.renaming.newKey(old, module, k.keys[block])
 	if found {
 		k.moves[address(old)] = address(key)

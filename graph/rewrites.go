@@ -100,7 +100,8 @@ func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at rec
 	advice.Reorders = k.reorders()
 	// New keys would change whatever a block makes of them.
 	k.rekeyed[NodeOf(b.Block)] = true
-	return advice, !slices.ContainsFunc(slices.Collect(maps.Keys(k.rekeyed)), func(n Node) bool { return usesKey(edited.deps.Block(n)) })
+	usesItsKey := func(n Node) bool { return usesKey(edited.deps.Block(n)) }
+	return advice, !slices.ContainsFunc(slices.Collect(maps.Keys(k.rekeyed)), usesItsKey)
 }
 
 // withFile returns the configuration with another file in the place of one, or nil for none.

@@ -6,6 +6,7 @@ import (
 
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -80,14 +81,14 @@ func mergedCreations(creations []*plan.Change) []*plan.Change {
 
 // scopesBehind returns the module instances that a block's address, as it is shown, stands for.
 func (v *View) scopesBehind(block addr.Addr) []*eval.Scope {
-	var scopes []*eval.Scope
 	if !block.Module.Exact() {
-		scopes = slices.DeleteFunc(slices.Clone(v.ev.Scopes(block.Module.Path())), func(s *eval.Scope) bool { return s.Shown() != block.Module })
-	}
-	if len(scopes) == 0 {
-		if scope, _ := v.ev.Find(block); scope != nil {
-			return []*eval.Scope{scope}
+		looksAlike := func(s *eval.Scope) bool { return s.Shown() == block.Module }
+		if scopes := list.Filter(v.ev.Scopes(block.Module.Path()), looksAlike); len(scopes) > 0 {
+			return scopes
 		}
 	}
-	return scopes
+	if scope, _ := v.ev.Find(block); scope != nil {
+		return []*eval.Scope{scope}
+	}
+	return nil
 }

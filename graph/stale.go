@@ -11,6 +11,7 @@ import (
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -26,11 +27,11 @@ func (v *View) StaleInputs(n Node, line int, mentioned func(argument string) boo
 	if b.Kind == config.Variable && v.deps.Argument(n) != nil {
 		n, exprs = deps.CallOf(n.Path), []*config.Expr{v.deps.Argument(n)}
 	} else if len(exprs) == 0 {
-		exprs = slices.DeleteFunc(exprsOn(b, 0), func(e *config.Expr) bool { return !mentioned(e.Name) })
+		exprs = list.Filter(exprsOn(b, 0), func(e *config.Expr) bool { return mentioned(e.Name) })
 	}
 	walk := &referenceWalk{view: v, seen: map[Node]bool{n: true}}
 	walk.exprs(n, v.emptyParts(n, exprs), nil)
-	return slices.DeleteFunc(walk.found, func(s record.Prerequisite) bool { return !v.mayFillIn(s) })
+	return list.Filter(walk.found, v.mayFillIn)
 }
 
 // emptyParts returns the references in some expressions that come to an empty string or a null, in any instance of n.

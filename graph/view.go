@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/bug"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -56,8 +56,8 @@ func (g *Graph) View(facts Facts) *View {
 			}
 		}
 	}
-	v.failed = slices.Concat(facts.Failed, slices.DeleteFunc(slices.Clone(facts.Suspects), func(n Node) bool {
-		return v.planned[n] || !v.isTargeted(n)
+	v.failed = slices.Concat(facts.Failed, list.Filter(facts.Suspects, func(n Node) bool {
+		return !v.planned[n] && v.isTargeted(n)
 	}))
 	v.blocked = g.deps.Downstream(v.failed...)
 	inputs := eval.Inputs{Rules: g.rules, Workspace: g.workspace, Values: facts.Values}
@@ -87,10 +87,7 @@ func (v *View) WithValues(values *plan.Plan) *View {
 }
 
 func (v *View) applyTargets() {
-	var targets, excludes []Node
-	for _, a := range v.facts.Targets {
-		targets = append(targets, NodeOf(a))
-	}
+	var excludes []Node
 	for _, a := range v.facts.Excludes {
 		if n := NodeOf(a); n.Whole() {
 			excludes = append(excludes, deps.CallOf(n.Path))
@@ -99,9 +96,9 @@ func (v *View) applyTargets() {
 		}
 	}
 	v.excluded = v.deps.Downstream(excludes...)
-	if len(targets) > 0 {
+	if targets := list.Map(v.facts.Targets, NodeOf); len(targets) > 0 {
 		v.targeted = map[Node]bool{}
-		for _, n := range append(v.deps.Needs(targets...), targets...) {
+		for _, n := range deps.Walk(targets, v.DirectNeeds) {
 			v.targeted[n] = true
 		}
 	}
@@ -125,7 +122,7 @@ func (v *View) Selected(a addr.Addr) bool {
 
 // Narrowed returns a target, or in its place the user's own targets that leave out a part of it.
 func (v *View) Narrowed(target addr.Addr) []addr.Addr {
-	inside := slices.DeleteFunc(slices.Clone(v.facts.Targets), func(own addr.Addr) bool { return !target.Contains(own) })
+	inside := list.Filter(v.facts.Targets, target.Contains)
 	if v.HasFullPlan() || len(inside) == 0 || v.Selected(target) {
 		return []addr.Addr{target}
 	}
@@ -205,41 +202,32 @@ func (v *View) askAbout(n Node, question func()) bool {
 	return answered
 }
 
-// modules returns the instances of the module that holds n. One with
-// addr.AnyKey in it stands for those whose keys cannot be told or shown.
-func (v *View) modules(n Node) []addr.Module {
-	outline := v.moduleOutline(n)
-	var modules []addr.Module
-	if outline.Exact() || !v.askAbout(n, func() {
-		for _, scope := range v.ev.Scopes(n.Path) {
-			if shown := scope.Shown(); shown == scope.Addr || !slices.Contains(modules, shown) {
-				modules = append(modules, shown)
-			}
-		}
-	}) {
-		return []addr.Module{outline}
-	}
-	return modules
-}
-
 // moduleOutline returns the module that holds n, with addr.AnyKey for each call that has keys.
 func (g *Graph) moduleOutline(n Node) addr.Module {
 	var outline addr.Module
-	for name := range strings.FieldsFuncSeq(n.Path, func(r rune) bool { return r == '.' }) {
-		key := addr.NoKey
-		if call := g.deps.Block(Node{Path: outline.Path(), Name: "module." + name}); call != nil && call.Repetition() != nil {
-			key = addr.AnyKey
+	for _, step := range unkeyed(n).Module.Steps() {
+		call := g.deps.Block(Node{Path: outline.Path(), Name: "module." + step.Name})
+		if call != nil && call.Repetition() != nil {
+			step.Key = addr.AnyKey
 		}
-		outline = outline.Child(name, key)
+		outline = outline.Child(step.Name, step.Key)
 	}
 	return outline
 }
 
 // Blocks returns the address of n in each instance of its module.
-func (v *View) Blocks(n Node) []addr.Addr {
-	var blocks []addr.Addr
-	for _, module := range v.modules(n) {
-		blocks = append(blocks, addr.Addr{Module: module, Name: n.Name})
+// One with addr.AnyKey in it stands for the instances whose keys are not known, or may not be shown.
+func (v *View) Blocks(n Node) (blocks []addr.Addr) {
+	outline := addr.Addr{Module: v.moduleOutline(n), Name: n.Name}
+	if outline.Module.Exact() || !v.askAbout(n, func() {
+		for _, scope := range v.ev.Scopes(n.Path) {
+			shown := addr.Addr{Module: scope.Shown(), Name: n.Name}
+			if shown.Module == scope.Addr || !slices.Contains(blocks, shown) {
+				blocks = append(blocks, shown)
+			}
+		}
+	}) {
+		return []addr.Addr{outline}
 	}
 	return blocks
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"tfstage/internal/model/list"
 )
 
 // Kind is the sort of thing that a Block declares.
@@ -62,7 +64,7 @@ type Block struct {
 	Meta   map[string]*Expr // the arguments that the engine interprets, lifecycle's included
 	Checks []*Expr          // preconditions and postconditions
 	Hooks  []*Expr          // what provisioners and connections are given
-	// FirstCheck is the first of them, named by its kind.
+	// FirstCheck is the first condition of Checks, named by its kind.
 	FirstCheck *Expr
 	// Preconditions is the condition of each precondition.
 	Preconditions []*Expr
@@ -106,17 +108,12 @@ func (b *Block) ProvisionsOnDestroy() bool {
 
 // ActionTriggers returns the action_trigger blocks of a resource.
 func (b *Block) ActionTriggers() []*Nested {
-	return slices.DeleteFunc(slices.Clone(b.Nested), func(n *Nested) bool { return n.Type != "action_trigger" })
+	return list.Filter(b.Nested, func(n *Nested) bool { return n.Type == "action_trigger" })
 }
 
 // Repetition returns the argument that decides b's instances, or nil.
 func (b *Block) Repetition() *Expr {
-	for _, name := range []string{"count", "for_each", "enabled"} {
-		if e := b.Meta[name]; e != nil {
-			return e
-		}
-	}
-	return nil
+	return cmp.Or(b.Meta["count"], b.Meta["for_each"], b.Meta["enabled"])
 }
 
 // Inputs returns the expressions that b's value is made from: its body, and its count or for_each, which may be nil.

@@ -178,9 +178,11 @@ func (s *Scope) isNew(key value.Value) bool {
 // guessed returns the value of a whole block whose keys are not told. It is unknown in a trial, so that no stand-in shows.
 func (g *Guess) guessed(order value.Order, instance func(addr.Key) value.Value) value.Value {
 	waits := value.Join(g.Waits, value.WaitFor(value.Origin{Kind: value.Untraced}))
-	return value.NewMany(order, func() value.Value { return instance(addr.AnyKey) }).After(waits).WithEntries(func() (entries []value.Entry, _ bool) {
+	all := value.NewMany(order, func() value.Value { return instance(addr.AnyKey) }).After(waits)
+	return all.WithEntries(func() (entries []value.Entry, _ bool) {
 		for _, key := range g.Keys {
-			entry := value.Entry{Item: value.Item{Key: keyValue(key), Value: func() value.Value { return instance(key) }}, Sure: g.Presence[key] == plan.Certain}
+			item := value.Item{Key: keyValue(key), Value: func() value.Value { return instance(key) }}
+			entry := value.Entry{Item: item, Sure: g.Presence[key] == plan.Certain}
 			if key == addr.AnyKey && !g.keeps() {
 				entry.Key = entry.Key.After(g.Waits)
 			}
