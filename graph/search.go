@@ -1,10 +1,9 @@
 package graph
 
 import (
-	"regexp"
 	"slices"
+	"strconv"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 
@@ -100,31 +99,23 @@ func (v *View) PendingDependencies(n Node) []record.Prerequisite {
 	return walk.found
 }
 
-// readsFile matches the built-in functions that fail on a missing file.
-var readsFile = regexp.MustCompile(`^(core::)?(templatefile|file(base64)?(md5|sha1|sha256|sha512)?)$`)
-
-// PathInputs returns the pending resources that the path refers to in calls of
-// file functions on one line of n.
-func (v *View) PathInputs(n Node, line int) []record.Prerequisite {
-	b := v.deps.Block(n)
-	if b == nil {
-		return nil
-	}
-	var paths []*config.Expr
-	for _, e := range present(slices.Concat(b.Exprs(), b.Hooks, b.Checks, []*config.Expr{b.Repetition()})) {
-		for _, call := range config.Find[*hclsyntax.FunctionCallExpr](e.Syntax) {
-			if readsFile.MatchString(call.Name) && len(call.Args) > 0 && config.Spans(call.Range(), line) {
-				paths = append(paths, &config.Expr{Syntax: call.Args[0]})
-			}
+// GivesSet reports whether the configuration is sure to give a set to a part of an instance.
+// The path starts with an argument's name.
+func (v *View) GivesSet(a addr.Addr, path []string) (isSet bool) {
+	v.ask(func() {
+		scope, b := v.ev.Find(a)
+		if b == nil || b.Args[path[0]] == nil {
+			return
 		}
-	}
-	walk := &referenceWalk{view: v, seen: map[Node]bool{}, ordering: true}
-	walk.exprs(n, paths, nil)
-	return walk.found
-}
-
-// Provisioned reports whether a resource has a provisioner, which can write anything.
-func (v *View) Provisioned(a addr.Addr) bool {
-	b := v.deps.Block(NodeOf(a))
-	return b != nil && len(b.Hooks) > 0
+		given := scope.Eval(b, a.Key, b.Args[path[0]])
+		for _, step := range path[1:] {
+			member := given.Attr(step)
+			if index, err := strconv.Atoi(step); err == nil && member.Kind() == value.Invalid {
+				member = given.Index(value.Int(index))
+			}
+			given = member
+		}
+		isSet = given.IsSet()
+	})
+	return isSet
 }

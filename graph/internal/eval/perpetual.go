@@ -5,12 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
 
@@ -141,37 +138,4 @@ func (s *Scope) alwaysByTrigger(b *config.Block, question perpetualKey) *value.O
 		}
 	}
 	return nil
-}
-
-// Trigger is one entry of replace_triggered_by.
-type Trigger struct {
-	Addr addr.Addr // without a key if it names every instance
-	Path []string  // the attribute that it watches, if any
-}
-
-// FiredBy reports whether a planned change sets the trigger off.
-func (t Trigger) FiredBy(c *plan.Change) bool {
-	return (c.Actions.Update() || c.Replaces()) && t.Addr.Contains(c.Addr) && (len(t.Path) == 0 || c.Alters(t.Path))
-}
-
-// Triggers returns the replace_triggered_by of one instance of b.
-func (s *Scope) Triggers(b *config.Block, key addr.Key) []Trigger {
-	var triggers []Trigger
-	for _, entry := range b.Meta["replace_triggered_by"].Items() {
-		a, rest, ok := addr.Cut(config.Dotted(entry))
-		if !ok {
-			continue
-		}
-		a.Module = s.Addr
-		if relative, isRelative := entry.(*hclsyntax.RelativeTraversalExpr); isRelative {
-			entry = relative.Source
-		}
-		if index, isIndex := entry.(*hclsyntax.IndexExpr); isIndex && a.Key == addr.NoKey {
-			if computed, known := s.env(b, key).eval(index.Key).Cty(); known {
-				a.Key = config.KeyOf(computed)
-			}
-		}
-		triggers = append(triggers, Trigger{a, pathOf(strings.TrimPrefix(rest, "."))})
-	}
-	return triggers
 }
