@@ -12,7 +12,7 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Advise returns where the user can end a blocker's wait for a source, and what is known of how.
+// Advise returns where the user can end a blocker's wait for a prerequisite, and what is known of how.
 // The answer is the same for all instances of their two blocks.
 func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	steps := v.stepsOf(b, s)

@@ -11,7 +11,7 @@ import (
 type TrialCopy = fill.Copy
 
 // Copy returns the configuration with its blocked keys filled in, for a trial plan.
-// blocked is the blocks whose keys the engine could not tell in an earlier copy.
+// blocked is the blocks whose keys the engine did not know in an earlier copy.
 func (v *View) Copy(blocked map[Node]bool) (filled *TrialCopy, err error) {
 	inputs := v.ev.Inputs
 	inputs.Trial = &eval.Trial{Blocked: blocked}

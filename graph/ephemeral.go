@@ -32,7 +32,7 @@ func (g *Graph) findEphemerals() bool {
 }
 
 // FreshValues returns the ephemeral resources that a change to an instance takes a value from, unless
-// they are known to give the same one each time. Keys that cannot be told are addr.AnyKey.
+// they are known to give the same one each time. Keys that are not known are addr.AnyKey.
 func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr) {
 	n := NodeOf(a)
 	b := g.deps.Block(n)

@@ -12,7 +12,7 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Dependents returns the managed resources within the user's bounds that depend on n, directly or not.
+// Dependents returns the managed resources that depend on n, directly or not, within the user's -target and -exclude.
 func (v *View) Dependents(n Node) []Node {
 	return list.Filter(v.deps.Downstream(n).Blocks(), func(dependent Node) bool {
 		return dependent != n && v.managed(dependent) && v.wanted(dependent)
@@ -66,7 +66,8 @@ func (g *Graph) Dependencies(targets []addr.Addr) map[Node]bool {
 	return dependencies
 }
 
-// Brought is Above, less what a target that is one instance of a module has only in that instance.
+// Brought returns the managed resources that targets bring into a plan in all their instances. It is Dependencies,
+// less the blocks inside a module of which only one instance is targeted.
 func (g *Graph) Brought(targets []addr.Addr) map[Node]bool {
 	brought := g.Dependencies(slices.DeleteFunc(slices.Clone(targets), addr.Addr.IsModuleInstance))
 	for _, target := range targets {
@@ -186,8 +187,8 @@ func (g *Graph) OnlyWatches(watcher, watched Node) bool {
 		i := slices.Index(others, trigger)
 		others = slices.Delete(others, i, i+1)
 	}
-	below := g.DependingOn([]Node{watched})
-	return !slices.ContainsFunc(others, func(edge deps.Edge) bool { return below(edge.To) })
+	dependsOnWatched := g.DependingOn([]Node{watched})
+	return !slices.ContainsFunc(others, func(edge deps.Edge) bool { return dependsOnWatched(edge.To) })
 }
 
 // Triggered returns the existing instances that c makes the engine replace.

@@ -12,8 +12,8 @@ import (
 )
 
 // Predicted returns a change for each instance that the engine could not plan, in order:
-// a creation, what shows of the fate of an existing object, or else no action.
-// There are none without a whole plan.
+// a creation, the expected action on an existing object, or else no action.
+// There are none without a full plan.
 func (v *View) Predicted() []*plan.Change {
 	if v.predicted == nil && v.basis.CoversAll() {
 		v.predicted = append(v.predictCreations(), v.predictActions()...)

@@ -61,7 +61,7 @@ func (v *View) UnknownProvider(nodes []Node) []record.Blocker {
 }
 
 // UnknownProvidersInUse is UnknownProvider for the providers that have objects in the state,
-// or that have read a data source for a whole plan.
+// or that have read a data source for a full plan.
 func (v *View) UnknownProvidersInUse() []record.Blocker {
 	// An object that was looked for on the wrong server is left in the plan only as drift.
 	stored := slices.Clone(v.facts.Values.Drifted)

@@ -77,8 +77,8 @@ func (g *Graph) uses(n Node) map[use]bool {
 	return found
 }
 
-// BuiltAlongside returns the resources that a data source on a source's path may be
-// looking for: those that are built on the same attribute of the source as it is.
+// BuiltAlongside returns the resources that a data source on a prerequisite's path may be
+// looking for: those that are built on the same attribute of the prerequisite as it is.
 func (v *View) BuiltAlongside(prerequisite record.Prerequisite) (siblings []Node) {
 	parent := NodeOf(prerequisite.Addr)
 	for _, hop := range prerequisite.Path {

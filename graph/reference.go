@@ -9,17 +9,17 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Level is how widely sources are looked for.
+// Level is how widely prerequisites are looked for.
 type Level uint8
 
 // The levels, narrowest first.
 const (
 	ByValue     Level = iota // what the unknown part of the value comes from
 	ByReference              // the first resources on every path of references
-	ByGraph                  // everything that the engine's graph puts above those references
+	ByGraph                  // all that those references depend on in the engine's graph
 )
 
-// Widen returns b with the sources of a level above ByValue.
+// Widen returns b with the prerequisites of a level wider than ByValue.
 func (v *View) Widen(b record.Blocker, level Level) record.Blocker {
 	n, walk := NodeOf(b.Block), v.newWalk()
 	block := v.deps.Block(n)
@@ -144,7 +144,7 @@ func (w *referenceWalk) pendingAmong(nodes []Node, path []record.Hop) {
 }
 
 // prerequisitesIn returns a copy of like for each pending instance of n. Without a
-// whole plan nothing tells what is pending, so there is one for each whole block.
+// full plan it is not known what is pending, so there is one for each whole block.
 func (v *View) prerequisitesIn(n Node, like record.Prerequisite) (prerequisites []record.Prerequisite) {
 	if !v.basis.CoversAll() {
 		for _, like.Addr = range v.Blocks(n) {

@@ -89,7 +89,7 @@ type rekeying struct {
 	keys     map[addr.Addr]map[addr.Key]bool
 
 	moves   map[addr.Addr]addr.Addr
-	unmoved map[addr.Addr]bool // their keys are gone, and no new one can be told
+	unmoved map[addr.Addr]bool // their keys are gone, and no new one is known
 	rekeyed map[Node]bool
 }
 
@@ -149,7 +149,7 @@ func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key) (_ addr.
 	return key, found
 }
 
-// keysOf returns nil for keys that cannot be told, or may not be shown.
+// keysOf returns nil for keys that are not known, or may not be shown.
 func keysOf(scope *eval.Scope, b *config.Block) map[addr.Key]bool {
 	if b == nil || scope.Expand(b).Undecided || scope.Expand(b).Private {
 		return nil

@@ -27,7 +27,7 @@ func (v *View) shownAddrs(addrs []addr.Addr) []addr.Addr {
 	return shown
 }
 
-// shownPrerequisites returns sources as they may be shown. Of those that look alike, the surest stays.
+// shownPrerequisites returns prerequisites as they may be shown. Of those that look alike, the surest stays.
 func (v *View) shownPrerequisites(prerequisites []record.Prerequisite) []record.Prerequisite {
 	var shown []record.Prerequisite
 	index, hidden := map[addr.Addr]int{}, map[addr.Addr][]addr.Addr{}
@@ -43,7 +43,8 @@ func (v *View) shownPrerequisites(prerequisites []record.Prerequisite) []record.
 		}
 	}
 	for a, actual := range hidden {
-		// A stage that is forecast from these would take the whole block. In doubt, a full plan is made, which has the keys.
+		// A stage chosen from expected values would target the whole block.
+		// Low confidence forces a full plan first, which has the keys.
 		if scope, b := v.ev.Find(actual[0]); v.basis == plan.ExpectedPlan && b != nil && len(actual) < len(scope.Pending(b)) {
 			shown[index[a]].Confidence = record.Possible
 		}
@@ -79,8 +80,8 @@ func mergedCreations(creations []*plan.Change) []*plan.Change {
 	})
 }
 
-// scopesBehind returns the module instances that a block's address, as it is shown, stands for.
-func (v *View) scopesBehind(block addr.Addr) []*eval.Scope {
+// scopesShownAs returns the module instances that a block's address, as it is shown, stands for.
+func (v *View) scopesShownAs(block addr.Addr) []*eval.Scope {
 	if !block.Module.Exact() {
 		looksAlike := func(s *eval.Scope) bool { return s.Shown() == block.Module }
 		if scopes := list.Filter(v.ev.Scopes(block.Module.Path()), looksAlike); len(scopes) > 0 {

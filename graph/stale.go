@@ -135,7 +135,7 @@ func (v *View) fails(n Node, line int) (fails bool) {
 	v.ask(func() {
 		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
 			for _, e := range exprsOn(b, line) {
-				// A dynamic block's iterator is not bound here, so only the block's own arguments tell.
+				// A dynamic block's iterator is not bound here, so only the block's own arguments count.
 				own := b.Args[e.Name] == e || b.Repetition() == e || slices.Contains(b.Preconditions, e)
 				fails = fails || own && scope.Eval(b, key, e).Scan().Invalid
 			}

@@ -73,7 +73,7 @@ func (v *View) byValue(outline record.Blocker, q question) (found []record.Block
 				waits = waits.AtMost(record.Likely)
 			}
 			blocked := waitFor(&b, waits) || b.Flaw != nil
-			// A module whose keys cannot be told may have no instance, and then no flaw.
+			// A module whose keys are not known may have no instance, and then no flaw.
 			if blocked && (!unsure || b.Flaw == nil) {
 				found = append(found, b)
 			}

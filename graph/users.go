@@ -12,7 +12,7 @@ import (
 )
 
 // UsersAmong returns, for each change that deletes or replaces, those of the objects that use a value of
-// the old object. A reference alone does not tell: one to a module leads to all that is in the module.
+// the old object. A reference alone is not enough: one to a module leads to all that is in the module.
 func (v *View) UsersAmong(objects []*plan.Object, changes []*plan.Change) map[*plan.Change][]addr.Addr {
 	byAddr, byValue := map[addr.Addr][]*plan.Change{}, map[string][]*plan.Change{}
 	for _, c := range changes {

@@ -19,7 +19,7 @@ type Facts struct {
 	Values *plan.Plan
 	// Failed blocks raised an error. Of the Suspects some did, unless Values shows them planned.
 	Failed, Suspects []Node
-	// Targets and Excludes are the user's own bounds.
+	// Targets and Excludes are the user's -target and -exclude.
 	Targets, Excludes []addr.Addr
 }
 
@@ -64,7 +64,7 @@ func (g *Graph) View(facts Facts) *View {
 	if v.basis.CoversAll() {
 		inputs.Reached = v.reached
 	} else {
-		// Terraform 1.3 leaves those flags out, and of the rules only this one tells such an old engine.
+		// Terraform 1.3 leaves those flags out, and of the rules only this one identifies such an old engine.
 		inputs.FlagsIncomplete = !g.rules.Refines
 	}
 	v.ev = eval.New(g.deps, inputs)
@@ -131,7 +131,7 @@ func (v *View) Narrowed(target addr.Addr) []addr.Addr {
 
 func (v *View) reached(n Node) bool { return v.planned[n] || !v.blocked.Has(n) }
 
-// Blocked reports whether the block of a failed, or depends on one that did.
+// Blocked reports whether an address's block failed to plan, or depends on one that did.
 func (v *View) Blocked(a addr.Addr) bool { return v.blocked.Has(NodeOf(a)) }
 
 // Values returns the plan or the state that v was made with.
@@ -143,7 +143,7 @@ func (v *View) HasFullPlan() bool { return v.basis.CoversAll() }
 // Degraded returns why the first question that could not be answered by value was not.
 func (v *View) Degraded() error { return v.degraded }
 
-// Unanswered reports whether it could not be told which instances a's block has, or
+// Unanswered reports whether it is not known which instances a's block has, or
 // whether they get replaced. The other answers about it must then not pass for safe.
 func (v *View) Unanswered(a addr.Addr) bool {
 	n := NodeOf(a)
@@ -237,7 +237,7 @@ func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	if v.askAbout(NodeOf(block), func() {
 		var actual []addr.Addr
 		if b := v.deps.Block(NodeOf(block)); b != nil {
-			for _, scope := range v.scopesBehind(block) {
+			for _, scope := range v.scopesShownAs(block) {
 				actual = append(actual, scope.Pending(b)...)
 			}
 		}

@@ -26,7 +26,7 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "removed"},
 }}
 
-// innerSchema tells the blocks in a JSON body from its arguments.
+// innerSchema distinguishes the blocks in a JSON body from its arguments.
 var innerSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "lifecycle"},
 	{Type: "action_trigger"},

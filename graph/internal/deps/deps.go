@@ -65,7 +65,7 @@ func New(loader *config.Loader) *Graph {
 	return &Graph{Loader: loader, edges: map[Node][]Edge{}, imports: map[string]map[Node][]Node{}}
 }
 
-// Block returns the block behind n, or nil, as for an object that is only in the state.
+// Block returns n's block, or nil, as for an object that is only in the state.
 func (g *Graph) Block(n Node) *config.Block { return g.Module(n.Path).Block(n.Name) }
 
 // Blocks yields the blocks of every module whose text matches mention. The other modules are not parsed.

@@ -19,7 +19,7 @@ import (
 // Only a provider knows what most arguments do, so Stays means no more than that nothing else shows.
 type ExpectedAction uint8
 
-// The fates, least first.
+// The expected actions, mildest first.
 const (
 	Stays ExpectedAction = iota
 	MayBeUpdated
@@ -27,19 +27,19 @@ const (
 	Replaced
 )
 
-// ExpectedAction returns the fate of an existing instance of b.
+// ExpectedAction returns what will happen to an existing instance of b.
 func (s *Scope) ExpectedAction(b *config.Block, key addr.Key) ExpectedAction {
 	a := s.Address(b, key)
 	action, done := s.ev.expectedActions[a]
 	if object := s.ev.Values.Object(a); !done && object != nil && s.ev.Reached != nil {
 		s.ev.expectedActions[a] = Stays
-		action = s.findFate(b, object)
+		action = s.findAction(b, object)
 		s.ev.expectedActions[a] = action
 	}
 	return action
 }
 
-func (s *Scope) findFate(b *config.Block, object *plan.Object) ExpectedAction {
+func (s *Scope) findAction(b *config.Block, object *plan.Object) ExpectedAction {
 	if object.Tainted || slices.Contains(s.ev.Values.Replace, object.Addr) {
 		return Replaced
 	}
@@ -140,7 +140,7 @@ func text(v cty.Value) string {
 	return "a collection"
 }
 
-// Stays reports whether an existing instance is still configured, and whether that can be told yet.
+// Stays reports whether an existing instance is still configured, and whether that is known yet.
 func (ev *Evaluator) Stays(a addr.Addr) (stays, sure bool) {
 	sure = true
 	among := func(x *Expansion, key addr.Key) bool {

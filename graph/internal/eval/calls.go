@@ -46,7 +46,7 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 		// An opaque argument stands for the others, so that no exact result comes of one typical element.
 		arguments = append(arguments, value.Value{})
 		if ev.signature(name).most != unlimited {
-			return value.Compute(arguments, nil).From(last) // which argument is which cannot be told
+			return value.Compute(arguments, nil).From(last) // it is not known which argument is which
 		}
 	}
 	return e.apply(name, arguments, expr.Range()).From(last)
@@ -67,10 +67,10 @@ func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value
 		return e.template(name, arguments[0], arguments[1])
 	}
 	// The rest need all of their arguments, so an unknown element spreads to the whole result.
-	spread := hop(value.Function, name+"()", place)
+	cause := hop(value.Function, name+"()", place)
 	for i, argument := range arguments {
 		if argument.Kind() != value.Opaque && argument.Kind() != value.Known {
-			arguments[i] = argument.Bare().Via(spread).From(argument)
+			arguments[i] = argument.Bare().Via(cause).From(argument)
 		}
 	}
 	if _, implemented := ev.functions[name]; implemented {
@@ -104,7 +104,7 @@ func (e *env) convert(expr *hclsyntax.FunctionCallExpr) value.Value {
 }
 
 // attempt evaluates an argument of try() or can(). The result waits for all of the argument.
-func (e *env) attempt(expr hclsyntax.Expression, spread value.Hop) value.Value {
+func (e *env) attempt(expr hclsyntax.Expression, cause value.Hop) value.Value {
 	v := e.eval(expr)
 	all := v.Bare().Scan()
 	waits := []*value.Waits{all.Waits}
@@ -119,19 +119,19 @@ func (e *env) attempt(expr hclsyntax.Expression, spread value.Hop) value.Value {
 	if all.Invalid {
 		result, waits[0] = value.Error, nil
 	}
-	return result.After(value.Join(waits...).Via(spread)).From(v)
+	return result.After(value.Join(waits...).Via(cause)).From(v)
 }
 
-func (e *env) try(attempts []hclsyntax.Expression, spread value.Hop) value.Value {
+func (e *env) try(attempts []hclsyntax.Expression, cause value.Hop) value.Value {
 	if len(attempts) == 0 {
 		return value.Error
 	}
-	first := e.attempt(attempts[0], spread)
+	first := e.attempt(attempts[0], cause)
 	switch {
 	case first.Kind() == value.Invalid:
-		return e.try(attempts[1:], spread).After(first.Waits()).Revealing(first)
+		return e.try(attempts[1:], cause).After(first.Waits()).Revealing(first)
 	case !certain(first) && first.Waits() == nil && len(attempts) > 1:
-		return value.NewOneOf(first, e.try(attempts[1:], spread).AtMost(record.Possible))
+		return value.NewOneOf(first, e.try(attempts[1:], cause).AtMost(record.Possible))
 	}
 	// An unknown argument is taken to succeed. If it fails later, the next plan shows it.
 	return first

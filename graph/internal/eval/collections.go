@@ -12,7 +12,7 @@ import (
 )
 
 // iterate returns a collection's elements or, where their number is not known,
-// one that stands for them all and the doubt that there may be none.
+// one that stands for them all with less confidence since there may be none.
 func iterate(collection value.Value) ([]value.Item, record.Confidence) {
 	if items, ok := collection.Items(); ok {
 		return items, record.Sure
@@ -28,7 +28,7 @@ func iterate(collection value.Value) ([]value.Item, record.Confidence) {
 type builder struct {
 	shape    []*value.Waits // what the set of keys waits for
 	marks    value.Marks
-	inexact  bool // some key, or whether some element is there, cannot be told
+	inexact  bool // some key, or whether some element is there, is not known
 	failed   bool
 	names    []string
 	elements []func() value.Value
@@ -143,7 +143,7 @@ func (e *env) splat(expr *hclsyntax.SplatExpr) value.Value {
 	return value.NewSequence(len(items), value.Listed, func(i int) value.Value { return each(items[i].Value) }).From(source)
 }
 
-// These list what a collection of unknown size may hold, so that a trial plan gets the keys that can be told.
+// These list what a collection of unknown size may hold, so that a trial plan gets the keys that can be worked out.
 
 type entryList = func() ([]value.Entry, bool)
 

@@ -31,7 +31,7 @@ type Inputs struct {
 	Workspace string
 	Values    *plan.Plan
 	// Reached reports whether the engine evaluated a block when it made Values.
-	// It is nil if Values comes from no whole plan.
+	// It is nil if Values does not come from a full plan.
 	Reached func(deps.Node) bool
 	// FlagsIncomplete is set when Values may be a state that does not flag what a provider's schema makes sensitive.
 	FlagsIncomplete bool
@@ -76,8 +76,8 @@ func (ev *Evaluator) clearCaches() {
 
 func (ev *Evaluator) reached(n deps.Node) bool { return ev.Reached != nil && ev.Reached(n) }
 
-// Scopes returns the instances of the module at path. Where keys cannot be
-// told yet, one instance with addr.AnyKey stands for them all.
+// Scopes returns the instances of the module at path. Where keys are not
+// known yet, one instance with addr.AnyKey stands for them all.
 func (ev *Evaluator) Scopes(path string) []*Scope {
 	if path == "" {
 		return []*Scope{ev.root}

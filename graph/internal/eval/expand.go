@@ -15,11 +15,11 @@ import (
 
 // Expansion is the instances of one block in one module instance.
 type Expansion struct {
-	Keys   []addr.Key // addr.AnyKey alone if they cannot be told yet
+	Keys   []addr.Key // addr.AnyKey alone if they are not known yet
 	Waits  *value.Waits
 	Secret bool // for_each is sensitive, which the engine rejects
 	Null   bool // the argument or one of its keys is null, which the engine rejects
-	// Undecided is set when the instances cannot be told yet. With enabled, Keys does not show that.
+	// Undecided is set when the instances are not known yet. With enabled, Keys does not show that.
 	Undecided bool
 	// Private is set when the keys or their number may give a sensitive value away.
 	Private bool

@@ -17,12 +17,12 @@ import (
 
 // Trial makes an evaluator see the configuration as a trial plan has it, with keys filled in.
 type Trial struct {
-	// Blocked is the blocks whose keys the engine cannot tell, whatever the evaluator finds.
+	// Blocked is the blocks whose keys the engine does not know, whatever the evaluator finds.
 	Blocked map[deps.Node]bool
 }
 
-// Guess is the instances that a trial plan gives a block whose keys the engine cannot tell.
-// addr.AnyKey is among them if one has to stand in for keys that tfstage cannot tell either.
+// Guess is the instances that a trial plan gives a block whose keys the engine does not know.
+// addr.AnyKey is among them if one has to stand in for keys that tfstage does not know either.
 type Guess struct {
 	Keys     []addr.Key
 	Presence map[addr.Key]plan.Presence
@@ -47,13 +47,13 @@ func (g *Guess) add(key addr.Key, presence plan.Presence, element value.Value) {
 	g.Presence[key], g.values[key] = presence, append(g.values[key], element)
 }
 
-// Guess returns the instances that a trial has to give b, or nil if the engine can tell them there.
+// Guess returns the instances that a trial has to give b, or nil if the engine knows them there.
 func (s *Scope) Guess(b *config.Block) *Guess {
 	if s.ev.Trial == nil || b.Repetition() == nil || b.Kind == config.Import || s.ev.reached(s.node(b)) {
 		return nil
 	}
 	x := s.Expand(b)
-	// Below a stand-in, what tfstage cannot tell is unknown to the engine too.
+	// Inside a stand-in module instance, what tfstage does not know is unknown to the engine too.
 	blocked := x.Waits != nil || s.ev.Trial.Blocked[s.node(b)] || x.Undecided && !s.Addr.Exact()
 	// The engine would print keys that give a secret away.
 	blocked = blocked || x.marks.Has(value.Sensitive|value.Copied)
@@ -116,7 +116,7 @@ func (g *Guess) counted(x *Expansion, existing []addr.Key) {
 	}
 }
 
-// guessKeys tells the keys of a for_each as far as it can. An existing instance stays unless none can be its key.
+// guessKeys works out the keys of a for_each as far as it can. An existing instance stays unless none can be its key.
 func (s *Scope) guessKeys(g *Guess, x *Expansion, existing []addr.Key) {
 	entries, listed := x.given.Entries()
 	if !listed || x.Private {
@@ -151,7 +151,7 @@ func (s *Scope) guessKeys(g *Guess, x *Expansion, existing []addr.Key) {
 	}
 	anyOpen := value.Either(open)
 	for key, named := range exists {
-		if _, told := g.Presence[key]; named && !told && len(open) > 0 {
+		if _, known := g.Presence[key]; named && !known && len(open) > 0 {
 			element := anyOpen
 			if name, _ := key.AsName(); x.given.Unkeyed() {
 				element = value.Of(cty.StringVal(name))
@@ -175,7 +175,7 @@ func (s *Scope) isNew(key value.Value) bool {
 	})
 }
 
-// guessed returns the value of a whole block whose keys are not told. It is unknown in a trial, so that no stand-in shows.
+// guessed returns the value of a whole block whose keys are guesses. It is unknown in a trial, so that no stand-in shows.
 func (g *Guess) guessed(order value.Order, instance func(addr.Key) value.Value) value.Value {
 	waits := value.Join(g.Waits, value.WaitFor(value.Origin{Kind: value.Untraced}))
 	all := value.NewMany(order, func() value.Value { return instance(addr.AnyKey) }).After(waits)
@@ -196,7 +196,8 @@ func (g *Guess) keeps() bool {
 	return slices.ContainsFunc(g.Keys, func(key addr.Key) bool { return g.Presence[key] == plan.IfKeyRemains })
 }
 
-// referable gives an instance the reference by which a trial can have the engine's own value of it.
+// referable tags v with its address, such as aws_vpc.main["a"], so that the trial copy can refer to it
+// and need not spell out its value.
 func (s *Scope) referable(b *config.Block, key addr.Key, v value.Value) value.Value {
 	if s.ev.Trial == nil || key == addr.AnyKey || !b.Managed() && !strings.HasPrefix(b.Name, "var.") && b.Kind != config.Call || s.hides(b, key) {
 		return v

@@ -64,7 +64,7 @@ func (s *Scope) forcing(b *config.Block, question perpetualKey) []string {
 }
 
 // watchedWaits returns what the chosen arguments of an instance wait for, less what ignore_changes covers.
-// An argument whose ignored members cannot be told from the others counts only as a suspect.
+// An argument whose ignored members cannot be separated from the others counts only as a suspect.
 func (e *env) watchedWaits(chosen func(argument string) bool, suspect bool) *value.Waits {
 	var waits []*value.Waits
 	body := config.Body{Args: map[string]*config.Expr{}}
@@ -74,8 +74,8 @@ func (e *env) watchedWaits(chosen func(argument string) bool, suspect bool) *val
 		case len(ignored.members) == 0:
 			body.Args[name] = e.block.Args[name]
 		default:
-			members, told := ignored.watched(e.eval(e.block.Args[name].Syntax))
-			if !told && suspect {
+			members, known := ignored.watched(e.eval(e.block.Args[name].Syntax))
+			if !known && suspect {
 				body.Args[name] = e.block.Args[name]
 			}
 			for _, member := range slices.Sorted(maps.Keys(members)) {

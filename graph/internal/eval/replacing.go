@@ -24,7 +24,7 @@ var documentedTriggers = map[string]string{
 	"aws aws_ecs_service":             "",
 }
 
-// conventionalTriggers often force a replacement in other types. Until an object exists, no plan tells whether they do.
+// conventionalTriggers often force a replacement in other types. Until an object exists, no plan shows whether they do.
 var conventionalTriggers = []string{"triggers_replace", "triggers", "keepers"}
 
 // replacingArgument returns the argument of b that is documented to force a replacement, if any, and whether its type is known.
@@ -67,7 +67,7 @@ func ignoredOf(b *config.Block, argument string) (found ignored) {
 	return found
 }
 
-// watched returns the members of an argument's value that are not ignored. It fails if they cannot be told apart.
+// watched returns the members of an argument's value that are not ignored. It fails if they cannot be separated.
 func (i ignored) watched(v value.Value) (map[string]value.Value, bool) {
 	items, sized := v.Items()
 	if !sized || v.Unkeyed() {

@@ -139,7 +139,7 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 func (r *instance) fromConfig(body config.Body, unset func(string) value.Value) value.Value {
 	attribute := func(name string) value.Value {
 		if given := r.argument(body, name, unset); given.Kind() != value.Invalid && (!given.Null() || given.Waits() != nil) {
-			// Only the provider's schema tells whether it is sensitive.
+			// Only the provider's schema says whether it is sensitive.
 			return given.MarkedIf(!isBuiltin(r.block), value.MaybeSensitive)
 		}
 		return unset(name)

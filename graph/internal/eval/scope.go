@@ -146,7 +146,7 @@ func converted(v value.Value, constraint *config.Expr) value.Value {
 	return v
 }
 
-// Outline returns the scope's address, with addr.AnyKey for each call whose instances cannot be told yet.
+// Outline returns the scope's address, with addr.AnyKey for each call whose instances are not known yet.
 func (s *Scope) Outline() addr.Module {
 	if s.parent == nil {
 		return s.Addr

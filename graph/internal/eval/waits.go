@@ -96,7 +96,7 @@ func (r *instance) readWaits() *value.Waits {
 	return all.Via(deferred)
 }
 
-// checkWaits returns what a precondition or a postcondition makes a data source wait for: all that is above it.
+// checkWaits returns what a precondition or a postcondition makes a data source wait for: all its dependencies.
 func (r *instance) checkWaits() *value.Waits {
 	s, check := r.scope, r.block.FirstCheck
 	if check == nil || !r.block.IsData() {

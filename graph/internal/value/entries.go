@@ -42,8 +42,8 @@ func (v Value) Entries() (entries []Entry, listed bool) {
 		}
 	case v.kind == OneOf:
 		for _, alternative := range v.members() {
-			more, told := alternative.Entries()
-			if !told {
+			more, known := alternative.Entries()
+			if !known {
 				return nil, false
 			}
 			for _, entry := range more {

@@ -1,7 +1,7 @@
 // Package value models a configuration value while resources are pending.
 //
 // A Value says two things: what the engine waits for before it knows the
-// value's outermost level, and what can be told of the value after that. The
+// value's outermost level, and what is known of the value after that. The
 // second is what cty's unknowns lose. It separates "the keys wait for X" from
 // "only an element waits for X", and it lets a trace see past the first blocker.
 // Marks on cty values would not do, since they spread too widely. cty still
@@ -35,7 +35,7 @@ const (
 type Value struct {
 	kind     Kind
 	marks    Marks
-	typed    bool // its type tells the engine its length and keys while it is unknown
+	typed    bool // its type gives the engine its length and keys while it is unknown
 	notEmpty bool // it is known not to be "" while it is unknown
 	known    cty.Value
 	seen     cty.Value // the type and refinements that the engine has of an unknown scalar
@@ -219,7 +219,7 @@ func (v Value) WithNotEmpty() Value {
 func (v Value) NotEmpty() bool { return v.notEmpty }
 
 // Shape returns v as length and keys see it. Where it is not recorded whether
-// the engine can tell those from the type, a wait is no longer sure.
+// the engine knows those from the type, a wait is no longer sure.
 func (v Value) Shape() Value {
 	if v.typed {
 		v.waits = nil
@@ -229,7 +229,7 @@ func (v Value) Shape() Value {
 	return v
 }
 
-// Seen returns v as the engine has it now, as far as tfstage can tell.
+// Seen returns v as the engine has it now, as far as tfstage knows.
 func (v Value) Seen() cty.Value {
 	switch {
 	case v.kind == Known && v.waits == nil:
@@ -243,7 +243,7 @@ func (v Value) Seen() cty.Value {
 // Via puts a hop in front of every path in v, at any depth.
 func (v Value) Via(hop Hop) Value { return v.rewrite(func(w *Waits) *Waits { return w.Via(hop) }) }
 
-// AtMost makes everything that v waits for, at any depth, at least that doubtful.
+// AtMost caps the confidence of everything that v waits for, at any depth.
 func (v Value) AtMost(confidence record.Confidence) Value {
 	if confidence == record.Sure {
 		return v

@@ -56,7 +56,7 @@ type Hop struct {
 type Waits struct {
 	origin *Origin
 	hop    *Hop
-	doubt  record.Confidence
+	atMost record.Confidence
 	parts  []*Waits
 }
 
@@ -88,12 +88,12 @@ func (w *Waits) Via(hop Hop) *Waits {
 	return &Waits{hop: &hop, parts: []*Waits{w}}
 }
 
-// AtMost makes everything in w at least that doubtful.
+// AtMost caps the confidence of everything in w.
 func (w *Waits) AtMost(confidence record.Confidence) *Waits {
 	if w == nil || confidence == record.Sure {
 		return w
 	}
-	return &Waits{doubt: confidence, parts: []*Waits{w}}
+	return &Waits{atMost: confidence, parts: []*Waits{w}}
 }
 
 // Wait is one origin with the surest path to it.
@@ -122,7 +122,7 @@ func (w *Waits) List() []Wait {
 	index, least := map[identity]int{}, map[*Waits]record.Confidence{}
 	var visit func(*Waits, record.Confidence)
 	visit = func(w *Waits, confidence record.Confidence) {
-		confidence = max(confidence, w.doubt)
+		confidence = max(confidence, w.atMost)
 		if before, seen := least[w]; seen && before <= confidence {
 			return
 		}
