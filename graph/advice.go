@@ -135,7 +135,8 @@ func (v *View) otherInputs(input Node) []record.Input {
 		if b.Kind != config.Variable || v.deps.Argument(other) != nil {
 			continue
 		}
-		if strings.HasSuffix(b.Label(), "_"+name) || stem != "" && strings.HasPrefix(b.Label(), stem) && v.decideTogether(input, other) {
+		sameStem := stem != "" && strings.HasPrefix(b.Label(), stem)
+		if strings.HasSuffix(b.Label(), "_"+name) || sameStem && v.decideTogether(input, other) {
 			others = append(others, record.Input{Name: b.Label(), Description: b.Meta["description"].Text()})
 		}
 	}
@@ -180,7 +181,9 @@ func nameFrom(path string, a addr.Addr) string {
 
 func usesKey(b *config.Block) bool {
 	return b != nil && slices.ContainsFunc(slices.Concat(b.Exprs(), b.Hooks, b.Checks), func(e *config.Expr) bool {
-		return slices.ContainsFunc(e.Refs(), func(ref config.Ref) bool { return ref.Name == "each" && ref.Attr == "key" })
+		return slices.ContainsFunc(e.Refs(), func(ref config.Ref) bool {
+			return ref.Name == "each" && ref.Attr == "key"
+		})
 	})
 }
 

@@ -54,7 +54,8 @@ func (g *Graph) Lifecycle(n Node) Lifecycle {
 	if b == nil {
 		return Lifecycle{}
 	}
-	return Lifecycle{Declared: true, Protected: b.Meta["prevent_destroy"].Is(true), HasActions: len(b.ActionTriggers()) > 0}
+	protected := b.Meta["prevent_destroy"].Is(true)
+	return Lifecycle{Declared: true, Protected: protected, HasActions: len(b.ActionTriggers()) > 0}
 }
 
 // Dependencies returns the managed resources that the blocks of targets depend on.
@@ -131,7 +132,8 @@ func (g *Graph) OutputReads(planned map[Node]bool) map[Node][]addr.Key {
 		}
 		for _, n := range needed {
 			b := g.deps.Block(n)
-			if b == nil || b.Kind != config.Output && b.Kind != config.Local || b.Args["value"] == nil || b.Args["value"].Guarded() {
+			if b == nil || b.Kind != config.Output && b.Kind != config.Local ||
+				b.Args["value"] == nil || b.Args["value"].Guarded() {
 				continue
 			}
 			for _, edge := range g.deps.Referred(n.Path, b.Args["value"]) {
@@ -166,8 +168,9 @@ func (v *View) AlwaysChanges(a addr.Addr) (always bool) {
 // Watchers returns the resources whose replace_triggered_by names a's block.
 func (g *Graph) Watchers(a addr.Addr) []Node {
 	var watchers []Node
+	namesIt := func(ref config.Ref) bool { return ref.Name == a.Name }
 	for _, b := range g.deps.Module(a.Module.Path()).Blocks {
-		if slices.ContainsFunc(b.Meta["replace_triggered_by"].Refs(), func(ref config.Ref) bool { return ref.Name == a.Name }) {
+		if slices.ContainsFunc(b.Meta["replace_triggered_by"].Refs(), namesIt) {
 			watchers = append(watchers, Node{Path: a.Module.Path(), Name: b.Name})
 		}
 	}

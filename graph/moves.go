@@ -79,7 +79,8 @@ func (m moveStatement) apply(a addr.Addr) (addr.Addr, bool) {
 	}
 	outer, named, inner := steps[:depth], steps[depth:depth+len(from)], steps[depth+len(from):]
 	// With no key at either end, a statement is about every instance, and each keeps its key.
-	if m.from.Name == "" && len(from) > 0 && len(to) > 0 && from[len(from)-1].Key == addr.NoKey && to[len(to)-1].Key == addr.NoKey {
+	if m.from.Name == "" && len(from) > 0 && len(to) > 0 &&
+		from[len(from)-1].Key == addr.NoKey && to[len(to)-1].Key == addr.NoKey {
 		from[len(from)-1].Key, to[len(to)-1].Key = named[len(named)-1].Key, named[len(named)-1].Key
 	}
 	if !slices.Equal(named, from) {

@@ -89,7 +89,8 @@ func (v *View) predictActions() []*plan.Change {
 	var changes []*plan.Change
 	for _, o := range v.facts.Values.Unplanned() {
 		if n := NodeOf(o.Addr); v.wanted(n) && !o.Addr.IsHelper() && (v.blocked.Has(n) || v.targeted == nil) {
-			c := &plan.Change{Addr: o.Addr, Actions: tfjson.Actions{tfjson.ActionNoop}, Before: o.Values, Predicted: true}
+			c := &plan.Change{Addr: o.Addr, Before: o.Values, Predicted: true}
+			c.Actions = tfjson.Actions{tfjson.ActionNoop}
 			v.askAbout(n, func() { v.predictAction(c) })
 			changes = append(changes, c)
 		}

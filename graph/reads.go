@@ -88,12 +88,15 @@ func (v *View) BuiltAlongside(prerequisite record.Prerequisite) (siblings []Node
 		}
 		read, needsRead := v.uses(NodeOf(data)), v.DependingOn([]Node{NodeOf(data)})
 		if prerequisite.Attribute != "" {
-			maps.DeleteFunc(read, func(u use, _ bool) bool { return u.attribute != "" && u.attribute != prerequisite.Attribute })
+			maps.DeleteFunc(read, func(u use, _ bool) bool {
+				return u.attribute != "" && u.attribute != prerequisite.Attribute
+			})
 		}
 		for _, n := range v.Dependents(parent) {
 			shares := func(u use) bool {
 				same := u.attribute == prerequisite.Attribute || u.attribute == ""
-				return u.node == parent && (read[u] || same && (read[use{parent, ""}] || read[use{parent, prerequisite.Attribute}]))
+				isRead := read[use{parent, ""}] || read[use{parent, prerequisite.Attribute}]
+				return u.node == parent && (read[u] || same && isRead)
 			}
 			if !needsRead(n) && slices.ContainsFunc(slices.Collect(maps.Keys(v.uses(n))), shares) {
 				siblings = append(siblings, n)

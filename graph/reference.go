@@ -86,7 +86,8 @@ func (w *referenceWalk) node(n Node, attribute string, path []record.Hop) {
 	here := record.Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
 	switch {
 	case b.Managed():
-		like := record.Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true, Path: slices.Clone(path)}
+		like := record.Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true}
+		like.Path = slices.Clone(path)
 		w.found = append(w.found, w.view.prerequisitesIn(n, like)...)
 	case b.Kind == config.Resource:
 		here.Kind = record.DataSource
@@ -117,7 +118,8 @@ func (w *referenceWalk) dependsOn(n Node, path []record.Hop) {
 	if b == nil || b.Meta["depends_on"] == nil {
 		return
 	}
-	path = append(path, record.Hop{Name: "depends_on of " + n.Name, Place: placeOf(b.Meta["depends_on"].Range), Kind: record.DependsOn})
+	place := placeOf(b.Meta["depends_on"].Range)
+	path = append(path, record.Hop{Name: "depends_on of " + n.Name, Place: place, Kind: record.DependsOn})
 	for _, edge := range g.Referred(n.Path, b.Meta["depends_on"]) {
 		if named := g.Block(edge.To); named != nil && named.Kind == config.Resource {
 			w.node(edge.To, "", path) // a data source passes on what defers it

@@ -190,7 +190,8 @@ func (k *rekeying) reorders() bool {
 	return false
 }
 
-// changesList reports whether, with the values in the state, a call of a function in some blocks gives other elements than it is given.
+// changesList reports whether, with the values in the state,
+// a call of a function in some blocks gives other elements than it is given.
 func (v *View) changesList(blocks []Node, call *hclsyntax.FunctionCallExpr) (changes bool) {
 	applied := v.asApplied(v.Graph)
 	applied.ask(func() {

@@ -26,7 +26,8 @@ const (
 // withRewrite returns advice with a mechanical edit in the user's code, if the evaluator
 // finds that one ends the wait and rebuilds nothing. Keys by position are the last choice.
 func (v *View) withRewrite(advice record.Advice, b record.Blocker, s record.Prerequisite, steps []step) record.Advice {
-	if block := v.deps.Block(NodeOf(b.Block)); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
+	n := NodeOf(b.Block)
+	if block := v.deps.Block(n); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
 		return advice
 	}
 	tried, best := map[record.Place]bool{}, advice
@@ -36,7 +37,7 @@ func (v *View) withRewrite(advice record.Advice, b record.Blocker, s record.Prer
 		}
 		tried[step.Place] = true
 		v.rewrites++
-		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line, v.localsBeside(NodeOf(b.Block))) {
+		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line, v.localsBeside(n)) {
 			edited, works := v.tryEdit(advice, candidate, step.Place, b, s)
 			if input, found := nearestInput(steps, i); found {
 				edited.Edit.Module, edited.Edit.Input = namesOf(input)
@@ -65,7 +66,9 @@ func (v *View) localsBeside(n Node) rewrite.Locals {
 }
 
 // tryEdit returns advice with an edit at a place, and whether that edit is one to advise.
-func (v *View) tryEdit(advice record.Advice, candidate rewrite.Candidate, at record.Place, b record.Blocker, s record.Prerequisite) (_ record.Advice, works bool) {
+func (v *View) tryEdit(
+	advice record.Advice, candidate rewrite.Candidate, at record.Place, b record.Blocker, s record.Prerequisite,
+) (_ record.Advice, works bool) {
 	first, before, after := candidate.Lines()
 	advice.Edit = record.Edit{Place: record.Place{File: at.File, Line: first}, Text: before, NewText: after}
 	advice.Rewrite, advice.Function = candidate.Kind, candidate.Function
@@ -121,7 +124,8 @@ func (v *View) keysWithoutWait(b record.Blocker, s record.Prerequisite) (keys *e
 		}
 		x := scope.Expand(block)
 		valid := !x.Secret && !x.Null && scope.Eval(nil, addr.NoKey, block.Repetition()).Kind() != value.Invalid
-		if valid && !slices.ContainsFunc(x.Waits.List(), func(wait value.Wait) bool { return NodeOf(wait.Addr) == NodeOf(s.Addr) }) {
+		sameBlock := func(wait value.Wait) bool { return NodeOf(wait.Addr) == NodeOf(s.Addr) }
+		if valid && !slices.ContainsFunc(x.Waits.List(), sameBlock) {
 			keys = x
 		}
 	})

@@ -16,7 +16,9 @@ import (
 )
 
 // BlockedBy returns a blocker whose prerequisites the caller found, or nothing if there are none.
-func (v *View) BlockedBy(a addr.Addr, argument string, at record.Place, cause record.Cause, prerequisites []record.Prerequisite) []record.Blocker {
+func (v *View) BlockedBy(
+	a addr.Addr, argument string, at record.Place, cause record.Cause, prerequisites []record.Prerequisite,
+) []record.Blocker {
 	if len(prerequisites) == 0 {
 		return nil
 	}

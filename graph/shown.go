@@ -45,7 +45,8 @@ func (v *View) shownPrerequisites(prerequisites []record.Prerequisite) []record.
 	for a, actual := range hidden {
 		// A stage chosen from expected values would target the whole block.
 		// Low confidence forces a full plan first, which has the keys.
-		if scope, b := v.ev.Find(actual[0]); v.basis == plan.ExpectedPlan && b != nil && len(actual) < len(scope.Pending(b)) {
+		scope, b := v.ev.Find(actual[0])
+		if v.basis == plan.ExpectedPlan && b != nil && len(actual) < len(scope.Pending(b)) {
 			shown[index[a]].Confidence = record.Possible
 		}
 	}
@@ -59,7 +60,8 @@ func (v *View) shownBlockers(blockers []record.Blocker) []record.Blocker {
 	for _, b := range blockers {
 		b.Addr = v.ev.Shown(b.Addr)
 		if i, seen := index[b.Addr]; seen && !b.Addr.Exact() {
-			shown[i].Prerequisites, shown[i].Flaw = append(shown[i].Prerequisites, b.Prerequisites...), cmp.Or(shown[i].Flaw, b.Flaw)
+			shown[i].Prerequisites = append(shown[i].Prerequisites, b.Prerequisites...)
+			shown[i].Flaw = cmp.Or(shown[i].Flaw, b.Flaw)
 		} else {
 			index[b.Addr], shown = len(shown), append(shown, b)
 		}

@@ -62,7 +62,8 @@ func (v *View) emptyParts(n Node, exprs []*config.Expr) (empty []*config.Expr) {
 }
 
 // mayFillIn reports whether a change can give another value than the plan has. A data source is read before
-// it, and a provider can leave an attribute of its own as it was. What the configuration sets is as planned, and so is all of terraform_data.
+// it, and a provider can leave an attribute of its own as it was.
+// What the configuration sets is as planned, and so is all of terraform_data.
 func (v *View) mayFillIn(s record.Prerequisite) bool {
 	if slices.ContainsFunc(s.Path, func(hop record.Hop) bool { return hop.Kind == record.DataSource }) {
 		return true
@@ -124,8 +125,9 @@ func isBuiltin(a addr.Addr) bool { return strings.HasPrefix(a.Name, "terraform_d
 // what a read gave, what a provider has left as it was in an update, and the name of a file that gets written.
 func (v *View) staleAttributes(c *plan.Change) []string {
 	b := v.deps.Block(NodeOf(c.Addr))
+	mayBeStale := c.Actions.Read() || c.Actions.Update() && !isBuiltin(c.Addr)
 	return slices.DeleteFunc(plan.MemberNames(plan.Open(c.After)), func(name string) bool {
-		fromProvider := b != nil && b.Args[name] == nil && (c.Actions.Read() || c.Actions.Update() && !isBuiltin(c.Addr))
+		fromProvider := mayBeStale && b != nil && b.Args[name] == nil
 		return !fromProvider && !fileAttribute.MatchString(name)
 	})
 }

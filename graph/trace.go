@@ -109,7 +109,9 @@ func waitFor(b *record.Blocker, waits *value.Waits) (blocked bool) {
 		case wait.Kind == value.Impure:
 			impure = callOf(wait.Origin)
 		case wait.Kind == value.Resource:
-			prerequisite := record.Prerequisite{Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range), Confidence: wait.Confidence}
+			prerequisite := record.Prerequisite{
+				Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range), Confidence: wait.Confidence,
+			}
 			for _, h := range wait.Path {
 				hop := record.Hop{Name: h.Name, Place: placeOf(h.Range)}
 				if h.Kind == value.Instances {
@@ -128,12 +130,15 @@ func waitFor(b *record.Blocker, waits *value.Waits) (blocked bool) {
 	return blocked
 }
 
+// asker finds the waits in one module instance, and may set the blocker's flaw.
+type asker = func(*eval.Scope, *record.Blocker) *value.Waits
+
 // question asks what one argument of a block waits for, in one module instance.
 type question struct {
 	kind     record.BlockerKind
 	argument string
 	exprs    []*config.Expr // nil if the question does not apply to the block
-	ask      func(*eval.Scope, *record.Blocker) *value.Waits
+	ask      asker
 }
 
 func (q question) blockerAt(n Node) record.Blocker {
@@ -142,7 +147,7 @@ func (q question) blockerAt(n Node) record.Blocker {
 
 // questionFor returns what to ask of a block for a kind of blocker. For two kinds, like has the instance too.
 func questionFor(b *config.Block, like record.Blocker) (q question) {
-	inInstance := func(ask func(*eval.Scope) *value.Waits) func(*eval.Scope, *record.Blocker) *value.Waits {
+	inInstance := func(ask func(*eval.Scope) *value.Waits) asker {
 		return func(scope *eval.Scope, _ *record.Blocker) *value.Waits {
 			if scope.Addr != like.Addr.Module && scope.Addr.Exact() {
 				return nil
@@ -163,7 +168,8 @@ func questionFor(b *config.Block, like record.Blocker) (q question) {
 	case record.UnknownProviderKey:
 		q.argument, q.exprs = "provider key", []*config.Expr{b.Meta["provider"], b.Meta["providers"]}
 		q.ask = overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
-			return value.Join(scope.IndexWaits(b, key, b.Meta["provider"]), scope.IndexWaits(b, key, b.Meta["providers"]))
+			own := scope.IndexWaits(b, key, b.Meta["provider"])
+			return value.Join(own, scope.IndexWaits(b, key, b.Meta["providers"]))
 		})
 	case record.UnknownSettings:
 		q.argument, q.exprs = "settings", b.Exprs()
@@ -202,7 +208,7 @@ func keysQuestion(b *config.Block) question {
 }
 
 // overInstances joins what ask finds for each instance of b with what their keys wait for.
-func overInstances(b *config.Block, ask func(*eval.Scope, addr.Key) *value.Waits) func(*eval.Scope, *record.Blocker) *value.Waits {
+func overInstances(b *config.Block, ask func(*eval.Scope, addr.Key) *value.Waits) asker {
 	return func(scope *eval.Scope, _ *record.Blocker) *value.Waits {
 		x := scope.Expand(b)
 		waits := []*value.Waits{x.Waits}

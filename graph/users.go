@@ -78,7 +78,8 @@ func takenFrom(waits *value.Waits) (instances []addr.Addr) {
 	return instances
 }
 
-// namesLost returns the values by which others may name an old object. Its other values, such as a region, are not its own.
+// namesLost returns the values by which others may name an old object.
+// Its other values, such as a region, are not its own.
 func namesLost(c *plan.Change) (names []string) {
 	before := plan.Open(c.Before)
 	for _, attribute := range append([]string{"id", "arn", "self_link"}, c.ForcedBy...) {
@@ -91,9 +92,10 @@ func namesLost(c *plan.Change) (names []string) {
 
 // wordsOf returns the strings of an object, whole and as they would stand in a policy or a script.
 func wordsOf(o *plan.Object) (words []string) {
+	separates := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'\\,=[]{}", r) }
 	for _, text := range append(plan.Strings(o.Values), o.Addr.String()) {
 		words = append(words, text)
-		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'\\,=[]{}", r) }) {
+		for _, word := range strings.FieldsFunc(text, separates) {
 			words = append(words, strings.TrimRight(word, "/:*"))
 		}
 	}

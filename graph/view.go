@@ -154,7 +154,8 @@ func (v *View) Unanswered(a addr.Addr) bool {
 	return v.unanswered[n]
 }
 
-// examine asks every question on which the safety of changing n rests, so that Unanswered does not depend on what was asked before.
+// examine asks every question on which the safety of changing n rests,
+// so that Unanswered does not depend on what was asked before.
 func (v *View) examine(n Node) {
 	for _, block := range v.Blocks(n) {
 		v.Pending(block)

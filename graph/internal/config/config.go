@@ -103,7 +103,9 @@ func (b *Block) IsEphemeral() bool { return strings.HasPrefix(b.Name, "ephemeral
 
 // ProvisionsOnDestroy reports whether deleting an object of b may run a provisioner.
 func (b *Block) ProvisionsOnDestroy() bool {
-	return slices.ContainsFunc(b.provisioners, func(e *Expr) bool { return e.Name == "when" && Dotted(e.Syntax) != "create" })
+	return slices.ContainsFunc(b.provisioners, func(e *Expr) bool {
+		return e.Name == "when" && Dotted(e.Syntax) != "create"
+	})
 }
 
 // ActionTriggers returns the action_trigger blocks of a resource.
@@ -118,6 +120,11 @@ func (b *Block) Repetition() *Expr {
 
 // Inputs returns the expressions that b's value is made from: its body, and its count or for_each, which may be nil.
 func (b *Block) Inputs() []*Expr { return append(b.Exprs(), b.Repetition()) }
+
+// Sets reports whether the body has an argument or a nested block with that name.
+func (b Body) Sets(name string) bool {
+	return b.Args[name] != nil || slices.ContainsFunc(b.Nested, func(n *Nested) bool { return n.Type == name })
+}
 
 // Exprs returns every expression in the body, in a stable order.
 func (b Body) Exprs() []*Expr {
@@ -165,12 +172,9 @@ func (b *Block) override(with *Block) {
 		}
 	}
 	// In JSON a nested block reads as an argument, so either takes the place of the other.
-	replaced := func(name string) bool {
-		return with.Args[name] != nil || slices.ContainsFunc(with.Nested, func(n *Nested) bool { return n.Type == name })
-	}
-	maps.DeleteFunc(b.Args, func(name string, _ *Expr) bool { return replaced(name) })
+	maps.DeleteFunc(b.Args, func(name string, _ *Expr) bool { return with.Sets(name) })
 	maps.Copy(b.Args, with.Args)
-	b.Nested = append(slices.DeleteFunc(b.Nested, func(n *Nested) bool { return replaced(n.Type) }), with.Nested...)
+	b.Nested = append(slices.DeleteFunc(b.Nested, func(n *Nested) bool { return with.Sets(n.Type) }), with.Nested...)
 	if with.provisioners != nil {
 		b.provisioners = with.provisioners
 	}

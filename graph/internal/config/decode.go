@@ -55,7 +55,9 @@ var metaArguments = map[Kind][]string{
 }
 
 // staticArguments hold addresses or types, which may be written in quotes.
-var staticArguments = []string{"depends_on", "provider", "providers", "type", "from", "to", "ignore_changes", "replace_triggered_by"}
+var staticArguments = []string{
+	"depends_on", "provider", "providers", "type", "from", "to", "ignore_changes", "replace_triggered_by",
+}
 
 func (m *Module) decode(file hcl.Body) {
 	content, _, _ := file.PartialContent(fileSchema)
@@ -85,11 +87,13 @@ func (m *Module) declare(blockType string, labels []string, whole hcl.Range, bod
 	}
 	if blockType == "locals" {
 		for _, e := range body.Exprs() {
-			m.add(&Block{Kind: Local, Name: "local." + e.Name, Ranges: []hcl.Range{e.Range}, Body: Body{Args: map[string]*Expr{"value": e}}})
+			value := Body{Args: map[string]*Expr{"value": e}}
+			m.add(&Block{Kind: Local, Name: "local." + e.Name, Ranges: []hcl.Range{e.Range}, Body: value})
 		}
 		return
 	}
-	b := &Block{Kind: kinds[blockType], Ranges: []hcl.Range{whole}, Body: Body{Args: body.Args}, Meta: map[string]*Expr{}}
+	b := &Block{Kind: kinds[blockType], Ranges: []hcl.Range{whole}, Meta: map[string]*Expr{}}
+	b.Args = body.Args
 	if b.Kind == 0 && len(labels) != 2 {
 		return
 	}

@@ -88,9 +88,8 @@ func Find[T hclsyntax.Node](in hclsyntax.Node) (found []T) {
 
 // ReadsFiles reports whether e calls a function that looks at the file system, which a stage may change.
 func (e *Expr) ReadsFiles() bool {
-	return slices.ContainsFunc(Find[*hclsyntax.FunctionCallExpr](e.Syntax), func(call *hclsyntax.FunctionCallExpr) bool {
-		return strings.Contains(call.Name, "file")
-	})
+	readsFile := func(call *hclsyntax.FunctionCallExpr) bool { return strings.Contains(call.Name, "file") }
+	return slices.ContainsFunc(Find[*hclsyntax.FunctionCallExpr](e.Syntax), readsFile)
 }
 
 // Items returns the elements of a list literal, or e alone.
@@ -252,7 +251,8 @@ func native(e hcl.Expression) hclsyntax.Expression {
 	if pairs, diags := hcl.ExprMap(e); !diags.HasErrors() {
 		object := &hclsyntax.ObjectConsExpr{SrcRange: e.Range()}
 		for _, pair := range pairs {
-			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: native(pair.Key), ValueExpr: native(pair.Value)})
+			item := hclsyntax.ObjectConsItem{KeyExpr: native(pair.Key), ValueExpr: native(pair.Value)}
+			object.Items = append(object.Items, item)
 		}
 		return object
 	}

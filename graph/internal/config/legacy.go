@@ -28,7 +28,8 @@ func (m *Module) decodeLegacy(name string, source []byte) error {
 			for _, key := range item.Keys {
 				words = append(words, strings.Trim(key.Token.Text, `"`))
 			}
-			m.declare(words[0], words[1:], legacyRange(name, item.Pos().Line, content.Rbrace.Line), legacyBody(name, content))
+			whole := legacyRange(name, item.Pos().Line, content.Rbrace.Line)
+			m.declare(words[0], words[1:], whole, legacyBody(name, content))
 		}
 	}
 	return nil
@@ -44,7 +45,8 @@ func legacyBody(file string, content *ast.ObjectType) Body {
 		}
 		e := body.Args[name]
 		if e == nil {
-			e = &Expr{Name: name, Syntax: &hclsyntax.TupleConsExpr{}, Range: legacyRange(file, item.Pos().Line, item.Pos().Line), scanned: true}
+			line := legacyRange(file, item.Pos().Line, item.Pos().Line)
+			e = &Expr{Name: name, Syntax: &hclsyntax.TupleConsExpr{}, Range: line, scanned: true}
 			body.Args[name] = e
 		}
 		ast.Walk(item.Val, func(node ast.Node) (ast.Node, bool) {

@@ -99,7 +99,9 @@ func (l *Loader) Own(name string) bool {
 	path, pathErr := filepath.Abs(l.Resolve(name))
 	data, dataErr := filepath.Abs(l.dataDir)
 	downloaded := pathErr == nil && dataErr == nil && strings.HasPrefix(path, data+string(filepath.Separator))
-	vendored := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(folder string) bool { return slices.Contains(othersFolders, folder) })
+	vendored := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(folder string) bool {
+		return slices.Contains(othersFolders, folder)
+	})
 	l.own[name] = !downloaded && !vendored
 	return l.own[name]
 }
@@ -150,7 +152,8 @@ func (l *Loader) readManifest() error {
 			}
 		}
 		if strings.Count(path, ".") >= maxModuleDepth {
-			return fmt.Errorf("modules are nested more than %d deep, which is tfstage's limit; stage by hand with -target", maxModuleDepth)
+			return fmt.Errorf("modules are nested more than %d deep, which is tfstage's limit; stage by hand with -target",
+				maxModuleDepth)
 		}
 		if path != "" {
 			l.dirs[path] = record.Dir
@@ -176,7 +179,8 @@ func (l *Loader) files(dir string) []string {
 			slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == match[1]+".tofu"+match[3] }) {
 			continue
 		}
-		if name := filepath.Join(dir, entry.Name()); match[1] == "override" || strings.HasSuffix(match[1], "_override") {
+		name := filepath.Join(dir, entry.Name())
+		if match[1] == "override" || strings.HasSuffix(match[1], "_override") {
 			overrides = append(overrides, name)
 		} else {
 			primary = append(primary, name)
@@ -214,7 +218,8 @@ func (l *Loader) parse(module *Module, name string) error {
 		file, diags = hclsyntax.ParseConfig(source, name, hcl.InitialPos)
 	}
 	if diags.HasErrors() {
-		return fmt.Errorf("tfstage cannot parse %s (%s); upgrade tfstage, or stage by hand with -target", diags[0].Subject, diags[0].Summary)
+		return fmt.Errorf("tfstage cannot parse %s (%s); upgrade tfstage, or stage by hand with -target",
+			diags[0].Subject, diags[0].Summary)
 	}
 	l.parsed[name] = file
 	module.decode(file.Body)

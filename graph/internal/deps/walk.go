@@ -88,7 +88,9 @@ func (d *Downstream) collect(path string, providerInside bool, found []Node) []N
 	for _, call := range calls {
 		n := Node{path, call.Name}
 		child := n.childPath()
-		holdsRoot := slices.ContainsFunc(d.roots, func(root Node) bool { return strings.HasPrefix(root.Path+".", child+".") })
+		holdsRoot := slices.ContainsFunc(d.roots, func(root Node) bool {
+			return strings.HasPrefix(root.Path+".", child+".")
+		})
 		if providerInside || holdsRoot || d.Has(n) || d.hasAny(d.graph.Referred(path, call.Exprs()...)) {
 			found = d.collect(child, providerInside, found)
 		}

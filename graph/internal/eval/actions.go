@@ -50,7 +50,8 @@ func (s *Scope) findAction(b *config.Block, object *plan.Object) ExpectedAction 
 		if b.Args[argument] == nil {
 			return same
 		}
-		return ignoredOf(b, argument).differ(s.Eval(b, object.Addr.Key, b.Args[argument]), plan.Open(object.Values).At(argument))
+		given := s.Eval(b, object.Addr.Key, b.Args[argument])
+		return ignoredOf(b, argument).differ(given, plan.Open(object.Values).At(argument))
 	}
 	if argument, _ := s.replacingArgument(b); compare(argument) == differs {
 		return Replaced

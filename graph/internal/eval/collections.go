@@ -67,7 +67,9 @@ func (b *builder) build(keyed, grouped bool) value.Value {
 			if grouped {
 				groups[name] = append(groups[name], i)
 				members[name] = func() value.Value {
-					return value.NewSequence(len(groups[name]), value.Listed, func(j int) value.Value { return b.elements[groups[name][j]]() })
+					return value.NewSequence(len(groups[name]), value.Listed, func(j int) value.Value {
+						return b.elements[groups[name][j]]()
+					})
 				}
 			}
 		}
@@ -104,7 +106,8 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 		}
 		confidence := confidence
 		if expr.CondExpr != nil {
-			condition := inner.eval(expr.CondExpr).Via(hop(value.Condition, "if of a for expression", expr.CondExpr.Range()))
+			filter := hop(value.Condition, "if of a for expression", expr.CondExpr.Range())
+			condition := inner.eval(expr.CondExpr).Via(filter)
 			b.decidedBy(condition.AtMost(confidence))
 			if holds, known := truth(condition); !known {
 				b.inexact, confidence = true, record.Likely
@@ -140,7 +143,9 @@ func (e *env) splat(expr *hclsyntax.SplatExpr) value.Value {
 	case !sized:
 		return value.NewMany(value.Listed, func() value.Value { return each(source.AnyElement) }).From(source)
 	}
-	return value.NewSequence(len(items), value.Listed, func(i int) value.Value { return each(items[i].Value) }).From(source)
+	return value.NewSequence(len(items), value.Listed, func(i int) value.Value {
+		return each(items[i].Value)
+	}).From(source)
 }
 
 // These list what a collection of unknown size may hold, so that a trial plan gets the keys that can be worked out.
@@ -150,7 +155,8 @@ type entryList = func() ([]value.Entry, bool)
 func (e *env) objectEntries(expr *hclsyntax.ObjectConsExpr) entryList {
 	return func() (entries []value.Entry, _ bool) {
 		for _, item := range expr.Items {
-			entries = append(entries, value.Entry{Item: value.Item{Key: e.computedKey(item.KeyExpr), Value: e.later(item.ValueExpr)}, Sure: true})
+			member := value.Item{Key: e.computedKey(item.KeyExpr), Value: e.later(item.ValueExpr)}
+			entries = append(entries, value.Entry{Item: member, Sure: true})
 		}
 		return entries, true
 	}

@@ -58,7 +58,8 @@ type Evaluator struct {
 
 // New returns an evaluator.
 func New(graph *deps.Graph, inputs Inputs) *Evaluator {
-	ev := &Evaluator{Inputs: inputs, graph: graph, functions: funcs.Table(graph.Resolve(".")), heapAtStartMiB: heapMiB()}
+	ev := &Evaluator{Inputs: inputs, graph: graph, functions: funcs.Table(graph.Resolve("."))}
+	ev.heapAtStartMiB = heapMiB()
 	ev.keys = sync.OnceValue(func() keyIndex { return indexKeys(inputs.Values) })
 	ev.clearCaches()
 	return ev

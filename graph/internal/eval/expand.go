@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
@@ -63,9 +62,8 @@ func (s *Scope) Expand(b *config.Block) *Expansion {
 }
 
 func (x *Expansion) count(v value.Value) {
-	var count int
-	number, ok := v.Convert(cty.Number, nil).Cty()
-	if !ok || gocty.FromCtyValue(number, &count) != nil || count < 0 {
+	count, known := v.AsInt()
+	if !known || count < 0 {
 		x.Keys = anyKeys
 		return
 	}
@@ -81,7 +79,8 @@ func (x *Expansion) forEach(v value.Value) {
 	if v.Unkeyed() {
 		// A set's elements are its keys, so all of it has to be known.
 		all := v.Bare().Scan()
-		x.Waits = value.Join(x.Waits, all.Waits.Via(hop(value.ComputedKey, "set element used as a key", x.argument.Range)))
+		asKey := hop(value.ComputedKey, "set element used as a key", x.argument.Range)
+		x.Waits = value.Join(x.Waits, all.Waits.Via(asKey))
 		x.Secret, x.Private = x.Secret || all.Marks.Has(value.Sensitive), x.Private || all.Marks.Private()
 		x.marks |= all.Marks
 		elements, _ := v.Items()
@@ -202,8 +201,10 @@ func (s *Scope) collect(b *config.Block, evaluate func(addr.Key) value.Value) va
 	}
 	// With no key to hide, the number of instances is still private, unless the engine has shown it.
 	keyless := len(x.Keys) == 0 || x.Keys[0] == addr.NoKey
-	hidden := x.Private && (keyless && !s.ev.reached(s.node(b)) || slices.ContainsFunc(x.Keys, func(key addr.Key) bool { return s.hides(b, key) }))
-	return all.MarkedIf(hidden, value.MaybeSensitive).After(x.Waits.Via(hop(value.Instances, x.argument.Name+" of a block that waits itself", x.argument.Range)))
+	hides := func(key addr.Key) bool { return s.hides(b, key) }
+	hidden := x.Private && (keyless && !s.ev.reached(s.node(b)) || slices.ContainsFunc(x.Keys, hides))
+	waits := x.Waits.Via(hop(value.Instances, x.argument.Name+" of a block that waits itself", x.argument.Range))
+	return all.MarkedIf(hidden, value.MaybeSensitive).After(waits)
 }
 
 func keyValue(key addr.Key) value.Value {

@@ -73,14 +73,17 @@ func (e *env) eval(expr hclsyntax.Expression) value.Value {
 	case *hclsyntax.RelativeTraversalExpr:
 		return e.eval(expr.Source).Traverse(expr.Traversal)
 	case *hclsyntax.IndexExpr:
-		return e.eval(expr.Collection).Index(e.eval(expr.Key).Via(hop(value.ComputedKey, "computed index", expr.Key.Range())))
+		index := hop(value.ComputedKey, "computed index", expr.Key.Range())
+		return e.eval(expr.Collection).Index(e.eval(expr.Key).Via(index))
 	case *hclsyntax.AnonSymbolExpr:
 		item, _ := e.lookup(splatItem)
 		return item
 	case *hclsyntax.SplatExpr:
 		return e.splat(expr)
 	case *hclsyntax.TupleConsExpr:
-		return value.NewSequence(len(expr.Exprs), value.Listed, func(i int) value.Value { return e.eval(expr.Exprs[i]) })
+		return value.NewSequence(len(expr.Exprs), value.Listed, func(i int) value.Value {
+			return e.eval(expr.Exprs[i])
+		})
 	case *hclsyntax.ObjectConsExpr:
 		return e.object(expr)
 	case *hclsyntax.ObjectConsKeyExpr:

@@ -3,10 +3,8 @@ package eval
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
@@ -34,7 +32,9 @@ type Guess struct {
 
 // Told reports whether the instances are just those that there will be.
 func (g *Guess) Told() bool {
-	return !slices.ContainsFunc(g.Keys, func(key addr.Key) bool { return key == addr.AnyKey || g.Presence[key] != plan.Certain })
+	return !slices.ContainsFunc(g.Keys, func(key addr.Key) bool {
+		return key == addr.AnyKey || g.Presence[key] != plan.Certain
+	})
 }
 
 // Value returns each.value of an instance.
@@ -91,8 +91,8 @@ func (s *Scope) guess(b *config.Block, x *Expansion) *Guess {
 func (g *Guess) counted(x *Expansion, existing []addr.Key) {
 	least, most := maxInstances, 0
 	for _, alternative := range x.given.Alternatives() {
-		var count int
-		if number, known := alternative.Convert(cty.Number, nil).Cty(); x.Private || alternative.Marks().Private() || !known || gocty.FromCtyValue(number, &count) != nil {
+		count, known := alternative.AsInt()
+		if !known || x.Private || alternative.Marks().Private() {
 			least, most = 0, maxInstances
 			break
 		}
@@ -161,7 +161,8 @@ func (s *Scope) guessKeys(g *Guess, x *Expansion, existing []addr.Key) {
 	}
 }
 
-// isNew reports whether a key comes from an object that the run creates or replaces, so that no existing instance has it.
+// isNew reports whether a key comes from an object that the run creates or replaces,
+// so that no existing instance has it.
 func (s *Scope) isNew(key value.Value) bool {
 	return key.Kind() == value.Opaque && slices.ContainsFunc(key.Waits().List(), func(wait value.Wait) bool {
 		if wait.Kind != value.Resource || wait.Indirect() {
@@ -175,7 +176,8 @@ func (s *Scope) isNew(key value.Value) bool {
 	})
 }
 
-// guessed returns the value of a whole block whose keys are guesses. It is unknown in a trial, so that no stand-in shows.
+// guessed returns the value of a whole block whose keys are guesses.
+// It is unknown in a trial, so that no stand-in shows.
 func (g *Guess) guessed(order value.Order, instance func(addr.Key) value.Value) value.Value {
 	waits := value.Join(g.Waits, value.WaitFor(value.Origin{Kind: value.Untraced}))
 	all := value.NewMany(order, func() value.Value { return instance(addr.AnyKey) }).After(waits)
@@ -199,7 +201,8 @@ func (g *Guess) keeps() bool {
 // referable tags v with its address, such as aws_vpc.main["a"], so that the trial copy can refer to it
 // and need not spell out its value.
 func (s *Scope) referable(b *config.Block, key addr.Key, v value.Value) value.Value {
-	if s.ev.Trial == nil || key == addr.AnyKey || !b.Managed() && !strings.HasPrefix(b.Name, "var.") && b.Kind != config.Call || s.hides(b, key) {
+	hasAddress := b.Managed() || b.Kind == config.Variable || b.Kind == config.Call
+	if s.ev.Trial == nil || key == addr.AnyKey || !hasAddress || s.hides(b, key) {
 		return v
 	}
 	name := value.Name{Module: s.Addr, Text: b.Name}

@@ -103,7 +103,8 @@ func (e *env) binary(expr *hclsyntax.BinaryOpExpr) value.Value {
 
 // mayBeNumber reports whether an unknown string is compared with a number. An id is a string only by convention.
 func mayBeNumber(id, other value.Value) bool {
-	return id.Kind() == value.Opaque && id.Seen().RawEquals(cty.UnknownVal(cty.String)) && other.Seen().Type() == cty.Number
+	return id.Kind() == value.Opaque && id.Seen().RawEquals(cty.UnknownVal(cty.String)) &&
+		other.Seen().Type() == cty.Number
 }
 
 // deciding returns an operand that settles && or || alone, and prefers one that does so now.
@@ -125,7 +126,8 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 	rightIs := rightSized || right.Kind() == value.Many || right.Kind() == value.Object
 	switch {
 	case leftIs && right.Null(), rightIs && left.Null():
-		return value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits()).Revealing(left).Revealing(right), true
+		result := value.Of(cty.BoolVal(!equal)).After(left.Waits()).After(right.Waits())
+		return result.Revealing(left).Revealing(right), true
 	case leftSized && rightSized && leftSize != rightSize:
 		return value.Of(cty.BoolVal(!equal)).From(left.Counted()).From(right.Counted()), true
 	case leftIs && rightIs:
@@ -161,7 +163,9 @@ func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
 		return result.From(condition)
 	}
 	// Newer engines keep what both branches have in common, which may be all that matters.
-	now, diags := (&hclsyntax.ConditionalExpr{Condition: literal(cty.UnknownVal(cty.Bool)), TrueResult: literal(yes.Seen()), FalseResult: literal(no.Seen())}).Value(nil)
+	now, diags := (&hclsyntax.ConditionalExpr{
+		Condition: literal(cty.UnknownVal(cty.Bool)), TrueResult: literal(yes.Seen()), FalseResult: literal(no.Seen()),
+	}).Value(nil)
 	if !diags.HasErrors() && now.IsWhollyKnown() {
 		return value.Of(now).Marked(condition.Marks()).Revealing(yes).Revealing(no)
 	}

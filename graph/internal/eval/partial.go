@@ -194,7 +194,9 @@ func (ev *Evaluator) formatlist(args []value.Value) (value.Value, bool) {
 func contains(args []value.Value) (value.Value, bool) {
 	items, sized := args[0].Items()
 	wanted := args[1].Seen()
-	match := slices.IndexFunc(items, func(item value.Item) bool { return wanted.IsKnown() && item.Value().Seen().RawEquals(wanted) })
+	match := slices.IndexFunc(items, func(item value.Item) bool {
+		return wanted.IsKnown() && item.Value().Seen().RawEquals(wanted)
+	})
 	result := value.Of(cty.BoolVal(match >= 0)).From(args[0]).From(args[1])
 	if match >= 0 {
 		return result.Revealing(items[match].Value()), true

@@ -84,7 +84,8 @@ func (e *env) watchedWaits(chosen func(argument string) bool, suspect bool) *val
 		}
 	}
 	for _, nested := range e.block.Nested {
-		if ignored := ignoredOf(e.block, nested.Type); chosen(nested.Type) && !ignored.whole && len(ignored.members) == 0 {
+		ignored := ignoredOf(e.block, nested.Type)
+		if chosen(nested.Type) && !ignored.whole && len(ignored.members) == 0 {
 			body.Nested = append(body.Nested, nested)
 		}
 	}
@@ -107,7 +108,8 @@ func (s *Scope) alwaysByArgument(b *config.Block, question perpetualKey) *value.
 		case wait.Kind == value.Resource:
 			// An update keeps computed attributes, but for the output that copies an input.
 			copied := wait.Name == "output" && strings.HasPrefix(wait.Addr.Name, "terraform_data.")
-			if cause := s.ev.always(perpetualKey{addr: wait.Addr, replaced: !copied, suspect: question.suspect}); cause != nil {
+			upstream := perpetualKey{addr: wait.Addr, replaced: !copied, suspect: question.suspect}
+			if cause := s.ev.always(upstream); cause != nil {
 				return cause
 			}
 		}
@@ -124,7 +126,7 @@ func (s *Scope) alwaysByTrigger(b *config.Block, question perpetualKey) *value.O
 		fires := perpetualKey{suspect: question.suspect}
 		if len(trigger.Path) > 0 {
 			name := trigger.Path[0]
-			if watched.Args[name] != nil || slices.ContainsFunc(watched.Nested, func(n *config.Nested) bool { return n.Type == name }) {
+			if watched.Sets(name) {
 				fires.argument = name
 			} else {
 				fires.replaced = name != "output" || !isBuiltin(watched)

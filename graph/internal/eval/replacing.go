@@ -27,7 +27,8 @@ var documentedTriggers = map[string]string{
 // conventionalTriggers often force a replacement in other types. Until an object exists, no plan shows whether they do.
 var conventionalTriggers = []string{"triggers_replace", "triggers", "keepers"}
 
-// replacingArgument returns the argument of b that is documented to force a replacement, if any, and whether its type is known.
+// replacingArgument returns the argument of b that is documented to force a replacement, if any,
+// and whether its type is known.
 func (s *Scope) replacingArgument(b *config.Block) (argument string, known bool) {
 	if isBuiltin(b) {
 		return "triggers_replace", true

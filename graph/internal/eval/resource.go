@@ -32,7 +32,8 @@ func (s *Scope) resource(b *config.Block, key addr.Key) value.Value {
 	switch {
 	case change != nil && !change.Removes():
 		r.planned = true
-		return r.fromPlan(planNode{value: change.After, unknown: change.AfterUnknown, sensitive: change.Sensitive}, "", nil)
+		after := planNode{value: change.After, unknown: change.AfterUnknown, sensitive: change.Sensitive}
+		return r.fromPlan(after, "", nil)
 	case object != nil && s.ev.reached(s.node(b)):
 		return r.fromPlan(planNode{value: object.Values, sensitive: object.Sensitive}, "", nil)
 	case object == nil || !b.Managed() && s.ev.Reached != nil:
@@ -100,7 +101,8 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 	if plan.Flagged(at.unknown) && configured != nil {
 		// An argument that is unknown only passes on what it was given.
 		given := configured()
-		if given.Kind() != value.Invalid && !given.Null() && (r.scope.ev.Values.Basis == plan.ExpectedPlan || given.Scan().Waits != nil) {
+		expected := r.scope.ev.Values.Basis == plan.ExpectedPlan
+		if given.Kind() != value.Invalid && !given.Null() && (expected || given.Scan().Waits != nil) {
 			if !isBuiltin(r.block) {
 				// The engine flags nothing inside what is unknown.
 				given = given.FieldsMarked(value.MaybeSensitive)
@@ -109,7 +111,8 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 		}
 		return r.computed(attribute).Marked(marks)
 	}
-	values, unknown, sensitive, copied := plan.Open(at.value), plan.Open(at.unknown), plan.Open(at.sensitive), plan.Open(at.copied)
+	values, unknown := plan.Open(at.value), plan.Open(at.unknown)
+	sensitive, copied := plan.Open(at.sensitive), plan.Open(at.copied)
 	member := func(step string) value.Value {
 		inner := planNode{values.At(step), unknown.At(step), sensitive.At(step), copied.At(step)}
 		if configured == nil {
@@ -129,7 +132,9 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 		names = slices.Compact(names)
 		return value.NewObject(names, func(i int) value.Value { return member(names[i]) }, nil).Marked(marks)
 	case values.Items != nil:
-		return value.NewSequence(len(values.Items), value.Ambiguous, func(i int) value.Value { return member(strconv.Itoa(i)) }).Marked(marks)
+		return value.NewSequence(len(values.Items), value.Ambiguous, func(i int) value.Value {
+			return member(strconv.Itoa(i))
+		}).Marked(marks)
 	}
 	return fromJSON(at.value).Marked(marks)
 }
@@ -138,7 +143,8 @@ func (r *instance) fromPlan(at planNode, attribute string, configured func() val
 // are as configured, and unset gives its other attributes.
 func (r *instance) fromConfig(body config.Body, unset func(string) value.Value) value.Value {
 	attribute := func(name string) value.Value {
-		if given := r.argument(body, name, unset); given.Kind() != value.Invalid && (!given.Null() || given.Waits() != nil) {
+		given := r.argument(body, name, unset)
+		if given.Kind() != value.Invalid && (!given.Null() || given.Waits() != nil) {
 			// Only the provider's schema says whether it is sensitive.
 			return given.MarkedIf(!isBuiltin(r.block), value.MaybeSensitive)
 		}

@@ -84,7 +84,8 @@ func (s *Scope) named(name string) value.Value {
 		v = s.collect(b, func(key addr.Key) value.Value { return s.Child(b, key).outputs() })
 	case b.Args["value"] != nil:
 		e := b.Args["value"]
-		v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"]).Via(hop(value.Reference, s.qualified(name), e.Range)).Marked(declaredMarks(b))
+		v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"])
+		v = v.Via(hop(value.Reference, s.qualified(name), e.Range)).Marked(declaredMarks(b))
 	}
 	s.values[name] = v
 	return v

@@ -40,7 +40,8 @@ func (e *env) bodyWaits(body config.Body) *value.Waits {
 	var waits []*value.Waits
 	for _, name := range slices.Sorted(maps.Keys(body.Args)) {
 		argument := body.Args[name]
-		waits = append(waits, e.eval(argument.Syntax).Scan().Waits.Via(hop(value.Reference, "argument "+name, argument.Range)))
+		step := hop(value.Reference, "argument "+name, argument.Range)
+		waits = append(waits, e.eval(argument.Syntax).Scan().Waits.Via(step))
 	}
 	return value.Join(append(waits, e.nestedWaits(body, (*env).bodyWaits))...)
 }
@@ -58,11 +59,14 @@ func (e *env) nestedWaits(body config.Body, inside func(*env, config.Body) *valu
 			continue
 		}
 		collection := e.eval(nested.ForEach.Syntax)
-		waits = append(waits, collection.Waits().Via(hop(value.Reference, "dynamic "+nested.Type, nested.ForEach.Range)))
+		step := hop(value.Reference, "dynamic "+nested.Type, nested.ForEach.Range)
+		waits = append(waits, collection.Waits().Via(step))
 		items, confidence := iterate(collection)
 		for _, item := range items {
-			iterator := value.ObjectOf(map[string]func() value.Value{"key": func() value.Value { return item.Key }, "value": item.Value})
-			waits = append(waits, inside(e.with(nested.Iterator, func() value.Value { return iterator }), nested.Body).AtMost(confidence))
+			key := func() value.Value { return item.Key }
+			iterator := value.ObjectOf(map[string]func() value.Value{"key": key, "value": item.Value})
+			inner := e.with(nested.Iterator, func() value.Value { return iterator })
+			waits = append(waits, inside(inner, nested.Body).AtMost(confidence))
 		}
 	}
 	return value.Join(waits...)
@@ -127,7 +131,8 @@ func (ev *Evaluator) orderedAfter(path string, b *config.Block, from *Scope) *va
 	return value.Join(waits...).Via(hop(value.DependsOn, "depends_on of "+b.Name, dependsOn.Range))
 }
 
-// removalsIn returns the pending removals in a module. Their block or module instance may be gone from the configuration.
+// removalsIn returns the pending removals in a module.
+// Their block or module instance may be gone from the configuration.
 func (ev *Evaluator) removalsIn(path string, named hcl.Range) *value.Waits {
 	var waits []*value.Waits
 	for _, a := range ev.Values.RemovalsIn(path) {

@@ -8,12 +8,18 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 )
 
-var anyList = cty.List(cty.DynamicPseudoType)
+var (
+	anyType = cty.DynamicPseudoType
+	anyList = cty.List(anyType)
+	texts   = cty.List(cty.String)
+)
 
 // quantifier returns anytrue if one true element decides, and alltrue if one false element does.
 func quantifier(deciding bool) function.Function {
 	return define(cty.Bool, []cty.Type{cty.List(cty.Bool)}, func(args []cty.Value) (cty.Value, error) {
-		decided := slices.ContainsFunc(args[0].AsValueSlice(), func(v cty.Value) bool { return v.RawEquals(cty.True) == deciding })
+		decided := slices.ContainsFunc(args[0].AsValueSlice(), func(v cty.Value) bool {
+			return v.RawEquals(cty.True) == deciding
+		})
 		return cty.BoolVal(decided == deciding), nil
 	})
 }
@@ -26,7 +32,7 @@ func elementsOf(v cty.Value) ([]cty.Value, error) {
 	return v.AsValueSlice(), nil
 }
 
-var index = define(cty.Number, []cty.Type{cty.DynamicPseudoType, cty.DynamicPseudoType}, func(args []cty.Value) (cty.Value, error) {
+var index = define(cty.Number, []cty.Type{anyType, anyType}, func(args []cty.Value) (cty.Value, error) {
 	elements, err := elementsOf(args[0])
 	if err != nil {
 		return cty.NilVal, err
@@ -38,7 +44,7 @@ var index = define(cty.Number, []cty.Type{cty.DynamicPseudoType, cty.DynamicPseu
 	return cty.NumberIntVal(int64(i)), nil
 })
 
-var one = define(cty.DynamicPseudoType, []cty.Type{cty.DynamicPseudoType}, func(args []cty.Value) (cty.Value, error) {
+var one = define(anyType, []cty.Type{anyType}, func(args []cty.Value) (cty.Value, error) {
 	switch elements, err := elementsOf(args[0]); {
 	case err != nil:
 		return cty.NilVal, err
@@ -51,7 +57,7 @@ var one = define(cty.DynamicPseudoType, []cty.Type{cty.DynamicPseudoType}, func(
 })
 
 // distinct is not cty's, which compares every pair of elements.
-var distinct = define(cty.DynamicPseudoType, []cty.Type{anyList}, func(args []cty.Value) (cty.Value, error) {
+var distinct = define(anyType, []cty.Type{anyList}, func(args []cty.Value) (cty.Value, error) {
 	var kept []cty.Value
 	seen := cty.NewValueSet(args[0].Type().ElementType())
 	for _, element := range args[0].AsValueSlice() {
@@ -70,7 +76,7 @@ func listLike(list cty.Value, elements []cty.Value) cty.Value {
 	return cty.ListVal(elements)
 }
 
-var matchkeys = define(cty.DynamicPseudoType, []cty.Type{anyList, cty.List(cty.String), cty.List(cty.String)}, func(args []cty.Value) (cty.Value, error) {
+var matchkeys = define(anyType, []cty.Type{anyList, texts, texts}, func(args []cty.Value) (cty.Value, error) {
 	values, keys, wanted := args[0].AsValueSlice(), args[1].AsValueSlice(), cty.NewValueSet(cty.String)
 	if len(values) != len(keys) {
 		return cty.NilVal, errors.New("values and keys differ in number")

@@ -33,21 +33,24 @@ func Table(root string) map[string]function.Function {
 
 		"chomp": stdlib.ChompFunc, "format": stdlib.FormatFunc, "formatlist": stdlib.FormatListFunc,
 		"indent": notNegative(stdlib.IndentFunc, 0), "join": stdlib.JoinFunc, "lower": stdlib.LowerFunc,
-		"regex":    stdlib.RegexFunc,
 		"regexall": stdlib.RegexAllFunc, "replace": replace, "split": stdlib.SplitFunc, "strrev": stdlib.ReverseFunc,
-		"substr": stdlib.SubstrFunc, "title": stdlib.TitleFunc, "trim": stdlib.TrimFunc, "trimprefix": stdlib.TrimPrefixFunc,
+		"substr": stdlib.SubstrFunc, "title": stdlib.TitleFunc, "trim": stdlib.TrimFunc,
+		"trimprefix": stdlib.TrimPrefixFunc, "regex": stdlib.RegexFunc,
 		"trimspace": stdlib.TrimSpaceFunc, "trimsuffix": stdlib.TrimSuffixFunc, "upper": stdlib.UpperFunc,
-		"startswith": stringTest(strings.HasPrefix), "endswith": stringTest(strings.HasSuffix), "strcontains": stringTest(strings.Contains),
+		"startswith": stringTest(strings.HasPrefix), "endswith": stringTest(strings.HasSuffix),
+		"strcontains": stringTest(strings.Contains),
 
 		"alltrue": quantifier(false), "anytrue": quantifier(true), "chunklist": stdlib.ChunklistFunc,
 		"compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc,
 		"distinct": distinct, "element": stdlib.ElementFunc, "index": index, "keys": stdlib.KeysFunc,
 		"matchkeys": matchkeys, "merge": stdlib.MergeFunc, "one": one, "range": stdlib.RangeFunc,
-		"reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
+		"reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc,
+		"setproduct":  stdlib.SetProductFunc,
 		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc,
 		"sort": stdlib.SortFunc, "transpose": transpose, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
 
-		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
+		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number),
+		"tostring": stdlib.MakeToFunc(cty.String),
 
 		"base64decode": base64decode, "base64encode": encoding.Base64EncodeFunc, "urlencode": encoding.URLEncodeFunc,
 		"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
@@ -67,10 +70,14 @@ func Table(root string) map[string]function.Function {
 		"filebase64": filesystem.MakeFileFunc(root, true), "fileexists": filesystem.MakeFileExistsFunc(root),
 		"fileset": filesystem.MakeFileSetFunc(root),
 	}
-	for name, algorithm := range map[string]func() hash.Hash{"md5": md5.New, "sha1": sha1.New, "sha256": sha256.New, "sha512": sha512.New} {
-		table[name], table["file"+name] = digests(table["filebase64"], algorithm, hex.EncodeToString)
+	algorithms := map[string]func() hash.Hash{
+		"md5": md5.New, "sha1": sha1.New, "sha256": sha256.New, "sha512": sha512.New,
+	}
+	read := table["filebase64"]
+	for name, algorithm := range algorithms {
+		table[name], table["file"+name] = digests(read, algorithm, hex.EncodeToString)
 		if name == "sha256" || name == "sha512" {
-			table["base64"+name], table["filebase64"+name] = digests(table["filebase64"], algorithm, base64.StdEncoding.EncodeToString)
+			table["base64"+name], table["filebase64"+name] = digests(read, algorithm, base64.StdEncoding.EncodeToString)
 		}
 	}
 	return table

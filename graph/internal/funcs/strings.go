@@ -127,7 +127,9 @@ func abspath(root string) function.Function {
 }
 
 // digests returns the function that hashes a string and the one that hashes a file.
-func digests(filebase64 function.Function, algorithm func() hash.Hash, encode func([]byte) string) (ofString, ofFile function.Function) {
+func digests(
+	filebase64 function.Function, algorithm func() hash.Hash, encode func([]byte) string,
+) (ofString, ofFile function.Function) {
 	digest := func(content io.Reader) (string, error) {
 		state := algorithm()
 		_, err := io.Copy(state, content)

@@ -12,7 +12,8 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// These edits give a for_each other keys. Whether those come out as names or as positions shows only when they are tried.
+// These edits give a for_each other keys. Whether those come out as names or as positions shows only when they
+// are tried.
 
 // written is an expression with the file that it stands in.
 type written struct {
@@ -42,16 +43,17 @@ func (f finder) setToMap(argument *hclsyntax.Attribute) (found []Candidate) {
 	if inner, redundant := argumentOf(list, "distinct", "sort"); redundant {
 		list = inner
 	}
-	whole := argument.Expr.Range()
 	for _, text := range mapsOf(f.throughLocal(list)) {
-		found = append(found, f.withValuesForKeys(splice{whole.Start.Byte, whole.End.Byte, text}))
+		found = append(found, f.withValuesForKeys(replacing(argument.Expr, text)))
 	}
-	return append(found, f.withValuesForKeys(around(argument.Expr, list, "{ for index, value in ", " : index => value }")...))
+	byPosition := around(argument.Expr, list, "{ for index, value in ", " : index => value }")
+	return append(found, f.withValuesForKeys(byPosition...))
 }
 
 // throughLocal returns what a local is made from, since that may still have the names.
 func (f finder) throughLocal(e hclsyntax.Expression) written {
-	if reference, is := e.(*hclsyntax.ScopeTraversalExpr); is && len(reference.Traversal) == 2 && reference.Traversal.RootName() == "local" {
+	reference, is := e.(*hclsyntax.ScopeTraversalExpr)
+	if is && len(reference.Traversal) == 2 && reference.Traversal.RootName() == "local" {
 		if value, source := f.local(config.Dotted(e)); value != nil {
 			return written{value, source}
 		}
@@ -59,11 +61,12 @@ func (f finder) throughLocal(e hclsyntax.Expression) written {
 	return written{e, f.source}
 }
 
-// withValuesForKeys adds to the edit of a for_each over a set. What was the key of each instance is then only its value.
+// withValuesForKeys adds to the edit of a for_each over a set.
+// What was the key of each instance is then only its value.
 func (f finder) withValuesForKeys(splices ...splice) Candidate {
 	for _, e := range config.Find[*hclsyntax.ScopeTraversalExpr](f.block) {
 		if config.Dotted(e) == "each.key" {
-			splices = append(splices, splice{e.SrcRange.Start.Byte, e.SrcRange.End.Byte, "each.value"})
+			splices = append(splices, replacing(e, "each.value"))
 		}
 	}
 	slices.SortFunc(splices, func(a, b splice) int { return a.from - b.from })
@@ -100,7 +103,8 @@ func mapsOfLoop(list written, loop *hclsyntax.ForExpr) (maps []string) {
 		rest += " if " + list.part(loop.CondExpr).String()
 	}
 	for _, key := range keysFor(list, loop) {
-		maps = append(maps, fmt.Sprintf("{ for %s in %s : %s => %s }", key.variables, list.part(key.collection), key.text, rest))
+		collection := list.part(key.collection)
+		maps = append(maps, fmt.Sprintf("{ for %s in %s : %s => %s }", key.variables, collection, key.text, rest))
 	}
 	return maps
 }
@@ -123,7 +127,11 @@ func keysFor(whole written, loop *hclsyntax.ForExpr) []loopKey {
 			keyed = inner
 		}
 	}
-	return []loopKey{{key + ", " + loop.ValVar, key, keyed}, {variables, loop.ValVar, loop.CollExpr}, {variables, loop.ValVar + ".name", loop.CollExpr}}
+	return []loopKey{
+		{key + ", " + loop.ValVar, key, keyed},
+		{variables, loop.ValVar, loop.CollExpr},
+		{variables, loop.ValVar + ".name", loop.CollExpr},
+	}
 }
 
 // mapOfReferences keys each element by the name of the block that it refers to.
@@ -155,12 +163,13 @@ func (f finder) rekeyed(loop *hclsyntax.ForExpr) (found []Candidate) {
 	whole := written{loop, f.source}
 	afterFor := loop.OpenRange.End.Byte + bytes.Index(f.source[loop.OpenRange.End.Byte:], []byte("for")) + len("for")
 	for _, key := range keysFor(whole, loop) {
+		header := fmt.Sprintf(" %s in %s", key.variables, whole.part(key.collection))
 		splices := []splice{
-			{afterFor, loop.CollExpr.Range().End.Byte, fmt.Sprintf(" %s in %s", key.variables, whole.part(key.collection))},
-			{loop.KeyExpr.Range().Start.Byte, loop.KeyExpr.Range().End.Byte, key.text},
+			{afterFor, loop.CollExpr.Range().End.Byte, header},
+			replacing(loop.KeyExpr, key.text),
 		}
-		oldKey := splice{loop.ValExpr.Range().Start.Byte, loop.ValExpr.Range().End.Byte, whole.part(loop.KeyExpr).String()}
-		found = append(found, Candidate{Kind: record.KeyByName, splices: splices, probe: append(slices.Clip(splices), oldKey)})
+		probe := append(slices.Clip(splices), replacing(loop.ValExpr, whole.part(loop.KeyExpr).String()))
+		found = append(found, Candidate{Kind: record.KeyByName, splices: splices, probe: probe})
 	}
 	return found
 }

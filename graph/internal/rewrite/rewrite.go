@@ -92,9 +92,16 @@ func argumentOf(e hclsyntax.Expression, functions ...string) (hclsyntax.Expressi
 	return call.Args[0], true
 }
 
+func replacing(e hclsyntax.Expression, text string) splice {
+	return splice{e.Range().Start.Byte, e.Range().End.Byte, text}
+}
+
 // around replaces what outer has before and after inner.
 func around(outer, inner hclsyntax.Expression, before, after string) []splice {
-	return []splice{{outer.Range().Start.Byte, inner.Range().Start.Byte, before}, {inner.Range().End.Byte, outer.Range().End.Byte, after}}
+	return []splice{
+		{outer.Range().Start.Byte, inner.Range().Start.Byte, before},
+		{inner.Range().End.Byte, outer.Range().End.Byte, after},
+	}
 }
 
 // inputForOutput uses what the engines document of terraform_data: its output will be its input.

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
-	"github.com/zclconf/go-cty/cty/gocty"
 )
 
 // Attr returns v.name.
@@ -61,9 +60,8 @@ func (v Value) index(key Value) Value {
 		}
 		return v.member(name.AsString())
 	}
-	var i int
-	number, err := ConvertCty(key.known, cty.Number)
-	if err != nil || gocty.FromCtyValue(number, &i) != nil || i < 0 || i >= v.parts.size || v.parts.order == Set {
+	i, whole := key.AsInt()
+	if !whole || i < 0 || i >= v.parts.size || v.parts.order == Set {
 		return Error
 	}
 	return v.parts.at(i)
@@ -102,7 +100,9 @@ func (v Value) expanded() Value {
 	if v.known.Type().IsSetType() {
 		order = Set
 	}
-	return NewSequence(len(elements), order, func(i int) Value { return Value{kind: Known, known: elements[i]} }).From(v)
+	return NewSequence(len(elements), order, func(i int) Value {
+		return Value{kind: Known, known: elements[i]}
+	}).From(v)
 }
 
 // Item is one element of a collection.

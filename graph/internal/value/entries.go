@@ -47,7 +47,8 @@ func (v Value) Entries() (entries []Entry, listed bool) {
 				return nil, false
 			}
 			for _, entry := range more {
-				entries = append(entries, Entry{Item: Item{entry.Key.Revealing(alternative), func() Value { return entry.Value().Revealing(alternative) }}})
+				element := func() Value { return entry.Value().Revealing(alternative) }
+				entries = append(entries, Entry{Item: Item{entry.Key.Revealing(alternative), element}})
 			}
 		}
 		listed = true

@@ -12,9 +12,10 @@ import (
 	"maps"
 	"slices"
 
-	"tfstage/internal/model/record"
-
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
+
+	"tfstage/internal/model/record"
 )
 
 // Kind is how much is known of a value once its waits are over.
@@ -175,6 +176,13 @@ func (v Value) Text() (text string, known bool) {
 	return v.known.AsString(), true
 }
 
+// AsInt returns the whole number that v will convert to, if that is known.
+func (v Value) AsInt() (n int, known bool) {
+	number, known := v.Convert(cty.Number, nil).Cty()
+	known = known && gocty.FromCtyValue(number, &n) == nil
+	return n, known
+}
+
 // EmptyText reports whether v will be "".
 func (v Value) EmptyText() bool { return v.kind == Known && v.known.RawEquals(cty.StringVal("")) }
 
@@ -279,8 +287,8 @@ func (v Value) mapped(change func(Value) Value) Value {
 	if old == nil {
 		return v
 	}
-	v.parts = &parts{size: old.size, names: old.names, order: old.order, at: func(i int) Value { return change(old.at(i)) }}
-	v.parts.entries = mappedEntries(old.entries, change)
+	v.parts = &parts{size: old.size, names: old.names, order: old.order, entries: mappedEntries(old.entries, change)}
+	v.parts.at = func(i int) Value { return change(old.at(i)) }
 	if old.other != nil {
 		v.parts.other = func(name string) Value { return change(old.other(name)) }
 	}
