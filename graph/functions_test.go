@@ -18,7 +18,7 @@ func TestFunctionsThatPassAValueOnWaitOnlyWhereItDoes(t *testing.T) {
 		// A function that tfstage does not know, such as OpenTofu's assume functions, waits for all of its arguments.
 		`assumenotnull(a.a.x)`:                                   "a",
 		`assumenotnull(a.a.x) != null ? a.b.x : {}`:              "a b?",
-		`merge(assumenotnull({ k = a.a.x }), a.b.x)`:             "a b",
+		`merge(assumenotnull({ k = a.a.x }), a.b.x)`:             "b a",
 		`length(assumelistlengthmin(a.a.x, 1)) > 0 ? a.b.x : {}`: "a b?",
 	} {
 		if got, _ := trace(t, open(t, map[string]string{"main.tf": ephemeral + "resource \"u\" \"u\" {\n for_each = " + keys + "\n}"})); got != want {

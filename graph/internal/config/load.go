@@ -152,8 +152,8 @@ func (l *Loader) readManifest() error {
 			}
 		}
 		if strings.Count(path, ".") >= maxModuleDepth {
-			return fmt.Errorf("modules are nested more than %d deep, which is tfstage's limit; stage by hand with -target",
-				maxModuleDepth)
+			return fmt.Errorf("modules are nested more than %d deep, which is tfstage's limit; "+
+				"stage by hand with -target", maxModuleDepth)
 		}
 		if path != "" {
 			l.dirs[path] = record.Dir
