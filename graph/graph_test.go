@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,7 +70,8 @@ func trace(t *testing.T, g *Graph) (string, *View) {
 	blocked := []Node{{Name: "u.u"}}
 	v := g.View(Facts{Values: planned(t).As(plan.FullPlan), Failed: blocked})
 	var prerequisites []string
-	for _, b := range v.Forecast(v.Trace(record.UnknownKeys, blocked)) {
+	reported := v.Trace(record.UnknownKeys, blocked)
+	for _, b := range append(reported, v.Hidden(reported)...) {
 		for _, s := range b.Prerequisites {
 			name := strings.TrimPrefix(s.Addr.Name, "a.")
 			if s.ByReference {
@@ -77,7 +79,9 @@ func trace(t *testing.T, g *Graph) (string, *View) {
 			} else if s.Confidence != record.Sure {
 				name += "?"
 			}
-			prerequisites = append(prerequisites, name)
+			if !b.Expected || !slices.Contains(prerequisites, name) {
+				prerequisites = append(prerequisites, name)
+			}
 		}
 	}
 	return strings.Join(prerequisites, " "), v

@@ -50,7 +50,7 @@ func (v *View) predictCreations() []*plan.Change {
 }
 
 func creation(a addr.Addr) *plan.Change {
-	return &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}, Predicted: true}
+	return &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}, Origin: plan.Predicted}
 }
 
 func (v *View) creationsIn(scope *eval.Scope, b *config.Block) []*plan.Change {
@@ -89,7 +89,7 @@ func (v *View) predictActions() []*plan.Change {
 	var changes []*plan.Change
 	for _, o := range v.facts.Values.Unplanned() {
 		if n := NodeOf(o.Addr); v.wanted(n) && !o.Addr.IsHelper() && (v.blocked.Has(n) || v.targeted == nil) {
-			c := &plan.Change{Addr: o.Addr, Before: o.Values, Predicted: true}
+			c := &plan.Change{Addr: o.Addr, Before: o.Values, Origin: plan.Predicted}
 			c.Actions = tfjson.Actions{tfjson.ActionNoop}
 			v.askAbout(n, func() { v.predictAction(c) })
 			changes = append(changes, c)

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/agext/levenshtein"
-
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
@@ -104,35 +102,4 @@ func (v *View) BuiltAlongside(prerequisite record.Prerequisite) (siblings []Node
 		}
 	}
 	return siblings
-}
-
-// Declared returns the pending instances that an address selects, whether or not the engine has reached them.
-// If it selects nothing that is configured or exists, it returns the nearest address that does, if any.
-func (v *View) Declared(a addr.Addr) (pending []record.Prerequisite, found bool, nearest string) {
-	known := slices.Concat(v.facts.Values.Changes, v.Predicted())
-	for _, c := range known {
-		selected := a.Contains(c.Addr) || c.Addr.Matches(a)
-		found = found || selected
-		if selected && c.Pending() && !c.IsLeftOver() {
-			pending = append(pending, record.Prerequisite{Addr: c.Addr})
-		}
-	}
-	// A block or a module may have no instance just now.
-	n, unkeyedAddr := NodeOf(a), a == unkeyed(NodeOf(a))
-	configured := v.deps.Block(n) != nil || n.Whole() && v.deps.Dir(n.Path) != ""
-	if configured && !v.basis.CoversAll() {
-		return []record.Prerequisite{{Addr: a}}, true, ""
-	}
-	if found || configured && (unkeyedAddr && a.Module.Path() == "" || n.Whole()) {
-		return pending, true, ""
-	}
-	best := -1
-	for _, c := range known {
-		for _, candidate := range []string{c.Addr.Block().String(), c.Addr.Module.String()} {
-			if distance := levenshtein.Distance(a.String(), candidate, nil); candidate != "" && (best < 0 || distance < best) {
-				best, nearest = distance, candidate
-			}
-		}
-	}
-	return nil, configured && a.Key == addr.NoKey && slices.Contains(v.Blocks(n), a), nearest
 }

@@ -104,7 +104,7 @@ func TestAKeyIsPredictedOnlyIfItCannotBeSensitive(t *testing.T) {
 		if got := predictedOf(v, "w.w"); got != want {
 			t.Errorf("%s gives %s, want %s", argument, got, want)
 		}
-		if slices.ContainsFunc(v.Forecast(nil), func(b record.Blocker) bool { return b.Flaw != nil }) {
+		if slices.ContainsFunc(v.Hidden(nil), func(b record.Blocker) bool { return b.Flaw != nil }) {
 			t.Errorf("%s is refused", argument)
 		}
 	}
@@ -147,14 +147,15 @@ resource "w" "inner" { count = length(w.named[var.name].id) }
 output "found" { value = data.w.lookup[var.name].ids }`,
 	}, "m")
 	var answers, waits []string
-	for _, b := range v.Forecast(v.Trace(record.UnknownKeys, []Node{{Name: "u.u"}})) {
+	reported := v.Trace(record.UnknownKeys, []Node{{Name: "u.u"}})
+	for _, b := range append(reported, v.Hidden(reported)...) {
 		for _, s := range b.Prerequisites {
-			waits = append(waits, fmt.Sprintf("%s < %s in %d", b.Addr, s.Addr, s.Stage))
+			waits = append(waits, fmt.Sprintf("%s < %s", b.Addr, s.Addr))
 			answers = append(answers, fmt.Sprint(s.Path))
 		}
 	}
 	slices.Sort(waits)
-	if got, want := strings.Join(waits, "; "), "module.m[*].w.inner < module.m[*].w.named[*] in 2; u.u < a.a in 1; w.outer < module.m[*].w.named[*] in 2"; got != want {
+	if got, want := strings.Join(waits, "; "), "module.m[*].w.inner < module.m[*].w.named[*]; u.u < a.a; w.outer < module.m[*].w.named[*]"; got != want {
 		t.Errorf("the waits are %s, want %s", got, want)
 	}
 	blocks := v.Blocks(Node{Path: "m", Name: "w.named"})
@@ -178,7 +179,7 @@ output "found" { value = data.w.lookup[var.name].ids }`,
 func TestAForecastIsInDoubtWhereAHiddenKeyWouldWidenIt(t *testing.T) {
 	for count, want := range map[string]record.Confidence{`w.w[p.late.text].x`: record.Possible, `sum(values(w.w)[*].x)`: record.Likely} {
 		v := viewBehindABlocker(t, map[string]string{"main.tf": `resource "w" "w" { for_each = toset(["k", p.late.text]) }` + "\nresource \"w\" \"user\" { count = " + count + " }"})
-		for _, b := range v.Advanced(v.Values()).Forecast(nil) {
+		for _, b := range v.Advanced(v.Values()).Hidden(nil) {
 			if b.Addr.Name == "w.user" {
 				if s := b.Prerequisites[0]; len(b.Prerequisites) != 1 || s.Addr.Key != addr.AnyKey || s.Confidence != want {
 					t.Errorf("%s waits for %v, want w.w[*] with doubt %d", count, b.Prerequisites, want)

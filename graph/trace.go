@@ -260,3 +260,28 @@ func dynamicExprs(body config.Body) []*config.Expr {
 	}
 	return exprs
 }
+
+// Hidden returns the blockers that the engine could not reach, since they depend on the reported ones.
+// There are none without a full plan.
+func (v *View) Hidden(reported []record.Blocker) []record.Blocker {
+	if !v.HasFullPlan() {
+		return nil
+	}
+	traced := map[Node]bool{}
+	for _, b := range reported {
+		traced[NodeOf(b.Block)] = true
+	}
+	var found []record.Blocker
+	for _, n := range v.blocked.Blocks() {
+		b := v.deps.Block(n)
+		if traced[n] || v.planned[n] || b.Kind == config.Import || b.Repetition() == nil || !v.wanted(n) {
+			continue
+		}
+		q := keysQuestion(b)
+		outline := q.blockerAt(n)
+		outline.Expected = true
+		traced, _ := v.byValue(outline, q) // one that is missed is reported by a later plan
+		found = append(found, traced...)
+	}
+	return found
+}

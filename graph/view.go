@@ -120,15 +120,6 @@ func (v *View) Selected(a addr.Addr) bool {
 	return v.wanted(NodeOf(a)) && !slices.ContainsFunc(v.facts.Excludes, contains)
 }
 
-// Narrowed returns a target, or in its place the user's own targets that leave out a part of it.
-func (v *View) Narrowed(target addr.Addr) []addr.Addr {
-	inside := list.Filter(v.facts.Targets, target.Contains)
-	if v.HasFullPlan() || len(inside) == 0 || v.Selected(target) {
-		return []addr.Addr{target}
-	}
-	return inside
-}
-
 func (v *View) reached(n Node) bool { return v.planned[n] || !v.blocked.Has(n) }
 
 // Blocked reports whether an address's block failed to plan, or depends on one that did.

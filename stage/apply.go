@@ -2,14 +2,16 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 )
 
@@ -26,14 +28,19 @@ func (a applier) apply(ctx context.Context, s step.Step) (step.Step, error) {
 	if applied == nil {
 		return s.After(nil), err
 	}
-	if errs := diag.Errors(applied.Diagnostics); applied.Failed && ctx.Err() == nil && a.remedy(s, errs) == blocker.CarryOn {
+	errs, remedy := diag.Errors(applied.Diagnostics), blocker.Refuse
+	if applied.Failed && ctx.Err() == nil {
+		remedy = a.remedy(s, errs)
+	}
+	if remedy == blocker.CarryOn {
 		applied.Failed = false
 		a.listener.Handled(errs)
-		a.listener.Note(wording.OutputComesLater(s.Number))
+		a.listener.Note(fmt.Sprintf("Stage %d was applied, then failed on an output that reads something "+
+			"from a later stage. That stage will set it.", s.Number))
 	}
-	goesOn := applied.Failed && ctx.Err() == nil && a.remedy(s, diag.Errors(applied.Diagnostics)) == blocker.PlanAgain
-	if s.Values == nil && (goesOn && !s.Saved || applied.Failed && s.Changes == nil && applied.Counts.Remove > 0) {
-		// Only the plan tells which of the deleted objects were to be created again, and what the next one should find.
+	mayHaveLost := applied.Failed && s.Changes == nil && applied.Counts.Remove > 0
+	if s.Values == nil && (remedy == blocker.PlanAgain && !s.Saved || mayHaveLost) {
+		// Only the plan shows which of the deleted objects were to be created again, and what the next one should find.
 		if values, err := a.engine.Values(context.WithoutCancel(ctx), s.Plan); err == nil {
 			s = s.WithValues(values, nil)
 		} else {
@@ -43,7 +50,8 @@ func (a applier) apply(ctx context.Context, s step.Step) (step.Step, error) {
 	a.listener.Handled(applied.Caused)
 	s = s.After(applied)
 	if gone := s.GoneEarly(); len(gone) > 0 {
-		a.listener.Warning(wording.GoneEarly(s.Number, gone))
+		a.listener.Warning(fmt.Sprintf("stage %d was to keep the old objects of %s, but the engine has deleted them. "+
+			"What uses them points at nothing until the last stage is applied", s.Number, addr.List(gone)))
 	}
 	return s, err
 }
@@ -65,27 +73,36 @@ func (a applier) mayGoOn(ctx context.Context, s step.Step, earlier []step.Step) 
 	errs := diag.Errors(s.Applied.Diagnostics)
 	switch {
 	case s.Applied.StateUnsaved:
-		return wording.StateUnsaved(s.Number, errs)
-	case blocker.SaysDrivenByVCS(errs):
-		return wording.DrivenByVCS(errs) // OpenTofu saves a plan there, and refuses only its apply
+		return stop.Failf("the backend did not take the state of stage %d, so it was written to errored.tfstate. "+
+			"%s An apply before that would fork the state", s.Number, pushAdvice).
+			Naming("state", "push", "errored.tfstate").Because(stop.StateUnsaved).With(errs)
+	case blocker.DrivenByVCS(errs) != nil:
+		return blocker.DrivenByVCS(errs) // OpenTofu saves a plan there, and refuses only its apply
 	case s.Worked() && (ctx.Err() == nil || !s.Early || s.Saved):
 		return nil
 	case ctx.Err() != nil || s.Saved || a.remedy(s, errs) != blocker.PlanAgain:
-		return wording.ApplyFailed(s.Number, errs)
+		return blocker.ApplyFailed(s.Number, errs)
 	}
 	for _, d := range errs {
-		if subject := blocker.Subject(d); slices.ContainsFunc(earlier, func(old step.Step) bool { return failedAt(old, subject) }) {
-			return wording.FailedTwice(subject, errs)
+		subject := blocker.Subject(d)
+		if slices.ContainsFunc(earlier, func(old step.Step) bool { return failedAt(old, subject) }) {
+			return stop.Failf("%s failed in the same way twice, so another plan will not help; fix the cause above",
+				subject).With(errs)
 		}
 	}
 	if len(s.Applied.Done) == 0 {
-		return wording.ApplyFailed(s.Number, errs)
+		return blocker.ApplyFailed(s.Number, errs)
 	}
 	a.listener.Handled(errs)
 	planned, err := a.engine.Values(ctx, s.Plan)
-	if err != nil {
-		return err
+	if err == nil {
+		a.listener.Note(partWay(s, planned, errs[0]))
 	}
+	return err
+}
+
+// partWay says how far an apply got that a new plan gets past.
+func partWay(s step.Step, planned *plan.Plan, cause diag.Diagnostic) string {
 	var missing, gone []addr.Addr
 	for _, c := range planned.Pending() {
 		switch did := s.Did(c.Addr); {
@@ -95,10 +112,17 @@ func (a applier) mayGoOn(ctx context.Context, s step.Step, earlier []step.Step) 
 			gone = append(gone, c.Addr)
 		}
 	}
-	a.listener.Note(wording.PartWay(s.Number, blocker.Subject(errs[0]), errs[0], slices.SortedFunc(maps.Keys(s.Applied.Done), addr.Addr.Compare), gone, missing))
-	return nil
+	text := fmt.Sprintf("Stage %d stopped part-way at %s (%s).\n  Applied: %s", s.Number, blocker.Subject(cause),
+		cause.Summary, addr.List(slices.SortedFunc(maps.Keys(s.Applied.Done), addr.Addr.Compare)))
+	if len(gone) > 0 {
+		text += "\n  Deleted and now missing: " + addr.List(gone)
+	}
+	if len(missing) > 0 {
+		text += "\n  Still missing: " + addr.List(missing)
+	}
+	return text + "\nPlanning again, now that more is known."
 }
 
 func failedAt(s step.Step, subject string) bool {
-	return !s.Worked() && slices.ContainsFunc(diag.Errors(s.Applied.Diagnostics), func(d diag.Diagnostic) bool { return blocker.Subject(d) == subject })
+	return !s.Worked() && slices.Contains(list.Map(diag.Errors(s.Applied.Diagnostics), blocker.Subject), subject)
 }

@@ -2,10 +2,11 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/wording"
+	"tfstage/internal/model/stop"
 	"tfstage/state"
 )
 
@@ -26,7 +27,7 @@ func (o Options) commandFor(due state.DueCommand) (run func(context.Context) err
 func (l loop) hasCommands(at position) error {
 	for _, due := range at.progress.Commands() {
 		if run, _ := l.options.commandFor(due); run == nil {
-			return wording.CommandDue(due)
+			return commandMissing(due)
 		}
 	}
 	return nil
@@ -46,27 +47,65 @@ func (l loop) runCommand(ctx context.Context, at position, due state.DueCommand)
 		return at, err
 	}
 	run, text := l.options.commandFor(due)
+	stillDue := fmt.Sprintf("The %s is still due after stage %d, so it comes first", commandName(due), due.Stage)
 	switch {
 	case run == nil:
-		return at, wording.CommandDue(due)
+		return at, commandMissing(due)
 	case at.progress.Inherited(due):
 		// It may have been edited since, so no earlier approval stands for it.
-		l.listener.Note(wording.StillDue(due, text))
+		l.listener.Note(quoting(stillDue, text))
 		if !at.approval.CoversCommands() {
 			if err := l.options.Approver.ApproveCommand(ctx); err != nil {
 				return at, err
 			}
 		}
 	case !due.Applied:
-		l.listener.Note(wording.StillDue(due, text))
+		l.listener.Note(quoting(stillDue, text))
 	case text != "":
-		l.listener.Note(wording.RunsCommand(due, text))
+		l.listener.Note(quoting("Running the "+commandName(due), text))
 	}
 	about := record.Stage{Number: due.Stage, Early: true, Declared: &record.Declaration{Name: due.Name}}
 	if err := run(record.WithStage(ctx, about)); err != nil {
-		return at, wording.CommandFailed(due, err)
+		return at, stop.Failf("the %s failed after stage %d (%s); that stage stays applied, "+
+			"and the next run in this folder starts with the command", commandName(due), due.Stage, err)
 	}
 	at.progress = at.progress.AfterCommand(due)
 	l.records.keep(at.progress)
 	return at, nil
+}
+
+// warnOfCommands is for a run that applies nothing, and so leaves the commands due.
+func (l loop) warnOfCommands(at position) {
+	for _, due := range at.progress.Commands() {
+		if _, text := l.options.commandFor(due); text != "" {
+			l.listener.Warning(fmt.Sprintf("the %s is still due from an earlier run, "+
+				"and the next apply in this folder runs it: %s", commandName(due), text))
+		} else {
+			l.listener.Warning(fmt.Sprintf("the %s is still due after stage %d of an earlier run; "+
+				"the next apply in this folder needs it", commandName(due), due.Stage))
+		}
+	}
+}
+
+func commandMissing(due state.DueCommand) error {
+	if due.Name != "" {
+		return stop.Refusef("the %s is still due from an earlier run, but the settings have no such command; "+
+			`put it back, or give that stage after = "true" for one run if you have run it yourself`, commandName(due))
+	}
+	return stop.Refusef("the -between command of an earlier run is still due after its stage %d; "+
+		"pass it again, or -between=true if you have run it yourself", due.Stage)
+}
+
+func commandName(due state.DueCommand) string {
+	if due.Name == "" {
+		return "-between command"
+	}
+	return fmt.Sprintf("command of stage %q", due.Name)
+}
+
+func quoting(sentence, command string) string {
+	if command == "" {
+		return sentence + "."
+	}
+	return sentence + ": " + command
 }

@@ -7,7 +7,6 @@ import (
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/policy"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 )
 
@@ -25,6 +24,8 @@ type position struct {
 
 // converge plans and applies stages until the progress says that none is left.
 func (l loop) converge(ctx context.Context, at position) (_ position, err error) {
+	tooMany := stop.Failf("more stages remain, and -max-stages=%d is reached; run again, or raise it. "+
+		`"tfstage explain" shows what is still blocked`, l.options.MaxStages).As(stop.Incomplete)
 	for !at.progress.Finished() {
 		if at, err = l.runReadyCommands(ctx, at); err != nil {
 			return at, err
@@ -32,7 +33,7 @@ func (l loop) converge(ctx context.Context, at position) (_ position, err error)
 		// A follow-up plan is no stage until it finds something.
 		atLimit := len(at.progress.Steps()) >= l.options.MaxStages
 		if atLimit && !at.progress.FollowsUp() {
-			return at, wording.TooManyStages(l.options.MaxStages)
+			return at, tooMany
 		}
 		next, err := l.planner.Next(ctx, at.progress)
 		at.progress = next.Progress
@@ -42,7 +43,7 @@ func (l loop) converge(ctx context.Context, at position) (_ position, err error)
 		case err != nil || next.Done:
 			return at, err
 		case atLimit:
-			err = wording.TooManyStages(l.options.MaxStages)
+			err = tooMany
 		default:
 			at, err = l.carryOut(ctx, at, next.Step)
 		}

@@ -13,7 +13,6 @@ import (
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 	"tfstage/state"
 )
@@ -28,6 +27,8 @@ type records struct {
 	kept       *progress.Progress // as last written down, for when a panic has lost the loop's own
 }
 
+const pushAdvice = `Push it first, with "{command}", then run again.`
+
 // locked keeps other runs out until release is called, and refuses to go on from a state that was never pushed.
 func (r records) locked(ctx context.Context) (_ records, release func(), err error) {
 	release, err = r.options.Store.Lock(ctx, r.options.LockTimeout)
@@ -36,11 +37,14 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 		return r, func() {}, stop.Refusef("%s", err)
 	case err != nil:
 		release = func() {}
-		r.listener.Warning(wording.NoLock(err))
+		r.listener.Warning("the journal cannot be written, and a second run in this folder would not be noticed: " +
+			err.Error())
 	}
 	// A run that applied something has made this check already.
 	if r.options.Engine.HasUnpushedState(ctx, r.lastRun(func(run state.Run) bool { return len(run.Stages) > 0 })) {
-		return r, release, wording.StateUnpushed()
+		return r, release, stop.Refusef("errored.tfstate holds a state that the backend did not take, "+
+			"and an apply now would fork the state. %s If it is pushed already or of no use, move it away", pushAdvice).
+			Naming("state", "push", "errored.tfstate")
 	}
 	return r, release, nil
 }
@@ -88,7 +92,8 @@ func (r records) lastRun(matches func(state.Run) bool) time.Time {
 func (r records) begin(soFar progress.Progress, s step.Step) error {
 	// Any other failure to write is told after the stage.
 	if err := r.options.Store.SetPending(soFar.KeptDuring(s)); err != nil && len(s.Triggers) > 0 {
-		return wording.ReplacementUnrecorded(s.Number, err)
+		return stop.Failf("stage %d triggers a replacement that a later stage has to make, and that cannot be "+
+			"recorded: %s; make the folder writable and run again", s.Number, err)
 	}
 	*r.kept = soFar
 	r.journal(append(soFar.Steps(), s), state.Run{Outcome: "unfinished"})
@@ -98,7 +103,7 @@ func (r records) begin(soFar progress.Progress, s step.Step) error {
 func (r records) keep(soFar progress.Progress) {
 	*r.kept = soFar
 	if err := r.options.Store.SetPending(soFar.Kept()); err != nil {
-		r.listener.Warning(wording.PendingFault(err))
+		r.listener.Warning("the list of pending replacements could not be brought up to date: " + err.Error())
 	}
 }
 
@@ -119,7 +124,7 @@ func (r records) journal(steps []step.Step, run state.Run) {
 		run.Stages = append(run.Stages, journalled(s.Record()))
 	}
 	if err := r.options.Store.Record(run); err != nil {
-		r.warnOnce.Do(func() { r.listener.Warning(wording.JournalFault(err)) })
+		r.warnOnce.Do(func() { r.listener.Warning("journal: " + err.Error()) })
 	}
 }
 

@@ -8,11 +8,10 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
+	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/approval"
-	"tfstage/stage/internal/planner"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 )
 
@@ -60,12 +59,12 @@ func (r reporter) adopted(s step.Step) {
 	}
 }
 
-func (r reporter) explain(e planner.Explanation, allowed approval.Approval) {
-	r.result.Explanation = e.Explanation
+func (r reporter) explain(e record.Explanation, lack *plan.NoJSON, allowed approval.Approval) {
+	r.result.Explanation = e
 	if e.Blockers == nil {
 		return
 	}
-	r.result.Preview = new(r.withNeeds(step.Preview{Preview: e.Preview}, e.NoJSON, allowed))
+	r.result.Preview = new(r.withNeeds(step.Preview{Preview: e.Preview}, lack, allowed))
 	r.result.Explanation.Preview = r.result.Preview.Preview
 	r.incomplete()
 	r.noteDefaultDurations()
@@ -84,7 +83,9 @@ func (r reporter) withNeeds(p step.Preview, lack *plan.NoJSON, allowed approval.
 
 func (r reporter) noteDefaultDurations() {
 	if times := r.result.Preview.Times; r.options.Strategy == Fastest && times != nil && times.Measured == 0 {
-		r.options.Events(Note{wording.NoDurations})
+		r.options.Events(Note{"No earlier run tells how long changes take, so the stages are chosen by default " +
+			"durations: minutes for databases, clusters and the like, and seconds for the rest. " +
+			"Pass an earlier -report as -timings to do better."})
 	}
 }
 
@@ -104,13 +105,17 @@ func (r reporter) finish(ctx context.Context, end progress.Progress, waitingRuns
 
 // stopFor puts the error that ended a run in words.
 func stopFor(err error, interrupted bool) *stop.Error {
-	if lack, is := errors.AsType[*plan.NoJSON](err); is {
-		err = wording.NoJSON(lack, plan.ToCheck)
+	if lack, is := errors.AsType[*plan.NoJSON](err); is && lack.OldEngine != "" {
+		err = stop.Refusef("a -check or -check-preview needs a plan as JSON, which %s cannot give; "+
+			"leave the flag out, or use Terraform 0.12 or later", lack.OldEngine)
+	} else if is {
+		err = stop.Refusef("%s; -check, -check-preview, -continue and -until-empty need it. "+
+			"Leave those out, or use a token with that access", lack)
 	}
 	cause := stop.Failure(err, nil)
 	// Nothing may push aside the advice to push the state.
 	if interrupted && cause.Cause != stop.StateUnsaved {
-		return wording.Interrupted().With(cause.Diagnostics)
+		return stop.Failf("interrupted; no further stage was started").As(stop.Interrupted).With(cause.Diagnostics)
 	}
 	return cause
 }

@@ -3,9 +3,11 @@ package stage
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/durations"
@@ -13,14 +15,11 @@ import (
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/approval"
-	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/planner"
 	"tfstage/stage/internal/policy"
-	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/route"
+	"tfstage/stage/internal/schedule"
 	"tfstage/stage/internal/timing"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 	"tfstage/state"
 )
@@ -52,18 +51,19 @@ func (o Options) plannerSettings(why purpose) planner.Settings {
 		}
 		return journalDurations(o.Store)
 	})}
-	var strategy route.Strategy
+	var strategy schedule.Strategy
 	switch {
 	case o.Strategy == Fastest:
 		strategy = clock.Fastest
 	case o.Strategy == Eager:
-		strategy = route.Eager
+		strategy = schedule.Eager
 	}
-	limits := route.Limits{UserTargets: o.Mode.Targeted(), NoEarlyDestroy: !o.Attended && !o.AllowEarlyDestroy && why != saving}
 	return planner.Settings{
-		Settings: preview.Settings{Mode: o.Mode, Limits: limits, Strategy: strategy, Clock: clock},
-		Order:    declared.Order{First: o.First, Stages: o.Stages}, Deleted: journalDeletions(o.Store),
-		Interactive: o.Attended, OnlyLooks: why == looking,
+		Settings: schedule.Settings{
+			Mode: o.Mode, Order: schedule.NewOrder(o.First, o.Stages), Strategy: strategy, Clock: clock,
+			NoEarlyDestroy: !o.Attended && !o.AllowEarlyDestroy && why != saving,
+		},
+		Deleted: journalDeletions(o.Store), Interactive: o.Attended, OnlyLooks: why == looking,
 		Trial: planner.TrialSettings{Asked: o.TrialPlan, PreviewIsRead: why != applying || o.Asks || o.Continue || o.CheckPreview != nil, HasCommand: o.Between != nil},
 		NeedsValues: func(next step.Step, soFar progress.Progress) bool {
 			if why == applying && len(soFar.Commands()) > 0 && !next.Saved {
@@ -127,7 +127,8 @@ func recovering(l loop, work func(loop) (position, error)) (at position, err err
 		if cause := recover(); cause != nil {
 			fault := bug.Recovered(cause)
 			l.listener.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
-			at, err = position{progress: *l.records.kept}, wording.Bug(fault)
+			at = position{progress: *l.records.kept}
+			err = stop.Failf("%s; please report it, with the stack that -verbose shows", fault)
 		}
 	}()
 	return work(l)
@@ -137,7 +138,8 @@ func recovering(l loop, work func(loop) (position, error)) (at position, err err
 func (l loop) resumed(ctx context.Context, predecessor *state.Review) (position, error) {
 	kept, err := l.records.pending(ctx, predecessor)
 	if triggered := kept.Addrs(); err == nil && len(triggered) > 0 && l.options.Mode.Converges() {
-		l.listener.Note(wording.TakenOver(triggered))
+		l.listener.Note(fmt.Sprintf("An earlier stage left the replacement of %s pending, "+
+			"so this run plans with -replace for that.", addr.List(triggered)))
 	}
 	at := l.options.start(kept)
 	*l.records.kept = at.progress
@@ -163,7 +165,7 @@ func Explain(ctx context.Context, o Options) *Result {
 			return at, err
 		}
 		explanation, err := l.planner.Explain(ctx, at.progress)
-		l.reporter.explain(explanation, at.approval)
+		l.reporter.explain(explanation, l.planner.NoJSON(), at.approval)
 		return at, err
 	})
 }
@@ -173,7 +175,7 @@ func ExplainErrors(ctx context.Context, o Options, errors []diag.Diagnostic) *Re
 	return o.execute(ctx, looking, func(l loop) (position, error) {
 		at := l.options.start(state.Pending{})
 		explanation, err := l.planner.ExplainErrors(at.progress, errors)
-		l.reporter.explain(explanation, at.approval)
+		l.reporter.explain(explanation, l.planner.NoJSON(), at.approval)
 		return at, err
 	})
 }

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/stage/internal/approval"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/wording"
 	"tfstage/stage/step"
 	"tfstage/state"
 )
@@ -30,10 +32,7 @@ func Plan(ctx context.Context, o Options, out string) *Result {
 		kept := at.progress.Kept()
 		at = l.withoutRepeats(kept)
 		at.progress = at.progress.AfterSavedStages(kept.Stages, predecessor)
-		for _, due := range at.progress.Commands() {
-			_, text := l.options.commandFor(due)
-			l.listener.Warning(wording.DueAtApply(due, text))
-		}
+		l.warnOfCommands(at)
 		next, err := l.planner.Next(ctx, at.progress)
 		if err = cmp.Or(err, at.approval.Comparable(next.Step)); err != nil || next.Done {
 			return at, err
@@ -53,7 +52,8 @@ func (l loop) withoutRepeats(kept state.Pending) position {
 	at := l.options.start(kept)
 	rest, repeats := at.progress.WithoutRepeats()
 	for _, a := range repeats {
-		l.listener.Note(wording.AlreadyReplaced(a))
+		l.listener.Note(fmt.Sprintf("An earlier saved stage has replaced %s, "+
+			"so that -replace is left out until the last stage is applied.", a))
 	}
 	at.progress = rest
 	return at
@@ -116,7 +116,7 @@ func ApplySaved(ctx context.Context, o Options, file string) *Result {
 				at, err = l.runReadyCommands(ctx, at)
 			}
 			if err == nil {
-				l.listener.Note(wording.PlannedBeforeCommand(file))
+				l.listener.Note(file + " was planned before that command had run, so it is not applied.")
 				l.reporter.incomplete()
 			}
 			return at, err
@@ -125,7 +125,8 @@ func ApplySaved(ctx context.Context, o Options, file string) *Result {
 			return at, err
 		}
 		if steps := at.progress.Steps(); saved.Review == nil && blocker.SaysTargeted(steps[0].Applied.Diagnostics) {
-			l.listener.Warning(wording.ReviewMissing(file))
+			l.listener.Warning(fmt.Sprintf("%s is a targeted plan with no %[1]s.tfstage beside it. If it is an early stage, "+
+				`more stages remain and a pending replacement is not recorded; run "tfstage plan" to see`, file))
 		}
 		if o.Continue {
 			return l.converge(ctx, at)
@@ -220,11 +221,8 @@ func (l loop) stopAfterSaved(ctx context.Context, at position) (position, error)
 		if err != nil || next.Done {
 			return at, err
 		}
-		var changing []addr.Addr
-		for _, c := range next.Step.Changes {
-			changing = append(changing, c.Addr)
-		}
-		l.listener.Note(wording.Remaining(changing))
+		changing := list.Map(next.Step.Changes, func(c record.Change) addr.Addr { return c.Addr })
+		l.listener.Note("A new plan has more to do, for " + addr.List(changing) + ".")
 	}
 	if !at.progress.Finished() {
 		l.reporter.incomplete()

@@ -48,18 +48,6 @@ type Preview struct {
 	TrialJSON   []byte // the trial plan's part of the preview; nil if there was none
 }
 
-// Planned returns the stage with its number and its plan, of which work began at started.
-func (s Step) Planned(number int, planned *runner.Plan, lack *plan.NoJSON, started time.Time) Step {
-	s.Number, s.Plan, s.NoJSON, s.Started, s.Duration = number, planned, lack, started, time.Since(started)
-	return s
-}
-
-// Previewed returns the stage with what is known of the whole run.
-func (s Step) Previewed(preview Preview) Step {
-	s.Preview = &preview
-	return s
-}
-
 // WithValues returns the stage with the values of its plan, and the changes that those list.
 func (s Step) WithValues(values *plan.Plan, isSet func(addr.Addr, []string) bool) Step {
 	s.Values, s.IsSet = values, isSet

@@ -31,8 +31,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		"the product has no developer tool": {in: "./...", notIn: "./internal/dev/...", forbidden: "./internal/dev/..."},
 		"only runner starts a process":      {in: "./...", notIn: "./runner/... ./internal/dev/...", forbidden: "os/exec"},
 		"deciding touches no file": {
-			in: `./stage/internal/progress/... ./stage/internal/approval/... ./stage/internal/preview/...
-				./stage/internal/blocker/... ./stage/internal/route/... ./stage/internal/safety/... ./stage/internal/declared/...`,
+			in: `./stage/internal/progress/... ./stage/internal/approval/... 
+				./stage/internal/blocker/... ./stage/internal/schedule/...`,
 			forbidden: "os",
 		},
 	} {

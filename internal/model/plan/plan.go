@@ -29,14 +29,24 @@ type Change struct {
 	AfterUnknown json.RawMessage
 	Sensitive    json.RawMessage
 
-	// Predicted is set when the engine could not plan the instance. The change is tfstage's own guess, or with Trial a trial plan's.
-	Predicted, Trial bool
-	// MayBeDeleted is set when it cannot be told whether such an instance keeps its key.
+	Origin Origin
+	// MayBeDeleted is set when it is not known whether a blocked instance keeps its key.
 	MayBeDeleted bool
 	// FailsAt is the place of a precondition that such an instance will not meet, or of
 	// a replace_triggered_by that names a resource with no instance. The engine rejects both.
 	FailsAt string
 }
+
+// Origin is how a change is known.
+type Origin uint8
+
+// The origins, surest first.
+const (
+	Planned   Origin = iota // by the engine, from the configuration as it is
+	Tried                   // by a trial plan, since the instance is blocked
+	Predicted               // by tfstage, since the instance is blocked
+	Presumed                // as the worst case, where the engine saves no failed plan
+)
 
 // Presence is how sure it is that an instance of a trial plan will exist.
 type Presence uint8
@@ -192,19 +202,12 @@ func (n *NoJSON) Error() string {
 	return "the service would not give the plan's JSON, which takes admin access to the workspace"
 }
 
-// Need is what a plan's JSON is needed for.
-type Need uint8
-
-// The needs.
-const (
-	ToCheck Need = iota
-	ToOrder
-	ToChangeEarly
-	ToTrustProvider
-)
-
 // ErrWithheld is a remote plan whose JSON the service would not give.
 var ErrWithheld = &NoJSON{}
+
+// Withheld reports whether the plan has only its text because of a service. With an engine that has
+// no JSON at all, tfstage goes by the text, and treats all but creations as early destroys.
+func (p *Plan) Withheld() bool { return p.NoJSON != nil && p.NoJSON.OldEngine == "" }
 
 // FromOutline returns what stands in for a plan without JSON.
 func FromOutline(changes []*Change, why *NoJSON) *Plan {

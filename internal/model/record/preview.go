@@ -88,14 +88,14 @@ func (c PreviewChange) Unplanned() bool { return c.Certainty == Unknown && !c.Tr
 
 // EntryOf returns a change as a preview lists it.
 func EntryOf(c *plan.Change, stage int) PreviewChange {
-	entry := PreviewChange{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Certainty: ByEngine, Attributes: c.Attributes(), Trial: c.Trial}
+	entry := PreviewChange{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Certainty: ByEngine, Attributes: c.Attributes(), Trial: c.Origin == plan.Tried}
 	switch {
-	case !c.Predicted:
-	case c.Actions.Create() || c.Trial && !c.MayBeDeleted:
+	case c.Origin == plan.Planned:
+	case c.Actions.Create() || entry.Trial && !c.MayBeDeleted:
 		entry.Certainty = Foreseen
-	case c.Trial && c.Pending():
+	case entry.Trial && c.Pending():
 		entry.Certainty, entry.Expected = Unknown, c.Verb()
-	case c.Trial:
+	case entry.Trial:
 		entry.Certainty = Unknown
 	case c.Pending():
 		entry.Certainty, entry.Action, entry.Expected = Unknown, string(Unknown), c.Verb()

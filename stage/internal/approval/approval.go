@@ -9,7 +9,6 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
-	"tfstage/stage/internal/safety"
 	"tfstage/stage/step"
 )
 
@@ -95,10 +94,11 @@ func (a Approval) Decide(s step.Step) Verdict {
 
 // Comparable refuses a stage that later plans would have to be compared with, if it has no values.
 func (a Approval) Comparable(s step.Step) error {
-	if s.Values == nil || !a.rules.UntilEmpty && (!a.rules.Continue || !s.Early && !s.Saved) {
-		return nil
+	compared := a.rules.UntilEmpty || a.rules.Continue && (s.Early || s.Saved)
+	if compared && s.Values != nil && s.Values.Withheld() {
+		return plan.ErrWithheld
 	}
-	return safety.NeedsJSON(s.Values, plan.ToCheck)
+	return nil
 }
 
 // Handed returns the approval of a run that is given a saved stage. Its review binds the settings, and so their commands.

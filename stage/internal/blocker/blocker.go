@@ -86,12 +86,15 @@ func Classify(errors []diag.Diagnostic, phase Phase) Remedy {
 	return common
 }
 
+// Stageable reports whether, by its words, an error may be one that a stage cures.
+func Stageable(d diag.Diagnostic) bool { return Classify([]diag.Diagnostic{d}, Plan) == StageFirst }
+
 // Diagnosis is the errors of a failed plan, understood.
 type Diagnosis struct {
 	View      *graph.View
+	Errors    []diag.Diagnostic
 	Blockers  []record.Blocker
 	Unrelated []diag.Diagnostic // errors that no stage can cure
-	OnlyKeys  bool              // every error is an unknown count, for_each or enabled
 }
 
 // Diagnose finds the blockers behind a failed plan's errors.
@@ -117,11 +120,14 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 		}
 		failures = append(failures, f)
 	}
-	result := Diagnosis{View: g.View(facts), OnlyKeys: true}
+	result := Diagnosis{View: g.View(facts), Errors: errors}
 	for _, f := range failures {
 		result.add(f)
 	}
 	result.Blockers = withoutEchoes(result.Blockers)
+	if facts.Values.Basis == plan.StateToDestroy {
+		result.Blockers, result.Unrelated = append(result.Blockers, refreshBlockers(g, result.Unrelated)...), nil
+	}
 	return result
 }
 
@@ -152,7 +158,6 @@ func (d *Diagnosis) add(f failure) {
 			}
 			found = slices.DeleteFunc(found, func(b record.Blocker) bool { return known[b.Addr.String()+" "+b.Argument] })
 			d.Blockers = append(d.Blockers, found...)
-			d.OnlyKeys = d.OnlyKeys && k.isKeys
 			return
 		}
 	}

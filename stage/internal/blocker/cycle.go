@@ -40,7 +40,7 @@ func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 	rest, going := CycleBreakers(v, changes, cycle)
 	var first []record.Prerequisite
 	for _, a := range slices.DeleteFunc(going, v.Blocked) {
-		first = append(first, record.Prerequisite{Addr: a, Place: v.PlaceOf(graph.NodeOf(a)), Stage: 1})
+		first = append(first, record.Prerequisite{Addr: a, Place: v.PlaceOf(graph.NodeOf(a))})
 	}
 	for i, n := range rest {
 		if others := slices.Concat(rest[:i], rest[i+1:]); !v.DependingOn(others)(n) {

@@ -19,7 +19,6 @@ type kind struct {
 	trace func(failure, *graph.View) []record.Blocker
 	// locate is set if the error's own address and place do not say what has failed.
 	locate func(failure, *graph.Graph) failure
-	isKeys bool // an unknown count, for_each or enabled
 }
 
 // remedies is what cures an error in each phase. In any other phase nothing does.
@@ -34,7 +33,7 @@ var (
 // kinds is tried in order: those that go by exact words come first.
 var kinds = []kind{
 	{matches: unknownImport, remedies: inAnyPlan, trace: traceUnknown(record.UnknownImport)},
-	{matches: SaysKeysUnknown, remedies: inAnyPlan, trace: traceUnknown(record.UnknownKeys), isKeys: true},
+	{matches: SaysKeysUnknown, remedies: inAnyPlan, trace: traceUnknown(record.UnknownKeys)},
 	// Terraform 0.13 raises that error once more after it has destroyed everything.
 	{matches: SaysKeysUnknown, remedies: remedies{DestroyApply: PlanAgain}},
 	{matches: unknownProviderKey, remedies: inAnyPlan, trace: traceUnknown(record.UnknownProviderKey)},

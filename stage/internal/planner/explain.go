@@ -6,60 +6,69 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/declared"
-	"tfstage/stage/internal/preview"
 	"tfstage/stage/internal/progress"
+	"tfstage/stage/internal/schedule"
+	"tfstage/stage/step"
 )
 
-// Explanation is why a configuration is blocked, if it is. With an obstacle its preview is empty.
-type Explanation struct {
-	record.Explanation
-	NoJSON *plan.NoJSON
-}
-
-// Explain plans once, and makes no stage's plan.
-func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (Explanation, error) {
+// Explain plans once, and makes no stage's plan. With an obstacle the explanation's preview is empty.
+func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (explanation record.Explanation, err error) {
 	p.listener.Working(1, false)
-	p.settings.explains = true
-	defer func() { p.settings.explains = false }()
-	found, err := p.search(ctx, soFar, fullPlan{})
+	s := &search{Planner: p, progress: soFar}
+	var f findings
+	err = s.restarting(func() (err error) {
+		f, err = s.planAll(ctx)
+		return err
+	})
 	if err != nil {
-		return Explanation{}, err
+		return explanation, err
+	} else if len(f.needs) == 0 {
+		explanation.EarlyReads, err = s.earlyReads(ctx, f)
+		return explanation, err
 	}
-	s, expected := p.scene(soFar), found.preview
-	if expected == nil {
-		reads, err := earlyReads(ctx, s, found)
-		return Explanation{Explanation: record.Explanation{EarlyReads: reads}}, err
+	expected, refusal := f.solve(schedule.Lessons{})
+	var evidence schedule.Evidence
+	if refusal == nil && s.wantsTrial(expected, false) {
+		if evidence.Trial, err = s.trialPlan(ctx, expected, f.full); err != nil {
+			return explanation, err
+		}
 	}
-	explanation := explanationOf(*expected, s.noJSON)
-	if !expected.WrongServer && !s.Mode.Destroy {
-		explanation.Blockers = expected.View.Unabridged(expected.Blockers)
-	}
+	explanation = explanationOf(expected, evidence, refusal)
+	explanation.Blockers = expected.Unabridged()
 	addAdvice(expected.View, explanation.Blockers)
 	return explanation, expected.View.Err()
 }
 
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.
-func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic) (Explanation, error) {
+func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic) (record.Explanation, error) {
 	if err := p.inputs.open(); err != nil {
-		return Explanation{}, err
+		return record.Explanation{}, err
 	}
-	s := p.scene(soFar)
-	blocked, err := blocker.Analyse(s.graph, errs, s.facts(plan.New(nil, nil)), declared.Order{}, soFar.Done)
+	s := &search{Planner: p, progress: soFar}
+	known := schedule.Know(blocker.Diagnose(p.inputs.graph, errs, s.facts(plan.New(nil, nil))), soFar)
+	needs, err := schedule.Unblocking(known, nil)
 	if err != nil {
-		return Explanation{}, err
+		return record.Explanation{}, err
 	}
-	return explanationOf(preview.Build(blocked, s.Settings.Settings, soFar), s.noJSON), nil
+	settings := p.Settings.Settings
+	settings.Order = nil
+	expected, refusal := schedule.Solve(known, needs, settings, schedule.Lessons{})
+	return explanationOf(expected, schedule.Evidence{}, refusal), nil
 }
 
-func explanationOf(expected preview.Preview, lack *plan.NoJSON) Explanation {
-	if expected.Refusal != nil {
-		return Explanation{Explanation: record.Explanation{Blockers: expected.Blockers, Obstacle: expected.Refusal.Error()}}
+func explanationOf(expected schedule.Schedule, by schedule.Evidence, refusal error) record.Explanation {
+	var first step.Step
+	if refusal == nil {
+		first, refusal = expected.Describe(by)
 	}
-	return Explanation{record.Explanation{Blockers: expected.Blockers, Preview: expected.ForStage(nil).Preview}, lack}
+	if refusal != nil {
+		return record.Explanation{Blockers: expected.Blockers(), Obstacle: refusal.Error()}
+	}
+	return record.Explanation{Blockers: expected.Blockers(), Preview: first.Preview.Preview}
 }
 
 // addAdvice completes blockers for explain. It asks once for each pair of blocks, however many instances they have.
@@ -90,29 +99,26 @@ func addAdvice(view *graph.View, blockers []record.Blocker) {
 	}
 }
 
-func earlyReads(ctx context.Context, s scene, last result) ([]record.EarlyRead, error) {
-	if !last.planned.HasChanges || s.Mode.Destroy || s.noJSON != nil {
+// earlyReads returns the data sources that a working plan reads before it changes what they depend on.
+func (s *search) earlyReads(ctx context.Context, f findings) (reads []record.EarlyRead, _ error) {
+	if !f.full.HasChanges || s.Mode.Destroy || s.inputs.noJSON != nil {
 		return nil, nil
 	}
-	view := last.view
+	view := f.known.View
 	if view == nil {
-		values, err := s.engine.Values(ctx, last.planned)
+		values, err := s.engine.Values(ctx, f.full)
 		if err != nil {
 			return nil, err
 		}
-		view = s.graph.View(s.facts(values.As(plan.FullPlan)))
+		view = s.view(values.As(plan.FullPlan))
 	}
-	var reads []record.EarlyRead
 	for _, o := range view.Values().Objects {
 		if o.Addr.Managed() || view.Values().Change(o.Addr) != nil {
 			continue
 		}
-		var changing []addr.Addr
-		for _, prerequisite := range view.PendingInputs(graph.NodeOf(o.Addr), 0) {
-			changing = append(changing, prerequisite.Addr)
-		}
-		if len(changing) > 0 {
-			reads = append(reads, record.EarlyRead{Addr: o.Addr, After: addr.Sorted(changing)})
+		if changing := view.PendingInputs(graph.NodeOf(o.Addr), 0); len(changing) > 0 {
+			after := list.Map(changing, func(input record.Prerequisite) addr.Addr { return input.Addr })
+			reads = append(reads, record.EarlyRead{Addr: o.Addr, After: addr.Sorted(after)})
 		}
 	}
 	return reads, nil

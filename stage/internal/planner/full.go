@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,102 +11,119 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
-	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/declared"
-	"tfstage/stage/internal/preview"
-	"tfstage/stage/internal/wording"
+	"tfstage/stage/internal/schedule"
 	"tfstage/stage/step"
 )
 
-// fullPlan is the plan with the user's own flags. If it works it is the last stage, as a rule.
-type fullPlan struct{}
+// findings is what the full plan shows, which is the plan with the user's own flags.
+type findings struct {
+	full     *runner.Plan
+	done     bool            // no stage is left
+	known    schedule.Known  // its View is nil if nothing has needed the plan's values
+	needs    []schedule.Need // with none, the full plan is the last stage
+	settings schedule.Settings
+}
 
-func (fullPlan) request() runner.PlanRequest { return runner.PlanRequest{} }
+func (f findings) solve(lessons schedule.Lessons) (schedule.Schedule, error) {
+	return schedule.Solve(f.known, f.needs, f.settings, lessons)
+}
 
-func (fullPlan) judge(ctx context.Context, s scene, full *runner.Plan) (result, error) {
+// planAll makes the full plan, and finds what has to come before the rest of it.
+func (s *search) planAll(ctx context.Context) (findings, error) {
+	full, err := s.plan(ctx, runner.PlanRequest{})
+	if err != nil {
+		return findings{}, err
+	}
 	if strings.Contains(full.Rendering, addr.HelperPrefix) {
-		if place, found := s.graph.NamedLikeHelper(); found {
-			return result{}, wording.ReservedName(place)
+		// Such a block would pass for a helper, and so be left out of totals and checks.
+		if place, found := s.inputs.graph.NamedLikeHelper(); found {
+			return findings{}, stop.Refusef("%s: names that start with %s are kept for tfstage's own resources; "+
+				"rename that block", place, addr.HelperPrefix)
 		}
 	}
-	switch {
-	case blocker.SaysDrivenByVCS(full.Diagnostics):
-		return result{}, wording.DrivenByVCS(full.Diagnostics)
+	f := findings{full: full, settings: s.Settings.Settings}
+	f.settings.NoCopy = full.Remote
+	switch err := blocker.DrivenByVCS(full.Diagnostics); {
+	case err != nil:
+		return f, err
 	case full.Unsavable():
-		return result{}, wording.PlanUnsavable(full.Diagnostics)
+		return f, stop.Failf("this backend cannot save a plan").Because(stop.PlanUnsavable).With(full.Diagnostics)
 	case !full.Failed:
-		return judgeWorking(ctx, s, full)
+		return s.afterWorkingPlan(ctx, f)
 	case s.Mode.RefreshOnly:
-		return result{}, refreshFailed(ctx, s, full)
-	case !mayBeStaged(s, full):
-		return result{}, wording.PlanFailed(full.Diagnostics)
+		return f, s.refreshFailed(ctx, full)
+	case !s.mayBeStaged(full):
+		return f, blocker.PlanFailed(full.Diagnostics)
 	}
 	s.listener.Working(s.progress.Stages()+1, true)
-	errs := diag.Errors(full.Diagnostics)
-	values, err := valuesOfFailed(ctx, s, full)
-	if err != nil {
-		return result{}, stop.Failure(err, errs)
-	}
-	if len(s.progress.Steps()) > 0 {
-		s.progress = s.progress.Noticing(blocker.Diagnose(s.graph, errs, s.facts(values)).View)
-	}
-	blocked, err := s.analyse(errs, values)
-	if err == nil && !s.Mode.Destroy {
-		err = s.checkOrder(blocked.View)
-	} else if stop.Is(err, stop.PlanFailed) && values.Basis == plan.FullPlan {
-		// With the right address, the error might have been cured.
-		err = cmp.Or(s.checkOrder(blocker.Diagnose(s.graph, errs, s.facts(values)).View), err)
-	}
-	if err != nil {
-		return result{}, err
-	}
-	if slices.ContainsFunc(blocked.Blockers, func(b record.Blocker) bool { return triedBefore(s.progress.Steps(), b) }) {
-		return result{}, wording.PlanFailed(errs)
-	}
-	s.listener.Handled(errs)
-	moves, err := blockedMoves(ctx, s, blocked.View)
-	if err != nil {
-		return result{}, err
-	}
-	if values.Basis == plan.FullPlan {
-		if providers, found := providersFirst(s, blocked.View, errs); found {
-			blocked = providers
-		}
-	} else if len(blocked.Unexpanded()) > 0 && !s.Mode.Destroy {
-		return s.try(moduleKeys{blocked.WithMoves(moves), full})
-	}
-	return s.blockedBy(ctx, blocked.WithMoves(moves), full)
+	return s.afterFailedPlan(ctx, f)
 }
 
 // mayBeStaged is a first sieve for a failed plan, which saves reading its values.
-func mayBeStaged(s scene, full *runner.Plan) bool {
-	switch errs := diag.Errors(full.Diagnostics); {
-	case s.Mode.Destroy:
+func (s *search) mayBeStaged(full *runner.Plan) bool {
+	errs := diag.Errors(full.Diagnostics)
+	if s.Mode.Destroy {
 		return blocker.Classify(errs, blocker.DestroyPlan) == blocker.SkipRefresh
-	default:
-		// The engine saves no plan after an error that validation finds.
-		return slices.ContainsFunc(errs, blocker.Stageable) || !s.Order.Empty() && full.File != ""
 	}
+	// The engine saves no plan after an error that validation finds.
+	return slices.ContainsFunc(errs, blocker.Stageable) || len(s.Order) > 0 && full.File != ""
 }
 
 // refreshFailed returns the error of a refresh-only plan, which no stage can help.
-func refreshFailed(ctx context.Context, s scene, full *runner.Plan) error {
+func (s *search) refreshFailed(ctx context.Context, full *runner.Plan) error {
 	errs := diag.Errors(full.Diagnostics)
 	if !slices.ContainsFunc(errs, blocker.MayLackInstance) {
-		return wording.PlanFailed(full.Diagnostics)
+		return blocker.PlanFailed(full.Diagnostics)
 	}
-	values, err := valuesOfFailed(ctx, s, full)
+	values, err := s.valuesOfFailed(ctx, full)
 	if err != nil {
 		return stop.Failure(err, full.Diagnostics)
 	}
-	return wording.PlanFailedWith(full.Diagnostics, wording.NotApplied(blocker.Unapplied(s.graph.View(s.facts(values.As(plan.Partial))), errs)))
+	if missing := blocker.Unapplied(s.view(values.As(plan.Partial)), errs); len(missing) > 0 {
+		return blocker.PlanFailed(full.Diagnostics, ". -refresh-only goes by the state, and these are not applied yet: ",
+			addr.List(missing), ". Apply them first, or refresh without that change")
+	}
+	return blocker.PlanFailed(full.Diagnostics)
+}
+
+func (s *search) afterFailedPlan(ctx context.Context, f findings) (findings, error) {
+	errs := diag.Errors(f.full.Diagnostics)
+	values, err := s.valuesOfFailed(ctx, f.full)
+	if err != nil {
+		return f, stop.Failure(err, errs)
+	}
+	diagnosis := blocker.Diagnose(s.inputs.graph, errs, s.facts(values))
+	s.progress = s.progress.Noticing(diagnosis.View)
+	f.known, f.settings.Order = schedule.Know(diagnosis, s.progress), s.orderToApply()
+	f.needs, err = schedule.Unblocking(f.known, f.settings.Order)
+	// With the right address in the declared order, the error might have been cured.
+	if err == nil && !s.Mode.Destroy || stop.Is(err, stop.PlanFailed) && values.Basis == plan.FullPlan {
+		err = cmp.Or(s.checkOrder(diagnosis.View), err)
+	}
+	if err != nil {
+		return f, err
+	} else if slices.ContainsFunc(diagnosis.Blockers, f.known.TriedBefore) {
+		return f, blocker.PlanFailed(errs)
+	}
+	s.listener.Handled(errs)
+	moves, err := s.blockedMoves(ctx, diagnosis.View)
+	if err != nil {
+		return f, err
+	}
+	if providers := s.providersFirst(f); len(providers) > 0 {
+		f.needs = providers
+	} else if values.Basis == plan.Partial {
+		f, err = s.withModuleKeys(ctx, f)
+	}
+	f.needs = append(f.needs, schedule.Moving(moves)...)
+	return f, err
 }
 
 // valuesOfFailed returns the failed plan's own values, or the state's where it has none that are of use.
-func valuesOfFailed(ctx context.Context, s scene, full *runner.Plan) (*plan.Plan, error) {
+func (s *search) valuesOfFailed(ctx context.Context, full *runner.Plan) (*plan.Plan, error) {
 	if full.File != "" && !s.Mode.Destroy {
 		values, err := s.engine.Values(ctx, full)
 		switch {
@@ -114,7 +132,7 @@ func valuesOfFailed(ctx context.Context, s scene, full *runner.Plan) (*plan.Plan
 		case !full.Remote || ctx.Err() != nil:
 			return nil, err
 		}
-		s.listener.Note(wording.FailedRunUnread(err))
+		s.listener.Note(fmt.Sprintf("Prerequisites are found by reference, since the failed run cannot be read: %s.", err))
 	}
 	state, err := s.engine.State(ctx)
 	if err != nil || !s.Mode.Destroy {
@@ -123,22 +141,18 @@ func valuesOfFailed(ctx context.Context, s scene, full *runner.Plan) (*plan.Plan
 	return state.As(plan.StateToDestroy), nil
 }
 
-func (s scene) analyse(errs []diag.Diagnostic, values *plan.Plan) (blocker.Analysis, error) {
-	return blocker.Analyse(s.graph, errs, s.facts(values), s.orderToApply(), s.progress.Done)
-}
-
 // orderToApply returns what the user has declared to come first. Without a full plan's values nothing
-// tells whether -first is still pending, so it then counts for the first stage alone.
-func (s scene) orderToApply() declared.Order {
+// shows whether -first is still pending, so it then counts for the first stage alone.
+func (s *search) orderToApply() schedule.Order {
 	partial := func(applied step.Step) bool { return applied.Preview != nil && applied.Preview.Partial }
 	if s.Mode.Destroy || slices.ContainsFunc(s.progress.Steps(), partial) {
-		return declared.Order{}
+		return nil
 	}
 	return s.Order
 }
 
 // checkOrder is for the first stage that a command plans, since later ones can lose what an address names.
-func (s scene) checkOrder(view *graph.View) error {
+func (s *search) checkOrder(view *graph.View) error {
 	if slices.ContainsFunc(s.progress.Steps(), func(applied step.Step) bool { return !applied.Saved }) {
 		return nil
 	}
@@ -146,84 +160,67 @@ func (s scene) checkOrder(view *graph.View) error {
 	return s.Order.Check(view, s.Mode.Targeted(), deleted)
 }
 
-// triedBefore reports whether b is a suspected blocker that an earlier stage was for.
-func triedBefore(steps []step.Step, b record.Blocker) bool {
-	return b.IsSuspected() && slices.ContainsFunc(steps, func(s step.Step) bool {
-		return slices.ContainsFunc(s.Blockers, func(old record.Blocker) bool {
-			return old.Address == b.Addr.String() && old.Place == b.Place
-		})
-	})
+func (s *search) providersFirst(f findings) []schedule.Need {
+	needs, warnings := schedule.ProvidersFirst(f.known, s.Order)
+	for _, warning := range warnings {
+		s.listener.Warning(warning)
+	}
+	return needs
 }
 
-// providersFirst returns an analysis with only the providers whose settings have to come before all else, if there are any.
-func providersFirst(s scene, view *graph.View, errs []diag.Diagnostic) (_ blocker.Analysis, found bool) {
-	if !view.HasDerivedProviders() {
-		return blocker.Analysis{}, false
+// blockedMoves returns the pending moves that no ordinary stage can make, since one end cannot be planned.
+func (s *search) blockedMoves(ctx context.Context, view *graph.View) (_ []*plan.Change, err error) {
+	// Any stage makes all moves, and only an object that the engine could not plan can be in the way.
+	stored := view.Values()
+	if s.Mode.Destroy || len(s.progress.Steps()) > 0 || len(stored.Unplanned()) == 0 {
+		return nil, nil
 	}
-	providers, endless := blocker.ProvidersFirst(view, s.progress.Done)
-	for _, wait := range endless {
-		s.listener.Warning(wording.SettingsNeverKnown(wait.Blocker, wait.Prerequisite))
-	}
-	first := blocker.Analysis{View: view, Blockers: providers, Errors: errs, WrongServer: true}
-	// The declared stages up to that of those settings do not use the provider, so they keep their place.
-	if len(providers) > 0 && len(s.Order.Stages) > 0 {
-		first.Order, first.Blockers = s.Order, slices.Concat(providers, view.Forecast(blocker.Declared(view, s.Order, s.progress.Done)))
-	}
-	return first, len(providers) > 0
-}
-
-// blockedBy works out every stage to come, and returns the attempt at the first.
-func (s scene) blockedBy(ctx context.Context, blocked blocker.Analysis, full *runner.Plan) (result, error) {
-	s.Limits.NoCopy = full.Remote
-	expected := preview.Build(blocked, s.Settings.Settings, s.progress)
-	if s.explains {
-		return result{progress: s.progress, preview: &expected, planned: full, full: full}, nil
-	}
-	if s.Mode.Destroy {
-		if empty, err := s.engine.StateIsEmpty(ctx); empty || err != nil {
-			return result{kind: nothingToDo}, err
+	// A plan's own state has the moves made already.
+	if stored.Basis != plan.Partial {
+		if stored, err = s.engine.State(ctx); err != nil {
+			return nil, err
 		}
 	}
-	switch {
-	case expected.Refusal != nil:
-		return result{}, expected.Refusal
-	case s.Mode.Destroy:
-		return s.try(unrefreshedDestroy{expected})
-	}
-	first := earlyStage{expected: expected, built: expected, full: full}
-	found, err := s.try(first)
-	if expected.First().RefreshOnly {
-		found, err = moveStage{earlyStage: first}.next(s)
-	}
-	if found.kind == anotherPlan {
-		found.preview, found.full = &expected, full
-	}
-	return found, err
+	return view.BlockedMoves(stored), nil
 }
 
-// moduleKeys finds the instance keys of modules where the engine saved no failed plan.
+// withModuleKeys finds the instance keys of modules where the engine saved no failed plan.
 // A plan that selects no instance still reads the variables and the data sources that those keys come from.
-type moduleKeys struct {
-	blocked blocker.Analysis
-	full    *runner.Plan
-}
-
-func (a moduleKeys) request() runner.PlanRequest {
-	return runner.PlanRequest{Targets: a.blocked.Unexpanded()}
-}
-
-func (a moduleKeys) judge(ctx context.Context, s scene, probe *runner.Plan) (result, error) {
+func (s *search) withModuleKeys(ctx context.Context, f findings) (findings, error) {
+	blocks := schedule.Unexpanded(f.known, f.needs)
+	if len(blocks) == 0 {
+		return f, nil
+	}
+	probe, err := s.plan(ctx, runner.PlanRequest{Targets: blocks})
+	if err != nil {
+		return f, err
+	}
 	if probe.Failed {
-		s.listener.Handled(probe.Diagnostics)
-		s.listener.Note(wording.ModuleKeysUntold(a.blocked.Unexpanded(), diag.Errors(probe.Diagnostics)))
-		return s.blockedBy(ctx, a.blocked, a.full)
+		cause := "it gave no reason"
+		if errs := diag.Errors(probe.Diagnostics); len(errs) > 0 {
+			cause = strings.TrimSpace(errs[0].Summary + " " + errs[0].Place())
+		}
+		s.handled(probe)
+		s.listener.Note(fmt.Sprintf("The plan that was to find the module keys of %s failed (%s), "+
+			"so whole module calls are targeted. -verbose shows its errors.", addr.List(blocks), cause))
+		return f, nil
 	}
 	values, err := s.engine.Values(ctx, probe)
-	if err != nil {
-		return result{}, err
+	if err == nil && values.NoJSON == nil {
+		f.known.View = f.known.View.WithValues(values)
+		f.known, f.needs = schedule.Know(f.known.Diagnosis, s.progress), schedule.ByReference(f.known.View, f.needs)
 	}
-	if values.NoJSON == nil {
-		a.blocked = a.blocked.Probed(values)
-	}
-	return s.blockedBy(ctx, a.blocked, a.full)
+	return f, err
+}
+
+func (s *search) facts(values *plan.Plan) graph.Facts {
+	values = values.Replacing(s.progress.Replacements().Due())
+	return graph.Facts{Values: values, Targets: s.Mode.Targets, Excludes: s.Mode.Excludes}
+}
+
+func (s *search) view(values *plan.Plan) *graph.View { return s.inputs.graph.View(s.facts(values)) }
+
+// know returns what is known from a plan that has worked.
+func (s *search) know(values *plan.Plan) schedule.Known {
+	return schedule.Know(blocker.Diagnosis{View: s.view(values)}, s.progress)
 }

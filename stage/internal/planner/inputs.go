@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
 	"tfstage/runner"
-	"tfstage/stage/internal/wording"
 )
 
 // runInputs is the inputs that all of a run's plans are made from.
@@ -68,11 +69,13 @@ func (h *runInputs) check() (changed []string, err error) {
 	h.snapshot, changed = &now, inputs.Differing(now.Files, old.Files)
 	switch {
 	case !maps.Equal(now.Backend.Location(), old.Backend.Location()):
-		return nil, wording.BackendChanged()
+		return nil, stop.Refusef("the folder was initialised for another backend during the run, so nothing more is applied; " +
+			"check which state is meant, then run again")
 	case len(changed) == 0:
 		return nil, nil
 	case !h.settings.Interactive:
-		return nil, wording.FilesChanged(changed)
+		return nil, stop.Refusef("%s changed during the run, so nothing more is applied; review the change, then run again",
+			strings.Join(changed, ", "))
 	}
 	h.reportBugs()
 	h.graph, h.bugsReported = nil, 0
@@ -106,7 +109,8 @@ func (h *runInputs) reportBugs() {
 		h.bugsReported++
 		if fault, is := errors.AsType[*bug.Error](err); is && !told[fault.Cause] {
 			told[fault.Cause] = true
-			h.listener.Warning(wording.Recovered(fault))
+			h.listener.Warning(fault.Error() + ", so a question was left unanswered; " +
+				"please report it, with the stack that -verbose shows")
 			h.listener.Handled([]diag.Diagnostic{{Raw: fault.Stack}})
 		}
 	}

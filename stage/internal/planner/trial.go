@@ -2,13 +2,14 @@ package planner
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"tfstage/internal/model/plan"
-	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/schedule"
 	"tfstage/stage/internal/trial"
-	"tfstage/stage/internal/wording"
-	"tfstage/stage/step"
 )
 
 // TrialSettings says when there is a trial plan.
@@ -18,65 +19,45 @@ type TrialSettings struct {
 	HasCommand    bool // one runs between the stages
 }
 
-// wantsTrial reports whether an early stage is worth a trial plan. One is enough for a command.
-func (p *Planner) wantsTrial(found result) bool {
-	expected, first := found.preview, len(found.progress.Steps()) == 0
-	switch asked := p.settings.Trial.Asked; {
-	case p.tried || len(expected.Early) == 0 || expected.Refusal != nil:
-		return false
-	case expected.Basis() != plan.FullPlan || found.progress.FollowsUp():
+// wantsTrial reports whether a schedule gets a trial plan. One is enough for a command.
+// Unless byDefault is set, there is one only if the user asks for it.
+func (s *search) wantsTrial(expected schedule.Schedule, byDefault bool) bool {
+	switch {
+	case s.tried || expected.View.Values().Basis != plan.FullPlan || s.progress.FollowsUp():
 		return false // it adds to the values of a full plan
-	case asked != nil:
-		return *asked
-	case p.settings.explains:
-		return false
+	case s.Trial.Asked != nil:
+		return *s.Trial.Asked
 	}
-	return first && p.settings.Trial.PreviewIsRead || slices.ContainsFunc(expected.Early, func(s step.Step) bool {
-		return slices.ContainsFunc(s.Changes, func(c record.Change) bool { return c.Does() != plan.Create })
-	})
+	return byDefault && (s.Trial.PreviewIsRead && len(s.progress.Steps()) == 0 || !expected.OnlyCreates())
 }
 
-// withTrial adds the trial plan to a new preview, if one is wanted. It comes before the
-// stage's own plan, which an error that is sure to come makes pointless.
-func (p *Planner) withTrial(ctx context.Context, found result) (result, error) {
-	if !p.wantsTrial(found) {
-		return found, nil
+// trialPlan comes before the stage's own plan, which an error that is sure to come makes pointless.
+func (s *search) trialPlan(ctx context.Context, expected schedule.Schedule, full *runner.Plan) (*trial.Result, error) {
+	if full.Remote {
+		return new(trial.None(expected.View, "the plans run remotely, where no copy of the configuration is sent")), nil
+	} else if expected.WrongServer() {
+		return new(trial.None(expected.View, "a provider's settings have to be known first")), nil
 	}
-	tried, err := p.trialPlan(ctx, found)
+	const mayBeWrong = "A trial plan found that; if it is wrong, pass -trial-plan=false"
+	diagnosis := expected.Diagnosis
+	diagnosis.Blockers = expected.Blockers() // as they have been widened
+	tried, err := trial.Run(ctx, s.engine, diagnosis, s.Trial.HasCommand || len(s.Order) > 0)
 	if err != nil {
-		return found, err
+		return nil, err
+	} else if len(tried.Errors) > 0 {
+		return nil, stop.Failf("a later stage would fail as above, so this one was not applied; "+
+			"fix the cause and run again. %s", mayBeWrong).With(tried.Errors)
 	}
-	if len(tried.Errors) > 0 {
-		return found, wording.WillFailLater(tried.Errors)
-	}
-	if cycles, err := tried.EndlessCycles(ctx, p.engine, found.preview.View, found.preview.ComesEarly); err != nil {
-		return found, err
+	cycles, err := tried.EndlessCycles(ctx, s.engine, expected.View, expected.ComesEarly)
+	if err != nil {
+		return nil, err
 	} else if len(cycles) > 0 {
-		return found, wording.EndlessCycle(cycles)
+		return nil, stop.Refusef("the last stage would fail on the cycle above, which no stage clears, "+
+			"so nothing was applied. %s. %s", blocker.SplitAdvice, mayBeWrong).With(cycles)
 	}
-	for _, doubt := range tried.PossibleErrors {
-		p.listener.Warning(wording.MayFail(doubt))
+	for _, d := range tried.PossibleErrors {
+		s.listener.Warning(fmt.Sprintf("a later stage may fail. In the trial plan %s, but that may not hold "+
+			"once the keys and values are known. %s", trial.FailureReason(d), d.Detail))
 	}
-	switch first := found.next.(type) {
-	case earlyStage:
-		first.trial = &tried
-		found.next = first
-	case moveStage:
-		first.trial = &tried
-		found.next = first
-	default:
-		found.preview = new(found.preview.Tried(&tried).Confirmed(nil))
-	}
-	return found, nil
-}
-
-func (p *Planner) trialPlan(ctx context.Context, found result) (trial.Result, error) {
-	switch blocked := found.preview.Analysis; {
-	case found.full.Remote:
-		return trial.None(blocked.View, wording.RunsRemotely), nil
-	case blocked.WrongServer:
-		return trial.None(blocked.View, wording.ProviderFirst), nil
-	default:
-		return trial.Run(ctx, p.engine, blocked, p.settings.Trial.HasCommand || !p.settings.Order.Empty())
-	}
+	return &tried, nil
 }

@@ -7,81 +7,79 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
-	"tfstage/stage/internal/declared"
 	"tfstage/stage/internal/progress"
-	"tfstage/stage/internal/safety"
-	"tfstage/stage/internal/wording"
+	"tfstage/stage/internal/schedule"
+	"tfstage/stage/step"
 )
 
-// judgeWorking finds what has to come before the rest of a full plan that worked, if anything does.
-func judgeWorking(ctx context.Context, s scene, full *runner.Plan) (result, error) {
-	last := result{progress: s.progress, planned: full}
-	switch followsUp := s.progress.FollowsUp(); {
-	case followsUp && !full.HasChanges:
-		return result{kind: nothingToDo}, nil
-	case s.Mode.Destroy:
-		return s.inReverse(ctx, last)
-	case s.Mode.RefreshOnly:
-		return last, nil
-	case !full.HasChanges && !s.Order.NeedsValues(s.graph):
-		return last, s.checkOrder(s.graph.View(s.facts(plan.New(nil, nil))))
-	case followsUp || !s.Order.Empty():
-	case s.noJSON != nil:
-		return last, nil
-	case !s.graph.HasDerivedProviders():
-		return last, s.graph.Err() // a module that cannot be read may hold such a provider
+const toOrder = "-first and declared stages need it. Leave those out"
+
+// afterWorkingPlan finds what has to come before the rest of a full plan that worked, if anything does.
+func (s *search) afterWorkingPlan(ctx context.Context, f findings) (findings, error) {
+	switch followsUp, g := s.progress.FollowsUp(), s.inputs.graph; {
+	case followsUp && !f.full.HasChanges:
+		return findings{done: true}, nil
+	case !s.Mode.Converges():
+		return f, nil
+	case !f.full.HasChanges && !s.Order.NeedsValues(g):
+		return f, s.checkOrder(s.view(plan.New(nil, nil)))
+	case followsUp || len(s.Order) > 0:
+	case s.inputs.noJSON != nil:
+		return f, nil
+	case !g.HasDerivedProviders():
+		return f, g.Err() // a module that cannot be read may hold such a provider
 	}
-	values, err := s.engine.Values(ctx, full)
+	values, err := s.engine.Values(ctx, f.full)
 	if err != nil {
-		return result{}, err
+		return f, err
+	} else if values.Withheld() {
+		return f, s.checkByText(ctx, values)
 	}
-	if safety.NeedsJSON(values, plan.ToOrder) != nil {
-		return last, checkByText(ctx, s, values)
+	f.known = s.know(values.As(plan.FullPlan))
+	if err := s.checkOrder(f.known.View); err != nil {
+		return f, err
 	}
-	last.view = s.graph.View(s.facts(values.As(plan.FullPlan)))
-	if err := s.checkOrder(last.view); err != nil {
-		return result{}, err
+	switch f.needs = s.providersFirst(f); {
+	case len(f.needs) > 0:
+	case s.progress.FollowsUp():
+		return s.followUp(f)
+	default:
+		f.needs, err = schedule.Unblocking(f.known, s.Order)
 	}
-	order, first := s.Order, blocker.Declared(last.view, s.Order, s.progress.Done)
-	if providers, found := providersFirst(s, last.view, nil); found {
-		return s.blockedBy(ctx, providers, full)
+	return f, err
+}
+
+// followUp finds what -until-empty still has to apply.
+func (s *search) followUp(f findings) (findings, error) {
+	left, values := s.progress.Remaining(f.known.View), f.known.View.Values()
+	limited := len(left.Perpetual)+len(left.Unsettled) > 0
+	switch {
+	case len(left.Fresh) > 0:
+	case limited:
+		return findings{done: true}, s.leave(left, values)
+	case !values.OutputsChange && !slices.ContainsFunc(values.Changes, (*plan.Change).Acts):
+		return findings{done: true}, nil // a check block's read is in every plan
 	}
-	if s.progress.FollowsUp() {
-		left := s.progress.Remaining(last.view)
-		limited := len(left.Perpetual)+len(left.Unsettled) > 0
-		switch {
-		case len(left.Fresh) > 0:
-		case limited:
-			return result{kind: nothingToDo}, s.leave(left, values)
-		case !values.OutputsChange && !slices.ContainsFunc(values.Changes, (*plan.Change).Acts):
-			return result{kind: nothingToDo}, nil // a check block's read is in every plan
-		}
-		s.progress, order, first = s.progress.Reopening(left.Fresh), declared.Order{}, nil
-		// The stage is limited to what is new, if the plan also has what must not be repeated.
-		if limited {
-			var prerequisites []record.Prerequisite
-			for _, a := range left.Fresh {
-				prerequisites = append(prerequisites, record.Prerequisite{Addr: a})
-			}
-			first = blocker.Before(last.view, record.Place{}, prerequisites)
-		}
+	s.progress = s.progress.Reopening(left.Fresh)
+	// The stage is limited to what is new, if the plan also has what must not be repeated.
+	if limited {
+		f.known, f.needs = schedule.Know(f.known.Diagnosis, s.progress), schedule.FollowingUp(left.Fresh)
+		f.settings.Order = nil
 	}
-	if len(first) == 0 {
-		last.progress = s.progress
-		return last, nil
-	}
-	return s.blockedBy(ctx, blocker.Analysis{View: last.view, Blockers: last.view.Forecast(first), Order: order}, full)
+	return f, nil
 }
 
 // leave ends a run whose follow-up plan has only changes that are not to be applied. It is done if none can settle.
-func (s scene) leave(left progress.Remainder, values *plan.Plan) error {
+func (s *search) leave(left progress.Remainder, values *plan.Plan) error {
 	if len(left.Perpetual) > 0 {
-		s.listener.Note(wording.Perpetual(left.Perpetual))
+		s.listener.Note("Not repeated, since every plan has the same change to them: " + addr.List(left.Perpetual) + ".")
 	}
 	unsettled := slices.Concat(addr.Strings(left.Unsettled), values.SettledOutputs)
 	if len(unsettled) == 0 {
@@ -91,24 +89,72 @@ func (s scene) leave(left progress.Remainder, values *plan.Plan) error {
 		"and repeats no change that every plan has; run again to go on", strings.Join(unsettled, ", ")).As(stop.Incomplete)
 }
 
-// checkByText refuses a plan that works, if only its values would tell whether it may be the last stage.
-func checkByText(ctx context.Context, s scene, outline *plan.Plan) error {
-	if !s.orderToApply().Empty() {
-		return safety.NeedsJSON(outline, plan.ToOrder)
+// checkByText refuses a plan that works, if only its values would show whether it may be the last stage.
+func (s *search) checkByText(ctx context.Context, outline *plan.Plan) error {
+	if len(s.orderToApply()) > 0 {
+		return needsJSON(outline, toOrder)
 	}
 	current, err := s.engine.State(ctx)
 	if err != nil {
 		return err
 	}
-	var changing []graph.Node
-	for _, c := range outline.Pending() {
-		changing = append(changing, graph.NodeOf(c.Addr))
-	}
-	dependent := s.graph.DependingOn(changing)
+	g := s.inputs.graph
+	changes := g.DependingOn(list.Map(outline.Pending(), func(c *plan.Change) graph.Node { return graph.NodeOf(c.Addr) }))
 	for _, o := range current.Objects {
-		if provider, configured := s.graph.ProviderOf(graph.NodeOf(o.Addr)); configured && dependent(provider) {
-			return safety.NeedsJSON(outline, plan.ToTrustProvider)
+		if provider, configured := g.ProviderOf(graph.NodeOf(o.Addr)); configured && changes(provider) {
+			return needsJSON(outline, "without it, a provider that is configured from a changing resource "+
+				"cannot be trusted. Apply that resource first with -target")
 		}
 	}
 	return nil
+}
+
+// destroyStage returns the first part of a destroy, or all of it if the declared order leaves one part.
+func (s *search) destroyStage(ctx context.Context, f findings) (last step.Step, err error) {
+	if last.Plan = f.full; f.full.Failed {
+		last, err = s.unrefreshedDestroy(ctx, f)
+	}
+	if err != nil || len(s.Order) == 0 || last.Plan == nil || !last.Plan.HasChanges {
+		return last, err
+	}
+	values, err := s.engine.Values(ctx, last.Plan)
+	if err == nil {
+		err = needsJSON(values, toOrder)
+	}
+	if err != nil {
+		return last, err
+	}
+	// A destroy plan has nothing of what is already gone, so it is no plan of everything.
+	parts := findings{full: last.Plan, known: s.know(values.As(plan.StateToDestroy)), settings: s.Settings.Settings}
+	parts.settings.Unrefreshed = f.full.Failed
+	if err := s.checkOrder(parts.known.View); err != nil {
+		return last, err
+	}
+	first, err := s.earlyStage(ctx, parts)
+	if first.Plan == nil {
+		return last, err
+	}
+	first.Blockers = last.Blockers
+	return first.WithWarnings(last.Warnings...), err
+}
+
+// unrefreshedDestroy gets past a blocked destroy plan. What blocks it is the refresh
+// pass, which plans an ordinary apply; so that is left out, and nothing is created.
+func (s *search) unrefreshedDestroy(ctx context.Context, f findings) (step.Step, error) {
+	if empty, err := s.engine.StateIsEmpty(ctx); empty || err != nil {
+		return step.Step{}, err
+	}
+	expected, err := f.solve(schedule.Lessons{})
+	if err != nil {
+		return step.Step{}, err
+	}
+	planned, err := s.plan(ctx, runner.PlanRequest{SkipRefresh: true})
+	if err != nil {
+		return step.Step{}, err
+	} else if planned.Failed {
+		return step.Step{}, blocker.PlanFailed(diag.Errors(planned.Diagnostics))
+	}
+	last, err := expected.Describe(schedule.Evidence{})
+	last.Plan, last.Blockers = planned, list.Map(expected.Blockers(), record.Blocker.Summarized)
+	return last.WithWarnings(record.Warning{Kind: record.Unrefreshed}), err
 }

@@ -36,7 +36,7 @@ func (p Progress) Overreach(s step.Step) (warnings []record.Warning) {
 	}
 	foreign, seen := p.changedByOthers(s), map[plan.Subject]bool{}
 	for _, c := range changes {
-		if !c.Acts() || c.Predicted || seen[c.Subject()] {
+		if !c.Acts() || c.Origin != plan.Planned || seen[c.Subject()] {
 			continue
 		}
 		seen[c.Subject()] = true

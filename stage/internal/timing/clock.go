@@ -11,7 +11,6 @@ import (
 	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
-	"tfstage/stage/internal/route"
 )
 
 // Clock is what tells how long stages take.
@@ -21,6 +20,20 @@ type Clock struct {
 	Parallelism int
 	Packs       bool // the strategy is Fastest
 }
+
+// Choice is what a strategy chooses the optional targets from.
+type Choice struct {
+	Graph  *graph.Graph
+	Stages int // the early ones
+	Known  []*plan.Change
+	Window func(*plan.Change) Window
+}
+
+// Window is the first stage that a change may be in, and the one that it is in unless it is chosen. They count from 0.
+type Window struct{ Earliest, Latest int }
+
+// MaxOptional is the most optional blocks in one stage. It keeps the command line, and the engine's work, within reason.
+const MaxOptional = 1000
 
 // precision keeps differences that are only noise from making optional targets.
 const precision = 100 * time.Millisecond
@@ -32,13 +45,13 @@ type model struct {
 	defaulted int                    // changes whose duration was not measured
 }
 
-func (c Clock) model(g *graph.Graph, changes []*plan.Change, stages int, windowOf func(*plan.Change) route.Window) model {
+func (c Clock) model(g *graph.Graph, changes []*plan.Change, stages int, windowOf func(*plan.Change) Window) model {
 	m, table := model{changes: map[int][]*plan.Change{}}, c.Durations()
-	groups := map[graph.Node]map[route.Window][]*plan.Change{}
+	groups := map[graph.Node]map[Window][]*plan.Change{}
 	for _, change := range changes {
 		n, w := graph.NodeOf(change.Addr), windowOf(change)
 		if groups[n] == nil {
-			groups[n] = map[route.Window][]*plan.Change{}
+			groups[n] = map[Window][]*plan.Change{}
 		}
 		groups[n][w] = append(groups[n][w], change)
 	}
@@ -63,7 +76,7 @@ func (c Clock) model(g *graph.Graph, changes []*plan.Change, stages int, windowO
 			// One task for a local or a module keeps the edges from multiplying.
 			tasksOf[n], tasks = []int{len(tasks)}, append(tasks, Task{Needs: needs, Latest: stages - 1})
 		}
-		for _, w := range slices.SortedFunc(maps.Keys(groups[n]), func(a, b route.Window) int { return a.Latest - b.Latest }) {
+		for _, w := range slices.SortedFunc(maps.Keys(groups[n]), func(a, b Window) int { return a.Latest - b.Latest }) {
 			times, defaulted := timesOf(table, groups[n][w])
 			m.changes[len(tasks)], m.defaulted = groups[n][w], m.defaulted+defaulted
 			tasksOf[n], tasks = append(tasksOf[n], len(tasks)), append(tasks, Task{Needs: needs, Times: times, Earliest: w.Earliest, Latest: w.Latest})
@@ -88,11 +101,11 @@ func timesOf(table durations.Table, changes []*plan.Change) (times []time.Durati
 	return times, defaulted
 }
 
-// Fastest is the route.Strategy that creates early what makes the whole run shorter.
-func (c Clock) Fastest(choice route.Choice) [][]*plan.Change {
+// Fastest is the Strategy that creates early what makes the whole run shorter.
+func (c Clock) Fastest(choice Choice) [][]*plan.Change {
 	m := c.model(choice.Graph, choice.Known, choice.Stages+1, choice.Window)
 	optional, latest := make([][]*plan.Change, choice.Stages), m.Latest()
-	for task, stage := range m.Fastest(route.MaxOptional) {
+	for task, stage := range m.Fastest(MaxOptional) {
 		if stage < latest[task] {
 			optional[stage] = append(optional[stage], m.changes[task]...)
 		}
@@ -102,7 +115,7 @@ func (c Clock) Fastest(choice route.Choice) [][]*plan.Change {
 
 // Estimate returns how long one stage with these changes is expected to take.
 func (c Clock) Estimate(g *graph.Graph, changes []*plan.Change) record.Estimate {
-	m := c.model(g, changes, 1, func(*plan.Change) route.Window { return route.Window{} })
+	m := c.model(g, changes, 1, func(*plan.Change) Window { return Window{} })
 	estimate := record.Estimate{Total: m.Total(m.Latest()), Defaulted: m.defaulted, Parallelism: c.Parallelism, Changes: map[addr.Addr]record.Span{}}
 	ending, starting := m.Chains(m.Latest(), 0)
 	for task, changes := range m.changes {

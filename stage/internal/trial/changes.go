@@ -58,7 +58,7 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 		}
 		var presence plan.Presence
 		c.Addr, presence = r.copy.Original(inCopy)
-		c.Predicted, c.Trial = true, true
+		c.Origin = plan.Tried
 		c.MayBeDeleted = presence == plan.IfKeyRemains && c.Addr.Exact() && !c.Removes()
 		found.changes = append(found.changes, c)
 		entries = append(entries, entry.Readdressed(string(record.EntryOf(c, 0).Certainty)))

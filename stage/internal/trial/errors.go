@@ -124,7 +124,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		return slices.ContainsFunc(changes, func(c *plan.Change) bool { return slices.Contains(nodes, graph.NodeOf(c.Addr)) && r.surelyDestroys(c) })
 	case f.Says(ofFiles...), fileFunction.MatchString(f.line), f.Says("replace_triggered_by", "provider instance", "Provider instance", "import"):
 		return false // a stage may write the file, and the others can come of a key that is not the real one
-	case r.Deferred && slices.ContainsFunc(r.Errors, func(d diag.Diagnostic) bool { return d.Place() == f.Place() }):
+	case len(r.Unrelated) > 0 && slices.ContainsFunc(r.Errors, func(d diag.Diagnostic) bool { return d.Place() == f.Place() }):
 		return false // the full plan had it too, and it waits for what is declared
 	case r.hasSideEffects && (f.Address != "" || strings.Contains(f.Summary, "function")):
 		return false

@@ -52,10 +52,10 @@ const mostPlans = 4
 
 // Run makes the trial plan for a failed full plan. hasSideEffects says that the user's own command or
 // -first may change what no reference shows. Only an interrupt is an error: any other failure leaves parts Untried.
-func Run(ctx context.Context, engine Engine, blocked blocker.Analysis, hasSideEffects bool) (Result, error) {
+func Run(ctx context.Context, engine Engine, blocked blocker.Diagnosis, hasSideEffects bool) (Result, error) {
 	view := blocked.View
 	forced := map[graph.Node]bool{}
-	for _, b := range blocked.Reported() {
+	for _, b := range blocked.Blockers {
 		if len(b.Prerequisites) > 0 && b.Prerequisites[0].ByReference && slices.Contains([]string{"count", "for_each", "enabled"}, b.Argument) {
 			forced[graph.NodeOf(b.Addr)] = true
 		}
@@ -75,7 +75,7 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Analysis, hasSideEf
 		} else if err != nil {
 			return None(view, err.Error()), nil
 		}
-		r := reading{Analysis: blocked, copy: filled, hasSideEffects: hasSideEffects}
+		r := reading{Diagnosis: blocked, copy: filled, hasSideEffects: hasSideEffects}
 		failures := r.failures(tried.Errors)
 		if before := len(forced); plans < mostPlans {
 			for _, f := range failures {
@@ -99,7 +99,7 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Analysis, hasSideEf
 
 // reading turns the plan of a copy into facts about the original.
 type reading struct {
-	blocker.Analysis
+	blocker.Diagnosis
 	copy           *graph.TrialCopy
 	hasSideEffects bool
 }

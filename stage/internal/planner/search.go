@@ -1,0 +1,250 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/internal/progress"
+	"tfstage/stage/internal/schedule"
+	"tfstage/stage/step"
+)
+
+// search is the work on one stage. It makes every plan call.
+type search struct {
+	*Planner
+	progress progress.Progress // less what its plans have shown to be work again
+	edits    []string          // files that have changed meanwhile
+}
+
+// errOutdated says that others have changed the files or the state since the last plan.
+var errOutdated = errors.New("outdated")
+
+// next returns the next stage with its Plan, which is nil if no stage is left.
+func (s *search) next(ctx context.Context) (step.Step, error) {
+	if found, err := s.expectedStage(ctx); found.Plan != nil || err != nil {
+		return found, err
+	}
+	switch f, err := s.planAll(ctx); {
+	case err != nil || f.done:
+		return step.Step{}, err
+	case s.Mode.Destroy:
+		return s.destroyStage(ctx, f)
+	case len(f.needs) > 0:
+		return s.earlyStage(ctx, f)
+	default:
+		return step.Step{Plan: f.full}, nil
+	}
+}
+
+// earlyStage solves for the stages and plans the first, until that plan has nothing more to teach.
+func (s *search) earlyStage(ctx context.Context, f findings) (step.Step, error) {
+	var lessons schedule.Lessons
+	expected, err := f.solve(lessons)
+	if err != nil || !expected.Staged() {
+		return step.Step{}, err
+	}
+	evidence := schedule.Evidence{Full: f.full}
+	for {
+		if evidence.Trial == nil && s.wantsTrial(expected, true) {
+			if evidence.Trial, err = s.trialPlan(ctx, expected, f.full); err != nil {
+				return step.Step{}, err
+			}
+		}
+		var more *schedule.Lessons
+		planned, own, err := s.planFirst(ctx, expected)
+		if err == nil {
+			more, err = schedule.Verify(expected, planned, own)
+		}
+		if evidence.Own = own; more == nil && err == nil {
+			return s.confirmed(expected, evidence, planned)
+		}
+		if more != nil {
+			lessons = *more
+			s.handled(planned)
+		}
+		if expected, lessons, err = s.solveAgain(f, expected, lessons, err); err != nil {
+			return step.Step{}, err
+		}
+	}
+}
+
+// solveAgain returns the schedule to try after last. If that has failed with a Mismatch, it is a simpler one.
+func (s *search) solveAgain(
+	f findings, last schedule.Schedule, lessons schedule.Lessons, failure error,
+) (schedule.Schedule, schedule.Lessons, error) {
+	for {
+		if mismatch, is := errors.AsType[schedule.Mismatch](failure); is {
+			cause := stop.Failure(mismatch.Refusal, nil)
+			if simpler, note := lessons.Retreat(last, cause.Message); simpler != nil {
+				s.listener.Handled(cause.Diagnostics)
+				s.listener.Note(note)
+				lessons, failure = *simpler, nil
+			}
+		}
+		if failure != nil {
+			return last, lessons, failure
+		}
+		next, refusal := f.solve(lessons)
+		if refusal == nil {
+			return next, lessons, nil
+		}
+		failure = schedule.Mismatch{Refusal: refusal}
+	}
+}
+
+// planFirst plans the first stage of a schedule. Its values are nil if the plan has failed.
+func (s *search) planFirst(ctx context.Context, expected schedule.Schedule) (*runner.Plan, *plan.Plan, error) {
+	if err := expected.Unsafe(); err != nil {
+		return nil, nil, err
+	}
+	request := expected.Request()
+	planned, err := s.plan(ctx, request)
+	if err != nil {
+		return nil, nil, err
+	} else if planned.Failed {
+		return planned, nil, blocker.DrivenByVCS(planned.Diagnostics)
+	}
+	own, err := s.engine.Values(ctx, planned)
+	if err == nil && planned.HasChanges && !planned.OnlyCreates && !request.RefreshOnly {
+		err = needsJSON(own, "an early stage that does more than create cannot be checked without it. "+
+			"Stage by hand with -target")
+	}
+	return planned, own, err
+}
+
+// confirmed returns the first stage of a schedule that its own plan has borne out.
+func (s *search) confirmed(expected schedule.Schedule, by schedule.Evidence, planned *runner.Plan) (step.Step, error) {
+	first, err := expected.Describe(by)
+	if err != nil {
+		return step.Step{}, err
+	}
+	i := slices.IndexFunc(first.Blockers, func(b record.Blocker) bool { return b.ByReference })
+	if i >= 0 && expected.View.HasFullPlan() {
+		b := first.Blockers[i]
+		s.listener.Note(fmt.Sprintf("%s, so this stage takes everything that its %s refers to.",
+			s.whyByReference(b, expected.View), b.Argument))
+	}
+	first.Plan, s.last = planned, &expected
+	return first, nil
+}
+
+func (s *search) whyByReference(b record.Blocker, view *graph.View) string {
+	sameBlock := func(old record.Blocker) bool { return graph.NodeOf(old.Addr) == graph.NodeOf(b.Addr) }
+	switch steps := s.progress.Steps(); {
+	case view.Degraded() != nil:
+		return fmt.Sprintf("tfstage cannot tell exactly what %s waits for (%s)", b.Addr, view.Degraded())
+	case len(steps) > 0 && slices.ContainsFunc(steps[len(steps)-1].Blockers, sameBlock):
+		return fmt.Sprintf("Stage %d did not unblock %s", steps[len(steps)-1].Number, b.Addr)
+	}
+	return fmt.Sprintf("tfstage cannot tell exactly what %s waits for", b.Addr)
+}
+
+// expectedStage skips the full plan, which would fail, if the last schedule and the state show the next stage.
+// The stage has no Plan unless it just creates what was expected.
+func (s *search) expectedStage(ctx context.Context) (step.Step, error) {
+	last, steps := s.last, s.progress.Steps()
+	if s.last = nil; last == nil || len(steps) == 0 || !steps[len(steps)-1].Worked() || !last.CanAdvance(s.progress) {
+		return step.Step{}, nil
+	}
+	current, err := s.engine.State(ctx)
+	if err != nil {
+		return step.Step{}, err
+	}
+	expected, sure := last.Advance(current, s.progress)
+	if !sure {
+		return step.Step{}, nil
+	}
+	planned, err := s.plan(ctx, expected.Request())
+	if err != nil || planned.Failed {
+		s.handled(planned)
+		return step.Step{}, err
+	}
+	own, err := s.engine.Values(ctx, planned)
+	if err != nil || !expected.BorneOutBy(own) {
+		return step.Step{}, err
+	}
+	return s.confirmed(expected, schedule.Evidence{Own: own}, planned)
+}
+
+// handled keeps the errors of a failed plan from the screen, since another plan follows.
+func (s *search) handled(planned *runner.Plan) {
+	if planned != nil && planned.Failed {
+		s.listener.Handled(planned.Diagnostics)
+	}
+}
+
+// restarting does some work, and starts it over, within reason, when others change what its plans rest on.
+func (s *search) restarting(work func() error) error {
+	const mostStarts = 5
+	mismatched := false
+	for range mostStarts {
+		err := work()
+		// Not every plan shows whether the state has changed since the one before, so a mismatch gets a second try.
+		if mismatch, is := errors.AsType[schedule.Mismatch](err); is && mismatched {
+			return mismatch.Refusal
+		} else if is {
+			mismatched = true
+		} else if !errors.Is(err, errOutdated) {
+			return err
+		}
+		if len(s.edits) > 0 {
+			s.progress = s.progress.ReopeningAll() // the new configuration may well change them again
+		}
+		s.listener.Working(s.progress.Stages()+1, false)
+	}
+	return stop.Failf("the inputs or the state keep changing between two plans; " +
+		"wait for whoever changes them, then run again")
+}
+
+// plan makes one plan, with the replacements that are due. It asks for missing variables.
+func (s *search) plan(ctx context.Context, request runner.PlanRequest) (*runner.Plan, error) {
+	request.Speculative, request.Replace = request.Speculative || s.OnlyLooks, s.progress.Replacements().Due()
+	if !s.Mode.Converges() {
+		request.Replace = s.progress.Replacements().Asked() // for the engine to reject
+	}
+	first := s.inputs.snapshot == nil
+	if err := s.checkFiles(); err != nil {
+		return nil, err
+	}
+	planned, err := s.engine.Plan(ctx, request, s.listener.Output)
+	// The first plan is as good as a plain one, whatever changed while it was made.
+	if err = cmp.Or(err, context.Cause(ctx)); err == nil && !first {
+		err = s.checkFiles()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if planned.StateChanged && len(request.Targets) > 0 {
+		s.listener.Note("Someone else has changed the state since the last plan, so everything is planned again.")
+		return nil, errOutdated
+	}
+	if err := s.inputs.open(); err != nil || !s.inputs.askFor(ctx, planned.MissingVariables()) {
+		return planned, err
+	}
+	return s.plan(ctx, request)
+}
+
+func (s *search) checkFiles() error {
+	changed, err := s.inputs.check()
+	if s.edits = append(s.edits, changed...); len(changed) > 0 {
+		return errOutdated
+	}
+	return err
+}
+
+// needsJSON refuses a plan whose JSON a service withholds.
+func needsJSON(values *plan.Plan, why string) error {
+	if !values.Withheld() {
+		return nil
+	}
+	return stop.Refusef("%s; %s, or use a token with that access", values.NoJSON, why)
+}

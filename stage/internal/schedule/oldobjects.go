@@ -1,0 +1,156 @@
+package schedule
+
+import (
+	"maps"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+)
+
+// With create_before_destroy, one apply deletes an old object only when its users have moved on.
+// If one of them is blocked, the object has to outlive the stage that replaces it.
+//
+// A helper is a resource that tfstage adds to one stage's plan. It has create_before_destroy and depends on
+// some blocks, which so inherit the setting. An apply deletes no old object of a block that is only a
+// dependency, so the helper is targeted in place of those blocks. The last stage deletes it with the old objects.
+
+// help is what a helper does for a block.
+type help uint8
+
+const (
+	noHelp      help = iota
+	createFirst      // the old objects go at the end of the stage
+	keepOld          // they stay until the last stage
+)
+
+// keeps reports whether the old objects of an instance's block outlive the stage.
+func (s stage) keeps(a addr.Addr) bool { return s.help[graph.NodeOf(a)] == keepOld }
+
+// skips reports whether the stage's plan lists a deletion that its apply does not make.
+func (s stage) skips(c *plan.Change) bool { return c.Actions.Delete() && s.keeps(c.Addr) }
+
+// helped gives a helper to each block that needs one. The old objects of the blocks in mustGo are not kept.
+func (s stage) helped(toCome []*plan.Change, mustGo map[graph.Node]bool) stage {
+	if !s.mayUseCopy() {
+		return s
+	}
+	s.help = map[graph.Node]help{}
+	for _, c := range s.losingCreateFirst(toCome, s.isHeld) {
+		s.help[nodeOf(c)] = createFirst
+	}
+	type kind struct {
+		block    graph.Node
+		replaces bool
+	}
+	asked, dependents := map[kind]bool{}, s.dependentsAmong(toCome)
+	for _, c := range toCome {
+		n := nodeOf(c)
+		if !c.Destroys() || asked[kind{n, c.Replaces()}] || s.isHeld(n) || mustGo[n] {
+			continue
+		}
+		asked[kind{n, c.Replaces()}] = true
+		if !s.goesLast(c) || s.hasToBeTarget(n) {
+			continue
+		}
+		if slices.ContainsFunc(slices.Concat(s.View.Dependents(n), list.Map(dependents(c), nodeOf)), s.isHeld) {
+			s.help[n] = keepOld
+		}
+	}
+	maps.DeleteFunc(s.help, func(n graph.Node, _ help) bool { return !s.View.TakesHelper(n) })
+	return s
+}
+
+// hasToBeTarget reports whether a block cannot be left to a helper. The engine would drop its
+// actions or refuse its move, or the helper would give it a create_before_destroy that it does not have.
+func (s stage) hasToBeTarget(n graph.Node) bool {
+	return s.View.Lifecycle(n).HasActions || slices.ContainsFunc(s.changesOf(n), func(c *plan.Change) bool {
+		return c.Moves() && !s.afterMoves || c.Actions.DestroyBeforeCreate()
+	})
+}
+
+// lettingGo returns the changes of the blocks in mustGo that a stage brings along.
+// Only as targets do they lose their old objects.
+func (s stage) lettingGo(mustGo map[graph.Node]bool, toCome []*plan.Change) (targets []record.Target) {
+	for _, c := range toCome {
+		if mustGo[nodeOf(c)] && c.Destroys() && s.brings(c.Addr) && !s.names(c.Addr) {
+			targets = append(targets, forSafety(c.Addr, "its old object has to go before the rest can be planned"))
+		}
+	}
+	return targets
+}
+
+// keptInVain returns the blocks whose old objects some stages keep, although a later stage needs them gone.
+func (p problem) keptInVain(stages []stage) []graph.Node {
+	kept := list.Filter(p.changes, func(c *plan.Change) bool {
+		return slices.ContainsFunc(stages, func(s stage) bool { return s.keeps(c.Addr) && s.brings(c.Addr) })
+	})
+	if len(kept) == 0 {
+		return nil
+	}
+	awaited, deferring := p.awaitedDeletions(stages), p.deferringReads(stages)
+	going := map[string]graph.Node{}
+	for _, c := range list.Filter(p.changes, (*plan.Change).Destroys) {
+		going[c.Addr.Unkeyed().String()] = nodeOf(c)
+	}
+	return list.Map(list.Filter(kept, func(c *plan.Change) bool {
+		// A deposed object puts off no data source. An instance that is yet to be deleted does,
+		// and so does a helper in a module that the data source depends on.
+		defers := deferring[graph.NodeOf(addr.Addr{Module: c.Addr.Module})]
+		if c.Removes() {
+			defers = !c.Deposed && deferring[nodeOf(c)]
+		}
+		return defers || awaited[nodeOf(c)] || p.losesItsPlace(c, going)
+	}), nodeOf)
+}
+
+// awaitedDeletions returns the blocks with a deletion that a blocker waits for, or another early deletion.
+func (p problem) awaitedDeletions(stages []stage) map[graph.Node]bool {
+	awaited := map[graph.Node]bool{}
+	for _, b := range p.Unabridged() {
+		for _, first := range b.Prerequisites {
+			if c := p.values().Change(first.Addr); c != nil && (!c.Pending() || c.Removes()) {
+				awaited[nodeOf(c)] = true
+			}
+		}
+	}
+	toCome, dependents := p.changes, p.dependentsAmong(p.changes)
+	for _, s := range stages {
+		changes := s.share(toCome)
+		for _, c := range list.Filter(changes, func(c *plan.Change) bool { return c.Destroys() && !s.keeps(c.Addr) }) {
+			// An object goes only after those that depend on it.
+			for _, d := range list.Filter(dependents(c), (*plan.Change).Destroys) {
+				awaited[nodeOf(d)] = true
+			}
+		}
+		toCome = without(toCome, changes)
+	}
+	return awaited
+}
+
+// deferringReads returns the blocks whose pending change puts off a data source that a stage or a blocker needs.
+func (p problem) deferringReads(stages []stage) map[graph.Node]bool {
+	var readers []graph.Node
+	for _, s := range stages {
+		readers = slices.AppendSeq(readers, maps.Keys(s.targeted()))
+	}
+	for _, b := range p.Unabridged() {
+		for _, first := range b.Prerequisites {
+			readers = append(readers, list.Map(first.Reads(), graph.NodeOf)...)
+		}
+	}
+	return p.View.DeferringReads(readers)
+}
+
+// losesItsPlace reports whether the old object of a replacement uses a block that goes, and the new one does not.
+// The engine orders a deposed object by the dependencies of the new one, so that block might go first.
+func (k Known) losesItsPlace(c *plan.Change, going map[string]graph.Node) bool {
+	old := k.values().Object(c.Addr)
+	return c.Replaces() && old != nil && slices.ContainsFunc(old.DependsOn, func(block string) bool {
+		used, goes := going[block]
+		return goes && !k.View.DependingOn([]graph.Node{used})(nodeOf(c))
+	})
+}

@@ -1,0 +1,169 @@
+package schedule
+
+import (
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
+	"tfstage/stage/step"
+)
+
+// Lessons is what the plans of a stage have taught. The zero value is nothing. The search ends because each
+// lesson adds to one field, and clears only those below it.
+type Lessons struct {
+	Errors []diag.Diagnostic // blockers that the full plan hid, as old engines do
+	Moves  []Need            // that only the engine knew of
+	Cycle  []Need            // deletions without which the stage's own changes have no order
+
+	NoMoveStage, NoOptional, NoCopy bool // the stage is simpler, after a Mismatch
+
+	Level       graph.Level     // the narrowest at which to look for prerequisites
+	MovesInCopy bool            // the refresh-only stage is blocked in the configuration as it is
+	Targets     []record.Target // of the first stage
+}
+
+func (l Lessons) withTargets(targets []record.Target) *Lessons {
+	l.Targets = slices.Concat(l.Targets, targets)
+	return &l
+}
+
+// afresh returns the lessons for another first stage.
+func (l Lessons) afresh() *Lessons {
+	l.Level, l.MovesInCopy, l.Targets = graph.ByValue, false, nil
+	return &l
+}
+
+// taught returns the problem with the needs that plans have shown.
+func (p problem) taught(lessons Lessons) (_ problem, err error) {
+	if len(lessons.Errors) > 0 {
+		facts := graph.Facts{Values: p.values(), Targets: p.Mode.Targets, Excludes: p.Mode.Excludes}
+		p.Known = Know(blocker.Diagnose(p.View.Graph, slices.Concat(p.Errors, lessons.Errors), facts), p.Progress)
+		moving := list.Filter(p.needs, func(n Need) bool { return n.Kind == Move })
+		p.needs, err = Unblocking(p.Known, p.Order)
+		p.needs = append(p.needs, moving...)
+	}
+	p.needs = slices.Concat(p.needs, lessons.Moves)
+	return p, err
+}
+
+// Mismatch is a refusal that may not hold for a simpler stage, or after a new full plan.
+type Mismatch struct{ Refusal error }
+
+func (m Mismatch) Error() string { return m.Refusal.Error() }
+
+// Verify checks the first stage's own plan. own is its values, or nil if it failed.
+// It returns nil if the plan may be applied, and otherwise the lessons to Solve with next.
+func Verify(s Schedule, planned *runner.Plan, own *plan.Plan) (*Lessons, error) {
+	first := s.stages[0]
+	switch {
+	case first.refreshOnly:
+		return s.verifyMoves(planned)
+	case s.Mode.Destroy:
+		return s.verifyDestroy(planned, own)
+	case planned.Failed:
+		return s.afterFailure(planned)
+	}
+	isNew := func(c *plan.Change) bool {
+		return !s.done(c.Addr) && !first.skips(c) && (!c.IsHelper() || c.Removes())
+	}
+	targets, refusal := first.verified(own)
+	switch {
+	case len(targets) > 0:
+		return s.lessons.withTargets(targets), nil
+	case refusal == nil && !slices.ContainsFunc(own.Pending(), isNew):
+		more := s.lessons.afresh()
+		more.Level = s.level + 1
+		return more, nil
+	case refusal == nil && first.usesCopy():
+		refusal = first.sameAsFull(own)
+	}
+	if refusal != nil {
+		return nil, Mismatch{refusal}
+	}
+	return nil, nil
+}
+
+func (s Schedule) afterFailure(failed *runner.Plan) (*Lessons, error) {
+	first, more, errs := s.stages[0], s.lessons.afresh(), diag.Errors(failed.Diagnostics)
+	if blocked := list.Filter(failed.MissingMoves(), s.View.Blocked); len(blocked) > 0 {
+		if slices.ContainsFunc(s.Progress.Steps(), func(applied step.Step) bool { return applied.RefreshOnly }) {
+			return nil, moveBlocked(blocked[0], failed)
+		}
+		more.Moves = Moving([]*plan.Change{{Addr: blocked[0]}})
+		return more, nil
+	}
+	if cycle := s.cycleIn(errs); len(cycle) > 0 {
+		more.Cycle = cycle
+		return more, nil
+	}
+	wanted := moveTargets(failed.MissingMoves())
+	for _, b := range s.Blockers() {
+		// The engine brings along a resource whose action condition names a target.
+		if b.Kind == record.UnknownActionCondition && !b.Expected {
+			wanted = append(wanted, keepingOut(b.Addr))
+		}
+	}
+	if targets := first.lacks(wanted); len(targets) > 0 {
+		return s.lessons.withTargets(targets), nil
+	} else if targets := first.lacks(first.allUnfiltered()); len(targets) > 0 {
+		return s.lessons.withTargets(targets), nil
+	}
+	if unseen := list.Filter(errs, s.isNewBlocker); len(unseen) > 0 {
+		more.Errors = slices.Concat(more.Errors, unseen)
+		return more, nil
+	}
+	return nil, Mismatch{blocker.PlanFailed(errs)}
+}
+
+// cycleIn returns the deletions that have to go before a stage whose own changes have no order. That is tried once.
+func (s Schedule) cycleIn(errs []diag.Diagnostic) []Need {
+	if hasKind(s.needs, BreakCycle) {
+		return nil
+	}
+	var blockers []record.Blocker
+	for _, d := range list.Filter(errs, blocker.SaysCycle) {
+		blockers = append(blockers, blocker.CycleBlockers(s.View, s.changes, d)...)
+	}
+	return needsOf(slices.DeleteFunc(blockers, s.TriedBefore))
+}
+
+// TriedBefore reports whether b is a suspected blocker that an earlier stage was for.
+func (k Known) TriedBefore(b record.Blocker) bool {
+	same := func(old record.Blocker) bool { return old.Address == b.Addr.String() && old.Place == b.Place }
+	return b.IsSuspected() && slices.ContainsFunc(k.Progress.Steps(), func(applied step.Step) bool {
+		return slices.ContainsFunc(applied.Blockers, same)
+	})
+}
+
+// isNewBlocker reports whether a stage may cure an error that the full plan did not have.
+// An engine that saves no failed plan can hide one blocker behind another that has nothing to do with it.
+func (k Known) isNewBlocker(d diag.Diagnostic) bool {
+	same := func(seen diag.Diagnostic) bool { return seen.Place() == d.Place() && seen.Address == d.Address }
+	return !k.View.HasFullPlan() && blocker.Stageable(d) && !slices.ContainsFunc(k.Errors, same)
+}
+
+// Retreat returns the lessons for a simpler first stage than that of s, and a note that says so. They are nil if
+// there is none: the stage has no optional part left.
+func (l Lessons) Retreat(s Schedule, cause string) (_ *Lessons, note string) {
+	switch {
+	case s.movesMayRideAlong && !l.NoMoveStage:
+		l.NoMoveStage = true
+		note = "A refresh-only stage cannot make the pending moves, so this stage does, " +
+			"and deletes the old objects of what it moves and replaces."
+	case s.hasOptional && !l.NoOptional:
+		l.NoOptional = true
+		note = "The stage cannot be planned with its optional targets, so it goes on without them. -verbose shows why."
+	case s.stages[0].usesCopy() && !l.NoCopy:
+		l.NoCopy = true
+		note = "The stage cannot be planned from a copy of the configuration, which keeps old objects in order, " +
+			"so it is tried without one. In the copy, " + cause + "."
+	default:
+		return nil, ""
+	}
+	return l.afresh(), note
+}
