@@ -27,7 +27,7 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 
 	var place record.Place
 	if !steps[cause].own {
-		path := v.moduleWith(steps[cause].Place.File, n.Path, s.Addr.Module.Path())
+		path := v.moduleWith(steps[cause].File, n.Path, s.Addr.Module.Path())
 		advice.Downloaded, place = v.callOfDownloaded(path)
 	}
 	if at >= 0 {
@@ -60,7 +60,7 @@ type step struct {
 func (v *View) stepsOf(b record.Blocker, s record.Prerequisite) []step {
 	var steps []step
 	for _, hop := range append([]record.Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...) {
-		next := step{Hop: hop, own: v.deps.Own(hop.Place.File)}
+		next := step{Hop: hop, own: v.deps.Own(hop.File)}
 		var a addr.Addr
 		if a.UnmarshalText([]byte(hop.Name)) == nil && strings.HasPrefix(a.Name, "var.") {
 			next.input = NodeOf(a)

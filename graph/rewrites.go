@@ -37,7 +37,7 @@ func (v *View) withRewrite(advice record.Advice, b record.Blocker, s record.Prer
 		}
 		tried[step.Place] = true
 		v.rewrites++
-		for _, candidate := range rewrite.At(v.deps.Parsed(step.Place.File), step.Place.Line, v.localsBeside(n)) {
+		for _, candidate := range rewrite.At(v.deps.Parsed(step.File), step.Line, v.localsBeside(n)) {
 			edited, works := v.tryEdit(advice, candidate, step.Place, b, s)
 			if input, found := nearestInput(steps, i); found {
 				edited.Edit.Module, edited.Edit.Input = namesOf(input)
