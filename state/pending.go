@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -27,10 +28,11 @@ func ReplacementOf(o *plan.Object) Replacement {
 // Triggers is the replacements that one stage triggers, each with the changes that trigger it.
 type Triggers map[Replacement][]addr.Addr
 
+// Pending returns the replacements as pending work.
+func (t Triggers) Pending() Pending { return Pending{Replacements: slices.Collect(maps.Keys(t))} }
+
 // Addrs returns what is to be replaced, in order.
-func (t Triggers) Addrs() []addr.Addr {
-	return Pending{Replacements: slices.Collect(maps.Keys(t))}.Addrs()
-}
+func (t Triggers) Addrs() []addr.Addr { return t.Pending().Addrs() }
 
 // Pending is what an unfinished series of stages passes on to the next run.
 // It has a file of its own, so that it outlives a damaged journal.
@@ -61,11 +63,7 @@ func (l Pending) Empty() bool {
 
 // Addrs returns what is to be replaced, in order.
 func (l Pending) Addrs() []addr.Addr {
-	var addrs []addr.Addr
-	for _, replacement := range l.Replacements {
-		addrs = append(addrs, replacement.Addr)
-	}
-	return addr.Sorted(addrs)
+	return addr.Sorted(list.Map(l.Replacements, func(r Replacement) addr.Addr { return r.Addr }))
 }
 
 // Commands returns the commands that are due, in the order in which they run.

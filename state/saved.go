@@ -45,8 +45,7 @@ type Target struct {
 type Blocker struct {
 	Address  string `json:"address"`
 	Argument string `json:"argument"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
+	record.Place
 }
 
 const savedSuffix = ".tfstage"
@@ -96,7 +95,7 @@ func (s *Review) repeatRecord() {
 		s.Targets = append(s.Targets, Target{t.Addr, string(t.Reason)})
 	}
 	for _, b := range s.Stage.Blockers {
-		s.Blockers = append(s.Blockers, Blocker{b.Address, b.Argument, b.File, b.Line})
+		s.Blockers = append(s.Blockers, Blocker{b.Address, b.Argument, b.Place})
 	}
 }
 
@@ -110,7 +109,8 @@ func (s *Review) rebuildRecord() {
 		s.Stage.Targets = append(s.Stage.Targets, record.Target{Addr: t.Addr, Reason: record.Reason(t.Reason)})
 	}
 	for _, b := range s.Blockers {
-		s.Stage.Blockers = append(s.Stage.Blockers, record.Blocker{Address: b.Address, Argument: b.Argument, Place: record.Place{File: b.File, Line: b.Line}})
+		blocker := record.Blocker{Address: b.Address, Argument: b.Argument, Place: b.Place}
+		s.Stage.Blockers = append(s.Stage.Blockers, blocker)
 	}
 }
 

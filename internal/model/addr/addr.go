@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"tfstage/internal/model/list"
 )
 
 // Module is a module instance. The zero value is the root module.
@@ -144,13 +146,7 @@ func Sorted(addrs []Addr) []Addr {
 }
 
 // Strings prints each address. The result is never nil, so JSON shows a list.
-func Strings(addrs []Addr) []string {
-	texts := make([]string, len(addrs))
-	for i, a := range addrs {
-		texts[i] = a.String()
-	}
-	return texts
-}
+func Strings(addrs []Addr) []string { return list.Map(addrs, Addr.String) }
 
 // List prints addresses for a sentence. It names the first ten, and counts the rest.
 func List(addrs []Addr) string {

@@ -11,6 +11,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 )
 
 // Change is what a plan does to one resource instance.
@@ -254,9 +255,7 @@ func (p *Plan) ObjectsOf(modulePath, name string) []*Object {
 }
 
 // Pending returns the changes that alter real objects.
-func (p *Plan) Pending() []*Change {
-	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return !c.Pending() })
-}
+func (p *Plan) Pending() []*Change { return list.Filter(p.Changes, (*Change).Pending) }
 
 // NewHelpers returns tfstage's own resources that the plan creates.
 func (p *Plan) NewHelpers() (helpers []addr.Addr) {
@@ -275,7 +274,7 @@ func (p *Plan) DestroysAll() bool {
 
 // Unplanned returns the managed objects for which there is no change.
 func (p *Plan) Unplanned() []*Object {
-	return slices.DeleteFunc(slices.Clone(p.Objects), func(o *Object) bool { return !o.Addr.Managed() || p.Change(o.Addr) != nil })
+	return list.Filter(p.Objects, func(o *Object) bool { return o.Addr.Managed() && p.Change(o.Addr) == nil })
 }
 
 // RemovalsIn returns the instances that are deleted or forgotten in the module at a path, or in one inside it.
@@ -312,14 +311,9 @@ func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change)
 	left := slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool {
 		return applied[c.Addr] || c.Removes() && state.Object(c.Addr) == nil
 	})
-	objects := slices.Clone(state.Objects)
-	for _, o := range p.Objects {
-		// A targeted apply stores only the data sources that it needed.
-		if !o.Addr.Managed() {
-			objects = append(objects, o)
-		}
-	}
-	advanced := New(append(slices.Clone(newer), left...), objects)
+	// A targeted apply stores only the data sources that it needed.
+	reads := list.Filter(p.Objects, func(o *Object) bool { return !o.Addr.Managed() })
+	advanced := New(slices.Concat(newer, left), slices.Concat(state.Objects, reads))
 	advanced.Basis, advanced.Variables = ExpectedPlan, p.Variables
 	return advanced
 }

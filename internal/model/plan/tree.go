@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strconv"
 )
 
@@ -35,6 +36,9 @@ func (t Tree) At(step string) json.RawMessage {
 // Open opens the member or the item that step names.
 func (t Tree) Open(step string) Tree { return Open(t.At(step)) }
 
+// parts returns the members or the items.
+func (t Tree) parts() []json.RawMessage { return slices.AppendSeq(t.Items, maps.Values(t.Members)) }
+
 // encode returns strings and parts of a document that parsed as JSON again. Only a bug can make that fail.
 func encode[T string | []Action | []json.RawMessage | map[string]json.RawMessage](value T) json.RawMessage {
 	data, err := json.Marshal(value)
@@ -54,12 +58,8 @@ func Strings(raw json.RawMessage) []string {
 		return []string{text}
 	}
 	var found []string
-	tree := Open(raw)
-	for _, member := range tree.Members {
-		found = append(found, Strings(member)...)
-	}
-	for _, item := range tree.Items {
-		found = append(found, Strings(item)...)
+	for _, part := range Open(raw).parts() {
+		found = append(found, Strings(part)...)
 	}
 	return found
 }
@@ -78,16 +78,7 @@ func (c *Change) Alters(path []string) bool {
 
 // AnyFlagged reports whether a node of after_unknown or after_sensitive is set, or one inside it.
 func AnyFlagged(raw json.RawMessage) bool {
-	tree := Open(raw)
-	for _, member := range tree.Members {
-		tree.Items = append(tree.Items, member)
-	}
-	for _, item := range tree.Items {
-		if AnyFlagged(item) {
-			return true
-		}
-	}
-	return Flagged(raw)
+	return Flagged(raw) || slices.ContainsFunc(Open(raw).parts(), AnyFlagged)
 }
 
 // WithUnknown returns the change with some more of its attributes unknown.

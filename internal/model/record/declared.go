@@ -1,6 +1,9 @@
 package record
 
-import "tfstage/internal/model/addr"
+import (
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+)
 
 // Declaration names a stage block of the settings file.
 type Declaration struct {
@@ -23,11 +26,7 @@ type DeclaredTarget struct {
 
 // Addrs returns the addresses of its targets.
 func (d DeclaredStage) Addrs() []addr.Addr {
-	addrs := make([]addr.Addr, len(d.Targets))
-	for i, t := range d.Targets {
-		addrs[i] = t.Addr
-	}
-	return addrs
+	return list.Map(d.Targets, func(t DeclaredTarget) addr.Addr { return t.Addr })
 }
 
 // After is the command of a declared stage, and the stage that it is expected to follow.

@@ -88,19 +88,23 @@ func (c PreviewChange) Unplanned() bool { return c.Certainty == Unknown && !c.Tr
 
 // EntryOf returns a change as a preview lists it.
 func EntryOf(c *plan.Change, stage int) PreviewChange {
-	entry := PreviewChange{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Certainty: ByEngine, Attributes: c.Attributes(), Trial: c.Origin == plan.Tried}
+	entry := PreviewChange{
+		Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Attributes: c.Attributes(),
+		Trial: c.Origin == plan.Tried,
+	}
 	switch {
 	case c.Origin == plan.Planned:
+		entry.Certainty = ByEngine
 	case c.Actions.Create() || entry.Trial && !c.MayBeDeleted:
 		entry.Certainty = Foreseen
-	case entry.Trial && c.Pending():
-		entry.Certainty, entry.Expected = Unknown, c.Verb()
-	case entry.Trial:
-		entry.Certainty = Unknown
-	case c.Pending():
-		entry.Certainty, entry.Action, entry.Expected = Unknown, string(Unknown), c.Verb()
 	default:
-		entry.Certainty, entry.Action = Unknown, string(Unknown)
+		entry.Certainty = Unknown
+		if c.Pending() {
+			entry.Expected = c.Verb()
+		}
+		if !entry.Trial {
+			entry.Action = string(Unknown)
+		}
 	}
 	return entry
 }

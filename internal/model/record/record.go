@@ -6,10 +6,10 @@ package record
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -62,7 +62,7 @@ func (s Stage) Filled() Stage {
 
 // WarningsOf returns the cautions of one kind.
 func (s Stage) WarningsOf(kind WarningKind) []Warning {
-	return slices.DeleteFunc(slices.Clone(s.Warnings), func(c Warning) bool { return c.Kind != kind })
+	return list.Filter(s.Warnings, func(w Warning) bool { return w.Kind == kind })
 }
 
 // Status is how far a stage got.
@@ -153,11 +153,7 @@ type Action struct {
 
 // ActionsIn lists the actions that a plan invokes.
 func ActionsIn(values *plan.Plan) []Action {
-	var actions []Action
-	for _, invocation := range values.Invocations {
-		actions = append(actions, Action{invocation.Action, invocation.Trigger, invocation.Event})
-	}
-	return actions
+	return list.Map(values.Invocations, func(i plan.Invocation) Action { return Action{i.Action, i.Trigger, i.Event} })
 }
 
 // WarningKind is a way in which a stage differs from a plain apply.

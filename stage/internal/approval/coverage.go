@@ -54,6 +54,11 @@ func (c coverage) after(s step.Step) coverage {
 
 // outside returns a warning for each way in which a stage goes beyond the preview.
 func (c coverage) outside(s step.Step) (warnings []record.Warning) {
+	warn := func(w record.Warning) {
+		if w.Kind = record.OutsidePreview; w.Detail != "" {
+			warnings = append(warnings, w)
+		}
+	}
 	entries := map[addr.Addr][]record.PreviewChange{}
 	patterns := map[graph.Node][]record.PreviewChange{}
 	for _, entry := range c.preview.Changes {
@@ -73,23 +78,20 @@ func (c coverage) outside(s step.Step) (warnings []record.Warning) {
 		} else if !c.coversDeposed(change, deposed) {
 			detail = "this deposed object is not in the preview"
 		}
-		if detail != "" {
-			warnings = append(warnings, record.Warning{Kind: record.OutsidePreview, Addr: change.Addr, Deposed: change.DeposedKey, Action: change.Verb(), Detail: detail})
-		}
+		warn(record.Warning{Addr: change.Addr, Deposed: change.DeposedKey, Action: change.Verb(), Detail: detail})
 	}
 	for _, early := range s.WarningsOf(record.EarlyDestroy) {
 		if live, _ := c.sorted(entries[early.Addr]); live != nil && live.KeepsOld && len(early.Dependents) > 0 {
-			warnings = append(warnings, record.Warning{Kind: record.OutsidePreview, Addr: early.Addr, Action: early.Action, Detail: "the preview keeps its old object for its users"})
+			const detail = "the preview keeps its old object for its users"
+			warn(record.Warning{Addr: early.Addr, Action: early.Action, Detail: detail})
 		}
 	}
 	for _, invocation := range s.Values.Invocations {
-		if detail := c.otherInvocation(invocation); detail != "" {
-			warnings = append(warnings, record.Warning{Kind: record.OutsidePreview, Addr: invocation.Trigger, Detail: detail})
-		}
+		warn(record.Warning{Addr: invocation.Trigger, Detail: c.otherInvocation(invocation)})
 	}
 	for _, after := range s.Commands {
-		if !slices.ContainsFunc(c.preview.Commands, func(previewed record.After) bool { return previewed.Name == after.Name }) {
-			warnings = append(warnings, record.Warning{Kind: record.OutsidePreview, Detail: fmt.Sprintf("the preview does not run the command of stage %q", after.Name)})
+		if !slices.ContainsFunc(c.preview.Commands, func(a record.After) bool { return a.Name == after.Name }) {
+			warn(record.Warning{Detail: fmt.Sprintf("the preview does not run the command of stage %q", after.Name)})
 		}
 	}
 	return warnings

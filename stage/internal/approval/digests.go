@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -41,11 +42,9 @@ func (k Key) each(texts map[string]string) map[string]string {
 
 // commands returns commands with a digest in place of their text.
 func (k Key) commands(commands []record.Command) []record.Command {
-	var keyed []record.Command
-	for _, command := range commands {
-		keyed = append(keyed, record.Command{Flag: command.Flag, Text: k.digest(command.Flag, command.Text)})
-	}
-	return keyed
+	return list.Map(commands, func(c record.Command) record.Command {
+		return record.Command{Flag: c.Flag, Text: k.digest(c.Flag, c.Text)}
+	})
 }
 
 // digests returns what is known of each planned change.
@@ -73,10 +72,7 @@ func (k Key) digests(planned []*plan.Change) record.Digests {
 }
 
 func (k Key) facts(a addr.Addr, facts []plan.Fact) []string {
-	digests := []string{}
-	for _, fact := range facts {
-		digests = append(digests, fact.Attribute+" "+k.digest(a.String(), fact.Text))
-	}
+	digests := list.Map(facts, func(f plan.Fact) string { return f.Attribute + " " + k.digest(a.String(), f.Text) })
 	slices.Sort(digests)
 	return slices.Compact(digests)
 }

@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -89,11 +90,8 @@ func pendingGrants(v *graph.View) (found []record.Prerequisite) {
 	return found
 }
 
-func blocksOf(prerequisites []record.Prerequisite) (blocks []addr.Addr) {
-	for _, s := range prerequisites {
-		blocks = append(blocks, s.Addr.Block())
-	}
-	return addr.Sorted(blocks)
+func blocksOf(prerequisites []record.Prerequisite) []addr.Addr {
+	return addr.Sorted(list.Map(prerequisites, func(p record.Prerequisite) addr.Addr { return p.Addr.Block() }))
 }
 
 // MayLackInstance reports whether an error of a refresh-only plan can come of an instance that is not in the state.

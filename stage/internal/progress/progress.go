@@ -78,7 +78,7 @@ func (p Progress) Kept() state.Pending { return p.kept }
 
 // KeptDuring is Kept for while a stage is applied, in case the run is killed.
 func (p Progress) KeptDuring(s step.Step) state.Pending {
-	return p.withCommandsOf(s).With(triggered(s.Triggers))
+	return p.withCommandsOf(s).With(s.Triggers.Pending())
 }
 
 // After returns the progress once the engine has been given a stage, however far it got.

@@ -68,7 +68,8 @@ func (p Progress) Review(s step.Step, current *plan.Plan) state.Review {
 	}
 	before := p.kept.WithCommands(nil)
 	// An id can survive a replacement, so the state will not show that the stage has made one.
-	after := before.With(triggered(s.Triggers)).Without(func(r state.Replacement) bool { return replaces(does[r.Addr]) })
+	after := before.With(s.Triggers.Pending()).
+		Without(func(r state.Replacement) bool { return replaces(does[r.Addr]) })
 	after.Stages = s.Number
 	for _, asked := range p.asked {
 		if slices.Contains(changed, asked) {
@@ -87,12 +88,8 @@ func (p Progress) afterReplacing(s step.Step) Progress {
 		return !slices.ContainsFunc(by, func(trigger addr.Addr) bool { return s.Applied.Begun[trigger] })
 	})
 	p.asked = slices.DeleteFunc(slices.Clone(p.asked), func(a addr.Addr) bool { return replaces(s.Did(a)) })
-	p.kept = p.kept.With(triggered(fired)).Without(func(r state.Replacement) bool { return replaces(s.Did(r.Addr)) })
+	p.kept = p.kept.With(fired.Pending()).Without(func(r state.Replacement) bool { return replaces(s.Did(r.Addr)) })
 	return p
-}
-
-func triggered(triggers state.Triggers) state.Pending {
-	return state.Pending{Replacements: slices.Collect(maps.Keys(triggers))}
 }
 
 // replaces reports whether an action leaves no old object to replace.

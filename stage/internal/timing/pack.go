@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"tfstage/internal/model/list"
 )
 
 // Task is changes that go in one stage together, such as the instances of a block.
@@ -45,17 +47,11 @@ func newProblem(tasks []Task, stages, parallelism int) *problem {
 type Packing []int
 
 // Latest returns the packing with no optional task.
-func (p *problem) Latest() Packing { return p.each(func(t Task) int { return t.Latest }) }
+func (p *problem) Latest() Packing { return list.Map(p.tasks, func(t Task) int { return t.Latest }) }
 
 // Earliest returns the packing in which every task comes as early as it can.
-func (p *problem) Earliest() Packing { return p.each(func(t Task) int { return t.Earliest }) }
-
-func (p *problem) each(stage func(Task) int) Packing {
-	packing := make(Packing, len(p.tasks))
-	for i, task := range p.tasks {
-		packing[i] = stage(task)
-	}
-	return packing
+func (p *problem) Earliest() Packing {
+	return list.Map(p.tasks, func(t Task) int { return t.Earliest })
 }
 
 // Total returns how long all stages take.
