@@ -76,7 +76,8 @@ func (s *Store) Record(run Run) error {
 	if damage != nil && os.Rename(s.journalFile(), s.journalFile()+".damaged") == nil {
 		damage = fmt.Errorf("%w; it is kept as journal.json.damaged, and a new one begins", damage)
 	}
-	journal.Runs = append(slices.DeleteFunc(journal.Runs, func(r Run) bool { return r.Started.Equal(run.Started) }), bounded(run))
+	journal.Runs = slices.DeleteFunc(journal.Runs, func(r Run) bool { return r.Started.Equal(run.Started) })
+	journal.Runs = append(journal.Runs, bounded(run))
 	journal.Runs = journal.Runs[max(len(journal.Runs)-maxRuns, 0):]
 	return errors.Join(damage, write(s.journalFile(), journal))
 }
@@ -92,7 +93,8 @@ func bounded(run Run) Run {
 	run.Stages = append([]Stage{}, run.Stages...)
 	for i, stage := range run.Stages {
 		targets, applied := stage.Targets[:keep(len(stage.Targets))], slowest(stage.Applied, keep(len(stage.Applied)))
-		run.Stages[i] = Stage{targets, applied, len(stage.Targets) - len(targets) + len(stage.Applied) - len(applied), stage.Seconds}
+		omitted := len(stage.Targets) - len(targets) + len(stage.Applied) - len(applied)
+		run.Stages[i] = Stage{targets, applied, omitted, stage.Seconds}
 	}
 	return run
 }
@@ -102,5 +104,6 @@ func slowest(changes []Change, count int) []Change {
 	if count == len(changes) {
 		return changes
 	}
-	return slices.SortedStableFunc(slices.Values(changes), func(a, b Change) int { return cmp.Compare(b.Seconds, a.Seconds) })[:count]
+	slowFirst := func(a, b Change) int { return cmp.Compare(b.Seconds, a.Seconds) }
+	return slices.SortedStableFunc(slices.Values(changes), slowFirst)[:count]
 }

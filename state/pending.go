@@ -117,7 +117,8 @@ func (s *Store) pendingFile() string { return filepath.Join(s.dir, "owed.json") 
 func (s *Store) Pending() (Pending, error) {
 	file, _, err := read[pendingFile](s.pendingFile())
 	if err != nil {
-		err = fmt.Errorf("%w; it lists replacements that an earlier run left undone, and that run printed them: give them with -replace and remove the file", err)
+		err = fmt.Errorf("%w; it lists replacements that an earlier run left undone, and that run printed them: "+
+			"give them with -replace and remove the file", err)
 	}
 	return file.Pending, err
 }

@@ -10,18 +10,18 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Review is the note beside the saved plan of an early stage, or of a last one that a follow-up plan comes after.
+// Review is the file beside the saved plan of an early stage, or of a last one that a follow-up plan comes after.
 type Review struct {
 	header
 	Planned    time.Time `json:"planned"`
 	PlanSHA256 string    `json:"plan_sha256"`
-	// Stage is the stage's record. SavePlan repeats its targets, blockers and cautions at the top of the file.
+	// Stage is the stage's record. SavePlan repeats its targets, blockers and warnings at the top of the file.
 	Stage    record.Stage     `json:"stage"`
 	Warnings []record.Warning `json:"cautions"`
 	Targets  []Target         `json:"targets"`
 	Blockers []Blocker        `json:"blockers"`
 	Guarded  []addr.Addr      `json:"needs_allow_early_destroy,omitempty"`
-	// Preview and Review let a later run go on from the stage. A note of the first release has neither.
+	// Preview and Binding let a later run go on from the stage. A review of the first release has neither.
 	Preview *record.Preview `json:"preview,omitempty"`
 	Binding *record.Binding `json:"review,omitempty"`
 	// Flags is the words that the plan was asked for with, without the values of variables.
@@ -50,7 +50,7 @@ type Blocker struct {
 
 const savedSuffix = ".tfstage"
 
-// SavePlan copies a plan to path, with its note if it is an early stage. The
+// SavePlan copies a plan to path, with its review if it is an early stage. The
 // review goes first, so that an early stage is never found without one.
 func SavePlan(plan, path string, review *Review) error {
 	content, err := os.ReadFile(plan)
@@ -71,7 +71,7 @@ func SavePlan(plan, path string, review *Review) error {
 	return nil
 }
 
-// ReadReview returns the note beside the plan at path, or nil if there is none.
+// ReadReview returns the review beside the plan at path, or nil if there is none.
 func ReadReview(path string) (*Review, error) {
 	review, found, err := read[Review](path + savedSuffix)
 	switch {
@@ -99,7 +99,7 @@ func (s *Review) repeatRecord() {
 	}
 }
 
-// rebuildRecord gives a note of the first release the record that it lacks.
+// rebuildRecord gives a review of the first release the record that it lacks.
 func (s *Review) rebuildRecord() {
 	if s.Stage.Early || s.Stage.Number > 0 {
 		return
@@ -114,7 +114,7 @@ func (s *Review) rebuildRecord() {
 	}
 }
 
-// Describes reports whether the note was written for the plan in that file.
+// Describes reports whether the review was written for the plan in that file.
 func (s *Review) Describes(plan string) bool {
 	content, err := os.ReadFile(plan)
 	return err == nil && digest(content) == s.PlanSHA256

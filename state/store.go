@@ -1,5 +1,5 @@
-// Package state keeps tfstage's own records: the journal, the replacements that
-// are owed, the notes beside saved stages, and a folder's run lock. It never
+// Package state keeps tfstage's own records: the journal, the pending
+// work, the reviews beside saved stages, and a folder's run lock. It never
 // reads or writes the engine's state.
 package state
 

@@ -12,8 +12,8 @@ import (
 )
 
 // WithdrawPlan empties the plan at path, if there is one, before another is made for it. Even a killed run then
-// leaves nothing to apply. Its note stays, since it passes pending replacements on to the next plan.
-// abandon is for a run that fails: it removes any plan, and puts that note back.
+// leaves nothing to apply. Its review stays, since it passes pending replacements on to the next plan.
+// abandon is for a run that fails: it removes any plan, and puts that review back.
 func WithdrawPlan(path string) (abandon func() error, err error) {
 	review, unread := os.ReadFile(path + savedSuffix) // one that cannot be read passes nothing on
 	wasPlan, err := emptyPlan(path)

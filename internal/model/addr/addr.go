@@ -169,7 +169,7 @@ func (a *Addr) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// HelperPrefix starts the name of each helper: a resource that tfstage adds to one stage so that old objects outlive it.
+// HelperPrefix starts the name of each helper: a resource that tfstage adds to a stage so that old objects outlive it.
 const HelperPrefix = "terraform_data.tfstage_keep_"
 
 // HelperName returns the name of the helper with a number.

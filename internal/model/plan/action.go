@@ -1,6 +1,6 @@
 package plan
 
-// Action names a change in one word. Records and the released types hold it as a string.
+// Action names a change in one word. Records hold it as a string.
 type Action string
 
 // The actions.
@@ -54,11 +54,15 @@ type Counts struct {
 
 // Plus returns the sum of two tallies.
 func (c Counts) Plus(o Counts) Counts {
-	return Counts{c.Add + o.Add, c.Change + o.Change, c.Import + o.Import, c.Remove + o.Remove, c.Forget + o.Forget, c.Invoke + o.Invoke}
+	return Counts{
+		c.Add + o.Add, c.Change + o.Change, c.Import + o.Import,
+		c.Remove + o.Remove, c.Forget + o.Forget, c.Invoke + o.Invoke,
+	}
 }
 
 var countsOf = map[Action]Counts{
-	Create: {Add: 1}, Update: {Change: 1}, Delete: {Remove: 1}, Replace: {Add: 1, Remove: 1}, Import: {Import: 1}, Forget: {Forget: 1},
+	Create: {Add: 1}, Update: {Change: 1}, Delete: {Remove: 1}, Replace: {Add: 1, Remove: 1},
+	Import: {Import: 1}, Forget: {Forget: 1},
 }
 
 // With returns the tally with one more change. An action that the engine does not count adds nothing.

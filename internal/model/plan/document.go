@@ -80,7 +80,8 @@ func without(part json.RawMessage, drop func(name string) bool) json.RawMessage 
 		case "resources", "resource_changes", "resource_drift":
 			outer[name] = encode(slices.DeleteFunc(inner.Items, func(item json.RawMessage) bool {
 				resource := Open(item)
-				return drop(strings.Join(slices.Concat(Strings(resource.At("type")), Strings(resource.At("name"))), "."))
+				words := slices.Concat(Strings(resource.At("type")), Strings(resource.At("name")))
+				return drop(strings.Join(words, "."))
 			}))
 		case "planned_values", "prior_state", "configuration", "values", "root_module", "module":
 			outer[name] = without(member, drop)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -37,8 +38,8 @@ func facts(object, unknown json.RawMessage, everyDepth bool) []Fact {
 			return
 		}
 		values, flags := Open(value), Open(unknown)
-		names := MemberNames(values, flags)
-		found = append(found, Fact{attribute, path + " has " + strconv.Itoa(len(values.Items)) + " " + strconv.Quote(strings.Join(names, "\x00"))})
+		names := strings.Join(MemberNames(values, flags), "\x00")
+		found = append(found, Fact{attribute, fmt.Sprintf("%s has %d %q", path, len(values.Items), names)})
 		for name, member := range values.Members {
 			visit(attribute, path+"."+strconv.Quote(name), member, flags.At(name))
 		}

@@ -122,7 +122,7 @@ func plannedModule(path []addr.Step, entries []Entry, versions members) json.Raw
 
 func plannedObject(entry Entry, versions members) json.RawMessage {
 	change := Open(entry.json)
-	object := members{"schema_version": json.RawMessage("0"), "values": entry.After, "sensitive_values": entry.Sensitive}
+	object := members{"schema_version": []byte("0"), "values": entry.After, "sensitive_values": entry.Sensitive}
 	for _, name := range []string{"address", "mode", "type", "name", "index", "provider_name"} {
 		object[name] = change.At(name)
 	}

@@ -125,11 +125,11 @@ type Basis uint8
 
 // The bases.
 const (
-	// Partial is a state, or a plan of a part. Nothing tells what else is pending, so sources are found by reference.
+	// Partial is a state, or a plan of a part. What else is pending is unknown, so references must do.
 	Partial Basis = iota
 	// FullPlan is a plan of everything, failed or not.
 	FullPlan
-	// ExpectedPlan is an older whole plan with the results of later stages laid over it.
+	// ExpectedPlan is an older full plan with the results of later stages laid over it.
 	ExpectedPlan
 	// StateToDestroy is a state whose instances are all that there will be.
 	StateToDestroy
@@ -150,7 +150,7 @@ type Plan struct {
 	ListsDrift    bool        // Terraform does from 0.15.4 on, with the format 0.2
 	Variables     map[string]json.RawMessage
 	Defaults      map[string]json.RawMessage // of the variables that have one
-	Complete      bool                       // the engine says that the plan has no targets and leaves nothing for later
+	Complete      bool                       // by the engine: it has no targets, and leaves nothing for later
 	OutputsChange bool
 	// SettledOutputs is the outputs that get a new value which the plan knows, as output.NAME.
 	SettledOutputs []string
@@ -269,7 +269,8 @@ func (p *Plan) NewHelpers() (helpers []addr.Addr) {
 
 // DestroysAll reports whether the plan may be that of a destroy.
 func (p *Plan) DestroysAll() bool {
-	return !slices.ContainsFunc(p.Remaining(), addr.Addr.Managed) && !slices.ContainsFunc(p.Pending(), func(c *Change) bool { return !c.Removes() })
+	return !slices.ContainsFunc(p.Remaining(), addr.Addr.Managed) &&
+		!slices.ContainsFunc(p.Pending(), func(c *Change) bool { return !c.Removes() })
 }
 
 // Unplanned returns the managed objects for which there is no change.

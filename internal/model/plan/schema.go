@@ -25,7 +25,8 @@ func DecodeSchemas(data []byte) (*Schemas, error) {
 	return &schemas, nil
 }
 
-// TypeAt returns the type of a part of a resource. It is cty.DynamicPseudoType inside an attribute that takes any value.
+// TypeAt returns the type of a part of a resource.
+// It is cty.DynamicPseudoType inside an attribute that takes any value.
 func (s *Schemas) TypeAt(resourceType string, path []string) (cty.Type, error) {
 	schema, err := s.of(resourceType)
 	if err != nil {

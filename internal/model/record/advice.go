@@ -2,7 +2,7 @@ package record
 
 import "tfstage/internal/model/addr"
 
-// Advice is the facts behind a lasting fix for one source of a blocker.
+// Advice is the facts behind a lasting fix for one prerequisite of a blocker.
 // Unlike the rest of this package, it holds lines of the configuration.
 type Advice struct {
 	Edit    Edit

@@ -48,7 +48,7 @@ func (p Preview) Copy() Preview {
 // Times is how long a preview's stages are expected to take, without the time for planning.
 type Times struct {
 	Seconds []float64 `json:"seconds"` // of each stage, the last included
-	// Measured and Guessed count the changes with and without an earlier one to go by.
+	// Measured and Defaulted count the changes with and without an earlier one to go by.
 	Measured  int `json:"measured"`
 	Defaulted int `json:"guessed"`
 }
@@ -154,7 +154,7 @@ type Layout struct {
 // CommandLine is the words that a run was asked for with. A saved stage keeps them.
 type CommandLine struct {
 	Typed []string // without the values of variables
-	Kept  []string // as in Review
+	Kept  []string // as in Binding.Flags
 	// Commands is all of the run's commands, and Unkept those of them that Kept lacks.
 	Commands, Unkept []Command
 	Settings         SettingsFile

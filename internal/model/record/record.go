@@ -60,7 +60,7 @@ func (s Stage) Filled() Stage {
 	return s
 }
 
-// WarningsOf returns the cautions of one kind.
+// WarningsOf returns the warnings of one kind.
 func (s Stage) WarningsOf(kind WarningKind) []Warning {
 	return list.Filter(s.Warnings, func(w Warning) bool { return w.Kind == kind })
 }
@@ -159,7 +159,7 @@ func ActionsIn(values *plan.Plan) []Action {
 // WarningKind is a way in which a stage differs from a plain apply.
 type WarningKind string
 
-// The kinds of caution.
+// The kinds of warning.
 const (
 	EarlyDestroy     WarningKind = "early_destroy"     // deleted or replaced before the rest can be planned
 	Repeats          WarningKind = "repeats"           // replaced in every plan, so it runs in several stages
@@ -173,7 +173,7 @@ const (
 	SplitValue       WarningKind = "split_value"       // an ephemeral value that would differ between its users
 	MadeByRun        WarningKind = "made_by_run"       // deleted or replaced, although an earlier stage made it
 	ChangedByOthers  WarningKind = "changed_by_others" // changed, although someone else did so between two stages
-	Drift            WarningKind = "drift"             // a change outside the engine, which a refresh-only stage writes to the state
+	Drift            WarningKind = "drift"             // an outside change that a refresh-only stage writes to the state
 )
 
 // Warning is something to know before approving a stage.

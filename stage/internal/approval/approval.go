@@ -101,7 +101,8 @@ func (a Approval) Comparable(s step.Step) error {
 	return nil
 }
 
-// Handed returns the approval of a run that is given a saved stage. Its review binds the settings, and so their commands.
+// Handed returns the approval of a run that is given a saved stage.
+// Its review binds the settings, and so their commands.
 func (a Approval) Handed(s step.Step) Approval {
 	a.commands = s.Review != nil && s.Review.Binding != nil
 	return a

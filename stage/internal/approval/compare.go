@@ -49,7 +49,8 @@ func (c comparison) fits(layout record.Layout, now part, path []string) bool {
 		return true // it was unknown
 	}
 	for name, member := range members {
-		if known, has := layout.Members[c.key.digest(c.addr.String(), name)]; !has || !c.fits(known, member, append(slices.Clip(path), name)) {
+		known, has := layout.Members[c.key.digest(c.addr.String(), name)]
+		if !has || !c.fits(known, member, append(slices.Clip(path), name)) {
 			return false
 		}
 	}
@@ -68,7 +69,8 @@ func (c comparison) itemsFit(layouts []record.Layout, items []part, path []strin
 	return inPlace || pairsUp(len(items), len(layouts), fits) && c.isSet(path)
 }
 
-// pairsUp reports whether each present element can be given a known one of its own, and each known one is among the present.
+// pairsUp reports whether each present element can be given a known one of its own,
+// and each known one is among the present.
 func pairsUp(present, known int, fits func(now, known int) bool) bool {
 	takenBy := map[int]int{}
 	var place func(now int, tried map[int]bool) bool

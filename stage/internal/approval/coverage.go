@@ -9,6 +9,7 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/step"
@@ -23,10 +24,12 @@ type coverage struct {
 	spent   map[addr.Addr]*plan.Change
 }
 
-// coverageOf returns what a yes to a stage's preview covers. Its digests never leave the process, so they need no secret key.
+// coverageOf returns what a yes to a stage's preview covers.
+// Its digests never leave the process, so they need no secret key.
 func coverageOf(s step.Step) coverage {
 	if s.Early {
-		return coverage{granted: true, preview: s.Preview.Copy(), known: Key{}.preview(s.Preview.Planned, s.Preview.Invocations)}
+		known := Key{}.preview(s.Preview.Planned, s.Preview.Invocations)
+		return coverage{granted: true, preview: s.Preview.Copy(), known: known}
 	}
 	own := record.Preview{Actions: s.Actions}
 	for _, c := range s.Values.Changes {
@@ -126,9 +129,13 @@ func (c coverage) otherInvocation(invocation plan.Invocation) string {
 // sorted parts the entries of one address into that of the live object, if any, and those of deposed ones.
 func (c coverage) sorted(entries []record.PreviewChange) (live *record.PreviewChange, deposed []record.PreviewChange) {
 	// An earlier release marked no deposed object, but it kept values only for live ones.
-	at := slices.IndexFunc(entries, func(entry record.PreviewChange) bool { return entry.Deposed == "" && entry.Does() != plan.Delete })
+	at := slices.IndexFunc(entries, func(e record.PreviewChange) bool {
+		return e.Deposed == "" && e.Does() != plan.Delete
+	})
 	if at < 0 {
-		at = slices.IndexFunc(entries, func(entry record.PreviewChange) bool { return entry.Deposed == "" && c.known.Values[entry.Addr] != nil })
+		at = slices.IndexFunc(entries, func(e record.PreviewChange) bool {
+			return e.Deposed == "" && c.known.Values[e.Addr] != nil
+		})
 	}
 	if at < 0 {
 		return nil, entries
@@ -137,7 +144,8 @@ func (c coverage) sorted(entries []record.PreviewChange) (live *record.PreviewCh
 }
 
 func (c coverage) coversDeposed(change *plan.Change, entries []record.PreviewChange) bool {
-	if made := c.spent[change.Addr]; made != nil && made.Replaces() && bytes.Equal(plan.Open(made.Before).At("id"), plan.Open(change.Before).At("id")) {
+	made := c.spent[change.Addr]
+	if made != nil && made.Replaces() && bytes.Equal(plan.Open(made.Before).At("id"), plan.Open(change.Before).At("id")) {
 		return true // the second half of a replacement
 	}
 	return slices.ContainsFunc(entries, func(entry record.PreviewChange) bool {
@@ -148,7 +156,8 @@ func (c coverage) coversDeposed(change *plan.Change, entries []record.PreviewCha
 // lesser is the actions that the approval of another stands for.
 var lesser = map[plan.Action][]plan.Action{plan.Replace: {plan.Update, plan.Create}, plan.Update: {plan.Import}}
 
-// difference says how a change of s differs from the preview, if it does. entry is for its object, and pattern for its block.
+// difference says how a change of s differs from the preview, if it does.
+// entry is for its object, and pattern for its block.
 func (c coverage) difference(change *plan.Change, entry, pattern *record.PreviewChange, s step.Step) string {
 	if entry == nil {
 		entry = pattern
@@ -163,12 +172,14 @@ func (c coverage) difference(change *plan.Change, entry, pattern *record.Preview
 		return "it is not in the preview"
 	case entry.Unplanned():
 		return "it could not be planned for the preview"
-	case entry.Trial && entry.Does() == plan.Delete && pattern != nil && (change.Action() == plan.Update || change.Replaces()):
+	case entry.Trial && entry.Does() == plan.Delete && pattern != nil &&
+		(change.Action() == plan.Update || change.Replaces()):
 		// It has kept its key after all, and becomes what was to take its place.
 		return c.otherValues(change, pattern.Addr, !change.Replaces(), s)
 	case entry.Does() != change.Action() && !slices.Contains(lesser[entry.Does()], change.Action()):
 		return "the preview has " + entry.Action
-	case change.Importing && c.known.Imports != nil && c.known.Imports[change.Addr] != c.key.digest(change.Addr.String(), change.Import):
+	case change.Importing && c.known.Imports != nil &&
+		c.known.Imports[change.Addr] != c.key.digest(change.Addr.String(), change.Import):
 		return "the preview does not import that id"
 	}
 	return c.otherValues(change, entry.Addr, false, s)
@@ -177,9 +188,9 @@ func (c coverage) difference(change *plan.Change, entry, pattern *record.Preview
 // repeats reports whether a change is an update that every plan makes: all that it sets is unknown, as it was before.
 func repeats(made, change *plan.Change) bool {
 	before, now := plan.Open(made.AfterUnknown), plan.Open(change.AfterUnknown)
-	return change.Action() == plan.Update && !change.Importing && len(change.Attributes()) > 0 && !slices.ContainsFunc(change.Attributes(), func(name string) bool {
-		return !plan.AnyFlagged(now.At(name)) || !plan.AnyFlagged(before.At(name))
-	})
+	known := func(name string) bool { return !plan.AnyFlagged(now.At(name)) || !plan.AnyFlagged(before.At(name)) }
+	set := change.Attributes()
+	return change.Action() == plan.Update && !change.Importing && len(set) > 0 && !slices.ContainsFunc(set, known)
 }
 
 // otherValues names the attributes of a change that are not as the preview knew them under an address.
@@ -188,7 +199,7 @@ func (c coverage) otherValues(change *plan.Change, previewed addr.Addr, onlySet 
 	isSet := func(path []string) bool { return s.IsSet(change.Addr, path) }
 	changed := (comparison{c.key, previewed, isSet}).changed(c.known, change)
 	if onlySet {
-		changed = slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(change.Attributes(), name) })
+		changed = list.Filter(changed, func(name string) bool { return slices.Contains(change.Attributes(), name) })
 	}
 	if len(changed) == 0 {
 		return ""

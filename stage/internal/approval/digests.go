@@ -18,7 +18,7 @@ import (
 // Key makes digests from which nothing can be guessed by someone who lacks it.
 type Key []byte
 
-// KeyOf returns the key for a saved plan. It differs from the plan's plain hash, which its note holds.
+// KeyOf returns the key for a saved plan. It differs from the plan's plain hash, which its review holds.
 func KeyOf(planFile []byte) Key {
 	mac := hmac.New(sha256.New, []byte("tfstage preview"))
 	mac.Write(planFile)
@@ -49,7 +49,10 @@ func (k Key) commands(commands []record.Command) []record.Command {
 
 // digests returns what is known of each planned change.
 func (k Key) digests(planned []*plan.Change) record.Digests {
-	d := record.Digests{Values: map[addr.Addr][]string{}, Layouts: map[addr.Addr]map[string]record.Layout{}, Imports: map[addr.Addr]string{}}
+	d := record.Digests{
+		Values: map[addr.Addr][]string{}, Imports: map[addr.Addr]string{},
+		Layouts: map[addr.Addr]map[string]record.Layout{},
+	}
 	for _, c := range planned {
 		if c.Importing {
 			d.Imports[c.Addr] = k.digest(c.Addr.String(), c.Import)

@@ -16,7 +16,8 @@ import (
 func (r Rules) guard(s step.Step) error {
 	switch {
 	case s.Review != nil && r.Continue:
-		return cmp.Or(r.refuse(s.Stage, s.Review.Guarded, s.NoJSON), r.refuse(record.Stage{}, s.Review.Binding.Guarded, s.NoJSON))
+		later := r.refuse(record.Stage{}, s.Review.Binding.Guarded, s.NoJSON)
+		return cmp.Or(r.refuse(s.Stage, s.Review.Guarded, s.NoJSON), later)
 	case s.Review != nil:
 		return r.refuse(s.Stage, s.Review.Guarded, s.NoJSON)
 	case s.Preview != nil:
@@ -58,7 +59,8 @@ func needsPerson(stage record.Stage) error {
 				"or approve it at a terminal if the values may differ", warning.Addr, warning.Detail)
 		case record.MadeByRun:
 			return stop.Refusef("the next plan would %s %s, which this run has just made, so nothing more is applied. "+
-				"Any later apply would do the same: look for a lookup that now finds what the run made", warning.Action, warning.Addr)
+				"Any later apply would do the same: look for a lookup that now finds what the run made",
+				warning.Action, warning.Addr)
 		case record.ChangedByOthers:
 			return stop.Refusef("someone else has changed %s since this run began, and the next plan would %s it, "+
 				"so nothing more is applied. Check that this is still the configuration to apply, then run again",

@@ -9,6 +9,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
@@ -75,7 +76,7 @@ func (a Approval) Bind(s step.Step, in Inputs) *record.Binding {
 	binding := &record.Binding{
 		Workspace: in.Workspace, Backend: in.Key.each(in.Backend.Location()), Files: in.files(s.Plan.Remote),
 		Settings: in.settings(), Flags: in.Kept, Commands: in.Key.commands(in.Unkept), Digests: in.Key.digests(nil),
-		Ephemeral: slices.DeleteFunc(slices.Concat(in.Given, in.Automatic), func(name string) bool { return !in.Ephemeral(name) }),
+		Ephemeral: list.Filter(slices.Concat(in.Given, in.Automatic), in.Ephemeral),
 	}
 	if s.Plan.Remote {
 		binding.Variables = in.Given
@@ -133,7 +134,7 @@ func (a Approval) Resume(s step.Step, in Inputs) (Approval, error) {
 	return a, a.rules.guard(s)
 }
 
-// NeedsCommand returns the refusal of a saved early stage whose plan had a command from the environment, for a run that has none.
+// NeedsCommand refuses a saved early stage whose plan had -between from the environment. It is for a run without one.
 func NeedsCommand(s step.Step) error {
 	if !s.Early || s.Review.Binding == nil {
 		return nil
@@ -178,12 +179,14 @@ func ReusedVariables(s step.Step, now inputs.Variables) (map[string]json.RawMess
 	return variables, nil
 }
 
-// SameState refuses a state with other objects than a plan started from. It is for a plan whose backend no review tells.
+// SameState refuses a state with other objects than a plan started from.
+// It is for a plan whose backend no review records.
 func SameState(planned, current *plan.Plan) error {
 	ids := func(objects []*plan.Object) map[string]bool {
 		found := map[string]bool{}
 		for _, o := range objects {
-			if c := planned.Change(o.Addr); o.Addr.Managed() && !slices.Contains(planned.Drifted, o.Addr) && (c == nil || !c.Importing) {
+			c := planned.Change(o.Addr)
+			if o.Addr.Managed() && !slices.Contains(planned.Drifted, o.Addr) && (c == nil || !c.Importing) {
 				found[string(plan.Open(o.Values).At("id"))] = true
 			}
 		}

@@ -14,7 +14,8 @@ import (
 	"tfstage/internal/model/record"
 )
 
-var noSuchFile = regexp.MustCompile(`no file exists at "?(.+?)"?[;.] |failed: open (.+?): (?:no such file|The system cannot find)`)
+var noSuchFile = regexp.MustCompile(
+	`no file exists at "?(.+?)"?[;.] |failed: open (.+?): (?:no such file|The system cannot find)`)
 
 // missingFile matches a function that reads a file which a resource may have yet to write.
 func missingFile(d diag.Diagnostic) bool {
@@ -33,7 +34,8 @@ func traceFile(f failure, v *graph.View) (found []record.Blocker) {
 		})
 		if len(writers) == 0 {
 			// Without a plan's values, the link in the configuration has to do.
-			writers = list.Filter(append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...), func(p record.Prerequisite) bool {
+			linked := append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...)
+			writers = list.Filter(linked, func(p record.Prerequisite) bool {
 				return !v.HasFullPlan() || v.Provisioned(p.Addr)
 			})
 		}

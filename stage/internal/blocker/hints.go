@@ -50,9 +50,11 @@ func namesakes(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
 }
 
 var (
-	aboutArguments = regexp.MustCompile(`^(?i:invalid|missing|conflicting|expected|unsupported|incorrect|instance cannot be destroyed)\b`)
-	denied         = regexp.MustCompile(`(?i)denied|forbidden|unauthori[sz]ed|not authori[sz]ed|\b40[13]\b`)
-	grantType      = regexp.MustCompile(`^\w*(_policy|_policy_attachment|_role_assignment|_iam_member|_iam_binding|_role_binding\w*|_grant|_permission)\.`)
+	aboutArguments = regexp.MustCompile(
+		`^(?i:invalid|missing|conflicting|expected|unsupported|incorrect|instance cannot be destroyed)\b`)
+	denied    = regexp.MustCompile(`(?i)denied|forbidden|unauthori[sz]ed|not authori[sz]ed|\b40[13]\b`)
+	grantType = regexp.MustCompile(
+		`^\w*(_policy|_policy_attachment|_role_assignment|_iam_member|_iam_binding|_role_binding\w*|_grant|_permission)\.`)
 )
 
 // grants returns the pending resources that may give the access without which an object could not be refreshed or read.
@@ -60,23 +62,24 @@ func grants(v *graph.View, errors []diag.Diagnostic) []addr.Addr {
 	var found []record.Prerequisite
 	for _, d := range errors {
 		a, err := addr.Parse(d.Address)
-		if err != nil || !v.HasFullPlan() || aboutArguments.MatchString(d.Summary) || a.Managed() && v.Values().Object(a) == nil {
+		if err != nil || !v.HasFullPlan() || aboutArguments.MatchString(d.Summary) ||
+			a.Managed() && v.Values().Object(a) == nil {
 			continue
 		}
-		above := v.OrderedAfter(graph.NodeOf(a))
-		if len(above) == 0 {
+		earlier := v.OrderedAfter(graph.NodeOf(a))
+		if len(earlier) == 0 {
 			// The depends_on may be on a resource that this one only refers to.
 			for n := range v.Dependencies([]addr.Addr{a}) {
-				above = append(above, v.OrderedAfter(n)...)
+				earlier = append(earlier, v.OrderedAfter(n)...)
 			}
 		}
-		if len(above) == 0 && denied.MatchString(d.Summary+" "+d.Detail) {
-			above = pendingGrants(v)
+		if len(earlier) == 0 && denied.MatchString(d.Summary+" "+d.Detail) {
+			earlier = pendingGrants(v)
 		}
-		if len(above) == 0 && a.Managed() {
-			above = v.PendingDependencies(graph.NodeOf(a))
+		if len(earlier) == 0 && a.Managed() {
+			earlier = v.PendingDependencies(graph.NodeOf(a))
 		}
-		found = append(found, above...)
+		found = append(found, earlier...)
 	}
 	return blocksOf(found)
 }
@@ -96,7 +99,8 @@ func blocksOf(prerequisites []record.Prerequisite) []addr.Addr {
 
 // MayLackInstance reports whether an error of a refresh-only plan can come of an instance that is not in the state.
 func MayLackInstance(d diag.Diagnostic) bool {
-	return d.File != "" && (slices.Contains(lookupFailures, d.Summary) || SaysKeysUnknown(d) || strings.Contains(d.Summary, "function"))
+	lookup := slices.Contains(lookupFailures, d.Summary)
+	return d.File != "" && (lookup || SaysKeysUnknown(d) || strings.Contains(d.Summary, "function"))
 }
 
 // Unapplied returns the instances that the errors of a refresh-only plan lead to, and that are not in the state.

@@ -81,7 +81,8 @@ func traceDynamic(f failure, v *graph.View) []record.Blocker {
 // traceSettingsFile looks for a file that a provider's settings name, and that is yet to be written.
 func traceSettingsFile(f failure, v *graph.View) (found []record.Blocker) {
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(v.Address(n), "settings file", f.place(), record.File, v.Namesakes(n, true))...)
+		writers := v.Namesakes(n, true)
+		found = append(found, v.BlockedBy(v.Address(n), "settings file", f.place(), record.File, writers)...)
 	}
 	return found
 }
@@ -137,7 +138,8 @@ func suspect(f failure, v *graph.View, argument string, stale func(graph.Node) [
 func refreshBlockers(g *graph.Graph, errors []diag.Diagnostic) []record.Blocker {
 	var blockers []record.Blocker
 	for _, d := range errors {
-		b := record.Blocker{Addr: addr.Addr{Name: d.Address}, Argument: "read", Place: record.Place{File: d.File, Line: d.Line}}
+		at := record.Place{File: d.File, Line: d.Line}
+		b := record.Blocker{Addr: addr.Addr{Name: d.Address}, Argument: "read", Place: at}
 		if d.Address == "" {
 			b.Argument = "expression"
 			for _, n := range g.Locate(b.Place, d.Context) {

@@ -166,7 +166,8 @@ func contentsOf(values *plan.Plan) contents {
 	all := contents{}
 	for _, c := range values.Changes {
 		if c.Acts() {
-			text := fmt.Appendf(nil, "%q %q %q %q %q %q", c.ID(), c.Actions, c.Import, c.Before, c.After, c.AfterUnknown)
+			text := fmt.Appendf(nil, "%q %q %q %q %q %q",
+				c.ID(), c.Actions, c.Import, c.Before, c.After, c.AfterUnknown)
 			all[sha256.Sum256(text)] = true
 		}
 	}

@@ -61,7 +61,8 @@ func (h history) after(s step.Step, foreign map[addr.Addr]evidence) history {
 		}
 	})
 	return h.edited(deposedIn(values), func(a addr.Addr, one *instance) {
-		one.deposedTried = one.deposedTried || !slices.ContainsFunc(s.Changes, func(c record.Change) bool { return c.Addr == a && c.KeepsOld })
+		kept := slices.ContainsFunc(s.Changes, func(c record.Change) bool { return c.Addr == a && c.KeepsOld })
+		one.deposedTried = one.deposedTried || !kept
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // The state lock is released between stages, and no engine says who wrote the state meanwhile.
-// So each plan's stored objects are held against those of the stage before it.
+// So each plan's stored objects are compared with those of the stage before it.
 
 // evidence is what shows that someone else has changed an instance.
 type evidence uint8
@@ -41,8 +41,8 @@ func (p Progress) Overreach(s step.Step) (warnings []record.Warning) {
 		}
 		seen[c.Subject()] = true
 		warning := record.Warning{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
-		switch {
-		case !c.Importing && (foreign[c.Addr] == written || foreign[c.Addr] == notAsPlanned && s.StoresAsPlanned(c.Addr)):
+		switch sign := foreign[c.Addr]; {
+		case !c.Importing && (sign == written || sign == notAsPlanned && s.StoresAsPlanned(c.Addr)):
 			warning.Kind = record.ChangedByOthers
 		case p.undoesOwn(c, changes):
 			warning.Kind = record.MadeByRun
@@ -138,7 +138,8 @@ func changedSince(last step.Step, next *plan.Plan, byValue bool) map[addr.Addr]e
 		return found
 	}
 	stored := next.Stored()
-	for _, a := range slices.Concat(slices.Collect(maps.Keys(stored)), slices.Collect(maps.Keys(own)), before.Remaining()) {
+	all := slices.Concat(slices.Collect(maps.Keys(stored)), slices.Collect(maps.Keys(own)), before.Remaining())
+	for _, a := range all {
 		if own[a] {
 			found[a] = undone(last, a, stored[a])
 		} else if a.Managed() && differ(before.Object(a), stored[a], byValue) {

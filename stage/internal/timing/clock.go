@@ -79,7 +79,8 @@ func (c Clock) model(g *graph.Graph, changes []*plan.Change, stages int, windowO
 		for _, w := range slices.SortedFunc(maps.Keys(groups[n]), func(a, b Window) int { return a.Latest - b.Latest }) {
 			times, defaulted := timesOf(table, groups[n][w])
 			m.changes[len(tasks)], m.defaulted = groups[n][w], m.defaulted+defaulted
-			tasksOf[n], tasks = append(tasksOf[n], len(tasks)), append(tasks, Task{Needs: needs, Times: times, Earliest: w.Earliest, Latest: w.Latest})
+			tasksOf[n] = append(tasksOf[n], len(tasks))
+			tasks = append(tasks, Task{Needs: needs, Times: times, Earliest: w.Earliest, Latest: w.Latest})
 		}
 		return tasksOf[n]
 	}
@@ -116,7 +117,8 @@ func (c Clock) Fastest(choice Choice) [][]*plan.Change {
 // Estimate returns how long one stage with these changes is expected to take.
 func (c Clock) Estimate(g *graph.Graph, changes []*plan.Change) record.Estimate {
 	m := c.model(g, changes, 1, func(*plan.Change) Window { return Window{} })
-	estimate := record.Estimate{Total: m.Total(m.Latest()), Defaulted: m.defaulted, Parallelism: c.Parallelism, Changes: map[addr.Addr]record.Span{}}
+	estimate := record.Estimate{Total: m.Total(m.Latest()), Defaulted: m.defaulted, Parallelism: c.Parallelism}
+	estimate.Changes = map[addr.Addr]record.Span{}
 	ending, starting := m.Chains(m.Latest(), 0)
 	for task, changes := range m.changes {
 		times := m.tasks[task].Times
@@ -144,7 +146,8 @@ func (c Clock) Times(g *graph.Graph, stages func() [][]*plan.Change) *record.Tim
 	for _, changes := range stages() {
 		estimate := c.Estimate(g, changes)
 		times.Seconds = append(times.Seconds, estimate.Total.Seconds())
-		times.Defaulted, times.Measured = times.Defaulted+estimate.Defaulted, times.Measured+len(estimate.Changes)-estimate.Defaulted
+		times.Defaulted += estimate.Defaulted
+		times.Measured += len(estimate.Changes) - estimate.Defaulted
 	}
 	if !asked && (times.Defaulted > 0 || slices.Max(times.Seconds) < time.Second.Seconds()) {
 		return nil

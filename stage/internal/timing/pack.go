@@ -26,7 +26,8 @@ type problem struct {
 
 // newProblem returns a problem in which each task's stages agree with those of what it needs.
 func newProblem(tasks []Task, stages, parallelism int) *problem {
-	p := &problem{tasks: slices.Clone(tasks), dependents: make([][]int, len(tasks)), stages: stages, parallelism: max(parallelism, 1)}
+	p := &problem{tasks: slices.Clone(tasks), stages: stages, parallelism: max(parallelism, 1)}
+	p.dependents = make([][]int, len(tasks))
 	for i := len(tasks) - 1; i >= 0; i-- {
 		for _, need := range tasks[i].Needs {
 			p.tasks[need].Latest = min(p.tasks[need].Latest, p.tasks[i].Latest)
@@ -138,6 +139,8 @@ type moment struct {
 
 // enqueue adds a moment to a queue that is in order of time, and then of task.
 func enqueue(queue []moment, next moment) []moment {
-	i, _ := slices.BinarySearchFunc(queue, next, func(a, b moment) int { return cmp.Or(cmp.Compare(a.at, b.at), a.task-b.task) })
+	i, _ := slices.BinarySearchFunc(queue, next, func(a, b moment) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), a.task-b.task)
+	})
 	return slices.Insert(queue, i, next)
 }

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// effort bounds a search, in tasks and changes simulated. It is a count, so the answer does not depend on the machine.
+	// effort bounds a search, in tasks and changes simulated.
+	// It is a count, so the answer does not depend on the machine.
 	effort = 2_000_000
 	// kept is how many packings go on from one stage to the next, and cuts how many lengths of a stage are tried.
 	kept, cuts = 6, 24
@@ -91,7 +92,8 @@ func (s *search) fill(packings []scored, stage int) []scored {
 	return found[:min(len(found), kept)]
 }
 
-// withFirst returns packings in which more and more of the tasks that are optional in a stage join it, in an order that keeps to their needs.
+// withFirst returns packings in which more and more of the tasks that are optional in a stage join it,
+// in an order that keeps to their needs.
 func (s *search) withFirst(base Packing, stage int, order func(a, b int) int, tries int) (found []scored) {
 	var optional []int
 	for i, task := range s.tasks {

@@ -7,6 +7,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/stage/internal/blocker"
 )
@@ -15,8 +16,12 @@ import (
 
 // EndlessCycles plans the copy once more, unsaved, if the last stage may have a cycle.
 // It returns those that no stage is expected to clear. early reports whether a change comes before that stage.
-func (r Result) EndlessCycles(ctx context.Context, engine Engine, view *graph.View, early func(addr.Addr) bool) ([]diag.Diagnostic, error) {
-	last := slices.DeleteFunc(slices.Concat(view.Values().Changes, r.Changes), func(c *plan.Change) bool { return !c.Pending() || early(c.Addr) })
+func (r Result) EndlessCycles(ctx context.Context, engine Engine, view *graph.View,
+	early func(addr.Addr) bool,
+) ([]diag.Diagnostic, error) {
+	last := list.Filter(slices.Concat(view.Values().Changes, r.Changes), func(c *plan.Change) bool {
+		return c.Pending() && !early(c.Addr)
+	})
 	if r.copy == nil || !mayHaveCycle(view, last) {
 		return nil, nil
 	}
@@ -50,9 +55,10 @@ func mayHaveCycle(view *graph.View, changes []*plan.Change) bool {
 	}
 	return slices.ContainsFunc(changes, func(c *plan.Change) bool {
 		n, o := graph.NodeOf(c.Addr), view.Values().Object(c.Addr)
-		return c.Destroys() && o != nil && view.Lifecycle(n).Declared && slices.ContainsFunc(o.DependsOn, func(block string) bool {
+		conflicts := func(block string) bool {
 			used, changes := changing[block]
 			return changes && (c.Removes() || !view.DependingOn([]graph.Node{used})(n))
-		})
+		}
+		return c.Destroys() && o != nil && view.Lifecycle(n).Declared && slices.ContainsFunc(o.DependsOn, conflicts)
 	})
 }

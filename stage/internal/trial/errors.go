@@ -9,6 +9,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
@@ -25,11 +26,11 @@ type failure struct {
 
 // failures leaves out the errors that the copy raises on purpose, and repeats.
 func (r reading) failures(errs []diag.Diagnostic) (failures []failure) {
+	isUnset := func(n graph.Node) bool { return slices.Contains(r.copy.UnsetProviders, n) }
 	seen := map[diag.Diagnostic]bool{}
 	for _, d := range errs {
 		f := r.original(d)
-		unset := slices.ContainsFunc(f.nodes, func(n graph.Node) bool { return slices.Contains(r.copy.UnsetProviders, n) })
-		if !r.copy.Guards(d) && !unset && !seen[f.Diagnostic] {
+		if !r.copy.Guards(d) && !slices.ContainsFunc(f.nodes, isUnset) && !seen[f.Diagnostic] {
 			seen[f.Diagnostic], failures = true, append(failures, f)
 		}
 	}
@@ -77,10 +78,11 @@ func (r reading) incurable(failures []failure) map[diag.Diagnostic]bool {
 		incurable[original[d]] = true
 	}
 	for _, f := range failures {
-		here := slices.DeleteFunc(slices.Clone(diagnosis.Blockers), func(b record.Blocker) bool {
-			return b.Place != record.Place{File: f.File, Line: f.Line} || !b.IsSuspected()
+		here := list.Filter(diagnosis.Blockers, func(b record.Blocker) bool {
+			return b.Place == record.Place{File: f.File, Line: f.Line} && b.IsSuspected()
 		})
-		if f.Address == "" && len(here) > 0 && !slices.ContainsFunc(here, func(b record.Blocker) bool { return r.mayBeStale(f, b) }) {
+		mayBeStale := func(b record.Blocker) bool { return r.mayBeStale(f, b) }
+		if f.Address == "" && len(here) > 0 && !slices.ContainsFunc(here, mayBeStale) {
 			incurable[f.Diagnostic] = true
 		}
 	}
@@ -116,13 +118,16 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		}
 	}
 	// Of the blocks in a shared folder, those that the full plan has reached did not raise it.
-	nodes := slices.DeleteFunc(slices.Clone(f.nodes), func(n graph.Node) bool { return !r.View.Blocked(r.View.Address(n)) })
+	nodes := list.Filter(f.nodes, func(n graph.Node) bool { return r.View.Blocked(r.View.Address(n)) })
 	switch {
 	case len(nodes) == 0:
 		return false
 	case f.Says("prevent_destroy"):
-		return slices.ContainsFunc(changes, func(c *plan.Change) bool { return slices.Contains(nodes, graph.NodeOf(c.Addr)) && r.surelyDestroys(c) })
-	case f.Says(ofFiles...), fileFunction.MatchString(f.line), f.Says("replace_triggered_by", "provider instance", "Provider instance", "import"):
+		return slices.ContainsFunc(changes, func(c *plan.Change) bool {
+			return slices.Contains(nodes, graph.NodeOf(c.Addr)) && r.surelyDestroys(c)
+		})
+	case f.Says(ofFiles...), fileFunction.MatchString(f.line),
+		f.Says("replace_triggered_by", "provider instance", "Provider instance", "import"):
 		return false // a stage may write the file, and the others can come of a key that is not the real one
 	case len(r.Unrelated) > 0 && slices.ContainsFunc(r.Errors, func(d diag.Diagnostic) bool { return d.Place() == f.Place() }):
 		return false // the full plan had it too, and it waits for what is declared
@@ -136,7 +141,8 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 	return !slices.ContainsFunc(nodes, func(n graph.Node) bool { return !r.copy.Certain(n) })
 }
 
-// surelyDestroys reports whether a deletion or a replacement rests on no unknown, which may yet come out as the old value.
+// surelyDestroys reports whether a deletion or a replacement rests on no unknown,
+// which may yet come out as the old value.
 func (r reading) surelyDestroys(c *plan.Change) bool {
 	if !c.Destroys() || c.MayBeDeleted {
 		return false

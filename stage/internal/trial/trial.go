@@ -32,7 +32,7 @@ type Result struct {
 	Diffs       []printed.Section
 	JSON        []byte // a plan of only the trial's changes; nil if there are none
 	Untried     []record.Untried
-	// Errors are sure to come in a later stage. Doubts may.
+	// Errors are sure to come in a later stage. PossibleErrors may.
 	Errors, PossibleErrors []diag.Diagnostic
 
 	copy *graph.TrialCopy // set if its plan had no error of its own
@@ -56,7 +56,8 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Diagnosis, hasSideE
 	view := blocked.View
 	forced := map[graph.Node]bool{}
 	for _, b := range blocked.Blockers {
-		if len(b.Prerequisites) > 0 && b.Prerequisites[0].ByReference && slices.Contains([]string{"count", "for_each", "enabled"}, b.Argument) {
+		isKeys := slices.Contains([]string{"count", "for_each", "enabled"}, b.Argument)
+		if isKeys && len(b.Prerequisites) > 0 && b.Prerequisites[0].ByReference {
 			forced[graph.NodeOf(b.Addr)] = true
 		}
 	}
@@ -127,7 +128,8 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 	for _, n := range r.copy.UnsetProviders {
 		gaps = append(gaps, gap{[]graph.Node{n}, "the provider would start with settings that are not known"})
 	}
-	for _, n := range slices.SortedFunc(maps.Keys(r.copy.UnsafeCalls), func(a, b graph.Node) int { return r.View.Address(a).Compare(r.View.Address(b)) }) {
+	byAddress := func(a, b graph.Node) int { return r.View.Address(a).Compare(r.View.Address(b)) }
+	for _, n := range slices.SortedFunc(maps.Keys(r.copy.UnsafeCalls), byAddress) {
 		const reason = "it would open an ephemeral resource or run a check for an instance that may never exist"
 		gaps = append(gaps, gap{[]graph.Node{n}, reason})
 	}
@@ -154,21 +156,22 @@ func (r reading) withPredictions(tried []*plan.Change, gaps []gap) (changes []*p
 			changes = append(changes, c)
 		}
 	}
-	below, named := make([]func(graph.Node) bool, len(gaps)), map[int]bool{}
+	dependents, named := make([]func(graph.Node) bool, len(gaps)), map[int]bool{}
 	for i, g := range gaps {
-		below[i] = r.View.DependingOn(g.nodes)
+		dependents[i] = r.View.DependingOn(g.nodes)
 	}
 	for _, c := range r.View.Predicted() {
 		if planned[c.Addr] {
 			continue
 		}
-		i := slices.IndexFunc(below, func(has func(graph.Node) bool) bool { return has(graph.NodeOf(c.Addr)) })
+		i := slices.IndexFunc(dependents, func(has func(graph.Node) bool) bool { return has(graph.NodeOf(c.Addr)) })
 		// A creation that the trial has no reason to lack was a wrong guess. An object that exists never is.
 		if i >= 0 || !c.Actions.Create() {
 			changes = append(changes, c)
 		}
 		if i >= 0 && !named[i] {
-			named[i], untried = true, append(untried, record.Untried{Address: r.View.Address(gaps[i].nodes[0]).String(), Reason: gaps[i].reason})
+			block := r.View.Address(gaps[i].nodes[0])
+			named[i], untried = true, append(untried, record.Untried{Address: block.String(), Reason: gaps[i].reason})
 		}
 	}
 	slices.SortStableFunc(changes, func(a, b *plan.Change) int {
