@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/stage/step"
 )
@@ -34,21 +35,14 @@ func TestDiffsComeInStageOrderAndOnce(t *testing.T) {
 	}
 }
 
-func TestAnAbridgedDiffHidesOnlyWhatWasShown(t *testing.T) {
-	body := func(lines ...string) string {
-		return "  + resource {\n      " + strings.Join(lines, "\n      ") + "\n    }\n"
-	}
-	earlier := body("+ id   = (known after apply)", `+ name = "a"`, `+ zone = "b"`)
-	for name, tc := range map[string]struct{ now, want string }{
-		"the same":      {now: earlier},
-		"other padding": {now: body("+ id = (known after apply)", `+ name = "a"`, `+ zone = "b"`)},
-		"now known":     {now: body(`+ id   = "7"`, `+ name = "a"`, `+ zone = "b"`), want: body(`+ id   = "7"`) + reset + "    # (2 more lines as shown above)\n"},
-		"another value": {now: body(`+ name = "c"`, `+ zone = "b"`), want: body(`+ name = "c"`, `+ zone = "b"`)},
-		"a line gone":   {now: body(`+ name = "a"`), want: body(`+ name = "a"`)},
-		"another order": {now: body(`+ zone = "b"`, `+ name = "a"`), want: body(`+ zone = "b"`, `+ name = "a"`)},
-	} {
-		if diff := cmp.Diff(tc.want, abridged(earlier, tc.now)); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", name, diff)
+func TestADiffIsPrintedWholeUnlessItWasTheLastOneShown(t *testing.T) {
+	unknown := diffOf("aws_lb.main", "created", "+ id = (known after apply)", `+ name = "a"`)
+	known := diffOf("aws_lb.main", "created", `+ id = "7"`, `+ name = "a"`)
+	var s shown
+	for i, tc := range []struct{ diff, want string }{{unknown, unknown}, {unknown, ""}, {known, known}, {unknown, unknown}} {
+		got, _ := s.diffs(printed.Split(tc.diff).Sections)
+		if diff := cmp.Diff(strings.TrimSpace(tc.want), strings.TrimSpace(got)); diff != "" {
+			t.Errorf("plan %d (-want +got):\n%s", i+1, diff)
 		}
 	}
 }

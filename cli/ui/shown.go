@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/printed"
@@ -12,15 +11,8 @@ import (
 
 // shown is what a run has printed, so that it prints nothing twice. The zero value is nothing.
 type shown struct {
-	bodies   map[diffName]string
-	patterns []diffName // of those, the ones in a module whose keys were not known
-	texts    map[string]bool
-}
-
-// diffName is a diff's heading: its object, and what the rest of the line says of that.
-type diffName struct {
-	addr addr.Addr
-	says string
+	latest map[string]string // the last diff under each heading, without colour
+	texts  map[string]bool
 }
 
 // first reports whether a text is new, and remembers it.
@@ -51,62 +43,24 @@ func (s *shown) preamble(plans ...printed.Rendering) (text string) {
 	return text
 }
 
-// diffs returns what is new of some sections, and how many of them have nothing new.
+// diffs returns the sections that differ from what was last shown under their headings, and how many others there are.
 func (s *shown) diffs(sections []printed.Section) (text string, repeats int) {
 	var texts []string
 	for _, section := range sections {
-		if diff := s.news(section); diff != "" {
-			texts = append(texts, diff)
+		if s.latest[section.Heading] != diag.Plain(section.Text) {
+			texts = append(texts, section.Text)
 		} else if section.Addr.Name != "" {
 			repeats++
 		}
 	}
-	// Two sections of one plan never stand for each other.
+	if s.latest == nil {
+		s.latest = map[string]string{}
+	}
+	// They are remembered only now, so that one section of a plan never hides another.
 	for _, section := range sections {
-		s.remember(section)
+		s.latest[section.Heading] = diag.Plain(section.Text)
 	}
 	return strings.Join(texts, "\n"), repeats
-}
-
-func nameAndBody(section printed.Section) (name diffName, heading, body string) {
-	heading, body, _ = strings.Cut(section.Text, "\n")
-	_, subject, _ := strings.Cut(section.Heading, "# ")
-	if _, says, ok := addr.Cut(subject); ok {
-		return diffName{section.Addr, says}, heading + "\n", body
-	}
-	return diffName{says: diag.Plain(heading)}, heading + "\n", body
-}
-
-func (s *shown) remember(section printed.Section) {
-	if s.bodies == nil {
-		s.bodies = map[diffName]string{}
-	}
-	name, _, body := nameAndBody(section)
-	if s.bodies[name] = body; !name.addr.Module.Exact() {
-		s.patterns = append(s.patterns, name)
-	}
-}
-
-func (s *shown) news(section printed.Section) string {
-	name, heading, body := nameAndBody(section)
-	if earlier, found := s.bodies[name]; found {
-		if body = abridged(earlier, body); body == "" {
-			return ""
-		}
-	} else if earlier, found := s.bodies[s.patternFor(name)]; found {
-		// Its key is new, if nothing else is.
-		body = abridged(earlier, body)
-	}
-	return heading + body
-}
-
-// patternFor returns the name under which a diff was shown while its keys were not known, if it was.
-func (s *shown) patternFor(name diffName) diffName {
-	if i := slices.IndexFunc(s.patterns, func(p diffName) bool { return p.says == name.says && p.addr.Matches(name.addr) }); i >= 0 {
-		return s.patterns[i]
-	}
-	name.addr.Key = addr.AnyKey
-	return name
 }
 
 // diagnostics returns those that have not been shown. The engine repeats its warnings with every plan and apply.
