@@ -16,7 +16,7 @@ import (
 func engineForExplain(config runner.Config, format ui.Format) (_ *runner.Engine, closeEngine func(), err error) {
 	config.Flags = config.Flags.Without("json")
 	var folder string
-	if format == ui.AsTest && inputs.KeepsStateLocally(runner.DataDir(config.Chdir)) {
+	if format == ui.AsTest && hasLocalState(config.Chdir) {
 		if folder, err = os.MkdirTemp("", "tfstage-empty-"); err != nil {
 			return nil, nil, err
 		}
@@ -39,7 +39,7 @@ func engineForExplain(config runner.Config, format ui.Format) (_ *runner.Engine,
 
 // checkTestState refuses to write a test from a backend's state that has objects, which no flag can set aside.
 func checkTestState(ctx context.Context, inv Invocation, engine *runner.Engine) error {
-	if inv.format() != ui.AsTest || inputs.KeepsStateLocally(runner.DataDir(inv.Chdir)) {
+	if inv.format() != ui.AsTest || hasLocalState(inv.Chdir) {
 		return nil
 	}
 	empty, err := engine.StateIsEmpty(ctx)
@@ -48,3 +48,5 @@ func checkTestState(ctx context.Context, inv Invocation, engine *runner.Engine) 
 	}
 	return err
 }
+
+func hasLocalState(chdir string) bool { return inputs.BackendType(runner.DataDir(chdir)) == "local" }

@@ -28,7 +28,7 @@ func (e *Engine) completeAccount(ctx context.Context, p *Plan, a *Applied, t out
 		}
 		return nil
 	}
-	planned, err := e.caller().decode(ctx, p)
+	planned, err := e.decode(ctx, p)
 	var state *plan.Plan
 	if err == nil && a.Failed {
 		state, err = e.State(ctx)

@@ -88,13 +88,13 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(printed.Line)) (*
 	}
 	defer os.Remove(link)
 	a := newApplied()
-	c := e.caller()
-	if c.pinned && !p.Remote {
-		if err := c.checkStartsNoProgram(ctx, p, e.workspace); err != nil {
+	user, style := e.user(), e.style()
+	if e.pinned() && !p.Remote {
+		if err := e.checkStartsNoProgram(ctx, p); err != nil {
 			return nil, err
 		}
 	}
-	emit = c.style.Restoring(emit)
+	emit = style.Restoring(emit)
 	deletions := 0
 	stdout := e.applyReader(p, words, func(line printed.Line) {
 		if line.Step == printed.Started && link != "" {
@@ -107,7 +107,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(printed.Line)) (*
 		emit(line)
 	})
 	unsavedBefore := e.unsavedStateTime()
-	t, err := c.transcribe(ctx, applyCall(c.user, version, p, hasEvents), stdout, emit)
+	t, err := e.transcribe(ctx, applyCall(user, version, p, hasEvents), stdout, emit)
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +118,9 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(printed.Line)) (*
 	if t.Body != "" {
 		emit(printed.Line{Text: t.Body, Stderr: t.Remote && e.Flags.Bool("json", false)})
 	}
-	a.Failed, a.Summary, a.Outputs = t.Failed, t.Summary, c.style.Restore(t.Outputs)
+	a.Failed, a.Summary, a.Outputs = t.Failed, t.Summary, style.Restore(t.Outputs)
 	a.StateUnsaved = a.Failed && e.unsavedStateTime().After(unsavedBefore)
-	a.Diagnostics, a.Caused = c.style.Sort(t.Diagnostics, p.targeted, p.targeted || hasEvents)
+	a.Diagnostics, a.Caused = style.Sort(t.Diagnostics, p.targeted, p.targeted || hasEvents)
 	// An interrupt must not keep the records from being right.
 	switch {
 	case hasEvents:
@@ -143,7 +143,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(printed.Line)) (*
 	}
 	err = cmp.Or(err, e.events.Add(t.Events))
 	if err == nil && a.Outputs != "" && e.Flags.Bool("show-sensitive", false) && !e.Flags.Bool("json", false) {
-		a.Outputs, err = e.caller().revealedOutputs(context.WithoutCancel(ctx))
+		a.Outputs, err = e.revealedOutputs(context.WithoutCancel(ctx))
 	}
 	return a, err
 }
@@ -154,7 +154,7 @@ func (e *Engine) inform(ctx context.Context, words *output.Narrator, p *Plan) er
 	if p.shown == nil && p.Counts.Import == 0 && !strings.Contains(p.Rendering, "(deposed object ") {
 		return nil
 	}
-	planned, err := e.caller().decode(ctx, p)
+	planned, err := e.decode(ctx, p)
 	if err == nil {
 		words.Learn(planned)
 	}
@@ -166,7 +166,7 @@ func (e *Engine) applyReader(p *Plan, words *output.Narrator, emit func(printed.
 	var local output.Reader = &output.Human{Emit: emit, Applying: true, Quiet: quiet}
 	switch {
 	case e.Flags.Bool("json", false):
-		local = &output.Machine{Emit: emit, Applying: true, Replanned: !p.adopted, Announced: &e.announced}
+		local = &output.Machine{Emit: emit, Applying: true, Replanned: !p.adopted, Announced: e.announced}
 	case words != nil:
 		local = &output.Machine{Emit: emit, Applying: true, Narrator: words}
 	}
@@ -181,7 +181,7 @@ func (e *Engine) checkNeedsNoApproval(ctx context.Context, p *Plan, version Vers
 	if p.HasChanges || e.Flags.Bool("auto-approve", false) {
 		return nil
 	}
-	values, err := e.caller().decode(ctx, p)
+	values, err := e.decode(ctx, p)
 	if err == nil && changesAnything(values, e.Flags, version) {
 		return errors.New("the plan's exit code and text say that it is empty, but it has changes, so it was not applied; " +
 			"if a script wraps terraform or tofu, name the program itself with -engine")
@@ -190,23 +190,24 @@ func (e *Engine) checkNeedsNoApproval(ctx context.Context, p *Plan, version Vers
 }
 
 // revealedOutputs asks the engine for the outputs, since events hold no sensitive value even with -show-sensitive.
-func (c caller) revealedOutputs(ctx context.Context) (string, error) {
-	got, err := c.Capture(ctx, c.user.With("output", c.user.Flags.Only("var", "var-file", "state", "show-sensitive")))
+func (e *Engine) revealedOutputs(ctx context.Context) (string, error) {
+	got, err := e.capture(ctx, "output", e.Flags.Only("var", "var-file", "state", "show-sensitive"))
 	if got.Code != 0 {
-		return c.style.Restore(got.Stderr), err
+		return e.style().Restore(got.Stderr), err
 	}
-	return c.style.Restore(output.OutputsHeading + string(got.Stdout)), err
+	return e.style().Restore(output.OutputsHeading + string(got.Stdout)), err
 }
 
 // Attend runs the user's own command, for a backend that cannot save plans. It
 // returns the exit code, and the diagnostics that went by.
 func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {
 	var seen strings.Builder
-	c, flags := e.caller(), e.Flags
+	flags := e.Flags
 	if name == "destroy" {
 		flags = flags.Without("destroy")
 	}
-	code, err := c.Run(ctx, c.user.With(name, flags), process.Attached(stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)))
+	streams := process.Attached(stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr))
+	code, err := e.program.Run(ctx, e.user().With(name, flags), streams)
 	found, _ := diag.ParseText(seen.String())
 	if e.Flags.Bool("json", false) {
 		events := &output.Machine{Emit: func(printed.Line) {}, Announced: new(sync.Once)}

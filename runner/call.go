@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -13,43 +14,33 @@ import (
 	"tfstage/runner/internal/process"
 )
 
-// caller makes calls with an Engine's inputs as they were at one moment. It shares
-// nothing that the Engine changes, so it can work in a goroutine beside it.
-type caller struct {
-	process.Program
-	user    process.Call // the folder, flags and variables that each call is built from
-	version func() (Version, error)
-	scratch *process.Scratch
-	style   output.Style
-	pinned  bool // another workspace is selected, so TF_WORKSPACE overrules it
+// user returns the folder, flags and environment that each call is built from.
+func (e *Engine) user() process.Call {
+	env := slices.Concat(e.env, e.workspaceEnv())
+	return process.Call{Folder: cmp.Or(e.copyFolder, e.Chdir), Flags: e.Flags, Env: env}
 }
 
-func (e *Engine) caller() caller {
-	pin, version := e.WorkspaceEnv(), e.version
-	user := process.Call{Folder: e.Chdir, Flags: slices.Clone(e.Flags), Env: slices.Concat(e.env, pin)}
-	hasChdir := func() (bool, error) {
-		v, err := version()
-		return err == nil && v.Has(chdirFlag), err
-	}
+func (e *Engine) style() output.Style {
 	product := func() string {
-		v, _ := version() // it is asked only once a call has run, which reports the error
+		v, _ := e.Version() // it is asked only once a call has run, which reports the error
 		return v.product()
 	}
-	return caller{
-		Program: process.Program{Path: e.Path, HasChdir: hasChdir, Force: e.Force, Trace: e.Trace},
-		user:    user, version: version, scratch: e.scratch, pinned: len(pin) > 0,
-		style: output.Style{Flags: user.Flags, Names: e.originalNames, Product: product},
-	}
+	return output.Style{Flags: e.Flags, Names: e.originalNames, Product: product}
+}
+
+// capture runs a subcommand to its end, and returns what it printed.
+func (e *Engine) capture(ctx context.Context, name string, flags ...cmdline.Flags) (process.Captured, error) {
+	return e.program.Capture(ctx, e.user().With(name, slices.Concat(flags...)))
 }
 
 // transcribe runs a plan or an apply.
-func (c caller) transcribe(ctx context.Context, work process.Call, stdout output.Reader, emit func(printed.Line)) (output.Transcript, error) {
+func (e *Engine) transcribe(ctx context.Context, work process.Call, stdout output.Reader, emit func(printed.Line)) (output.Transcript, error) {
 	recorder := output.NewRecorder(stdout, emit)
-	code, err := c.Run(ctx, work, process.Streams{Stdout: &recorder.Stdout, Stderr: &recorder.Stderr})
+	code, err := e.program.Run(ctx, work, process.Streams{Stdout: &recorder.Stdout, Stderr: &recorder.Stderr})
 	if err != nil {
 		return output.Transcript{}, err
 	}
-	version, err := c.version()
+	version, err := e.Version()
 	return recorder.Finish(work.Name, code, err == nil && version.Has(framedDiagnostics)), err
 }
 

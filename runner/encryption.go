@@ -42,7 +42,7 @@ func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (li
 	if encrypts, err := e.mayEncrypt(); !encrypts || err != nil {
 		return "", err
 	}
-	values, err := e.caller().decode(ctx, p)
+	values, err := e.decode(ctx, p)
 	if err != nil {
 		return "", err
 	}

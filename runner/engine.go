@@ -5,7 +5,6 @@ package runner
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,6 +36,8 @@ type Config struct {
 // Engine runs commands in one folder. Close removes the plans that it saved.
 type Engine struct {
 	Config
+	program       process.Program
+	copyFolder    string // where the calls run, if that is a copy of the configuration
 	version       func() (Version, error)
 	scratch       *process.Scratch
 	env           []string
@@ -44,7 +45,7 @@ type Engine struct {
 	badAnswer     error             // why SetVariable failed
 	originalNames *strings.Replacer // from private copies back to the files that the user named
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
-	announced     sync.Once         // passes on the version event of -json
+	announced     *sync.Once        // passes on the version event of -json
 	revisions     revisions
 	events        output.EventFile
 	runs          remote.Runs
@@ -53,7 +54,7 @@ type Engine struct {
 // New checks the folder, and starts finding out the engine's version. It fixes the
 // inputs of all later commands: the workspace, and the content of the files that flags name.
 func New(config Config) (*Engine, error) {
-	e := &Engine{Config: config}
+	e := &Engine{Config: config, announced: new(sync.Once)}
 	if info, err := os.Stat(e.Dir()); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the folder %s does not exist; check -chdir", e.Dir())
 	}
@@ -73,6 +74,10 @@ func New(config Config) (*Engine, error) {
 	}
 	env := slices.Clone(e.env)
 	e.version = sync.OnceValues(func() (Version, error) { return askVersion(e.Path, e.Dir(), env) })
+	e.program = process.Program{Path: e.Path, Force: e.Force, Trace: e.Trace, HasChdir: func() (bool, error) {
+		version, err := e.Version()
+		return err == nil && version.Has(chdirFlag), err
+	}}
 	go func() {
 		defer bug.Exit()
 		_, _ = e.version() // the result is kept for Version
@@ -113,11 +118,4 @@ func Resolve(chdir, path string) string {
 // DataDir returns the folder that init fills.
 func DataDir(chdir string) string {
 	return Resolve(chdir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
-}
-
-// UsesCloud reports whether the folder was initialised with a cloud block.
-func (e *Engine) UsesCloud() bool {
-	var record struct{ Backend struct{ Type string } }
-	data, err := os.ReadFile(filepath.Join(DataDir(e.Chdir), "terraform.tfstate"))
-	return err == nil && json.Unmarshal(data, &record) == nil && record.Backend.Type == "cloud"
 }

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
@@ -73,16 +72,19 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printe
 	}
 	generated := e.Flags.Value("generate-config-out")
 	generates := generated != "" && !process.Exists(e.Resolve(generated))
-	c := e.caller()
+	planner, wasPinned := e, e.pinned()
 	if len(request.Copy.Files) > 0 {
-		remove, err := c.enterCopy(e.Folder(), request.Copy)
+		inCopy, remove, err := e.inCopy(request.Copy)
 		defer remove()
 		if err != nil {
-			return &Plan{Failed: true, Diagnostics: []diag.Diagnostic{{Summary: "The stage cannot be planned", Raw: "Error: the stage cannot be planned, since " + err.Error() + "\n"}}}, nil
+			raw := "Error: the stage cannot be planned, since " + err.Error() + "\n"
+			failure := diag.Diagnostic{Summary: "The stage cannot be planned", Raw: raw}
+			return &Plan{Failed: true, Diagnostics: []diag.Diagnostic{failure}}, nil
 		}
+		planner = inCopy
 	}
-	emit = c.style.Restoring(emit)
-	p, t, err := c.plan(ctx, request, &e.announced, emit)
+	emit = e.style().Restoring(emit)
+	p, t, err := planner.plan(ctx, request, emit)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +98,7 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printe
 	}
 	ended := p.File != "" && (p.Failed || !p.HasChanges)
 	e.runs.NotePlan(t.RunAddress, !request.Speculative && !ended)
-	if !c.pinned && len(e.WorkspaceEnv()) > 0 {
+	if !wasPinned && e.pinned() {
 		return e.Plan(ctx, request, emit) // the engine may have started after the other workspace was selected
 	}
 	p.StateChanged = e.revisions.note(p.File)
@@ -105,20 +107,20 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printe
 			return p, err
 		}
 	}
-	switch err := c.checkPlan(ctx, p, t); {
+	switch err := planner.checkPlan(ctx, p, t); {
 	case err != nil:
 		return p, err
 	case t.Remote:
-		return p, c.finishRemotePlan(ctx, p, emit)
+		return p, planner.finishRemotePlan(ctx, p, emit)
 	case request.RefreshOnly && !p.Failed:
-		return p, c.countMoves(ctx, p)
+		return p, planner.countMoves(ctx, p)
 	}
 	return p, nil
 }
 
 // countMoves settles HasChanges for a refresh-only plan. The engine calls one that only moves empty, and yet applies it.
-func (c caller) countMoves(ctx context.Context, p *Plan) error {
-	values, err := c.decode(ctx, p)
+func (e *Engine) countMoves(ctx context.Context, p *Plan) error {
+	values, err := e.decode(ctx, p)
 	if err == nil {
 		p.HasChanges = slices.ContainsFunc(values.Drift, (*plan.Change).Moves)
 	}
@@ -126,43 +128,44 @@ func (c caller) countMoves(ctx context.Context, p *Plan) error {
 }
 
 // plan makes one plan call, and returns what the engine printed and saved.
-func (c caller) plan(ctx context.Context, request PlanRequest, announced *sync.Once, emit func(printed.Line)) (*Plan, output.Transcript, error) {
+func (e *Engine) plan(ctx context.Context, request PlanRequest, emit func(printed.Line)) (*Plan, output.Transcript, error) {
 	text := func() *output.Human {
-		quiet := c.user.Flags.Bool("concise", false)
-		return &output.Human{Emit: emit, Quiet: quiet, Unsaved: request.Speculative, Private: c.scratch.Name()}
+		quiet := e.Flags.Bool("concise", false)
+		return &output.Human{Emit: emit, Quiet: quiet, Unsaved: request.Speculative, Private: e.scratch.Name()}
 	}
 	// Text gives the engine's own rendering without a show, which takes seconds with a large provider.
 	var local output.Reader = text()
-	events := c.user.Flags.Bool("json", false)
+	events := e.Flags.Bool("json", false)
 	if events {
-		local = &output.Machine{Emit: emit, Announced: announced}
+		local = &output.Machine{Emit: emit, Announced: e.announced}
 	}
-	file := c.scratch.File("tfplan")
-	t, err := c.transcribe(ctx, planCall(c.user, request, file), remote.OrRemote(local, text(), events), emit)
+	file := e.scratch.File("tfplan")
+	t, err := e.transcribe(ctx, planCall(e.user(), request, file), remote.OrRemote(local, text(), events), emit)
 	if err == nil && request.Speculative && t.RunAddress != "" {
-		file, err = c.bookmark(t.RunAddress)
+		file, err = e.bookmark(t.RunAddress)
 	}
 	if err != nil {
 		return nil, t, err
 	}
-	p := &Plan{Failed: t.Failed, Rendering: c.style.Restore(t.Body), Counts: t.Counts, Outline: t.Outline, targeted: len(request.Targets) > 0}
+	p := &Plan{Failed: t.Failed, Rendering: e.style().Restore(t.Body), Counts: t.Counts, Outline: t.Outline}
+	p.targeted = len(request.Targets) > 0
 	if process.Exists(file) {
 		p.File, p.Remote = file, remote.IsBookmark(file)
 	}
 	p.OnlyCreates = !t.NotOnlyCreates && len(t.Outline) > 0 && t.Counts == plan.Counts{Add: len(t.Outline)}
-	p.Diagnostics, p.Caused = c.style.Sort(t.Diagnostics, p.targeted, p.targeted)
+	p.Diagnostics, p.Caused = e.style().Sort(t.Diagnostics, p.targeted, p.targeted)
 	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
 	p.HasChanges = !p.Failed && (t.Code == output.ExitChanges || !t.SaysNoChanges)
 	return p, t, nil
 }
 
 // checkPlan looks for a full disk behind a failure, and for lost output behind a success.
-func (c caller) checkPlan(ctx context.Context, p *Plan, t output.Transcript) error {
+func (e *Engine) checkPlan(ctx context.Context, p *Plan, t output.Transcript) error {
 	switch {
 	case p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0):
-		return c.scratch.Probe()
+		return e.scratch.Probe()
 	case p.HasChanges && !t.Whole:
-		return c.checkRendering(ctx, p, t)
+		return e.checkRendering(ctx, p, t)
 	}
 	return nil
 }
@@ -171,13 +174,13 @@ var errOutputLost = errors.New("part of the plan's output was lost, so the plan 
 	"if a script wraps terraform or tofu, make it pass on all that is printed, or name the program itself with -engine")
 
 // checkRendering compares a rendering that lacks its usual end with the plan's JSON, and settles HasChanges.
-func (c caller) checkRendering(ctx context.Context, p *Plan, t output.Transcript) error {
-	version, err := c.version()
+func (e *Engine) checkRendering(ctx context.Context, p *Plan, t output.Transcript) error {
+	version, err := e.Version()
 	if err != nil {
 		return err
 	}
 	tallied := p.Counts != plan.Counts{}
-	values, err := c.decode(ctx, p)
+	values, err := e.decode(ctx, p)
 	switch {
 	case err != nil && p.noJSON == nil:
 		return err
@@ -186,9 +189,9 @@ func (c caller) checkRendering(ctx context.Context, p *Plan, t output.Transcript
 	case values == nil:
 		return nil
 	}
-	p.HasChanges = t.Code == output.ExitChanges || changesAnything(values, c.user.Flags, version)
+	p.HasChanges = t.Code == output.ExitChanges || changesAnything(values, e.Flags, version)
 	shown := diag.Plain(p.Rendering)
-	if p.HasChanges && (output.Blank(shown) || c.user.Flags.Bool("json", false) && !t.Remote) {
+	if p.HasChanges && (output.Blank(shown) || e.Flags.Bool("json", false) && !t.Remote) {
 		return errOutputLost
 	}
 	for _, change := range values.Pending() {

@@ -35,7 +35,7 @@ func (s Shell) Run(ctx context.Context) error {
 		return cause.Signal
 	}
 	if s.Engine != nil {
-		s.Env = append(s.Engine.WorkspaceEnv(), s.Env...)
+		s.Env = append(s.Engine.workspaceEnv(), s.Env...)
 	}
 	to := process.Streams{Stdin: bytes.NewReader(s.Input), Stdout: s.Output, Stderr: s.Output}
 	return process.RunShell(ctx, s.Command, s.Dir, s.Env, to, received, s.Force)

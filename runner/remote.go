@@ -7,6 +7,7 @@ import (
 
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
@@ -19,7 +20,7 @@ func (e *Engine) WaitingRuns() []string { return e.runs.Waiting() }
 
 // maySpeculate reports whether a plan may run remotely, and can then be shown without being saved.
 func (e *Engine) maySpeculate() bool {
-	if e.runsLocally || !e.UsesCloud() {
+	if e.runsLocally || inputs.BackendType(DataDir(e.Chdir)) != "cloud" {
 		return false
 	}
 	version, err := e.Version() // the plan reports an error
@@ -31,42 +32,41 @@ func (e *Engine) refusalToApply(ctx context.Context) ([]diag.Diagnostic, error) 
 	if version, err := e.Version(); err != nil || !version.Tofu {
 		return nil, err
 	}
-	c := e.caller()
 	found, err := e.runs.Refusal(func(address string) ([]diag.Diagnostic, error) {
-		file, err := c.bookmark(address)
+		file, err := e.bookmark(address)
 		if err != nil {
 			return nil, err
 		}
-		got, err := c.Capture(ctx, c.user.With("apply", append(cmdline.Flags{cmdline.NewFlag("input", "false")}, cmdline.Positional(file)...)))
+		got, err := e.capture(ctx, "apply", cmdline.Flags{cmdline.NewFlag("input", "false")}, cmdline.Positional(file))
 		found, _ := diag.ParseText(got.Stderr)
 		return found, err
 	})
-	refusal, _ := c.style.Sort(found, false, false)
+	refusal, _ := e.style().Sort(found, false, false)
 	return refusal, err
 }
 
 // bookmark saves a plan that points at a run.
-func (c caller) bookmark(address string) (file string, err error) {
+func (e *Engine) bookmark(address string) (file string, err error) {
 	content, err := remote.Bookmark(address)
 	if err != nil {
 		return "", err
 	}
-	return c.scratch.Write("tfplan", content)
+	return e.scratch.Write("tfplan", content)
 }
 
 // finishRemotePlan gives a remote plan the rendering that a local one would have.
-func (c caller) finishRemotePlan(ctx context.Context, p *Plan, emit func(printed.Line)) (err error) {
+func (e *Engine) finishRemotePlan(ctx context.Context, p *Plan, emit func(printed.Line)) (err error) {
 	inConfiguration := slices.ContainsFunc(diag.Errors(p.Diagnostics), func(d diag.Diagnostic) bool { return d.File+d.Address != "" })
-	asEvents := c.user.Flags.Bool("json", false)
+	asEvents := e.Flags.Bool("json", false)
 	switch {
 	case p.Failed && !inConfiguration:
 		// Only this text says which policy or task has failed the run.
 		emit(printed.Line{Text: p.Rendering + "\n", Stderr: true})
 	case p.Failed && !asEvents && !p.targeted && p.Remote && output.Blank(p.Rendering):
-		p.Rendering, err = c.renderingOf(ctx, p)
+		p.Rendering, err = e.renderingOf(ctx, p)
 	case !p.Failed && asEvents:
 		var values *plan.Plan
-		if values, err = c.values(ctx, p); err == nil {
+		if values, err = e.Values(ctx, p); err == nil {
 			p.Rendering = remote.PlanEvents(values)
 		}
 	}
@@ -74,17 +74,17 @@ func (c caller) finishRemotePlan(ctx context.Context, p *Plan, emit func(printed
 }
 
 // renderingOf asks for the part that a failed run did plan, which the run does not print.
-func (c caller) renderingOf(ctx context.Context, p *Plan) (string, error) {
-	got, err := c.Capture(ctx, c.user.With("show", cmdline.Positional(p.File)))
+func (e *Engine) renderingOf(ctx context.Context, p *Plan) (string, error) {
+	got, err := e.capture(ctx, "show", cmdline.Positional(p.File))
 	if got.Code != 0 {
 		return "", err // the preview then lists the changes without their values
 	}
-	return c.style.Restore(remote.WithoutFooter(string(got.Stdout))), err
+	return e.style().Restore(remote.WithoutFooter(string(got.Stdout))), err
 }
 
 // finishRemoteApply takes what was applied from the plan and the state, since a remote apply has only text.
 func (e *Engine) finishRemoteApply(ctx context.Context, p *Plan, a *Applied, t output.Transcript) error {
-	state := sync.OnceValues(func() ([]byte, error) { return e.caller().show(ctx, "") })
+	state := sync.OnceValues(func() ([]byte, error) { return e.show(ctx, "") })
 	planned, err := e.Values(ctx, p)
 	confirmed := !a.Failed || t.RunAddress != ""
 	if err == nil && planned.NoJSON == nil && confirmed {

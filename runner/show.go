@@ -16,17 +16,13 @@ import (
 )
 
 // Show returns a saved plan as JSON. It holds secrets in clear.
-func (e *Engine) Show(ctx context.Context, p *Plan) ([]byte, error) {
-	return e.caller().planJSON(ctx, p)
-}
-
-func (c caller) planJSON(ctx context.Context, p *Plan) (shown []byte, err error) {
+func (e *Engine) Show(ctx context.Context, p *Plan) (shown []byte, err error) {
 	if p.noJSON != nil {
 		return nil, p.noJSON
 	}
 	// The safety checks, the report and the user's checks can each ask for one plan.
 	if p.shown == nil {
-		p.shown, err = c.show(ctx, p.File)
+		p.shown, err = e.show(ctx, p.File)
 		errors.As(err, &p.noJSON)
 	}
 	return p.shown, err
@@ -35,11 +31,7 @@ func (c caller) planJSON(ctx context.Context, p *Plan) (shown []byte, err error)
 // Values returns all that a saved plan holds, or what its text tells if it has no JSON.
 // Of a failed plan the text tells too little, so there the error is a *plan.NoJSON.
 func (e *Engine) Values(ctx context.Context, p *Plan) (*plan.Plan, error) {
-	return e.caller().values(ctx, p)
-}
-
-func (c caller) values(ctx context.Context, p *Plan) (*plan.Plan, error) {
-	values, err := c.decode(ctx, p)
+	values, err := e.decode(ctx, p)
 	if p.noJSON != nil && !p.Failed {
 		return plan.FromOutline(p.Outline, p.noJSON), nil
 	}
@@ -47,9 +39,9 @@ func (c caller) values(ctx context.Context, p *Plan) (*plan.Plan, error) {
 }
 
 // decode returns a copy whose own fields the caller may set. The changes and objects are shared.
-func (c caller) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
+func (e *Engine) decode(ctx context.Context, p *Plan) (*plan.Plan, error) {
 	if p.values == nil {
-		values, err := decoded(c.planJSON(ctx, p))
+		values, err := decoded(e.Show(ctx, p))
 		if err != nil {
 			return nil, err
 		}
@@ -65,26 +57,26 @@ func decoded(shown []byte, err error) (*plan.Plan, error) {
 	return plan.Decode(shown)
 }
 
-func (c caller) show(ctx context.Context, file string) ([]byte, error) {
-	version, err := c.version()
+func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
+	version, err := e.Version()
 	if err != nil {
 		return nil, err
 	}
 	if !version.Has(PlanJSON) {
 		return nil, &plan.NoJSON{OldEngine: version.String()}
 	}
-	return c.printedJSON(ctx, showCall(c.user, version, file))
+	return e.printedJSON(ctx, showCall(e.user(), version, file))
 }
 
-func (c caller) printedJSON(ctx context.Context, show process.Call) ([]byte, error) {
-	got, err := c.Capture(ctx, show)
+func (e *Engine) printedJSON(ctx context.Context, show process.Call) ([]byte, error) {
+	got, err := e.program.Capture(ctx, show)
 	if err == nil && got.Code != 0 {
 		found, _ := diag.ParseText(got.Stderr)
 		if slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Says("admin permissions on the workspace") }) {
 			return nil, plan.ErrWithheld
 		}
-		found, _ = c.style.Sort(diag.Errors(found), false, false)
-		err = cmp.Or(context.Cause(ctx), c.scratch.Probe(), unshown(show.Name, found))
+		found, _ = e.style().Sort(diag.Errors(found), false, false)
+		err = cmp.Or(context.Cause(ctx), e.scratch.Probe(), unshown(show.Name, found))
 	}
 	if err != nil {
 		return nil, err
@@ -120,9 +112,8 @@ func (e *Engine) Schemas(ctx context.Context) (*plan.Schemas, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := e.caller()
-	show := showCall(c.user, version, "")
-	data, err := c.printedJSON(ctx, show.With("providers", append(cmdline.Positional("schema"), show.Flags...)))
+	show := showCall(e.user(), version, "")
+	data, err := e.printedJSON(ctx, show.With("providers", append(cmdline.Positional("schema"), show.Flags...)))
 	if err != nil {
 		return nil, err
 	}

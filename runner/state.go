@@ -27,7 +27,7 @@ func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
 	case file != "" && !process.Exists(e.Resolve(file)):
 		return plan.New(nil, nil), nil
 	default:
-		return decoded(e.caller().show(ctx, file))
+		return decoded(e.show(ctx, file))
 	}
 }
 
@@ -36,8 +36,7 @@ func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
 	if state, err := e.State(ctx); err != nil || state.NoJSON == nil {
 		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
 	}
-	c := e.caller()
-	got, err := c.Capture(ctx, c.user.With("state", append(cmdline.Positional("list"), e.Flags.Only("state")...)))
+	got, err := e.capture(ctx, "state", cmdline.Positional("list"), e.Flags.Only("state"))
 	return got.Code == 0 && output.Blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
 }
 
@@ -60,7 +59,7 @@ func (e *Engine) HasUnpushedState(ctx context.Context, since time.Time) bool {
 		return false
 	}
 	// What cannot be read cannot be told to have been pushed.
-	unsaved, err := decoded(e.caller().show(ctx, unsavedState))
+	unsaved, err := decoded(e.show(ctx, unsavedState))
 	if err != nil {
 		return true
 	}

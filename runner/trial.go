@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
@@ -29,14 +29,11 @@ type Tried struct {
 
 // Try plans a copy of the configuration. It takes no lock, and writes only in the Engine's private folder.
 func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*Tried, error) {
-	c := e.caller()
-	remove, err := c.enterCopy(e.Folder(), changed)
+	trial, remove, err := e.inCopy(changed)
 	defer remove()
 	if err != nil {
 		return nil, err
 	}
-	c.user.Flags = append(c.user.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock"), cmdline.NewFlag("lock", "false"))
-	c.style.Flags = c.user.Flags
 	variables := map[string]string{inputs.UnsavedVariable: strconv.FormatBool(changed.Unsaved)}
 	maps.Copy(variables, changed.Variables)
 	file, err := writeVariables(e.scratch, variables)
@@ -44,19 +41,21 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 		return nil, err
 	}
 	defer os.Remove(file)
-	c.user.Flags = append(c.user.Flags, cmdline.NewFlag("var-file", file))
-	p, _, err := c.plan(ctx, PlanRequest{Replace: replace, Speculative: changed.Unsaved}, new(sync.Once), func(printed.Line) {})
+	trial.Flags = e.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock")
+	trial.Flags = append(trial.Flags, cmdline.NewFlag("lock", "false"), cmdline.NewFlag("var-file", file))
+	p, _, err := trial.plan(ctx, PlanRequest{Replace: replace, Speculative: changed.Unsaved}, func(printed.Line) {})
 	if err != nil {
 		return nil, err
 	}
 	tried := &Tried{Rendering: p.Rendering, Errors: diag.Errors(p.Diagnostics)}
+	original := func(text string) string { return copyPath.ReplaceAllString(text, "") }
 	for i, d := range tried.Errors {
-		d.Summary, d.Detail, d.File = copyPath.ReplaceAllString(d.Summary, ""), copyPath.ReplaceAllString(d.Detail, ""), copyPath.ReplaceAllString(d.File, "")
+		d.Summary, d.Detail, d.File = original(d.Summary), original(d.Detail), original(d.File)
 		tried.Errors[i] = d
 	}
 	if p.File != "" {
 		defer os.Remove(p.File)
-		tried.JSON, err = c.planJSON(ctx, p)
+		tried.JSON, err = trial.Show(ctx, p)
 	}
 	return tried, err
 }
@@ -66,17 +65,18 @@ var (
 	absoluteModule = regexp.MustCompile(`("Dir":\s*")/`)
 )
 
-// enterCopy builds a copy in the private folder, and points the calls at it. -chdir keeps path.cwd as it is.
-func (c *caller) enterCopy(folder inputs.Folder, changed inputs.Copy) (remove func(), err error) {
-	top := c.scratch.File(inputs.CopySuffix[1:])
-	if err = c.buildCopy(top, folder, changed); err != nil {
+// inCopy returns an Engine whose calls run in a copy of the configuration. It shares e's private folder.
+func (e *Engine) inCopy(changed inputs.Copy) (other *Engine, remove func(), err error) {
+	other, top := new(*e), e.scratch.File(inputs.CopySuffix[1:])
+	if err = other.buildCopy(top, changed); err != nil {
 		err = fmt.Errorf("its copy cannot be made (%s)", strings.ReplaceAll(err.Error(), top, ""))
 	}
-	return func() { os.RemoveAll(top) }, err
+	return other, func() { os.RemoveAll(top) }, err
 }
 
-func (c *caller) buildCopy(top string, folder inputs.Folder, changed inputs.Copy) error {
-	root, err := filepath.Abs(folder.Root)
+// buildCopy builds a copy in top, and points the calls at it. -chdir keeps path.cwd as it is.
+func (e *Engine) buildCopy(top string, changed inputs.Copy) error {
+	root, err := filepath.Abs(e.Dir())
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
 	}
@@ -89,7 +89,7 @@ func (c *caller) buildCopy(top string, folder inputs.Folder, changed inputs.Copy
 	}
 	// With an absolute TF_DATA_DIR, init records absolute paths for the modules that it downloads.
 	if outside {
-		data, err := filepath.Abs(folder.Data)
+		data, err := filepath.Abs(DataDir(e.Chdir))
 		if err != nil {
 			return err
 		}
@@ -99,8 +99,8 @@ func (c *caller) buildCopy(top string, folder inputs.Folder, changed inputs.Copy
 			return err
 		}
 		files[manifest] = absoluteModule.ReplaceAll(recorded, []byte("${1}"+strings.ReplaceAll(top, "$", "$$")+"/"))
-		c.user.Env = append(c.user.Env, "TF_DATA_DIR="+filepath.Join(top, data))
+		e.env = append(slices.Clip(e.env), "TF_DATA_DIR="+filepath.Join(top, data))
 	}
-	c.user.Folder = filepath.Join(top, root)
+	e.copyFolder = filepath.Join(top, root)
 	return linked.Build(top, files)
 }

@@ -19,18 +19,21 @@ func Workspace(chdir string) string {
 	return cmp.Or(os.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 }
 
-// WorkspaceEnv returns the environment that keeps a command in the workspace that New found. It is empty unless
-// another has been selected since: programs inherit TF_WORKSPACE, and it misleads an engine in another folder.
-func (e *Engine) WorkspaceEnv() []string {
-	if Workspace(e.Chdir) == e.workspace {
+// pinned reports whether another workspace has been selected since New, which TF_WORKSPACE then has to overrule.
+func (e *Engine) pinned() bool { return Workspace(e.Chdir) != e.workspace }
+
+// workspaceEnv returns the environment that keeps a command in the workspace that New found.
+// It is empty unless it is needed: programs inherit TF_WORKSPACE, and it misleads an engine in another folder.
+func (e *Engine) workspaceEnv() []string {
+	if !e.pinned() {
 		return nil
 	}
 	return []string{"TF_WORKSPACE=" + e.workspace}
 }
 
 // checkStartsNoProgram refuses a plan that has to be kept in its workspace if a program would inherit that.
-func (c caller) checkStartsNoProgram(ctx context.Context, p *Plan, workspace string) error {
-	values, err := c.values(ctx, p)
+func (e *Engine) checkStartsNoProgram(ctx context.Context, p *Plan) error {
+	values, err := e.Values(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -48,7 +51,7 @@ func (c caller) checkStartsNoProgram(ctx context.Context, p *Plan, workspace str
 		}
 	}
 	return fmt.Errorf("another workspace was selected during the run, so nothing more is applied; "+
-		"select %s again, or set TF_WORKSPACE, then run again", workspace)
+		"select %s again, or set TF_WORKSPACE, then run again", e.workspace)
 }
 
 // configuredModule is the part of a plan's configuration that tells of programs.

@@ -105,8 +105,8 @@ func isNullDevice(info fs.FileInfo) bool {
 	return err == nil && os.SameFile(info, null)
 }
 
-// KeepsStateLocally reports whether the folder was initialised with the local backend.
-func KeepsStateLocally(dataDir string) bool { return backendOf(dataDir)["type"] == "local" }
+// BackendType returns the kind of backend that the folder was initialised with, such as local or cloud.
+func BackendType(dataDir string) string { return backendOf(dataDir)["type"] }
 
 func backendOf(dataDir string) Backend {
 	var record struct {
