@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"tfstage/cli/ui"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -49,14 +51,14 @@ func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 		console.Tell("tfstage: using the settings in " + inv.file.Name + "\n")
 	}
 	ctx, force := watchSignals(console)
-	engine, closeEngine, err := startEngine(inv, runner.Config{Interrupt: ctx.Done(), Force: force}, console)
+	engine, err := startEngine(inv, runner.Config{Interrupt: ctx.Done(), Force: force}, console)
 	display := newDisplay(inv, console, engine)
 	var end ending
 	if err == nil {
 		options := loopOptions(inv, engine, console, display)
 		options.Timings = timings
 		end, err = work(ctx, inv, engine, options, console)
-		closeEngine()
+		engine.Close()
 	}
 	how := describe(inv, end.result, timings)
 	if err != nil {
@@ -70,23 +72,23 @@ func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 	return end.code, err
 }
 
-// startEngine returns the engine of a command line that is valid, and the function that removes its files.
-func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *runner.Engine, closeEngine func(), err error) {
+// startEngine returns the engine of a command line that is valid.
+func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *runner.Engine, err error) {
 	if err := validate(inv); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if config.Path, err = findEngine(inv); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	config.Chdir, config.Flags = inv.Chdir, inv.Flags
 	if inv.Settings.Verbose {
 		config.Trace = func(command string) { console.Tell("+ " + command + "\n") }
 	}
 	if inv.Command == "explain" {
-		return engineForExplain(config, inv.format())
+		config.Flags = config.Flags.Without("json")
+		config.EmptyState = inv.format() == ui.AsTest && hasLocalState(inv.Chdir) // a test starts from nothing
 	}
-	engine, err := runner.New(config)
-	return engine, engine.Close, err
+	return runner.New(config)
 }
 
 // newDisplay takes a nil engine if the run did not start.
@@ -150,3 +152,17 @@ func pathOf(inv Invocation, flag string) string {
 	}
 	return runner.Resolve(inv.Chdir, inv.Flags.Value(flag))
 }
+
+// checkTestState refuses to write a test from a backend's state that has objects, which no flag can set aside.
+func checkTestState(ctx context.Context, inv Invocation, engine *runner.Engine) error {
+	if inv.format() != ui.AsTest || hasLocalState(inv.Chdir) {
+		return nil
+	}
+	empty, err := engine.StateIsEmpty(ctx)
+	if err == nil && !empty {
+		return errors.New("a test starts from nothing, but this backend's state has objects; select an empty workspace, then run again")
+	}
+	return err
+}
+
+func hasLocalState(chdir string) bool { return inputs.BackendType(runner.DataDir(chdir)) == "local" }
