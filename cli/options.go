@@ -19,7 +19,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 	}
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
 	// The error stream keeps -json valid.
-	shell := runner.Shell{Output: console.Err, Force: engine.Force, Engine: engine}
+	shell := runner.Shell{Output: console.Err, Engine: engine}
 	options := stage.Options{
 		Mode: engine.Mode(), Chdir: inv.Chdir,
 		Engine: engine, Store: openStore(inv, workspace), Approver: prompter, Events: display.Event,
@@ -33,7 +33,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		Strategy:          s.Strategy,
 		First:             s.First,
 		Stages:            inv.file.stages,
-		After:             afterHook(shell, inv.file.dir(), engine),
+		After:             afterHook(shell, inv.file.dir()),
 		MaxStages:         s.MaxStages,
 		TrialPlan:         s.TrialPlan,
 		UntilEmpty:        s.UntilEmpty,

@@ -59,13 +59,13 @@ func stageVariables(s record.Stage) []string {
 }
 
 // afterHook returns the function that runs a declared stage's command. Its variables let that read the outputs from any folder.
-func afterHook(shell runner.Shell, dir string, engine *runner.Engine) func(context.Context, string) error {
+func afterHook(shell runner.Shell, dir string) func(context.Context, string) error {
 	return func(ctx context.Context, command string) error {
-		program, err := filepath.Abs(engine.Path)
+		program, err := filepath.Abs(shell.Engine.Path)
 		if err != nil {
 			return err
 		}
-		root, err := filepath.Abs(engine.Folder().Root)
+		root, err := filepath.Abs(shell.Engine.Dir())
 		if err != nil {
 			return err
 		}

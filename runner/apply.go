@@ -200,13 +200,14 @@ func (e *Engine) revealedOutputs(ctx context.Context) (string, error) {
 
 // Attend runs the user's own command, for a backend that cannot save plans. It
 // returns the exit code, and the diagnostics that went by.
-func (e *Engine) Attend(ctx context.Context, name string, stdin *os.File, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {
+func (e *Engine) Attend(ctx context.Context, name string, stdin io.Reader, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {
 	var seen strings.Builder
 	flags := e.Flags
 	if name == "destroy" {
 		flags = flags.Without("destroy")
 	}
-	streams := process.Attached(stdin, io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr))
+	stdout, stderr = io.MultiWriter(&seen, stdout), io.MultiWriter(&seen, stderr)
+	streams := process.Streams{Stdin: stdin, Stdout: stdout, Stderr: stderr}
 	code, err := e.program.Run(ctx, e.user().With(name, flags), streams)
 	found, _ := diag.ParseText(seen.String())
 	if e.Flags.Bool("json", false) {

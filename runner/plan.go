@@ -184,14 +184,14 @@ func (e *Engine) checkRendering(ctx context.Context, p *Plan, t output.Transcrip
 	switch {
 	case err != nil && p.noJSON == nil:
 		return err
-	case values == nil && !tallied && output.Blank(p.Rendering):
+	case values == nil && !tallied && diag.Blank(p.Rendering):
 		return errOutputLost
 	case values == nil:
 		return nil
 	}
 	p.HasChanges = t.Code == output.ExitChanges || changesAnything(values, e.Flags, version)
 	shown := diag.Plain(p.Rendering)
-	if p.HasChanges && (output.Blank(shown) || e.Flags.Bool("json", false) && !t.Remote) {
+	if p.HasChanges && (diag.Blank(shown) || e.Flags.Bool("json", false) && !t.Remote) {
 		return errOutputLost
 	}
 	for _, change := range values.Pending() {
@@ -232,9 +232,8 @@ func missingVariables(errs []diag.Diagnostic) []string {
 
 // Unsavable reports whether the backend refused to save a plan, as remote execution does.
 func (p *Plan) Unsavable() bool {
-	return p.Failed && slices.ContainsFunc(p.Diagnostics, func(d diag.Diagnostic) bool {
-		return d.Says("Saving a generated plan is currently not supported", "Saved plans not allowed for workspaces with a VCS connection")
-	})
+	return p.Failed && diag.AnySays(p.Diagnostics, "Saving a generated plan is currently not supported",
+		"Saved plans not allowed for workspaces with a VCS connection")
 }
 
 // MissingMoves returns the ends of pending moves that the plan's targets left out.

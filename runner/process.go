@@ -20,11 +20,9 @@ type Shell struct {
 	Command string
 	Dir     string   // where it starts; if empty, in tfstage's own folder
 	Env     []string // added to tfstage's own
-	Engine  *Engine  // if set, the command keeps to its workspace
+	Engine  *Engine  // the command keeps to its workspace, and is killed by its Force
 	Input   []byte
 	Output  io.Writer
-	// Force is closed to kill a command that is already stopping.
-	Force <-chan struct{}
 }
 
 // Run runs the command to its end. When ctx ends, the command and all that it has started are signalled and waited for.
@@ -34,17 +32,15 @@ func (s Shell) Run(ctx context.Context) error {
 		errors.As(context.Cause(ctx), &cause)
 		return cause.Signal
 	}
-	if s.Engine != nil {
-		s.Env = append(s.Engine.workspaceEnv(), s.Env...)
-	}
+	env := append(s.Engine.workspaceEnv(), s.Env...)
 	to := process.Streams{Stdin: bytes.NewReader(s.Input), Stdout: s.Output, Stderr: s.Output}
-	return process.RunShell(ctx, s.Command, s.Dir, s.Env, to, received, s.Force)
+	return process.RunShell(ctx, s.Command, s.Dir, env, to, received, s.Engine.Force)
 }
 
 // HandOver runs the engine in tfstage's place. It returns an exit code only on Windows, which cannot replace a process.
 func HandOver(path string, args []string) (int, error) { return process.HandOver(path, args) }
 
 // Relay is HandOver for a command that tfstage adds to: it returns the engine's exit code. stdin may be nil.
-func Relay(path string, args []string, stdin *os.File, stdout, stderr io.Writer) (int, error) {
-	return process.Relay(path, args, process.Attached(stdin, stdout, stderr))
+func Relay(path string, args []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
+	return process.Relay(path, args, process.Streams{Stdin: stdin, Stdout: stdout, Stderr: stderr})
 }

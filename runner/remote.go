@@ -62,7 +62,7 @@ func (e *Engine) finishRemotePlan(ctx context.Context, p *Plan, emit func(printe
 	case p.Failed && !inConfiguration:
 		// Only this text says which policy or task has failed the run.
 		emit(printed.Line{Text: p.Rendering + "\n", Stderr: true})
-	case p.Failed && !asEvents && !p.targeted && p.Remote && output.Blank(p.Rendering):
+	case p.Failed && !asEvents && !p.targeted && p.Remote && diag.Blank(p.Rendering):
 		p.Rendering, err = e.renderingOf(ctx, p)
 	case !p.Failed && asEvents:
 		var values *plan.Plan

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tfstage/internal/model/cmdline"
@@ -72,7 +71,7 @@ func (e *Engine) printedJSON(ctx context.Context, show process.Call) ([]byte, er
 	got, err := e.program.Capture(ctx, show)
 	if err == nil && got.Code != 0 {
 		found, _ := diag.ParseText(got.Stderr)
-		if slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Says("admin permissions on the workspace") }) {
+		if diag.AnySays(found, "admin permissions on the workspace") {
 			return nil, plan.ErrWithheld
 		}
 		found, _ = e.style().Sort(diag.Errors(found), false, false)
@@ -91,16 +90,13 @@ func (e *Engine) printedJSON(ctx context.Context, show process.Call) ([]byte, er
 }
 
 func unshown(name string, errs []diag.Diagnostic) error {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(errs, func(d diag.Diagnostic) bool { return d.Says(phrases...) })
-	}
 	next := "fix the cause above and run again"
 	switch missing := missingVariables(errs); {
 	case len(errs) == 0:
 		next = "run it by hand to see why"
 	case len(missing) > 0:
 		next = "it needs " + strings.Join(missing, ", ") + " even for a saved plan; give that again, with -var or TF_VAR_"
-	case says("Value for undeclared variable"):
+	case diag.AnySays(errs, "Value for undeclared variable"):
 		next = "it was given a variable that the configuration does not declare; leave that out"
 	}
 	return &diag.Failure{Message: fmt.Sprintf("\"%s -json\" failed; %s", name, next), Errors: errs}

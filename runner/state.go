@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
-	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
 )
 
@@ -37,7 +37,7 @@ func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
 		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
 	}
 	got, err := e.capture(ctx, "state", cmdline.Positional("list"), e.Flags.Only("state"))
-	return got.Code == 0 && output.Blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
+	return got.Code == 0 && diag.Blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
 }
 
 // unsavedState is where the engine leaves a state that its backend would not take.

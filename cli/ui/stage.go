@@ -131,7 +131,7 @@ func (s *shown) allStages(v stageView, o *step.Preview) page {
 }
 
 func paragraph(text string) page {
-	if strings.TrimSpace(diag.Plain(text)) == "" {
+	if diag.Blank(text) {
 		return nil
 	}
 	return page{fromEngine("\n" + strings.Trim(text, "\n") + "\n" + reset)}

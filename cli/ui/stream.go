@@ -108,7 +108,7 @@ func (s *Stream) Event(event stage.Event) {
 		s.emit(list.Map(e.Plan.Diagnostics, diagnosticLine)...)
 	case stage.Applied:
 		if applied := e.Applied; applied != nil {
-			s.emit(list.Map(warningsIn(applied.Diagnostics), diagnosticLine)...)
+			s.emit(list.Map(diag.Warnings(applied.Diagnostics), diagnosticLine)...)
 			s.emit(streamEvent{Header: headed("tfstage_stage_applied", fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts))), Stage: new(e.Record())}.line())
 		}
 	}

@@ -97,7 +97,7 @@ func (t *Text) Event(event stage.Event) {
 		console.StopProgress()
 		if e.Applied != nil {
 			t.applied = append(t.applied, tableRow{number: e.Number, counts: e.Applied.Counts, why: "Applied"})
-			console.print(append(diagnosticsPage(t.shown.diagnostics(warningsIn(e.Applied.Diagnostics)), false), appliedPage(e.Record(), e.Applied.Counts)...)...)
+			console.print(append(diagnosticsPage(t.shown.diagnostics(diag.Warnings(e.Applied.Diagnostics)), false), appliedPage(e.Record(), e.Applied.Counts)...)...)
 		}
 	}
 }
@@ -206,10 +206,6 @@ func diagnosticsPage(all []diag.Diagnostic, warningsToStderr bool) page {
 		text := cmp.Or(d.Raw, "Error: "+d.Summary)
 		return fromEngine("\n" + strings.TrimRight(text, "\n") + "\n").onStderr(warningsToStderr || !d.Warning)
 	})
-}
-
-func warningsIn(all []diag.Diagnostic) []diag.Diagnostic {
-	return slices.DeleteFunc(slices.Clone(all), func(d diag.Diagnostic) bool { return !d.Warning })
 }
 
 // appliedPage says what an early stage has done.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"tfstage/internal/model/list"
 )
 
 // Diagnostic is one error or warning.
@@ -59,7 +61,17 @@ func (d Diagnostic) Place() string {
 
 // Errors returns the diagnostics that are not warnings.
 func Errors(all []Diagnostic) []Diagnostic {
-	return slices.DeleteFunc(slices.Clone(all), func(d Diagnostic) bool { return d.Warning })
+	return list.Filter(all, func(d Diagnostic) bool { return !d.Warning })
+}
+
+// Warnings returns the diagnostics that are not errors.
+func Warnings(all []Diagnostic) []Diagnostic {
+	return list.Filter(all, func(d Diagnostic) bool { return d.Warning })
+}
+
+// AnySays reports whether one of the diagnostics holds one of the phrases.
+func AnySays(all []Diagnostic, phrases ...string) bool {
+	return slices.ContainsFunc(all, func(d Diagnostic) bool { return d.Says(phrases...) })
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -30,7 +30,7 @@ func Plain(text string) string {
 
 // Starts reports whether a line of human-readable output opens a diagnostic.
 func Starts(line string) bool {
-	line = trimmed(line)
+	line = Bare(line)
 	return line == frameTop || heading.MatchString(line)
 }
 
@@ -70,8 +70,8 @@ func Split(text string, only Only, ends func(plain string) bool) (found []Diagno
 		found, open = append(found, parsed...), nil
 	}
 	for line := range strings.Lines(text) {
-		plain := trimmed(line)
-		framed := len(open) > 0 && trimmed(open[0]) == frameTop
+		plain := Bare(line)
+		framed := len(open) > 0 && Bare(open[0]) == frameTop
 		switch {
 		case framed && plain == frameBottom:
 			open = append(open, line)
@@ -94,7 +94,7 @@ func Split(text string, only Only, ends func(plain string) bool) (found []Diagno
 
 // opener returns a test for the first line of a diagnostic, and whether a detail cannot pass it.
 func opener(text string, only Only) (opens func(line string) bool, sure bool) {
-	opensFrame := func(line string) bool { return trimmed(line) == frameTop }
+	opensFrame := func(line string) bool { return Bare(line) == frameTop }
 	lines := slices.Collect(strings.Lines(text))
 	switch {
 	case only.Framed || slices.ContainsFunc(lines, opensFrame):
@@ -105,7 +105,11 @@ func opener(text string, only Only) (opens func(line string) bool, sure bool) {
 	return Starts, false
 }
 
-func trimmed(line string) string { return strings.TrimRight(Plain(line), "\r\n") }
+// Bare returns a line without its colour codes and its line end.
+func Bare(line string) string { return strings.TrimRight(Plain(line), "\r\n") }
+
+// Blank reports whether text is only space and colour.
+func Blank(text string) bool { return strings.TrimSpace(Plain(text)) == "" }
 
 // Unframed returns a diagnostic's text as the engine prints it without colour.
 func Unframed(raw string) string {

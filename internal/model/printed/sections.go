@@ -41,13 +41,13 @@ var (
 func Split(text string) (r Rendering) {
 	lines := slices.Collect(strings.Lines(text))
 	for i, line := range slices.Backward(lines) {
-		if strings.HasPrefix(bare(line), "Plan: ") {
+		if strings.HasPrefix(diag.Bare(line), "Plan: ") {
 			r.Tally, lines = line, slices.Delete(lines, i, i+1)
 			break
 		}
 	}
-	if end := slices.IndexFunc(lines, func(line string) bool { return legendEnd.MatchString(bare(line)) }); end >= 0 {
-		start := slices.IndexFunc(lines[:end], func(line string) bool { return legendStart.MatchString(bare(line)) })
+	if end := slices.IndexFunc(lines, func(line string) bool { return legendEnd.MatchString(diag.Bare(line)) }); end >= 0 {
+		start := slices.IndexFunc(lines[:end], func(line string) bool { return legendStart.MatchString(diag.Bare(line)) })
 		if start < 0 {
 			start = end
 		}
@@ -60,13 +60,11 @@ func Split(text string) (r Rendering) {
 	return r
 }
 
-func bare(line string) string { return strings.TrimRight(diag.Plain(line), "\r\n") }
-
 func sectionsOf(lines []string) (found []Section) {
 	var open Section
 	start := 0
 	closeAt := func(end int) {
-		for end > start && strings.TrimSpace(bare(lines[end-1])) == "" {
+		for end > start && diag.Blank(lines[end-1]) {
 			end--
 		}
 		if end > start {
@@ -75,7 +73,7 @@ func sectionsOf(lines []string) (found []Section) {
 		}
 	}
 	for i, line := range lines {
-		heading := bare(line)
+		heading := diag.Bare(line)
 		if a, ok := headingAddress(heading); ok || heading == OutputsHeading {
 			closeAt(i)
 			open, start = Section{Heading: heading, Addr: a}, i

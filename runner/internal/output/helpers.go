@@ -3,7 +3,6 @@ package output
 import (
 	"regexp"
 	"strconv"
-	"strings"
 
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
@@ -35,7 +34,7 @@ func explainingHelpers(lines []string) (explained []string) {
 	var helpers plan.Counts
 	for _, line := range lines {
 		var read Transcript
-		read.readPlanLine(strings.TrimRight(diag.Plain(line), "\r\n"))
+		read.readPlanLine(diag.Bare(line))
 		switch {
 		case len(read.Outline) > 0 && read.Outline[0].IsHelper():
 			explained, helpers = append(explained, line, helperRemark), helpers.With(read.Outline[0].Verb())

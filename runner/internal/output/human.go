@@ -70,7 +70,7 @@ func (r *Human) Line(text string) {
 		r.Emit(r.progress(a, rest, text))
 	case addressed && provisionerMark.MatchString(rest):
 		r.Emit(printed.Line{Text: text})
-	case r.held.Len() == 0 && Blank(text):
+	case r.held.Len() == 0 && diag.Blank(text):
 	case r.held.Len() > 0 || !r.Applying || diag.Starts(plain):
 		r.held.WriteString(text)
 	default:
@@ -109,7 +109,7 @@ func (r *Human) Finish(only diag.Only) Transcript {
 		body = explainingHelpers(body)
 	}
 	for _, line := range body {
-		t.readPlanLine(strings.TrimRight(diag.Plain(line), "\r\n"))
+		t.readPlanLine(diag.Bare(line))
 	}
 	// The engine ends a plan with that notice, and only one that has changes.
 	t.Whole = noticed

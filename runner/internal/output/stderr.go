@@ -24,7 +24,7 @@ func (r *stderrReader) line(text string) {
 		r.emit(printed.Line{Text: text, Stderr: true})
 	case r.held.Len() > 0 || diag.Starts(text):
 		r.held.WriteString(text)
-	case !Blank(text):
+	case !diag.Blank(text):
 		r.emit(printed.Line{Text: text, Stderr: true})
 	}
 }
@@ -32,7 +32,7 @@ func (r *stderrReader) line(text string) {
 func (r *stderrReader) finish() []diag.Diagnostic {
 	found, rest := diag.ParseText(r.held.String())
 	r.framedError = slices.ContainsFunc(diag.Errors(found), func(d diag.Diagnostic) bool { return diag.Unframed(d.Raw) != diag.Plain(d.Raw) })
-	if !Blank(rest) {
+	if !diag.Blank(rest) {
 		r.emit(printed.Line{Text: rest, Stderr: true})
 	}
 	return found

@@ -4,7 +4,6 @@ package output
 import (
 	"bytes"
 	"fmt"
-	"strings"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
@@ -103,6 +102,3 @@ func (w *lineWriter) flush() {
 		w.line(string(w.partial) + "\n")
 	}
 }
-
-// Blank reports whether text is only space and colour.
-func Blank(text string) bool { return strings.TrimSpace(diag.Plain(text)) == "" }

@@ -41,14 +41,6 @@ func (p Program) Capture(ctx context.Context, c Call) (Captured, error) {
 	return Captured{code, stdout.Bytes(), stderr.String()}, err
 }
 
-// Attached returns the streams for a command that the user can type into. stdin may be nil.
-func Attached(stdin *os.File, stdout, stderr io.Writer) Streams {
-	if stdin == nil {
-		return Streams{Stdout: stdout, Stderr: stderr}
-	}
-	return Streams{stdin, stdout, stderr}
-}
-
 // Streams is where a call's input comes from and its output goes. A nil Stdin is empty.
 type Streams struct {
 	Stdin          io.Reader

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"regexp"
-	"strings"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
@@ -29,7 +28,7 @@ var (
 )
 
 func (r *reader) Line(text string) {
-	plain := strings.TrimRight(diag.Plain(text), "\r\n")
+	plain := diag.Bare(text)
 	_, _, addressed := addr.Cut(plain)
 	r.sawObject = r.sawObject || addressed || output.PlanOpening.MatchString(plain)
 	r.started = r.started || !r.sawObject && remoteBanner.MatchString(plain)
