@@ -17,7 +17,11 @@ import (
 
 // applies returns the stages that reached the engine's apply.
 func applies(r *stage.Result) []step.Step {
-	return slices.DeleteFunc(slices.Clone(r.Stages), func(s step.Step) bool { return s.Applied == nil })
+	return list.Filter(r.Stages, func(s step.Step) bool { return s.Applied != nil })
+}
+
+func appliedChanges(s record.Stage) []record.Change {
+	return list.Filter(s.Changes, func(c record.Change) bool { return c.Applied })
 }
 
 func total(r *stage.Result) (sum plan.Counts) {
@@ -131,16 +135,12 @@ func kept(r *stage.Result) string {
 		if s.Applied.Failed {
 			part = ", in part"
 		}
-		done := slices.DeleteFunc(s.Record().Changes, func(c record.Change) bool { return !c.Applied })
-		text += fmt.Sprintf("  Stage %d%s: %s\n%s", s.Number, part, tally(s.Applied.Counts), listed("    ", done, changeInShort, inReport))
-		var unfinished []addr.Addr
-		for a := range s.Applied.Begun {
-			if s.Applied.Done[a] == "" && a.Managed() {
-				unfinished = append(unfinished, a)
-			}
-		}
-		slices.SortFunc(unfinished, addr.Addr.Compare)
-		text += listed("    ", unfinished, func(a addr.Addr) string { return "not finished, and may exist as tainted: " + a.String() }, inReport)
+		text += fmt.Sprintf("  Stage %d%s: %s\n", s.Number, part, tally(s.Applied.Counts))
+		text += listed("    ", appliedChanges(s.Record()), changeInShort, inReport)
+		begun := slices.SortedFunc(maps.Keys(s.Applied.Begun), addr.Addr.Compare)
+		unfinished := list.Filter(begun, func(a addr.Addr) bool { return s.Applied.Done[a] == "" && a.Managed() })
+		tainted := func(a addr.Addr) string { return "not finished, and may exist as tainted: " + a.String() }
+		text += listed("    ", unfinished, tainted, inReport)
 	}
 	return text
 }

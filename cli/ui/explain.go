@@ -53,7 +53,7 @@ func explainText(e record.Explanation) string {
 	}
 	var text strings.Builder
 	advised := map[string]string{}
-	for _, group := range grouped(slices.DeleteFunc(slices.Clone(e.Blockers), func(b record.Blocker) bool { return b.IsDeclaredStage() })) {
+	for _, group := range grouped(slices.DeleteFunc(slices.Clone(e.Blockers), record.Blocker.IsDeclaredStage)) {
 		text.WriteString(group.text(advised) + "\n")
 	}
 	text.WriteString(expectedStages(e.Preview, e.Obstacle))
@@ -105,7 +105,7 @@ func about(seconds float64) string {
 // testRuns returns the early stages as the first run blocks of a test file.
 func testRuns(early []record.Stage) string {
 	// A test starts from an empty state, which has nothing to move.
-	early = slices.DeleteFunc(slices.Clone(early), func(s record.Stage) bool { return s.RefreshOnly })
+	early = list.Filter(early, func(s record.Stage) bool { return !s.RefreshOnly })
 	if len(early) == 0 {
 		return "# Nothing is blocked: a test needs no early runs.\n"
 	}

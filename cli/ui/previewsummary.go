@@ -25,20 +25,14 @@ func previewSummary(run report) string {
 	}
 	stages := stagesOf(p)
 	text.WriteString(markdownTable(previewRows(p)) + "\n")
-	if len(p.Commands) > 0 {
-		fmt.Fprintf(&text, "### Commands\n\n%s\n", within(previewBudget, list.Map(p.Commands, func(after record.After) string {
-			return fmt.Sprintf("- After stage %d, %s runs: %s", after.Stage, escaped(after.Name), code(after.Command))
-		})))
-	}
-	deletions := slices.DeleteFunc(slices.Clone(p.Changes), func(c record.PreviewChange) bool {
-		return !plan.Action(expectedAction(c)).Destroys()
+	text.WriteString(titled("Commands", previewBudget, list.Map(p.Commands, func(after record.After) string {
+		return fmt.Sprintf("- After stage %d, %s runs: %s", after.Stage, escaped(after.Name), code(after.Command))
+	})))
+	deletions := list.Filter(p.Changes, func(c record.PreviewChange) bool {
+		return plan.Action(expectedAction(c)).Destroys()
 	})
-	if len(deletions) > 0 {
-		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, list.Map(deletions, previewLine)))
-	}
-	if warnings := warningLines(previewWarnings(withoutLater(p.Stages[0]), p)); len(warnings) > 0 {
-		fmt.Fprintf(&text, "### Warnings\n\n%s\n", within(warningsBudget, warnings))
-	}
+	text.WriteString(titled("Deletions and replacements", deletionsBudget, list.Map(deletions, previewLine)))
+	text.WriteString(titled("Warnings", warningsBudget, warningLines(previewWarnings(withoutLater(p.Stages[0]), p))))
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n%s", runDiagram(stages, diagramBudget), previewDetails(p, changesBudget))
 	return text.String()
 }
@@ -59,7 +53,7 @@ func previewDetails(p record.Preview, budget int) string {
 	for _, action := range p.Actions {
 		lines = append(lines, "- Invoke "+code(action.Address))
 	}
-	return fmt.Sprintf("<details><summary>The preview: %s</summary>\n\n%s\n</details>\n", plural(len(lines), "change"), within(budget, lines))
+	return folded("The preview: "+plural(len(lines), "change"), budget, lines)
 }
 
 func previewLine(c record.PreviewChange) string {

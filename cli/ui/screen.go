@@ -54,7 +54,7 @@ func sentences(lines []string, sure int) block {
 
 // fitted returns the blocks cut to so many rows, after those in full whose rest is nowhere else.
 func fitted(blocks []block, rows, width int) page {
-	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return b.heading == "" && len(b.entries) == 0 })
+	blocks = list.Filter(blocks, func(b block) bool { return b.heading != "" || len(b.entries) > 0 })
 	kept := list.Map(blocks, func(b block) []int { return b.mostWanted(screenRows) })
 	screen := func() (p page) {
 		for i, b := range blocks {

@@ -65,5 +65,7 @@ func (s *shown) diffs(sections []printed.Section) (text string, repeats int) {
 
 // diagnostics returns those that have not been shown. The engine repeats its warnings with every plan and apply.
 func (s *shown) diagnostics(all []diag.Diagnostic) []diag.Diagnostic {
-	return slices.DeleteFunc(slices.Clone(all), func(d diag.Diagnostic) bool { return d.Warning && !s.first(strings.TrimSpace(d.Summary+d.Raw)) })
+	return list.Filter(all, func(d diag.Diagnostic) bool {
+		return !d.Warning || s.first(strings.TrimSpace(d.Summary+d.Raw))
+	})
 }

@@ -98,7 +98,7 @@ func (s *shown) nextStage(v stageView, withTally bool) (p page, repeats int) {
 func (s *shown) allStages(v stageView, o *step.Preview) page {
 	own, full := printed.Split(v.rendering), printed.Split(o.Rendering)
 	now, later := own.Sections, laterSections(full.Sections, own.Sections, o.TrialDiffs)
-	outputs := slices.DeleteFunc(full.Sections, func(s printed.Section) bool { return !isOutputs(s) })
+	outputs := list.Filter(full.Sections, isOutputs)
 	if outputsCovered(now, outputs) {
 		now = slices.DeleteFunc(now, isOutputs)
 	}
@@ -235,15 +235,8 @@ func waitsFor(byReference bool) string {
 
 // optionalLast keeps optional targets from crowding what has to be there out of a list that is cut short.
 func optionalLast(targets []record.Target) []record.Target {
-	var own, optional []record.Target
-	for _, t := range targets {
-		if t.Reason == record.Optional {
-			optional = append(optional, t)
-		} else {
-			own = append(own, t)
-		}
-	}
-	return append(own, optional...)
+	optional := func(t record.Target) bool { return t.Reason == record.Optional }
+	return append(slices.DeleteFunc(slices.Clone(targets), optional), list.Filter(targets, optional)...)
 }
 
 func targetInShort(t record.Target) string {

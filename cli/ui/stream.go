@@ -10,7 +10,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
-	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
@@ -43,73 +43,90 @@ type streamEvent struct {
 
 func headed(kind, message string) printed.Header { return printed.Header{Type: kind, Message: message} }
 
-// streamLine is one of tfstage's events, or what the engine wrote.
-type streamLine struct {
-	span
-	own bool
-}
-
-func engineLine(text string, stderr bool) streamLine {
-	return streamLine{span: fromEngine(text).onStderr(stderr)}
-}
-
-func (e streamEvent) line() streamLine {
+// emit prints one of tfstage's events, or holds it back until the engine has opened the stream.
+func (s *Stream) emit(e streamEvent) {
 	e.Header = e.Stamped(time.Now())
 	text, _ := json.Marshal(e) // it holds only strings and numbers
-	return streamLine{span: plain(string(text) + "\n"), own: true}
+	s.waiting = append(s.waiting, plain(string(text)+"\n"))
+	s.release()
 }
 
-// emit prints lines, and holds tfstage's back until the engine has opened the stream.
-func (s *Stream) emit(lines ...streamLine) {
-	for _, line := range lines {
-		if line.own {
-			s.waiting = append(s.waiting, line.span)
-		} else {
-			s.Console.print(line.span)
-			s.opened = s.opened || !line.stderr
-		}
-		if s.opened {
-			s.Console.print(s.waiting...)
-			s.waiting = nil
-		}
+// pass prints what the engine wrote.
+func (s *Stream) pass(text string, stderr bool) {
+	s.Console.print(fromEngine(text).onStderr(stderr))
+	s.opened = s.opened || !stderr
+	s.release()
+}
+
+func (s *Stream) release() {
+	if s.opened {
+		s.Console.print(s.waiting...)
+		s.waiting = nil
 	}
+}
+
+// diagnostics prints each as the engine's own event, if it came as one.
+func (s *Stream) diagnostics(all ...diag.Diagnostic) {
+	for _, d := range all {
+		if json.Valid([]byte(d.Raw)) {
+			s.pass(d.Raw, false)
+			continue
+		}
+		level, heading, severity := "error", "Error: ", tfjson.DiagnosticSeverityError
+		if d.Warning {
+			level, heading, severity = "warn", "Warning: ", tfjson.DiagnosticSeverityWarning
+		}
+		s.emit(streamEvent{
+			Header:     printed.Header{Level: level, Message: heading + d.Summary, Type: "diagnostic"},
+			Diagnostic: &tfjson.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail},
+		})
+	}
+}
+
+func summaryEvent(message string, counts plan.Counts, operation string) streamEvent {
+	changes := &printed.Tally{Counts: counts, Operation: operation}
+	return streamEvent{Header: headed("change_summary", message), Changes: changes}
 }
 
 // Event implements Display.
 func (s *Stream) Event(event stage.Event) {
 	switch e := event.(type) {
 	case stage.Output:
-		s.emit(engineLine(e.Text, e.Stderr))
+		s.pass(e.Text, e.Stderr)
 	case stage.Note:
-		s.emit(streamEvent{Header: headed("tfstage_note", e.Text)}.line())
+		s.emit(streamEvent{Header: headed("tfstage_note", e.Text)})
 	case stage.Warning:
-		s.emit(diagnosticLine(diag.Diagnostic{Warning: true, Summary: e.Text}))
+		s.diagnostics(diag.Diagnostic{Warning: true, Summary: e.Text})
 	case stage.Handled:
 		if s.Verbose {
-			// On the stream these would read as a failure.
-			s.emit(list.Map(e.Diagnostics, func(d diag.Diagnostic) streamLine { return engineLine(d.Raw, true) })...)
-		}
-	case stage.Expected:
-		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", e.Preview.LastStage)), Preview: &e.Preview.Preview}.line())
-		if why := e.Preview.ContinueStops; why != "" {
-			s.emit(diagnosticLine(diag.Diagnostic{Warning: true, Summary: why}))
-		}
-		s.total = &streamEvent{Header: headed("change_summary", totalLine(e.Preview.Preview)), Changes: &printed.Tally{Counts: totalOf(e.Preview.Preview), Operation: "plan"}}
-	case stage.Proposed:
-		s.emit(streamEvent{Header: headed("tfstage_stage_planned", fmt.Sprintf("Stage %d planned", e.Number)), Stage: new(e.Record())}.line())
-		for line := range strings.Lines(e.Plan.Rendering) {
-			if s.total != nil && strings.Contains(line, `"type":"change_summary"`) {
-				s.emit(s.total.line())
-				s.total = nil
-			} else {
-				s.emit(engineLine(line, false))
+			for _, d := range e.Diagnostics {
+				s.pass(d.Raw, true) // on the stream it would read as a failure
 			}
 		}
-		s.emit(list.Map(e.Plan.Diagnostics, diagnosticLine)...)
+	case stage.Expected:
+		p := &e.Preview.Preview
+		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", p.LastStage)), Preview: p})
+		if p.ContinueStops != "" {
+			s.diagnostics(diag.Diagnostic{Warning: true, Summary: p.ContinueStops})
+		}
+		s.total = new(summaryEvent(totalLine(*p), totalOf(*p), "plan"))
+	case stage.Proposed:
+		message := fmt.Sprintf("Stage %d planned", e.Number)
+		s.emit(streamEvent{Header: headed("tfstage_stage_planned", message), Stage: new(e.Record())})
+		for line := range strings.Lines(e.Plan.Rendering) {
+			if s.total != nil && strings.Contains(line, `"type":"change_summary"`) {
+				s.emit(*s.total)
+				s.total = nil
+			} else {
+				s.pass(line, false)
+			}
+		}
+		s.diagnostics(e.Plan.Diagnostics...)
 	case stage.Applied:
 		if applied := e.Applied; applied != nil {
-			s.emit(list.Map(diag.Warnings(applied.Diagnostics), diagnosticLine)...)
-			s.emit(streamEvent{Header: headed("tfstage_stage_applied", fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts))), Stage: new(e.Record())}.line())
+			s.diagnostics(diag.Warnings(applied.Diagnostics)...)
+			message := fmt.Sprintf("Stage %d: %s", e.Number, tally(applied.Counts))
+			s.emit(streamEvent{Header: headed("tfstage_stage_applied", message), Stage: new(e.Record())})
 		}
 	}
 }
@@ -119,42 +136,26 @@ func (*Stream) closeStage(sequel, page) {}
 
 // Finish implements Display.
 func (s *Stream) Finish(r *stage.Result, how Invocation) {
-	s.emit(endingLines(r, how)...)
-	s.Console.print(s.waiting...) // the engine may never have opened the stream
-}
-
-// diagnosticLine returns the engine's own event, if the diagnostic came as one.
-func diagnosticLine(d diag.Diagnostic) streamLine {
-	if json.Valid([]byte(d.Raw)) {
-		return engineLine(d.Raw, false)
+	if r.Stop != nil {
+		s.diagnostics(r.Stop.Diagnostics...)
+		s.diagnostics(diag.Diagnostic{Summary: r.Stop.Message})
 	}
-	level, heading, severity := "error", "Error: ", tfjson.DiagnosticSeverityError
-	if d.Warning {
-		level, heading, severity = "warn", "Warning: ", tfjson.DiagnosticSeverityWarning
-	}
-	diagnostic := &tfjson.Diagnostic{Severity: severity, Summary: d.Summary, Detail: d.Detail}
-	return streamEvent{Header: printed.Header{Level: level, Message: heading + d.Summary, Type: "diagnostic"}, Diagnostic: diagnostic}.line()
-}
-
-func endingLines(r *stage.Result, how Invocation) (lines []streamLine) {
-	result := streamEvent{Header: headed("tfstage_result", "tfstage: "+string(r.Outcome)), Outcome: r.Outcome, Pending: addr.Strings(r.Pending), Waiting: r.WaitingRuns}
+	result := streamEvent{Header: headed("tfstage_result", "tfstage: "+string(r.Outcome)), Outcome: r.Outcome}
+	result.Pending, result.Waiting = addr.Strings(r.Pending), r.WaitingRuns
 	if r.Outcome != stop.Converged {
 		result.Resume = how.Resume
 	}
-	if r.Stop != nil {
-		lines = append(list.Map(r.Stop.Diagnostics, diagnosticLine), diagnosticLine(diag.Diagnostic{Summary: r.Stop.Message}))
-	}
+	s.emit(result)
 	// As in the engine's own stream, the totals and the outputs come last.
-	lines = append(lines, result.line())
 	if r.Outcome == stop.Converged && how.Applies {
 		operation := "apply"
 		if how.Destroy {
 			operation = "destroy"
 		}
-		lines = append(lines, streamEvent{Header: headed("change_summary", closingLine(r, how)), Changes: &printed.Tally{Counts: total(r), Operation: operation}}.line())
+		s.emit(summaryEvent(closingLine(r, how), total(r), operation))
 		if stages := applies(r); len(stages) > 0 {
-			lines = append(lines, engineLine(stages[len(stages)-1].Applied.Outputs, false))
+			s.pass(stages[len(stages)-1].Applied.Outputs, false)
 		}
 	}
-	return lines
+	s.Console.print(s.waiting...) // the engine may never have opened the stream
 }

@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -61,6 +60,19 @@ func within(budget int, lines []string) string {
 	return text.String()
 }
 
+// titled returns lines under a heading, or nothing if there are none.
+func titled(title string, budget int, lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "### " + title + "\n\n" + within(budget, lines) + "\n"
+}
+
+// folded returns lines that stay hidden until their title is clicked.
+func folded(title string, budget int, lines []string) string {
+	return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n</details>\n", title, within(budget, lines))
+}
+
 // WriteSummary writes a run as Markdown for a pull request or a job summary.
 func WriteSummary(w io.Writer, r *stage.Result, how Invocation) error {
 	_, err := io.WriteString(w, summaryOf(newReport(r, how)))
@@ -79,18 +91,14 @@ func summaryOf(run report) string {
 	text.WriteString("| Stage | Status | Targets | Add | Change | Destroy | Seconds |\n| --- | --- | --- | ---: | ---: | ---: | ---: |\n")
 	text.WriteString(within(tableBudget, list.Map(run.Stages, stageRow)) + "\n")
 	deletions, changes := changeLines(run.Stages, run.applies)
-	if len(deletions) > 0 {
-		fmt.Fprintf(&text, "### Deletions and replacements\n\n%s\n", within(deletionsBudget, deletions))
-	}
+	text.WriteString(titled("Deletions and replacements", deletionsBudget, deletions))
 	var warnings []string
 	for _, s := range run.Stages {
 		warnings = append(warnings, warningLines(warningBlocks(withoutLater(s)))...)
 	}
-	if len(warnings) > 0 {
-		fmt.Fprintf(&text, "### Warnings\n\n%s\n", within(warningsBudget, warnings))
-	}
+	text.WriteString(titled("Warnings", warningsBudget, warnings))
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
-	fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n", plural(len(changes), "change"), within(changesBudget, changes))
+	text.WriteString(folded(plural(len(changes), "change"), changesBudget, changes))
 	if run.Preview != nil && run.Outcome != stop.Converged {
 		text.WriteString("\n" + previewDetails(*run.Preview, previewBudget))
 	}
@@ -139,7 +147,7 @@ func verdict(run report) []string {
 func stageRow(s record.Stage) string {
 	changes := s.Changes
 	if s.Status != record.Planned {
-		changes = slices.DeleteFunc(slices.Clone(changes), func(c record.Change) bool { return !c.Applied })
+		changes = appliedChanges(s)
 	}
 	counts := countsOf(changes)
 	status := strings.ReplaceAll(string(s.Status), "_", " ")
@@ -183,7 +191,7 @@ func changeLines(stages []record.Stage, applies bool) (deletions, changes []stri
 
 // withoutLater leaves out the warnings that a summary has among its deletions.
 func withoutLater(s record.Stage) record.Stage {
-	s.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(c record.Warning) bool { return c.Kind == record.LaterDestroy })
+	s.Warnings = list.Filter(s.Warnings, func(w record.Warning) bool { return w.Kind != record.LaterDestroy })
 	return s
 }
 

@@ -127,8 +127,9 @@ var columns = []column{
 }
 
 func columnsFor(rows []tableRow) []column {
-	return slices.DeleteFunc(slices.Clone(columns), func(c column) bool {
-		return c.optional && !slices.ContainsFunc(rows, func(r tableRow) bool { return c.cell(r) != "" && c.cell(r) != "0" })
+	return list.Filter(columns, func(c column) bool {
+		filled := func(r tableRow) bool { return c.cell(r) != "" && c.cell(r) != "0" }
+		return !c.optional || slices.ContainsFunc(rows, filled)
 	})
 }
 

@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tfstage/internal/model/addr"
@@ -136,12 +135,12 @@ func (t *Text) closeStage(next sequel, after page) {
 // warnings returns those of a stage that are new, and those that a question is about.
 func (t *Text) warnings(c closing, next sequel) []block {
 	s := c.Stage
-	s.Warnings = slices.DeleteFunc(slices.Clone(s.Warnings), func(w record.Warning) bool {
+	s.Warnings = list.Filter(s.Warnings, func(w record.Warning) bool {
 		isNew := t.shown.first(warningKey(w))
 		if w.Kind == record.LaterDestroy && next == aQuestion && c.approvesAll() {
-			return true // the list of changes starts with it
+			return false // the list of changes starts with it
 		}
-		return !isNew && next == theApply || !isNew && w.Kind == record.LaterDestroy
+		return isNew || next != theApply && w.Kind != record.LaterDestroy
 	})
 	if !c.withPreview {
 		return warningBlocks(s)
