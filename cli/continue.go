@@ -12,7 +12,7 @@ import (
 // commandLineRecord returns what a saved stage keeps of the command line, for the stages after it.
 // addressesOf gives the addresses of one of the engine's flags, with those in its files.
 func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Addr) record.CommandLine {
-	kept := inv.Flags.Only("destroy", "refresh-only", "refresh", "minimal-refresh", "state", "parallelism", "lock", "lock-timeout", "policies")
+	kept := inv.Flags.Having(cmdline.Kept)
 	for _, name := range []string{"target", "exclude", "replace"} {
 		kept = append(kept, cmdline.AddressFlags(name, addressesOf(name))...)
 	}
@@ -55,7 +55,7 @@ func (inv Invocation) withReview(review *state.Review) Invocation {
 }
 
 func has(flags cmdline.Flags, name, value string) bool {
-	return slices.Contains(valuesOf(flags, name), value)
+	return slices.Contains(flags.Values(name), value)
 }
 
 // unreviewed returns a flag that would make the later stages another run than the reviewed one, or nothing.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"tfstage/cli/ui"
@@ -30,6 +29,7 @@ type flag struct {
 	field     field                 // where its value goes, and its default
 	merge     func(layers) []string // which of its values count; if nil, the last
 	keep      keeping
+	repeated  bool // the command that applies a saved plan needs it again
 	scope     scope
 	notInFile string // why the settings file may not set it
 	heading   string
@@ -74,11 +74,12 @@ func flagsOf(s *Settings) []flag {
 			usage: "let an early stage delete or replace when nobody is at a terminal to approve it"},
 		{name: "until-empty", field: toggle(&s.UntilEmpty), keep: ifSet, heading: choosing,
 			usage: "plan again after the last stage, and go on while the plan holds something new"},
-		{name: "check", field: shellCommands(&s.Checks), merge: layers.addedUp, keep: ifTyped, heading: approval,
-			usage: "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"},
+		{name: "check", field: shellCommands(&s.Checks), merge: layers.addedUp, keep: ifTyped, repeated: true,
+			heading: approval,
+			usage:   "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"},
 		{name: "check-preview", field: shellCommands(&s.PreviewChecks), merge: layers.addedUp, keep: ifTyped, heading: approval,
 			usage: "like -check, but give `COMMAND` the whole preview: before the first stage, and before any with a change that it has not seen"},
-		{name: "between", field: shellCommands(&s.Between), keep: ifTyped, heading: choosing,
+		{name: "between", field: shellCommands(&s.Between), keep: ifTyped, repeated: true, heading: choosing,
 			usage: "run `COMMAND` after each early stage; a non-zero exit stops the run"},
 		{name: "first", field: addresses(&s.First), merge: layers.everyFlag, keep: ifSet, heading: choosing,
 			usage: "apply or destroy `ADDR` before the rest, where no reference shows that order; repeatable"},
@@ -88,9 +89,10 @@ func flagsOf(s *Settings) []flag {
 			usage: "plan a copy with the blocked keys filled in, to show the blocked changes; on when the preview is read or an early stage deletes, off with =false"},
 		{name: "settings", field: text(&s.File), keep: ifSet, heading: choosing, notInFile: "it names this file",
 			usage: "read settings and declared stages from `FILE` in place of the root module's tfstage.hcl, or with none from nowhere"},
-		{name: "timings", field: filePath(&s.Timings), heading: choosing,
+		{name: "timings", field: filePath(&s.Timings), repeated: true, heading: choosing,
 			usage: "take the durations of changes from `FILE`, an earlier -report, and not from earlier runs in this folder"},
-		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, scope: allCommands, heading: running, notInFile: "a pull request must not choose the program",
+		{name: "engine", field: text(&s.Engine), merge: layers.lastUnlessEmpty, repeated: true, scope: allCommands,
+			heading: running, notInFile: "a pull request must not choose the program",
 			usage: "terraform, tofu or a path to one, as `NAME|PATH`"},
 		{name: "report", field: filePath(&s.Report), heading: output,
 			usage: "write the run to `FILE` as JSON"},
@@ -113,9 +115,14 @@ func (f flag) variable() string {
 // setting returns the name of its twin in the settings file.
 func (f flag) setting() string { return strings.ReplaceAll(f.name, "-", "_") }
 
+// flagNamed returns a row of the table, or the zero value for a flag of the engine's.
 func flagNamed(name string) flag {
-	flags := flagsOf(new(Settings))
-	return flags[slices.IndexFunc(flags, func(f flag) bool { return f.name == name })]
+	for _, f := range flagsOf(new(Settings)) {
+		if f.name == name {
+			return f
+		}
+	}
+	return flag{}
 }
 
 func (f flag) takenBy(command string) bool {

@@ -10,6 +10,8 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -49,11 +51,8 @@ func remoteAdvice(inv Invocation, blocked *step.Preview) string {
 	case blocked == nil || len(blocked.Stages) == 0:
 		return ""
 	}
-	var first []addr.Addr
-	for _, target := range blocked.Stages[0].Targets {
-		first = append(first, target.Addr)
-	}
-	targets, flags := cmdline.AddressFlags("target", first), inv.typed.Without(cmdline.Targeting...).Without(planOnlyFlags...)
+	first := list.Map(blocked.Stages[0].Targets, func(t record.Target) addr.Addr { return t.Addr })
+	targets, flags := cmdline.AddressFlags("target", first), inv.typed.Lacking(cmdline.Targeting|cmdline.PlanOnly)
 	var viaVariable string
 	// Only an apply that got as far as planning shows that the workspace takes applies.
 	if !applies(inv.Command) {

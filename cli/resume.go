@@ -6,6 +6,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/list"
 	"tfstage/stage"
 	"tfstage/stage/step"
 )
@@ -51,8 +52,11 @@ func nextPlanFlags(planned, applied cmdline.Flags, out string) cmdline.Flags {
 
 // applyOut returns the command that applies the file of -out.
 func (inv Invocation) applyOut(more ...string) string {
-	kept := inv.typed.Only("engine", "state", "lock", "lock-timeout", "parallelism", "check", "between", "timings")
-	return inv.commandLine("apply", slices.Concat(kept, cmdline.Parse(more, takesValue), cmdline.Positional(inv.Flags.Value("out"))))
+	kept := list.Filter(inv.typed, func(f cmdline.Flag) bool {
+		return f.Is(cmdline.Repeated) || flagNamed(f.Name).repeated
+	})
+	file := cmdline.Positional(inv.Flags.Value("out"))
+	return inv.commandLine("apply", slices.Concat(kept, cmdline.Parse(more, takesValue), file))
 }
 
 // applyAll returns the command that applies all the stages of a plan's preview.
@@ -73,7 +77,7 @@ func (inv Invocation) applyAll(r *stage.Result) string {
 func (inv Invocation) commandLine(command string, flags cmdline.Flags) string {
 	line := cmdline.Positional(command)
 	for _, flag := range flags {
-		if holdsOneValue(flag.Name) {
+		if holdsOneValue(flag) {
 			line = line.Without(flag.Name)
 		}
 		line = append(line, flag)
@@ -81,10 +85,10 @@ func (inv Invocation) commandLine(command string, flags cmdline.Flags) string {
 	return cmdline.Tfstage(inv.Chdir, line)
 }
 
-// holdsOneValue reports whether only the last of a flag counts.
-func holdsOneValue(name string) bool {
-	if _, own := takesValue[name]; own {
-		return flagNamed(name).merge == nil || name == "engine"
+// holdsOneValue reports whether only the last of a flag counts. One that is not known may add up.
+func holdsOneValue(f cmdline.Flag) bool {
+	if _, own := takesValue[f.Name]; own {
+		return flagNamed(f.Name).merge == nil || f.Name == "engine"
 	}
-	return cmdline.HoldsOneValue(name)
+	return f.IsKnown() && !f.Is(cmdline.AddsUp)
 }

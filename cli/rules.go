@@ -5,28 +5,34 @@ import (
 	"fmt"
 	"slices"
 
+	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/stop"
 	"tfstage/stage"
 )
 
-var planOnlyFlags = []string{"out", "detailed-exitcode", "generate-config-out"}
-
-// rejected has, for each command that plans, the engine's flags that it does not take. "" is an argument.
-var rejected = map[string][]string{
-	"apply":   planOnlyFlags,
-	"destroy": append([]string{""}, planOnlyFlags...),
-	"plan":    {"", "auto-approve"},
-	"explain": {"", "out", "generate-config-out"},
+// rejects reports whether a command that plans does not take one of the engine's flags, or an argument.
+func rejects(command string, flag cmdline.Flag) bool {
+	switch {
+	case flag.Name == "":
+		return command != "apply"
+	case command == "plan":
+		return flag.Name == "auto-approve"
+	case command == "explain" && flag.Name == "detailed-exitcode":
+		return false
+	}
+	return flag.Is(cmdline.PlanOnly)
 }
 
-func plans(command string) bool { return rejected[command] != nil }
+func plans(command string) bool { return applies(command) || command == "plan" || command == "explain" }
 
 func applies(command string) bool { return command == "apply" || command == "destroy" }
 
 // validate rejects what the engine would. It never sees these flags where the user put them.
 func validate(inv Invocation) error {
 	flags, positional := inv.Flags, inv.Flags.Only("")
-	switch extra := slices.Concat(flags.Only(rejected[inv.Command]...), positional[min(len(positional), 1):]); {
+	rejected := list.Filter(flags, func(flag cmdline.Flag) bool { return rejects(inv.Command, flag) })
+	switch extra := slices.Concat(rejected, positional[min(len(positional), 1):]); {
 	case len(extra) > 0:
 		// A stray word is often the rest of a -var value, so it is not repeated.
 		what := "that many arguments"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"tfstage/internal/model/cmdline"
 	"tfstage/state"
 )
 
@@ -63,7 +62,7 @@ func (l layers) addedUp() []string {
 }
 
 func (inv Invocation) layersOf(f flag) layers {
-	l := layers{file: inv.file.values[f.name], kept: valuesOf(inv.kept, f.name), given: valuesOf(inv.own, f.name)}
+	l := layers{file: inv.file.values[f.name], kept: inv.kept.Values(f.name), given: inv.own.Values(f.name)}
 	switch value, set := inv.env(f.variable()); {
 	case !set, value == "" && (f.field.syntax == intSyntax || len(l.file) > 0):
 	case value == "":
@@ -72,13 +71,6 @@ func (inv Invocation) layersOf(f flag) layers {
 		l.variable = []string{value}
 	}
 	return l
-}
-
-func valuesOf(flags cmdline.Flags, name string) (values []string) {
-	for _, given := range flags.Only(name) {
-		values = append(values, given.Value)
-	}
-	return values
 }
 
 // withSettings returns inv with the Settings that its layers come to.
@@ -112,7 +104,7 @@ func (inv Invocation) withFile(review *state.Review) Invocation {
 // checkSyntax rejects a flag of another command, and a malformed value even if a later one overrules it.
 func (inv Invocation) checkSyntax() error {
 	for _, f := range flagsOf(new(Settings)) {
-		given, variable := valuesOf(inv.own, f.name), inv.env.get(f.variable())
+		given, variable := inv.own.Values(f.name), inv.env.get(f.variable())
 		if !f.takenBy(inv.Command) {
 			if len(given) > 0 {
 				return fmt.Errorf("flag provided but not defined: -%s", f.name)

@@ -44,15 +44,6 @@ func (e *Engine) transcribe(ctx context.Context, work process.Call, stdout outpu
 	return recorder.Finish(work.Name, code, err == nil && version.Has(framedDiagnostics)), err
 }
 
-var (
-	// ownedFlags are carried out by tfstage, or set by it for each command.
-	// Colour is taken out afterwards, since only it marks where a diagnostic starts and ends.
-	ownedFlags = []string{"", "auto-approve", "input", "out", "detailed-exitcode", "consolidate-errors", "no-color"}
-	applyFlags = []string{"backup", "state-out", "suppress-forget-errors"}
-	// planFlags are fixed in a saved plan.
-	planFlags = slices.Concat(cmdline.Targeting, []string{"replace", "invoke", "destroy", "refresh", "refresh-only", "minimal-refresh", "generate-config-out", "module-depth"})
-)
-
 // eventsSuffix names the file for a plan's events, beside the plan.
 const eventsSuffix = ".events"
 
@@ -62,13 +53,14 @@ func switchOn(name string) cmdline.Flag {
 
 // planCall returns the plan that a request makes of the user's flags.
 func planCall(user process.Call, request PlanRequest, out string) process.Call {
+	flags := user.Flags.Without("").Lacking(cmdline.Owned | cmdline.ApplyOnly)
 	// An address that does not parse stays, for the engine to reject in its own words.
-	flags := slices.DeleteFunc(user.Flags.Without(ownedFlags...).Without(applyFlags...), func(flag cmdline.Flag) bool {
+	flags = slices.DeleteFunc(flags, func(flag cmdline.Flag) bool {
 		_, err := addr.Parse(flag.Value)
 		return flag.Name == "replace" && err == nil
 	})
 	if len(request.Targets) > 0 {
-		flags = flags.Without(cmdline.Targeting...).Without("compact-warnings", "generate-config-out")
+		flags = flags.Lacking(cmdline.Targeting).Without("compact-warnings", "generate-config-out")
 		flags = append(flags, cmdline.AddressFlags("target", request.Targets)...)
 	}
 	if request.RefreshOnly {
@@ -93,7 +85,7 @@ func planCall(user process.Call, request PlanRequest, out string) process.Call {
 // applyCall returns the apply of a saved plan. events asks for JSON even if the user did not.
 func applyCall(user process.Call, version Version, p *Plan, events bool) process.Call {
 	// Without -concise the engine says what it applied; the reader keeps those lines from the user.
-	flags := user.Flags.Without(ownedFlags...).Without(planFlags...).Without("concise")
+	flags := user.Flags.Without("", "concise").Lacking(cmdline.Owned | cmdline.InPlan)
 	if p.targeted {
 		flags = flags.Without("compact-warnings")
 	}
@@ -102,7 +94,7 @@ func applyCall(user process.Call, version Version, p *Plan, events bool) process
 		flags = slices.DeleteFunc(flags, func(flag cmdline.Flag) bool { return flag.FromPlan })
 	}
 	if !version.Has(varsAtApply) && (!p.adopted || version.Has(varsAtShow)) {
-		flags = flags.Without(cmdline.Variables...)
+		flags = flags.Lacking(cmdline.Variables)
 	}
 	if events {
 		flags = append(flags.Without("json", "json-into"), switchOn("json"))
@@ -114,7 +106,7 @@ func applyCall(user process.Call, version Version, p *Plan, events bool) process
 func showCall(user process.Call, version Version, file string) process.Call {
 	flags := cmdline.Flags{switchOn("json")}
 	if version.Has(varsAtShow) {
-		flags = append(flags, user.Flags.Only(cmdline.Variables...)...)
+		flags = append(flags, user.Flags.Having(cmdline.Variables)...)
 	}
 	if file != "" {
 		flags = append(flags, cmdline.Positional(file)...)

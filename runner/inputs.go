@@ -13,12 +13,10 @@ import (
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/process"
 )
-
-// fileFlags name files that the engine would read again at every call.
-var fileFlags = []string{"var-file", "target-file", "exclude-file"}
 
 // maxInputFile keeps an endless stream from filling the disk or the memory.
 const maxInputFile = 64 << 20
@@ -27,7 +25,7 @@ const maxInputFile = 64 << 20
 func (e *Engine) copyInputFiles() error {
 	var names []string
 	for i, flag := range e.Flags {
-		if !slices.Contains(fileFlags, flag.Name) {
+		if !flag.Is(cmdline.InputFile) {
 			continue
 		}
 		content, err := readInput(e.Interrupt, e.Resolve(flag.Value))
@@ -85,15 +83,11 @@ func readInput(interrupt <-chan struct{}, path string) ([]byte, error) {
 
 // assigned returns the names of the variables that flags set. Their files are private copies, with absolute paths.
 func assigned(f cmdline.Flags) []string {
-	var names []string
-	for _, flag := range f.Only("var") {
-		name, _, _ := strings.Cut(flag.Value, "=")
-		names = append(names, name)
-	}
-	for _, flag := range f.Only("var-file") {
-		names = append(names, inputs.VariablesIn(flag.Value)...)
-	}
-	return names
+	names := list.Map(f.Values("var"), func(assignment string) string {
+		name, _, _ := strings.Cut(assignment, "=")
+		return name
+	})
+	return append(names, inputs.VariablesIn(f.Values("var-file")...)...)
 }
 
 // GivenVariables returns the names of the variables that flags, the environment or an answer have set.

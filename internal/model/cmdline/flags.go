@@ -12,6 +12,7 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 )
 
 // Flag is one flag of a command line, or a positional argument.
@@ -32,27 +33,6 @@ func NewFlag(name, value string) Flag {
 	return Flag{Name: name, Value: value, Words: []string{"-" + name + "=" + value}}
 }
 
-var (
-	valueFlags = []string{
-		"var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "state", "state-out",
-		"backup", "parallelism", "lock-timeout", "out", "generate-config-out", "deprecation", "json-into", "module-depth", "policies",
-	}
-	switchFlags = []string{
-		"auto-approve", "destroy", "refresh", "refresh-only", "input", "lock", "no-color", "json", "compact-warnings", "force",
-		"detailed-exitcode", "concise", "show-sensitive", "consolidate-warnings", "consolidate-errors", "minimal-refresh", "suppress-forget-errors", "help", "h",
-	}
-	// Targeting is the flags that limit a plan to a part of the configuration.
-	Targeting = []string{"target", "target-file", "exclude", "exclude-file"}
-	// Variables is the flags that set variables.
-	Variables = []string{"var", "var-file"}
-)
-
-// HoldsOneValue reports whether only the last of one of the engine's flags counts. One that is not known may add up.
-func HoldsOneValue(name string) bool {
-	addsUp := slices.Concat(Targeting, Variables, []string{"replace", "invoke", "policies"})
-	return slices.Contains(slices.Concat(valueFlags, switchFlags), name) && !slices.Contains(addsUp, name)
-}
-
 // Parse splits a command's words. own maps tfstage's flags to whether they take a value.
 func Parse(words []string, own map[string]bool) Flags {
 	var flags Flags
@@ -67,10 +47,10 @@ func Parse(words []string, own map[string]bool) Flags {
 		}
 		name, value, joined := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
 		flag := Flag{Name: name, Value: value, Words: words[:1]}
-		takesValue, known := own[name]
-		if !known {
+		takesValue, isOwn := own[name]
+		if !isOwn {
 			// After a flag that tfstage does not know, a word is its value unless it is a last word that names a file.
-			takesValue = slices.Contains(valueFlags, name) || !slices.Contains(switchFlags, name) &&
+			takesValue = flag.Is(TakesValue) || !flag.IsKnown() &&
 				len(words) > 1 && !strings.HasPrefix(words[1], "-") && (len(words) > 2 || !exists(words[1]))
 		}
 		if !joined && takesValue && len(words) > 1 {
@@ -103,12 +83,27 @@ func EnvironmentWords(command string, getenv func(name string) string) ([]string
 
 // Only returns the flags with one of names.
 func (f Flags) Only(names ...string) Flags {
-	return slices.DeleteFunc(slices.Clone(f), func(flag Flag) bool { return !slices.Contains(names, flag.Name) })
+	return list.Filter(f, func(flag Flag) bool { return slices.Contains(names, flag.Name) })
 }
 
 // Without returns the flags with none of names.
 func (f Flags) Without(names ...string) Flags {
-	return slices.DeleteFunc(slices.Clone(f), func(flag Flag) bool { return slices.Contains(names, flag.Name) })
+	return list.Filter(f, func(flag Flag) bool { return !slices.Contains(names, flag.Name) })
+}
+
+// Having returns the engine's flags with any of some traits.
+func (f Flags) Having(traits Trait) Flags {
+	return list.Filter(f, func(flag Flag) bool { return flag.Is(traits) })
+}
+
+// Lacking returns the flags with none of some traits.
+func (f Flags) Lacking(traits Trait) Flags {
+	return list.Filter(f, func(flag Flag) bool { return !flag.Is(traits) })
+}
+
+// Values returns every value of a flag.
+func (f Flags) Values(name string) []string {
+	return list.Map(f.Only(name), func(flag Flag) string { return flag.Value })
 }
 
 // Value returns the last value of a flag, or nothing.
@@ -132,7 +127,7 @@ func (f Flags) Malformed() string {
 	for _, flag := range f {
 		_, err := strconv.ParseBool(flag.Value)
 		valueless := len(flag.Words) == 1 && !strings.Contains(flag.Words[0], "=")
-		if err != nil && slices.Contains(switchFlags, flag.Name) || valueless && slices.Contains(valueFlags, flag.Name) {
+		if err != nil && flag.IsKnown() && !flag.Is(TakesValue) || valueless && flag.Is(TakesValue) {
 			return flag.Name
 		}
 	}
@@ -195,20 +190,12 @@ func (f Flags) String() string {
 
 // AddressFlags returns -name=ADDRESS for each address.
 func AddressFlags(name string, addrs []addr.Addr) Flags {
-	flags := make(Flags, len(addrs))
-	for i, a := range addrs {
-		flags[i] = NewFlag(name, a.String())
-	}
-	return flags
+	return list.Map(addrs, func(a addr.Addr) Flag { return NewFlag(name, a.String()) })
 }
 
 // Positional returns words as positional arguments.
 func Positional(words ...string) Flags {
-	flags := make(Flags, len(words))
-	for i, word := range words {
-		flags[i] = Flag{Value: word, Words: []string{word}}
-	}
-	return flags
+	return list.Map(words, func(word string) Flag { return Flag{Value: word, Words: []string{word}} })
 }
 
 // Tfstage returns a tfstage command for the folder that chdir names, quoted for a shell.

@@ -72,12 +72,12 @@ func MarkEnvironment(flags cmdline.Flags, env []string) cmdline.Flags {
 	// The engine reads the marked ones first, and variable flags have to keep their order.
 	last := -1
 	for i, flag := range flags {
-		if flag.FromEnvironment && slices.Contains(cmdline.Variables, flag.Name) {
+		if flag.FromEnvironment && flag.Is(cmdline.Variables) {
 			last = i
 		}
 	}
 	for i, flag := range flags[:last+1] {
-		flags[i].FromEnvironment = flag.FromEnvironment || slices.Contains(cmdline.Variables, flag.Name)
+		flags[i].FromEnvironment = flag.FromEnvironment || flag.Is(cmdline.Variables)
 	}
 	return flags
 }
