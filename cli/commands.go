@@ -2,13 +2,22 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/cli/ui"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 	"tfstage/runner"
+	"tfstage/stage"
 	"tfstage/state"
 )
 
@@ -67,4 +76,78 @@ func runHistory(inv Invocation, streams ui.Streams) error {
 		return fmt.Errorf("%w; the state is not affected, and the file can be removed", err)
 	}
 	return ui.WriteHistory(streams.Out, journal, inv.Flags.Bool("json", false))
+}
+
+// runShow runs the engine's show. For an early stage it then says, on the error stream, what the plan lacks.
+func runShow(inv Invocation, streams ui.Streams) (int, error) {
+	review, err := shownStage(inv)
+	if review == nil && err == nil {
+		return handOver(inv)
+	}
+	path, missing := findEngine(inv)
+	if missing != nil {
+		return exitFailed, missing
+	}
+	code, failure := runner.Relay(path, inv.EngineArgs, streams.In, streams.Out, streams.Err)
+	switch {
+	case failure != nil || code != exitOK:
+		return code, failure
+	case err != nil:
+		return code, ui.WriteText(streams.Err, "\ntfstage: this plan may be only an early stage: "+err.Error()+"\n")
+	}
+	return code, ui.WriteWhatFollows(streams.Err, review.Stage, review.Preview)
+}
+
+// shownStage returns the note of the early stage that a show command names, or nil.
+func shownStage(inv Invocation) (*state.Review, error) {
+	for _, word := range inv.EngineArgs[slices.Index(inv.EngineArgs, "show")+1:] {
+		// OpenTofu also takes -plan=FILE.
+		word = strings.TrimPrefix(strings.TrimPrefix(word, "-plan="), "--plan=")
+		if strings.HasPrefix(word, "-") {
+			continue
+		}
+		file := runner.Resolve(inv.Chdir, word)
+		if review, err := state.ReadReview(file); err != nil || review != nil && review.Stage.Early && review.Describes(file) {
+			return review, err
+		}
+	}
+	return nil, nil
+}
+
+// runImport runs the engine's import. If a blocker stops it, it adds the block that does the same in a staged apply.
+func runImport(inv Invocation, streams ui.Streams) (int, error) {
+	path, err := findEngine(inv)
+	if err != nil {
+		return exitFailed, err
+	}
+	var printed strings.Builder
+	args := inv.EngineArgs
+	code, err := runner.Relay(path, args, streams.In, streams.Out, io.MultiWriter(&printed, streams.Err))
+	if err != nil || code == exitOK || len(args) < 3 {
+		return code, err
+	}
+	to, malformed := addr.Parse(args[len(args)-2])
+	if malformed != nil || !isBlocked(inv, streams, path, printed.String()) {
+		return code, nil
+	}
+	return code, ui.WriteText(streams.Err, fmt.Sprintf("\ntfstage: the import failed because another block cannot be planned yet. Add this to the configuration, and run\n"+
+		"\"%s\", which stages it:\n\nimport {\n  to = %s\n  id = %s\n}\n",
+		inv.commandLine("apply", nil), to, hclwrite.TokensForValue(cty.StringVal(args[len(args)-1])).Bytes()))
+}
+
+// isBlocked reports whether an engine that has import blocks printed only errors that stages cure.
+// Where that cannot be told, the engine's own words have to do.
+func isBlocked(inv Invocation, streams ui.Streams, path, printed string) bool {
+	engine, err := runner.New(runner.Config{Path: path, Chdir: inv.Chdir})
+	if err != nil {
+		return false
+	}
+	defer engine.Close()
+	if version, err := engine.Version(); err != nil || !version.Has(runner.ImportBlocks) {
+		return false
+	}
+	found, _ := diag.ParseText(printed)
+	display := &ui.Text{Console: &ui.Console{Streams: streams}, Quiet: true}
+	options := stage.Options{Engine: engine, Mode: engine.Mode(), MaxStages: inv.Settings.MaxStages, Store: openStore(inv, engine.Folder().Workspace), Events: display.Event}
+	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Preview != nil
 }

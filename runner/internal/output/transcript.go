@@ -4,6 +4,9 @@ package output
 import (
 	"bytes"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
@@ -100,5 +103,60 @@ func (w *lineWriter) Write(chunk []byte) (int, error) {
 func (w *lineWriter) flush() {
 	if len(w.partial) > 0 {
 		w.line(string(w.partial) + "\n")
+	}
+}
+
+var logLine = regexp.MustCompile(`^(\d{4}[-/]\d\d[-/]\d\d[T ]\S+ +\[|\{"@)`)
+
+// stderrReader passes on logs at once and holds diagnostics back.
+type stderrReader struct {
+	emit        func(printed.Line)
+	held        strings.Builder
+	framedError bool
+}
+
+func (r *stderrReader) line(text string) {
+	switch {
+	case logLine.MatchString(text):
+		r.emit(printed.Line{Text: text, Stderr: true})
+	case r.held.Len() > 0 || diag.Starts(text):
+		r.held.WriteString(text)
+	case !diag.Blank(text):
+		r.emit(printed.Line{Text: text, Stderr: true})
+	}
+}
+
+func (r *stderrReader) finish() []diag.Diagnostic {
+	found, rest := diag.ParseText(r.held.String())
+	r.framedError = slices.ContainsFunc(diag.Errors(found), func(d diag.Diagnostic) bool { return diag.Unframed(d.Raw) != diag.Plain(d.Raw) })
+	if !diag.Blank(rest) {
+		r.emit(printed.Line{Text: rest, Stderr: true})
+	}
+	return found
+}
+
+// failureMark is how the wrapper scripts for GitHub Actions end a call that failed. The job's page shows it as an error.
+var failureMark = regexp.MustCompile(`^::error::\w+ exited with code \d+\.\r?\n$`)
+
+// withoutFailureMark keeps that line from a reader, since a plan or an apply can fail in a run that succeeds.
+type withoutFailureMark struct {
+	next Reader
+	held string // it is the wrapper's only if nothing follows
+}
+
+func (w *withoutFailureMark) line(text string) {
+	w.release()
+	// The engine's last colour code has no line end after it.
+	if failureMark.MatchString(diag.Plain(text)) {
+		w.held = text
+	} else {
+		w.next.Line(text)
+	}
+}
+
+func (w *withoutFailureMark) release() {
+	if w.held != "" {
+		w.next.Line(w.held)
+		w.held = ""
 	}
 }
