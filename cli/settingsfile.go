@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 )
@@ -44,15 +44,10 @@ func readSettings(name, chdir string) (settingsFile, error) {
 		return settingsFile{}, nil
 	}
 	path := cmp.Or(name, runner.Resolve(chdir, defaultSettings))
-	file, err := os.Open(path)
 	if _, absent := os.Lstat(path); name == "" && errors.Is(absent, fs.ErrNotExist) {
 		return settingsFile{}, nil
 	}
-	var source []byte
-	if err == nil {
-		defer file.Close()
-		source, err = io.ReadAll(io.LimitReader(file, maxSettings+1))
-	}
+	source, err := inputs.ReadAtMost(path, maxSettings+1)
 	switch {
 	case err != nil:
 		return settingsFile{}, fmt.Errorf("cannot read the settings: %w; check the path, or pass -settings=none", err)

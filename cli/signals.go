@@ -27,8 +27,7 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 	}
 	// A closed stdout then fails the write instead of ending the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		defer bug.Exit()
+	bug.Go(func() {
 		var lastRepeat time.Time
 		for received := range signals {
 			if ctx.Err() != nil && time.Since(lastRepeat) < forceWindow {
@@ -41,12 +40,11 @@ func watchSignals(console *ui.Console) (context.Context, <-chan struct{}) {
 				lastRepeat = time.Now()
 			}
 			cancel(runner.Interrupted{Signal: received})
-			go func() {
-				defer bug.Exit()
+			bug.Go(func() {
 				console.Tell("\ntfstage: interrupted; waiting for the work to stop and the state to be saved.\n" +
 					"To abort it instead, at the risk of losing state, press Ctrl-C twice more within 2 seconds.\n")
-			}()
+			})
 		}
-	}()
+	})
 	return ctx, force
 }

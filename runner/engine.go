@@ -83,10 +83,7 @@ func New(config Config) (*Engine, error) {
 		version, err := e.Version()
 		return err == nil && version.Has(chdirFlag), err
 	}}
-	go func() {
-		defer bug.Exit()
-		_, _ = e.version() // the result is kept for Version
-	}()
+	bug.Go(func() { _, _ = e.version() }) // the result is kept for Version
 	if e.Flags.Bool("destroy", false) && e.Flags.Bool("force", false) {
 		if version, err := e.Version(); err == nil && !version.Has(ForceRemoved) {
 			e.Flags = append(e.Flags.Without("force"), cmdline.NewFlag("auto-approve", "true"))

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -62,25 +61,16 @@ func (e *Engine) asPrinted(path string) string {
 // readInput gives up when interrupt is closed, since a pipe may never end.
 func readInput(interrupt <-chan struct{}, path string) ([]byte, error) {
 	var content []byte
-	done := make(chan error, 1)
-	go func() {
-		defer bug.Exit()
-		file, err := os.Open(path)
-		if err == nil {
-			defer file.Close()
-			content, err = io.ReadAll(io.LimitReader(file, maxInputFile+1))
-		}
-		if len(content) > maxInputFile {
-			err = fmt.Errorf("%s is larger than %d MiB, which is tfstage's limit", path, maxInputFile>>20)
-		}
-		done <- err
-	}()
+	var err error
 	select {
 	case <-interrupt:
 		return nil, context.Canceled
-	case err := <-done:
-		return content, err
+	case <-bug.Go(func() { content, err = inputs.ReadAtMost(path, maxInputFile+1) }):
 	}
+	if len(content) > maxInputFile {
+		err = fmt.Errorf("%s is larger than %d MiB, which is tfstage's limit", path, maxInputFile>>20)
+	}
+	return content, err
 }
 
 // assigned returns the names of the variables that flags set. Their files are private copies, with absolute paths.

@@ -89,8 +89,7 @@ func (c *Console) startProgress(label string, steps int) {
 	defer c.mu.Unlock()
 	c.progress = p
 	p.draw()
-	go func() {
-		defer bug.Exit()
+	bug.Go(func() {
 		for ticks := time.Tick(redrawInterval); ; {
 			select {
 			case <-p.stop:
@@ -99,7 +98,7 @@ func (c *Console) startProgress(label string, steps int) {
 				c.onProgress((*progress).draw)
 			}
 		}
-	}()
+	})
 }
 
 // onProgress runs change on the progress line, and reports whether there is one.

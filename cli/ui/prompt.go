@@ -122,17 +122,12 @@ func (p *Prompter) ask(ctx context.Context, question page, secret bool) (string,
 	p.Console.print(question...)
 	defer p.Console.print(plain("\n"))
 	var line []byte
-	ended := make(chan error, 1)
-	go func() {
-		defer bug.Exit()
-		var err error
-		line, err = read()
-		ended <- err
-	}()
+	var err error
+	ended := bug.Go(func() { line, err = read() })
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()
-	case err := <-ended:
+	case <-ended:
 		return strings.TrimRightFunc(string(line), unicode.IsSpace), err
 	}
 }

@@ -29,11 +29,22 @@ func Recovered(cause any) *Error {
 }
 
 // Exit ends the process with exit code 1 if there is a panic. Go's own code is 2, which means "changes".
-// Every goroutine defers it.
+// The main goroutine defers it, and Go does for the others.
 func Exit() {
 	if cause := recover(); cause != nil {
 		fault := Recovered(cause)
 		fmt.Fprintf(os.Stderr, "\ntfstage: %s; please report it\n%s", fault, fault.Stack)
 		os.Exit(1)
 	}
+}
+
+// Go runs work in a goroutine that defers Exit. The channel is closed once work has returned.
+func Go(work func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer Exit()
+		work()
+		close(done)
+	}()
+	return done
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -63,3 +64,13 @@ const CopySuffix = ".tfstage-copy"
 
 // UnsavedVariable is a variable of a trial's copy.
 const UnsavedVariable = "tfstage_unsaved"
+
+// ReadAtMost returns the first bytes of a file, which may be a stream that never ends.
+func ReadAtMost(path string, size int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, size))
+}

@@ -28,7 +28,7 @@ func pauseAlong(engine *os.Process) (stop func()) {
 		running.engines = map[*os.Process]bool{}
 		signals := make(chan os.Signal, 8)
 		signal.Notify(signals, syscall.SIGTSTP, syscall.SIGCONT)
-		go controlJob(signals)
+		bug.Go(func() { controlJob(signals) })
 	}
 	running.engines[engine] = true
 	return func() {
@@ -39,7 +39,6 @@ func pauseAlong(engine *os.Process) (stop func()) {
 }
 
 func controlJob(signals <-chan os.Signal) {
-	defer bug.Exit()
 	for received := range signals {
 		switch {
 		case received == syscall.SIGCONT:

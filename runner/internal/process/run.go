@@ -123,26 +123,19 @@ func collect(pipes map[*os.File]io.Writer) <-chan chunk {
 			}
 		})
 	}
-	go func() {
-		defer bug.Exit()
+	bug.Go(func() {
 		readers.Wait()
 		close(chunks)
-	}()
+	})
 	return chunks
 }
 
 // wait passes on the engine's output and tfstage's interrupts until the engine has ended.
 func (p Program) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) error {
-	ended := make(chan struct{})
 	var err error
-	go func() {
-		defer bug.Exit()
-		err = cmd.Wait()
-		close(ended)
-	}()
+	ended := bug.Go(func() { err = cmd.Wait() })
 	// Interrupts have their own goroutine, since passing output on can block.
-	go func() {
-		defer bug.Exit()
+	bug.Go(func() {
 		for _, cause := range []<-chan struct{}{ctx.Done(), p.Force} {
 			select {
 			case <-cause:
@@ -151,7 +144,7 @@ func (p Program) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) e
 				return
 			}
 		}
-	}()
+	})
 	var overdue <-chan time.Time
 	running := ended
 	for chunks != nil {
@@ -186,15 +179,14 @@ func Relay(path string, args []string, to Streams) (int, error) {
 	if err := cmd.Start(); err != nil {
 		return 0, fmt.Errorf("cannot run %s: %w", path, err)
 	}
-	go func() {
-		defer bug.Exit()
+	bug.Go(func() {
 		for received := range signals {
 			// A terminal sends Ctrl-C to the engine itself, and a second one would abort it.
 			if received != os.Interrupt || !term.IsTerminal(int(os.Stdin.Fd())) {
 				_ = cmd.Process.Signal(received) // it may just have ended
 			}
 		}
-	}()
+	})
 	if cmd.Wait() != nil {
 		return max(cmd.ProcessState.ExitCode(), 1), nil
 	}

@@ -30,12 +30,7 @@ func RunShell(ctx context.Context, line, dir string, env []string, to Streams, r
 	if err := errors.Join(cmd.Start(), inherited.Close()); err != nil {
 		return err
 	}
-	ended := make(chan struct{})
-	go func() {
-		defer bug.Exit()
-		err = cmd.Wait()
-		close(ended)
-	}()
+	ended := bug.Go(func() { err = cmd.Wait() })
 	select {
 	case <-ended:
 		if err == nil || errors.Is(err, exec.ErrWaitDelay) {
@@ -46,13 +41,11 @@ func RunShell(ctx context.Context, line, dir string, env []string, to Streams, r
 		}
 	case <-ctx.Done():
 	}
-	kill, allEnded := signalShell(cmd, received()), make(chan struct{})
-	go func() {
-		defer bug.Exit()
+	kill := signalShell(cmd, received())
+	allEnded := bug.Go(func() {
 		_, _ = io.Copy(io.Discard, alive) // an error ends the wait too
 		<-ended
-		close(allEnded)
-	}()
+	})
 	select {
 	case <-allEnded:
 	case <-force:

@@ -3,15 +3,14 @@ package remote
 
 import (
 	"encoding/json"
-	"io"
 	"net/url"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
 	"tfstage/runner/internal/output"
 )
 
@@ -66,12 +65,7 @@ func Bookmark(address string) ([]byte, error) {
 
 // IsBookmark reports whether a saved plan only points at a run of a service.
 func IsBookmark(planFile string) bool {
-	file, err := os.Open(planFile)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, err := io.ReadAll(io.LimitReader(file, 64))
+	start, err := inputs.ReadAtMost(planFile, 64)
 	return err == nil && strings.HasPrefix(string(start), `{"remote_plan_format"`)
 }
 
