@@ -76,7 +76,8 @@ func flagsOf(s *Settings) []flag {
 			usage: "plan again after the last stage, and go on while the plan holds something new"},
 		{name: "check", field: shellCommands(&s.Checks), merge: layers.addedUp, keep: ifTyped, repeated: true,
 			heading: approval,
-			usage:   "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; a non-zero exit refuses the stage"},
+			usage: "run `COMMAND` for each stage before approval, with the plan's JSON (secrets in clear) on stdin; " +
+				"a non-zero exit refuses the stage"},
 		{name: "check-preview", field: shellCommands(&s.PreviewChecks), merge: layers.addedUp, keep: ifTyped, heading: approval,
 			usage: "like -check, but give `COMMAND` the whole preview: before the first stage, and before any with a change that it has not seen"},
 		{name: "between", field: shellCommands(&s.Between), keep: ifTyped, repeated: true, heading: choosing,

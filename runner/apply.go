@@ -200,7 +200,9 @@ func (e *Engine) revealedOutputs(ctx context.Context) (string, error) {
 
 // Attend runs the user's own command, for a backend that cannot save plans. It
 // returns the exit code, and the diagnostics that went by.
-func (e *Engine) Attend(ctx context.Context, name string, stdin io.Reader, stdout, stderr io.Writer) (int, []diag.Diagnostic, error) {
+func (e *Engine) Attend(
+	ctx context.Context, name string, stdin io.Reader, stdout, stderr io.Writer,
+) (int, []diag.Diagnostic, error) {
 	var seen strings.Builder
 	flags := e.Flags
 	if name == "destroy" {

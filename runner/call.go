@@ -34,7 +34,9 @@ func (e *Engine) capture(ctx context.Context, name string, flags ...cmdline.Flag
 }
 
 // transcribe runs a plan or an apply.
-func (e *Engine) transcribe(ctx context.Context, work process.Call, stdout output.Reader, emit func(printed.Line)) (output.Transcript, error) {
+func (e *Engine) transcribe(
+	ctx context.Context, work process.Call, stdout output.Reader, emit func(printed.Line),
+) (output.Transcript, error) {
 	recorder := output.NewRecorder(stdout, emit)
 	code, err := e.program.Run(ctx, work, process.Streams{Stdout: &recorder.Stdout, Stderr: &recorder.Stderr})
 	if err != nil {

@@ -85,7 +85,7 @@ func New(config Config) (*Engine, error) {
 	}}
 	bug.Go(func() { _, _ = e.version() }) // the result is kept for Version
 	if e.Flags.Bool("destroy", false) && e.Flags.Bool("force", false) {
-		if version, err := e.Version(); err == nil && !version.Has(ForceRemoved) {
+		if version, err := e.Version(); err == nil && !version.Has(forceRemoved) {
 			e.Flags = append(e.Flags.Without("force"), cmdline.NewFlag("auto-approve", "true"))
 		}
 	}

@@ -128,7 +128,9 @@ func (e *Engine) countMoves(ctx context.Context, p *Plan) error {
 }
 
 // plan makes one plan call, and returns what the engine printed and saved.
-func (e *Engine) plan(ctx context.Context, request PlanRequest, emit func(printed.Line)) (*Plan, output.Transcript, error) {
+func (e *Engine) plan(
+	ctx context.Context, request PlanRequest, emit func(printed.Line),
+) (*Plan, output.Transcript, error) {
 	text := func() *output.Human {
 		quiet := e.Flags.Bool("concise", false)
 		return &output.Human{Emit: emit, Quiet: quiet, Unsaved: request.Speculative, Private: e.scratch.Name()}

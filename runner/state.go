@@ -37,7 +37,8 @@ func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
 		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
 	}
 	got, err := e.capture(ctx, "state", cmdline.Positional("list"), e.Flags.Only("state"))
-	return got.Code == 0 && diag.Blank(string(got.Stdout)) || strings.Contains(got.Stderr, "No state file was found"), err
+	noFile := strings.Contains(got.Stderr, "No state file was found")
+	return got.Code == 0 && diag.Blank(string(got.Stdout)) || noFile, err
 }
 
 // unsavedState is where the engine leaves a state that its backend would not take.

@@ -39,7 +39,7 @@ type Trait struct{ terraform, tofu string } // the first release of each that ca
 var (
 	PlanJSON            = Trait{"0.12", "1.6"}   // show -json; also HCL 2
 	chdirFlag           = Trait{"0.14", "1.6"}   // -chdir
-	ForceRemoved        = Trait{"0.15", "1.6"}   // destroy no longer takes -force for -auto-approve
+	forceRemoved        = Trait{"0.15", "1.6"}   // destroy no longer takes -force for -auto-approve
 	outputDiffs         = Trait{"0.14", "1.6"}   // a plan tells whether outputs change
 	framedDiagnostics   = Trait{"0.15", "1.6"}   // in colour, a frame marks each diagnostic
 	applyEvents         = Trait{"0.15.3", "1.6"} // apply -json

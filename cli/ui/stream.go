@@ -105,7 +105,8 @@ func (s *Stream) Event(event stage.Event) {
 		}
 	case stage.Expected:
 		p := &e.Preview.Preview
-		s.emit(streamEvent{Header: headed("tfstage_preview", fmt.Sprintf("%d stages expected", p.LastStage)), Preview: p})
+		message := fmt.Sprintf("%d stages expected", p.LastStage)
+		s.emit(streamEvent{Header: headed("tfstage_preview", message), Preview: p})
 		if p.ContinueStops != "" {
 			s.diagnostics(diag.Diagnostic{Warning: true, Summary: p.ContinueStops})
 		}

@@ -96,7 +96,8 @@ func (t *Text) Event(event stage.Event) {
 		console.StopProgress()
 		if e.Applied != nil {
 			t.applied = append(t.applied, tableRow{number: e.Number, counts: e.Applied.Counts, why: "Applied"})
-			console.print(append(diagnosticsPage(t.shown.diagnostics(diag.Warnings(e.Applied.Diagnostics)), false), appliedPage(e.Record(), e.Applied.Counts)...)...)
+			console.print(diagnosticsPage(t.shown.diagnostics(diag.Warnings(e.Applied.Diagnostics)), false)...)
+			console.print(appliedPage(e.Record(), e.Applied.Counts)...)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 )
 
 // Rendering is an engine's text of a plan, in its parts.
@@ -46,8 +47,9 @@ func Split(text string) (r Rendering) {
 			break
 		}
 	}
-	if end := slices.IndexFunc(lines, func(line string) bool { return legendEnd.MatchString(diag.Bare(line)) }); end >= 0 {
-		start := slices.IndexFunc(lines[:end], func(line string) bool { return legendStart.MatchString(diag.Bare(line)) })
+	bare := list.Map(lines, diag.Bare)
+	if end := slices.IndexFunc(bare, legendEnd.MatchString); end >= 0 {
+		start := slices.IndexFunc(bare[:end], legendStart.MatchString)
 		if start < 0 {
 			start = end
 		}
