@@ -1,0 +1,86 @@
+package approval
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
+	"tfstage/runner"
+	"tfstage/stage/step"
+)
+
+var db = addr.Addr{Name: "db.main"}
+
+// stageWith returns a stage with one change to a db. With early it is its own preview.
+func stageWith(t *testing.T, early bool, name, actions, after string) step.Step {
+	t.Helper()
+	values, err := plan.Decode(fmt.Appendf(nil, `{"resource_changes": [{"mode": "managed", "type": "db", "name": %q,
+		"change": {"actions": [%s], "after": %s}}]}`, name, actions, after))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := step.Step{Stage: record.Stage{Number: 1, Early: early}, Plan: &runner.Plan{HasChanges: true}, Values: values}
+	if early {
+		s.Preview = &step.Preview{Planned: values.Changes}
+		s.Preview.Changes = []record.PreviewChange{record.EntryOf(values.Changes[0], 2)}
+	}
+	return s
+}
+
+func TestAWarningIsAskedAboutOrRefused(t *testing.T) {
+	for name, tc := range map[string]struct {
+		rules   Rules
+		warning record.WarningKind
+		refusal string
+	}{
+		"a deletion, unattended":      {Rules{}, record.EarlyDestroy, "stage 1 would delete or replace db.main"},
+		"a deletion, at a terminal":   {Rules{Interactive: true}, record.EarlyDestroy, ""},
+		"a deletion that is allowed":  {Rules{AllowEarlyDestroy: true}, record.EarlyDestroy, ""},
+		"the user's own -replace":     {Rules{Replace: []addr.Addr{db}}, record.EarlyDestroy, ""},
+		"-replace allows only one":    {Rules{Replace: []addr.Addr{db}}, record.Repeats, "replaced in every plan"},
+		"a doubt":                     {Rules{}, record.Unanswered, "cannot tell whether"},
+		"no flag allows others' work": {Rules{AllowEarlyDestroy: true}, record.ChangedByOthers, "someone else"},
+	} {
+		s := stageWith(t, true, "main", `"delete", "create"`, `{}`).WithWarnings(record.Warning{Kind: tc.warning, Addr: db})
+		s.Preview.Stages = []record.Stage{s.Stage}
+		v, want := New(tc.rules).Decide(s), Ask
+		if tc.refusal != "" {
+			want = Refuse
+		}
+		if v.Answer != want || !strings.Contains(fmt.Sprint(v.Refusal), tc.refusal) {
+			t.Errorf("%s: answer %d with %v, want %d with %q", name, v.Answer, v.Refusal, want, tc.refusal)
+		}
+	}
+}
+
+func TestAnApprovedPreviewCoversOnlyWhatItShowed(t *testing.T) {
+	for name, tc := range map[string]struct {
+		resource, actions, after string
+		spent                    bool
+		outside                  string
+	}{
+		"the same":       {"main", `"update"`, `{"size": 1}`, false, ""},
+		"another value":  {"main", `"update"`, `{"size": 2}`, false, "the preview has another value for size"},
+		"another action": {"main", `"delete", "create"`, `{"size": 1}`, false, "the preview has update"},
+		"another object": {"other", `"update"`, `{"size": 1}`, false, "it is not in the preview"},
+		"a second time":  {"main", `"update"`, `{"size": 1}`, true, "an earlier stage has changed it already"},
+	} {
+		a, first := New(Rules{Continue: true}), stageWith(t, true, "main", `"update"`, `{"size": 1}`)
+		first = a.Decide(first).On(first)
+		first.Applied = &runner.Applied{Begun: map[addr.Addr]bool{db: tc.spent}}
+		next := stageWith(t, false, tc.resource, tc.actions, tc.after)
+		v, outside, want := a.Spend(first).Decide(next), "", Covered
+		for _, warning := range v.On(next).Warnings {
+			outside += warning.Detail
+		}
+		if tc.outside != "" {
+			want = Refuse
+		}
+		if v.Answer != want || outside != tc.outside {
+			t.Errorf("%s: answer %d with %q, want %d with %q", name, v.Answer, outside, want, tc.outside)
+		}
+	}
+}
