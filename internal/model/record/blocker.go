@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 
 	"tfstage/internal/model/addr"
@@ -67,7 +68,7 @@ func (b Blocker) Summarized() Blocker {
 	b.WaitsFor, b.Others, b.ByReference = first.Name(), len(b.Prerequisites)-1, first.ByReference
 	cause := first.MainCause()
 	if !first.ByReference && first.Cause == "" && cause.Kind != Direct && cause.Kind != ComputedKey {
-		b.Through = cause.Name + " at " + cause.Place.String()
+		b.Through = fmt.Sprintf("%s at %s", cause.Name, cause.Place)
 	}
 	return b
 }
