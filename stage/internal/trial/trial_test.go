@@ -42,7 +42,7 @@ func (e engine) Try(context.Context, inputs.Copy, []addr.Addr) (*runner.Tried, e
 	return &e.tried, e.err
 }
 
-func analysis(t *testing.T) blocker.Analysis {
+func diagnosis(t *testing.T) blocker.Diagnosis {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(config), 0o600); err != nil {
@@ -56,8 +56,7 @@ func analysis(t *testing.T) blocker.Analysis {
 		{Summary: "Invalid count argument", Detail: "cannot be determined until apply", File: "main.tf", Line: 3},
 	}
 	g := graph.Open(dir, dir, "default", graph.Dialect{})
-	d := blocker.Diagnose(g, errs, graph.Facts{Values: values.As(plan.FullPlan)})
-	return blocker.Analysis{View: d.View, Blockers: d.Blockers, Errors: errs}
+	return blocker.Diagnose(g, errs, graph.Facts{Values: values.As(plan.FullPlan)})
 }
 
 func TestWhatATrialCannotPlanIsPredictedAndNamed(t *testing.T) {
@@ -76,15 +75,15 @@ func TestWhatATrialCannotPlanIsPredictedAndNamed(t *testing.T) {
 			failing(diag.Diagnostic{Summary: "Boom", Address: "x.blocked[0]"}), `[{x.blocked it fails with "Boom"}]`,
 		},
 	} {
-		result, err := Run(t.Context(), tc.engine, analysis(t), false)
+		result, err := Run(t.Context(), tc.engine, diagnosis(t), false)
 		if err != nil || len(result.Changes) != 1 {
 			t.Fatalf("%s: %d changes (%v), want 1", name, len(result.Changes), err)
 		}
 		if got := fmt.Sprint(result.Untried); got != tc.untried {
 			t.Errorf("%s: untried %s, want %s", name, got, tc.untried)
 		}
-		if c := result.Changes[0]; c.Addr.String() != "x.blocked[*]" || c.Trial != (tc.untried == "[]") {
-			t.Errorf("%s: a change to %s, from the trial plan: %t", name, c.Addr, c.Trial)
+		if c := result.Changes[0]; c.Addr.String() != "x.blocked[*]" || (c.Origin == plan.Tried) != (tc.untried == "[]") {
+			t.Errorf("%s: a change to %s, of origin %d", name, c.Addr, c.Origin)
 		}
 	}
 }
