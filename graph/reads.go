@@ -103,3 +103,19 @@ func (v *View) BuiltAlongside(prerequisite record.Prerequisite) (siblings []Node
 	}
 	return siblings
 }
+
+// ReadsOutside reports whether some blocks depend on a lookup or a file, which a command may change.
+func (g *Graph) ReadsOutside(nodes []Node) bool {
+	return slices.ContainsFunc(append(g.deps.Needs(nodes...), nodes...), func(n Node) bool {
+		b := g.deps.Block(n)
+		if b == nil {
+			return false
+		}
+		isRead := b.Kind == config.Resource && !b.Managed()
+		exprs := b.Inputs()
+		if b.Kind == config.Variable {
+			exprs = append(exprs, g.deps.Argument(n))
+		}
+		return isRead || slices.ContainsFunc(present(exprs), (*config.Expr).ReadsFiles)
+	})
+}

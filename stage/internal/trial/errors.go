@@ -119,6 +119,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 	}
 	// Of the blocks in a shared folder, those that the full plan has reached did not raise it.
 	nodes := list.Filter(f.nodes, func(n graph.Node) bool { return r.View.Blocked(r.View.Address(n)) })
+	allCertain := !slices.ContainsFunc(nodes, func(n graph.Node) bool { return !r.copy.Certain(n) })
 	switch {
 	case len(nodes) == 0:
 		return false
@@ -131,6 +132,8 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		return false // a stage may write the file, and the others can come of a key that is not the real one
 	case len(r.Unrelated) > 0 && slices.ContainsFunc(r.Errors, func(d diag.Diagnostic) bool { return d.Place() == f.Place() }):
 		return false // the full plan had it too, and it waits for what is declared
+	case r.hasSideEffects && ofValidation.MatchString(f.Summary) && !r.View.ReadsOutside(nodes):
+		return f.presence == plan.Certain && (f.Address != "" || allCertain) // no command changes those arguments
 	case r.hasSideEffects && (f.Address != "" || strings.Contains(f.Summary, "function")):
 		return false
 	case f.Address != "":
@@ -138,7 +141,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		aboutArgument := !blockHeader.MatchString(f.line) && !strings.HasSuffix(f.File, ".json")
 		return f.presence == plan.Certain && (aboutArgument || ofValidation.MatchString(f.Summary))
 	}
-	return !slices.ContainsFunc(nodes, func(n graph.Node) bool { return !r.copy.Certain(n) })
+	return allCertain
 }
 
 // surelyDestroys reports whether a deletion or a replacement rests on no unknown,
