@@ -24,6 +24,7 @@ var warningHeadings = []struct {
 	{record.OutsidePreview, warningRank, red, "{stage} goes beyond the preview that was approved:"},
 	{record.SplitValue, warningRank, red, "each stage opens these anew, so their users may get different values:"},
 	{record.MadeByRun, deletionRank, red, "the run now deletes or replaces what it has just made:"},
+	{record.Flipped, deletionRank, red, "an earlier stage has changed what a lookup finds, so the run would now:"},
 	{record.ChangedByOthers, deletionRank, red, "someone else has made or changed these since the run began:"},
 	{record.SuspectedBlocker, warningRank, yellow, "tfstage cannot tell these errors from a typo or another mistake. It tries {stage} as a cure:"},
 	{record.Drift, warningRank, yellow, "{stage} also writes to the state what has happened to these outside the engine:"},

@@ -172,6 +172,7 @@ const (
 	Unrefreshed      WarningKind = "unrefreshed"       // a destroy that was planned without refresh
 	SplitValue       WarningKind = "split_value"       // an ephemeral value that would differ between its users
 	MadeByRun        WarningKind = "made_by_run"       // deleted or replaced, although an earlier stage made it
+	Flipped          WarningKind = "flipped"           // destroyed or left out, against an earlier plan of the run
 	ChangedByOthers  WarningKind = "changed_by_others" // changed, although someone else did so between two stages
 	Drift            WarningKind = "drift"             // an outside change that a refresh-only stage writes to the state
 )

@@ -61,6 +61,10 @@ func needsPerson(stage record.Stage) error {
 			return stop.Refusef("the next plan would %s %s, which this run has just made, so nothing more is applied. "+
 				"Any later apply would do the same: look for a lookup that now finds what the run made",
 				warning.Action, warning.Addr)
+		case record.Flipped:
+			return stop.Refusef("the next plan would %s %s, which one apply would not, so nothing more is applied. "+
+				"Any later apply would do the same: look for a lookup that now finds what the run made",
+				warning.Action, warning.Addr)
 		case record.ChangedByOthers:
 			return stop.Refusef("someone else has changed %s since this run began, and the next plan would %s it, "+
 				"so nothing more is applied. Check that this is still the configuration to apply, then run again",

@@ -106,7 +106,11 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 	if err == nil && !found.Early && len(soFar.Steps()) > 0 && !soFar.FollowsUp() {
 		found = found.WithWarnings(schedule.SplitValues(p.inputs.graph, append(soFar.Applied(), found.Listed()))...)
 	}
-	return Next{Step: found.WithWarnings(soFar.Overreach(found)...), Progress: s.progress}, err
+	found = found.WithWarnings(soFar.Overreach(found)...)
+	if err == nil && len(found.WarningsOf(record.ChangedByOthers))+len(s.edits) == 0 {
+		found = found.WithWarnings(soFar.Flipped(found)...)
+	}
+	return Next{Step: found, Progress: s.progress}, err
 }
 
 // Adopt returns the stage that a saved plan is. review may be nil.

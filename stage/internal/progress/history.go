@@ -18,8 +18,8 @@ type history struct {
 }
 
 type instance struct {
-	applied      bool         // another change to it would only repeat the run's own
-	change       *plan.Change // the latest, if its values were read
+	applied      bool       // another change to it would only repeat the run's own
+	planned      *plan.Plan // of its latest change; empty if that was not read
 	times        int
 	made         bool     // its present object is the run's own
 	foreign      evidence // someone else has changed it since the run began
@@ -57,7 +57,7 @@ func (h history) after(s step.Step, foreign map[addr.Addr]evidence) history {
 		}
 		// A deletion can be the first half of a replacement, and after a move or an import any change is still new.
 		if did := s.Did(a); did == plan.Create || did == plan.Update || did == plan.Replace {
-			one.applied, one.change, one.times = true, values.Change(a), one.times+1
+			one.applied, one.planned, one.times = true, values, one.times+1
 		}
 	})
 	return h.edited(deposedIn(values), func(a addr.Addr, one *instance) {

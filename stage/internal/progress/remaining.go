@@ -46,14 +46,15 @@ func (h history) isPerpetual(view *graph.View, c *plan.Change) bool {
 	case !before.applied || c.Deposed || c.Removes():
 		return false
 	case view.AlwaysReplaced(c.Addr) != nil:
-		return true
-	case c.Actions.Create() || before.change == nil:
+		// Its values may be unknown in every plan, so only what they come from shows that they are new.
+		return !readsAnew(view, c.Addr, before.planned)
+	case c.Actions.Create() || before.planned.Change(c.Addr) == nil:
 		return false // something has deleted it since, perhaps the same apply
 	}
 	// It is the same change if it sets nothing that the applied one did not.
 	return !slices.ContainsFunc(c.Attributes(), func(name string) bool {
 		now := plan.Open(c.After).At(name)
-		return now != nil && string(now) != string(plan.Open(before.change.After).At(name))
+		return now != nil && string(now) != string(plan.Open(before.planned.Change(c.Addr).After).At(name))
 	})
 }
 
