@@ -112,7 +112,7 @@ func (g *prerequisiteGroup) path(manyBlocked bool) string {
 		}
 		text += fmt.Sprintf("\n    <- %s (%s)", hop.Name, hop.Place)
 	}
-	if g.Place.File == "" {
+	if g.File == "" {
 		return text // it is only in the state
 	}
 	return text + fmt.Sprintf("\n    <- %s (%s)", g.name, g.Place)

@@ -110,7 +110,7 @@ func explainDiagram(e record.Explanation) string {
 	for _, b := range e.Blockers {
 		blocked := d.node("blocked", blockerName(b))
 		for _, w := range waitsOf(b) {
-			at := d.node(w.name, w.Place.String())
+			at := d.node(w.name, fmt.Sprint(w.Place))
 			if w.Stage > 0 && w.Stage <= len(stages) {
 				d.edge(stages[w.Stage-1], "-.->", at)
 			}
