@@ -38,7 +38,7 @@ func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (explana
 		}
 	}
 	explanation = explanationOf(expected, evidence, refusal)
-	explanation.Blockers = expected.Unabridged()
+	explanation.Blockers = expected.AllBlockers()
 	addAdvice(expected.View, explanation.Blockers)
 	return explanation, expected.View.Err()
 }
@@ -53,6 +53,8 @@ func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic)
 	needs, err := schedule.Unblocking(known, nil)
 	if err != nil {
 		return record.Explanation{}, err
+	} else if len(needs) == 0 {
+		return record.Explanation{}, blocker.PlanFailed(errs)
 	}
 	settings := p.Settings.Settings
 	settings.Order = nil

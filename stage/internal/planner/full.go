@@ -105,7 +105,7 @@ func (s *search) afterFailedPlan(ctx context.Context, f findings) (findings, err
 	}
 	if err != nil {
 		return f, err
-	} else if slices.ContainsFunc(diagnosis.Blockers, f.known.TriedBefore) {
+	} else if len(f.needs) == 0 || slices.ContainsFunc(diagnosis.Blockers, f.known.TriedBefore) {
 		return f, blocker.PlanFailed(errs)
 	}
 	s.listener.Handled(errs)

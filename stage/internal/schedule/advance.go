@@ -23,7 +23,7 @@ func (s Schedule) CanAdvance(soFar progress.Progress) bool {
 		return false // the next full plan is expected to work
 	case slices.ContainsFunc(s.needs, notKeys) || !s.View.HasFullPlan():
 		return false // only keys can be evaluated, and only from a full plan
-	case s.Strategy != nil || !s.seesAll() || s.Order.isFirstFlag(0):
+	case s.Strategy != nil || !s.untargeted() || s.Order.isFirstFlag(0):
 		return false // optional targets, the user's own and -first are read from a full plan
 	case s.values().Basis == plan.FullPlan && len(s.values().Unplanned()) > 0:
 		return false // only the engine can tell what becomes of an object that exists

@@ -13,7 +13,7 @@ import (
 // choose returns the stage of a round, with a target for each prerequisite that is due in it.
 // done reports whether an instance needs no target, since its change has been made by then.
 func (p problem) choose(round int, done func(addr.Addr) bool) stage {
-	s := stage{problem: p, round: round, position: p.Order.rest(), isHeld: p.blockedIn(round)}
+	s := stage{problem: p, round: round, position: p.Order.rest(), isBlocked: p.blockedIn(round)}
 	s.afterMoves = hasKind(p.needs, Move)
 	var targets []record.Target
 	for _, n := range p.needs {
@@ -34,7 +34,7 @@ func (p problem) choose(round int, done func(addr.Addr) bool) stage {
 }
 
 func (p problem) reasonFor(n Need, first record.Prerequisite) record.Reason {
-	onlyCandidate := !n.expected() && len(n.First) == 1
+	onlyCandidate := !n.expected() && len(n.Prerequisites) == 1
 	switch {
 	case n.isNamedStage():
 		return record.AsDeclared
@@ -57,7 +57,7 @@ func (p problem) worthTheRisk(n Need, first record.Prerequisite) bool {
 		return true
 	case n.expected() && (first.Stage == 1 || first.Confidence == record.Possible):
 		return change.Actions.Create() && p.runsOnce(first.Addr)
-	case first.Confidence == record.Likely || !slices.ContainsFunc(n.First, isFirm):
+	case first.Confidence == record.Likely || !slices.ContainsFunc(n.Prerequisites, isFirm):
 		return true
 	}
 	return !change.Destroys() && p.runsOnce(first.Addr)
@@ -106,11 +106,11 @@ func (s stage) inDeclaredOrder() stage {
 	s.position = s.positionIn(turns, s.round)
 	s.comesFirst = s.position < s.Order.rest()
 	unfinished := slices.ContainsFunc(turns, func(t turn) bool { return t.position == s.position && t.Stage > s.round })
-	if !s.Order.isNamed(s.position) || len(s.targets) == 0 || unfinished || !s.seesAll() {
+	if !s.Order.isNamed(s.position) || len(s.targets) == 0 || unfinished || !s.untargeted() {
 		return s
 	}
 	for _, whole := range s.Order[s.position].Addrs() {
-		if !s.isHeld(graph.NodeOf(whole)) {
+		if !s.isBlocked(graph.NodeOf(whole)) {
 			s = s.drop(whole.Contains).add(record.Target{Addr: whole, Reason: record.AsDeclared})
 		}
 	}

@@ -23,7 +23,7 @@ var usersBeforeOldObject = rule{require: func(s stage, changes, _ []*plan.Change
 		replaced, name := nodeOf(c), c.Addr.Unkeyed().String()
 		for _, n := range s.View.Dependents(replaced) {
 			switch {
-			case s.isHeld(n):
+			case s.isBlocked(n):
 			case s.View.CreatesFirst(n) && !s.View.CreatesFirst(replaced) && s.help[replaced] == noHelp:
 				targets = append(targets, s.wholeBlock(n, "it passes create_before_destroy on to "+name)...)
 			case !s.View.HasFullPlan() || slices.ContainsFunc(s.changesOf(n), (*plan.Change).Pending):
@@ -45,7 +45,7 @@ var keepsCreateFirst = rule{
 		return nil, nil
 	},
 	refuse: func(s stage, values *plan.Plan) error {
-		for _, c := range s.losingCreateFirst(values.Changes, s.isHeld) {
+		for _, c := range s.losingCreateFirst(values.Changes, s.isBlocked) {
 			if s.help[nodeOf(c)] == noHelp {
 				return createFirstLost(c.Addr)
 			}
@@ -128,7 +128,7 @@ func (p problem) waitingForCreateFirst(blocked func(graph.Node) bool) func(graph
 func (p problem) waitingFor(block graph.Node) func(graph.Node) bool {
 	needsIt := p.View.DependingOn([]graph.Node{block})
 	return p.View.DependingOn(blocksOf(p.needs, func(n Need) bool {
-		return slices.ContainsFunc(n.First, func(first record.Prerequisite) bool {
+		return slices.ContainsFunc(n.Prerequisites, func(first record.Prerequisite) bool {
 			return isFirm(first) && needsIt(graph.NodeOf(first.Addr))
 		})
 	}))

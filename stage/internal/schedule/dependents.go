@@ -18,7 +18,7 @@ var dependentsFirst = rule{require: func(s stage, changes, toCome []*plan.Change
 			if s.NoEarlyDestroy && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(nodeOf(d), nodeOf(c)) {
 				continue
 			}
-			plannable := !s.isHeld(nodeOf(d)) || s.deletesBlocked(d.Addr)
+			plannable := !s.isBlocked(nodeOf(d)) || s.deletesBlocked(d.Addr)
 			if why := s.orderBetween(c, d); why != "" && plannable && !s.names(d.Addr) {
 				targets = append(targets, forSafety(d.Addr, why))
 			}

@@ -18,7 +18,7 @@ func (s Schedule) described(own *plan.Plan) (steps []step.Step, refusal error) {
 	for i, early := range s.stages {
 		values := own
 		if i > 0 || own == nil {
-			values = plan.New(early.share(toCome), nil)
+			values = plan.New(early.expectedChanges(toCome), nil)
 		}
 		toCome = without(toCome, slices.DeleteFunc(values.Pending(), early.skips))
 		steps = append(steps, step.Step{Stage: s.recordOf(i, values), Triggers: s.triggers(values), Values: values})
@@ -59,17 +59,17 @@ func (p problem) unblockedIn(round int) []record.Blocker {
 	accounted := map[addr.Addr]bool{}
 	for _, n := range p.needs {
 		waitsLonger := n.waitsPast(round)
-		if n.First = n.dueIn(round); waitsLonger || len(n.First) == 0 {
+		if n.Prerequisites = n.dueIn(round); waitsLonger || len(n.Prerequisites) == 0 {
 			nearer = append(nearer, n)
 			continue
 		}
 		cleared = append(cleared, n)
-		for _, first := range n.First {
+		for _, first := range n.Prerequisites {
 			accounted[first.Addr] = true
 		}
 	}
 	nearer = list.Filter(nearer, func(n Need) bool {
-		return slices.ContainsFunc(n.First, func(first record.Prerequisite) bool { return !accounted[first.Addr] })
+		return slices.ContainsFunc(n.Prerequisites, func(first record.Prerequisite) bool { return !accounted[first.Addr] })
 	})
 	return list.Map(recordsOf(append(cleared, nearer...)), record.Blocker.Summarized)
 }
@@ -82,10 +82,10 @@ func (s Schedule) addCommands(steps []step.Step) {
 		due[command.Name] = true
 	}
 	for i, early := range s.stages {
-		for position := early.position; position < s.Order.rest() && !early.refreshOnly; position++ {
+		for position := max(early.position, 0); position < s.Order.rest() && !early.refreshOnly; position++ {
 			declared := s.Order[position]
-			isHeld := func(c record.Change) bool { return s.Order.holding(c.Addr) == position }
-			due[declared.Name] = due[declared.Name] || slices.ContainsFunc(steps[i].Changes, isHeld)
+			isTarget := func(c record.Change) bool { return s.Order.holding(c.Addr) == position }
+			due[declared.Name] = due[declared.Name] || slices.ContainsFunc(steps[i].Changes, isTarget)
 			if due[declared.Name] && declared.After != "" {
 				after := record.After{Name: declared.Name, Command: declared.After, Stage: s.lastStageUpTo(position)}
 				steps[i].Commands = append(steps[i].Commands, after)

@@ -36,11 +36,11 @@ func (s Schedule) destroying() (Schedule, error) {
 		return slices.ContainsFunc(later, func(c *plan.Change) bool { return end.Addr.Contains(c.Addr) })
 	}
 	// The engine wants both ends of a pending move among the targets, which would destroy such an end too early.
-	if slices.ContainsFunc(s.lessons.Targets, goesLater) {
-		s.stages = []stage{s.moveStage(s.lessons.Targets)}
+	if slices.ContainsFunc(s.lessons.First.Targets, goesLater) {
+		s.stages = []stage{s.moveStage(s.lessons.First.Targets)}
 	} else {
-		first := stage{problem: s.problem, round: 1}
-		s.stages = []stage{first.add(append(s.targetsOf(s.parts[0]), s.lessons.Targets...)...)}
+		first := stage{problem: s.problem, round: 1, isBlocked: nothing}
+		s.stages = []stage{first.add(append(s.targetsOf(s.parts[0]), s.lessons.First.Targets...)...)}
 	}
 	return s, nil
 }
@@ -129,7 +129,7 @@ func (p problem) targetsOf(going part) []record.Target {
 // verifyDestroy is Verify for a part of a destroy. The engine also deletes what depends on a target.
 // That is meant with -first, and otherwise breaks the declared order.
 func (s Schedule) verifyDestroy(planned *runner.Plan, own *plan.Plan) (*Lessons, error) {
-	if ends := planned.MissingMoves(); len(ends) > 0 && len(s.lessons.Targets) == 0 {
+	if ends := planned.MissingMoves(); len(ends) > 0 && len(s.lessons.First.Targets) == 0 {
 		return s.lessons.withTargets(moveTargets(ends)), nil
 	} else if planned.Failed {
 		return nil, blocker.PlanFailed(diag.Errors(planned.Diagnostics))

@@ -23,7 +23,7 @@ var ephemeralsShared = rule{require: func(s stage, changes, toCome []*plan.Chang
 	all := usersAmong(s.View.Graph, s.possibleUsers(toCome))
 	for _, value := range taken.values() {
 		for _, a := range all.of(value) {
-			if !s.brings(a) && !s.isHeld(graph.NodeOf(a)) && !s.isDeclaredLater(a) {
+			if !s.brings(a) && !s.isBlocked(graph.NodeOf(a)) && !s.isDeclaredLater(a) {
 				targets = append(targets, forSafety(a, "it has to get the same value from "+value.Unkeyed().String()))
 			}
 		}

@@ -46,7 +46,7 @@ func (s stage) allUnfiltered() []record.Target {
 func (s stage) wholeModules(chosen func(instance addr.Addr) bool) (calls []record.Target) {
 	for _, a := range s.patterns {
 		declared := s.targets[a].Reason == record.AsDeclared
-		if declared && a.IsModuleInstance() && a.Exact() && !s.isHeld(graph.NodeOf(a)) && chosen(a) {
+		if declared && a.IsModuleInstance() && a.Exact() && !s.isBlocked(graph.NodeOf(a)) && chosen(a) {
 			calls = append(calls, forSafety(a.Unkeyed(), "something else in the stage reads all of its instances"))
 		}
 	}
@@ -123,5 +123,5 @@ func (s stage) collapsed() stage {
 // standsFor reports whether the targets hold every pending instance of a block that may be planned whole.
 func (s stage) standsFor(block addr.Addr) bool {
 	isLeftOut := func(a addr.Addr) bool { return !s.has(a) }
-	return s.seesAll() && !s.partlyFailed(block) && !slices.ContainsFunc(s.View.Pending(block), isLeftOut)
+	return s.untargeted() && !s.partlyFailed(block) && !slices.ContainsFunc(s.View.Pending(block), isLeftOut)
 }

@@ -3,7 +3,6 @@ package schedule
 import (
 	"slices"
 
-	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/list"
@@ -49,7 +48,7 @@ func (p problem) moves() (moves []*plan.Change) {
 
 // moveStage returns a stage before all others that only refreshes. It changes no object, and can take a blocked end.
 func (p problem) moveStage(ends []record.Target) stage {
-	s := stage{problem: p, refreshOnly: true, position: -1, isHeld: func(graph.Node) bool { return false }}
+	s := stage{problem: p, refreshOnly: true, position: beforeAll, isBlocked: nothing}
 	return s.withOnly(nil).add(ends...)
 }
 
@@ -67,7 +66,7 @@ func (s stage) movesInTheWay() []*plan.Change {
 // Unsafe returns why the first stage must not even be planned: a provider would reach for its default server.
 func (s Schedule) Unsafe() error {
 	if first := s.stages[0]; first.refreshOnly && !s.Mode.Destroy {
-		if provider, found := s.View.UnsetInRefresh(first.addrs(), s.lessons.MovesInCopy); found {
+		if provider, found := s.View.UnsetInRefresh(first.addrs(), s.lessons.First.MovesInCopy); found {
 			return s.movesFailed(stop.Refusef("%s has a pending move and cannot be planned yet, and a refresh-only stage "+
 				"would start %s without its settings. %s", s.moves()[0].Addr, provider, moveApart))
 		}
@@ -86,9 +85,9 @@ func (s Schedule) verifyMoves(planned *runner.Plan) (*Lessons, error) {
 		return more.withTargets(ends), nil
 	case s.Mode.Destroy:
 		return nil, stop.Refusef("%s has a pending move that a refresh-only stage could not make; destroy all at once, "+
-			"with -settings=none and no -first", more.Targets[0].Addr).With(diag.Errors(planned.Diagnostics))
-	case planned.Failed && !more.MovesInCopy && !s.NoCopy:
-		more.MovesInCopy = true
+			"with -settings=none and no -first", more.First.Targets[0].Addr).With(diag.Errors(planned.Diagnostics))
+	case planned.Failed && !more.First.MovesInCopy && !s.NoCopy:
+		more.First.MovesInCopy = true
 		return &more, nil
 	}
 	return nil, s.movesFailed(moveBlocked(s.moves()[0].Addr, planned))

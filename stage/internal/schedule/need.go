@@ -14,8 +14,9 @@ import (
 
 // Need is a reason why something has to be applied before the rest.
 type Need struct {
-	Kind  NeedKind
-	First []record.Prerequisite
+	Kind          NeedKind
+	Prerequisites []record.Prerequisite
+	Ahead         bool // its prerequisites take a round of their own, before all others
 
 	Blocker *record.Blocker       // nil unless the engine cannot plan a block
 	Stage   *record.DeclaredStage // set for Declared
@@ -58,7 +59,7 @@ func needsOf(blockers []record.Blocker) (needs []Need) {
 		if b.Kind == record.Cycle {
 			kind = BreakCycle
 		}
-		needs = append(needs, Need{Kind: kind, First: b.Prerequisites, Blocker: &b})
+		needs = append(needs, Need{Kind: kind, Prerequisites: b.Prerequisites, Blocker: &b})
 	}
 	return needs
 }
@@ -82,7 +83,7 @@ func ProvidersFirst(k Known, order Order) (needs []Need, warnings []string) {
 			}
 		}
 		if len(due) > 0 {
-			needs = append(needs, Need{Kind: ProviderSettings, First: due, Blocker: &b})
+			needs = append(needs, Need{Kind: ProviderSettings, Prerequisites: due, Blocker: &b})
 		}
 	}
 	// The declared stages up to that of those settings do not use the provider, so they keep their place.
@@ -101,7 +102,9 @@ func Moving(moves []*plan.Change) []Need {
 }
 
 // FollowingUp returns the need for a stage that changes only some instances.
-func FollowingUp(fresh []addr.Addr) []Need { return []Need{{Kind: FollowUp, First: named(fresh)}} }
+func FollowingUp(fresh []addr.Addr) []Need {
+	return []Need{{Kind: FollowUp, Prerequisites: named(fresh)}}
+}
 
 // named returns prerequisites that no reference shows.
 func named(addrs []addr.Addr) []record.Prerequisite {
@@ -119,13 +122,13 @@ func widened(view *graph.View, needs []Need, level graph.Level) []Need {
 	return list.Map(needs, func(n Need) Need {
 		// A suspected blocker may be a typo, so it is only tried as it is.
 		if level > graph.ByValue && n.Blocker != nil && !n.Blocker.IsSuspected() {
-			n.First = view.Widen(*n.Blocker, level).Prerequisites
+			n.Prerequisites = view.Widen(*n.Blocker, level).Prerequisites
 		}
 		return n
 	})
 }
 
-// record returns the need as reports list it. They have only blockers, so the rest of the run stands in for one.
+// record returns the need as reports list it. They list only blockers, so other needs get the address RestOfRun.
 func (n Need) record() record.Blocker {
 	b := record.Blocker{Addr: addr.Addr{Name: record.RestOfRun}}
 	if n.Blocker != nil {
@@ -133,7 +136,7 @@ func (n Need) record() record.Blocker {
 	} else if n.Stage != nil {
 		b.Place = n.Stage.Place
 	}
-	b.Prerequisites = n.First
+	b.Prerequisites = n.Prerequisites
 	return b
 }
 

@@ -64,6 +64,7 @@ func TestADestroyGoesInReverse(t *testing.T) {
 
 func TestOtherNeedsTakeTheirOwnStages(t *testing.T) {
 	cycle := needsOf([]record.Blocker{{Addr: x("a"), Kind: record.Cycle, Prerequisites: named(xs("old"))}})
+	cycle[0].Ahead = true
 	for name, tc := range map[string]struct {
 		row
 		more    []Need
@@ -73,7 +74,11 @@ func TestOtherNeedsTakeTheirOwnStages(t *testing.T) {
 			row:  row{config: `a {}` + blocked, changes: "+a", want: "refresh old* z* | a"},
 			more: Moving([]*plan.Change{{Addr: x("z[0]"), MovedFrom: x("old")}}),
 		},
-		"a cycle":     {row: row{config: `a {}` + blocked, changes: "+a -old", want: "old | a"}, lessons: Lessons{Cycle: cycle}},
+		"a cycle": {row: row{config: `a {}` + blocked, changes: "+a -old", want: "old | a"}, lessons: Lessons{Needs: cycle}},
+		"ahead of a declared stage": {
+			row:  row{config: `a {}; b {}; c {}` + blocked, changes: "+a +b +c", settings: declared("", "b"), want: "c | b | a"},
+			more: []Need{{Kind: FollowUp, Ahead: true, Prerequisites: named(xs("c"))}},
+		},
 		"a follow-up": {row: row{config: `a {}; b {}`, changes: "~a ~b", want: "b"}, more: FollowingUp(xs("b"))},
 	} {
 		t.Run(name, func(t *testing.T) {

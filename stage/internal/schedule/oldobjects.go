@@ -39,7 +39,7 @@ func (s stage) helped(toCome []*plan.Change, mustGo map[graph.Node]bool) stage {
 		return s
 	}
 	s.help = map[graph.Node]help{}
-	for _, c := range s.losingCreateFirst(toCome, s.isHeld) {
+	for _, c := range s.losingCreateFirst(toCome, s.isBlocked) {
 		s.help[nodeOf(c)] = createFirst
 	}
 	type kind struct {
@@ -49,14 +49,14 @@ func (s stage) helped(toCome []*plan.Change, mustGo map[graph.Node]bool) stage {
 	asked, dependents := map[kind]bool{}, s.dependentsAmong(toCome)
 	for _, c := range toCome {
 		n := nodeOf(c)
-		if !c.Destroys() || asked[kind{n, c.Replaces()}] || s.isHeld(n) || mustGo[n] {
+		if !c.Destroys() || asked[kind{n, c.Replaces()}] || s.isBlocked(n) || mustGo[n] {
 			continue
 		}
 		asked[kind{n, c.Replaces()}] = true
 		if !s.goesLast(c) || s.hasToBeTarget(n) {
 			continue
 		}
-		if slices.ContainsFunc(slices.Concat(s.View.Dependents(n), list.Map(dependents(c), nodeOf)), s.isHeld) {
+		if slices.ContainsFunc(slices.Concat(s.View.Dependents(n), list.Map(dependents(c), nodeOf)), s.isBlocked) {
 			s.help[n] = keepOld
 		}
 	}
@@ -110,7 +110,7 @@ func (p problem) keptInVain(stages []stage) []graph.Node {
 // awaitedDeletions returns the blocks with a deletion that a blocker waits for, or another early deletion.
 func (p problem) awaitedDeletions(stages []stage) map[graph.Node]bool {
 	awaited := map[graph.Node]bool{}
-	for _, b := range p.Unabridged() {
+	for _, b := range p.AllBlockers() {
 		for _, first := range b.Prerequisites {
 			if c := p.values().Change(first.Addr); c != nil && (!c.Pending() || c.Removes()) {
 				awaited[nodeOf(c)] = true
@@ -119,7 +119,7 @@ func (p problem) awaitedDeletions(stages []stage) map[graph.Node]bool {
 	}
 	toCome, dependents := p.changes, p.dependentsAmong(p.changes)
 	for _, s := range stages {
-		changes := s.share(toCome)
+		changes := s.expectedChanges(toCome)
 		for _, c := range list.Filter(changes, func(c *plan.Change) bool { return c.Destroys() && !s.keeps(c.Addr) }) {
 			// An object goes only after those that depend on it.
 			for _, d := range list.Filter(dependents(c), (*plan.Change).Destroys) {
@@ -137,7 +137,7 @@ func (p problem) deferringReads(stages []stage) map[graph.Node]bool {
 	for _, s := range stages {
 		readers = slices.AppendSeq(readers, maps.Keys(s.targeted()))
 	}
-	for _, b := range p.Unabridged() {
+	for _, b := range p.AllBlockers() {
 		for _, first := range b.Prerequisites {
 			readers = append(readers, list.Map(first.Reads(), graph.NodeOf)...)
 		}

@@ -36,7 +36,7 @@ func (p problem) withOptional(stages []stage) (wider []stage, added bool) {
 		if latest < 0 {
 			latest = len(stages)
 		}
-		earliest := slices.IndexFunc(stages[:latest], func(s stage) bool { return !s.isHeld(nodeOf(c)) && !s.comesFirst })
+		earliest := slices.IndexFunc(stages[:latest], func(s stage) bool { return !s.isBlocked(nodeOf(c)) && !s.comesFirst })
 		if earliest < 0 || unfit(nodeOf(c)) {
 			earliest = latest
 		}
@@ -50,7 +50,7 @@ func (p problem) withOptional(stages []stage) (wider []stage, added bool) {
 		})...)
 		added = added || len(s.targets) > len(stages[i].targets)
 		s = s.completed(toCome)
-		wider, toCome = append(wider, s), without(toCome, s.share(toCome))
+		wider, toCome = append(wider, s), without(toCome, s.expectedChanges(toCome))
 	}
 	return wider, added
 }

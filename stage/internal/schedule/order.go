@@ -22,6 +22,9 @@ func NewOrder(first []addr.Addr, stages []record.DeclaredStage) Order {
 	return slices.Concat(Order{{Targets: targets}}, stages)
 }
 
+// beforeAll is the position of a stage that comes even before -first.
+const beforeAll = -1
+
 func (o Order) rest() int { return len(o) }
 
 func (o Order) isNamed(position int) bool {
@@ -97,7 +100,7 @@ func (o Order) needs(k Known) (needs []Need) {
 			pending = list.Filter(stage.Addrs(), func(a addr.Addr) bool { return configured(k.View.Graph, a) })
 		}
 		if pending = slices.DeleteFunc(pending, k.Progress.Done); len(pending) > 0 {
-			needs = append(needs, Need{Kind: Declared, First: named(pending), Stage: &stage})
+			needs = append(needs, Need{Kind: Declared, Prerequisites: named(pending), Stage: &stage})
 		}
 	}
 	return needs

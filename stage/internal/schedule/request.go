@@ -15,7 +15,7 @@ import (
 func (s Schedule) Request() runner.PlanRequest {
 	first := s.stages[0]
 	switch {
-	case first.refreshOnly && s.lessons.MovesInCopy:
+	case first.refreshOnly && s.lessons.First.MovesInCopy:
 		return runner.PlanRequest{Targets: first.addrs(), RefreshOnly: true, Copy: s.View.RefreshCopy(first.addrs())}
 	case first.refreshOnly:
 		return runner.PlanRequest{Targets: first.addrs(), RefreshOnly: true}
@@ -38,11 +38,11 @@ func (s Schedule) Request() runner.PlanRequest {
 }
 
 // mayUseCopy reports whether the stage can be planned from a copy of the configuration.
-func (s stage) mayUseCopy() bool { return !s.NoCopy && s.seesAll() && s.View.HasFullPlan() }
+func (s stage) mayUseCopy() bool { return !s.NoCopy && s.untargeted() && s.View.HasFullPlan() }
 
 // deletesBlocked reports whether the stage can delete an object whose block is gone from a module that is blocked.
 func (s stage) deletesBlocked(a addr.Addr) bool {
-	return s.mayUseCopy() && !s.refreshOnly && s.isHeld(graph.NodeOf(a)) && s.View.RemovableInCopy(a)
+	return s.mayUseCopy() && !s.refreshOnly && s.isBlocked(graph.NodeOf(a)) && s.View.RemovableInCopy(a)
 }
 
 // edits returns what the stage needs a copy for: the blocks that get a helper, and the deletions in blocked modules.

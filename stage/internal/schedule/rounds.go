@@ -15,13 +15,14 @@ import (
 // Only this file gives a prerequisite its round, in the field Stage.
 
 // inRounds returns the needs, with those that the engine has not reached, and each prerequisite in the round that
-// will apply it. The needs in ahead take a round of their own before all others.
-func (p problem) inRounds(ahead []Need) []Need {
+// will apply it. The functions that it calls edit its own copy of the needs in place.
+func (p problem) inRounds() []Need {
 	p.needs = p.withHidden()
-	if len(ahead) > 0 {
-		p.needs = slices.Concat(cloned(ahead), p.needs)
-		for prerequisite := range p.eachPrerequisite() {
-			prerequisite.Stage++
+	if slices.ContainsFunc(p.needs, func(n Need) bool { return n.Ahead }) {
+		for prerequisite, n := range p.eachPrerequisite() {
+			if prerequisite.Stage++; n.Ahead {
+				prerequisite.Stage = 1
+			}
 		}
 	}
 	// The engine plans past an action that it cannot plan, so a change in the full plan can still be out of reach.
@@ -62,7 +63,7 @@ func (p problem) withHidden() []Need {
 	// By the time that the engine reaches a hidden blocker, the prerequisites of the reported ones are applied.
 	cleared := map[addr.Addr]bool{}
 	for _, n := range reported {
-		for _, first := range n.First {
+		for _, first := range n.Prerequisites {
 			// A stage block comes after the blockers inside it.
 			cleared[first.Addr] = cleared[first.Addr] || isFirm(first) && !n.isNamedStage()
 		}
@@ -70,9 +71,9 @@ func (p problem) withHidden() []Need {
 	var needs []Need
 	for _, n := range p.needs {
 		if n.expected() {
-			n.First = list.Filter(n.First, func(first record.Prerequisite) bool { return !cleared[first.Addr] })
+			n.Prerequisites = list.Filter(n.Prerequisites, func(first record.Prerequisite) bool { return !cleared[first.Addr] })
 		}
-		if !n.expected() || n.Blocker.Flaw != nil || len(n.First) > 0 {
+		if !n.expected() || n.Blocker.Flaw != nil || len(n.Prerequisites) > 0 {
 			needs = append(needs, n)
 		}
 	}
@@ -81,7 +82,7 @@ func (p problem) withHidden() []Need {
 
 func cloned(needs []Need) []Need {
 	return list.Map(needs, func(n Need) Need {
-		n.First = slices.Clone(n.First)
+		n.Prerequisites = slices.Clone(n.Prerequisites)
 		return n
 	})
 }
@@ -90,9 +91,9 @@ func cloned(needs []Need) []Need {
 func (p problem) setEarliestRounds() {
 	waitsFor := map[graph.Node][]record.Prerequisite{}
 	for _, n := range p.needs {
-		if n.Blocker != nil {
+		if n.Blocker != nil && !n.Ahead {
 			block := graph.NodeOf(n.Blocker.Block)
-			waitsFor[block] = append(waitsFor[block], n.First...)
+			waitsFor[block] = append(waitsFor[block], n.Prerequisites...)
 		}
 	}
 	basis, clearedBy := p.values().Basis, map[graph.Node]int{}
@@ -163,7 +164,9 @@ func (p problem) turns() (turns []turn) {
 	needing := p.Order.needing(p.View.Graph)
 	for prerequisite, n := range p.eachPrerequisite() {
 		t := turn{Prerequisite: prerequisite, position: p.Order.naming(prerequisite.Addr)}
-		if n.Blocker != nil {
+		if n.Ahead {
+			t.position = beforeAll
+		} else if n.Blocker != nil {
 			waiting := needing(graph.NodeOf(n.Blocker.Addr))
 			t.position, t.unblocks = min(t.position, waiting), waiting <= t.position
 		}
@@ -220,11 +223,11 @@ func (p problem) blockedIn(round int) func(graph.Node) bool {
 }
 
 func (n Need) waitsPast(round int) bool {
-	return slices.ContainsFunc(n.First, func(first record.Prerequisite) bool { return first.Stage > round })
+	return slices.ContainsFunc(n.Prerequisites, func(first record.Prerequisite) bool { return first.Stage > round })
 }
 
 func (n Need) dueIn(round int) []record.Prerequisite {
-	return list.Filter(n.First, func(first record.Prerequisite) bool { return first.Stage == round })
+	return list.Filter(n.Prerequisites, func(first record.Prerequisite) bool { return first.Stage == round })
 }
 
 func (p problem) dueIn(round int) (due []record.Prerequisite) {
@@ -244,8 +247,8 @@ func (p problem) lastRound() (last int) {
 func (p problem) eachPrerequisite() iter.Seq2[*record.Prerequisite, Need] {
 	return func(yield func(*record.Prerequisite, Need) bool) {
 		for _, n := range p.needs {
-			for i := range n.First {
-				if !yield(&n.First[i], n) {
+			for i := range n.Prerequisites {
+				if !yield(&n.Prerequisites[i], n) {
 					return
 				}
 			}
@@ -265,8 +268,8 @@ func Unexpanded(known Known, needs []Need) (blocks []addr.Addr) {
 	return addr.Sorted(blocks)
 }
 
-// Unabridged returns the blockers with all hidden ones, also those that the stage for a reported one clears anyway.
-func (p problem) Unabridged() []record.Blocker {
+// AllBlockers returns the blockers with all hidden ones, also those that the stage for a reported one clears anyway.
+func (p problem) AllBlockers() []record.Blocker {
 	blockers := p.Blockers()
 	if !p.View.HasFullPlan() || p.WrongServer() {
 		return blockers

@@ -21,7 +21,7 @@ type rule struct {
 	refuse func(s stage, values *plan.Plan) error
 }
 
-// rules is in the order in which their reasons are preferred.
+// rules is run in order: each sees the targets of those before it, and the first reason or refusal is the one shown.
 var rules = []rule{
 	bothEndsOfMoves,
 	lookupsFindAll,
@@ -42,14 +42,14 @@ func (s stage) completed(toCome []*plan.Change) stage {
 	for size := -1; size != len(s.targets); {
 		s = s.collapsed()
 		size = len(s.targets)
-		changes := s.share(toCome)
+		changes := s.expectedChanges(toCome)
 		for _, r := range rules {
 			if r.require == nil {
 				continue
 			}
 			if more := r.require(s, changes, toCome); len(more) > 0 {
 				s = s.add(more...)
-				changes = s.share(toCome)
+				changes = s.expectedChanges(toCome)
 			}
 		}
 	}
@@ -112,7 +112,7 @@ var lookupsFindAll = rule{require: func(s stage, _, _ []*plan.Change) (targets [
 		for _, n := range s.View.BuiltAlongside(first) {
 			for _, block := range s.View.Blocks(n) {
 				apart := n.Path == first.Addr.Module.Path() && block.Module != first.Addr.Module
-				if apart || s.isHeld(n) || !block.Module.Exact() {
+				if apart || s.isBlocked(n) || !block.Module.Exact() {
 					continue
 				}
 				for _, a := range s.View.Pending(block) {

@@ -56,13 +56,14 @@ func Solve(known Known, needs []Need, settings Settings, lessons Lessons) (Sched
 	} else if p.Mode.Destroy {
 		return s.destroying()
 	}
+	reported := p.needs
 	s.needs = p.withHidden()
 	if err := s.unstageable(); err != nil {
 		return s, err
 	}
-	for s.level = lessons.Level; s.level <= graph.ByGraph; s.level++ {
-		s.needs = widened(p.View, p.needs, s.level)
-		s.needs = s.inRounds(lessons.Cycle)
+	for s.level = lessons.First.Level; s.level <= graph.ByGraph; s.level++ {
+		p.needs = widened(p.View, reported, s.level)
+		s.needs = p.inRounds()
 		if first := s.choose(1, s.done); len(first.targets) > 0 {
 			s = s.startingWith(first)
 			_, err := s.described(nil)
@@ -79,7 +80,7 @@ func (s Schedule) startingWith(first stage) Schedule {
 		s.needs, s.movesMayRideAlong, first.afterMoves = slices.Concat(s.needs, moving), moving != nil, moving != nil
 	}
 	if !first.afterMoves {
-		first = first.add(s.lessons.Targets...)
+		first = first.add(s.lessons.First.Targets...)
 	}
 	// Letting one block's old objects go can change what the others have to do.
 	mustGo := map[graph.Node]bool{}
@@ -94,7 +95,7 @@ func (s Schedule) startingWith(first stage) Schedule {
 		s.stages, s.hasOptional = s.withOptional(s.stages)
 	}
 	if first.afterMoves {
-		s.stages = slices.Insert(s.stages, 0, s.moveStage(append(moveTargets(endsOf(s.moves())), s.lessons.Targets...)))
+		s.stages = slices.Insert(s.stages, 0, s.moveStage(append(moveTargets(endsOf(s.moves())), s.lessons.First.Targets...)))
 	}
 	return s
 }
@@ -117,7 +118,7 @@ func (p problem) required(s stage, mustGo map[graph.Node]bool) (stages []stage) 
 		if going := s.lettingGo(mustGo, toCome); len(going) > 0 {
 			s = s.add(going...).completed(toCome)
 		}
-		stages, toCome = append(stages, s), without(toCome, s.share(toCome))
+		stages, toCome = append(stages, s), without(toCome, s.expectedChanges(toCome))
 	}
 	return stages
 }
@@ -144,6 +145,6 @@ func (s Schedule) ComesEarly(a addr.Addr) bool {
 func (s Schedule) OnlyCreates() bool {
 	doesMore := func(c *plan.Change) bool { return c.Action() != plan.Create }
 	return !slices.ContainsFunc(s.stages, func(early stage) bool {
-		return early.refreshOnly || slices.ContainsFunc(early.share(s.changes), doesMore)
+		return early.refreshOnly || slices.ContainsFunc(early.expectedChanges(s.changes), doesMore)
 	})
 }

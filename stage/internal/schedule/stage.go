@@ -16,9 +16,9 @@ import (
 // stage is the targets of one early stage. It is a value: its methods return new ones.
 type stage struct {
 	problem
-	round    int
-	position int                   // in the declared order
-	isHeld   func(graph.Node) bool // reports whether a block cannot be planned in this round
+	round     int
+	position  int                   // in the declared order
+	isBlocked func(graph.Node) bool // reports whether a block cannot be planned in this round
 	// refreshOnly is set if it only makes the pending moves, and afterMoves if it follows such a stage.
 	refreshOnly, afterMoves bool
 	comesFirst              bool // it has to be done before anything else starts, so it takes no optional target
@@ -160,9 +160,11 @@ func (s stage) evaluated() map[graph.Node]bool {
 	return nodes
 }
 
-// share returns those of changes that the stage's plan should have.
-func (s stage) share(changes []*plan.Change) []*plan.Change {
+// expectedChanges returns those of changes that the stage's plan should have.
+func (s stage) expectedChanges(changes []*plan.Change) []*plan.Change {
 	return list.Filter(changes, func(c *plan.Change) bool {
 		return s.brings(c.Addr) && (c.Origin == plan.Planned || s.round > 1 || s.deletesBlocked(c.Addr))
 	})
 }
+
+func nothing(graph.Node) bool { return false }

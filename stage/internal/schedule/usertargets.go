@@ -22,12 +22,12 @@ func (p problem) withinUserTargets(target addr.Addr) []addr.Addr {
 	return []addr.Addr{target}
 }
 
-// seesAll reports whether no instance is hidden from the run, so that a block's address may stand for its instances.
-func (p problem) seesAll() bool { return !p.Mode.Targeted() }
+// untargeted reports whether no instance is hidden from the run, so that a block's address may stand for its instances.
+func (p problem) untargeted() bool { return !p.Mode.Targeted() }
 
 // wholeBlock returns targets for all of a block that the user's flags leave in.
 func (s stage) wholeBlock(n graph.Node, why string) []record.Target {
-	if !s.seesAll() && s.View.HasFullPlan() && s.round == 1 {
+	if !s.untargeted() && s.View.HasFullPlan() && s.round == 1 {
 		return list.Map(s.changesOf(n), func(c *plan.Change) record.Target { return forSafety(c.Addr, why) })
 	}
 	return list.Map(s.View.Blocks(n), func(block addr.Addr) record.Target { return forSafety(block, why) })
@@ -37,7 +37,7 @@ func (s stage) wholeBlock(n graph.Node, why string) []record.Target {
 var staysWithinUserTargets = rule{verify: func(s stage, own *plan.Plan) ([]record.Target, error) {
 	for _, c := range current(own) {
 		switch {
-		case s.seesAll():
+		case s.untargeted():
 		case !s.View.HasFullPlan() && !s.View.Selected(c.Addr):
 			return nil, notTargeted(c)
 		case s.View.HasFullPlan() && s.values().Change(c.Addr) == nil:

@@ -13,28 +13,30 @@ import (
 	"tfstage/stage/step"
 )
 
-// Lessons is what the plans of a stage have taught. The zero value is nothing. The search ends because each
-// lesson adds to one field, and clears only those below it.
+// Lessons is what the plans of a stage have taught. The zero value is nothing.
+// The search ends because they only grow. First starts afresh only when another field has grown.
 type Lessons struct {
 	Errors []diag.Diagnostic // blockers that the full plan hid, as old engines do
-	Moves  []Need            // that only the engine knew of
-	Cycle  []Need            // deletions without which the stage's own changes have no order
+	Needs  []Need            // a move that only the engine knew of, or deletions that clear a cycle in the stage
 
 	NoMoveStage, NoOptional, NoCopy bool // the stage is simpler, after a Mismatch
 
-	Level       graph.Level     // the narrowest at which to look for prerequisites
-	MovesInCopy bool            // the refresh-only stage is blocked in the configuration as it is
-	Targets     []record.Target // of the first stage
+	// First is about the first stage, also if that is a refresh-only one.
+	First struct {
+		Level       graph.Level // the narrowest at which to look for prerequisites
+		MovesInCopy bool        // a refresh is blocked in the configuration as it is
+		Targets     []record.Target
+	}
 }
 
 func (l Lessons) withTargets(targets []record.Target) *Lessons {
-	l.Targets = slices.Concat(l.Targets, targets)
+	l.First.Targets = slices.Concat(l.First.Targets, targets)
 	return &l
 }
 
 // afresh returns the lessons for another first stage.
 func (l Lessons) afresh() *Lessons {
-	l.Level, l.MovesInCopy, l.Targets = graph.ByValue, false, nil
+	l.First = Lessons{}.First
 	return &l
 }
 
@@ -43,11 +45,11 @@ func (p problem) taught(lessons Lessons) (_ problem, err error) {
 	if len(lessons.Errors) > 0 {
 		facts := graph.Facts{Values: p.values(), Targets: p.Mode.Targets, Excludes: p.Mode.Excludes}
 		p.Known = Know(blocker.Diagnose(p.View.Graph, slices.Concat(p.Errors, lessons.Errors), facts), p.Progress)
-		moving := list.Filter(p.needs, func(n Need) bool { return n.Kind == Move })
+		others := list.Filter(p.needs, func(n Need) bool { return n.Blocker == nil && n.Kind != Declared })
 		p.needs, err = Unblocking(p.Known, p.Order)
-		p.needs = append(p.needs, moving...)
+		p.needs = append(p.needs, others...)
 	}
-	p.needs = slices.Concat(p.needs, lessons.Moves)
+	p.needs = slices.Concat(lessons.Needs, p.needs)
 	return p, err
 }
 
@@ -77,7 +79,7 @@ func Verify(s Schedule, planned *runner.Plan, own *plan.Plan) (*Lessons, error) 
 		return s.lessons.withTargets(targets), nil
 	case refusal == nil && !slices.ContainsFunc(own.Pending(), isNew):
 		more := s.lessons.afresh()
-		more.Level = s.level + 1
+		more.First.Level = s.level + 1
 		return more, nil
 	case refusal == nil && first.usesCopy():
 		refusal = first.sameAsFull(own)
@@ -94,11 +96,11 @@ func (s Schedule) afterFailure(failed *runner.Plan) (*Lessons, error) {
 		if slices.ContainsFunc(s.Progress.Steps(), func(applied step.Step) bool { return applied.RefreshOnly }) {
 			return nil, moveBlocked(blocked[0], failed)
 		}
-		more.Moves = Moving([]*plan.Change{{Addr: blocked[0]}})
+		more.Needs = slices.Concat(more.Needs, Moving([]*plan.Change{{Addr: blocked[0]}}))
 		return more, nil
 	}
 	if cycle := s.cycleIn(errs); len(cycle) > 0 {
-		more.Cycle = cycle
+		more.Needs = slices.Concat(cycle, more.Needs)
 		return more, nil
 	}
 	wanted := moveTargets(failed.MissingMoves())
@@ -129,7 +131,10 @@ func (s Schedule) cycleIn(errs []diag.Diagnostic) []Need {
 	for _, d := range list.Filter(errs, blocker.SaysCycle) {
 		blockers = append(blockers, blocker.CycleBlockers(s.View, s.changes, d)...)
 	}
-	return needsOf(slices.DeleteFunc(blockers, s.TriedBefore))
+	return list.Map(needsOf(slices.DeleteFunc(blockers, s.TriedBefore)), func(n Need) Need {
+		n.Ahead = true
+		return n
+	})
 }
 
 // TriedBefore reports whether b is a suspected blocker that an earlier stage was for.

@@ -143,7 +143,7 @@ func laterDestroys(toCome []*plan.Change, triggered []addr.Addr, steps []step.St
 // possibleDestroys returns a warning for each object that a later early stage deletes if its key turns out to change.
 func (s Schedule) possibleDestroys() (warnings []record.Warning) {
 	for i, early := range s.stages {
-		for _, c := range early.share(s.blocked) {
+		for _, c := range early.expectedChanges(s.blocked) {
 			if c.MayBeDeleted && !c.Destroys() {
 				warnings = append(warnings, record.Warning{
 					Kind: record.MayDestroy, Addr: c.Addr, Action: string(plan.Delete), Stage: s.number(i),
