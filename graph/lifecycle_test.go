@@ -63,7 +63,7 @@ func TestOnlyARealTriggerPredictsAReplacement(t *testing.T) {
 		"beside an ignored member": {body: `lifecycle { ignore_changes = [keepers["b"]] }`, want: "replace"},
 	} {
 		g := open(t, map[string]string{"main.tf": tc.before + "resource \"random_id\" \"r\" {\nkeepers = { a = 2, b = 1 }\n" + tc.body + "\n}"})
-		if got := g.View(Facts{Values: state.As(plan.FullPlan), Failed: []Node{{Name: "random_id.r"}}}).Predicted()[0].Verb(); got != tc.want {
+		if got := g.View(Facts{Values: state.As(plan.FullPlan), Failed: []Node{{Name: "random_id.r"}}}).Predicted()[0].Action(); string(got) != tc.want {
 			t.Errorf("%s: %s, want %s", name, got, tc.want)
 		}
 	}

@@ -102,23 +102,23 @@ func (a *Applied) recount(planned *plan.Plan, tally plan.Counts, showState func(
 
 func (a *Applied) record(line printed.Line) {
 	switch {
-	case line.Verb == output.Invoke:
+	case line.Action == plan.Invoke:
 		a.Counts.Invoke++
 	case line.Step == printed.Started:
 		a.Begun[line.Addr] = true
 	case line.Step == printed.Finished && line.Addr.Managed():
 		a.Took[line.Addr] += line.Took
-		a.count(line.Addr, plan.Action(line.Verb))
+		a.count(line.Addr, line.Action)
 	}
 }
 
 // count adds a finished action. A creation and a deletion of one instance come to a replacement.
 func (a *Applied) count(instance addr.Addr, action plan.Action) {
-	a.Counts = a.Counts.With(string(action))
-	switch before := plan.Action(a.Done[instance]); {
+	a.Counts = a.Counts.With(action)
+	switch before := a.Done[instance]; {
 	case before == "" || before == plan.Import || before == action:
-		a.Done[instance] = string(action)
+		a.Done[instance] = action
 	case before != plan.Update && action != plan.Update:
-		a.Done[instance] = string(plan.Replace)
+		a.Done[instance] = plan.Replace
 	}
 }

@@ -24,7 +24,7 @@ import (
 // Applied is what an apply really did, which can be less than its plan lists.
 type Applied struct {
 	Failed      bool
-	Done        map[addr.Addr]string        // create, update, replace, delete, import, move or forget
+	Done        map[addr.Addr]plan.Action
 	Begun       map[addr.Addr]bool          // whether or not it finished
 	Took        map[addr.Addr]time.Duration // of those that the engine reported as finished
 	Counts      plan.Counts
@@ -37,7 +37,7 @@ type Applied struct {
 }
 
 func newApplied() *Applied {
-	return &Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}, Took: map[addr.Addr]time.Duration{}}
+	return &Applied{Done: map[addr.Addr]plan.Action{}, Begun: map[addr.Addr]bool{}, Took: map[addr.Addr]time.Duration{}}
 }
 
 // Adopt takes a private copy of a plan that was saved earlier, so that the file
@@ -100,7 +100,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(printed.Line)) (*
 		if line.Step == printed.Started && link != "" {
 			os.Remove(link) // the engine has read its variables
 		}
-		if line.Step == printed.Started && plan.Action(line.Verb) == plan.Delete {
+		if line.Step == printed.Started && line.Action == plan.Delete {
 			deletions++
 		}
 		a.record(line)

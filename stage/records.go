@@ -165,7 +165,7 @@ func journalDeletions(store *state.Store) func(addr.Addr) bool {
 	return func(target addr.Addr) bool {
 		journal, _ := store.History() // a damaged one vouches for nothing, and is reported when it is written
 		return slices.ContainsFunc(journalledChanges(journal), func(c durations.Entry) bool {
-			return target.Contains(c.Addr) && (plan.Action(c.Action) == plan.Delete || plan.Action(c.Action) == plan.Forget)
+			return target.Contains(c.Addr) && (c.Action == plan.Delete || c.Action == plan.Forget)
 		})
 	}
 }

@@ -139,7 +139,7 @@ func (e *scriptedEngine) Apply(_ context.Context, p *runner.Plan, _ func(printed
 		return nil, err
 	}
 	e.oracle.applying(made)
-	applied := &runner.Applied{Done: map[addr.Addr]string{}, Begun: map[addr.Addr]bool{}}
+	applied := &runner.Applied{Done: map[addr.Addr]plan.Action{}, Begun: map[addr.Addr]bool{}}
 	stopsAt := -1
 	if len(made.changes) > 0 && e.chance(e.fails) {
 		stopsAt = e.world.dice.IntN(len(made.changes))
@@ -152,7 +152,7 @@ func (e *scriptedEngine) Apply(_ context.Context, p *runner.Plan, _ func(printed
 		e.world.carryOut(c)
 		e.oracle.made(c)
 		if applied.Begun[c.addr()] = true; applied.Done[c.addr()] == "" {
-			applied.Done[c.addr()] = c.action
+			applied.Done[c.addr()] = plan.Action(c.action)
 		}
 	}
 	clear(e.world.stale)

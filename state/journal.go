@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"tfstage/internal/model/plan"
 )
 
 // These bound the journal's size.
@@ -43,9 +45,9 @@ type Stage struct {
 
 // Change is what happened to one instance.
 type Change struct {
-	Address string  `json:"address"`
-	Action  string  `json:"action"`
-	Seconds float64 `json:"seconds,omitempty"`
+	Address string      `json:"address"`
+	Action  plan.Action `json:"action"`
+	Seconds float64     `json:"seconds,omitempty"`
 }
 
 // Problem is all that files keep of a diagnostic, whose detail may hold values.

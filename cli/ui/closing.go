@@ -161,7 +161,7 @@ func (c closing) answered() block {
 // changesOf returns what a preview expects to change.
 func changesOf(p record.Preview) (changes []record.Change) {
 	for _, c := range p.Changes {
-		if action := expectedAction(c); plan.Action(action) != plan.NoOp && action != string(record.Unknown) {
+		if action := expectedAction(c); action != plan.NoOp && action != plan.Unknown {
 			changes = append(changes, record.Change{Addr: c.Addr, Deposed: c.Deposed, Action: action})
 		}
 	}
@@ -170,10 +170,10 @@ func changesOf(p record.Preview) (changes []record.Change) {
 
 // changeEntries lists deletions first, and the instances of a block as one entry if there are so many.
 func changeEntries(changes []record.Change, fewest int) []entry {
-	entries := list.Map(groupedBy(changes, fewest, func(c record.Change) (addr.Addr, string) { return c.Addr, c.Action + c.Deposed }),
+	entries := list.Map(groupedBy(changes, fewest, func(c record.Change) (addr.Addr, string) { return c.Addr, string(c.Action) + c.Deposed }),
 		func(group []record.Change) entry {
 			e := entry{text: "  " + ofGroup(changeInShort(group[0]), group[0].Addr, len(group)), rank: changeRank, count: len(group)}
-			if group[0].Destroys() {
+			if group[0].Action.Destroys() {
 				e.rank = deletionRank
 			}
 			return e

@@ -105,10 +105,10 @@ func halfReplaced(stages []record.Stage, half plan.Action) []addr.Addr {
 	for _, s := range stages {
 		unfinished := map[addr.Addr]bool{}
 		for _, c := range s.Changes {
-			unfinished[c.Addr] = unfinished[c.Addr] || plan.Action(c.Action) == plan.Replace && !c.Applied
+			unfinished[c.Addr] = unfinished[c.Addr] || c.Action == plan.Replace && !c.Applied
 		}
 		for _, c := range s.Changes {
-			if c.Applied && c.Does() == half && unfinished[c.Addr] {
+			if c.Applied && c.Action == half && unfinished[c.Addr] {
 				found[c.Addr] = true
 			} else if c.Applied {
 				delete(found, c.Addr)

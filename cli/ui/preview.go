@@ -19,7 +19,7 @@ func stagesOf(p record.Preview) []record.Stage {
 }
 
 // expectedAction returns what a change is counted as.
-func expectedAction(c record.PreviewChange) string { return cmp.Or(c.Expected, c.Action) }
+func expectedAction(c record.PreviewChange) plan.Action { return cmp.Or(c.Expected, c.Action) }
 
 func totalOf(p record.Preview) plan.Counts {
 	total := plan.Counts{Invoke: len(p.Actions)}
@@ -103,11 +103,11 @@ var changeHeadings = []struct {
 	mark, heading string
 }{
 	{func(c record.PreviewChange) bool {
-		return c.Certainty == record.ByEngine || c.Trial && c.Does() != plan.NoOp
+		return c.Certainty == record.ByEngine || c.Trial && c.Action != plan.NoOp
 	}, "!", "Planned, but no diff was printed:"},
 	{func(c record.PreviewChange) bool { return c.Certainty == record.Foreseen && !c.Trial }, "+", "To be created, once the blockers are cleared:"},
 	{record.PreviewChange.Unplanned, "?", "These exist, and cannot be planned yet:"},
-	{func(c record.PreviewChange) bool { return c.Does() == plan.NoOp }, "?", "Each of these stays as it is, if its key remains:"},
+	{func(c record.PreviewChange) bool { return c.Action == plan.NoOp }, "?", "Each of these stays as it is, if its key remains:"},
 }
 
 // changeList lists the changes that have no diff. It is never cut, since one approval can stand for all of them.
@@ -129,9 +129,9 @@ func changeList(changes []record.PreviewChange) (text string) {
 func remark(c record.PreviewChange) string {
 	switch {
 	case c.Expected != "":
-		return " (expected: " + c.Expected + ")"
-	case c.Certainty == record.ByEngine || c.Trial && c.Does() != plan.NoOp:
-		return " (" + c.Action + ")"
+		return " (expected: " + string(c.Expected) + ")"
+	case c.Certainty == record.ByEngine || c.Trial && c.Action != plan.NoOp:
+		return " (" + string(c.Action) + ")"
 	}
 	return ""
 }
@@ -145,7 +145,7 @@ func WriteWhatFollows(w io.Writer, s record.Stage, preview *record.Preview) erro
 	later := record.Preview{}
 	for _, c := range preview.Changes {
 		if c.KeepsOld && c.Stage == s.Number {
-			c.Action, c.Deposed, c.Stage = string(plan.Delete), "old", preview.LastStage
+			c.Action, c.Deposed, c.Stage = plan.Delete, "old", preview.LastStage
 		}
 		if c.Stage > s.Number {
 			later.Changes = append(later.Changes, c)

@@ -247,7 +247,9 @@ func targetInShort(t record.Target) string {
 	return fmt.Sprintf("%s (%s)", t.Addr, reason)
 }
 
-func changeInShort(c record.Change) string { return c.Action + " " + objectName(c.Addr, c.Deposed) }
+func changeInShort(c record.Change) string {
+	return string(c.Action) + " " + objectName(c.Addr, c.Deposed)
+}
 
 func objectName(a addr.Addr, deposed string) string {
 	if deposed != "" {

@@ -176,7 +176,7 @@ func changeLines(stages []record.Stage, applies bool) (deletions, changes []stri
 				line += " (not applied)"
 			}
 			changes = append(changes, line)
-			if c.Destroys() {
+			if c.Action.Destroys() {
 				deletions = append(deletions, line)
 			}
 		}
@@ -226,7 +226,7 @@ func previewSummary(run report) string {
 		return fmt.Sprintf("- After stage %d, %s runs: %s", after.Stage, escaped(after.Name), code(after.Command))
 	})))
 	deletions := list.Filter(p.Changes, func(c record.PreviewChange) bool {
-		return plan.Action(expectedAction(c)).Destroys()
+		return expectedAction(c).Destroys()
 	})
 	text.WriteString(titled("Deletions and replacements", deletionsBudget, list.Map(deletions, previewLine)))
 	text.WriteString(titled("Warnings", warningsBudget, warningLines(previewWarnings(withoutLater(p.Stages[0]), p))))
@@ -262,13 +262,13 @@ func previewLine(c record.PreviewChange) string {
 		address += " (if its key remains)"
 	}
 	switch {
-	case c.Does() == plan.NoOp:
+	case c.Action == plan.NoOp:
 		return fmt.Sprintf("- Stage %d: no change to %s", c.Stage, address)
 	case c.Unplanned():
 		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))
 	case c.Certainty == record.Foreseen && !c.Trial:
 		return fmt.Sprintf("- Stage %d: create %s (expected)", c.Stage, address)
-	case plan.Action(c.Action) == plan.Update || plan.Action(c.Action) == plan.Replace:
+	case c.Action == plan.Update || c.Action == plan.Replace:
 		return fmt.Sprintf("- Stage %d: %s %s: %s", c.Stage, c.Action, address, escaped(strings.Join(c.Attributes, ", ")))
 	}
 	return fmt.Sprintf("- Stage %d: %s %s", c.Stage, c.Action, address)

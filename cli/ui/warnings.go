@@ -73,7 +73,7 @@ func warningEntries(group []record.Warning, r rank) []entry {
 }
 
 func warningText(c record.Warning) string {
-	text := strings.TrimSpace(c.Action + " " + objectName(c.Addr, c.Deposed))
+	text := strings.TrimSpace(string(c.Action) + " " + objectName(c.Addr, c.Deposed))
 	switch {
 	case c.Kind == record.ChangedFile:
 		return c.File

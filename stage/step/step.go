@@ -82,7 +82,7 @@ func (s Step) After(applied *runner.Applied) Step {
 func (s Step) Worked() bool { return s.Applied != nil && !s.Applied.Failed }
 
 // Did returns what the stage's apply did to an instance, or nothing.
-func (s Step) Did(a addr.Addr) plan.Action { return plan.Action(s.Applied.Done[a]) }
+func (s Step) Did(a addr.Addr) plan.Action { return s.Applied.Done[a] }
 
 // GoneEarly returns the instances whose old objects the stage was to keep, and its apply has deleted.
 func (s Step) GoneEarly() (gone []addr.Addr) {
@@ -114,9 +114,9 @@ func withApplied(planned []record.Change, applied *runner.Applied) []record.Chan
 	changes, unlisted := slices.Clone(planned), maps.Clone(applied.Done)
 	for i, c := range changes {
 		// Not every engine reports a move or a forget one by one.
-		unreported := (c.Does() == plan.Move || c.Does() == plan.Forget) && !applied.Failed
+		unreported := (c.Action == plan.Move || c.Action == plan.Forget) && !applied.Failed
 		// The events do not tell the objects of one instance apart.
-		deposedGone := c.Deposed != "" && !applied.Failed && plan.Action(applied.Done[c.Addr]).Destroys()
+		deposedGone := c.Deposed != "" && !applied.Failed && applied.Done[c.Addr].Destroys()
 		if deposedGone && unlisted[c.Addr] != c.Action {
 			changes[i].Applied = true
 		} else if unlisted[c.Addr] == c.Action || unreported {

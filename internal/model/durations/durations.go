@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/plan"
 )
 
 // Table is the durations of earlier changes. The zero value has none.
@@ -27,13 +28,16 @@ type Table struct {
 	byGroup   map[key][]time.Duration // by block and by type, in order
 }
 
-type key struct{ action, name string }
+type key struct {
+	action plan.Action
+	name   string
+}
 
 // Entry is how long one change took.
 type Entry struct {
-	Addr    addr.Addr `json:"address"`
-	Action  string    `json:"action"`
-	Seconds float64   `json:"seconds"`
+	Addr    addr.Addr   `json:"address"`
+	Action  plan.Action `json:"action"`
+	Seconds float64     `json:"seconds"`
 }
 
 // New returns a table. Of two entries for one change, the later counts. One with no duration is left out.
@@ -79,9 +83,9 @@ func (t Table) Passed() []Entry {
 func (t Table) Empty() bool { return len(t.byAddress) == 0 }
 
 // Of returns how long a change is expected to take, and whether that rests on an earlier one.
-func (t Table) Of(a addr.Addr, action string) (expected time.Duration, measured bool) {
+func (t Table) Of(a addr.Addr, action plan.Action) (expected time.Duration, measured bool) {
 	// Most of a replacement is its creation, so each can stand in for the other.
-	actions := []string{action, map[string]string{"create": "replace", "replace": "create"}[action]}
+	actions := []plan.Action{action, map[plan.Action]plan.Action{plan.Create: plan.Replace, plan.Replace: plan.Create}[action]}
 	for _, action := range actions {
 		if expected, found := t.byAddress[key{action, a.String()}]; found {
 			return expected, true

@@ -1,6 +1,6 @@
 package plan
 
-// Action names a change in one word. Records hold it as a string.
+// Action names a change in one word.
 type Action string
 
 // The actions.
@@ -13,6 +13,8 @@ const (
 	Import  Action = "import"
 	Move    Action = "move"
 	Forget  Action = "forget"
+	Invoke  Action = "invoke"  // of an action block
+	Unknown Action = "unknown" // in a preview, where no plan has the object
 )
 
 // Destroys reports whether an object goes away.
@@ -32,9 +34,6 @@ func (c *Change) Action() Action {
 	}
 	return Action(c.Actions[0])
 }
-
-// Verb is Action as a string.
-func (c *Change) Verb() string { return string(c.Action()) }
 
 // Acts reports whether the change does anything to one of the user's objects or to its entry in the state.
 func (c *Change) Acts() bool { return c.Addr.Managed() && c.Action() != NoOp && !c.IsHelper() }
@@ -66,7 +65,7 @@ var countsOf = map[Action]Counts{
 }
 
 // With returns the tally with one more change. An action that the engine does not count adds nothing.
-func (c Counts) With(action string) Counts { return c.Plus(countsOf[Action(action)]) }
+func (c Counts) With(action Action) Counts { return c.Plus(countsOf[action]) }
 
 // IsLeftOver reports whether the change only ends a replacement that an earlier apply has made.
 func (c *Change) IsLeftOver() bool { return c.Deposed || c.IsHelper() }

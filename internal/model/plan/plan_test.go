@@ -19,7 +19,7 @@ func TestActionsOfEveryRelease(t *testing.T) {
 			t.Fatalf("%s: %v, %v", actions, p.Pending(), err)
 		}
 		c := p.Pending()[0]
-		if got := fmt.Sprintf("%s destroys=%t removes=%t", c.Verb(), c.Destroys(), c.Removes()); got != want {
+		if got := fmt.Sprintf("%s destroys=%t removes=%t", c.Action(), c.Destroys(), c.Removes()); got != want {
 			t.Errorf("%s: %s, want %s", actions, got, want)
 		}
 	}

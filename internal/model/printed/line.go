@@ -16,7 +16,7 @@ type Line struct {
 	Notice bool // it tells where a remote run is, or what that waits for
 	Step   Step
 	Addr   addr.Addr     // set with Step
-	Verb   string        // create, update, delete, import or forget; set with Started and Finished
+	Action plan.Action   // create, update, delete, import or forget; set with Started and Finished
 	Took   time.Duration // set with Finished
 }
 

@@ -67,21 +67,18 @@ const (
 type PreviewChange struct {
 	Addr addr.Addr `json:"address"`
 	// Deposed is the key of an old object that a create-before-destroy has left, if the change is to that.
-	Deposed    string    `json:"deposed,omitempty"`
-	Action     string    `json:"action"`
-	Stage      int       `json:"stage"`
-	Certainty  Certainty `json:"certainty"`
-	Attributes []string  `json:"attributes"` // the names of those that change
+	Deposed    string      `json:"deposed,omitempty"`
+	Action     plan.Action `json:"action"`
+	Stage      int         `json:"stage"`
+	Certainty  Certainty   `json:"certainty"`
+	Attributes []string    `json:"attributes"` // the names of those that change
 	// Expected is the action that tfstage predicts for an Unknown object, if any.
-	Expected string `json:"expected_action,omitempty"`
+	Expected plan.Action `json:"expected_action,omitempty"`
 	// KeepsOld is set for a replacement whose old object goes in the last stage.
 	KeepsOld bool `json:"keeps_old,omitempty"`
 	// Trial is set if a trial plan has the change. For an Unknown object it holds if the key remains.
 	Trial bool `json:"trial,omitempty"`
 }
-
-// Does returns the action with its type.
-func (c PreviewChange) Does() plan.Action { return plan.Action(c.Action) }
 
 // Unplanned reports whether the object exists, and no plan tells what becomes of it.
 func (c PreviewChange) Unplanned() bool { return c.Certainty == Unknown && !c.Trial }
@@ -89,7 +86,7 @@ func (c PreviewChange) Unplanned() bool { return c.Certainty == Unknown && !c.Tr
 // EntryOf returns a change as a preview lists it.
 func EntryOf(c *plan.Change, stage int) PreviewChange {
 	entry := PreviewChange{
-		Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb(), Stage: stage, Attributes: c.Attributes(),
+		Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action(), Stage: stage, Attributes: c.Attributes(),
 		Trial: c.Origin == plan.Tried,
 	}
 	switch {
@@ -100,10 +97,10 @@ func EntryOf(c *plan.Change, stage int) PreviewChange {
 	default:
 		entry.Certainty = Unknown
 		if c.Pending() {
-			entry.Expected = c.Verb()
+			entry.Expected = c.Action()
 		}
 		if !entry.Trial {
-			entry.Action = string(Unknown)
+			entry.Action = plan.Unknown
 		}
 	}
 	return entry

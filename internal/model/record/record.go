@@ -106,17 +106,14 @@ func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 
 // Change is what a stage does to one instance.
 type Change struct {
-	Addr    addr.Addr `json:"address"`
-	Deposed string    `json:"deposed,omitempty"` // as in PreviewChange
-	Action  string    `json:"action"`            // create, update, replace, delete, import, move or forget
+	Addr    addr.Addr   `json:"address"`
+	Deposed string      `json:"deposed,omitempty"` // as in PreviewChange
+	Action  plan.Action `json:"action"`
 	// KeepsOld is set if the old object is to outlive the stage, although the plan lists its deletion.
 	KeepsOld bool    `json:"keeps_old,omitempty"`
 	Applied  bool    `json:"applied"`
 	Seconds  float64 `json:"seconds,omitempty"` // how long the engine took over it
 }
-
-// Does returns the action with its type.
-func (c Change) Does() plan.Action { return plan.Action(c.Action) }
 
 // Counts returns what the change adds to the tally of its stage.
 func (c Change) Counts() plan.Counts {
@@ -127,9 +124,6 @@ func (c Change) Counts() plan.Counts {
 	return counts
 }
 
-// Destroys reports whether an object goes away.
-func (c Change) Destroys() bool { return c.Does().Destroys() }
-
 // Seconds returns a duration as files keep it.
 func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
@@ -138,7 +132,7 @@ func ChangesIn(values *plan.Plan) []Change {
 	var changes []Change
 	for _, c := range values.Changes {
 		if c.Acts() {
-			changes = append(changes, Change{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()})
+			changes = append(changes, Change{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action()})
 		}
 	}
 	return changes
@@ -182,7 +176,7 @@ type Warning struct {
 	Kind       WarningKind `json:"kind"`
 	Addr       addr.Addr   `json:"address"`           // empty for a file, or for the stage as a whole
 	Deposed    string      `json:"deposed,omitempty"` // as in PreviewChange
-	Action     string      `json:"action,omitempty"`
+	Action     plan.Action `json:"action,omitempty"`
 	Dependents []addr.Addr `json:"dependents"`       // they use the old object until a later stage
 	Stage      int         `json:"stage,omitempty"`  // set if that is a later early stage
 	Detail     string      `json:"detail,omitempty"` // how it differs from the preview

@@ -37,7 +37,7 @@ func explainingHelpers(lines []string) (explained []string) {
 		read.readPlanLine(diag.Bare(line))
 		switch {
 		case len(read.Outline) > 0 && read.Outline[0].IsHelper():
-			explained, helpers = append(explained, line, helperRemark), helpers.With(read.Outline[0].Verb())
+			explained, helpers = append(explained, line, helperRemark), helpers.With(read.Outline[0].Action())
 		case read.Counts != plan.Counts{} && helpers != plan.Counts{}:
 			explained = append(explained, discounted(line, helpers))
 		default:

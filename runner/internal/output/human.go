@@ -82,7 +82,7 @@ func (r *Human) progress(a addr.Addr, message, text string) printed.Line {
 	var line printed.Line
 	for prefix, told := range progressWords {
 		if strings.HasPrefix(message, prefix) {
-			line = printed.Line{Step: told.step, Addr: a, Verb: string(told.action)}
+			line = printed.Line{Step: told.step, Addr: a, Action: told.action}
 		}
 	}
 	if match := elapsed.FindStringSubmatch(message); match != nil {

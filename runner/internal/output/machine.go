@@ -64,9 +64,6 @@ func (s machineSubject) id() string {
 
 func (s machineSubject) action() plan.Action { return plan.Action(strings.Trim(string(s.Action), `"`)) }
 
-// Invoke is the verb of a line that ends an action.
-const Invoke = "invoke"
-
 var (
 	machineSteps = map[string]printed.Step{"apply_start": printed.Started, "apply_progress": printed.Running, "apply_complete": printed.Finished}
 	// unhookedActions are planned changes for which an apply has no event.
@@ -126,14 +123,14 @@ func (r *Machine) progress(event machineEvent, text string) {
 	line := printed.Line{Text: text}
 	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.IsHelper() {
 		if event.Type == "apply_complete" {
-			r.helpers = r.helpers.With(string(event.Hook.action()))
+			r.helpers = r.helpers.With(event.Hook.action())
 		}
 	} else if err == nil && a.Managed() && event.Hook.action() != "noop" {
-		line.Step, line.Addr, line.Verb = machineSteps[event.Type], a, string(event.Hook.action())
+		line.Step, line.Addr, line.Action = machineSteps[event.Type], a, event.Hook.action()
 		line.Took = r.clock(line, event.Time)
 	}
 	if event.Type == "action_complete" {
-		line.Verb = Invoke
+		line.Action = plan.Invoke
 	}
 	if r.Narrator != nil && event.State == nil {
 		line.Text = r.Narrator.progress(event)
@@ -174,7 +171,7 @@ func (r *Machine) planResult(event machineEvent, text string) {
 		r.changes = true
 		a, err := addr.Parse(event.Change.Resource.Addr)
 		if err == nil && a.IsHelper() {
-			r.helpers = r.helpers.With(string(event.Change.action()))
+			r.helpers = r.helpers.With(event.Change.action())
 		}
 		if err == nil && event.Change.action() == plan.Create {
 			r.t.Outline = append(r.t.Outline, &plan.Change{Addr: a, Actions: tfjson.Actions{tfjson.ActionCreate}})

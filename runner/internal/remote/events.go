@@ -27,10 +27,10 @@ type madeSubject struct {
 	Resource struct {
 		Addr addr.Addr `json:"addr"`
 	} `json:"resource"`
-	Action string `json:"action,omitempty"`
+	Action plan.Action `json:"action,omitempty"`
 }
 
-func subjectOf(a addr.Addr, action string) *madeSubject {
+func subjectOf(a addr.Addr, action plan.Action) *madeSubject {
 	subject := &madeSubject{Action: action}
 	subject.Resource.Addr = a
 	return subject
@@ -53,7 +53,7 @@ func asEvents(emit func(printed.Line)) func(printed.Line) {
 		case line.Step == 0:
 			line.Text = madeEvent{}.line("log", message)
 		default:
-			line.Text = madeEvent{Hook: subjectOf(line.Addr, line.Verb)}.line(stepEvents[line.Step], message)
+			line.Text = madeEvent{Hook: subjectOf(line.Addr, line.Action)}.line(stepEvents[line.Step], message)
 		}
 		emit(line)
 	}
@@ -64,7 +64,7 @@ func PlanEvents(values *plan.Plan) string {
 	var events strings.Builder
 	tally := &printed.Tally{Operation: "plan"}
 	for _, c := range values.Changes {
-		if verb := c.Verb(); c.Action() != plan.NoOp {
+		if verb := c.Action(); verb != plan.NoOp {
 			tally.Counts = tally.With(verb)
 			events.WriteString(madeEvent{Change: subjectOf(c.Addr, verb)}.line("planned_change", fmt.Sprintf("%s: Plan to %s", c.Addr, verb)))
 		}

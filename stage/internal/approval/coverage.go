@@ -81,7 +81,7 @@ func (c coverage) outside(s step.Step) (warnings []record.Warning) {
 		} else if !c.coversDeposed(change, deposed) {
 			detail = "this deposed object is not in the preview"
 		}
-		warn(record.Warning{Addr: change.Addr, Deposed: change.DeposedKey, Action: change.Verb(), Detail: detail})
+		warn(record.Warning{Addr: change.Addr, Deposed: change.DeposedKey, Action: change.Action(), Detail: detail})
 	}
 	for _, early := range s.WarningsOf(record.EarlyDestroy) {
 		if live, _ := c.sorted(entries[early.Addr]); live != nil && live.KeepsOld && len(early.Dependents) > 0 {
@@ -130,7 +130,7 @@ func (c coverage) otherInvocation(invocation plan.Invocation) string {
 func (c coverage) sorted(entries []record.PreviewChange) (live *record.PreviewChange, deposed []record.PreviewChange) {
 	// An earlier release marked no deposed object, but it kept values only for live ones.
 	at := slices.IndexFunc(entries, func(e record.PreviewChange) bool {
-		return e.Deposed == "" && e.Does() != plan.Delete
+		return e.Deposed == "" && e.Action != plan.Delete
 	})
 	if at < 0 {
 		at = slices.IndexFunc(entries, func(e record.PreviewChange) bool {
@@ -149,7 +149,7 @@ func (c coverage) coversDeposed(change *plan.Change, entries []record.PreviewCha
 		return true // the second half of a replacement
 	}
 	return slices.ContainsFunc(entries, func(entry record.PreviewChange) bool {
-		return entry.Does() == change.Action() && (entry.Deposed == change.DeposedKey || entry.Deposed == "")
+		return entry.Action == change.Action() && (entry.Deposed == change.DeposedKey || entry.Deposed == "")
 	})
 }
 
@@ -172,12 +172,12 @@ func (c coverage) difference(change *plan.Change, entry, pattern *record.Preview
 		return "it is not in the preview"
 	case entry.Unplanned():
 		return "it could not be planned for the preview"
-	case entry.Trial && entry.Does() == plan.Delete && pattern != nil &&
+	case entry.Trial && entry.Action == plan.Delete && pattern != nil &&
 		(change.Action() == plan.Update || change.Replaces()):
 		// It has kept its key after all, and becomes what was to take its place.
 		return c.otherValues(change, pattern.Addr, !change.Replaces(), s)
-	case entry.Does() != change.Action() && !slices.Contains(lesser[entry.Does()], change.Action()):
-		return "the preview has " + entry.Action
+	case entry.Action != change.Action() && !slices.Contains(lesser[entry.Action], change.Action()):
+		return "the preview has " + string(entry.Action)
 	case change.Importing && c.known.Imports != nil &&
 		c.known.Imports[change.Addr] != c.key.digest(change.Addr.String(), change.Import):
 		return "the preview does not import that id"

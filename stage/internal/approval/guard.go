@@ -32,7 +32,7 @@ func (r Rules) guardContinuing(s step.Step) error {
 		return nil
 	}
 	for _, c := range s.Preview.Changes {
-		if c.Stage < s.Preview.LastStage && c.Does().Destroys() {
+		if c.Stage < s.Preview.LastStage && c.Action.Destroys() {
 			return stop.Refusef("nothing was applied, since the run would delete or replace %s and then not finish. "+
 				"%s. Apply it at a terminal, or one stage at a time without -continue", c.Addr, s.Preview.ContinueStops)
 		}
@@ -93,7 +93,7 @@ func (r Rules) guarded(stage record.Stage, lack *plan.NoJSON) []addr.Addr {
 	var guarded []addr.Addr
 	for _, change := range stage.Changes {
 		// Without plan JSON, only a creation can be checked well enough.
-		if lack != nil && change.Does() != plan.Create {
+		if lack != nil && change.Action != plan.Create {
 			guarded = append(guarded, change.Addr)
 		}
 	}

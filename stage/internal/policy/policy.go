@@ -131,7 +131,7 @@ func (c Checks) previewJSON(ctx context.Context, s step.Step) ([]byte, error) {
 		// What has been checked with its values is not given again without them.
 		checked := c.tried || change.Trial || s.Preview.Full == nil && change.Certainty != record.Foreseen
 		if s.Saved || !checked {
-			action := plan.Action(cmp.Or(change.Expected, change.Action))
+			action := cmp.Or(change.Expected, change.Action)
 			valueless = append(valueless, plan.Valueless(change.Addr, change.Deposed, action, string(change.Certainty)))
 		}
 	}

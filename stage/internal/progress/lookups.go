@@ -32,12 +32,12 @@ func (p Progress) Flipped(s step.Step) (warnings []record.Warning) {
 	pending := map[graph.Node]bool{}
 	for _, c := range now {
 		pending[graph.NodeOf(c.Addr)] = true
-		if c.Destroys() && c.Deposed == "" && p.wasToStay(last, c.Addr) {
+		if c.Action.Destroys() && c.Deposed == "" && p.wasToStay(last, c.Addr) {
 			warnings = append(warnings, record.Warning{Kind: record.Flipped, Addr: c.Addr, Action: c.Action})
 		}
 	}
 	for _, c := range last.Preview.Changes {
-		promised := c.Certainty == record.ByEngine && c.Does() == plan.Create && c.Stage > last.Number
+		promised := c.Certainty == record.ByEngine && c.Action == plan.Create && c.Stage > last.Number
 		if promised && !pending[graph.NodeOf(c.Addr)] && last.Did(c.Addr) == "" {
 			warnings = append(warnings, record.Warning{Kind: record.Flipped, Addr: c.Addr, Action: "leave out"})
 		}

@@ -40,7 +40,7 @@ func (p Progress) Overreach(s step.Step) (warnings []record.Warning) {
 			continue
 		}
 		seen[c.Subject()] = true
-		warning := record.Warning{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+		warning := record.Warning{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action()}
 		switch sign := foreign[c.Addr]; {
 		case !c.Importing && (sign == written || sign == notAsPlanned && s.StoresAsPlanned(c.Addr)):
 			warning.Kind = record.ChangedByOthers

@@ -57,7 +57,7 @@ func (p Progress) AfterSavedStages(count int, last *state.Review) Progress {
 // FollowsDeletionOf reports whether the latest saved stage deletes or forgets something that an address selects.
 func (p Progress) FollowsDeletionOf(target addr.Addr) bool {
 	return slices.ContainsFunc(p.lastSaved, func(c record.Change) bool {
-		return target.Contains(c.Addr) && (c.Does() == plan.Delete || c.Does() == plan.Forget)
+		return target.Contains(c.Addr) && (c.Action == plan.Delete || c.Action == plan.Forget)
 	})
 }
 

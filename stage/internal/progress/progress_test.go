@@ -19,10 +19,10 @@ func object(a addr.Addr, id string) *plan.Object {
 }
 
 // applied returns a stage whose apply has done one action to an instance.
-func applied(early bool, a addr.Addr, action string) step.Step {
+func applied(early bool, a addr.Addr, action plan.Action) step.Step {
 	return step.Step{
 		Stage:   record.Stage{Number: 1, Early: early, Changes: []record.Change{{Addr: a, Action: action}}},
-		Applied: &runner.Applied{Done: map[addr.Addr]string{a: action}, Begun: map[addr.Addr]bool{a: true}},
+		Applied: &runner.Applied{Done: map[addr.Addr]plan.Action{a: action}, Begun: map[addr.Addr]bool{a: true}},
 	}
 }
 

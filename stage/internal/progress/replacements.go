@@ -64,7 +64,7 @@ func (p Progress) Review(s step.Step, current *plan.Plan) state.Review {
 	var changed []addr.Addr
 	does := map[addr.Addr]plan.Action{}
 	for _, c := range s.Changes {
-		changed, does[c.Addr] = append(changed, c.Addr), c.Does()
+		changed, does[c.Addr] = append(changed, c.Addr), c.Action
 	}
 	before := p.kept.WithCommands(nil)
 	// An id can survive a replacement, so the state will not show that the stage has made one.

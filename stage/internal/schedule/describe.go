@@ -44,7 +44,7 @@ func (s Schedule) recordOf(index int, values *plan.Plan) record.Stage {
 		Warnings: early.earlyDestroys(values),
 	}
 	for i, c := range stage.Changes {
-		stage.Changes[i].KeepsOld = c.Destroys() && early.keeps(c.Addr)
+		stage.Changes[i].KeepsOld = c.Action.Destroys() && early.keeps(c.Addr)
 	}
 	if early.refreshOnly {
 		return refreshing(stage, s.moves(), values)

@@ -40,7 +40,7 @@ func (k Known) possibleUsers(toCome []*plan.Change) []record.Change {
 	for _, n := range k.View.EphemeralDependents() {
 		if len(k.values().ObjectsOf(n.Path, n.Name)) == 0 {
 			for _, block := range k.View.Blocks(n) {
-				changes = append(changes, record.Change{Addr: block, Action: string(plan.Create)})
+				changes = append(changes, record.Change{Addr: block, Action: plan.Create})
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func usersAmong(g *graph.Graph, changes []record.Change) users {
 		return found
 	}
 	for _, c := range changes {
-		for _, value := range g.FreshValues(c.Addr, c.Does()) {
+		for _, value := range g.FreshValues(c.Addr, c.Action) {
 			found[value] = append(found[value], c.Addr)
 		}
 	}

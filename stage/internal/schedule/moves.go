@@ -117,7 +117,7 @@ func refreshing(stage record.Stage, moves []*plan.Change, own *plan.Plan) record
 	stage.RefreshOnly, stage.Changes = true, nil
 	for _, c := range moves {
 		if !c.Deposed {
-			stage.Changes = append(stage.Changes, record.Change{Addr: c.Addr, Action: string(plan.Move)})
+			stage.Changes = append(stage.Changes, record.Change{Addr: c.Addr, Action: plan.Move})
 		}
 	}
 	details := map[plan.Action]string{plan.Update: "it has changed", plan.Delete: "it is gone"}

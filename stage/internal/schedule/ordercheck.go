@@ -54,7 +54,7 @@ func namesNothing(stage record.DeclaredStage, t record.DeclaredTarget, nearest s
 func (o Order) CheckUnstaged(file string, changes []record.Change) error {
 	for _, c := range changes {
 		// The last stage of a destroy has no review either, and only deletes.
-		builds := c.Does() == plan.Create || c.Does() == plan.Update || c.Does() == plan.Replace
+		builds := c.Action == plan.Create || c.Action == plan.Update || c.Action == plan.Replace
 		if stage := o.declarationAt(o.holding(c.Addr)); builds && stage != nil {
 			return stop.Refusef("%s changes %s, which belongs to stage %q, but it was planned without the settings or has "+
 				"lost %[1]s.tfstage. Plan again, or pass -settings=none to apply it without the stages and their commands",

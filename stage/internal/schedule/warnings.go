@@ -42,7 +42,7 @@ func (s stage) earlyDestroys(values *plan.Plan) (warnings []record.Warning) {
 		maps.Copy(users, s.View.UsersAmong(s.leftForLater(n, values), changes))
 	}
 	for _, c := range destroyed {
-		warning := record.Warning{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+		warning := record.Warning{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action()}
 		// It stays a warning, since no engine promises to leave the object.
 		if s.keeps(c.Addr) {
 			warning.Detail = "the old object is kept until the last stage"
@@ -114,14 +114,14 @@ func (s Schedule) repeats(triggered []addr.Addr) (warnings []record.Warning) {
 func laterDestroys(toCome []*plan.Change, triggered []addr.Addr, steps []step.Step) []record.Warning {
 	later := map[plan.Subject]record.Warning{}
 	for _, c := range list.Filter(toCome, func(c *plan.Change) bool { return c.Destroys() && !c.IsHelper() }) {
-		warning := record.Warning{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Verb()}
+		warning := record.Warning{Kind: record.LaterDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action()}
 		if c.MayBeDeleted {
 			warning.Detail = "not certain until its keys are known"
 		}
 		later[c.Subject()] = warning
 	}
 	for _, a := range triggered {
-		later[plan.Subject{Addr: a}] = record.Warning{Kind: record.LaterDestroy, Addr: a, Action: string(plan.Replace)}
+		later[plan.Subject{Addr: a}] = record.Warning{Kind: record.LaterDestroy, Addr: a, Action: plan.Replace}
 	}
 	for _, c := range list.Filter(steps[0].Values.Changes, (*plan.Change).Destroys) {
 		delete(later, c.Subject())
@@ -146,7 +146,7 @@ func (s Schedule) possibleDestroys() (warnings []record.Warning) {
 		for _, c := range early.expectedChanges(s.blocked) {
 			if c.MayBeDeleted && !c.Destroys() {
 				warnings = append(warnings, record.Warning{
-					Kind: record.MayDestroy, Addr: c.Addr, Action: string(plan.Delete), Stage: s.number(i),
+					Kind: record.MayDestroy, Addr: c.Addr, Action: plan.Delete, Stage: s.number(i),
 				})
 			}
 		}

@@ -93,7 +93,7 @@ func (c Clock) model(g *graph.Graph, changes []*plan.Change, stages int, windowO
 
 func timesOf(table durations.Table, changes []*plan.Change) (times []time.Duration, defaulted int) {
 	for _, change := range changes {
-		expected, measured := table.Of(change.Addr, change.Verb())
+		expected, measured := table.Of(change.Addr, change.Action())
 		times = append(times, expected.Round(precision))
 		if !measured {
 			defaulted++
