@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"tfstage/internal/model/plan"
 )
 
 // comparison is the two sides of a failed ==, which OpenTofu shows as a diff. Sensitive values are in clear.
@@ -24,150 +21,122 @@ type comparison struct {
 // lines returns the diff, or nothing if a side is missing.
 func (c comparison) lines() []string {
 	// One mark hides all, so that no mistake in matching marks to values can show a secret.
-	if bytes.Contains(slices.Concat(c.BeforeSensitive, c.AfterSensitive), []byte("true")) {
+	if plan.AnyFlagged(c.BeforeSensitive) || plan.AnyFlagged(c.AfterSensitive) {
 		return []string{"(sensitive value)"}
 	}
-	var before, after ctyjson.SimpleJSONValue
-	if before.UnmarshalJSON(c.Before) != nil || after.UnmarshalJSON(c.After) != nil {
+	if c.Before == nil || c.After == nil {
 		return nil
 	}
-	return changed(before.Value, after.Value)
+	return strings.Split(changed(c.Before, c.After), "\n")
 }
 
-func changed(before, after cty.Value) []string {
-	switch from, to := before.Type(), after.Type(); {
-	case from.IsObjectType() && to.IsObjectType():
-		return enclosed("{", changedAttributes(before.AsValueMap(), after.AsValueMap()), "}")
-	case from.IsTupleType() && to.IsTupleType():
-		return enclosed("[", changedElements(before.AsValueSlice(), after.AsValueSlice()), "]")
-	case from == cty.String && to == cty.String && strings.Contains(before.AsString()+after.AsString(), "\n"):
-		return enclosed("<<-EOT", changedText(strings.Split(before.AsString(), "\n"), strings.Split(after.AsString(), "\n")), "EOT")
-	}
-	return joined(literal(before, "-"), " -> ", literal(after, "+"))
-}
-
-func changedAttributes(before, after map[string]cty.Value) (lines []string) {
-	names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after)))))
-	width, same := widest(names), 0
-	for _, name := range names {
-		old, had := before[name]
-		now, has := after[name]
-		label := fmt.Sprintf("%-*s = ", width, name)
-		switch {
-		case !had:
-			lines = append(lines, entry("+", label, literal(now, "+"), "")...)
-		case !has:
-			lines = append(lines, entry("-", label, literal(old, "-"), "")...)
-		case old.RawEquals(now):
-			same++
-		default:
-			lines = append(lines, entry("~", label, changed(old, now), "")...)
+func changed(before, after json.RawMessage) string {
+	from, to := plan.Open(before), plan.Open(after)
+	switch {
+	case from.Members != nil && to.Members != nil:
+		return "{" + block(attributes(from, to, "+")) + "}"
+	case from.Items != nil && to.Items != nil:
+		return "[" + block(changedElements(from.Items, to.Items)) + "]"
+	case before[0] == '"' && after[0] == '"':
+		if old, now := plan.Strings(before)[0], plan.Strings(after)[0]; strings.Contains(old+now, "\n") {
+			return "<<-EOT" + block(changedLines(strings.Split(old, "\n"), strings.Split(now, "\n"))) + "EOT"
 		}
 	}
-	return append(lines, hidden(same, "attribute")...)
-}
-
-// changedElements shows one unchanged element on each side of those that differ.
-func changedElements(before, after []cty.Value) []string {
-	head, tail := commonEnds(before, after, cty.Value.RawEquals)
-	rest := len(before) - tail
-	return slices.Concat(
-		hidden(head-1, "element"), elements(" ", before[max(head-1, 0):head]),
-		elements("-", before[head:rest]), elements("+", after[head:len(after)-tail]),
-		elements(" ", before[rest:rest+min(tail, 1)]), hidden(tail-1, "element"))
-}
-
-func changedText(before, after []string) (lines []string) {
-	head, tail := commonEnds(before, after, func(a, b string) bool { return a == b })
-	add := func(mark string, part []string) {
-		for _, line := range part {
-			lines = append(lines, entry(mark, "", []string{line}, "")...)
-		}
-	}
-	add(" ", before[:head])
-	add("-", before[head:len(before)-tail])
-	add("+", after[head:len(after)-tail])
-	add(" ", before[len(before)-tail:])
-	return lines
-}
-
-// commonEnds returns how many items two lists share at their starts, and then at their ends.
-func commonEnds[T any](a, b []T, equal func(T, T) bool) (head, tail int) {
-	shorter := min(len(a), len(b))
-	for head < shorter && equal(a[head], b[head]) {
-		head++
-	}
-	for head+tail < shorter && equal(a[len(a)-1-tail], b[len(b)-1-tail]) {
-		tail++
-	}
-	return head, tail
+	return literal(before, "-") + " -> " + literal(after, "+")
 }
 
 // literal prints a whole value, with mark before each of its parts.
-func literal(v cty.Value, mark string) []string {
-	switch ty := v.Type(); {
-	case v.IsNull():
-		return []string{"null"}
-	case ty == cty.String:
-		return []string{strconv.Quote(v.AsString())}
-	case ty == cty.Number:
-		return []string{v.AsBigFloat().Text('f', -1)}
-	case ty == cty.Bool:
-		return []string{strconv.FormatBool(v.True())}
-	case ty.IsTupleType():
-		return enclosed("[", elements(mark, v.AsValueSlice()), "]")
+func literal(value json.RawMessage, mark string) string {
+	switch value[0] {
+	case '"':
+		return strconv.Quote(plan.Strings(value)[0])
+	case '[':
+		return "[" + block(elements(mark, plan.Open(value).Items)) + "]"
+	case '{':
+		return "{" + block(attributes(plan.Tree{}, plan.Open(value), mark)) + "}"
 	}
-	var lines []string
-	names := slices.Sorted(maps.Keys(v.AsValueMap()))
-	width := widest(names)
-	for _, name := range names {
-		lines = append(lines, entry(mark, fmt.Sprintf("%-*s = ", width, name), literal(v.GetAttr(name), mark), "")...)
-	}
-	return enclosed("{", lines, "}")
+	return string(value)
 }
 
-func elements(mark string, values []cty.Value) (lines []string) {
-	for _, v := range values {
-		lines = append(lines, entry(mark, "", literal(v, mark), ",")...)
+// attributes lists those that differ. added is the mark of one that only after has.
+func attributes(before, after plan.Tree, added string) (text string) {
+	names, width, same := plan.MemberNames(before, after), 0, 0
+	for _, name := range names {
+		width = max(width, len(name))
 	}
-	return lines
+	for _, name := range names {
+		label := fmt.Sprintf("%-*s = ", width, name)
+		switch old, now := before.At(name), after.At(name); {
+		case old == nil:
+			text += entry(added, label+literal(now, added))
+		case now == nil:
+			text += entry("-", label+literal(old, "-"))
+		case bytes.Equal(old, now):
+			same++
+		default:
+			text += entry("~", label+changed(old, now))
+		}
+	}
+	return text + hidden(same, "attribute")
+}
+
+// changedElements shows one unchanged element on each side of those that differ.
+func changedElements(before, after []json.RawMessage) string {
+	head, removed, added, tail := parted(before, after)
+	return hidden(len(head)-1, "element") + elements(" ", head[max(len(head)-1, 0):]) +
+		elements("-", removed) + elements("+", added) +
+		elements(" ", tail[:min(len(tail), 1)]) + hidden(len(tail)-1, "element")
+}
+
+func elements(mark string, values []json.RawMessage) (text string) {
+	for _, value := range values {
+		text += entry(mark, literal(value, mark)+",")
+	}
+	return text
+}
+
+func changedLines(before, after []string) string {
+	marked := func(mark string, lines []string) (text string) {
+		for _, line := range lines {
+			text += entry(mark, line)
+		}
+		return text
+	}
+	head, removed, added, tail := parted(before, after)
+	return marked(" ", head) + marked("-", removed) + marked("+", added) + marked(" ", tail)
+}
+
+// parted returns what two lists share at their starts and at their ends, and what each has in between.
+func parted[T string | json.RawMessage](before, after []T) (head, removed, added, tail []T) {
+	shorter, start, end := min(len(before), len(after)), 0, 0
+	for start < shorter && string(before[start]) == string(after[start]) {
+		start++
+	}
+	for start+end < shorter && string(before[len(before)-1-end]) == string(after[len(after)-1-end]) {
+		end++
+	}
+	return before[:start], before[start : len(before)-end], after[start : len(after)-end], before[len(before)-end:]
 }
 
 // entry indents a value as a part of another.
-func entry(mark, label string, value []string, end string) []string {
-	lines := []string{"  " + mark + " " + label + value[0]}
-	for _, line := range value[1:] {
-		lines = append(lines, "    "+line)
+func entry(mark, value string) string {
+	return "  " + mark + " " + strings.ReplaceAll(value, "\n", "\n    ") + "\n"
+}
+
+// block starts entries on a line of their own, if there are any.
+func block(entries string) string {
+	if entries == "" {
+		return ""
 	}
-	lines[len(lines)-1] += end
-	return lines
+	return "\n" + entries
 }
 
-func enclosed(opening string, lines []string, closing string) []string {
-	if len(lines) == 0 {
-		return []string{opening + closing}
-	}
-	return slices.Concat([]string{opening}, lines, []string{closing})
-}
-
-func joined(left []string, between string, right []string) []string {
-	last := len(left) - 1
-	return slices.Concat(left[:last], []string{left[last] + between + right[0]}, right[1:])
-}
-
-func hidden(count int, noun string) []string {
+func hidden(count int, noun string) string {
 	if count < 1 {
-		return nil
+		return ""
 	}
 	if count > 1 {
 		noun += "s"
 	}
-	return []string{fmt.Sprintf("    # (%d unchanged %s hidden)", count, noun)}
-}
-
-func widest(names []string) (width int) {
-	for _, name := range names {
-		width = max(width, len(name))
-	}
-	return width
+	return fmt.Sprintf("    # (%d unchanged %s hidden)\n", count, noun)
 }
