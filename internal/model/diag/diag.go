@@ -27,7 +27,7 @@ type Diagnostic struct {
 }
 
 // FromJSON converts the diagnostic of a machine-readable event.
-func FromJSON(d tfjson.Diagnostic, raw string) Diagnostic {
+func FromJSON(d Event, raw string) Diagnostic {
 	converted := Diagnostic{
 		Warning: d.Severity == tfjson.DiagnosticSeverityWarning,
 		Summary: d.Summary,

@@ -1,13 +1,22 @@
 package diag
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/mitchellh/go-wordwrap"
 )
+
+// Event is the diagnostic of a machine-readable event, with the parts that tfjson leaves out.
+type Event struct {
+	tfjson.Diagnostic
+	Snippet *struct {
+		tfjson.DiagnosticSnippet
+		Call call `json:"function_call"`
+	} `json:"snippet"`
+	Comparison comparison `json:"difference"`
+}
 
 // Where the engines wrap a detail when they write to no terminal, with colour and without.
 const (
@@ -48,25 +57,22 @@ func origin(d Event) string {
 		text.WriteString(", in " + *d.Snippet.Context)
 	}
 	text.WriteString(":\n")
-	for i, line := range strings.Split(highlighted(*d.Snippet), "\n") {
+	for i, line := range strings.Split(highlighted(d.Snippet.DiagnosticSnippet), "\n") {
 		fmt.Fprintf(&text, "%4d: %s\n", d.Snippet.StartLine+i, line)
 	}
-	values := d.call.lines()
+	values := d.Snippet.Call.lines()
 	for _, value := range d.Snippet.Values {
 		values = append(values, bold+value.Traversal+reset+" "+value.Statement)
 	}
-	text.WriteString(box(values, ""))
-	if d.comparison != nil {
-		text.WriteString(box(d.comparison.lines(), "Diff: "))
-	}
-	return text.String() + "\n"
+	return text.String() + box(values, "") + box(d.Comparison.lines(), "Diff: ") + "\n"
 }
 
 // highlighted underlines the part of a snippet that is at fault, line by line, since the frame resets each.
 func highlighted(s tfjson.DiagnosticSnippet) string {
 	start := min(max(s.HighlightStartOffset, 0), len(s.Code))
 	end := min(max(s.HighlightEndOffset, start), len(s.Code))
-	return s.Code[:start] + underline + strings.ReplaceAll(s.Code[start:end], "\n", reset+"\n"+underline) + reset + s.Code[end:]
+	fault := strings.ReplaceAll(s.Code[start:end], "\n", reset+"\n"+underline)
+	return s.Code[:start] + underline + fault + reset + s.Code[end:]
 }
 
 // box sets lines apart under a snippet. A title indents them.
@@ -92,43 +98,18 @@ func wrapped(detail string, width int) string {
 	return strings.Join(lines, "\n")
 }
 
-// Event is the diagnostic of a machine-readable event, with the parts that tfjson leaves out.
-type Event struct {
-	tfjson.Diagnostic
-	call       *call       // nil unless a function failed
-	comparison *comparison // nil unless OpenTofu has compared two values in a condition
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (e *Event) UnmarshalJSON(data []byte) error {
-	var rest struct {
-		Snippet struct {
-			Call *call `json:"function_call"`
-		} `json:"snippet"`
-		Comparison *comparison `json:"difference"`
-	}
-	if err := json.Unmarshal(data, &rest); err != nil {
-		return err
-	}
-	e.call, e.comparison = rest.Snippet.Call, rest.Comparison
-	return json.Unmarshal(data, &e.Diagnostic)
-}
-
+// call is the function that failed, if one did.
 type call struct {
 	Name      string `json:"called_as"`
 	Signature *struct {
-		Params   []parameter `json:"params"`
-		Variadic *parameter  `json:"variadic_param"`
+		Params   []struct{ Name string } `json:"params"`
+		Variadic *struct{ Name string }  `json:"variadic_param"`
 	} `json:"signature"`
 }
 
-type parameter struct {
-	Name string `json:"name"`
-}
-
 // lines returns the function with the names of its parameters, which the detail refers to.
-func (c *call) lines() []string {
-	if c == nil || c.Signature == nil {
+func (c call) lines() []string {
+	if c.Signature == nil {
 		return nil
 	}
 	var names []string

@@ -116,7 +116,7 @@ func (r *Machine) diagnostic(d *diag.Event, text string) {
 	if r.Narrator != nil {
 		text = diag.Render(*d, r.Narrator.width)
 	}
-	r.t.Diagnostics = append(r.t.Diagnostics, diag.FromJSON(d.Diagnostic, text))
+	r.t.Diagnostics = append(r.t.Diagnostics, diag.FromJSON(*d, text))
 }
 
 func (r *Machine) progress(event machineEvent, text string) {
