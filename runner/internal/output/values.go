@@ -39,57 +39,37 @@ func (o Value) text() string {
 	if o.Sensitive {
 		return "<sensitive>"
 	}
-	ty, err := ctyjson.UnmarshalType(o.Type)
-	if err != nil {
-		return string(o.Value)
-	}
-	v, err := ctyjson.Unmarshal(o.Value, ty)
+	v, err := ctyjson.Unmarshal(fmt.Appendf(nil, `{"type":%s,"value":%s}`, o.Type, o.Value), cty.DynamicPseudoType)
 	if err != nil {
 		return string(o.Value)
 	}
 	return valueText(v, "")
 }
 
-// conversionOf returns the function that gives a value its type, or nothing if a literal has it already.
-func conversionOf(ty cty.Type) string {
-	switch {
-	case ty.IsListType():
-		return "tolist"
-	case ty.IsSetType():
-		return "toset"
-	case ty.IsMapType():
-		return "tomap"
-	}
-	return ""
-}
+// conversionOf returns the function that gives a value a primitive or collection type, such as tolist.
+func conversionOf(ty cty.Type) string { return "to" + strings.Fields(ty.FriendlyName())[0] }
 
 // valueText prints v on a line that starts with indent.
 func valueText(v cty.Value, indent string) string {
 	switch ty := v.Type(); {
+	case ty == cty.DynamicPseudoType:
+		return "null"
+	case v.IsNull() && ty.IsPrimitiveType():
+		return conversionOf(ty) + "(null)"
+	case v.IsNull() && ty.IsCollectionType():
+		return conversionOf(ty) + "(null) /* of " + ty.ElementType().FriendlyName() + " */"
 	case v.IsNull():
-		return nullText(ty)
+		return "null /* " + ty.FriendlyName() + " */"
 	case ty == cty.String:
 		return stringText(v.AsString(), indent)
 	case ty == cty.Number:
 		return v.AsBigFloat().Text('f', -1)
 	case ty == cty.Bool:
 		return strconv.FormatBool(v.True())
-	case conversionOf(ty) != "":
+	case ty.IsCollectionType():
 		return conversionOf(ty) + "(" + collectionText(v, indent) + ")"
 	}
 	return collectionText(v, indent)
-}
-
-func nullText(ty cty.Type) string {
-	switch {
-	case ty == cty.DynamicPseudoType:
-		return "null"
-	case ty.IsPrimitiveType():
-		return "to" + ty.FriendlyName() + "(null)"
-	case ty.IsCollectionType():
-		return conversionOf(ty) + "(null) /* of " + ty.ElementType().FriendlyName() + " */"
-	}
-	return "null /* " + ty.FriendlyName() + " */"
 }
 
 func stringText(text, indent string) string {
