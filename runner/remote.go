@@ -67,7 +67,7 @@ func (e *Engine) finishRemotePlan(ctx context.Context, p *Plan, emit func(printe
 	case !p.Failed && asEvents:
 		var values *plan.Plan
 		if values, err = e.Values(ctx, p); err == nil {
-			p.Rendering = remote.PlanEvents(values)
+			p.Rendering = output.PlanEvents(values)
 		}
 	}
 	return err
@@ -96,7 +96,7 @@ func (e *Engine) finishRemoteApply(ctx context.Context, p *Plan, a *Applied, t o
 	a.Summary = ""
 	shown, err := state()
 	if err == nil {
-		a.Outputs, err = remote.OutputsEvent(shown)
+		a.Outputs, err = output.OutputsEvent(shown)
 	}
 	return unreadable(a, err)
 }

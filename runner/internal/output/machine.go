@@ -30,42 +30,7 @@ type Machine struct {
 	garbled   bool        // an event was cut short
 }
 
-type machineEvent struct {
-	Type       string           `json:"type"`
-	Message    string           `json:"@message"`
-	Time       string           `json:"@timestamp"`
-	Diagnostic *diag.Event      `json:"diagnostic"`
-	Hook       machineSubject   `json:"hook"`
-	Change     machineSubject   `json:"change"`
-	Changes    plan.Counts      `json:"changes"`
-	Outputs    map[string]Value `json:"outputs"`
-	// State is all that is left of a state that could be written nowhere.
-	State json.RawMessage `json:"state"`
-}
-
-type machineSubject struct {
-	Resource struct{ Addr string } `json:"resource"`
-	// Action is a verb, or an object in the events of an action block.
-	Action      json.RawMessage `json:"action"`
-	Provisioner string          `json:"provisioner"`
-	Output      string          `json:"output"`
-	IDKey       string          `json:"id_key"`
-	IDValue     string          `json:"id_value"`
-	Elapsed     float64         `json:"elapsed_seconds"`
-}
-
-// id returns KEY=VALUE, or nothing for an object that has no id yet.
-func (s machineSubject) id() string {
-	if s.IDKey == "" || s.IDValue == "" {
-		return ""
-	}
-	return s.IDKey + "=" + s.IDValue
-}
-
-func (s machineSubject) action() plan.Action { return plan.Action(strings.Trim(string(s.Action), `"`)) }
-
 var (
-	machineSteps = map[string]printed.Step{"apply_start": printed.Started, "apply_progress": printed.Running, "apply_complete": printed.Finished}
 	// unhookedActions are planned changes for which an apply has no event.
 	unhookedActions = map[plan.Action]plan.Action{"remove": plan.Forget, plan.Forget: plan.Forget, plan.Move: plan.Move}
 	// ephemeralActions change nothing, though OpenTofu can list them among the planned changes.
@@ -126,8 +91,8 @@ func (r *Machine) progress(event machineEvent, text string) {
 			r.helpers = r.helpers.With(event.Hook.action())
 		}
 	} else if err == nil && a.Managed() && event.Hook.action() != "noop" {
-		line.Step, line.Addr, line.Action = machineSteps[event.Type], a, event.Hook.action()
-		line.Took = r.clock(line, event.Time)
+		line.Step, line.Addr, line.Action = printed.Step(max(slices.Index(stepEvents, event.Type), 0)), a, event.Hook.action()
+		line.Took = r.clock(line, event.Timestamp)
 	}
 	if event.Type == "action_complete" {
 		line.Action = plan.Invoke

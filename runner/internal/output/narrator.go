@@ -31,9 +31,9 @@ type Narrator struct {
 
 // operation is what the engine repeats in later lines about one object, and leaves out of later events.
 type operation struct {
-	subject string // the address, and which of its objects
-	id      string // KEY=VALUE, or empty
-	began   string
+	subject   string // the address, and which of its objects
+	idKey, id string
+	began     string
 }
 
 // object is an instance with the id that the engine prints for it.
@@ -104,14 +104,14 @@ func (n *Narrator) progress(event machineEvent) string {
 	case "log", "action_progress":
 		return strings.TrimRight(event.Message, "\n") + "\n"
 	case "apply_start", "ephemeral_op_start", "ephemeral_action_started":
-		n.running[address] = operation{subject: n.subject(hook), id: hook.id(), began: event.Time}
+		n.running[address] = operation{subject: n.subject(hook), idKey: hook.IDKey, id: hook.IDValue, began: event.Timestamp}
 		return n.about(n.running[address].subject, words)
 	case "apply_progress", "ephemeral_op_progress":
 		return n.still(hook, words)
 	case "apply_complete":
 		n.created[address] = n.created[address] || hook.action() == plan.Create
 	case "ephemeral_action_complete":
-		words += since(n.running[address].began, event.Time)
+		words += since(n.running[address].began, event.Timestamp)
 	}
 	switch {
 	case address != "" && addressed:
@@ -160,8 +160,8 @@ func (n *Narrator) still(hook machineSubject, words string) string {
 	if n.padsElapsed {
 		note = fmt.Sprintf("%02dm%02ds", seconds/60, seconds%60)
 	}
-	if key, value, known := strings.Cut(running.id, "="); known {
-		note = key + "=" + shortened(value) + ", " + note
+	if running.idKey != "" && running.id != "" {
+		note = running.idKey + "=" + shortened(running.id) + ", " + note
 	}
 	doing, _, _ := strings.Cut(words, " [")
 	return n.about(cmp.Or(running.subject, hook.Resource.Addr), doing+" ["+note+" elapsed]")

@@ -59,7 +59,7 @@ func (r *reader) Finish(only diag.Only) output.Transcript {
 func OrRemote(local output.Reader, text *output.Human, events bool) output.Reader {
 	text.Remote = true
 	if events {
-		text.Emit = asEvents(text.Emit)
+		text.Emit = output.AsEvents(text.Emit)
 	}
 	return &reader{local: local, text: text}
 }
