@@ -17,7 +17,7 @@ type Line struct {
 	Step   Step
 	Addr   addr.Addr     // set with Step
 	Action plan.Action   // create, update, delete, import or forget; set with Started and Finished
-	Took   time.Duration // set with Finished
+	Took   time.Duration // since the object was started on
 }
 
 // Step is how far the engine is with one object.

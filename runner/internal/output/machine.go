@@ -24,13 +24,14 @@ type Machine struct {
 	Narrator  *Narrator  // if set, events are put in words; otherwise they stay as the engine wrote them
 	body, all strings.Builder
 	t         Transcript
-	started   map[addr.Addr]time.Time
+	started   map[string]time.Time // by address
 	changes   bool
 	helpers   plan.Counts // what the next tally has of them
 	garbled   bool        // an event was cut short
 }
 
 var (
+	startEvents = []string{"apply_start", "ephemeral_op_start", "ephemeral_action_started"}
 	// unhookedActions are planned changes for which an apply has no event.
 	unhookedActions = map[plan.Action]plan.Action{"remove": plan.Forget, plan.Forget: plan.Forget, plan.Move: plan.Move}
 	// ephemeralActions change nothing, though OpenTofu can list them among the planned changes.
@@ -39,6 +40,9 @@ var (
 
 // Line implements Reader.
 func (r *Machine) Line(text string) {
+	if r.started == nil {
+		r.started, r.t.Unhooked = map[string]time.Time{}, map[addr.Addr]plan.Action{}
+	}
 	r.all.WriteString(text)
 	var event machineEvent
 	if err := json.Unmarshal([]byte(text), &event); err != nil {
@@ -47,10 +51,9 @@ func (r *Machine) Line(text string) {
 		return
 	}
 	// Any of these shows that the engine has accepted the plan.
-	if r.Narrator != nil && (event.Type == "planned_change" || event.Type == "change_summary" || event.Hook.Resource.Addr != "") {
-		if lines := r.Narrator.Imports(); lines != "" {
-			r.Emit(printed.Line{Text: lines})
-		}
+	accepted := event.Type == "planned_change" || event.Type == "change_summary" || event.Hook.Resource.Addr != ""
+	if accepted && r.Narrator != nil && r.Narrator.imported != nil {
+		r.Emit(printed.Line{Text: r.Narrator.Imports()})
 	}
 	switch event.Type {
 	case "version":
@@ -85,36 +88,31 @@ func (r *Machine) diagnostic(d *diag.Event, text string) {
 }
 
 func (r *Machine) progress(event machineEvent, text string) {
-	line := printed.Line{Text: text}
+	line := printed.Line{Text: text, Took: r.clock(event)}
 	if a, err := addr.Parse(event.Hook.Resource.Addr); err == nil && a.IsHelper() {
 		if event.Type == "apply_complete" {
 			r.helpers = r.helpers.With(event.Hook.action())
 		}
 	} else if err == nil && a.Managed() && event.Hook.action() != "noop" {
-		line.Step, line.Addr, line.Action = printed.Step(max(slices.Index(stepEvents, event.Type), 0)), a, event.Hook.action()
-		line.Took = r.clock(line, event.Timestamp)
+		line.Addr, line.Action = a, event.Hook.action()
+		line.Step = printed.Step(max(slices.Index(stepEvents, event.Type), 0))
 	}
 	if event.Type == "action_complete" {
 		line.Action = plan.Invoke
 	}
 	if r.Narrator != nil && event.State == nil {
-		line.Text = r.Narrator.progress(event)
+		line.Text = r.Narrator.progress(event, line.Took)
 	}
 	r.Emit(line)
 }
 
-// clock returns how long a change has taken, by the events' own times. Their elapsed_seconds is rounded.
-func (r *Machine) clock(line printed.Line, timestamp string) time.Duration {
-	now, err := time.Parse(time.RFC3339, timestamp)
-	started, running := r.started[line.Addr]
-	switch {
-	case err != nil:
-	case line.Step == printed.Started:
-		if r.started == nil {
-			r.started = map[addr.Addr]time.Time{}
-		}
-		r.started[line.Addr] = now
-	case line.Step == printed.Finished && running:
+// clock returns how long an operation has run, by the events' own times. Their elapsed_seconds is rounded.
+func (r *Machine) clock(event machineEvent) time.Duration {
+	now, err := time.Parse(time.RFC3339, event.Timestamp)
+	if err == nil && slices.Contains(startEvents, event.Type) {
+		r.started[event.Hook.Resource.Addr] = now
+	}
+	if started, running := r.started[event.Hook.Resource.Addr]; err == nil && running {
 		return now.Sub(started)
 	}
 	return 0
@@ -147,11 +145,9 @@ func (r *Machine) planResult(event machineEvent, text string) {
 }
 
 func (r *Machine) applyResult(event machineEvent, text string) {
-	if a, err := addr.Parse(event.Change.Resource.Addr); err == nil && a.Managed() && unhookedActions[event.Change.action()] != "" {
-		if r.t.Unhooked == nil {
-			r.t.Unhooked = map[addr.Addr]plan.Action{}
-		}
-		r.t.Unhooked[a] = unhookedActions[event.Change.action()]
+	a, err := addr.Parse(event.Change.Resource.Addr)
+	if action := unhookedActions[event.Change.action()]; err == nil && a.Managed() && action != "" {
+		r.t.Unhooked[a] = action
 	}
 	switch narrated := r.Narrator != nil; {
 	case event.Type == "change_summary" && narrated:

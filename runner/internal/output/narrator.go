@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,7 +34,6 @@ type Narrator struct {
 type operation struct {
 	subject   string // the address, and which of its objects
 	idKey, id string
-	began     string
 }
 
 // object is an instance with the id that the engine prints for it.
@@ -87,7 +87,7 @@ func (n *Narrator) Imports() string {
 	return text.String()
 }
 
-func (n *Narrator) progress(event machineEvent) string {
+func (n *Narrator) progress(event machineEvent, took time.Duration) string {
 	hook, address := event.Hook, event.Hook.Resource.Addr
 	words, addressed := strings.CutPrefix(event.Message, address+": ")
 	if hook.action() == "read" {
@@ -103,17 +103,17 @@ func (n *Narrator) progress(event machineEvent) string {
 		return fmt.Sprintf("%s%s (%s):%s %s\n", bold, address, hook.Provisioner, reset, hook.Output)
 	case "log", "action_progress":
 		return strings.TrimRight(event.Message, "\n") + "\n"
-	case "apply_start", "ephemeral_op_start", "ephemeral_action_started":
-		n.running[address] = operation{subject: n.subject(hook), idKey: hook.IDKey, id: hook.IDValue, began: event.Timestamp}
-		return n.about(n.running[address].subject, words)
 	case "apply_progress", "ephemeral_op_progress":
 		return n.still(hook, words)
 	case "apply_complete":
 		n.created[address] = n.created[address] || hook.action() == plan.Create
 	case "ephemeral_action_complete":
-		words += since(n.running[address].began, event.Timestamp)
+		words += " after " + took.Round(time.Second).String()
 	}
 	switch {
+	case slices.Contains(startEvents, event.Type):
+		n.running[address] = operation{n.subject(hook), hook.IDKey, hook.IDValue}
+		return n.about(n.running[address].subject, words)
 	case address != "" && addressed:
 		return n.about(address, words)
 	case event.Message == "" || n.quiet && address != "":
@@ -175,16 +175,6 @@ func shortened(id string) string {
 		return id
 	}
 	return string(letters[:head]) + gap + string(letters[len(letters)-tail:])
-}
-
-// since words the time between two events, or nothing if either has none.
-func since(began, now string) string {
-	from, fromErr := time.Parse(time.RFC3339, began)
-	to, toErr := time.Parse(time.RFC3339, now)
-	if fromErr != nil || toErr != nil {
-		return ""
-	}
-	return " after " + to.Sub(from).Round(time.Second).String()
 }
 
 // arranged returns an apply's diagnostics as the engine lists them for people.
