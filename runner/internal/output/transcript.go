@@ -3,7 +3,6 @@ package output
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,36 +47,71 @@ type Reader interface {
 // Recorder reads both streams of a plan or an apply.
 type Recorder struct {
 	Stdout, Stderr lineWriter
-	stdout         *withoutFailureMark
-	stderr         *stderrReader
+	reader         Reader
+	emit           func(printed.Line)
+	mark           string          // a line of stdout that is a wrapper's failureMark, if nothing follows it
+	diagnostics    strings.Builder // stderr, from the first of them on
 }
 
 // NewRecorder passes the lines of stdout to a reader, and the logs on stderr to emit.
 func NewRecorder(stdout Reader, emit func(printed.Line)) *Recorder {
-	out, errs := &withoutFailureMark{next: stdout}, &stderrReader{emit: emit}
-	return &Recorder{lineWriter{line: out.line}, lineWriter{line: errs.line}, out, errs}
+	r := &Recorder{reader: stdout, emit: emit}
+	r.Stdout.line, r.Stderr.line = r.stdoutLine, r.stderrLine
+	return r
+}
+
+// failureMark is how the wrapper scripts for GitHub Actions end a call that failed. The job's page shows it as an
+// error, so it is dropped: a plan or an apply can fail in a run that succeeds.
+var failureMark = regexp.MustCompile(`^::error::\w+ exited with code \d+\.\r?\n$`)
+
+func (r *Recorder) stdoutLine(text string) {
+	if r.mark != "" {
+		r.reader.Line(r.mark)
+		r.mark = ""
+	}
+	// The engine's last colour code has no line end after it.
+	if failureMark.MatchString(diag.Plain(text)) {
+		r.mark = text
+	} else {
+		r.reader.Line(text)
+	}
+}
+
+var logLine = regexp.MustCompile(`^(\d{4}[-/]\d\d[-/]\d\d[T ]\S+ +\[|\{"@)`)
+
+// stderrLine passes on logs at once and holds diagnostics back.
+func (r *Recorder) stderrLine(text string) {
+	if !logLine.MatchString(text) && (r.diagnostics.Len() > 0 || diag.Starts(text)) {
+		r.diagnostics.WriteString(text)
+	} else if !diag.Blank(text) {
+		r.emit(printed.Line{Text: text, Stderr: true})
+	}
 }
 
 // Finish joins what a subcommand printed with its exit code. framed says that a frame marks each diagnostic.
 func (r *Recorder) Finish(name string, code int, framed bool) Transcript {
 	r.Stdout.flush()
 	r.Stderr.flush()
-	if code == 0 {
-		r.stdout.release()
+	if code == 0 && r.mark != "" {
+		r.reader.Line(r.mark)
+	}
+	onStderr, rest := diag.ParseText(r.diagnostics.String())
+	if !diag.Blank(rest) {
+		r.emit(printed.Line{Text: rest, Stderr: true})
 	}
 	failed := code != 0 && (name != "plan" || code != ExitChanges)
-	onStderr := r.stderr.finish()
 	// Errors go to stderr, where no id can write. Only a remote run or a wrapper script puts them on stdout.
 	only := diag.Only{Warnings: true, Framed: framed}
 	if failed && len(diag.Errors(onStderr)) == 0 {
 		only = diag.Only{}
 	}
-	t := r.stdout.next.Finish(only)
+	t := r.reader.Finish(only)
 	// A wrapper script can hide any exit code.
-	t.Code, t.Failed = code, failed || len(diag.Errors(t.Diagnostics)) > 0 || r.stderr.framedError
-	t.Diagnostics = append(t.Diagnostics, onStderr...)
+	isFramed := func(d diag.Diagnostic) bool { return diag.Unframed(d.Raw) != diag.Plain(d.Raw) }
+	t.Failed = failed || len(diag.Errors(t.Diagnostics)) > 0 || slices.ContainsFunc(diag.Errors(onStderr), isFramed)
+	t.Code, t.Diagnostics = code, append(t.Diagnostics, onStderr...)
 	if code < 0 {
-		t.Diagnostics = append(t.Diagnostics, diag.Diagnostic{Summary: fmt.Sprintf("the %s was ended by a signal", name)})
+		t.Diagnostics = append(t.Diagnostics, diag.Diagnostic{Summary: "the " + name + " was ended by a signal"})
 	}
 	return t
 }
@@ -103,60 +137,5 @@ func (w *lineWriter) Write(chunk []byte) (int, error) {
 func (w *lineWriter) flush() {
 	if len(w.partial) > 0 {
 		w.line(string(w.partial) + "\n")
-	}
-}
-
-var logLine = regexp.MustCompile(`^(\d{4}[-/]\d\d[-/]\d\d[T ]\S+ +\[|\{"@)`)
-
-// stderrReader passes on logs at once and holds diagnostics back.
-type stderrReader struct {
-	emit        func(printed.Line)
-	held        strings.Builder
-	framedError bool
-}
-
-func (r *stderrReader) line(text string) {
-	switch {
-	case logLine.MatchString(text):
-		r.emit(printed.Line{Text: text, Stderr: true})
-	case r.held.Len() > 0 || diag.Starts(text):
-		r.held.WriteString(text)
-	case !diag.Blank(text):
-		r.emit(printed.Line{Text: text, Stderr: true})
-	}
-}
-
-func (r *stderrReader) finish() []diag.Diagnostic {
-	found, rest := diag.ParseText(r.held.String())
-	r.framedError = slices.ContainsFunc(diag.Errors(found), func(d diag.Diagnostic) bool { return diag.Unframed(d.Raw) != diag.Plain(d.Raw) })
-	if !diag.Blank(rest) {
-		r.emit(printed.Line{Text: rest, Stderr: true})
-	}
-	return found
-}
-
-// failureMark is how the wrapper scripts for GitHub Actions end a call that failed. The job's page shows it as an error.
-var failureMark = regexp.MustCompile(`^::error::\w+ exited with code \d+\.\r?\n$`)
-
-// withoutFailureMark keeps that line from a reader, since a plan or an apply can fail in a run that succeeds.
-type withoutFailureMark struct {
-	next Reader
-	held string // it is the wrapper's only if nothing follows
-}
-
-func (w *withoutFailureMark) line(text string) {
-	w.release()
-	// The engine's last colour code has no line end after it.
-	if failureMark.MatchString(diag.Plain(text)) {
-		w.held = text
-	} else {
-		w.next.Line(text)
-	}
-}
-
-func (w *withoutFailureMark) release() {
-	if w.held != "" {
-		w.next.Line(w.held)
-		w.held = ""
 	}
 }
