@@ -67,7 +67,12 @@ func (v *View) byValue(outline record.Blocker, q question) (found []record.Block
 		for _, scope := range v.ev.Scopes(outline.Block.Module.Path()) {
 			b := outline
 			b.Addr = v.label(NodeOf(b.Block), scope.Addr)
-			waits := q.ask(scope, &b)
+			waits := q.waitsIn(scope)
+			if q.kind == record.UnknownKeys {
+				if x := scope.Expand(q.block); x.Secret || x.Null {
+					b.Flaw = &record.Flaw{Sensitive: x.Secret, Null: !x.Secret}
+				}
+			}
 			unsure := b.Expected && !scope.Addr.Exact()
 			if unsure {
 				waits = waits.AtMost(record.Likely)
@@ -130,135 +135,103 @@ func waitFor(b *record.Blocker, waits *value.Waits) (blocked bool) {
 	return blocked
 }
 
-// asker finds the waits in one module instance, and may set the blocker's flaw.
-type asker = func(*eval.Scope, *record.Blocker) *value.Waits
-
-// question asks what one argument of a block waits for, in one module instance.
+// question is what the engine has to know of a block to plan it, for one kind of blocker.
 type question struct {
 	kind     record.BlockerKind
 	argument string
+	instance addr.Addr      // set for the kinds that are about only one
+	block    *config.Block  // cut down to the part that counts
 	exprs    []*config.Expr // nil if the question does not apply to the block
-	ask      asker
+}
+
+// questionFor returns what to ask of a block for a blocker like the one given.
+func questionFor(b *config.Block, like record.Blocker) question {
+	q := question{kind: like.Kind, block: new(*b)}
+	switch like.Kind {
+	case record.UnknownKeys:
+		if keys := b.Repetition(); keys != nil {
+			q.argument, q.exprs = keys.Name, []*config.Expr{keys}
+		}
+	case record.UnknownImport:
+		if b.Kind == config.Import {
+			q.argument, q.exprs = "import", append(b.Inputs(), b.Meta["to"])
+		}
+	case record.UnknownProviderKey:
+		q.argument, q.exprs = "provider key", []*config.Expr{b.Meta["provider"], b.Meta["providers"]}
+	case record.UnknownSettings:
+		q.argument, q.exprs = "settings", b.Exprs()
+	case record.UnknownArgument:
+		q.instance, q.block.Body = like.Addr, withOnly(b.Body, like.Argument)
+		q.argument, q.exprs = like.Argument, q.block.Exprs()
+	case record.UnknownDynamic:
+		q.instance, q.block.Body = like.Addr, withoutArguments(b.Body)
+		q.argument, q.exprs = "dynamic block", q.block.Exprs()
+	case record.UnknownLifecycle, record.UnknownActionCondition, record.UnknownActionConfig:
+		// The block decides which of the three it is.
+		q.kind, q.argument = record.UnknownLifecycle, "prevent_destroy"
+		q.exprs = []*config.Expr{b.Meta["prevent_destroy"]}
+		for _, trigger := range b.ActionTriggers() {
+			q.kind, q.argument = record.UnknownActionCondition, "action condition"
+			q.exprs = append(q.exprs, trigger.Args["condition"])
+		}
+		if strings.HasPrefix(b.Name, "action.") {
+			q.kind, q.argument, q.exprs = record.UnknownActionConfig, "action config", b.Exprs()
+		}
+	}
+	q.exprs = present(q.exprs)
+	return q
 }
 
 func (q question) blockerAt(n Node) record.Blocker {
 	return record.Blocker{Kind: q.kind, Argument: q.argument, Place: placeOf(q.exprs[0].Range), Block: unkeyed(n)}
 }
 
-// questionFor returns what to ask of a block for a kind of blocker. For two kinds, like has the instance too.
-func questionFor(b *config.Block, like record.Blocker) (q question) {
-	inInstance := func(ask func(*eval.Scope) *value.Waits) asker {
-		return func(scope *eval.Scope, _ *record.Blocker) *value.Waits {
-			if scope.Addr != like.Addr.Module && scope.Addr.Exact() {
-				return nil
+// waitsIn answers q for one module instance.
+func (q question) waitsIn(scope *eval.Scope) *value.Waits {
+	b := q.block
+	if q.instance != (addr.Addr{}) {
+		if scope.Addr != q.instance.Module && scope.Addr.Exact() {
+			return nil
+		}
+		return scope.BodyWaits(b, q.instance.Key)
+	}
+	waits := []*value.Waits{scope.Expand(b).Waits}
+	for _, key := range scope.Expand(b).Keys {
+		switch q.kind {
+		case record.UnknownImport:
+			waits = append(waits, scope.BodyWaits(b, key), scope.IndexWaits(b, key, b.Meta["to"]))
+		case record.UnknownProviderKey:
+			waits = append(waits, scope.IndexWaits(b, key, b.Meta["provider"]))
+			waits = append(waits, scope.IndexWaits(b, key, b.Meta["providers"]))
+		case record.UnknownSettings:
+			waits = append(waits, scope.BodyWaits(b, key))
+		case record.UnknownLifecycle, record.UnknownActionCondition, record.UnknownActionConfig:
+			for _, e := range q.exprs {
+				waits = append(waits, scope.Eval(b, key, e).Scan().Waits)
 			}
-			return ask(scope)
 		}
 	}
-	switch q.kind = like.Kind; like.Kind {
-	case record.UnknownKeys:
-		q = keysQuestion(b)
-	case record.UnknownImport:
-		if b.Kind == config.Import {
-			q.argument, q.exprs = "import", append(b.Exprs(), b.Repetition(), b.Meta["to"])
-		}
-		q.ask = overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
-			return value.Join(scope.BodyWaits(b, key), scope.IndexWaits(b, key, b.Meta["to"]))
-		})
-	case record.UnknownProviderKey:
-		q.argument, q.exprs = "provider key", []*config.Expr{b.Meta["provider"], b.Meta["providers"]}
-		q.ask = overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
-			own := scope.IndexWaits(b, key, b.Meta["provider"])
-			return value.Join(own, scope.IndexWaits(b, key, b.Meta["providers"]))
-		})
-	case record.UnknownSettings:
-		q.argument, q.exprs = "settings", b.Exprs()
-		q.ask = overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits { return scope.BodyWaits(b, key) })
-	case record.UnknownLifecycle, record.UnknownActionCondition, record.UnknownActionConfig:
-		q = lifecycleQuestion(b)
-	case record.UnknownArgument:
-		only := withOnly(b, like.Argument)
-		q.argument, q.exprs = like.Argument, only.Exprs()
-		q.ask = inInstance(func(scope *eval.Scope) *value.Waits { return scope.BodyWaits(only, like.Addr.Key) })
-	case record.UnknownDynamic:
-		q.argument, q.exprs = "dynamic block", dynamicExprs(b.Body)
-		q.ask = inInstance(func(scope *eval.Scope) *value.Waits { return scope.DynamicWaits(b, like.Addr.Key) })
-	}
-	q.exprs = present(q.exprs)
-	return q
+	return value.Join(waits...)
 }
 
 func present(exprs []*config.Expr) []*config.Expr {
 	return list.Filter(exprs, func(e *config.Expr) bool { return e != nil })
 }
 
-func keysQuestion(b *config.Block) question {
-	argument := b.Repetition()
-	if argument == nil {
-		return question{}
+// withOnly returns a body without its other arguments and nested blocks.
+func withOnly(body config.Body, name string) (only config.Body) {
+	if body.Args[name] != nil {
+		only.Args = map[string]*config.Expr{name: body.Args[name]}
 	}
-	ask := func(scope *eval.Scope, blocker *record.Blocker) *value.Waits {
-		x := scope.Expand(b)
-		if x.Secret || x.Null {
-			blocker.Flaw = &record.Flaw{Sensitive: x.Secret, Null: !x.Secret}
-		}
-		return x.Waits
-	}
-	return question{record.UnknownKeys, argument.Name, []*config.Expr{argument}, ask}
+	only.Nested = list.Filter(body.Nested, func(n *config.Nested) bool { return n.Type == name })
+	return only
 }
 
-// overInstances joins what ask finds for each instance of b with what their keys wait for.
-func overInstances(b *config.Block, ask func(*eval.Scope, addr.Key) *value.Waits) asker {
-	return func(scope *eval.Scope, _ *record.Blocker) *value.Waits {
-		x := scope.Expand(b)
-		waits := []*value.Waits{x.Waits}
-		for _, key := range x.Keys {
-			waits = append(waits, ask(scope, key))
-		}
-		return value.Join(waits...)
-	}
-}
-
-// lifecycleQuestion is about what the engine has to know of a resource's lifecycle to plan it: prevent_destroy and
-// the conditions of its action triggers. For an action block, it is about the configuration.
-func lifecycleQuestion(b *config.Block) question {
-	q := question{kind: record.UnknownLifecycle, argument: "prevent_destroy"}
-	q.exprs = []*config.Expr{b.Meta["prevent_destroy"]}
-	for _, trigger := range b.ActionTriggers() {
-		q.kind, q.argument = record.UnknownActionCondition, "action condition"
-		q.exprs = append(q.exprs, trigger.Args["condition"])
-	}
-	if strings.HasPrefix(b.Name, "action.") {
-		q.kind, q.argument, q.exprs = record.UnknownActionConfig, "action config", b.Exprs()
-	}
-	exprs := present(q.exprs)
-	q.ask = overInstances(b, func(scope *eval.Scope, key addr.Key) *value.Waits {
-		var waits []*value.Waits
-		for _, e := range exprs {
-			waits = append(waits, scope.Eval(b, key, e).Scan().Waits)
-		}
-		return value.Join(waits...)
-	})
-	return q
-}
-
-// withOnly returns a block without its other arguments and nested blocks.
-func withOnly(b *config.Block, name string) *config.Block {
-	only := *b
-	only.Args = map[string]*config.Expr{}
-	if b.Args[name] != nil {
-		only.Args[name] = b.Args[name]
-	}
-	only.Nested = list.Filter(b.Nested, func(n *config.Nested) bool { return n.Type == name })
-	return &only
-}
-
-func dynamicExprs(body config.Body) []*config.Expr {
-	var exprs []*config.Expr
-	for _, nested := range body.Nested {
-		exprs = append(append(exprs, nested.ForEach), dynamicExprs(nested.Body)...)
-	}
-	return exprs
+// withoutArguments returns a body with only what decides the number of blocks in it.
+func withoutArguments(body config.Body) config.Body {
+	return config.Body{Nested: list.Map(body.Nested, func(n *config.Nested) *config.Nested {
+		return &config.Nested{Type: n.Type, ForEach: n.ForEach, Iterator: n.Iterator, Body: withoutArguments(n.Body)}
+	})}
 }
 
 // Hidden returns the blockers that the engine could not reach, since they depend on the reported ones.
@@ -277,7 +250,7 @@ func (v *View) Hidden(reported []record.Blocker) []record.Blocker {
 		if traced[n] || v.planned[n] || b.Kind == config.Import || b.Repetition() == nil || !v.wanted(n) {
 			continue
 		}
-		q := keysQuestion(b)
+		q := questionFor(b, record.Blocker{Kind: record.UnknownKeys})
 		outline := q.blockerAt(n)
 		outline.Expected = true
 		traced, _ := v.byValue(outline, q) // one that is missed is reported by a later plan

@@ -20,11 +20,6 @@ func (s *Scope) BodyWaits(b *config.Block, key addr.Key) *value.Waits {
 	return s.env(b, key).bodyWaits(b.Body)
 }
 
-// DynamicWaits returns what the number of blocks inside one instance of b waits for.
-func (s *Scope) DynamicWaits(b *config.Block, key addr.Key) *value.Waits {
-	return s.env(b, key).dynamicWaits(b.Body)
-}
-
 // IndexWaits returns what the keys in an address wait for, as in provider = p[key].
 func (s *Scope) IndexWaits(b *config.Block, key addr.Key, address *config.Expr) *value.Waits {
 	var waits []*value.Waits
@@ -43,19 +38,9 @@ func (e *env) bodyWaits(body config.Body) *value.Waits {
 		step := hop(value.Reference, "argument "+name, argument.Range)
 		waits = append(waits, e.eval(argument.Syntax).Scan().Waits.Via(step))
 	}
-	return value.Join(append(waits, e.nestedWaits(body, (*env).bodyWaits))...)
-}
-
-func (e *env) dynamicWaits(body config.Body) *value.Waits {
-	return e.nestedWaits(body, (*env).dynamicWaits)
-}
-
-// nestedWaits joins what inside finds in each nested block with what the dynamic ones' number waits for.
-func (e *env) nestedWaits(body config.Body, inside func(*env, config.Body) *value.Waits) *value.Waits {
-	var waits []*value.Waits
 	for _, nested := range body.Nested {
 		if nested.ForEach == nil {
-			waits = append(waits, inside(e, nested.Body))
+			waits = append(waits, e.bodyWaits(nested.Body))
 			continue
 		}
 		collection := e.eval(nested.ForEach.Syntax)
@@ -66,7 +51,7 @@ func (e *env) nestedWaits(body config.Body, inside func(*env, config.Body) *valu
 			key := func() value.Value { return item.Key }
 			iterator := value.ObjectOf(map[string]func() value.Value{"key": key, "value": item.Value})
 			inner := e.with(nested.Iterator, func() value.Value { return iterator })
-			waits = append(waits, inside(inner, nested.Body).AtMost(confidence))
+			waits = append(waits, inner.bodyWaits(nested.Body).AtMost(confidence))
 		}
 	}
 	return value.Join(waits...)
