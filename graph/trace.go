@@ -115,16 +115,13 @@ func waitFor(b *record.Blocker, waits *value.Waits) (blocked bool) {
 			impure = callOf(wait.Origin)
 		case wait.Kind == value.Resource:
 			prerequisite := record.Prerequisite{
-				Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range), Confidence: wait.Confidence,
+				Addr: wait.Addr, Attribute: wait.Name, Place: placeOf(wait.Range),
+				Confidence: wait.Confidence, Path: wait.Path,
 			}
-			for _, h := range wait.Path {
-				hop := record.Hop{Name: h.Name, Place: placeOf(h.Range)}
-				if h.Kind == value.Instances {
-					prerequisite.Via = cmp.Or(prerequisite.Via, hop.Place)
-				} else if h.Kind != value.Reference {
-					hop.Kind = record.Cause(h.Kind)
+			for i, hop := range wait.Path {
+				if hop.Kind == value.Instances {
+					prerequisite.Via, wait.Path[i].Kind = cmp.Or(prerequisite.Via, hop.Place), value.Reference
 				}
-				prerequisite.Path = append(prerequisite.Path, hop)
 			}
 			b.Prerequisites = append(b.Prerequisites, prerequisite)
 		}

@@ -9,6 +9,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // UsersAmong returns, for each change that deletes or replaces, those of the objects that use a value of
@@ -70,7 +71,7 @@ func (v *View) askQuietly(a addr.Addr, question func(*eval.Scope, *config.Block)
 func takenFrom(waits *value.Waits) (instances []addr.Addr) {
 	for _, wait := range waits.List() {
 		// These steps make a value unknown without putting anything into it.
-		onlyDelayed := wait.Passes(value.DependsOn, value.Try, value.Check)
+		onlyDelayed := wait.Passes(record.DependsOn, record.Try, record.ReadCondition)
 		if wait.Kind == value.Resource && wait.Name != "" && !onlyDelayed {
 			instances = append(instances, wait.Addr)
 		}

@@ -18,7 +18,7 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 	origin := value.Origin{Kind: value.Impure, Name: name + "()", Range: expr.Range()}
 	switch {
 	case name == "try" && !expr.ExpandFinal:
-		return e.try(expr.Args, hop(value.Try, "try()", expr.Range()))
+		return e.try(expr.Args, hop(record.Try, "try()", expr.Range()))
 	case name == "can" && !expr.ExpandFinal:
 		return e.can(expr)
 	case name == "convert":
@@ -67,7 +67,7 @@ func (e *env) apply(name string, arguments []value.Value, place hcl.Range) value
 		return e.template(name, arguments[0], arguments[1])
 	}
 	// The rest need all of their arguments, so an unknown element spreads to the whole result.
-	cause := hop(value.Function, name+"()", place)
+	cause := hop(record.Function, name+"()", place)
 	for i, argument := range arguments {
 		if argument.Kind() != value.Opaque && argument.Kind() != value.Known {
 			arguments[i] = argument.Bare().Via(cause).From(argument)
@@ -104,7 +104,7 @@ func (e *env) convert(expr *hclsyntax.FunctionCallExpr) value.Value {
 }
 
 // attempt evaluates an argument of try() or can(). The result waits for all of the argument.
-func (e *env) attempt(expr hclsyntax.Expression, cause value.Hop) value.Value {
+func (e *env) attempt(expr hclsyntax.Expression, cause record.Hop) value.Value {
 	v := e.eval(expr)
 	all := v.Bare().Scan()
 	waits := []*value.Waits{all.Waits}
@@ -122,7 +122,7 @@ func (e *env) attempt(expr hclsyntax.Expression, cause value.Hop) value.Value {
 	return result.After(value.Join(waits...).Via(cause)).From(v)
 }
 
-func (e *env) try(attempts []hclsyntax.Expression, cause value.Hop) value.Value {
+func (e *env) try(attempts []hclsyntax.Expression, cause record.Hop) value.Value {
 	if len(attempts) == 0 {
 		return value.Error
 	}
@@ -144,7 +144,7 @@ func (e *env) can(expr *hclsyntax.FunctionCallExpr) value.Value {
 	if len(expr.Args) != 1 {
 		return value.Error
 	}
-	attempt := e.attempt(expr.Args[0], hop(value.Try, "can()", expr.Range()))
+	attempt := e.attempt(expr.Args[0], hop(record.Try, "can()", expr.Range()))
 	if !certain(attempt) {
 		return value.Value{}.After(attempt.Waits())
 	}

@@ -79,7 +79,7 @@ func (b *builder) build(keyed, grouped bool) value.Value {
 }
 
 func (e *env) computedKey(expr hclsyntax.Expression) value.Value {
-	return e.eval(expr).Via(hop(value.ComputedKey, "computed key", expr.Range()))
+	return e.eval(expr).Via(hop(record.ComputedKey, "computed key", expr.Range()))
 }
 
 func (e *env) object(expr *hclsyntax.ObjectConsExpr) value.Value {
@@ -106,7 +106,7 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 		}
 		confidence := confidence
 		if expr.CondExpr != nil {
-			filter := hop(value.Condition, "if of a for expression", expr.CondExpr.Range())
+			filter := hop(record.Condition, "if of a for expression", expr.CondExpr.Range())
 			condition := inner.eval(expr.CondExpr).Via(filter)
 			b.decidedBy(condition.AtMost(confidence))
 			if holds, known := truth(condition); !known {

@@ -14,6 +14,7 @@ import (
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Rules are the ways in which engines differ on what is unknown or sensitive.
@@ -111,6 +112,6 @@ func (ev *Evaluator) Find(a addr.Addr) (*Scope, *config.Block) {
 	return scope, scope.module.Block(a.Name)
 }
 
-func hop(kind value.HopKind, name string, place hcl.Range) value.Hop {
-	return value.Hop{Kind: kind, Name: name, Range: place}
+func hop(kind record.Cause, name string, place hcl.Range) record.Hop {
+	return record.Hop{Kind: kind, Name: name, Place: record.Place{File: place.Filename, Line: place.Start.Line}}
 }

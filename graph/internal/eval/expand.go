@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // Expansion is the instances of one block in one module instance.
@@ -79,7 +80,7 @@ func (x *Expansion) forEach(v value.Value) {
 	if v.Unkeyed() {
 		// A set's elements are its keys, so all of it has to be known.
 		all := v.Bare().Scan()
-		asKey := hop(value.ComputedKey, "set element used as a key", x.argument.Range)
+		asKey := hop(record.ComputedKey, "set element used as a key", x.argument.Range)
 		x.Waits = value.Join(x.Waits, all.Waits.Via(asKey))
 		x.Secret, x.Private = x.Secret || all.Marks.Has(value.Sensitive), x.Private || all.Marks.Private()
 		x.marks |= all.Marks

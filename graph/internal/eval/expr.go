@@ -11,6 +11,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // env is where an expression is evaluated: a module instance, the block
@@ -73,7 +74,7 @@ func (e *env) eval(expr hclsyntax.Expression) value.Value {
 	case *hclsyntax.RelativeTraversalExpr:
 		return e.eval(expr.Source).Traverse(expr.Traversal)
 	case *hclsyntax.IndexExpr:
-		index := hop(value.ComputedKey, "computed index", expr.Key.Range())
+		index := hop(record.ComputedKey, "computed index", expr.Key.Range())
 		return e.eval(expr.Collection).Index(e.eval(expr.Key).Via(index))
 	case *hclsyntax.AnonSymbolExpr:
 		item, _ := e.lookup(splatItem)

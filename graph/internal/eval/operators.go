@@ -137,7 +137,7 @@ func compareCollections(left, right value.Value, equal bool) (value.Value, bool)
 }
 
 func (e *env) conditional(expr *hclsyntax.ConditionalExpr) value.Value {
-	condition := e.eval(expr.Condition).Via(hop(value.Condition, "condition", expr.Condition.Range()))
+	condition := e.eval(expr.Condition).Via(hop(record.Condition, "condition", expr.Condition.Range()))
 	if !e.scope.ev.Rules.SensitiveConditions {
 		condition = condition.Revealed().Revealing(condition)
 	}

@@ -13,6 +13,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 )
 
 // BodyWaits returns what any argument of one instance of b waits for.
@@ -62,7 +63,7 @@ func (e *env) bodyWaits(body config.Body) *value.Waits {
 // that it names or that it or one of its modules depends on.
 func (r *instance) readWaits() *value.Waits {
 	s, b := r.scope, r.block
-	path, deferred := s.Addr.Path(), hop(value.DataSource, r.name(), b.Ranges[0])
+	path, deferred := s.Addr.Path(), hop(record.DataSource, r.name(), b.Ranges[0])
 	waits := []*value.Waits{r.bodyWaits(b.Body)}
 	if b.IsData() {
 		for _, edge := range s.ev.graph.Referred(path, b.Inputs()...) {
@@ -95,7 +96,7 @@ func (r *instance) checkWaits() *value.Waits {
 	for _, n := range s.ev.graph.Needs(s.node(r.block)) {
 		waits = append(waits, s.ev.pendingIn(n, s))
 	}
-	return value.Join(waits...).Via(hop(value.Check, check.Name+" of "+r.block.Name, check.Range))
+	return value.Join(waits...).Via(hop(record.ReadCondition, check.Name+" of "+r.block.Name, check.Range))
 }
 
 // orderedAfter returns the pending changes that a block's depends_on covers.
@@ -113,7 +114,7 @@ func (ev *Evaluator) orderedAfter(path string, b *config.Block, from *Scope) *va
 			}
 		}
 	}
-	return value.Join(waits...).Via(hop(value.DependsOn, "depends_on of "+b.Name, dependsOn.Range))
+	return value.Join(waits...).Via(hop(record.DependsOn, "depends_on of "+b.Name, dependsOn.Range))
 }
 
 // removalsIn returns the pending removals in a module.

@@ -249,7 +249,9 @@ func (v Value) Seen() cty.Value {
 }
 
 // Via puts a hop in front of every path in v, at any depth.
-func (v Value) Via(hop Hop) Value { return v.rewrite(func(w *Waits) *Waits { return w.Via(hop) }) }
+func (v Value) Via(hop record.Hop) Value {
+	return v.rewrite(func(w *Waits) *Waits { return w.Via(hop) })
+}
 
 // AtMost caps the confidence of everything that v waits for, at any depth.
 func (v Value) AtMost(confidence record.Confidence) Value {

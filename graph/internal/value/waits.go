@@ -28,34 +28,17 @@ type Origin struct {
 	Range hcl.Range
 }
 
-// HopKind says how an unknown value got one step further.
-type HopKind string
-
-// The kinds of hop. All but the first two make more unknown than they were given.
+// Two kinds of hop make no more unknown than they were given, and so are no cause of a blocker.
 const (
-	Reference   HopKind = "reference"
-	Instances   HopKind = "instances" // of a block whose own keys wait
-	Try         HopKind = "try"
-	DependsOn   HopKind = "depends_on"
-	DataSource  HopKind = "data_source"
-	Check       HopKind = "read_condition"
-	ComputedKey HopKind = "computed_key"
-	Condition   HopKind = "condition"
-	Function    HopKind = "function"
+	Reference record.Cause = ""
+	Instances record.Cause = "instances" // of a block whose own keys wait
 )
-
-// Hop is one step on the path of an unknown value.
-type Hop struct {
-	Kind  HopKind
-	Name  string
-	Range hcl.Range
-}
 
 // Waits is what a value waits for; nil is nothing. It is a shared, immutable
 // graph, so joining and extending cost the same whatever it holds.
 type Waits struct {
 	origin *Origin
-	hop    *Hop
+	hop    *record.Hop
 	atMost record.Confidence
 	parts  []*Waits
 }
@@ -81,7 +64,7 @@ func Join(parts ...*Waits) *Waits {
 }
 
 // Via puts a hop in front of every path in w.
-func (w *Waits) Via(hop Hop) *Waits {
+func (w *Waits) Via(hop record.Hop) *Waits {
 	if w == nil {
 		return nil
 	}
@@ -100,16 +83,18 @@ func (w *Waits) AtMost(confidence record.Confidence) *Waits {
 type Wait struct {
 	Origin
 	Confidence record.Confidence
-	Path       []Hop // from the waiting value back to the origin
+	Path       []record.Hop // from the waiting value back to the origin
 }
 
 // Passes reports whether the path has a hop of one of kinds.
-func (w Wait) Passes(kinds ...HopKind) bool {
-	return slices.ContainsFunc(w.Path, func(h Hop) bool { return slices.Contains(kinds, h.Kind) })
+func (w Wait) Passes(kinds ...record.Cause) bool {
+	return slices.ContainsFunc(w.Path, func(h record.Hop) bool { return slices.Contains(kinds, h.Kind) })
 }
 
 // Indirect reports whether the origin only steers the value, which may come out the same whatever the origin gives.
-func (w Wait) Indirect() bool { return w.Passes(Condition, DataSource, DependsOn, Try) }
+func (w Wait) Indirect() bool {
+	return w.Passes(record.Condition, record.DataSource, record.DependsOn, record.Try)
+}
 
 // List returns each origin once, in the order met.
 func (w *Waits) List() []Wait {
@@ -118,7 +103,7 @@ func (w *Waits) List() []Wait {
 		addr addr.Addr
 	}
 	var found []Wait
-	var path []Hop
+	var path []record.Hop
 	index, least := map[identity]int{}, map[*Waits]record.Confidence{}
 	var visit func(*Waits, record.Confidence)
 	visit = func(w *Waits, confidence record.Confidence) {
@@ -134,9 +119,9 @@ func (w *Waits) List() []Wait {
 		if w.origin != nil {
 			id := identity{w.origin.Kind, w.origin.Addr}
 			if i, seen := index[id]; !seen {
-				index[id], found = len(found), append(found, Wait{*w.origin, confidence, slices.Clone(path)})
+				index[id], found = len(found), append(found, Wait{*w.origin, confidence, append([]record.Hop(nil), path...)})
 			} else if confidence < found[i].Confidence {
-				found[i] = Wait{*w.origin, confidence, slices.Clone(path)}
+				found[i] = Wait{*w.origin, confidence, append([]record.Hop(nil), path...)}
 			}
 		}
 		for _, part := range w.parts {
