@@ -35,7 +35,7 @@ type Node = deps.Node
 // NodeOf returns the node that an address belongs to.
 func NodeOf(a addr.Addr) Node { return deps.NodeOf(a) }
 
-func placeOf(r hcl.Range) record.Place { return record.Place{File: r.Filename, Line: r.Start.Line} }
+func placeOf(r hcl.Range) record.Place { return config.PlaceOf(r) }
 
 // Graph is one configuration. Each module is parsed once, when a question first enters it.
 type Graph struct {

@@ -71,18 +71,11 @@ func (v *View) creationsIn(scope *eval.Scope, b *config.Block) []*plan.Change {
 			c.Addr.Key = addr.AnyKey
 		}
 		if a.Exact() {
-			c.FailsAt = failure(scope, b, key)
+			c.FailsAt = scope.FailsAt(b, key)
 		}
 		changes = append(changes, c)
 	}
 	return changes
-}
-
-func failure(scope *eval.Scope, b *config.Block, key addr.Key) string {
-	if argument := scope.Failing(b, key); argument != nil {
-		return placeOf(argument.Range).String()
-	}
-	return ""
 }
 
 func (v *View) predictActions() []*plan.Change {
@@ -107,7 +100,7 @@ func (v *View) predictAction(c *plan.Change) {
 	scope, b := v.ev.Find(c.Addr)
 	c.MayBeDeleted = !sure
 	if sure {
-		c.FailsAt = failure(scope, b, c.Addr.Key)
+		c.FailsAt = scope.FailsAt(b, c.Addr.Key)
 	}
 	switch scope.ExpectedAction(b, c.Addr.Key) {
 	case eval.Replaced:

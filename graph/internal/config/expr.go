@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/record"
 )
 
 // Expr is an argument. JSON is converted, so that there is one syntax to walk.
@@ -268,3 +269,6 @@ func native(e hcl.Expression) hclsyntax.Expression {
 
 // Spans reports whether a range has a part of a line.
 func Spans(r hcl.Range, line int) bool { return r.Start.Line <= line && line <= r.End.Line }
+
+// PlaceOf returns where a range starts.
+func PlaceOf(r hcl.Range) record.Place { return record.Place{File: r.Filename, Line: r.Start.Line} }

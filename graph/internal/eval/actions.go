@@ -46,20 +46,20 @@ func (s *Scope) findAction(b *config.Block, object *plan.Object) ExpectedAction 
 	if slices.ContainsFunc(s.Triggers(b, object.Addr.Key), s.fires) {
 		return Replaced
 	}
-	compare := func(argument string) difference {
+	compare := func(argument string) ExpectedAction {
 		if b.Args[argument] == nil {
-			return same
+			return Stays
 		}
 		given := s.Eval(b, object.Addr.Key, b.Args[argument])
 		return ignoredOf(b, argument).differ(given, plan.Open(object.Values).At(argument))
 	}
-	if argument, _ := s.replacingArgument(b); compare(argument) == differs {
+	if argument, _ := s.replacingArgument(b); compare(argument) == Updated {
 		return Replaced
 	}
 	if !isBuiltin(b) {
 		return Stays
 	}
-	return map[difference]ExpectedAction{same: Stays, mayDiffer: MayBeUpdated, differs: Updated}[compare("input")]
+	return compare("input")
 }
 
 // fires reports whether it is sure that an entry of replace_triggered_by will.
@@ -81,25 +81,17 @@ func (s *Scope) fires(t Trigger) bool {
 	})
 }
 
-// difference is how a configured value compares with a stored one.
-type difference uint8
-
-const (
-	same difference = iota
-	mayDiffer
-	differs
-)
-
-func differ(v value.Value, stored json.RawMessage) difference {
+// differ returns the update that it takes to get from a stored value to a configured one.
+func differ(v value.Value, stored json.RawMessage) ExpectedAction {
 	items, sized := v.Items()
 	if !sized || v.IsSet() {
 		return differAsWhole(v, stored)
 	}
 	tree := plan.Open(stored)
 	if len(items) != len(tree.Items)+len(tree.Members) {
-		return differs
+		return Updated
 	}
-	most := same
+	most := Stays
 	for i, item := range items {
 		step := strconv.Itoa(i)
 		if name, known := item.Key.Text(); known {
@@ -111,22 +103,22 @@ func differ(v value.Value, stored json.RawMessage) difference {
 	return most
 }
 
-func differAsWhole(v value.Value, stored json.RawMessage) difference {
+func differAsWhole(v value.Value, stored json.RawMessage) ExpectedAction {
 	if known, ok := v.Cty(); ok && (known.IsNull() || known.Type().IsPrimitiveType()) {
 		// Providers store a number in a map of strings as text.
 		old, _ := fromJSON(stored).Cty()
 		if text(known) == text(old) {
-			return same
+			return Stays
 		}
-		return differs
+		return Updated
 	}
-	result := same
+	result := Stays
 	for _, wait := range v.Scan().Waits.List() {
 		newID := wait.Kind == value.Resource && wait.Name == "id"
 		if (newID || wait.Kind == value.Impure) && wait.Confidence < record.Possible && !wait.Indirect() {
-			return differs
+			return Updated
 		}
-		result = mayDiffer
+		result = MayBeUpdated
 	}
 	return result
 }
@@ -163,22 +155,22 @@ func (ev *Evaluator) Stays(a addr.Addr) (stays, sure bool) {
 	return true, sure
 }
 
-// Failing returns an argument for which the engine will refuse to plan an instance, or nil.
-func (s *Scope) Failing(b *config.Block, key addr.Key) *config.Expr {
+// FailsAt returns the place of an argument for which the engine will refuse to plan an instance, or nothing.
+func (s *Scope) FailsAt(b *config.Block, key addr.Key) string {
 	for _, trigger := range s.Triggers(b, key) {
 		watched := s.module.Block(trigger.Addr.Name)
 		if watched == nil || len(s.ev.Values.ObjectsOf(s.Addr.Path(), watched.Name)) > 0 {
 			continue
 		}
 		if x := s.Expand(watched); len(x.Keys) == 0 && x.Waits == nil {
-			return b.Meta["replace_triggered_by"]
+			return config.PlaceOf(b.Meta["replace_triggered_by"].Range).String()
 		}
 	}
 	for _, condition := range b.Preconditions {
 		v := s.Eval(b, key, condition)
 		if holds, known := truth(v); known && !holds && v.Waits() == nil && !condition.ReadsFiles() {
-			return condition
+			return config.PlaceOf(condition.Range).String()
 		}
 	}
-	return nil
+	return ""
 }

@@ -113,5 +113,5 @@ func (ev *Evaluator) Find(a addr.Addr) (*Scope, *config.Block) {
 }
 
 func hop(kind record.Cause, name string, place hcl.Range) record.Hop {
-	return record.Hop{Kind: kind, Name: name, Place: record.Place{File: place.Filename, Line: place.Start.Line}}
+	return record.Hop{Kind: kind, Name: name, Place: config.PlaceOf(place)}
 }

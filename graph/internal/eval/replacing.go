@@ -84,9 +84,9 @@ func (i ignored) watched(v value.Value) (map[string]value.Value, bool) {
 }
 
 // differ compares what is not ignored.
-func (i ignored) differ(v value.Value, stored json.RawMessage) (most difference) {
+func (i ignored) differ(v value.Value, stored json.RawMessage) (most ExpectedAction) {
 	if i.whole {
-		return same
+		return Stays
 	}
 	if len(i.members) == 0 {
 		return differ(v, stored)
