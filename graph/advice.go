@@ -8,6 +8,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
 )
@@ -191,11 +192,8 @@ func usesKey(b *config.Block) bool {
 const maxQuoted = 400
 
 func (v *View) lineAt(place record.Place) string {
-	lines, read := v.lines[place.File]
-	if !read {
-		lines = strings.Split(string(v.deps.Source(place.File)), "\n")
-		v.lines[place.File] = lines
-	}
+	read := func() []string { return strings.Split(string(v.deps.Source(place.File)), "\n") }
+	lines := memo.Get(v.lines, place.File, read)
 	if place.Line < 1 || place.Line > len(lines) {
 		return ""
 	}

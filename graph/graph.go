@@ -15,6 +15,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
 )
@@ -79,12 +80,10 @@ func (g *Graph) Locate(at record.Place, context string) []Node {
 	}
 	sameFolder := map[string]bool{}
 	for _, path := range g.deps.Paths() {
-		dir := g.deps.Dir(path)
-		if _, asked := sameFolder[dir]; !asked {
-			info, err := os.Stat(g.deps.Resolve(dir))
-			sameFolder[dir] = err == nil && os.SameFile(folder, info)
-		}
-		if !sameFolder[dir] {
+		if !memo.Get(sameFolder, g.deps.Dir(path), func() bool {
+			info, err := os.Stat(g.deps.Resolve(g.deps.Dir(path)))
+			return err == nil && os.SameFile(folder, info)
+		}) {
 			continue
 		}
 		var here, named []Node

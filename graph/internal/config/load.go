@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
+	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
 )
@@ -93,17 +94,15 @@ var othersFolders = []string{"vendor", "vendored", "third_party", "third-party",
 
 // Own reports whether a file or a folder is the user's own code, and not downloaded or vendored.
 func (l *Loader) Own(name string) bool {
-	if own, known := l.own[name]; known {
-		return own
-	}
-	path, pathErr := filepath.Abs(l.Resolve(name))
-	data, dataErr := filepath.Abs(l.dataDir)
-	downloaded := pathErr == nil && dataErr == nil && strings.HasPrefix(path, data+string(filepath.Separator))
-	vendored := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(folder string) bool {
-		return slices.Contains(othersFolders, folder)
+	return memo.Get(l.own, name, func() bool {
+		path, pathErr := filepath.Abs(l.Resolve(name))
+		data, dataErr := filepath.Abs(l.dataDir)
+		downloaded := pathErr == nil && dataErr == nil && strings.HasPrefix(path, data+string(filepath.Separator))
+		vendored := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(folder string) bool {
+			return slices.Contains(othersFolders, folder)
+		})
+		return !downloaded && !vendored
 	})
-	l.own[name] = !downloaded && !vendored
-	return l.own[name]
 }
 
 // Source returns the text of a file, or nothing if a place names no file that can be read.

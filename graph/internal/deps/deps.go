@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/addr"
 )
 
@@ -57,12 +58,12 @@ type Edge struct {
 type Graph struct {
 	*config.Loader
 	edges   map[Node][]Edge
-	imports map[string]map[Node][]Node // by the path of the module that declares them
+	imports map[string]map[Node][]Edge // by the path of the module that declares them
 }
 
 // New returns the graph of what loader reads.
 func New(loader *config.Loader) *Graph {
-	return &Graph{Loader: loader, edges: map[Node][]Edge{}, imports: map[string]map[Node][]Node{}}
+	return &Graph{Loader: loader, edges: map[Node][]Edge{}, imports: map[string]map[Node][]Edge{}}
 }
 
 // Block returns n's block, or nil, as for an object that is only in the state.
@@ -74,10 +75,7 @@ func (g *Graph) Blocks(mention *regexp.Regexp) iter.Seq2[Node, *config.Block] {
 	return func(yield func(Node, *config.Block) bool) {
 		matches := map[string]bool{} // by folder, which many calls may share
 		for _, path := range g.Paths() {
-			if _, asked := matches[g.Dir(path)]; !asked {
-				matches[g.Dir(path)] = mention == nil || g.Mentions(path, mention)
-			}
-			if !matches[g.Dir(path)] {
+			if mention != nil && !memo.Get(matches, g.Dir(path), func() bool { return g.Mentions(path, mention) }) {
 				continue
 			}
 			for _, b := range g.Module(path).Blocks {
@@ -91,12 +89,7 @@ func (g *Graph) Blocks(mention *regexp.Regexp) iter.Seq2[Node, *config.Block] {
 
 // Edges returns what n needs directly.
 func (g *Graph) Edges(n Node) []Edge {
-	edges, done := g.edges[n]
-	if !done {
-		edges = g.findEdges(n)
-		g.edges[n] = edges
-	}
-	return edges
+	return memo.Get(g.edges, n, func() []Edge { return g.findEdges(n) })
 }
 
 func (g *Graph) findEdges(n Node) []Edge {
@@ -129,8 +122,8 @@ func (g *Graph) findEdges(n Node) []Edge {
 		if provider, ok := g.ProviderOf(n); ok {
 			edges = append(edges, Edge{To: provider})
 		}
-		for _, importer := range g.importsInto(n) {
-			edges = append(edges, Edge{To: importer})
+		for _, outer := range n.Enclosing() {
+			edges = append(edges, g.importsOf(outer.Path)[n]...)
 		}
 	}
 	if b.Kind != config.Call {
@@ -205,23 +198,15 @@ func (g *Graph) Imported(importer Node) (Node, bool) {
 	return Node{addr.Join(importer.Path, to.Module.Path()), to.Name}, err == nil
 }
 
-// importsInto returns the import blocks that fill n, from its own module or any around it.
-func (g *Graph) importsInto(n Node) []Node {
-	var importers []Node
-	for _, outer := range n.Enclosing() {
-		importers = append(importers, g.importsOf(outer.Path)[n]...)
-	}
-	return importers
-}
-
-func (g *Graph) importsOf(path string) map[Node][]Node {
-	if g.imports[path] == nil {
-		g.imports[path] = map[Node][]Node{}
+// importsOf returns the import blocks of a module, by the resource that they fill.
+func (g *Graph) importsOf(path string) map[Node][]Edge {
+	return memo.Get(g.imports, path, func() map[Node][]Edge {
+		imports := map[Node][]Edge{}
 		for _, b := range g.Module(path).Blocks {
 			if to, ok := g.Imported(Node{path, b.Name}); ok {
-				g.imports[path][to] = append(g.imports[path][to], Node{path, b.Name})
+				imports[to] = append(imports[to], Edge{To: Node{path, b.Name}})
 			}
 		}
-	}
-	return g.imports[path]
+		return imports
+	})
 }

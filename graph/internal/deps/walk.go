@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/list"
 )
 
@@ -52,13 +53,7 @@ func (g *Graph) Downstream(roots ...Node) *Downstream {
 
 // Has reports whether n is a root or depends on one. It is safe on cycles.
 func (d *Downstream) Has(n Node) bool {
-	has, done := d.known[n]
-	if !done && len(d.roots) > 0 {
-		d.known[n] = false
-		has = d.hasAny(d.graph.Edges(n))
-		d.known[n] = has
-	}
-	return has
+	return len(d.roots) > 0 && memo.Get(d.known, n, func() bool { return d.hasAny(d.graph.Edges(n)) })
 }
 
 func (d *Downstream) hasAny(edges []Edge) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/memo"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
@@ -29,14 +30,11 @@ const (
 
 // ExpectedAction returns what will happen to an existing instance of b.
 func (s *Scope) ExpectedAction(b *config.Block, key addr.Key) ExpectedAction {
-	a := s.Address(b, key)
-	action, done := s.ev.expectedActions[a]
-	if object := s.ev.Values.Object(a); !done && object != nil && s.ev.Reached != nil {
-		s.ev.expectedActions[a] = Stays
-		action = s.findAction(b, object)
-		s.ev.expectedActions[a] = action
+	object := s.ev.Values.Object(s.Address(b, key))
+	if object == nil || s.ev.Reached == nil {
+		return Stays
 	}
-	return action
+	return memo.Get(s.ev.expectedActions, object.Addr, func() ExpectedAction { return s.findAction(b, object) })
 }
 
 func (s *Scope) findAction(b *config.Block, object *plan.Object) ExpectedAction {

@@ -11,6 +11,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/funcs"
+	"tfstage/graph/internal/memo"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
@@ -84,8 +85,7 @@ func (ev *Evaluator) Scopes(path string) []*Scope {
 	if path == "" {
 		return []*Scope{ev.root}
 	}
-	scopes, done := ev.scopes[path]
-	if !done {
+	return memo.Get(ev.scopes, path, func() (scopes []*Scope) {
 		node := deps.CallOf(path)
 		if call := ev.graph.Block(node); call != nil {
 			for _, parent := range ev.Scopes(node.Path) {
@@ -94,9 +94,8 @@ func (ev *Evaluator) Scopes(path string) []*Scope {
 				}
 			}
 		}
-		ev.scopes[path] = scopes
-	}
-	return scopes
+		return scopes
+	})
 }
 
 // Find returns the scope and the block of an address. The block is nil if it is not configured.

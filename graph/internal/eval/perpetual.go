@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/memo"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
@@ -36,17 +37,14 @@ func (ev *Evaluator) AlwaysChanges(a addr.Addr) bool { return ev.always(perpetua
 
 // always finds what makes every plan replace an instance or, short of that, change it.
 func (ev *Evaluator) always(question perpetualKey) *value.Origin {
-	cause, done := ev.perpetual[question]
-	if !done {
-		ev.perpetual[question] = nil
+	return memo.Get(ev.perpetual, question, func() (cause *value.Origin) {
 		if scope, b := ev.Find(question.addr); b != nil && b.Managed() {
 			if cause = scope.alwaysByArgument(b, question); cause == nil && question.argument == "" {
 				cause = scope.alwaysByTrigger(b, question)
 			}
 		}
-		ev.perpetual[question] = cause
-	}
-	return cause
+		return cause
+	})
 }
 
 // forcing returns the arguments whose change replaces an instance.

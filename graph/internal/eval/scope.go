@@ -11,6 +11,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/memo"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 )
@@ -67,28 +68,25 @@ func (s *Scope) Eval(b *config.Block, key addr.Key, e *config.Expr) value.Value 
 
 // named returns the value of a block as a reference sees it.
 func (s *Scope) named(name string) value.Value {
-	v, done := s.values[name]
-	if done {
+	// A cycle, which the engine rejects, meets an opaque value.
+	return memo.Get(s.values, name, func() (v value.Value) {
+		switch b := s.module.Block(name); {
+		case b == nil:
+		case b.Kind == config.Variable:
+			v = s.referable(b, addr.NoKey, s.variable(b))
+		case b.Kind == config.Resource:
+			v = s.collect(b, func(key addr.Key) value.Value {
+				return s.resource(b, key).MarkedIf(b.IsEphemeral(), value.Ephemeral)
+			})
+		case b.Kind == config.Call:
+			v = s.collect(b, func(key addr.Key) value.Value { return s.Child(b, key).outputs() })
+		case b.Args["value"] != nil:
+			e := b.Args["value"]
+			v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"])
+			v = v.Via(hop(value.Reference, s.qualified(name), e.Range)).Marked(declaredMarks(b))
+		}
 		return v
-	}
-	s.values[name] = v // a cycle, which the engine rejects, meets an opaque value
-	switch b := s.module.Block(name); {
-	case b == nil:
-	case b.Kind == config.Variable:
-		v = s.referable(b, addr.NoKey, s.variable(b))
-	case b.Kind == config.Resource:
-		v = s.collect(b, func(key addr.Key) value.Value {
-			return s.resource(b, key).MarkedIf(b.IsEphemeral(), value.Ephemeral)
-		})
-	case b.Kind == config.Call:
-		v = s.collect(b, func(key addr.Key) value.Value { return s.Child(b, key).outputs() })
-	case b.Args["value"] != nil:
-		e := b.Args["value"]
-		v = converted(s.Eval(b, addr.NoKey, e), b.Meta["type"])
-		v = v.Via(hop(value.Reference, s.qualified(name), e.Range)).Marked(declaredMarks(b))
-	}
-	s.values[name] = v
-	return v
+	})
 }
 
 func (s *Scope) outputs() value.Value {

@@ -9,6 +9,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/memo"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
@@ -73,10 +74,8 @@ func (r *instance) readWaits() *value.Waits {
 	waits = append(waits, s.ev.orderedAfter(path, b, s))
 	for outer := s; outer.parent != nil; outer = outer.parent {
 		call := outer.parent.node(outer.call)
-		if _, done := s.ev.callWaits[call]; !done {
-			s.ev.callWaits[call] = s.ev.orderedAfter(call.Path, outer.call, nil)
-		}
-		waits = append(waits, s.ev.callWaits[call])
+		find := func() *value.Waits { return s.ev.orderedAfter(call.Path, outer.call, nil) }
+		waits = append(waits, memo.Get(s.ev.callWaits, call, find))
 	}
 	// This comes last, so that a path names a condition only if nothing else defers the read.
 	all := value.Join(append(waits, r.checkWaits())...)
@@ -110,21 +109,19 @@ func (ev *Evaluator) orderedAfter(path string, b *config.Block, from *Scope) *va
 		for _, n := range ev.graph.Covered(edge.To) {
 			waits = append(waits, ev.pendingIn(n, from))
 			if n.Whole() {
-				waits = append(waits, ev.removalsIn(n.Path, dependsOn.Range))
+				// The block or the module instance of a removal may be gone from the configuration.
+				waits = append(waits, waitsFor(ev.Values.RemovalsIn(n.Path), dependsOn.Range))
 			}
 		}
 	}
 	return value.Join(waits...).Via(hop(record.DependsOn, "depends_on of "+b.Name, dependsOn.Range))
 }
 
-// removalsIn returns the pending removals in a module.
-// Their block or module instance may be gone from the configuration.
-func (ev *Evaluator) removalsIn(path string, named hcl.Range) *value.Waits {
-	var waits []*value.Waits
-	for _, a := range ev.Values.RemovalsIn(path) {
-		waits = append(waits, value.WaitFor(value.Origin{Kind: value.Resource, Addr: a, Range: named}))
-	}
-	return value.Join(waits...)
+// waitsFor returns a wait for any change to some instances.
+func waitsFor(instances []addr.Addr, place hcl.Range) *value.Waits {
+	return value.Join(list.Map(instances, func(a addr.Addr) *value.Waits {
+		return value.WaitFor(value.Origin{Kind: value.Resource, Addr: a, Range: place})
+	})...)
 }
 
 type pendingKey struct {
@@ -142,13 +139,11 @@ func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 	if from != nil && from.Addr.Path() != n.Path {
 		from = nil
 	}
-	waits, done := ev.pending[pendingKey{n, from}]
-	if !done {
+	return memo.Get(ev.pending, pendingKey{n, from}, func() *value.Waits {
 		scopes := []*Scope{from}
 		if from == nil {
 			scopes = ev.Scopes(n.Path)
 		}
-		var all []*value.Waits
 		var pending []addr.Addr
 		for _, scope := range scopes {
 			pending = append(pending, scope.Pending(b)...)
@@ -159,13 +154,8 @@ func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 				pending = append(pending, c.Addr)
 			}
 		}
-		for _, a := range pending {
-			all = append(all, value.WaitFor(value.Origin{Kind: value.Resource, Addr: a, Range: b.Ranges[0]}))
-		}
-		waits = value.Join(all...)
-		ev.pending[pendingKey{n, from}] = waits
-	}
-	return waits
+		return waitsFor(pending, b.Ranges[0])
+	})
 }
 
 // Pending returns the instances of a managed resource that have a change
