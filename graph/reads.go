@@ -1,12 +1,10 @@
 package graph
 
 import (
-	"maps"
 	"slices"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
@@ -32,36 +30,30 @@ func exprsOn(b *config.Block, line int) []*config.Expr {
 	return list.Filter(all, func(e *config.Expr) bool { return line <= 0 || config.Spans(e.Range, line) })
 }
 
-// use is an attribute of a managed resource. An empty attribute is all of them.
-type use struct {
-	node      Node
-	attribute string
-}
-
-// uses returns the attributes that n's arguments are built on, with no managed resource in between.
-// A data source passes on what it was given, since modules often read a resource back before they use it.
-func (g *Graph) uses(n Node) map[use]bool {
+// uses returns the attributes of a resource that n's arguments are built on, with no managed resource in between.
+// An empty name is all of them. A data source passes on what it was given, since modules often read a resource back.
+func (g *Graph) uses(n, resource Node) (attributes []string) {
 	type visit struct {
-		use
-		reader string // the type of the nearest data source on the way
+		node      Node
+		attribute string
+		reader    string // the type of the nearest data source on the way
 	}
 	follow := func(path, reader string, exprs ...*config.Expr) (next []visit) {
 		for _, ref := range slices.Concat(list.Map(exprs, (*config.Expr).Refs)...) {
 			if edge, ok := g.deps.Follow(path, ref); ok {
-				next = append(next, visit{use{edge.To, ref.Attr}, reader})
+				next = append(next, visit{edge.To, ref.Attr, reader})
 			}
 		}
 		return next
 	}
-	found := map[use]bool{}
 	if start := g.deps.Block(n); start != nil {
 		deps.Walk(follow(n.Path, "", start.Inputs()...), func(at visit) []visit {
 			switch b := g.deps.Block(at.node); {
-			case b == nil:
+			case b == nil || b.Managed() && at.node != resource:
 			case b.Managed() && at.node.Type() == at.reader:
-				found[use{at.node, ""}] = true // whatever it was looked up by, the lookup has all of it
+				attributes = append(attributes, "") // whatever it was looked up by, the lookup has all of it
 			case b.Managed():
-				found[at.use] = true
+				attributes = append(attributes, at.attribute)
 			case b.Kind == config.Variable:
 				return follow(deps.CallOf(at.node.Path).Path, at.reader, g.deps.Argument(at.node))
 			case b.Kind == config.Resource:
@@ -72,31 +64,24 @@ func (g *Graph) uses(n Node) map[use]bool {
 			return nil
 		})
 	}
-	return found
+	return attributes
 }
 
 // BuiltAlongside returns the resources that a data source on a prerequisite's path may be
 // looking for: those that are built on the same attribute of the prerequisite as it is.
 func (v *View) BuiltAlongside(prerequisite record.Prerequisite) (siblings []Node) {
 	parent := NodeOf(prerequisite.Addr)
-	for _, hop := range prerequisite.Path {
-		var data addr.Addr
-		if hop.Kind != record.DataSource || data.UnmarshalText([]byte(hop.Name)) != nil {
-			continue
-		}
-		read, needsRead := v.uses(NodeOf(data)), v.DependingOn([]Node{NodeOf(data)})
-		if prerequisite.Attribute != "" {
-			maps.DeleteFunc(read, func(u use, _ bool) bool {
-				return u.attribute != "" && u.attribute != prerequisite.Attribute
-			})
+	isWaitedFor := func(attribute string) bool { return attribute == "" || attribute == prerequisite.Attribute }
+	for _, data := range list.Map(prerequisite.Reads(), NodeOf) {
+		read, needsRead := v.uses(data, parent), v.DependingOn([]Node{data})
+		isShared := func(attribute string) bool {
+			if prerequisite.Attribute == "" {
+				return slices.Contains(read, attribute)
+			}
+			return isWaitedFor(attribute) && slices.ContainsFunc(read, isWaitedFor)
 		}
 		for _, n := range v.Dependents(parent) {
-			shares := func(u use) bool {
-				same := u.attribute == prerequisite.Attribute || u.attribute == ""
-				isRead := read[use{parent, ""}] || read[use{parent, prerequisite.Attribute}]
-				return u.node == parent && (read[u] || same && isRead)
-			}
-			if !needsRead(n) && slices.ContainsFunc(slices.Collect(maps.Keys(v.uses(n))), shares) {
+			if !needsRead(n) && slices.ContainsFunc(v.uses(n, parent), isShared) {
 				siblings = append(siblings, n)
 			}
 		}
