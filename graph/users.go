@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"tfstage/graph/internal/config"
-	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
@@ -30,7 +28,11 @@ func (v *View) UsersAmong(objects []*plan.Object, changes []*plan.Change) map[*p
 		for _, word := range wordsOf(o) {
 			used = append(used, byValue[word]...)
 		}
-		traced := v.askQuietly(o.Addr, func(scope *eval.Scope, b *config.Block) {
+		trace := func() {
+			scope, b := v.ev.Find(o.Addr)
+			if b == nil {
+				return
+			}
 			waitedFor := takenFrom(scope.BodyWaits(b, o.Addr.Key))
 			// A key that is not an old object's own name may still be made from one of its values.
 			if _, named := o.Addr.Key.AsName(); named && len(used) == 0 {
@@ -42,8 +44,9 @@ func (v *View) UsersAmong(objects []*plan.Object, changes []*plan.Change) map[*p
 			for _, a := range waitedFor {
 				used = append(used, byAddr[a]...)
 			}
-		})
-		if !traced {
+		}
+		// The answer bears on no decision, so a failure degrades none.
+		if !v.HasFullPlan() || v.guard(trace) != nil {
 			used = changes
 		}
 		for _, c := range used {
@@ -51,20 +54,6 @@ func (v *View) UsersAmong(objects []*plan.Object, changes []*plan.Change) map[*p
 		}
 	}
 	return users
-}
-
-// askQuietly is ask for a question about an object that bears on no decision, and so degrades none.
-func (v *View) askQuietly(a addr.Addr, question func(*eval.Scope, *config.Block)) (answered bool) {
-	if !v.basis.CoversAll() {
-		return false
-	}
-	err := v.ev.Guard(func() {
-		if scope, b := v.ev.Find(a); b != nil {
-			question(scope, b)
-		}
-	})
-	v.noteBug(err)
-	return err == nil
 }
 
 // takenFrom returns the instances whose attributes go into a value.

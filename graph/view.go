@@ -173,16 +173,18 @@ func (v *View) examine(n Node) {
 
 // ask runs one question for the evaluator, and reports whether it was answered.
 func (v *View) ask(question func()) bool {
-	err := v.ev.Guard(question)
-	v.noteBug(err)
+	err := v.guard(question)
 	v.degraded = cmp.Or(v.degraded, err)
 	return err == nil
 }
 
-func (v *View) noteBug(err error) {
+// guard runs a question, and records a fault of tfstage's own.
+func (v *View) guard(question func()) error {
+	err := v.ev.Guard(question)
 	if fault, is := errors.AsType[*bug.Error](err); is {
 		v.bugs = append(v.bugs, fault)
 	}
+	return err
 }
 
 // askAbout is ask for a question on which the safety of changing n rests.
