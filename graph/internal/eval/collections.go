@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -51,15 +52,15 @@ func (b *builder) addKey(key value.Value) {
 
 func (b *builder) build(keyed, grouped bool) value.Value {
 	all := value.NewSequence(len(b.elements), value.Listed, func(i int) value.Value { return b.elements[i]() })
-	switch list := all; {
+	switch listed := all; {
 	case b.failed:
 		all = value.Error
 	case b.inexact && grouped:
-		all = value.NewMany(value.Ambiguous, func() value.Value { return value.NewMany(value.Listed, list.AnyElement) })
+		all = value.NewMany(value.Ambiguous, func() value.Value { return value.NewMany(value.Listed, listed.AnyElement) })
 	case b.inexact && keyed:
-		all = value.NewMany(value.Ambiguous, list.AnyElement)
+		all = value.NewMany(value.Ambiguous, listed.AnyElement)
 	case b.inexact:
-		all = value.NewMany(value.Listed, list.AnyElement)
+		all = value.NewMany(value.Listed, listed.AnyElement)
 	case keyed:
 		members, groups := map[string]func() value.Value{}, map[string][]int{}
 		for i, name := range b.names {
@@ -84,11 +85,19 @@ func (e *env) computedKey(expr hclsyntax.Expression) value.Value {
 
 func (e *env) object(expr *hclsyntax.ObjectConsExpr) value.Value {
 	var b builder
-	for _, item := range expr.Items {
-		b.addKey(e.computedKey(item.KeyExpr))
-		b.elements = append(b.elements, e.later(item.ValueExpr))
-	}
-	return b.build(true, false).WithEntries(e.objectEntries(expr))
+	entries := list.Map(expr.Items, func(item hclsyntax.ObjectConsItem) value.Entry {
+		key, element := e.computedKey(item.KeyExpr), e.later(item.ValueExpr)
+		b.addKey(key)
+		b.elements = append(b.elements, element)
+		return value.Entry{Item: value.Item{Key: key, Value: element}, Sure: true}
+	})
+	return b.build(true, false).WithEntries(func() ([]value.Entry, bool) { return slices.Clone(entries), true })
+}
+
+// iteration binds the variables of a loop to one element.
+func (e *env) iteration(expr *hclsyntax.ForExpr, item value.Item) *env {
+	// A key with no variable gets the empty name, which nothing can refer to.
+	return e.with(expr.ValVar, item.Value).with(expr.KeyVar, func() value.Value { return item.Key })
 }
 
 func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
@@ -100,10 +109,7 @@ func (e *env) loop(expr *hclsyntax.ForExpr) value.Value {
 	sure := confidence == record.Sure
 	b.inexact, b.failed = !sure, !mayBe(collection, aCollection)
 	for _, item := range items {
-		inner := e.with(expr.ValVar, item.Value)
-		if expr.KeyVar != "" {
-			inner = inner.with(expr.KeyVar, func() value.Value { return item.Key })
-		}
+		inner := e.iteration(expr, item)
 		confidence := confidence
 		if expr.CondExpr != nil {
 			filter := hop(record.Condition, "if of a for expression", expr.CondExpr.Range())
@@ -152,25 +158,12 @@ func (e *env) splat(expr *hclsyntax.SplatExpr) value.Value {
 
 type entryList = func() ([]value.Entry, bool)
 
-func (e *env) objectEntries(expr *hclsyntax.ObjectConsExpr) entryList {
-	return func() (entries []value.Entry, _ bool) {
-		for _, item := range expr.Items {
-			member := value.Item{Key: e.computedKey(item.KeyExpr), Value: e.later(item.ValueExpr)}
-			entries = append(entries, value.Entry{Item: member, Sure: true})
-		}
-		return entries, true
-	}
-}
-
 func (e *env) loopEntries(expr *hclsyntax.ForExpr, collection value.Value) entryList {
 	return func() (entries []value.Entry, _ bool) {
 		sources, listed := collection.Entries()
 		e.scope.ev.spend(len(sources))
 		for _, source := range sources {
-			inner := e.with(expr.ValVar, source.Value)
-			if expr.KeyVar != "" {
-				inner = inner.with(expr.KeyVar, func() value.Value { return source.Key })
-			}
+			inner := e.iteration(expr, source.Item)
 			entry := value.Entry{Item: value.Item{Value: inner.later(expr.ValExpr)}, Sure: source.Sure}
 			if expr.CondExpr != nil {
 				holds, known := truth(inner.eval(expr.CondExpr))
