@@ -16,10 +16,10 @@ import (
 // Advise returns where the user can end a blocker's wait for a prerequisite, and what is known of how.
 // The answer is the same for all instances of their two blocks.
 func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
-	steps := v.stepsOf(b, s)
-	mainCause := s.MainCause()
-	cause := max(slices.IndexFunc(steps, func(step step) bool { return step.Hop == mainCause }), 0)
-	at := placeToChange(steps, cause)
+	// The steps are the blocked argument, and then the path from it.
+	steps := append([]record.Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...)
+	cause := max(slices.Index(steps, s.MainCause()), 0)
+	at := v.placeToChange(steps, cause)
 	n := NodeOf(b.Block)
 	advice := record.Advice{
 		HasObjects: len(v.facts.Values.ObjectsOf(n.Path, n.Name)) > 0,
@@ -27,16 +27,16 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	}
 
 	var place record.Place
-	if !steps[cause].own {
+	if !v.isOwn(steps[cause]) {
 		path := v.moduleWith(steps[cause].File, n.Path, s.Addr.Module.Path())
 		advice.Downloaded, place = v.callOfDownloaded(path)
 	}
 	if at >= 0 {
 		place = steps[at].Place
 	}
-	if input, found := nearestInput(steps, max(at, 0)); found {
+	if input, found := v.nearestInput(steps, max(at, 0)); found {
 		advice.Edit.Module, advice.Edit.Input = namesOf(input)
-		if !steps[cause].own && at > cause {
+		if !v.isOwn(steps[cause]) && at > cause {
 			advice.Downloaded, advice.ByInput, advice.OtherInputs = advice.Edit.Module, true, v.otherInputs(input)
 		}
 		if reader, found := v.readerOf(input); found {
@@ -51,34 +51,17 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	return v.withRewrite(advice, b, s, steps)
 }
 
-// step is a hop of a path, or the blocked argument at its start.
-type step struct {
-	record.Hop
-	own   bool // it stands in the user's own code
-	input Node // set if it is the argument of a module call
-}
-
-func (v *View) stepsOf(b record.Blocker, s record.Prerequisite) []step {
-	var steps []step
-	for _, hop := range append([]record.Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...) {
-		next := step{Hop: hop, own: v.deps.Own(hop.File)}
-		var a addr.Addr
-		if a.UnmarshalText([]byte(hop.Name)) == nil && strings.HasPrefix(a.Name, "var.") {
-			next.input = NodeOf(a)
-		}
-		steps = append(steps, next)
-	}
-	return steps
-}
+// isOwn reports whether a step stands in the user's own code.
+func (v *View) isOwn(step record.Hop) bool { return v.deps.Own(step.File) }
 
 // placeToChange returns the step with the cause if that is the user's own. Else it is where the user's
 // code hands the value to the module with the cause, or takes it from there. It is -1 if there is none.
-func placeToChange(steps []step, cause int) int {
-	if i := slices.IndexFunc(steps[cause:], func(s step) bool { return s.own }); i >= 0 {
+func (v *View) placeToChange(steps []record.Hop, cause int) int {
+	if i := slices.IndexFunc(steps[cause:], v.isOwn); i >= 0 {
 		return cause + i
 	}
 	for i, s := range slices.Backward(steps[:cause]) {
-		if s.own {
+		if v.isOwn(s) {
 			return i
 		}
 	}
@@ -86,15 +69,14 @@ func placeToChange(steps []step, cause int) int {
 }
 
 // nearestInput returns the module input that a step's line is part of, or else the one that feeds it.
-func nearestInput(steps []step, at int) (Node, bool) {
-	isInput := func(s step) bool { return s.own && s.input != Node{} }
-	for _, s := range slices.Backward(steps[:at+1]) {
-		if isInput(s) {
-			return s.input, true
+func (v *View) nearestInput(steps []record.Hop, at int) (Node, bool) {
+	nearestFirst := slices.Clone(steps)
+	slices.Reverse(nearestFirst[:at+1])
+	for _, step := range nearestFirst {
+		var a addr.Addr
+		if v.isOwn(step) && a.UnmarshalText([]byte(step.Name)) == nil && strings.HasPrefix(a.Name, "var.") {
+			return NodeOf(a), true
 		}
-	}
-	if i := slices.IndexFunc(steps, isInput); i >= 0 {
-		return steps[i].input, true
 	}
 	return Node{}, false
 }

@@ -25,21 +25,23 @@ const (
 
 // withRewrite returns advice with a mechanical edit in the user's code, if the evaluator
 // finds that one ends the wait and rebuilds nothing. Keys by position are the last choice.
-func (v *View) withRewrite(advice record.Advice, b record.Blocker, s record.Prerequisite, steps []step) record.Advice {
+func (v *View) withRewrite(
+	advice record.Advice, b record.Blocker, s record.Prerequisite, steps []record.Hop,
+) record.Advice {
 	n := NodeOf(b.Block)
 	if block := v.deps.Block(n); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
 		return advice
 	}
 	tried, best := map[record.Place]bool{}, advice
 	for i, step := range steps {
-		if !step.own || tried[step.Place] || v.rewrites >= maxRewrites {
+		if !v.isOwn(step) || tried[step.Place] || v.rewrites >= maxRewrites {
 			continue
 		}
 		tried[step.Place] = true
 		v.rewrites++
 		for _, candidate := range rewrite.At(v.deps.Parsed(step.File), step.Line, v.localsBeside(n)) {
 			edited, works := v.tryEdit(advice, candidate, step.Place, b, s)
-			if input, found := nearestInput(steps, i); found {
+			if input, found := v.nearestInput(steps, i); found {
 				edited.Edit.Module, edited.Edit.Input = namesOf(input)
 			}
 			if works && edited.Rewrite != record.KeyByPosition {
