@@ -19,6 +19,13 @@ func (v *View) Dependents(n Node) []Node {
 	})
 }
 
+// Users returns the resources whose values come straight from n, whether or not the user's -target leaves them in.
+func (g *Graph) Users(n Node) []Node {
+	return list.Filter(g.deps.Downstream(n).Blocks(), func(user Node) bool {
+		return user != n && g.managed(user) && g.PointsAt(user, n)
+	})
+}
+
 // PointsAt reports whether from depends on to with no managed resource in between.
 func (g *Graph) PointsAt(from, to Node) bool {
 	return slices.Contains(deps.Walk(g.DirectNeeds(from), func(n Node) []Node {
@@ -118,32 +125,6 @@ func (v *View) Implied(n Node) (implied []addr.Addr) {
 		return v.deps.Edges(edge.To)
 	})
 	return implied
-}
-
-// OutputReads returns the instances that root outputs name by a literal key, for
-// the outputs that a plan of the given resources evaluates. Such a plan fails
-// if one of them is missing.
-func (g *Graph) OutputReads(planned map[Node]bool) map[Node][]addr.Key {
-	reads := map[Node][]addr.Key{}
-	for _, output := range g.deps.Outputs("") {
-		needed := append(g.deps.Needs(output), output)
-		if slices.ContainsFunc(needed, func(n Node) bool { return g.managed(n) && !planned[n] }) {
-			continue
-		}
-		for _, n := range needed {
-			b := g.deps.Block(n)
-			if b == nil || b.Kind != config.Output && b.Kind != config.Local ||
-				b.Args["value"] == nil || b.Args["value"].Guarded() {
-				continue
-			}
-			for _, edge := range g.deps.Referred(n.Path, b.Args["value"]) {
-				if edge.Key != addr.NoKey {
-					reads[edge.To] = append(reads[edge.To], edge.Key)
-				}
-			}
-		}
-	}
-	return reads
 }
 
 // AlwaysReplaced returns the call that makes every plan replace an instance.

@@ -6,74 +6,45 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
-	"tfstage/graph/internal/fill"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
 // A refresh-only plan takes every value from the state, so to it a resource that does not exist yet is unknown.
 
-// refreshed returns all that a refresh-only plan of some targets works out.
-func (v *View) refreshed(targets []addr.Addr) []Node {
-	nodes := make([]Node, len(targets))
-	for i, target := range targets {
-		nodes[i] = NodeOf(target)
-	}
-	return append(v.deps.Needs(nodes...), nodes...)
+// lacking returns all that a refresh-only plan of some targets works out, and a test for what is unknown in it.
+func (v *View) lacking(targets []addr.Addr) (nodes []Node, unknown func(Node) bool) {
+	nodes = list.Map(targets, NodeOf)
+	nodes = append(v.deps.Needs(nodes...), nodes...)
+	creates := func(c *plan.Change) bool { return c.Actions.Create() }
+	return nodes, v.DependingOn(list.Filter(nodes, func(n Node) bool {
+		values := v.facts.Values
+		incomplete := slices.ContainsFunc(values.ChangesOf(n.Path, n.Name), creates) || v.blocked.Has(n)
+		return v.managed(n) && (incomplete || len(values.ObjectsOf(n.Path, n.Name)) == 0) || slices.Contains(v.failed, n)
+	}))
 }
 
-// RefreshCopy returns the configuration in which the targets, and what they need, have the keys that are in the state.
-func (v *View) RefreshCopy(targets []addr.Addr) inputs.Copy {
-	nodes, inState := v.refreshed(targets), v.storedKeys()
-	computed := v.DependingOn(slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !v.managed(n) }))
-	stored := map[Node][]addr.Key{}
-	for _, n := range v.keyedBy(nodes, computed) {
-		stored[n] = inState[n]
-	}
-	return fill.ForRefresh(v.deps, stored, slices.DeleteFunc(nodes, func(n Node) bool { return !computed(n) }))
-}
-
-// keyedBy returns those of nodes whose count, for_each or enabled refers to something that passes a test.
-func (v *View) keyedBy(nodes []Node, test func(Node) bool) []Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool {
+// RefreshEdits returns the edits with which a refresh-only plan of some targets works out nothing that is unknown
+// to it. The engine moves and refreshes an object all the same if its block has no instance. No output changes.
+func (v *View) RefreshEdits(targets []addr.Addr) Edits {
+	nodes, unknown := v.lacking(targets)
+	edits := Edits{Outputs: v.deps.Outputs(""), Unknown: list.Filter(nodes, unknown), NoBuiltin: !v.HasFullPlan()}
+	edits.Emptied = list.Filter(slices.Concat(nodes, v.failed), func(n Node) bool {
 		b := v.deps.Block(n)
-		return b == nil || b.Kind != config.Resource && b.Kind != config.Call ||
-			!slices.ContainsFunc(v.deps.Referred(n.Path, b.Repetition()), func(edge deps.Edge) bool { return test(edge.To) })
+		if !v.CanEmpty(n) || b.Kind != config.Resource && b.Kind != config.Call {
+			return false
+		}
+		return slices.Contains(v.failed, n) || slices.ContainsFunc(deps.Ends(v.deps.Referred(n.Path, b.Repetition())), unknown)
 	})
+	return edits
 }
 
-// storedKeys returns the keys that each resource and call has in the state, once the moves are made.
-func (v *View) storedKeys() map[Node][]addr.Key {
-	keys, statements := map[Node][]addr.Key{}, v.moveStatements()
-	for _, o := range v.facts.Values.Objects {
-		a := o.Addr
-		if v.basis != plan.FullPlan {
-			a = v.destination(statements, a)
-		}
-		keys[NodeOf(a)] = append(keys[NodeOf(a)], a.Key)
-		for steps := a.Module.Steps(); len(steps) > 0; steps = steps[:len(steps)-1] {
-			call := deps.CallOf(addr.ModuleOf(steps).Path())
-			keys[call] = append(keys[call], steps[len(steps)-1].Key)
-		}
-	}
-	return keys
-}
-
-// UnsetInRefresh returns a provider that a refresh-only plan of some targets, or of their RefreshCopy, may start without its settings.
-func (v *View) UnsetInRefresh(targets []addr.Addr, inCopy bool) (provider addr.Addr, found bool) {
-	nodes := v.refreshed(targets)
-	resources := slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !v.managed(n) })
-	unknown := slices.DeleteFunc(slices.Clone(resources), func(n Node) bool {
-		creates := slices.ContainsFunc(v.facts.Values.ChangesOf(n.Path, n.Name), func(c *plan.Change) bool { return c.Actions.Create() })
-		return !creates && !v.blocked.Has(n) && len(v.facts.Values.ObjectsOf(n.Path, n.Name)) > 0
-	})
-	if inCopy {
-		unknown = append(unknown, v.keyedBy(nodes, v.DependingOn(resources))...)
-	}
-	unset := v.DependingOn(unknown)
-	for _, n := range nodes {
-		if b := v.deps.Block(n); b != nil && b.Kind == config.Provider && unset(n) {
+// UnsetInRefresh returns a provider that a refresh-only plan of some targets may start without its settings.
+func (v *View) UnsetInRefresh(targets []addr.Addr) (provider addr.Addr, found bool) {
+	nodes, unknown := v.lacking(targets)
+	for _, n := range list.Filter(nodes, unknown) {
+		if b := v.deps.Block(n); b != nil && b.Kind == config.Provider {
 			return unkeyed(n), true
 		}
 	}

@@ -65,6 +65,7 @@ func planCall(user process.Call, request PlanRequest, out string) process.Call {
 		flags = flags.Lacking(cmdline.Targeting).Without("compact-warnings", "generate-config-out")
 		flags = append(flags, cmdline.AddressFlags("target", request.Targets)...)
 	}
+	flags = append(flags, cmdline.AddressFlags("target", request.MoreTargets)...)
 	if request.RefreshOnly {
 		flags = append(flags.Without("destroy", "refresh", "minimal-refresh"), switchOn("refresh-only"))
 	} else {

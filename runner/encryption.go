@@ -25,7 +25,7 @@ var encryptionBlock = regexp.MustCompile(`\bencryption\s*\{|"encryption"\s*:`)
 func (e *Engine) mayEncrypt() (bool, error) {
 	entries, err := os.ReadDir(e.Dir())
 	return os.Getenv("TF_ENCRYPTION") != "" || slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		if !inputs.ConfigFile.MatchString(entry.Name()) {
+		if inputs.ConfigFile(entry.Name()) == nil {
 			return false
 		}
 		content, err := os.ReadFile(e.Resolve(entry.Name()))

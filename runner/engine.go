@@ -99,7 +99,7 @@ func (e *Engine) Close() { e.scratch.Remove() }
 func (e *Engine) Version() (Version, error) { return e.version() }
 
 // Dir returns the folder of the root module.
-func (e *Engine) Dir() string { return cmp.Or(e.Chdir, ".") }
+func (e *Engine) Dir() string { return Resolve(e.Chdir, ".") }
 
 // Folder returns where the engine finds its inputs, with the workspace that New has fixed.
 func (e *Engine) Folder() inputs.Folder {
@@ -113,6 +113,10 @@ func (e *Engine) Resolve(path string) string { return Resolve(e.Chdir, path) }
 func Resolve(chdir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
+	}
+	// The engine takes ".." from the real folder. One that cannot be reached is reported where it is used.
+	if followed, err := filepath.EvalSymlinks(chdir); err == nil {
+		chdir = followed
 	}
 	return filepath.Join(chdir, path)
 }

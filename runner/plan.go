@@ -24,13 +24,15 @@ import (
 type PlanRequest struct {
 	// Targets, if any, take the place of the user's -target and -exclude.
 	Targets []addr.Addr
+	// MoreTargets go with the user's own -target.
+	MoreTargets []addr.Addr
 	// Replace takes the place of the user's -replace.
 	Replace     []addr.Addr
 	SkipRefresh bool
 	// RefreshOnly asks for a plan that changes no object, whatever the user's flags say of refreshing.
 	RefreshOnly bool
-	// Copy, if it has files, is planned in place of the configuration. That plan can be applied like any other.
-	Copy inputs.Copy
+	// Overlay, if it has files, is planned with the configuration. That plan can be applied like any other.
+	Overlay inputs.Overlay
 	// Speculative says that the plan is only to be looked at. A service then gets no run that could be confirmed.
 	Speculative bool
 }
@@ -72,19 +74,9 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printe
 	}
 	generated := e.Flags.Value("generate-config-out")
 	generates := generated != "" && !process.Exists(e.Resolve(generated))
-	planner, wasPinned := e, e.pinned()
-	if len(request.Copy.Files) > 0 {
-		inCopy, remove, err := e.inCopy(request.Copy)
-		defer remove()
-		if err != nil {
-			raw := "Error: the stage cannot be planned, since " + err.Error() + "\n"
-			failure := diag.Diagnostic{Summary: "The stage cannot be planned", Raw: raw}
-			return &Plan{Failed: true, Diagnostics: []diag.Diagnostic{failure}}, nil
-		}
-		planner = inCopy
-	}
+	wasPinned := e.pinned()
 	emit = e.style().Restoring(emit)
-	p, t, err := planner.plan(ctx, request, emit)
+	p, t, err := e.planOverlaid(ctx, request, emit)
 	if err != nil {
 		return nil, err
 	}
@@ -107,13 +99,13 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printe
 			return p, err
 		}
 	}
-	switch err := planner.checkPlan(ctx, p, t); {
+	switch err := e.checkPlan(ctx, p, t); {
 	case err != nil:
 		return p, err
 	case t.Remote:
-		return p, planner.finishRemotePlan(ctx, p, emit)
+		return p, e.finishRemotePlan(ctx, p, emit)
 	case request.RefreshOnly && !p.Failed:
-		return p, planner.countMoves(ctx, p)
+		return p, e.countMoves(ctx, p)
 	}
 	return p, nil
 }

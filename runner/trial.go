@@ -7,10 +7,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
@@ -27,12 +25,18 @@ type Tried struct {
 	JSON      json.RawMessage // nil if the engine saved no plan
 }
 
-// Try plans a copy of the configuration. It takes no lock, and writes only in the Engine's private folder.
+// Try plans a copy of the configuration. It does not lock the state, and writes only in the Engine's private folder.
 func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*Tried, error) {
-	trial, remove, err := e.inCopy(changed)
-	defer remove()
+	unlock, err := e.lockFolder(ctx, false)
+	defer unlock()
 	if err != nil {
 		return nil, err
+	}
+	top := e.scratch.File(inputs.CopySuffix[1:])
+	defer os.RemoveAll(top)
+	trial, err := e.inCopy(top, changed)
+	if err != nil {
+		return nil, fmt.Errorf("its copy cannot be made (%s)", linked.Original(err.Error()))
 	}
 	variables := map[string]string{inputs.UnsavedVariable: strconv.FormatBool(changed.Unsaved)}
 	maps.Copy(variables, changed.Variables)
@@ -48,9 +52,8 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 		return nil, err
 	}
 	tried := &Tried{Rendering: p.Rendering, Errors: diag.Errors(p.Diagnostics)}
-	original := func(text string) string { return copyPath.ReplaceAllString(text, "") }
 	for i, d := range tried.Errors {
-		d.Summary, d.Detail, d.File = original(d.Summary), original(d.Detail), original(d.File)
+		d.Summary, d.Detail, d.File = linked.Original(d.Summary), linked.Original(d.Detail), linked.Original(d.File)
 		tried.Errors[i] = d
 	}
 	if p.File != "" {
@@ -60,47 +63,33 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 	return tried, err
 }
 
-var (
-	copyPath       = regexp.MustCompile(`[^\s"]*` + regexp.QuoteMeta(inputs.CopySuffix))
-	absoluteModule = regexp.MustCompile(`("Dir":\s*")/`)
-)
-
-// inCopy returns an Engine whose calls run in a copy of the configuration. It shares e's private folder.
-func (e *Engine) inCopy(changed inputs.Copy) (other *Engine, remove func(), err error) {
-	other, top := new(*e), e.scratch.File(inputs.CopySuffix[1:])
-	if err = other.buildCopy(top, changed); err != nil {
-		err = fmt.Errorf("its copy cannot be made (%s)", strings.ReplaceAll(err.Error(), top, ""))
-	}
-	return other, func() { os.RemoveAll(top) }, err
-}
-
-// buildCopy builds a copy in top, and points the calls at it. -chdir keeps path.cwd as it is.
-func (e *Engine) buildCopy(top string, changed inputs.Copy) error {
-	root, err := filepath.Abs(e.Dir())
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
+// inCopy returns an Engine whose calls run in a copy that it builds in top. -chdir keeps path.cwd as it is.
+func (e *Engine) inCopy(top string, changed inputs.Copy) (*Engine, error) {
+	root, err := linked.Real(e.Dir())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	files, outside := map[string][]byte{}, false
+	other, files, outside := new(*e), map[string][]byte{}, false
 	for name, content := range changed.Files {
 		files[Resolve(root, name)], outside = content, outside || filepath.IsAbs(name)
 	}
 	// With an absolute TF_DATA_DIR, init records absolute paths for the modules that it downloads.
 	if outside {
-		data, err := filepath.Abs(DataDir(e.Chdir))
+		data, err := linked.Real(DataDir(e.Chdir))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		manifest := filepath.Join(data, "modules", "modules.json")
-		recorded, err := os.ReadFile(manifest)
+		files[inputs.Manifest(data)], err = inputs.Redirected(data, func(m inputs.Module) string {
+			if filepath.IsAbs(m.Dir) {
+				return linked.Inside(top, m.Dir)
+			}
+			return m.Dir
+		})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		files[manifest] = absoluteModule.ReplaceAll(recorded, []byte("${1}"+strings.ReplaceAll(top, "$", "$$")+"/"))
-		e.env = append(slices.Clip(e.env), "TF_DATA_DIR="+filepath.Join(top, data))
+		other.env = append(slices.Clip(e.env), "TF_DATA_DIR="+linked.Inside(top, data))
 	}
-	e.copyFolder = filepath.Join(top, root)
-	return linked.Build(top, files)
+	other.copyFolder = linked.Inside(top, root)
+	return other, linked.Build(top, files)
 }

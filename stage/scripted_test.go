@@ -104,6 +104,8 @@ func (e *scriptedEngine) planIn(file string) (*scriptedPlan, error) {
 	return e.plans[number], err
 }
 
+func (*scriptedEngine) KeepsOldObjects(context.Context) (bool, error) { return true, nil }
+
 func (*scriptedEngine) Try(context.Context, inputs.Copy, []addr.Addr) (*runner.Tried, error) {
 	return nil, errors.New("this engine reads no configuration")
 }

@@ -170,7 +170,7 @@ func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(prin
 	if request.RefreshOnly {
 		asked += " -refresh-only"
 	}
-	if len(request.Copy.Files) > 0 {
+	if len(request.Overlay) > 0 {
 		asked += " in a copy"
 	}
 	known, p := &tapedPlan{name: fmt.Sprint("#", len(e.plans)+1)}, &runner.Plan{Failed: true, Diagnostics: []diag.Diagnostic{{Summary: "Not this one"}}}
@@ -216,6 +216,8 @@ func (e *tape) playPlan(ctx context.Context, asked string, request runner.PlanRe
 	}
 	return p
 }
+
+func (*tape) KeepsOldObjects(context.Context) (bool, error) { return true, nil }
 
 func (e *tape) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*runner.Tried, error) {
 	e.told("> trial plan")

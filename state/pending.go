@@ -40,6 +40,10 @@ type Pending struct {
 	Replacements []Replacement `json:"owed"`
 	// Replaced is the user's -replace addresses that saved stages have carried out.
 	Replaced []addr.Addr `json:"replaced,omitempty"`
+	// Made is what saved stages have made, and every plan would replace again.
+	Made []addr.Addr `json:"made,omitempty"`
+	// LeftOver is the helpers of applied stages, and the instances whose old objects those have kept.
+	LeftOver []addr.Addr `json:"left_over,omitempty"`
 	// Stages is the number of the last saved stage that was applied.
 	Stages int `json:"stages_applied,omitempty"`
 	// Command is set while the user's command after an early stage has yet to succeed.
@@ -58,7 +62,7 @@ type DueCommand struct {
 
 // Empty reports whether there is nothing to pass on.
 func (l Pending) Empty() bool {
-	return len(l.Replacements) == 0 && len(l.Replaced) == 0 && l.Stages == 0 && l.Command == nil && len(l.After) == 0
+	return len(l.Replacements)+len(l.Replaced)+len(l.Made)+len(l.LeftOver)+len(l.After)+l.Stages == 0 && l.Command == nil
 }
 
 // Addrs returns what is to be replaced, in order.
@@ -97,6 +101,8 @@ func (l Pending) With(other Pending) Pending {
 	}
 	slices.SortStableFunc(l.Replacements, func(a, b Replacement) int { return a.Addr.Compare(b.Addr) })
 	l.Replaced, l.Stages = addr.Sorted(slices.Concat(l.Replaced, other.Replaced)), max(l.Stages, other.Stages)
+	l.Made = addr.Sorted(slices.Concat(l.Made, other.Made))
+	l.LeftOver = addr.Sorted(slices.Concat(l.LeftOver, other.LeftOver))
 	return l
 }
 

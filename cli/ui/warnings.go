@@ -66,6 +66,9 @@ func warningEntries(group []record.Warning, r rank) []entry {
 	if users = addr.Sorted(users); len(users) > 0 {
 		entries[0].text += fmt.Sprintf(", which stays in use by %s until a later stage", plural(len(users), "resource"))
 	}
+	if why := group[0].NotKept; why != "" {
+		entries = append(entries, entry{text: "    the old object cannot be kept: " + why, rank: r})
+	}
 	for _, alike := range groupedBy(users, fewestGrouped, func(a addr.Addr) (addr.Addr, string) { return a, "" }) {
 		entries = append(entries, entry{text: "    used by " + ofGroup(alike[0].String(), alike[0], len(alike)), rank: warningRank})
 	}

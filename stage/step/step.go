@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
@@ -19,9 +20,11 @@ import (
 type Step struct {
 	record.Stage
 	Triggers state.Triggers
-	Plan     *runner.Plan // nil while the stage is only expected
-	Values   *plan.Plan   // nil if nothing has needed them, since they cost an engine call
-	NoJSON   *plan.NoJSON // set if the engine is too old to give any plan as JSON
+	// Repeating is what the stage makes, and every plan would replace again.
+	Repeating []addr.Addr
+	Plan      *runner.Plan // nil while the stage is only expected
+	Values    *plan.Plan   // nil if nothing has needed them, since they cost an engine call
+	NoJSON    *plan.NoJSON // set if the engine is too old to give any plan as JSON
 	// IsSet reports whether it is sure that a part of an instance is a set. It is set with Values, and may cost an engine call.
 	IsSet func(a addr.Addr, path []string) bool
 	// StoresAsPlanned reports whether an instance's provider has to store what it planned. It is set like IsSet.
@@ -83,6 +86,12 @@ func (s Step) Worked() bool { return s.Applied != nil && !s.Applied.Failed }
 
 // Did returns what the stage's apply did to an instance, or nothing.
 func (s Step) Did(a addr.Addr) plan.Action { return s.Applied.Done[a] }
+
+// LeftOver returns what the last stage has to delete: the helpers, and the old objects of some instances.
+func (s Step) LeftOver() []addr.Addr {
+	kept := list.Filter(s.Changes, func(c record.Change) bool { return c.KeepsOld })
+	return append(list.Map(kept, func(c record.Change) addr.Addr { return c.Addr }), s.Helpers...)
+}
 
 // GoneEarly returns the instances whose old objects the stage was to keep, and its apply has deleted.
 func (s Step) GoneEarly() (gone []addr.Addr) {

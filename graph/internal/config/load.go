@@ -170,7 +170,7 @@ func (l *Loader) files(dir string) []string {
 	l.fail(err)
 	var primary, overrides []string
 	for _, entry := range entries {
-		match := inputs.ConfigFile.FindStringSubmatch(entry.Name())
+		match := inputs.ConfigFile(entry.Name())
 		if match == nil || entry.IsDir() || match[2] == "tofu" && !l.syntax.Tofu {
 			continue
 		}

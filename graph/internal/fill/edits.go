@@ -61,18 +61,6 @@ func (fs files) wrap(r hcl.Range, before, after string) {
 		insertion{r.Start.Byte, before, last - outward, inJSON}, insertion{r.End.Byte, after, outward, inJSON})
 }
 
-// overwrite blanks an expression, with its references, and puts text around the gap. The lines stay as they are.
-func (fs files) overwrite(r hcl.Range, before, after string) {
-	f := fs.open(r.Filename)
-	f.source = slices.Clone(f.source)
-	for i := r.Start.Byte; i < r.End.Byte; i++ {
-		if f.source[i] != '\n' {
-			f.source[i] = ' '
-		}
-	}
-	fs.wrap(r, before, after)
-}
-
 // insertIn puts text between two parts of an expression.
 func (fs files) insertIn(name string, at int, text string) {
 	f := fs.open(name)

@@ -23,7 +23,8 @@ import (
 const (
 	atVariable = "tfstage_at"
 	// waitResource has a pending instance wherever data sources must not be read.
-	waitResource = "terraform_data.tfstage_wait"
+	waitResource = "terraform_data." + waitLabel
+	waitLabel    = "tfstage_wait"
 	// guardOutput fails last in every plan of the copy, so that none can be applied.
 	guardOutput = "tfstage_trial"
 	// guardMessage is in its error.
@@ -218,7 +219,8 @@ func (d *folder) deferReads() {
 	if len(doubtful) == 0 || len(reads) == 0 {
 		return
 	}
-	d.blocks = append(d.blocks, resource(waitResource, "count = "+d.choice(doubtful, "0")))
+	d.blocks = append(d.blocks, fmt.Sprintf("resource \"terraform_data\" %q {\ncount = %s\n}",
+		waitLabel, d.choice(doubtful, "0")))
 	for _, b := range reads {
 		d.files.addDependency(b, waitResource)
 	}

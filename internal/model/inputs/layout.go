@@ -11,10 +11,19 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
-// ConfigFile matches the name of a configuration file. Its groups are the stem, tf or tofu, and .json if any.
-var ConfigFile = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
+var configFile = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
+
+// ConfigFile returns nil unless a name is that of one of the user's configuration files.
+// Otherwise it returns the name, its stem, tf or tofu, and .json if any.
+func ConfigFile(name string) []string {
+	if strings.HasPrefix(name, OverlayPrefix) {
+		return nil
+	}
+	return configFile.FindStringSubmatch(name)
+}
 
 var automaticVariables = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
 
@@ -27,30 +36,49 @@ type Module struct {
 	Dir string // relative to the root module, unless the data folder is absolute
 }
 
-// Modules returns what init recorded in the data folder, which may be nothing.
-func Modules(dataDir string) ([]Module, error) {
-	file := filepath.Join(dataDir, "modules", "modules.json")
-	data, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// Manifest returns the file in which init lists the modules.
+func Manifest(dataDir string) string { return filepath.Join(dataDir, "modules", "modules.json") }
+
+type manifest struct {
+	Modules []struct {
+		Key, Source, Dir string
+		Version, Root    string `json:",omitempty"` // only Terraform 0.11 has a Root
 	}
-	var manifest struct {
-		Modules []struct{ Key, Dir, Root string }
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &manifest)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w; run init again", file, err)
-	}
-	var modules []Module
-	for _, record := range manifest.Modules {
-		modules = append(modules, Module{record.Key, filepath.Join(record.Dir, record.Root)})
-	}
-	return modules, nil
 }
 
-// Copy is a configuration with other content in some files.
+func readManifest(dataDir string) (listed manifest, err error) {
+	data, err := os.ReadFile(Manifest(dataDir))
+	if err == nil {
+		err = json.Unmarshal(data, &listed)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return listed, fmt.Errorf("reading %s: %w; run init again", Manifest(dataDir), err)
+	}
+	return listed, nil
+}
+
+// Modules returns what init recorded in the data folder, which may be nothing.
+func Modules(dataDir string) (modules []Module, err error) {
+	listed, err := readManifest(dataDir)
+	for _, record := range listed.Modules {
+		modules = append(modules, Module{record.Key, filepath.Join(record.Dir, record.Root)})
+	}
+	return modules, err
+}
+
+// Redirected returns the content of the Manifest with another folder for each module.
+func Redirected(dataDir string, to func(Module) string) ([]byte, error) {
+	listed, err := readManifest(dataDir)
+	if err != nil {
+		return nil, err
+	}
+	for i, record := range listed.Modules {
+		listed.Modules[i].Dir = filepath.ToSlash(to(Module{record.Key, record.Dir}))
+	}
+	return json.Marshal(listed)
+}
+
+// Copy is the configuration of a trial plan, with other content in some files.
 type Copy struct {
 	Files map[string][]byte // by a path from the root module, or an absolute one
 	// Variables is values for the copy's own variables. They are secret, so they go only to a private file.

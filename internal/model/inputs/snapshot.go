@@ -66,7 +66,7 @@ func (s Snapshot) addFolder(root, dir string) error {
 	for _, entry := range entries {
 		name := entry.Name()
 		rootOnly := name == lockFile || IsAutomatic(name)
-		if !ConfigFile.MatchString(name) && (!rootOnly || dir != ".") {
+		if ConfigFile(name) == nil && (!rootOnly || dir != ".") {
 			continue
 		}
 		digest, err := digestOf(filepath.Join(folder, name))

@@ -100,7 +100,7 @@ func typeOf(root string, tofu bool, name string) (hcl.Expression, error) {
 	variables := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "variable", LabelNames: []string{"name"}}}}
 	var declared hcl.Expression
 	for _, entry := range entries {
-		parts := ConfigFile.FindStringSubmatch(entry.Name())
+		parts := ConfigFile(entry.Name())
 		if parts == nil {
 			continue
 		}

@@ -133,6 +133,7 @@ func Decode(data []byte) (*Plan, error) {
 	for name, variable := range doc.Variables {
 		p.Variables[name] = variable.Value
 	}
+	delete(p.Variables, GuardVariable)
 	p.Defaults = map[string]json.RawMessage{}
 	for name, variable := range doc.Configuration.Root.Variables {
 		p.Defaults[name] = variable.Default

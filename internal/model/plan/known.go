@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 )
 
 // Fact is one thing that a change knows of its object. Text may hold a secret.
@@ -102,5 +103,62 @@ func Differences(a, b json.RawMessage) []string {
 	first, second := Open(a), Open(b)
 	return slices.DeleteFunc(MemberNames(first, second), func(name string) bool {
 		return bytes.Equal(first.At(name), second.At(name)) || empty(first.At(name)) && empty(second.At(name))
+	})
+}
+
+// Disagreement is an attribute that two plans give different known values. With none, only one has the instance.
+type Disagreement struct {
+	Addr      addr.Addr
+	Attribute string
+}
+
+// Disagreements compares the compared instances of a plan with those of the full plan, data sources included.
+func Disagreements(full, other *Plan, compared func(addr.Addr) bool) (found []Disagreement) {
+	for _, o := range other.Objects {
+		// A read that is put off leaves its last result in the state.
+		isRead := !o.Addr.Managed() && full.Change(o.Addr) == nil && other.Change(o.Addr) == nil
+		if same := full.Object(o.Addr); isRead && same != nil && compared(o.Addr) {
+			for _, name := range Differences(same.Values, o.Values) {
+				found = append(found, Disagreement{o.Addr, name})
+			}
+		}
+	}
+	for _, c := range other.Changes {
+		switch same := full.Change(c.Addr); {
+		case c.IsLeftOver() || !c.Addr.Managed() && same == nil || !compared(c.Addr):
+		case same == nil:
+			found = append(found, Disagreement{Addr: c.Addr})
+		default:
+			for _, name := range c.KnownToDiffer(same) {
+				found = append(found, Disagreement{c.Addr, name})
+			}
+		}
+	}
+	return found
+}
+
+// KnownToDiffer returns the attributes in which two changes plan different values, as far as both know them.
+func (c *Change) KnownToDiffer(other *Change) []string {
+	if c.SameValues(other) {
+		return nil
+	}
+	return knownToDiffer(c.After, other.After, c.AfterUnknown, other.AfterUnknown)
+}
+
+func knownToDiffer(a, b, unknownA, unknownB json.RawMessage) (steps []string) {
+	first, second, flagsA, flagsB := Open(a), Open(b), Open(unknownA), Open(unknownB)
+	steps = MemberNames(first, second)
+	for i := range max(len(first.Items), len(second.Items)) {
+		steps = append(steps, strconv.Itoa(i))
+	}
+	return list.Filter(steps, func(step string) bool {
+		a, b, unknownA, unknownB := first.At(step), second.At(step), flagsA.At(step), flagsB.At(step)
+		switch {
+		case Flagged(unknownA) || Flagged(unknownB):
+			return false
+		case AnyFlagged(unknownA) || AnyFlagged(unknownB):
+			return len(knownToDiffer(a, b, unknownA, unknownB)) > 0
+		}
+		return !bytes.Equal(a, b)
 	})
 }

@@ -257,6 +257,9 @@ func (p *Plan) ObjectsOf(modulePath, name string) []*Object {
 // Pending returns the changes that alter real objects.
 func (p *Plan) Pending() []*Change { return list.Filter(p.Changes, (*Change).Pending) }
 
+// GuardVariable is a root variable that tfstage adds to a plan with its other files.
+const GuardVariable = "tfstage_guard"
+
 // NewHelpers returns tfstage's own resources that the plan creates.
 func (p *Plan) NewHelpers() (helpers []addr.Addr) {
 	for _, c := range p.Changes {

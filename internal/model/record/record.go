@@ -183,6 +183,8 @@ type Warning struct {
 	Function   string      `json:"function,omitempty"`
 	File       string      `json:"file,omitempty"`
 	Line       int         `json:"line,omitempty"`
+	// NotKept is why an old object cannot stay until its Dependents have moved on.
+	NotKept string `json:"not_kept_because,omitempty"`
 	// OutOfOrder is set if one apply would delete the object only after its Dependents have moved on.
 	OutOfOrder bool `json:"-"`
 }

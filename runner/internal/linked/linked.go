@@ -18,10 +18,10 @@ func Build(top string, files map[string][]byte) error {
 			folders[dir] = true
 		}
 		// No link is made until all are written, so no write can go through one.
-		if err := os.MkdirAll(filepath.Join(top, filepath.Dir(name)), 0o700); err != nil {
+		if err := os.MkdirAll(Inside(top, filepath.Dir(name)), 0o700); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(top, name), content, 0o600); err != nil {
+		if err := os.WriteFile(Inside(top, name), content, 0o600); err != nil {
 			return err
 		}
 	}
@@ -36,7 +36,7 @@ func Build(top string, files map[string][]byte) error {
 			if _, written := files[name]; written || folders[name] {
 				continue
 			}
-			if err := os.Symlink(name, filepath.Join(top, name)); err != nil {
+			if err := os.Symlink(name, Inside(top, name)); err != nil {
 				return err
 			}
 		}

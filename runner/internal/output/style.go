@@ -6,6 +6,7 @@ import (
 
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/printed"
 )
 
@@ -21,7 +22,7 @@ func (s Style) Restore(text string) string {
 	if s.Flags.Bool("no-color", false) {
 		text = diag.Plain(text)
 	}
-	return s.Names.Replace(text)
+	return inputs.WithRealFolders(s.Names.Replace(text))
 }
 
 // Restoring returns an emit that restores each line.
@@ -44,7 +45,7 @@ func (s Style) Sort(all []diag.Diagnostic, targeted, uncompacted bool) (kept, ca
 		if s.Flags.Bool("no-color", false) {
 			d.Raw = diag.Unframed(d.Raw)
 		}
-		d.Raw, d.File = s.Restore(d.Raw), s.Names.Replace(d.File)
+		d.Raw, d.File = s.Restore(d.Raw), s.Restore(d.File)
 		if targeted && d.Warning && slices.Contains([]string{"Resource targeting is in effect", "Applied changes may be incomplete"}, d.Summary) {
 			caused = append(caused, d)
 			continue

@@ -32,7 +32,7 @@ func (r Rules) guardContinuing(s step.Step) error {
 		return nil
 	}
 	for _, c := range s.Preview.Changes {
-		if c.Stage < s.Preview.LastStage && c.Action.Destroys() {
+		if c.Stage < s.Preview.LastStage && c.Action.Destroys() && !c.KeepsOld {
 			return stop.Refusef("nothing was applied, since the run would delete or replace %s and then not finish. "+
 				"%s. Apply it at a terminal, or one stage at a time without -continue", c.Addr, s.Preview.ContinueStops)
 		}

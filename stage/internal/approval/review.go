@@ -31,7 +31,7 @@ func (in Inputs) files(remote bool) map[string]string {
 	files := maps.Clone(in.Files)
 	maps.Copy(files, in.Generated)
 	maps.DeleteFunc(files, func(name, _ string) bool {
-		return !inputs.ConfigFile.MatchString(path.Base(name)) && (!remote || !inputs.IsAutomatic(name))
+		return inputs.ConfigFile(path.Base(name)) == nil && (!remote || !inputs.IsAutomatic(name))
 	})
 	return in.Key.each(files)
 }

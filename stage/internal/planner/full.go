@@ -21,9 +21,10 @@ import (
 // findings is what the full plan shows, which is the plan with the user's own flags.
 type findings struct {
 	full     *runner.Plan
-	done     bool            // no stage is left
-	known    schedule.Known  // its View is nil if nothing has needed the plan's values
-	needs    []schedule.Need // with none, the full plan is the last stage
+	request  runner.PlanRequest // that it was made with
+	done     bool               // no stage is left
+	known    schedule.Known     // its View is nil if nothing has needed the plan's values
+	needs    []schedule.Need    // with none, the full plan is the last stage
 	settings schedule.Settings
 }
 
@@ -33,10 +34,11 @@ func (f findings) solve(lessons schedule.Lessons) (schedule.Schedule, error) {
 
 // planAll makes the full plan, and finds what has to come before the rest of it.
 func (s *search) planAll(ctx context.Context) (findings, error) {
-	full, err := s.plan(ctx, runner.PlanRequest{})
-	if err != nil {
-		return findings{}, err
+	f := findings{settings: s.Settings.Settings}
+	if err := s.planHolding(ctx, &f); err != nil {
+		return f, err
 	}
+	full := f.full
 	if strings.Contains(full.Rendering, addr.HelperPrefix) {
 		// Such a block would pass for a helper, and so be left out of totals and checks.
 		if place, found := s.inputs.graph.NamedLikeHelper(); found {
@@ -44,8 +46,6 @@ func (s *search) planAll(ctx context.Context) (findings, error) {
 				"rename that block", place, addr.HelperPrefix)
 		}
 	}
-	f := findings{full: full, settings: s.Settings.Settings}
-	f.settings.NoCopy = full.Remote
 	switch err := blocker.DrivenByVCS(full.Diagnostics); {
 	case err != nil:
 		return f, err

@@ -35,6 +35,7 @@ type Engine interface {
 	ReuseVariables(saved *plan.Plan) error
 	Plan(context.Context, runner.PlanRequest, func(printed.Line)) (*runner.Plan, error)
 	Adopt(path string, targeted bool) (*runner.Plan, error)
+	KeepsOldObjects(context.Context) (bool, error)
 	trial.Engine
 }
 
@@ -67,6 +68,7 @@ type Planner struct {
 	listener Listener
 	inputs   *runInputs
 	last     *schedule.Schedule // of the latest stage, if that was an early one
+	keepsOld *bool              // whether the engine does, once that has been tried
 	tried    bool               // a stage has had a trial plan
 }
 

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"tfstage/graph"
+	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
@@ -15,6 +17,7 @@ import (
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/progress"
 	"tfstage/stage/internal/schedule"
+	"tfstage/stage/internal/trial"
 	"tfstage/stage/step"
 )
 
@@ -64,6 +67,9 @@ func (s *search) earlyStage(ctx context.Context, f findings) (step.Step, error) 
 		if err == nil {
 			more, err = schedule.Verify(expected, planned, own)
 		}
+		if more == nil && err == nil && expected.UsesOverlay() {
+			err = s.checkOverlay(ctx, f.request, expected.View.Values(), own, expected.Compared())
+		}
 		if evidence.Own = own; more == nil && err == nil {
 			return s.confirmed(expected, evidence, planned)
 		}
@@ -84,7 +90,7 @@ func (s *search) solveAgain(
 	for {
 		if mismatch, is := errors.AsType[schedule.Mismatch](failure); is {
 			cause := stop.Failure(mismatch.Refusal, nil)
-			if simpler, note := lessons.Retreat(last, cause.Message); simpler != nil {
+			if simpler, note := lessons.Retreat(last, shortly(cause)); simpler != nil {
 				s.listener.Handled(cause.Diagnostics)
 				s.listener.Note(note)
 				lessons, failure = *simpler, nil
@@ -101,9 +107,20 @@ func (s *search) solveAgain(
 	}
 }
 
+// shortly returns the cause of a refusal without its advice.
+func shortly(refusal *stop.Error) string {
+	for _, d := range diag.Errors(refusal.Diagnostics) {
+		return "with tfstage's files, " + trial.FailureReason(d)
+	}
+	cause, _, _ := strings.Cut(refusal.Message, "; ")
+	return cause
+}
+
 // planFirst plans the first stage of a schedule. Its values are nil if the plan has failed.
 func (s *search) planFirst(ctx context.Context, expected schedule.Schedule) (*runner.Plan, *plan.Plan, error) {
 	if err := expected.Unsafe(); err != nil {
+		return nil, nil, err
+	} else if err := s.checkKeepsOld(ctx, expected); err != nil {
 		return nil, nil, err
 	}
 	request := expected.Request()

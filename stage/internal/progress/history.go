@@ -131,3 +131,10 @@ func (p Progress) Noticing(view *graph.View) Progress {
 	}
 	return p.Reopening(again)
 }
+
+// Made reports whether an instance's object is the run's own, and nothing has asked for another since.
+func (p Progress) Made(a addr.Addr) bool {
+	one := p.history.instances[a]
+	own := one.made && one.applied || one.times == 0 && slices.Contains(p.kept.Made, a)
+	return own && !p.FollowsUp() && !slices.Contains(p.Replacements().Due(), a)
+}

@@ -3,7 +3,6 @@ package progress
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
@@ -72,7 +71,7 @@ func (p Progress) undoesOwn(c *plan.Change, beside []*plan.Change) bool {
 	case !p.history.instances[c.Addr].made || c.Deposed || !c.Destroys():
 		return false
 	case c.Replaces():
-		return !p.FollowsUp() && !p.foresawRepeat(c.Addr) && !losesNothing(c)
+		return !p.FollowsUp() && !p.foresawRepeat(c.Addr)
 	}
 	// -until-empty follows a key that has changed.
 	succeeds := func(other *plan.Change) bool { return other.Actions.Create() && other.Addr.Block() == c.Addr.Block() }
@@ -86,12 +85,6 @@ func (p Progress) foresawRepeat(a addr.Addr) bool {
 			return warning.MayRunAgain() && graph.NodeOf(warning.Addr) == graph.NodeOf(a)
 		})
 	})
-}
-
-// losesNothing reports whether a replacement is its type's only way to update: there is no object, or the same file.
-func losesNothing(c *plan.Change) bool {
-	sameFile := strings.HasPrefix(c.Addr.Name, "local_") && !c.Alters([]string{"filename"})
-	return sameFile || strings.HasPrefix(c.Addr.Name, "null_resource.")
 }
 
 // stateOf returns the objects that a stage was planned from, or nil if they are not known.

@@ -90,8 +90,12 @@ func (p Progress) After(s step.Step) Progress {
 	p.steps, p.history = append(slices.Clip(p.steps), s), p.history.after(s, p.changedByOthers(s))
 	p = p.afterReplacing(s)
 	if s.Early && s.Review != nil && began {
-		made := list.Filter(s.Review.Replaced, func(a addr.Addr) bool { return s.Did(a) != "" })
-		p.kept = p.kept.With(state.Pending{Replaced: made, Stages: s.Review.Stages})
+		changed := func(a addr.Addr) bool { return s.Did(a) != "" }
+		replaced, made := list.Filter(s.Review.Replaced, changed), list.Filter(s.Review.Made, changed)
+		p.kept = p.kept.With(state.Pending{Replaced: replaced, Made: made, Stages: s.Review.Stages})
+	}
+	if began {
+		p.kept = p.kept.With(state.Pending{LeftOver: s.LeftOver()})
 	}
 	if s.Worked() || began {
 		p.kept = p.withCommandsOf(s)
@@ -115,7 +119,7 @@ func (p Progress) afterLast(s step.Step) Progress {
 		p.kept = p.kept.WithCommands(nil)
 	}
 	if !p.rules.RefreshOnly {
-		p.kept.Replaced, p.kept.Stages = nil, 0
+		p.kept.Replaced, p.kept.Made, p.kept.LeftOver, p.kept.Stages = nil, nil, nil, 0
 		// A saved or targeted plan may lack some of the pending replacements, so those that it did not make stay.
 		if !s.Saved && !p.rules.Targeted() {
 			p.kept.Replacements = nil

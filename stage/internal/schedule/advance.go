@@ -23,8 +23,8 @@ func (s Schedule) CanAdvance(soFar progress.Progress) bool {
 		return false // the next full plan is expected to work
 	case slices.ContainsFunc(s.needs, notKeys) || !s.View.HasFullPlan():
 		return false // only keys can be evaluated, and only from a full plan
-	case s.Strategy != nil || !s.untargeted() || s.Order.isFirstFlag(0):
-		return false // optional targets, the user's own and -first are read from a full plan
+	case s.Strategy != nil || len(s.Held) > 0 || !s.untargeted() || s.Order.isFirstFlag(0):
+		return false // optional targets, holds, the user's own targets and -first are read from a full plan
 	case s.values().Basis == plan.FullPlan && len(s.values().Unplanned()) > 0:
 		return false // only the engine can tell what becomes of an object that exists
 	case len(soFar.Replacements().Due()) > 0:
@@ -45,7 +45,7 @@ func (s Schedule) Advance(current *plan.Plan, soFar progress.Progress) (next Sch
 	}
 	next, refusal := Solve(p.Known, nil, p.Settings, Lessons{})
 	// The full plan that follows gives any refusal again.
-	return next, refusal == nil && next.level == graph.ByValue && p.View.Degraded() == nil
+	return next, refusal == nil && next.level == graph.ByValue && p.View.Degraded() == nil && !next.UsesOverlay()
 }
 
 // advanced returns the problem as it is expected to stand once the state has the given values.

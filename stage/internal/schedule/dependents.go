@@ -7,18 +7,21 @@ import (
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 )
 
 // dependentsFirst adds what one apply would change before one of the stage's changes is complete.
 var dependentsFirst = rule{require: func(s stage, changes, toCome []*plan.Change) (targets []record.Target) {
-	dependents := s.dependentsAmong(toCome)
+	dependents, comesLater := s.dependentsAmong(toCome), s.comingLater()
 	for _, c := range s.toExisting(changes) {
 		for _, d := range dependents(c) {
 			// What only watches an update does not use it, so its replacement can as well be carried to a later stage.
 			if s.NoEarlyDestroy && c.Actions.Update() && d.Triggered && s.View.OnlyWatches(nodeOf(d), nodeOf(c)) {
 				continue
 			}
-			plannable := !s.isBlocked(nodeOf(d)) || s.deletesBlocked(d.Addr)
+			// What uses a kept object can as well wait for its own stage.
+			waits := s.isBlocked(nodeOf(d)) || s.keeps(c.Addr) && comesLater(nodeOf(d))
+			plannable := !waits || s.deletesBlocked(d.Addr)
 			if why := s.orderBetween(c, d); why != "" && plannable && !s.names(d.Addr) {
 				targets = append(targets, forSafety(d.Addr, why))
 			}
@@ -70,17 +73,42 @@ var nothingSkipped = rule{require: func(s stage, changes, _ []*plan.Change) (tar
 	if s.round > 1 || !s.View.HasFullPlan() || !slices.ContainsFunc(changes, doesMore) {
 		return nil
 	}
+	applies := s.applying()
+	for _, c := range changes {
+		if !applies(c.Addr) && !c.IsHelper() {
+			targets = append(targets, forSafety(c.Addr, "a target depends on its block, but the apply would skip it"))
+		}
+	}
+	return targets
+}}
+
+// applying returns a test for the instances that the stage's apply is sure to reach.
+func (s stage) applying() func(addr.Addr) bool {
 	followed := map[addr.Addr]bool{}
 	for n := range s.targeted() {
 		for _, a := range s.View.Implied(n) {
 			followed[a] = true
 		}
 	}
-	for _, c := range changes {
-		applied := s.names(c.Addr) || followed[c.Addr.Unkeyed()] || followed[ownKeyOnly(c.Addr)]
-		if !applied && !s.keeps(c.Addr) && !c.IsHelper() {
-			targets = append(targets, forSafety(c.Addr, "a target depends on its block, but the apply would skip it"))
+	return func(a addr.Addr) bool {
+		return s.names(a) || s.brings(a) && (s.keeps(a) || followed[a.Unkeyed()] || followed[ownKeyOnly(a)])
+	}
+}
+
+// declaredOrderKept refuses to build a later stage block's target before the command of an earlier one.
+var declaredOrderKept = rule{refuse: func(s stage, values *plan.Plan) error {
+	for _, c := range values.Pending() {
+		own := s.Order.holding(c.Addr)
+		if !s.Order.isNamed(s.position) || !s.Order.isNamed(own) || c.Removes() || s.Order.naming(c.Addr) < own {
+			continue
+		}
+		for position := s.position; position < own; position++ {
+			if earlier := s.Order[position]; earlier.After != "" && s.Order.needing(s.View.Graph)(nodeOf(c)) > position {
+				return stop.Refusef("%s belongs to stage %q, but one apply would change it along with stage %q, and so "+
+					"before that stage's command. Give what it depends on create_before_destroy, or put both in one stage",
+					c.Addr, s.Order[own].Name, earlier.Name)
+			}
 		}
 	}
-	return targets
+	return nil
 }}

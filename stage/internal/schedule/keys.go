@@ -17,8 +17,8 @@ import (
 // wholeBlocks leaves a filter only where nothing reads what it hides.
 var wholeBlocks = rule{
 	require: func(s stage, _, _ []*plan.Change) []record.Target {
-		isRead := func(n graph.Node) bool { return s.needed()[n] || s.help[n] == keepOld }
-		return append(s.wholeModules(s.isReadFromOutside), s.unfiltered(isRead)...)
+		needsAll := func(n graph.Node) bool { return s.needed()[n] || s.help[n] == keepOld || s.isHeldLater(n) }
+		return append(s.wholeModules(s.isReadFromOutside), s.unfiltered(needsAll)...)
 	},
 	// A value that differs from the full plan's may come from a partial list.
 	verify: func(s stage, own *plan.Plan) (targets []record.Target, _ error) {
@@ -53,6 +53,13 @@ func (s stage) wholeModules(chosen func(instance addr.Addr) bool) (calls []recor
 	return calls
 }
 
+// isHeldLater reports whether every plan replaces a block's objects. Later plans can hold only a whole block.
+func (k Known) isHeldLater(n graph.Node) bool {
+	return slices.ContainsFunc(k.changesOf(n), func(c *plan.Change) bool {
+		return c.Replaces() && k.View.AlwaysReplaced(c.Addr) != nil
+	})
+}
+
 func (s stage) isReadFromOutside(instance addr.Addr) bool {
 	inside := func(a addr.Addr) bool { return instance.Unkeyed().Contains(a.Unkeyed()) }
 	for n := range s.View.Dependencies(slices.DeleteFunc(s.addrs(), inside)) {
@@ -81,25 +88,6 @@ func isFilter(a addr.Addr) bool { return a.Name != "" && a != a.Unkeyed() }
 func (s stage) partlyFailed(a addr.Addr) bool {
 	return s.round == 1 && s.values().Basis == plan.FullPlan && s.View.Blocked(a)
 }
-
-// outputsCanBeRead adds the new instances that an output names, since a filter that hides one fails the plan.
-var outputsCanBeRead = rule{require: func(s stage, _, _ []*plan.Change) (targets []record.Target) {
-	filtered := map[graph.Node]bool{}
-	for _, a := range list.Filter(s.addrs(), isFilter) {
-		filtered[graph.NodeOf(a)] = true
-	}
-	if len(filtered) == 0 {
-		return nil
-	}
-	for n, keys := range s.View.OutputReads(s.evaluated()) {
-		for _, c := range s.changesOf(n) {
-			if filtered[n] && c.Actions.Create() && slices.Contains(keys, c.Addr.Key) {
-				targets = append(targets, forSafety(c.Addr, "an output reads it"))
-			}
-		}
-	}
-	return targets
-}}
 
 // collapsed names a block in place of its instances where that selects the same changes.
 func (s stage) collapsed() stage {

@@ -66,7 +66,7 @@ func (s stage) movesInTheWay() []*plan.Change {
 // Unsafe returns why the first stage must not even be planned: a provider would reach for its default server.
 func (s Schedule) Unsafe() error {
 	if first := s.stages[0]; first.refreshOnly && !s.Mode.Destroy {
-		if provider, found := s.View.UnsetInRefresh(first.addrs(), s.lessons.First.MovesInCopy); found {
+		if provider, found := s.View.UnsetInRefresh(first.addrs()); found {
 			return s.movesFailed(stop.Refusef("%s has a pending move and cannot be planned yet, and a refresh-only stage "+
 				"would start %s without its settings. %s", s.moves()[0].Addr, provider, moveApart))
 		}
@@ -75,7 +75,7 @@ func (s Schedule) Unsafe() error {
 }
 
 // verifyMoves is Verify for the refresh-only stage. If the configuration
-// is blocked even for a refresh, it is tried in a copy that has the keys in the state.
+// is blocked even for a refresh, it is tried with an overlay that takes out what is unknown.
 func (s Schedule) verifyMoves(planned *runner.Plan) (*Lessons, error) {
 	more := s.lessons
 	switch ends := s.stages[0].lacks(moveTargets(planned.MissingMoves())); {
@@ -86,8 +86,8 @@ func (s Schedule) verifyMoves(planned *runner.Plan) (*Lessons, error) {
 	case s.Mode.Destroy:
 		return nil, stop.Refusef("%s has a pending move that a refresh-only stage could not make; destroy all at once, "+
 			"with -settings=none and no -first", more.First.Targets[0].Addr).With(diag.Errors(planned.Diagnostics))
-	case planned.Failed && !more.First.MovesInCopy && !s.NoCopy:
-		more.First.MovesInCopy = true
+	case planned.Failed && !more.First.MovesInOverlay && s.NoOverlay == "":
+		more.First.MovesInOverlay = true
 		return &more, nil
 	}
 	return nil, s.movesFailed(moveBlocked(s.moves()[0].Addr, planned))

@@ -35,41 +35,84 @@ func (s stage) skips(c *plan.Change) bool { return c.Actions.Delete() && s.keeps
 
 // helped gives a helper to each block that needs one. The old objects of the blocks in mustGo are not kept.
 func (s stage) helped(toCome []*plan.Change, mustGo map[graph.Node]bool) stage {
-	if !s.mayUseCopy() {
-		return s
-	}
-	s.help = map[graph.Node]help{}
+	s.help, s.notKept = map[graph.Node]help{}, map[graph.Node]string{}
 	for _, c := range s.losingCreateFirst(toCome, s.isBlocked) {
-		s.help[nodeOf(c)] = createFirst
+		if s.noOverlay() == "" {
+			s.help[nodeOf(c)] = createFirst
+		}
 	}
 	type kind struct {
 		block    graph.Node
 		replaces bool
 	}
-	asked, dependents := map[kind]bool{}, s.dependentsAmong(toCome)
+	asked, dependents, comesLater := map[kind]bool{}, s.dependentsAmong(toCome), s.comingLater()
 	for _, c := range toCome {
 		n := nodeOf(c)
-		if !c.Destroys() || asked[kind{n, c.Replaces()}] || s.isBlocked(n) || mustGo[n] {
+		if !c.Destroys() || asked[kind{n, c.Replaces()}] || s.isBlocked(n) || !s.View.Lifecycle(n).Declared {
 			continue
 		}
 		asked[kind{n, c.Replaces()}] = true
-		if !s.goesLast(c) || s.hasToBeTarget(n) {
+		if !s.goesLast(c) || !slices.ContainsFunc(slices.Concat(s.View.Dependents(n), list.Map(dependents(c), nodeOf)), comesLater) {
 			continue
 		}
-		if slices.ContainsFunc(slices.Concat(s.View.Dependents(n), list.Map(dependents(c), nodeOf)), s.isBlocked) {
+		if s.notKept[n] = s.obstacleToKeeping(n, mustGo); s.notKept[n] == "" {
 			s.help[n] = keepOld
 		}
 	}
-	maps.DeleteFunc(s.help, func(n graph.Node, _ help) bool { return !s.View.TakesHelper(n) })
 	return s
 }
 
-// hasToBeTarget reports whether a block cannot be left to a helper. The engine would drop its
-// actions or refuse its move, or the helper would give it a create_before_destroy that it does not have.
-func (s stage) hasToBeTarget(n graph.Node) bool {
-	return s.View.Lifecycle(n).HasActions || slices.ContainsFunc(s.changesOf(n), func(c *plan.Change) bool {
-		return c.Moves() && !s.afterMoves || c.Actions.DestroyBeforeCreate()
-	})
+// comingLater returns a test for the blocks that have to wait for another stage: since they are
+// blocked, or since this is a stage block which does not need them.
+func (s stage) comingLater() func(graph.Node) bool {
+	if !s.Order.isNamed(s.position) {
+		return s.isBlocked
+	}
+	needing := s.Order.needing(s.View.Graph)
+	changes := func(n graph.Node) bool { return slices.ContainsFunc(s.changesOf(n), (*plan.Change).Pending) }
+	return func(n graph.Node) bool {
+		return s.isBlocked(n) || s.View.Lifecycle(n).Declared && needing(n) > s.position && changes(n)
+	}
+}
+
+// obstacleToKeeping returns why a block cannot be left to a helper, or nothing if it can.
+func (s stage) obstacleToKeeping(n graph.Node, mustGo map[graph.Node]bool) string {
+	has := func(is func(*plan.Change) bool) bool { return slices.ContainsFunc(s.changesOf(n), is) }
+	switch {
+	case s.noOverlay() != "":
+		return s.noOverlay()
+	case mustGo[n]:
+		return "a lookup or another deletion has to wait until it is gone"
+	case s.View.Lifecycle(n).HasActions:
+		return "the engine would drop the actions of its block"
+	case !s.afterMoves && has((*plan.Change).Moves):
+		return "its block has a pending move"
+	case has(func(c *plan.Change) bool { return c.Actions.DestroyBeforeCreate() }):
+		return "another instance of its block is deleted before it is created"
+	case s.cutsThrough(n):
+		return "your -target or -exclude leaves out a part of its block"
+	}
+	return ""
+}
+
+// helpers returns the blocks that each helper of the stage comes after, and the helpers' instances.
+func (s stage) helpers() (after map[graph.Node][]string, instances []addr.Addr) {
+	// One that exists would not change, and so would bring nothing into the apply.
+	number := 1
+	for slices.ContainsFunc(s.values().Objects, func(o *plan.Object) bool { return o.Addr.Name == addr.HelperName(number) }) {
+		number++
+	}
+	after = map[graph.Node][]string{}
+	for _, c := range s.values().Pending() {
+		if n := nodeOf(c); s.help[n] != noHelp && !c.Removes() && s.brings(c.Addr) {
+			helper := addr.Addr{Module: c.Addr.Module, Name: addr.HelperName(number)}
+			if !slices.Contains(after[graph.NodeOf(helper)], n.Name) {
+				after[graph.NodeOf(helper)] = append(after[graph.NodeOf(helper)], n.Name)
+			}
+			instances = append(instances, helper)
+		}
+	}
+	return after, addr.Sorted(instances)
 }
 
 // lettingGo returns the changes of the blocks in mustGo that a stage brings along.

@@ -34,6 +34,7 @@ func (s Schedule) Describe(by Evidence) (step.Step, error) {
 	steps, refusal := s.described(by.Own)
 	if len(steps) > 0 {
 		first = steps[0]
+		first.Repeating = s.repeating(first.Values)
 	}
 	first.Preview = s.preview(steps, by)
 	return first, refusal

@@ -29,7 +29,7 @@ func (p problem) unstageable() error {
 			return invalidKeys(b)
 		}
 		for _, first := range list.Filter(b.Prerequisites, blocksWhilePending) {
-			if call := p.View.AlwaysReplaced(first.Addr); call != nil {
+			if call := p.View.AlwaysReplaced(first.Addr); call != nil && p.noOverlay() != "" {
 				return stop.Refusef("%s waits for %s, which %s at %s replaces in every plan, so it would be unknown again "+
 					"after each stage; trigger the replacement by something that changes only when it should",
 					subject(b), first.Addr, call.Function, call.Place)

@@ -1,13 +1,12 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
-	"tfstage/internal/model/plan"
-	"tfstage/internal/model/stop"
 	"tfstage/runner"
 )
 
@@ -15,51 +14,79 @@ import (
 func (s Schedule) Request() runner.PlanRequest {
 	first := s.stages[0]
 	switch {
-	case first.refreshOnly && s.lessons.First.MovesInCopy:
-		return runner.PlanRequest{Targets: first.addrs(), RefreshOnly: true, Copy: s.View.RefreshCopy(first.addrs())}
+	case first.refreshOnly && s.lessons.First.MovesInOverlay:
+		files := s.View.Overlay(s.View.RefreshEdits(first.addrs()))
+		return runner.PlanRequest{Targets: first.addrs(), RefreshOnly: true, Overlay: files}
 	case first.refreshOnly:
 		return runner.PlanRequest{Targets: first.addrs(), RefreshOnly: true}
 	case s.Mode.Destroy:
 		return runner.PlanRequest{Targets: first.addrs(), SkipRefresh: s.Unrefreshed}
 	}
-	var request runner.PlanRequest
+	edits, helpers := s.edits()
+	edits.Held = s.Held
+	request := runner.PlanRequest{Overlay: s.View.Overlay(edits)}
 	for _, t := range first.listed() {
 		request.Targets = append(request.Targets, first.withoutKept(t.Addr)...)
 	}
-	if helped, removed := first.edits(); len(helped)+len(removed) > 0 {
-		var helpers []addr.Addr
-		helpers, request.Copy = s.View.StageCopy(helped, removed)
-		request.Targets = append(request.Targets, helpers...)
-	}
-	if len(request.Targets) == 0 {
+	if request.Targets = append(request.Targets, helpers...); len(request.Targets) == 0 {
 		request.Targets = first.addrs() // with none, the engine would plan everything
 	}
 	return request
 }
 
-// mayUseCopy reports whether the stage can be planned from a copy of the configuration.
-func (s stage) mayUseCopy() bool { return !s.NoCopy && s.untargeted() && s.View.HasFullPlan() }
+// noOverlay returns why no stage can be planned with more files than the user's, or nothing if one can.
+func (p problem) noOverlay() string {
+	if !p.View.HasFullPlan() {
+		return cmp.Or(p.NoOverlay, "this engine gives no full plan to check the stage against")
+	}
+	return p.NoOverlay
+}
 
 // deletesBlocked reports whether the stage can delete an object whose block is gone from a module that is blocked.
 func (s stage) deletesBlocked(a addr.Addr) bool {
-	return s.mayUseCopy() && !s.refreshOnly && s.isBlocked(graph.NodeOf(a)) && s.View.RemovableInCopy(a)
-}
-
-// edits returns what the stage needs a copy for: the blocks that get a helper, and the deletions in blocked modules.
-func (s stage) edits() (helped []graph.Node, removed []addr.Addr) {
-	isBuilt := func(c *plan.Change) bool { return c.Pending() && !c.Removes() && s.brings(c.Addr) }
-	for n := range s.help {
-		if slices.ContainsFunc(s.changesOf(n), isBuilt) {
-			helped = append(helped, n)
-		}
+	if s.noOverlay() != "" || !s.untargeted() || s.refreshOnly || !s.isBlocked(graph.NodeOf(a)) {
+		return false
 	}
-	slices.SortFunc(helped, func(a, b graph.Node) int { return s.View.Address(a).Compare(s.View.Address(b)) })
-	return helped, list.Filter(s.addrs(), s.deletesBlocked)
+	_, can := s.View.EmptiedToRemove(a)
+	return can
 }
 
-func (s stage) usesCopy() bool {
-	helped, removed := s.edits()
-	return len(helped)+len(removed) > 0
+// edits returns how the first stage's configuration differs from the full plan's, and the instances of its helpers.
+func (s Schedule) edits() (edits graph.Edits, helpers []addr.Addr) {
+	first := s.stages[0]
+	if s.noOverlay() != "" || first.refreshOnly {
+		return edits, nil
+	}
+	edits.Emptied = s.lessons.First.Emptied
+	for _, a := range list.Filter(first.addrs(), first.deletesBlocked) {
+		calls, _ := s.View.EmptiedToRemove(a)
+		edits.Emptied = slices.Concat(edits.Emptied, calls)
+	}
+	edits.Outputs = first.partialOutputs(edits.Emptied)
+	edits.Helpers, helpers = first.helpers()
+	return edits, helpers
+}
+
+// UsesOverlay reports whether the first stage is planned with other files than the full plan.
+func (s Schedule) UsesOverlay() bool {
+	edits, _ := s.edits()
+	return len(edits.Emptied)+len(edits.Outputs)+len(edits.Helpers) > 0
+}
+
+// Compared returns a test for the instances that the first stage's plan has to agree on with the full plan.
+func (s Schedule) Compared() func(addr.Addr) bool {
+	first := s.stages[0]
+	targets := slices.DeleteFunc(first.addrs(), first.deletesBlocked)
+	lookups := s.View.LookupsOf(targets)
+	return func(a addr.Addr) bool {
+		if a.Managed() {
+			return !first.deletesBlocked(a)
+		}
+		// A lookup that the stage does not read has its last result from the state.
+		beside := list.Filter(targets, func(t addr.Addr) bool { return t.Module.Path() == a.Module.Path() })
+		inItsModule := func(t addr.Addr) bool { return t.Module == a.Module }
+		return slices.Contains(lookups, graph.NodeOf(a)) && (len(beside) == 0 || slices.ContainsFunc(beside, inItsModule))
+	}
 }
 
 // withoutKept returns what is left of a target without the blocks that keep their old objects.
@@ -83,18 +110,4 @@ func (s stage) withoutKept(target addr.Addr) []addr.Addr {
 		return addr.Sorted(others)
 	}
 	return []addr.Addr{target}
-}
-
-// sameAsFull refuses the plan of a copy if it has more than the full plan, other than helpers and the deletions
-// that it is for, or another value. That may have come from the copy's own folder.
-func (s stage) sameAsFull(own *plan.Plan) error {
-	for _, c := range own.Pending() {
-		full := s.values().Change(c.Addr)
-		switch {
-		case c.IsLeftOver() || c.Removes() && (full != nil || s.deletesBlocked(c.Addr)):
-		case full == nil || !c.SameValues(full):
-			return stop.Refusef("%s gets other values than in the full plan", c.Addr)
-		}
-	}
-	return nil
 }

@@ -28,11 +28,12 @@ var rules = []rule{
 	keepsCreateFirst,
 	staysWithinUserTargets,
 	wholeBlocks,
-	outputsCanBeRead,
 	usersBeforeOldObject,
 	dependentsFirst,
 	nothingSkipped,
 	ephemeralsShared,
+	outputsWhole,
+	declaredOrderKept,
 	replacementsCarried,
 	actionsRun,
 }

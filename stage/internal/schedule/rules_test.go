@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
 	"tfstage/stage/step"
 )
@@ -15,7 +16,7 @@ const (
 )
 
 func TestEachRuleAddsWhatItsPromiseNeeds(t *testing.T) {
-	noCopy := Settings{NoCopy: true}
+	noOverlay := Settings{NoOverlay: "a test says so"}
 	solveAll(t, map[string]row{
 		"bothEndsOfMoves": {config: `a {}; new {}` + blocked, changes: "+a =new@old", want: "a new* old*"},
 		"lookupsFindAll": {
@@ -27,23 +28,23 @@ func TestEachRuleAddsWhatItsPromiseNeeds(t *testing.T) {
 			config:  `a { count = 2 }; b { count = 2 & v = x.a[1].id }; !z { count = length([x.a[0].id, x.b[0].id][x.b[0].id]) }`,
 			changes: "+a[0] +a[1] +b[0] +b[1]", want: "a b[0]",
 		},
-		"outputsCanBeRead": {
+		"outputsWhole: no overlay": {
 			config:  `a { count = 3 }; output "o" { value = x.a[1].id }` + blockedByOne,
-			changes: "+a[0] +a[1] +a[2]", want: "a[0] a[1]*",
+			changes: "+a[0] +a[1] +a[2]", settings: noOverlay, want: "a[0] a[1]*",
 		},
 		"dependentsFirst: replaced":          {config: `a {}; b { v = x.a.id }` + blocked, changes: "-/+a -/+b<a", want: "a b*"},
 		"dependentsFirst: its block is gone": {config: `a {}` + blocked, changes: "~a -gone<a", want: "a gone*"},
 		"dependentsFirst: only updated":      {config: `a {}; b { v = x.a.id }` + blocked, changes: "-/+a ~b<a", want: "a"},
 		"dependentsFirst: no plan":           {config: `a {}` + blocked, changes: "?a ?gone<a", noPlan: true, want: "a"},
 		"usersBeforeOldObject": {
-			config: `a { ` + createsFirst + ` }; b { v = x.a.id }` + blocked, changes: "+/-a ~b<a", settings: noCopy, want: "a b*",
+			config: `a { ` + createsFirst + ` }; b { v = x.a.id }` + blocked, changes: "+/-a ~b<a", settings: noOverlay, want: "a b*",
 		},
 		"usersBeforeOldObject: a helper keeps it": {
 			config: `a { ` + createsFirst + ` }; b { v = x.a.id }` + blocked, changes: "+/-a ~b<a", want: "keeps a",
 		},
 		"keepsCreateFirst: no helper": {
 			config:  `a {}; !z { count = length(x.a.id) & ` + createsFirst + ` }`,
-			changes: "+/-a", settings: noCopy, want: "refused: Set create_before_destroy on x.a itself",
+			changes: "+/-a", settings: noOverlay, want: "refused: Set create_before_destroy on x.a itself",
 		},
 		"nothingSkipped": {
 			config: `a { v = x.still.id }; still { v = x.b.id }; b {}` + blocked, changes: "~a<still =still<b ~b", want: "a b*",
@@ -73,7 +74,7 @@ func TestVerifyLearnsFromTheFirstStagesOwnPlan(t *testing.T) {
 		"wholeBlocks":    {row{config: `a { count = 2 }` + blockedByOne, changes: "~a[0] ~a[1]", want: "a"}, "-/+a[0]"},
 		"another action": {row{config: `a {}` + blocked, changes: "~a", want: "refused: but the stage would replace it"}, "-/+a"},
 		"keepsCreateFirst": {
-			row{config: `a {}` + blocked, changes: "+/-a", settings: Settings{NoCopy: true}, want: "refused: would delete first"}, "-/+a",
+			row{config: `a {}` + blocked, changes: "+/-a", settings: Settings{NoOverlay: "a test says so"}, want: "refused: would delete first"}, "-/+a",
 		},
 		"dependentsFirst": {row{config: `a {}` + blocked, changes: "?a ?gone<a", noPlan: true, want: "a gone*"}, "~a"},
 		"actionsRun":      {row{config: `a { v = x.b.id }; b { ` + action + ` }` + blocked, changes: "+a +b", want: "a b*"}, "+a +b"},
@@ -115,7 +116,8 @@ func TestARetreatDropsTheOptionalTargetsOnce(t *testing.T) {
 
 func TestAnOldObjectThatAStageDeletesIsNotAlsoSaidToGoLater(t *testing.T) {
 	old := &plan.Change{Addr: x("a"), Deposed: true, Actions: shortActions["-"]}
-	steps := []step.Step{{Values: plan.New(append(planOf("=a").Changes, old), nil)}}
+	old.DeposedKey = "0badc0de"
+	steps := []step.Step{{Stage: record.Stage{Changes: record.ChangesIn(plan.New([]*plan.Change{old}, nil))}}}
 	if later := laterDestroys([]*plan.Change{old}, nil, steps); len(later) != 0 {
 		t.Errorf("got %+v, want nothing", later)
 	}

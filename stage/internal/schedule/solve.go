@@ -4,6 +4,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
 	"tfstage/graph"
@@ -22,8 +23,9 @@ type Settings struct {
 	Clock    timing.Clock
 	// NoEarlyDestroy is set when a stage that destroys would be refused, with nobody to ask now or later.
 	NoEarlyDestroy bool
-	NoCopy         bool // no stage can be planned from a copy of the configuration
-	Unrefreshed    bool // a destroy can be planned only without refresh
+	NoOverlay      string       // why no stage can be planned with more files than the user's, if that is so
+	Held           []graph.Node // what the run has made, and the full plan has left alone
+	Unrefreshed    bool         // a destroy can be planned only without refresh
 }
 
 // problem is what the stages are worked out from.
@@ -48,7 +50,7 @@ type Schedule struct {
 // Solve returns the narrowest stages that meet the needs and keep the outcome of one apply.
 // If it refuses, the schedule still has its Blockers.
 func Solve(known Known, needs []Need, settings Settings, lessons Lessons) (Schedule, error) {
-	settings.NoCopy = settings.NoCopy || lessons.NoCopy
+	settings.NoOverlay = cmp.Or(settings.NoOverlay, lessons.NoOverlay)
 	p, err := problem{known, settings, needs}.taught(lessons)
 	s := Schedule{problem: p, lessons: lessons}
 	if err != nil {
@@ -139,6 +141,13 @@ func (s Schedule) Staged() bool { return len(s.stages) > 0 }
 // ComesEarly reports whether an early stage has an instance.
 func (s Schedule) ComesEarly(a addr.Addr) bool {
 	return slices.ContainsFunc(s.stages, func(early stage) bool { return early.brings(a) })
+}
+
+// KeepsOld reports whether an early stage leaves an old object to the last one.
+func (s Schedule) KeepsOld() bool {
+	return slices.ContainsFunc(s.changes, func(c *plan.Change) bool {
+		return slices.ContainsFunc(s.stages, func(early stage) bool { return early.keeps(c.Addr) && early.brings(c.Addr) })
+	})
 }
 
 // OnlyCreates reports whether no early stage is expected to touch an existing object.

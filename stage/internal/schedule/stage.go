@@ -23,6 +23,7 @@ type stage struct {
 	refreshOnly, afterMoves bool
 	comesFirst              bool // it has to be done before anything else starts, so it takes no optional target
 	help                    map[graph.Node]help
+	notKept                 map[graph.Node]string // why the old objects of a block go before their users have moved on
 
 	targets  map[addr.Addr]record.Target
 	keptOut  []record.Target            // they select no instance; see keepingOut

@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
@@ -25,6 +27,21 @@ func (p problem) withinUserTargets(target addr.Addr) []addr.Addr {
 // untargeted reports whether no instance is hidden from the run, so that a block's address may stand for its instances.
 func (p problem) untargeted() bool { return !p.Mode.Targeted() }
 
+// cutsThrough reports whether the user's flags leave out a part of a block.
+func (p problem) cutsThrough(n graph.Node) bool {
+	isLeftOut := func(o *plan.Object) bool { return p.values().Change(o.Addr) == nil }
+	return !p.untargeted() && slices.ContainsFunc(p.values().ObjectsOf(n.Path, n.Name), isLeftOut)
+}
+
+// LeftOverTargets returns the targets that a plan with the user's own needs, to delete what earlier stages have
+// left for it. An old object stays if those flags leave out one of its users, as it would in one apply.
+func LeftOverTargets(view *graph.View, leftOver []addr.Addr) []addr.Addr {
+	isLeftOut := func(n graph.Node) bool { return !view.Selected(view.Address(n)) }
+	return list.Filter(leftOver, func(a addr.Addr) bool {
+		return a.IsHelper() || view.Selected(a) && !slices.ContainsFunc(view.Users(graph.NodeOf(a)), isLeftOut)
+	})
+}
+
 // wholeBlock returns targets for all of a block that the user's flags leave in.
 func (s stage) wholeBlock(n graph.Node, why string) []record.Target {
 	if !s.untargeted() && s.View.HasFullPlan() && s.round == 1 {
@@ -37,7 +54,7 @@ func (s stage) wholeBlock(n graph.Node, why string) []record.Target {
 var staysWithinUserTargets = rule{verify: func(s stage, own *plan.Plan) ([]record.Target, error) {
 	for _, c := range current(own) {
 		switch {
-		case s.untargeted():
+		case s.untargeted() || c.IsHelper():
 		case !s.View.HasFullPlan() && !s.View.Selected(c.Addr):
 			return nil, notTargeted(c)
 		case s.View.HasFullPlan() && s.values().Change(c.Addr) == nil:

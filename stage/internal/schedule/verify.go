@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"slices"
+	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
@@ -19,13 +20,16 @@ type Lessons struct {
 	Errors []diag.Diagnostic // blockers that the full plan hid, as old engines do
 	Needs  []Need            // a move that only the engine knew of, or deletions that clear a cycle in the stage
 
-	NoMoveStage, NoOptional, NoCopy bool // the stage is simpler, after a Mismatch
+	// After a Mismatch the stage is simpler. NoOverlay says why.
+	NoMoveStage, NoOptional bool
+	NoOverlay               string
 
 	// First is about the first stage, also if that is a refresh-only one.
 	First struct {
-		Level       graph.Level // the narrowest at which to look for prerequisites
-		MovesInCopy bool        // a refresh is blocked in the configuration as it is
-		Targets     []record.Target
+		Level          graph.Level // the narrowest at which to look for prerequisites
+		MovesInOverlay bool        // a refresh is blocked in the configuration as it is
+		Targets        []record.Target
+		Emptied        []graph.Node // blocked calls that the engine expands although the stage does not need them
 	}
 }
 
@@ -81,10 +85,7 @@ func Verify(s Schedule, planned *runner.Plan, own *plan.Plan) (*Lessons, error) 
 		more := s.lessons.afresh()
 		more.First.Level = s.level + 1
 		return more, nil
-	case refusal == nil && first.usesCopy():
-		refusal = first.sameAsFull(own)
-	}
-	if refusal != nil {
+	case refusal != nil:
 		return nil, Mismatch{refusal}
 	}
 	return nil, nil
@@ -101,6 +102,11 @@ func (s Schedule) afterFailure(failed *runner.Plan) (*Lessons, error) {
 	}
 	if cycle := s.cycleIn(errs); len(cycle) > 0 {
 		more.Needs = slices.Concat(cycle, more.Needs)
+		return more, nil
+	}
+	if calls := s.expandedInVain(errs); len(calls) > 0 {
+		more.First = s.lessons.First
+		more.First.Emptied = slices.Concat(more.First.Emptied, calls)
 		return more, nil
 	}
 	wanted := moveTargets(failed.MissingMoves())
@@ -120,6 +126,20 @@ func (s Schedule) afterFailure(failed *runner.Plan) (*Lessons, error) {
 		return more, nil
 	}
 	return nil, Mismatch{blocker.PlanFailed(errs)}
+}
+
+// expandedInVain returns the blocked calls whose keys have failed the stage's plan too. OpenTofu 1.11 expands a
+// module for its variable validations, and any engine for an output, once all resources that they need are targets.
+func (s Schedule) expandedInVain(errs []diag.Diagnostic) (calls []graph.Node) {
+	for _, b := range s.Blockers() {
+		n := graph.NodeOf(b.Block)
+		failed := slices.ContainsFunc(errs, func(d diag.Diagnostic) bool { return d.File == b.File && d.Line == b.Line })
+		isCall := b.Kind == record.UnknownKeys && strings.HasPrefix(n.Name, "module.") && s.View.CanEmpty(n)
+		if failed && isCall && s.noOverlay() == "" && !slices.Contains(s.lessons.First.Emptied, n) {
+			calls = append(calls, n)
+		}
+	}
+	return calls
 }
 
 // cycleIn returns the deletions that have to go before a stage whose own changes have no order. That is tried once.
@@ -163,10 +183,9 @@ func (l Lessons) Retreat(s Schedule, cause string) (_ *Lessons, note string) {
 	case s.hasOptional && !l.NoOptional:
 		l.NoOptional = true
 		note = "The stage cannot be planned with its optional targets, so it goes on without them. -verbose shows why."
-	case s.stages[0].usesCopy() && !l.NoCopy:
-		l.NoCopy = true
-		note = "The stage cannot be planned from a copy of the configuration, which keeps old objects in order, " +
-			"so it is tried without one. In the copy, " + cause + "."
+	case l.NoOverlay == "" && (s.UsesOverlay() || s.KeepsOld()):
+		l.NoOverlay = cause
+		note = "The stage is planned without tfstage's own files, since " + cause + "."
 	default:
 		return nil, ""
 	}

@@ -32,7 +32,9 @@ func (s Schedule) warningsAhead(steps []step.Step, last []*plan.Change) (warning
 
 // earlyDestroys returns a warning for each object that a stage deletes or replaces.
 func (s stage) earlyDestroys(values *plan.Plan) (warnings []record.Warning) {
-	destroyed := list.Filter(values.Pending(), func(c *plan.Change) bool { return c.Destroys() && !c.IsHelper() })
+	destroyed := list.Filter(values.Pending(), func(c *plan.Change) bool {
+		return c.Destroys() && !c.IsHelper() && !s.keeps(c.Addr)
+	})
 	ofBlock := map[graph.Node][]*plan.Change{}
 	for _, c := range destroyed {
 		ofBlock[nodeOf(c)] = append(ofBlock[nodeOf(c)], c)
@@ -43,11 +45,8 @@ func (s stage) earlyDestroys(values *plan.Plan) (warnings []record.Warning) {
 	}
 	for _, c := range destroyed {
 		warning := record.Warning{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action()}
-		// It stays a warning, since no engine promises to leave the object.
-		if s.keeps(c.Addr) {
-			warning.Detail = "the old object is kept until the last stage"
-		} else {
-			warning.Dependents, warning.OutOfOrder = addr.Sorted(users[c]), len(users[c]) > 0 && s.goesLast(c)
+		if warning.Dependents = addr.Sorted(users[c]); len(users[c]) > 0 && s.goesLast(c) {
+			warning.OutOfOrder, warning.NotKept = true, cmp.Or(s.notKept[nodeOf(c)], s.noOverlay())
 		}
 		warnings = append(warnings, warning)
 	}
@@ -78,7 +77,7 @@ func (k Known) leftForLater(n graph.Node, stage *plan.Plan) (left []*plan.Object
 	return list.Filter(left, func(o *plan.Object) bool { return stage.Change(o.Addr) == nil })
 }
 
-// repeats returns a warning for each instance of the early blocks that every plan replaces,
+// repeats returns a warning for each instance of the early blocks that every plan replaces and none can hold,
 // and for each of those blocks and of the triggered instances about which tfstage cannot tell.
 func (s Schedule) repeats(triggered []addr.Addr) (warnings []record.Warning) {
 	blocks := map[graph.Node]bool{}
@@ -98,7 +97,7 @@ func (s Schedule) repeats(triggered []addr.Addr) (warnings []record.Warning) {
 		asked = append(asked, s.View.Address(n))
 	}
 	for _, a := range addr.Sorted(instances) {
-		if call := s.View.AlwaysReplaced(a); call != nil {
+		if call := s.View.AlwaysReplaced(a); call != nil && s.noOverlay() != "" {
 			warnings = append(warnings, record.Warning{
 				Kind: record.Repeats, Addr: a, Function: call.Function, File: call.Place.File, Line: call.Place.Line,
 			})
@@ -123,8 +122,16 @@ func laterDestroys(toCome []*plan.Change, triggered []addr.Addr, steps []step.St
 	for _, a := range triggered {
 		later[plan.Subject{Addr: a}] = record.Warning{Kind: record.LaterDestroy, Addr: a, Action: plan.Replace}
 	}
-	for _, c := range list.Filter(steps[0].Values.Changes, (*plan.Change).Destroys) {
-		delete(later, c.Subject())
+	for _, early := range steps {
+		for _, c := range early.Changes {
+			subject := plan.Subject{Addr: c.Addr, Deposed: c.Deposed != ""}
+			if warning, found := later[subject]; found && c.KeepsOld {
+				warning.Detail = "the old object is kept until the last stage"
+				later[subject] = warning
+			} else if c.Action.Destroys() && early.Number == steps[0].Number {
+				delete(later, subject)
+			}
+		}
 	}
 	for _, early := range steps[1:] {
 		for _, destroyed := range early.WarningsOf(record.EarlyDestroy) {

@@ -1,0 +1,42 @@
+package inputs
+
+import (
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Overlay is the files that one plan is made with: by the path of calls to a module, and then by name.
+// The root module has only added files. Any other has its own too, and is read from a private folder.
+type Overlay map[string]map[string][]byte
+
+// The files that an overlay adds. They sort after the user's, since the last override file wins,
+// and they are JSON, so that a fileset() of *.tf does not see them.
+const (
+	OverlayPrefix    = "zzzz_tfstage"
+	OverlayBlocks    = OverlayPrefix + ".tf.json"
+	OverlayOverrides = OverlayPrefix + "_override.tf.json"
+	OverlayGuard     = OverlayPrefix + "_guard.tf.json"
+)
+
+const privateSuffix = ".tfstage-module"
+
+var privateFolder = regexp.MustCompile(`[^\s"]*[/\\]([^\s"/\\]+)` + regexp.QuoteMeta(privateSuffix))
+
+// PrivateName returns the name of the private folder for a module. A plan keeps it, so any later run can restore it.
+func PrivateName(dir string) string { return url.QueryEscape(filepath.ToSlash(dir)) + privateSuffix }
+
+// WithRealFolders returns what the engine printed with the real folder of each module in place of its private one.
+func WithRealFolders(text string) string {
+	if !strings.Contains(text, privateSuffix) {
+		return text
+	}
+	return privateFolder.ReplaceAllStringFunc(text, func(path string) string {
+		dir, err := url.QueryUnescape(privateFolder.FindStringSubmatch(path)[1])
+		if err != nil {
+			return path
+		}
+		return dir
+	})
+}

@@ -1,0 +1,132 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
+	"tfstage/internal/model/stop"
+	"tfstage/runner"
+	"tfstage/stage/internal/schedule"
+)
+
+// planHolding makes the full plan. If that would replace what the run has made, it is made again with those held.
+func (s *search) planHolding(ctx context.Context, f *findings) (err error) {
+	if leftOver := s.progress.Kept().LeftOver; len(leftOver) > 0 && len(s.Mode.Targets) > 0 && s.Mode.Converges() {
+		if err := s.inputs.open(); err != nil {
+			return err
+		}
+		f.request.MoreTargets = schedule.LeftOverTargets(s.view(plan.New(nil, nil)), leftOver)
+	}
+	if f.full, err = s.plan(ctx, f.request); err != nil {
+		return err
+	} else if f.full.Remote {
+		f.settings.NoOverlay = "the plans run remotely, where tfstage adds no files"
+		return nil
+	}
+	plainRequest, plain := f.request, f.full
+	for {
+		more, err := s.toHold(ctx, f.full)
+		if more = slices.DeleteFunc(more, func(n graph.Node) bool { return slices.Contains(f.settings.Held, n) }); err != nil {
+			return err
+		} else if len(more) == 0 {
+			break
+		}
+		s.handled(f.full)
+		f.settings.Held = append(f.settings.Held, more...)
+		f.request.Overlay = s.inputs.graph.Overlay(graph.Edits{Held: f.settings.Held})
+		if f.full, err = s.plan(ctx, f.request); err != nil {
+			return err
+		}
+	}
+	if f.full == plain || f.full.File == "" {
+		return nil
+	}
+	return s.checkHeld(ctx, plainRequest, plain, *f)
+}
+
+// toHold reads a plan's values only if its text shows a replacement of what the run has made.
+// If the text hides one, the run stops at it later.
+func (s *search) toHold(ctx context.Context, full *runner.Plan) ([]graph.Node, error) {
+	makesAgain := func(c *plan.Change) bool { return c.Replaces() && s.progress.Made(c.Addr) }
+	if !s.Mode.Converges() || full.File == "" || s.inputs.noJSON != nil || !slices.ContainsFunc(full.Outline, makesAgain) {
+		return nil, nil
+	}
+	values, err := s.engine.Values(ctx, full)
+	if err != nil {
+		return nil, err
+	}
+	return schedule.ToHold(values, s.progress.Made), nil
+}
+
+// checkHeld compares a full plan that holds some blocks with the plain one, in all that does not depend on those.
+func (s *search) checkHeld(ctx context.Context, request runner.PlanRequest, plain *runner.Plan, f findings) error {
+	plainValues, err := s.engine.Values(ctx, plain)
+	if err != nil {
+		return err
+	}
+	heldValues, err := s.engine.Values(ctx, f.full)
+	if err != nil {
+		return err
+	}
+	held, affected := addr.List(list.Map(f.settings.Held, s.inputs.graph.Address)), s.inputs.graph.DependingOn(f.settings.Held)
+	err = s.checkOverlay(ctx, request, plainValues, heldValues, func(a addr.Addr) bool { return !affected(graph.NodeOf(a)) })
+	if mismatch, is := errors.AsType[schedule.Mismatch](err); is {
+		return stop.Refusef("the next plan would replace %s, which this run has just made, and that cannot be prevented: "+
+			"%s. Run again if a second replacement does no harm", held, mismatch)
+	} else if err == nil {
+		s.listener.Note("This run has made " + held + ", and does not replace that again. The next run will.")
+	}
+	return err
+}
+
+// checkOverlay returns a Mismatch if a plan with an overlay has other values than the full plan, since something has
+// seen the added files. Some values differ in every plan, so the full plan is made again to tell those apart.
+func (s *search) checkOverlay(
+	ctx context.Context, request runner.PlanRequest, full, overlaid *plan.Plan, compared func(addr.Addr) bool,
+) error {
+	found := plan.Disagreements(full, overlaid, compared)
+	if len(found) == 0 {
+		return nil
+	}
+	again, err := s.plan(ctx, request)
+	if err != nil {
+		return err
+	}
+	s.handled(again)
+	if again.File != "" {
+		values, err := s.engine.Values(ctx, again)
+		if err != nil {
+			return err
+		}
+		volatile := plan.Disagreements(full, values, compared)
+		found = slices.DeleteFunc(found, func(d plan.Disagreement) bool { return slices.Contains(volatile, d) })
+	}
+	for _, d := range found {
+		name := addr.Join(d.Addr.String(), d.Attribute)
+		return schedule.Mismatch{Refusal: stop.Refusef("%s changes when tfstage adds its files to the folder", name)}
+	}
+	return nil
+}
+
+// checkKeepsOld returns a Mismatch if a schedule relies on the engine to keep old objects, and this one does not.
+func (s *search) checkKeepsOld(ctx context.Context, expected schedule.Schedule) error {
+	if !expected.KeepsOld() {
+		return nil
+	}
+	if s.keepsOld == nil {
+		keeps, err := s.engine.KeepsOldObjects(ctx)
+		if err != nil {
+			return err
+		}
+		s.keepsOld = &keeps
+	}
+	if !*s.keepsOld {
+		return schedule.Mismatch{Refusal: stop.Refusef("this engine did not keep an old object when tfstage tried that")}
+	}
+	return nil
+}
