@@ -65,7 +65,7 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 
 // inCopy returns an Engine whose calls run in a copy that it builds in top. -chdir keeps path.cwd as it is.
 func (e *Engine) inCopy(top string, changed inputs.Copy) (*Engine, error) {
-	root, err := linked.Real(e.Dir())
+	root, err := inputs.RealPath(e.Dir())
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (e *Engine) inCopy(top string, changed inputs.Copy) (*Engine, error) {
 	}
 	// With an absolute TF_DATA_DIR, init records absolute paths for the modules that it downloads.
 	if outside {
-		data, err := linked.Real(DataDir(e.Chdir))
+		data, err := inputs.RealPath(DataDir(e.Chdir))
 		if err != nil {
 			return nil, err
 		}

@@ -33,6 +33,7 @@ const (
 type Module struct {
 	Blocks          []*Block
 	Providers       []*Block // those of Blocks that configure a provider
+	Backend         []*Expr  // the settings of the backend, which OpenTofu lets refer to values
 	byName          map[string]*Block
 	providerSources map[string]string // by local name
 }

@@ -82,7 +82,7 @@ func (m *Module) decode(file hcl.Body) {
 // declare sorts a top-level block's content into a Block.
 func (m *Module) declare(blockType string, labels []string, whole hcl.Range, body Body) {
 	if blockType == "terraform" {
-		m.requireProviders(body)
+		m.declareSettings(body)
 		return
 	}
 	if blockType == "locals" {
@@ -127,8 +127,14 @@ func (m *Module) declare(blockType string, labels []string, whole hcl.Range, bod
 	m.add(b)
 }
 
-func (m *Module) requireProviders(settings Body) {
+func (m *Module) declareSettings(settings Body) {
+	if inJSON := settings.Args["backend"]; inJSON != nil {
+		m.Backend = append(m.Backend, inJSON)
+	}
 	for _, nested := range settings.Nested {
+		if nested.Type == "backend" {
+			m.Backend = append(m.Backend, nested.Exprs()...)
+		}
 		if nested.Type != "required_providers" {
 			continue
 		}

@@ -27,6 +27,7 @@ type Copy struct {
 	UnsafeCalls    map[deps.Node]bool
 
 	graph    *deps.Graph
+	root     root
 	files    files
 	lines    map[string][]int
 	places   map[string][]place // by module path
@@ -48,22 +49,20 @@ func New(graph *deps.Graph, ev *eval.Evaluator, behind *deps.Downstream) (*Copy,
 	if c.survey(place{Scope: ev.Scopes("")[0], at: rootAt}); len(c.filled) == 0 {
 		return c, nil
 	}
+	var err error
+	if c.root, err = rootOf(graph.Resolve(".")); err != nil {
+		return nil, err
+	}
 	c.belowVague, c.belowRetyped = graph.Downstream(c.vague...), graph.Downstream(c.retyped...)
 	c.UnsetProviders = c.unsetProviders(behind)
 	if err := c.edit(); err != nil {
 		return nil, err
 	}
-	c.Copy = c.written()
-	c.Variables = map[string]string{secretsVariable: c.secrets.text()}
-	return c, nil
-}
-
-func (c *Copy) written() inputs.Copy {
-	contents := map[string][]byte{}
+	c.Files, c.Variables = map[string][]byte{}, map[string]string{secretsVariable: c.secrets.text()}
 	for name, f := range c.files.byName {
-		contents[filepath.FromSlash(name)], c.lines[name] = f.edited()
+		c.Files[filepath.FromSlash(name)], c.lines[name] = f.edited()
 	}
-	return inputs.Copy{Files: contents}
+	return c, nil
 }
 
 func (c *Copy) edit() error {

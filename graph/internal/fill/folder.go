@@ -3,7 +3,6 @@ package fill
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,6 +95,9 @@ func (d *folder) edit() {
 			d.fillArguments(b, b.Body)
 		}
 	}
+	for _, e := range d.module.Backend {
+		d.editExpression(nil, e.Syntax)
+	}
 	d.deferReads()
 }
 
@@ -160,8 +162,8 @@ func (d *folder) editReference(from *config.Block, e *hclsyntax.ScopeTraversalEx
 	ref, rest, isBlock := config.ParseRef(e.Traversal)
 	hasStandIn := func(f *filling) bool { return slices.Contains(f.keys, addr.AnyKey) }
 	switch {
-	case config.Dotted(e) == "path.module" && filepath.IsAbs(d.graph.Dir(d.paths[0])):
-		d.realPath(e.SrcRange)
+	case e.Traversal.RootName() == "path":
+		d.editPath(config.Dotted(e), e.SrcRange)
 	case !isBlock || ref.Name == "each" && (ref.Attr == "value" || ref.Key == addr.Name("value")):
 	case ref.Name == "each":
 		if slices.ContainsFunc(d.fillingsOf(from), hasStandIn) {

@@ -1,6 +1,8 @@
 package fill
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -13,20 +15,58 @@ import (
 
 // These edits make what looks at the file system see the user's own folder, and not the copy.
 
-// outOfCopy ends a call of replace that takes the copy's folder off an absolute path.
-var outOfCopy = `, "/^.*[.]` + inputs.CopySuffix[1:] + `/", "")`
+// root is the root module's folder, as the engine has it in a real plan.
+type root struct {
+	real string
+	// named is what abspath() starts from. Without -chdir that is the shell's name for it, which may hold a link.
+	named string
+}
+
+func rootOf(dir string) (r root, err error) {
+	if r.real, err = inputs.RealPath(dir); err != nil || dir != "." {
+		return root{r.real, r.real}, err
+	}
+	r.named, err = os.Getwd()
+	return r, err
+}
+
+// from returns the text around a path that makes it absolute, as seen from a folder. It puts the
+// folder and a line break before the path, and takes them off again if the path is absolute already.
+func from(folder string) (before, after string) {
+	const isAbsolute = `"/^.*\\n([\\\\/~]|[A-Za-z]:[\\\\/])|\\n/"`
+	return `replace(join("\n", [` + quoted(filepath.ToSlash(folder)+"/") + ", ", "\n]), " + isAbsolute + `, "$1")`
+}
 
 var readsOneFile = regexp.MustCompile(`^file(base64)?(md5|sha\d+)?$`)
 
-func (d *folder) realPath(absolute hcl.Range) { d.files.wrap(absolute, "replace(", outOfCopy) }
-
 func (d *folder) editCall(call *hclsyntax.FunctionCallExpr) {
+	if len(call.Args) == 0 || call.ExpandFinal {
+		return
+	}
+	path := call.Args[0].Range()
+	before, after := from(d.root.real)
 	switch name := strings.TrimPrefix(call.Name, "core::"); {
 	case name == "abspath":
-		d.realPath(call.Range())
-	case readsOneFile.MatchString(name) && len(call.Args) == 1 && !call.ExpandFinal:
-		// It may be a file that the copy has edited.
-		d.files.wrap(call.Args[0].Range(), "replace(abspath(pathexpand(", "\n))"+outOfCopy)
+		before, after = from(d.root.named)
+		d.files.wrap(path, before, after)
+	case name == "fileset":
+		d.files.wrap(path, before, after) // the copy may have one more file
+	case readsOneFile.MatchString(name):
+		// A data source of this plan writes in the copy, and an external program in the real folder.
+		const inCopy = `fileexists(p) && !can(regex("[.](tf|tofu)([.]json)?$", p))`
+		d.files.wrap(path, "[for p in [", "\n] : "+inCopy+" ? p : "+before+"p"+after+"][0]")
+	}
+}
+
+// editPath gives path.module and path.cwd their real values, where the copy would change them.
+func (d *folder) editPath(name string, r hcl.Range) {
+	switch dir := d.graph.Dir(d.paths[0]); {
+	case name == "path.module" && filepath.IsAbs(dir):
+		d.files.wrap(r, "[", ", "+quoted(filepath.ToSlash(dir))+"][1]")
+	case name == "path.cwd":
+		// Only where OpenTofu works it out before a plan, as for a backend, is it the folder of -chdir.
+		named := quoted(strings.ReplaceAll(filepath.ToSlash(d.root.named), "$", "$$"))
+		d.files.wrap(r, "replace(", `, "/^.*[.]`+inputs.CopySuffix[1:]+`.*$/", `+named+")")
 	}
 }
 
@@ -36,9 +76,10 @@ func (d *folder) runInPlace(b *config.Block) {
 		return
 	}
 	if given := b.Args["working_dir"]; given == nil {
-		root := `replace(abspath(".")` + outOfCopy
-		d.files.addArgument(b, "working_dir", root, jsonString("${"+root+"}"))
+		dir := quoted(filepath.ToSlash(d.root.named))
+		d.files.addArgument(b, "working_dir", dir, jsonString("${"+dir+"}"))
 	} else if whole, can := editable(given.Syntax); can {
-		d.files.wrap(whole, "replace(abspath(coalesce(", "\n, \".\"))"+outOfCopy)
+		before, after := from(d.root.real)
+		d.files.wrap(whole, before+"coalesce(", "\n, \".\")"+after)
 	}
 }

@@ -102,3 +102,16 @@ func ReadAtMost(path string, size int64) ([]byte, error) {
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, size))
 }
+
+// RealPath returns the absolute path that the system reaches for one that may lead through links.
+func RealPath(path string) (string, error) {
+	// filepath.Abs would take ".." from the shell's name for the working folder.
+	if !filepath.IsAbs(path) {
+		working, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = working + string(filepath.Separator) + path
+	}
+	return filepath.EvalSymlinks(path)
+}

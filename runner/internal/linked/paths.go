@@ -1,7 +1,6 @@
 package linked
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 
@@ -29,22 +28,9 @@ func Original(text string) string {
 	})
 }
 
-// Real returns the absolute path that the system reaches for one that may lead through links.
-func Real(path string) (string, error) {
-	// filepath.Abs would take ".." from the shell's name for the working folder.
-	if !filepath.IsAbs(path) {
-		working, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		path = working + string(filepath.Separator) + path
-	}
-	return filepath.EvalSymlinks(path)
-}
-
 // DataDir makes a data folder in top that differs from the real one only in its list of modules, and returns it.
 func DataDir(top, data string, manifest []byte) (string, error) {
-	data, err := Real(data)
+	data, err := inputs.RealPath(data)
 	if err != nil {
 		return "", err
 	}

@@ -53,3 +53,7 @@ func RunShell(ctx context.Context, line, dir string, env []string, to Streams, r
 	}
 	return context.Cause(ctx)
 }
+
+// CmdLine returns the command line with which cmd.exe runs a line as it was typed. Go's own quoting puts a backslash
+// before each quote, which cmd.exe does not read. With /S it takes off only the outer pair; see "cmd /?".
+func CmdLine(line string) string { return `cmd /S /C "` + line + `"` }
