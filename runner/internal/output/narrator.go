@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
@@ -89,6 +90,9 @@ func (n *Narrator) Imports() string {
 
 func (n *Narrator) progress(event machineEvent, took time.Duration) string {
 	hook, address := event.Hook, event.Hook.Resource.Addr
+	if a, err := addr.Parse(address); err == nil && a.IsHelper() {
+		return "" // it is no object of the user's
+	}
 	words, addressed := strings.CutPrefix(event.Message, address+": ")
 	if hook.action() == "read" {
 		words = asReading(words)
