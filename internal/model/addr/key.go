@@ -56,6 +56,19 @@ func (k Key) JSON() json.RawMessage {
 	return text
 }
 
+// UnmarshalJSON reads the index of a plan's JSON. What is neither a name nor a whole number is no key.
+func (k *Key) UnmarshalJSON(data []byte) error {
+	*k = NoKey
+	if data[0] == '"' {
+		k.kind = nameKey
+		return json.Unmarshal(data, &k.name)
+	}
+	if index, err := strconv.Atoi(string(data)); err == nil {
+		*k = Index(index)
+	}
+	return nil
+}
+
 // Compare orders numbers by value and names by their bytes.
 func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.kind, other.kind), cmp.Compare(k.index, other.index), cmp.Compare(k.name, other.name))

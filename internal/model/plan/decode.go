@@ -10,6 +10,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 )
 
 // jsonPlan is the part of "show -json" that tfstage reads. tfjson.Plan would
@@ -53,7 +54,7 @@ type jsonValues struct {
 }
 
 type jsonModule struct {
-	Address   string `json:"address"`
+	Address   addr.Addr `json:"address"`
 	Resources []struct {
 		jsonInstance
 		DependsOn  []string        `json:"depends_on"`
@@ -67,11 +68,11 @@ type jsonModule struct {
 
 // jsonInstance is read by its parts, because 0.12 leaves keys and modules out of a state's addresses.
 type jsonInstance struct {
-	Module string              `json:"module_address"`
+	Module addr.Addr           `json:"module_address"`
 	Mode   tfjson.ResourceMode `json:"mode"`
 	Type   string              `json:"type"`
 	Name   string              `json:"name"`
-	Index  json.RawMessage     `json:"index"`
+	Index  addr.Key            `json:"index"`
 }
 
 type jsonChange struct {
@@ -101,19 +102,15 @@ func Decode(data []byte) (*Plan, error) {
 			return nil, fmt.Errorf("%w; upgrade tfstage", err)
 		}
 	}
-	d := newDecoder()
-	changes := make([]*Change, 0, len(doc.Changes))
-	for _, c := range doc.Changes {
-		// OpenTofu lists the ephemeral resources that it opens, which change nothing.
-		if c.Mode != "ephemeral" {
-			changes = append(changes, d.change(c))
-		}
-	}
-	p := New(changes, d.objects(doc.Values.Root, d.objects(doc.PriorState.Values.Root, nil)))
+	// OpenTofu lists the ephemeral resources that it opens, which change nothing.
+	changes := list.Filter(doc.Changes, func(c jsonChange) bool { return c.Mode != "ephemeral" })
+	objects := slices.Concat(doc.PriorState.Values.Root.objects(false), doc.Values.Root.objects(false))
+	p := New(list.Map(changes, jsonChange.change), objects)
+	p.Deposed = slices.Concat(doc.PriorState.Values.Root.objects(true), doc.Values.Root.objects(true))
 	for _, drifted := range doc.Drift {
-		p.Drifted, p.Drift = append(p.Drifted, d.address(drifted.jsonInstance)), append(p.Drift, d.change(drifted))
+		p.Drifted, p.Drift = append(p.Drifted, drifted.address()), append(p.Drift, drifted.change())
 	}
-	p.Deposed, p.Complete, p.ListsDrift = d.deposed, doc.Complete, doc.FormatVersion != "0.1"
+	p.Complete, p.ListsDrift = doc.Complete, doc.FormatVersion != "0.1"
 	for _, name := range slices.Sorted(maps.Keys(doc.Outputs)) {
 		output := doc.Outputs[name]
 		p.OutputsChange = p.OutputsChange || !output.Actions.NoOp()
@@ -138,20 +135,12 @@ func Decode(data []byte) (*Plan, error) {
 	for name, variable := range doc.Configuration.Root.Variables {
 		p.Defaults[name] = variable.Default
 	}
-	return p, d.err
+	return p, nil
 }
 
-type decoder struct {
-	modules map[string]addr.Module
-	deposed []*Object
-	err     error
-}
-
-func newDecoder() *decoder { return &decoder{modules: map[string]addr.Module{"": {}}} }
-
-func (d *decoder) change(c jsonChange) *Change {
+func (c jsonChange) change() *Change {
 	change := &Change{
-		Addr: d.address(c.jsonInstance), MovedFrom: c.Previous, Actions: c.Change.Actions,
+		Addr: c.address(), MovedFrom: c.Previous, Actions: c.Change.Actions,
 		Deposed: c.Deposed != "", DeposedKey: c.Deposed, Triggered: c.Reason == "replace_by_triggers",
 		Before: c.Change.Before, After: c.Change.After, AfterUnknown: c.Change.AfterUnknown,
 		Sensitive: c.Change.Sensitive,
@@ -167,44 +156,24 @@ func (d *decoder) change(c jsonChange) *Change {
 	return change
 }
 
-func (d *decoder) objects(module jsonModule, found []*Object) []*Object {
-	for _, r := range module.Resources {
-		r.Module = module.Address
-		o := &Object{Values: r.Values, Sensitive: r.Sensitive, Tainted: r.Tainted, DependsOn: r.DependsOn}
-		o.Addr = d.address(r.jsonInstance)
-		if r.DeposedKey == "" {
-			found = append(found, o)
-		} else {
-			d.deposed = append(d.deposed, o)
+// objects returns the current or the deposed objects of a module and of those inside it.
+func (m jsonModule) objects(deposed bool) (found []*Object) {
+	for _, r := range m.Resources {
+		r.Module = m.Address
+		if deposed == (r.DeposedKey != "") {
+			found = append(found, &Object{r.address(), r.Values, r.Sensitive, r.Tainted, r.DependsOn})
 		}
 	}
-	for _, child := range module.Children {
-		found = d.objects(child, found)
+	for _, child := range m.Children {
+		found = append(found, child.objects(deposed)...)
 	}
 	return found
 }
 
-func (d *decoder) address(instance jsonInstance) addr.Addr {
-	module, seen := d.modules[instance.Module]
-	if !seen {
-		var parsed addr.Addr
-		if err := parsed.UnmarshalText([]byte(instance.Module)); err != nil {
-			d.err = err
-		}
-		module, d.modules[instance.Module] = parsed.Module, parsed.Module
-	}
-	a := addr.Addr{Module: module, Name: instance.Type + "." + instance.Name}
-	if instance.Mode != tfjson.ManagedResourceMode {
-		a.Name = string(instance.Mode) + "." + a.Name
-	}
-	var name string
-	var index int
-	switch {
-	case len(instance.Index) == 0 || instance.Index[0] == 'n':
-	case instance.Index[0] == '"' && json.Unmarshal(instance.Index, &name) == nil:
-		a.Key = addr.Name(name)
-	case json.Unmarshal(instance.Index, &index) == nil:
-		a.Key = addr.Index(index)
+func (i jsonInstance) address() addr.Addr {
+	a := addr.Addr{Module: i.Module.Module, Name: i.Type + "." + i.Name, Key: i.Index}
+	if i.Mode != tfjson.ManagedResourceMode {
+		a.Name = string(i.Mode) + "." + a.Name
 	}
 	return a
 }

@@ -34,15 +34,14 @@ func ReadDocument(data []byte) (Document, error) {
 	if err := json.Unmarshal(data, &doc.rest.Members); err != nil {
 		return doc, fmt.Errorf("reading the JSON of a plan or state: %w", err)
 	}
-	d := newDecoder()
 	for _, raw := range doc.rest.Open("resource_changes").Items {
 		var c jsonChange
 		if err := json.Unmarshal(raw, &c); err != nil {
 			return doc, fmt.Errorf("reading the JSON of a plan or state: %w", err)
 		}
-		doc.Entries = append(doc.Entries, Entry{d.change(c), raw})
+		doc.Entries = append(doc.Entries, Entry{c.change(), raw})
 	}
-	return doc, d.err
+	return doc, nil
 }
 
 // JSON returns the document as text.
