@@ -18,8 +18,8 @@ type Review struct {
 	// Stage is the stage's record. SavePlan repeats its targets, blockers and warnings at the top of the file.
 	Stage    record.Stage     `json:"stage"`
 	Warnings []record.Warning `json:"cautions"`
-	Targets  []Target         `json:"targets"`
-	Blockers []Blocker        `json:"blockers"`
+	Targets  []record.Target  `json:"targets"`
+	Blockers []record.Blocker `json:"blockers"`
 	Guarded  []addr.Addr      `json:"needs_allow_early_destroy,omitempty"`
 	// Preview and Binding let a later run go on from the stage. A review of the first release has neither.
 	Preview *record.Preview `json:"preview,omitempty"`
@@ -35,19 +35,6 @@ type Review struct {
 	WitnessPrint string      `json:"witness_fingerprint,omitempty"`
 }
 
-// Target is an address of a saved stage, with why it is there.
-type Target struct {
-	Addr   addr.Addr `json:"address"`
-	Reason string    `json:"reason"`
-}
-
-// Blocker is what a saved stage unblocks.
-type Blocker struct {
-	Address  string `json:"address"`
-	Argument string `json:"argument"`
-	record.Place
-}
-
 const savedSuffix = ".tfstage"
 
 // SavePlan copies a plan to path, with its review if it is an early stage. The
@@ -56,7 +43,9 @@ func SavePlan(plan, path string, review *Review) error {
 	content, err := os.ReadFile(plan)
 	if err == nil && review != nil {
 		review.FormatVersion, review.PlanSHA256 = formatVersion, digest(content)
-		review.repeatRecord()
+		review.Stage = review.Stage.Filled()
+		review.Targets, review.Blockers = review.Stage.Targets, review.Stage.Blockers
+		review.Warnings = review.Stage.Warnings
 		err = write(path+savedSuffix, review)
 	}
 	if err == nil {
@@ -82,36 +71,12 @@ func ReadReview(path string) (*Review, error) {
 	case !found:
 		return nil, nil
 	}
-	review.rebuildRecord()
+	// A review of the first release has only the lists at the top.
+	if !review.Stage.Early && review.Stage.Number == 0 {
+		review.Stage = record.Stage{Number: 1, Early: true, Status: record.Planned}
+		review.Stage.Targets, review.Stage.Blockers = review.Targets, review.Blockers
+	}
 	return &review, nil
-}
-
-// repeatRecord fills in the fields that readers of the first release know.
-func (s *Review) repeatRecord() {
-	s.rebuildRecord()
-	s.Stage = s.Stage.Filled()
-	s.Targets, s.Blockers, s.Warnings = nil, nil, s.Stage.Warnings
-	for _, t := range s.Stage.Targets {
-		s.Targets = append(s.Targets, Target{t.Addr, string(t.Reason)})
-	}
-	for _, b := range s.Stage.Blockers {
-		s.Blockers = append(s.Blockers, Blocker{b.Address, b.Argument, b.Place})
-	}
-}
-
-// rebuildRecord gives a review of the first release the record that it lacks.
-func (s *Review) rebuildRecord() {
-	if s.Stage.Early || s.Stage.Number > 0 {
-		return
-	}
-	s.Stage = record.Stage{Number: 1, Early: true, Status: record.Planned}
-	for _, t := range s.Targets {
-		s.Stage.Targets = append(s.Stage.Targets, record.Target{Addr: t.Addr, Reason: record.Reason(t.Reason)})
-	}
-	for _, b := range s.Blockers {
-		blocker := record.Blocker{Address: b.Address, Argument: b.Argument, Place: b.Place}
-		s.Stage.Blockers = append(s.Stage.Blockers, blocker)
-	}
 }
 
 // Describes reports whether the review was written for the plan in that file.
