@@ -127,3 +127,7 @@ func tooLong(c Call) error {
 	return fmt.Errorf("the %s has %d -target and -replace addresses, which makes its command line longer than this system allows; "+
 		"build a part at a time with your own -target, and with -strategy=minimal", c.Name, len(c.Flags.Only("target", "replace")))
 }
+
+// CmdLine returns the command line with which cmd.exe runs a line as it was typed. Go's own quoting puts a backslash
+// before each quote, which cmd.exe does not read. With /S it takes off only the outer pair; see "cmd /?".
+func CmdLine(line string) string { return `cmd /S /C "` + line + `"` }

@@ -1,4 +1,4 @@
-// Package process starts, signals and waits for the engine and the user's commands, and keeps their private folder.
+// Package process starts, signals and waits for the engine, and keeps its private folder.
 //
 // It uses os/exec because terraform-exec drops TF_WORKSPACE and the log variables,
 // reorders variable flags, and kills the engine when its parent dies.
@@ -12,12 +12,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/term"
 
 	"tfstage/internal/model/bug"
 )
@@ -166,29 +163,4 @@ func (p Program) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) e
 	}
 	<-ended
 	return err
-}
-
-// Relay is HandOver for a command that tfstage adds to: it returns the engine's exit code.
-func Relay(path string, args []string, to Streams) (int, error) {
-	cmd := exec.Command(path, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = to.Stdin, to.Stdout, to.Stderr
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer close(signals)
-	defer signal.Stop(signals)
-	if err := cmd.Start(); err != nil {
-		return 0, fmt.Errorf("cannot run %s: %w", path, err)
-	}
-	bug.Go(func() {
-		for received := range signals {
-			// A terminal sends Ctrl-C to the engine itself, and a second one would abort it.
-			if received != os.Interrupt || !term.IsTerminal(int(os.Stdin.Fd())) {
-				_ = cmd.Process.Signal(received) // it may just have ended
-			}
-		}
-	})
-	if cmd.Wait() != nil {
-		return max(cmd.ProcessState.ExitCode(), 1), nil
-	}
-	return 0, nil
 }

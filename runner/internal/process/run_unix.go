@@ -57,8 +57,3 @@ func signalGroup(p *os.Process, s syscall.Signal) {
 
 // interrupt does what Ctrl-C does, so it reaches an engine behind a wrapper script too.
 func interrupt(p *os.Process) { signalGroup(p, syscall.SIGINT) }
-
-// HandOver runs the engine in tfstage's place, and returns only if it cannot.
-func HandOver(path string, args []string) (int, error) {
-	return 0, fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, append([]string{path}, args...), os.Environ()))
-}

@@ -18,8 +18,3 @@ func start(cmd *exec.Cmd, _, _ *os.File) (release func(), err error) {
 func interrupt(p *os.Process) {
 	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(p.Pid))
 }
-
-// HandOver runs the engine with tfstage's streams and returns its exit code. The console sends Ctrl-C to the engine itself.
-func HandOver(path string, args []string) (int, error) {
-	return Relay(path, args, Streams{os.Stdin, os.Stdout, os.Stderr})
-}

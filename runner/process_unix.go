@@ -1,6 +1,6 @@
 //go:build unix
 
-package process
+package runner
 
 import (
 	"fmt"
@@ -62,4 +62,9 @@ func withDescendants(root int) []int {
 		found = append(found, children[found[i]]...)
 	}
 	return found
+}
+
+// HandOver runs the engine in tfstage's place, and returns only if it cannot.
+func HandOver(path string, args []string) (int, error) {
+	return 0, fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, append([]string{path}, args...), os.Environ()))
 }
