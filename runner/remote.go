@@ -8,15 +8,17 @@ import (
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
+	"tfstage/runner/internal/process"
 	"tfstage/runner/internal/remote"
 )
 
 // WaitingRuns returns the addresses of the remote runs that were started and not seen to end.
 // No command of the engine discards one.
-func (e *Engine) WaitingRuns() []string { return e.runs.Waiting() }
+func (e *Engine) WaitingRuns() []string { return slices.Clone(e.runs.Waiting) }
 
 // maySpeculate reports whether a plan may run remotely, and can then be shown without being saved.
 func (e *Engine) maySpeculate() bool {
@@ -27,20 +29,20 @@ func (e *Engine) maySpeculate() bool {
 	return err == nil && version.Has(cloudPlans)
 }
 
-// refusalToApply returns OpenTofu's error if the workspace takes no apply.
+// refusalToApply returns OpenTofu's error if a repository drives the workspace. It would save a stage there
+// that anyone could confirm. It tells only when asked to apply, so apply is given a run that does not exist.
 func (e *Engine) refusalToApply(ctx context.Context) ([]diag.Diagnostic, error) {
-	if version, err := e.Version(); err != nil || !version.Tofu {
+	if version, err := e.Version(); err != nil || !version.Tofu || e.runs.Last == "" || e.runs.TakesApplies {
 		return nil, err
 	}
-	found, err := e.runs.Refusal(func(address string) ([]diag.Diagnostic, error) {
-		file, err := e.bookmark(address)
-		if err != nil {
-			return nil, err
-		}
-		got, err := e.capture(ctx, "apply", cmdline.Flags{cmdline.NewFlag("input", "false")}, cmdline.Positional(file))
-		found, _ := diag.ParseText(got.Stderr)
-		return found, err
-	})
+	file, err := e.bookmark(e.runs.Last + "/../run-none")
+	if err != nil {
+		return nil, err
+	}
+	got, err := e.capture(ctx, "apply", cmdline.Flags{cmdline.NewFlag("input", "false")}, cmdline.Positional(file))
+	found, _ := diag.ParseText(got.Stderr)
+	found = list.Filter(found, func(d diag.Diagnostic) bool { return d.Says("with a VCS connection") })
+	e.runs.TakesApplies = err == nil && len(found) == 0
 	refusal, _ := e.style().Sort(found, false, false)
 	return refusal, err
 }
@@ -63,7 +65,11 @@ func (e *Engine) finishRemotePlan(ctx context.Context, p *Plan, emit func(printe
 		// Only this text says which policy or task has failed the run.
 		emit(printed.Line{Text: p.Rendering + "\n", Stderr: true})
 	case p.Failed && !asEvents && !p.targeted && p.Remote && diag.Blank(p.Rendering):
-		p.Rendering, err = e.renderingOf(ctx, p)
+		// A failed run does not print the part that it did plan. Without that, the preview lists no values.
+		var got process.Captured
+		if got, err = e.capture(ctx, "show", cmdline.Positional(p.File)); got.Code == 0 {
+			p.Rendering = e.style().Restore(remote.WithoutFooter(string(got.Stdout)))
+		}
 	case !p.Failed && asEvents:
 		var values *plan.Plan
 		if values, err = e.Values(ctx, p); err == nil {
@@ -71,15 +77,6 @@ func (e *Engine) finishRemotePlan(ctx context.Context, p *Plan, emit func(printe
 		}
 	}
 	return err
-}
-
-// renderingOf asks for the part that a failed run did plan, which the run does not print.
-func (e *Engine) renderingOf(ctx context.Context, p *Plan) (string, error) {
-	got, err := e.capture(ctx, "show", cmdline.Positional(p.File))
-	if got.Code != 0 {
-		return "", err // the preview then lists the changes without their values
-	}
-	return e.style().Restore(remote.WithoutFooter(string(got.Stdout))), err
 }
 
 // finishRemoteApply takes what was applied from the plan and the state, since a remote apply has only text.

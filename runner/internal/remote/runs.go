@@ -16,38 +16,23 @@ import (
 
 // Runs is what an engine's commands have shown of a service's runs and its workspace.
 type Runs struct {
-	waiting      []string
-	last         string // the address of the latest plan's run
-	takesApplies bool   // the workspace has shown that no repository drives it
+	Waiting      []string // the addresses of those that were started and not seen to end
+	Last         string   // the address of the latest plan's run
+	TakesApplies bool     // the workspace has shown that no repository drives it
 }
-
-// Waiting returns the addresses of the runs that were started and not seen to end.
-func (r *Runs) Waiting() []string { return slices.Clone(r.waiting) }
 
 // Note records whether a run still waits. A local command has no address.
 func (r *Runs) Note(address string, waiting bool) {
-	r.waiting = slices.DeleteFunc(r.waiting, func(other string) bool { return other == address })
+	r.Waiting = slices.DeleteFunc(r.Waiting, func(other string) bool { return other == address })
 	if waiting && address != "" {
-		r.waiting = append(r.waiting, address)
+		r.Waiting = append(r.Waiting, address)
 	}
 }
 
 // NotePlan is Note for the run of a plan.
 func (r *Runs) NotePlan(address string, waiting bool) {
-	r.last = address
+	r.Last = address
 	r.Note(address, waiting)
-}
-
-// Refusal returns the engine's error if a repository drives the workspace. OpenTofu would save a stage there
-// that anyone could confirm. It tells only when asked to apply, so apply is given a run that does not exist.
-func (r *Runs) Refusal(apply func(address string) ([]diag.Diagnostic, error)) ([]diag.Diagnostic, error) {
-	if r.last == "" || r.takesApplies {
-		return nil, nil
-	}
-	found, err := apply(r.last + "/../run-none")
-	found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return !d.Says("with a VCS connection") })
-	r.takesApplies = err == nil && len(found) == 0
-	return found, err
 }
 
 // Bookmark returns the saved plan that points at a run. With it the engine shows a speculative run as it would a saved one.
