@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strconv"
 
-	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
 )
 
@@ -27,22 +26,4 @@ func discounted(tally string, helpers plan.Counts) string {
 		}
 	}
 	return removed.ReplaceAllStringFunc(added.ReplaceAllStringFunc(tally, less(helpers.Add)), less(helpers.Remove))
-}
-
-// explainingHelpers returns the lines of a plan with a remark on each helper, and with a tally that leaves them out.
-func explainingHelpers(lines []string) (explained []string) {
-	var helpers plan.Counts
-	for _, line := range lines {
-		var read Transcript
-		read.readPlanLine(diag.Bare(line))
-		switch {
-		case len(read.Outline) > 0 && read.Outline[0].IsHelper():
-			explained, helpers = append(explained, line, helperRemark), helpers.With(read.Outline[0].Action())
-		case read.Counts != plan.Counts{} && helpers != plan.Counts{}:
-			explained = append(explained, discounted(line, helpers))
-		default:
-			explained = append(explained, line)
-		}
-	}
-	return explained
 }

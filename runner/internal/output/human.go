@@ -105,12 +105,7 @@ func (r *Human) Finish(only diag.Only) Transcript {
 	if r.Unsaved {
 		body = withoutUnsavedNotice(body)
 	}
-	if strings.Contains(rest, addr.HelperPrefix) {
-		body = explainingHelpers(body)
-	}
-	for _, line := range body {
-		t.readPlanLine(diag.Bare(line))
-	}
+	t.readPlan(body)
 	// The engine ends a plan with that notice, and only one that has changes.
 	t.Whole = noticed
 	t.SaysNoChanges = t.SaysNoChanges && (!noticed || r.Remote && len(t.Outline) == 0)
@@ -175,17 +170,21 @@ var legacyMarks = map[string]tfjson.Actions{
 	"-/+": {tfjson.ActionDelete, tfjson.ActionCreate},
 }
 
-func (t *Transcript) readPlanLine(plain string) {
-	t.SaysNoChanges = t.SaysNoChanges || strings.HasPrefix(plain, "No changes.")
-	if strings.HasPrefix(plain, "Plan: ") {
-		t.Counts = parseTally(plain)
-	}
-	// What is forgotten has one space less.
-	if header, ok := strings.CutPrefix(strings.Replace(plain, "  # ", " # ", 1), " # "); ok {
-		t.readHeader(header)
-	} else if mark, entry, _ := strings.Cut(strings.TrimPrefix(plain, "  "), " "); legacyMarks[mark] != nil {
-		if a, rest, addressed := addr.Cut(entry); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {
-			t.Outline = append(t.Outline, &plan.Change{Addr: a, Actions: legacyMarks[mark]})
+// readPlan reads the changes and the tally in the lines of a plan.
+// It adds a remark to the line of each helper, and takes helpers out of the tally.
+func (t *Transcript) readPlan(lines []string) {
+	var helpers plan.Counts
+	for i, line := range lines {
+		plain := diag.Bare(line)
+		t.SaysNoChanges = t.SaysNoChanges || strings.HasPrefix(plain, "No changes.")
+		if strings.HasPrefix(plain, "Plan: ") {
+			lines[i], t.Counts = discounted(line, helpers), parseTally(discounted(plain, helpers))
+		}
+		if c := changeIn(plain); c.Actions != nil {
+			t.Outline, t.NotOnlyCreates = append(t.Outline, c), t.NotOnlyCreates || !c.Actions.Create()
+			if c.IsHelper() {
+				lines[i], helpers = line+helperRemark, helpers.With(c.Action())
+			}
 		}
 	}
 }
@@ -203,16 +202,20 @@ var headerActions = []struct {
 	{regexp.MustCompile(``), tfjson.Actions{tfjson.ActionUpdate}},
 }
 
-func (t *Transcript) readHeader(header string) {
-	a, rest, addressed := addr.Cut(header)
-	for _, kind := range headerActions {
-		if !addressed || !kind.words.MatchString(rest) {
-			continue
+// changeIn returns the change that a line of a plan opens. For any other line it has no actions.
+func changeIn(plain string) *plan.Change {
+	// What is forgotten has one space less.
+	header, isHeader := strings.CutPrefix(strings.Replace(plain, "  # ", " # ", 1), " # ")
+	if a, rest, addressed := addr.Cut(header); isHeader && addressed {
+		for _, kind := range headerActions {
+			if kind.words.MatchString(rest) {
+				return &plan.Change{Addr: a, Actions: kind.actions}
+			}
 		}
-		if kind.actions != nil {
-			t.Outline = append(t.Outline, &plan.Change{Addr: a, Actions: kind.actions})
-			t.NotOnlyCreates = t.NotOnlyCreates || !kind.actions.Create()
-		}
-		return
 	}
+	mark, entry, _ := strings.Cut(strings.TrimPrefix(plain, "  "), " ")
+	if a, rest, addressed := addr.Cut(entry); addressed && (rest == "" || strings.HasPrefix(rest, " (")) {
+		return &plan.Change{Addr: a, Actions: legacyMarks[mark]}
+	}
+	return &plan.Change{}
 }
