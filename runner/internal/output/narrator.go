@@ -23,7 +23,7 @@ type Narrator struct {
 	width        int // of a diagnostic's detail
 
 	// The engine tells these to people, but in no event.
-	imported    []*plan.Change
+	imports     string
 	deposedKeys map[object]string
 
 	// These are by address.
@@ -59,7 +59,11 @@ func NewNarrator(flags cmdline.Flags, padsElapsed bool) *Narrator {
 func (n *Narrator) Learn(planned *plan.Plan) {
 	for _, c := range planned.Changes {
 		if c.Importing {
-			n.imported = append(n.imported, c)
+			id := idIn([]byte(c.Import))
+			if id != "" {
+				id = " [id=" + id + "]"
+			}
+			n.imports += n.about(c.Addr.String(), "Importing..."+id) + n.about(c.Addr.String(), "Import complete"+id)
 		}
 		if c.Deposed {
 			n.deposedKeys[object{c.Addr.String(), idIn(c.Before)}] = c.DeposedKey
@@ -75,17 +79,9 @@ func idIn(values json.RawMessage) string {
 }
 
 // Imports returns, once, the lines of the plan's imports. The engine prints them before any other work.
-func (n *Narrator) Imports() string {
-	var text strings.Builder
-	for _, c := range n.imported {
-		id := idIn([]byte(c.Import))
-		if id != "" {
-			id = " [id=" + id + "]"
-		}
-		text.WriteString(n.about(c.Addr.String(), "Importing..."+id) + n.about(c.Addr.String(), "Import complete"+id))
-	}
-	n.imported = nil
-	return text.String()
+func (n *Narrator) Imports() (lines string) {
+	lines, n.imports = n.imports, ""
+	return lines
 }
 
 func (n *Narrator) progress(event machineEvent, took time.Duration) string {
