@@ -144,23 +144,20 @@ func (p Program) wait(ctx context.Context, cmd *exec.Cmd, chunks <-chan chunk) e
 	})
 	var overdue <-chan time.Time
 	running := ended
-	for chunks != nil {
+	for {
 		select {
 		case c, open := <-chunks:
 			if !open {
-				chunks = nil
-				break
+				<-ended
+				return err
 			}
 			_, _ = c.to.Write(c.data) // a reader that has gone away must not stop the engine
 		case <-running:
-			running, overdue = nil, time.After(stragglerPatience)
+			running, overdue = nil, time.Tick(stragglerPatience)
 		case <-overdue:
-			overdue = time.After(stragglerPatience)
 			if len(chunks) == 0 {
-				chunks = nil
+				return err
 			}
 		}
 	}
-	<-ended
-	return err
 }
