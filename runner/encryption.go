@@ -57,7 +57,7 @@ func (e *Engine) keyVariables(ctx context.Context, p *Plan, version Version) (li
 		inFile := slices.Contains(byFile, name)
 		switch {
 		case !p.adopted && !slices.Contains(byFlag, name):
-		case !inFile && !slices.Contains(given, name) && values.HasDefault(name):
+		case !inFile && !slices.Contains(given, name) && values.AtDefault[name]:
 		case !inFile && json.Unmarshal(value, &text) == nil && slices.Contains(e.env, "TF_VAR_"+name+"="+text):
 		default:
 			byLink[name] = value

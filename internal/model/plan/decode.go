@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -126,15 +127,12 @@ func Decode(data []byte) (*Plan, error) {
 		}
 		p.Invocations = append(p.Invocations, Invocation{invocation.Address, trigger.Resource, trigger.Event, config})
 	}
-	p.Variables = make(map[string]json.RawMessage, len(doc.Variables))
+	p.Variables, p.AtDefault = map[string]json.RawMessage{}, map[string]bool{}
 	for name, variable := range doc.Variables {
-		p.Variables[name] = variable.Value
+		byDefault := doc.Configuration.Root.Variables[name].Default
+		p.Variables[name], p.AtDefault[name] = variable.Value, byDefault != nil && bytes.Equal(byDefault, variable.Value)
 	}
 	delete(p.Variables, GuardVariable)
-	p.Defaults = map[string]json.RawMessage{}
-	for name, variable := range doc.Configuration.Root.Variables {
-		p.Defaults[name] = variable.Default
-	}
 	return p, nil
 }
 

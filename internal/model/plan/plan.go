@@ -149,8 +149,8 @@ type Plan struct {
 	Drift         []*Change   // how, with what has only moved
 	ListsDrift    bool        // Terraform does from 0.15.4 on, with the format 0.2
 	Variables     map[string]json.RawMessage
-	Defaults      map[string]json.RawMessage // of the variables that have one
-	Complete      bool                       // by the engine: it has no targets, and leaves nothing for later
+	AtDefault     map[string]bool // the variable has the value that it would have if it were not given
+	Complete      bool            // by the engine: it has no targets, and leaves nothing for later
 	OutputsChange bool
 	// SettledOutputs is the outputs that get a new value which the plan knows, as output.NAME.
 	SettledOutputs []string
@@ -320,9 +320,4 @@ func (p *Plan) Advance(state *Plan, applied map[addr.Addr]bool, newer []*Change)
 	advanced := New(slices.Concat(newer, left), slices.Concat(state.Objects, reads))
 	advanced.Basis, advanced.Variables = ExpectedPlan, p.Variables
 	return advanced
-}
-
-// HasDefault reports whether a root variable has the value that it would have if it were not given.
-func (p *Plan) HasDefault(variable string) bool {
-	return p.Defaults[variable] != nil && bytes.Equal(p.Defaults[variable], p.Variables[variable])
 }

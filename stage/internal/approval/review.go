@@ -172,7 +172,7 @@ func ReusedVariables(s step.Step, now inputs.Variables) (map[string]json.RawMess
 			return nil, stop.Refusef("the variable %s is given now, but was not when the plan was reviewed; "+
 				"leave it out, or plan again", name)
 		case ofWorkspace:
-		case s.Plan.Remote || now.IsSet(name) || !s.Values.HasDefault(name):
+		case s.Plan.Remote || now.IsSet(name) || !s.Values.AtDefault[name]:
 			variables[name] = s.Values.Variables[name]
 		}
 	}
