@@ -13,26 +13,22 @@ import (
 // Merge returns the first of some plans with the changes of the later ones in place of its own.
 // Each of others is added if no plan changes its object.
 func Merge(plans []Document, others []Entry) Document {
-	var entries latest[ObjectID, Entry]
-	var invocations latest[string, json.RawMessage]
+	var entries []Entry
+	var invocations []json.RawMessage
 	changing := map[ObjectID]bool{}
 	for _, doc := range plans {
 		for _, entry := range doc.Entries {
 			if id := entry.ID(); entry.Action() != NoOp || !changing[id] {
-				changing[id] = entry.Action() != NoOp
-				entries.put(id, entry)
+				changing[id], entries = entry.Action() != NoOp, append(entries, entry)
 			}
 		}
-		for _, raw := range doc.rest.Open("action_invocations").Items {
-			invocation := Open(raw)
-			invocations.put(string(invocation.At("address"))+string(invocation.At("lifecycle_action_trigger")), raw)
-		}
+		invocations = append(invocations, doc.rest.Open("action_invocations").Items...)
 	}
-	for _, entry := range others {
-		if !changing[entry.ID()] {
-			entries.put(entry.ID(), entry)
-		}
-	}
+	others = list.Filter(others, func(e Entry) bool { return !changing[e.ID()] })
+	entries = lastOfEach(append(entries, others...), Entry.ID)
+	invocations = lastOfEach(invocations, func(raw json.RawMessage) string {
+		return string(Open(raw).At("address")) + string(Open(raw).At("lifecycle_action_trigger"))
+	})
 	// Each output comes from the first plan that has it, since a stage's own plan knows least about outputs.
 	outputChanges, outputs, versions := members{}, members{}, members{}
 	for _, doc := range slices.Backward(plans) {
@@ -42,7 +38,7 @@ func Merge(plans []Document, others []Entry) Document {
 		addSchemaVersions(versions, planned.Open("root_module"))
 	}
 	// Some tools read planned_values in place of resource_changes.
-	planned := members{"root_module": plannedModule(nil, entries.values, versions)}
+	planned := members{"root_module": plannedModule(nil, entries, versions)}
 	if len(outputs) > 0 {
 		planned["outputs"] = encode(outputs)
 	}
@@ -52,27 +48,23 @@ func Merge(plans []Document, others []Entry) Document {
 	if len(outputChanges) > 0 {
 		merged["output_changes"] = encode(outputChanges)
 	}
-	if len(invocations.values) > 0 {
-		merged["action_invocations"] = encode(invocations.values)
+	if len(invocations) > 0 {
+		merged["action_invocations"] = encode(invocations)
 	}
-	return Document{append([]Entry{}, entries.values...), Tree{Members: merged}}
+	return Document{entries, Tree{Members: merged}}
 }
 
-// latest keeps the latest value for each key, in the order in which the keys came.
-type latest[K comparable, V any] struct {
-	values []V
-	places map[K]int
-}
-
-func (l *latest[K, V]) put(key K, value V) {
-	if l.places == nil {
-		l.places = map[K]int{}
+// lastOfEach returns the last item for each key, in the order in which the keys first came.
+func lastOfEach[K comparable, V any](items []V, key func(V) K) []V {
+	kept, places := []V{}, map[K]int{}
+	for _, item := range items {
+		if i, listed := places[key(item)]; listed {
+			kept[i] = item
+		} else {
+			places[key(item)], kept = len(kept), append(kept, item)
+		}
 	}
-	if i, listed := l.places[key]; listed {
-		l.values[i] = value
-	} else {
-		l.places[key], l.values = len(l.values), append(l.values, value)
-	}
+	return kept
 }
 
 func typeOf(resource Tree) string { return string(resource.At("mode")) + string(resource.At("type")) }
