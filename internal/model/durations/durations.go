@@ -85,7 +85,8 @@ func (t Table) Empty() bool { return len(t.byAddress) == 0 }
 // Of returns how long a change is expected to take, and whether that rests on an earlier one.
 func (t Table) Of(a addr.Addr, action plan.Action) (expected time.Duration, measured bool) {
 	// Most of a replacement is its creation, so each can stand in for the other.
-	actions := []plan.Action{action, map[plan.Action]plan.Action{plan.Create: plan.Replace, plan.Replace: plan.Create}[action]}
+	standIn := map[plan.Action]plan.Action{plan.Create: plan.Replace, plan.Replace: plan.Create}
+	actions := []plan.Action{action, standIn[action]}
 	for _, action := range actions {
 		if expected, found := t.byAddress[key{action, a.String()}]; found {
 			return expected, true
