@@ -162,18 +162,16 @@ func (e *Engine) inform(ctx context.Context, words *output.Narrator, p *Plan) er
 }
 
 func (e *Engine) applyReader(p *Plan, words *output.Narrator, emit func(printed.Line)) output.Reader {
-	quiet := e.Flags.Bool("concise", false)
-	var local output.Reader = &output.Human{Emit: emit, Applying: true, Quiet: quiet}
-	switch {
-	case e.Flags.Bool("json", false):
-		local = &output.Machine{Emit: emit, Applying: true, Replanned: !p.adopted, Announced: e.announced}
-	case words != nil:
-		local = &output.Machine{Emit: emit, Applying: true, Narrator: words}
+	text := &output.Human{Emit: emit, Applying: true, Quiet: e.Flags.Bool("concise", false)}
+	var local output.Reader = text
+	events := e.Flags.Bool("json", false)
+	if events || words != nil {
+		local = &output.Machine{Emit: emit, Applying: true, Narrator: words, Replanned: !p.adopted, Announced: e.announced}
 	}
 	if !p.Remote {
 		return local
 	}
-	return remote.OrRemote(local, &output.Human{Emit: emit, Applying: true, Quiet: quiet}, e.Flags.Bool("json", false))
+	return remote.OrRemote(local, new(*text), events)
 }
 
 // checkNeedsNoApproval confirms that a plan which was taken for empty, and so not asked about, is empty.

@@ -22,16 +22,15 @@ type Event struct {
 	Comparison comparison `json:"difference"`
 }
 
-// Where the engines wrap a detail when they write to no terminal, with colour and without.
-const (
-	FramedWidth   = 75
-	UnframedWidth = 77
-)
-
 const bold, underline, reset = "\x1b[1m", "\x1b[4m", "\x1b[0m"
 
 // Render returns an event's diagnostic as text for people, framed and in colour. Unframed undoes both.
-func Render(d Event, width int) string {
+func Render(d Event, noColour bool) string {
+	// Where the engines wrap a detail when they write to no terminal.
+	width := uint(75)
+	if noColour {
+		width = 77 // the frame is to be taken off
+	}
 	colour, severity := "\x1b[31m", "Error: "
 	if d.Severity == tfjson.DiagnosticSeverityWarning {
 		colour, severity = "\x1b[33m", "Warning: "
@@ -92,11 +91,11 @@ func box(lines []string, title string) string {
 }
 
 // wrapped leaves indented lines alone, since they are commands or quoted output.
-func wrapped(detail string, width int) string {
+func wrapped(detail string, width uint) string {
 	lines := strings.Split(detail, "\n")
 	for i, line := range lines {
 		if !strings.HasPrefix(line, " ") {
-			lines[i] = wordwrap.WrapString(line, uint(width))
+			lines[i] = wordwrap.WrapString(line, width)
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -132,7 +131,8 @@ func Sorted(all []Diagnostic) []Diagnostic {
 	severity := map[bool]int{true: 0, false: 1}
 	depth := func(d Diagnostic) int { return strings.Count(filepath.ToSlash(d.File), "/") }
 	return slices.SortedStableFunc(slices.Values(all), func(a, b Diagnostic) int {
-		return cmp.Or(severity[a.Warning]-severity[b.Warning], depth(a)-depth(b), cmp.Compare(a.File, b.File), a.Line-b.Line)
+		byPlace := cmp.Or(depth(a)-depth(b), cmp.Compare(a.File, b.File), a.Line-b.Line)
+		return cmp.Or(severity[a.Warning]-severity[b.Warning], byPlace)
 	})
 }
 

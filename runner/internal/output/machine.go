@@ -82,7 +82,7 @@ func (r *Machine) diagnostic(d *diag.Event, text string) {
 		return
 	}
 	if r.Narrator != nil {
-		text = diag.Render(*d, r.Narrator.width)
+		text = diag.Render(*d, r.Narrator.flags.Bool("no-color", false))
 	}
 	r.t.Diagnostics = append(r.t.Diagnostics, diag.FromJSON(*d, text))
 }

@@ -17,10 +17,9 @@ import (
 // Narrator puts an apply's events in the words that the engine has for people.
 // Applies run with -json, because ids and provisioners can write any line of the other form.
 type Narrator struct {
-	quiet        bool // -concise
-	everyWarning bool // -consolidate-warnings=false
-	padsElapsed  bool
-	width        int // of a diagnostic's detail
+	flags       cmdline.Flags
+	quiet       bool // -concise
+	padsElapsed bool
 
 	// The engine tells these to people, but in no event.
 	imports     string
@@ -44,14 +43,9 @@ const bold, green, reset = "\x1b[1m", "\x1b[32m", "\x1b[0m"
 
 // NewNarrator follows the user's flags. padsElapsed says that the engine writes 00m10s for 10s.
 func NewNarrator(flags cmdline.Flags, padsElapsed bool) *Narrator {
-	width := diag.FramedWidth
-	if flags.Bool("no-color", false) {
-		width = diag.UnframedWidth
-	}
 	return &Narrator{
-		quiet: flags.Bool("concise", false), everyWarning: !flags.Bool("consolidate-warnings", true),
-		padsElapsed: padsElapsed, width: width, deposedKeys: map[object]string{},
-		created: map[string]bool{}, running: map[string]operation{},
+		flags: flags, quiet: flags.Bool("concise", false), padsElapsed: padsElapsed,
+		deposedKeys: map[object]string{}, created: map[string]bool{}, running: map[string]operation{},
 	}
 }
 
@@ -179,7 +173,7 @@ func shortened(id string) string {
 
 // arranged returns an apply's diagnostics as the engine lists them for people.
 func (n *Narrator) arranged(all []diag.Diagnostic) []diag.Diagnostic {
-	if n.everyWarning {
+	if !n.flags.Bool("consolidate-warnings", true) {
 		return diag.Sorted(all)
 	}
 	return diag.Consolidated(diag.Sorted(all))
