@@ -94,18 +94,14 @@ func bounded(run Run) Run {
 	run.Errors = run.Errors[:keep(len(run.Errors))]
 	run.Stages = append([]Stage{}, run.Stages...)
 	for i, stage := range run.Stages {
-		targets, applied := stage.Targets[:keep(len(stage.Targets))], slowest(stage.Applied, keep(len(stage.Applied)))
+		targets, applied := stage.Targets[:keep(len(stage.Targets))], stage.Applied
+		// If some changes have to go, the slow ones stay, since later runs are packed by them.
+		if kept := keep(len(applied)); kept < len(applied) {
+			slowFirst := func(a, b Change) int { return cmp.Compare(b.Seconds, a.Seconds) }
+			applied = slices.SortedStableFunc(slices.Values(applied), slowFirst)[:kept]
+		}
 		omitted := len(stage.Targets) - len(targets) + len(stage.Applied) - len(applied)
 		run.Stages[i] = Stage{targets, applied, omitted, stage.Seconds}
 	}
 	return run
-}
-
-// slowest returns count of the changes. If some have to go, the slow ones stay, since later runs are packed by them.
-func slowest(changes []Change, count int) []Change {
-	if count == len(changes) {
-		return changes
-	}
-	slowFirst := func(a, b Change) int { return cmp.Compare(b.Seconds, a.Seconds) }
-	return slices.SortedStableFunc(slices.Values(changes), slowFirst)[:count]
 }
