@@ -271,10 +271,7 @@ func (p *Plan) NewHelpers() (helpers []addr.Addr) {
 }
 
 // DestroysAll reports whether the plan may be that of a destroy.
-func (p *Plan) DestroysAll() bool {
-	return !slices.ContainsFunc(p.Remaining(), addr.Addr.Managed) &&
-		!slices.ContainsFunc(p.Pending(), func(c *Change) bool { return !c.Removes() })
-}
+func (p *Plan) DestroysAll() bool { return !slices.ContainsFunc(p.Remaining(), addr.Addr.Managed) }
 
 // Unplanned returns the managed objects for which there is no change.
 func (p *Plan) Unplanned() []*Object {
