@@ -125,9 +125,3 @@ func (v *View) PathInputs(n Node, line int) []record.Prerequisite {
 	walk.exprs(n, paths, nil)
 	return walk.found
 }
-
-// Provisioned reports whether a resource has a provisioner, which can write anything.
-func (v *View) Provisioned(a addr.Addr) bool {
-	b := v.deps.Block(NodeOf(a))
-	return b != nil && len(b.Hooks) > 0
-}

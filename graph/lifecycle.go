@@ -42,17 +42,14 @@ func (g *Graph) DirectNeeds(n Node) []Node { return g.deps.DirectNeeds(n) }
 // DependingOn returns a test for whether a node is one of roots or depends on one.
 func (g *Graph) DependingOn(roots []Node) func(Node) bool { return g.deps.Downstream(roots...).Has }
 
-// CreatesFirst reports whether a block sets create_before_destroy itself.
-func (g *Graph) CreatesFirst(n Node) bool {
-	b := g.deps.Block(n)
-	return b != nil && b.Meta["create_before_destroy"].Is(true)
-}
-
-// Lifecycle is what a block's lifecycle settings say.
+// Lifecycle is what a block says of how its objects come and go.
 type Lifecycle struct {
-	Declared   bool // the block is in the configuration
-	Protected  bool // prevent_destroy
-	HasActions bool // action_trigger
+	Declared     bool         // the block is in the configuration
+	Place        record.Place // where it starts
+	Protected    bool         // prevent_destroy
+	CreatesFirst bool         // create_before_destroy, not counting what it inherits
+	HasActions   bool         // action_trigger
+	Provisioned  bool         // it has a provisioner, which can write anything
 }
 
 // Lifecycle returns the settings of a block.
@@ -61,8 +58,11 @@ func (g *Graph) Lifecycle(n Node) Lifecycle {
 	if b == nil {
 		return Lifecycle{}
 	}
-	protected := b.Meta["prevent_destroy"].Is(true)
-	return Lifecycle{Declared: true, Protected: protected, HasActions: len(b.ActionTriggers()) > 0}
+	return Lifecycle{
+		Declared: true, Place: placeOf(b.Ranges[0]),
+		Protected: b.Meta["prevent_destroy"].Is(true), CreatesFirst: b.Meta["create_before_destroy"].Is(true),
+		HasActions: len(b.ActionTriggers()) > 0, Provisioned: len(b.Hooks) > 0,
+	}
 }
 
 // Dependencies returns the managed resources that the blocks of targets depend on.

@@ -31,14 +31,6 @@ func (v *View) BlockedBy(
 // Address returns a node's address, without keys.
 func (g *Graph) Address(n Node) addr.Addr { return unkeyed(n) }
 
-// PlaceOf returns where a block starts. An object that is only in the state has no place.
-func (g *Graph) PlaceOf(n Node) record.Place {
-	if b := g.deps.Block(n); b != nil {
-		return placeOf(b.Ranges[0])
-	}
-	return record.Place{}
-}
-
 // Field returns the string at a path in a document, or nothing.
 type Field func(path ...string) string
 

@@ -40,11 +40,11 @@ func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 	rest, going := CycleBreakers(v, changes, cycle)
 	var first []record.Prerequisite
 	for _, a := range slices.DeleteFunc(going, v.Blocked) {
-		first = append(first, record.Prerequisite{Addr: a, Place: v.PlaceOf(graph.NodeOf(a))})
+		first = append(first, record.Prerequisite{Addr: a, Place: v.Lifecycle(graph.NodeOf(a)).Place})
 	}
 	for i, n := range rest {
 		if others := slices.Concat(rest[:i], rest[i+1:]); !v.DependingOn(others)(n) {
-			found = append(found, v.BlockedBy(v.Address(n), "order of changes", v.PlaceOf(n), record.Suspected, slices.Clone(first))...)
+			found = append(found, v.BlockedBy(v.Address(n), "order of changes", v.Lifecycle(n).Place, record.Suspected, slices.Clone(first))...)
 		}
 	}
 	for i := range found {

@@ -30,13 +30,13 @@ func traceFile(f failure, v *graph.View) (found []record.Blocker) {
 		// A typo in a path must not apply anything, so a prerequisite has to be a likely writer.
 		writers := list.Filter(v.PendingDependencies(n), func(p record.Prerequisite) bool {
 			change := v.Values().Change(p.Addr)
-			return change != nil && names(change, missing, v.Provisioned(p.Addr))
+			return change != nil && names(change, missing, v.Lifecycle(graph.NodeOf(p.Addr)).Provisioned)
 		})
 		if len(writers) == 0 {
 			// Without a plan's values, the link in the configuration has to do.
 			linked := append(v.PathInputs(n, f.Line), v.OrderedAfter(n)...)
 			writers = list.Filter(linked, func(p record.Prerequisite) bool {
-				return !v.HasFullPlan() || v.Provisioned(p.Addr)
+				return !v.HasFullPlan() || v.Lifecycle(graph.NodeOf(p.Addr)).Provisioned
 			})
 		}
 		cause := record.File

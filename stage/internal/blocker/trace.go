@@ -98,7 +98,7 @@ func locateEphemeral(f failure, g *graph.Graph) failure {
 func traceEphemeral(f failure, v *graph.View) []record.Blocker {
 	found := suspect(f, v, "read", func(n graph.Node) []record.Prerequisite { return v.StaleLookups(n, 0) })
 	for i, b := range found {
-		found[i].Place = v.PlaceOf(graph.NodeOf(b.Addr))
+		found[i].Place = v.Lifecycle(graph.NodeOf(b.Addr)).Place
 	}
 	return found
 }

@@ -24,7 +24,7 @@ var usersBeforeOldObject = rule{require: func(s stage, changes, _ []*plan.Change
 		for _, n := range s.View.Dependents(replaced) {
 			switch {
 			case s.isBlocked(n):
-			case s.View.CreatesFirst(n) && !s.View.CreatesFirst(replaced) && s.help[replaced] == noHelp:
+			case s.setsCreateFirst(n) && !s.setsCreateFirst(replaced) && s.help[replaced] == noHelp:
 				targets = append(targets, s.wholeBlock(n, "it passes create_before_destroy on to "+name)...)
 			case !s.View.HasFullPlan() || slices.ContainsFunc(s.changesOf(n), (*plan.Change).Pending):
 				targets = append(targets, s.wholeBlock(n, "it has to change before the old "+name+" goes")...)
@@ -82,9 +82,11 @@ func (k Known) createsFirst(c *plan.Change) bool {
 	return c.Actions.CreateBeforeDestroy() || k.hasCreateFirst(nodeOf(c))
 }
 
+func (k Known) setsCreateFirst(n graph.Node) bool { return k.View.Lifecycle(n).CreatesFirst }
+
 // hasCreateFirst reports whether a block sets create_before_destroy, or inherits it.
 func (k Known) hasCreateFirst(n graph.Node) bool {
-	return k.View.CreatesFirst(n) || slices.ContainsFunc(k.View.Dependents(n), k.View.CreatesFirst)
+	return k.setsCreateFirst(n) || slices.ContainsFunc(k.View.Dependents(n), k.setsCreateFirst)
 }
 
 // goesLast reports whether one apply would delete the old object of c after it has changed all that uses it.
@@ -104,8 +106,8 @@ func (k Known) losingCreateFirst(changes []*plan.Change, blocked func(graph.Node
 			return false
 		}
 		if _, asked := loses[n]; !asked {
-			givers := list.Filter(k.View.Dependents(n), k.View.CreatesFirst)
-			loses[n] = !k.View.CreatesFirst(n) && len(givers) > 0 && len(list.Filter(givers, blocked)) == len(givers)
+			givers := list.Filter(k.View.Dependents(n), k.setsCreateFirst)
+			loses[n] = !k.setsCreateFirst(n) && len(givers) > 0 && len(list.Filter(givers, blocked)) == len(givers)
 		}
 		return loses[n]
 	})
