@@ -104,18 +104,19 @@ func (g *Graph) Locate(at record.Place, context string) []Node {
 	return found
 }
 
-// Variable returns what a prompt for a root variable needs.
-func (g *Graph) Variable(name string) (description string, sensitive bool) {
-	if b := g.deps.Block(Node{Name: "var." + name}); b != nil {
-		return b.Meta["description"].Text(), b.Meta["sensitive"].Is(true)
-	}
-	return "", false
+// Variable is what the block of a root variable says.
+type Variable struct {
+	Description string
+	Sensitive   bool
+	Ephemeral   bool // no plan holds the value that it was given
 }
 
-// Ephemeral reports whether a root variable is ephemeral, so that no plan holds the value that it was given.
-func (g *Graph) Ephemeral(variable string) bool {
-	b := g.deps.Block(Node{Name: "var." + variable})
-	return b != nil && b.Meta["ephemeral"].Is(true)
+// Variable returns the root variable with a name.
+func (g *Graph) Variable(name string) Variable {
+	if b := g.deps.Block(Node{Name: "var." + name}); b != nil {
+		return Variable{b.Meta["description"].Text(), b.Meta["sensitive"].Is(true), b.Meta["ephemeral"].Is(true)}
+	}
+	return Variable{}
 }
 
 // unkeyed returns the address of a node, without any key.

@@ -89,8 +89,8 @@ func (h *runInputs) askFor(ctx context.Context, names []string) (answered bool) 
 		if h.asked[name] {
 			continue
 		}
-		description, sensitive := h.graph.Variable(name)
-		answer, ok := h.listener.Variable(ctx, name, description, sensitive)
+		variable := h.graph.Variable(name)
+		answer, ok := h.listener.Variable(ctx, name, variable.Description, variable.Sensitive)
 		if !ok {
 			return false
 		}

@@ -153,7 +153,8 @@ func (p *Planner) Inputs() (inputs.Snapshot, inputs.Variables, error) {
 	}
 	files, err := inputs.AutomaticFiles(p.engine.Folder().Root)
 	return *p.inputs.snapshot, inputs.Variables{
-		Given: p.engine.GivenVariables(), Automatic: inputs.VariablesIn(files...), Ephemeral: p.inputs.graph.Ephemeral,
+		Given: p.engine.GivenVariables(), Automatic: inputs.VariablesIn(files...),
+		Ephemeral: func(name string) bool { return p.inputs.graph.Variable(name).Ephemeral },
 	}, err
 }
 
