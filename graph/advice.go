@@ -40,7 +40,7 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 			advice.Downloaded, advice.ByInput, advice.OtherInputs = advice.Edit.Module, true, v.otherInputs(input)
 		}
 		if reader, found := v.readerOf(input); found {
-			advice.Reader = unkeyed(reader).String()
+			advice.Reader = reader.Addr().String()
 		}
 		advice.ComesAfter = nameFrom(deps.CallOf(input.Path).Path, s.Addr)
 	}
@@ -82,7 +82,7 @@ func (v *View) nearestInput(steps []record.Hop, at int) (Node, bool) {
 }
 
 func namesOf(input Node) (module, name string) {
-	return unkeyed(Node{Path: input.Path}).String(), strings.TrimPrefix(input.Name, "var.")
+	return Node{Path: input.Path}.Addr().String(), strings.TrimPrefix(input.Name, "var.")
 }
 
 // callOfDownloaded finds the user's own call that brings in the module at path, if that is someone else's.
@@ -90,7 +90,7 @@ func (v *View) callOfDownloaded(path string) (string, record.Place) {
 	for path != "" && !v.deps.Own(v.deps.Dir(path)) {
 		call := deps.CallOf(path)
 		if b := v.deps.Block(call); b != nil && v.deps.Own(b.Ranges[0].Filename) {
-			return unkeyed(call).String(), placeOf(b.Ranges[0])
+			return call.Addr().String(), placeOf(b.Ranges[0])
 		}
 		path = call.Path
 	}

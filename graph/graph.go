@@ -118,14 +118,3 @@ func (g *Graph) Variable(name string) Variable {
 	}
 	return Variable{}
 }
-
-// unkeyed returns the address of a node, without any key.
-func unkeyed(n Node) addr.Addr {
-	a := addr.Addr{Name: n.Name}
-	for name := range strings.SplitSeq(n.Path, ".") {
-		if name != "" {
-			a.Module = a.Module.Child(name, addr.NoKey)
-		}
-	}
-	return a
-}

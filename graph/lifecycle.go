@@ -83,7 +83,7 @@ func (g *Graph) Brought(targets []addr.Addr) map[Node]bool {
 			continue
 		}
 		for n := range g.Dependencies([]addr.Addr{target}) {
-			if !target.Unkeyed().Contains(unkeyed(n)) {
+			if !target.Unkeyed().Contains(n.Addr()) {
 				brought[n] = true
 			}
 		}
@@ -98,7 +98,7 @@ func (g *Graph) Removes(a addr.Addr) bool {
 			if b.Kind != config.Removed || b.Meta["from"] == nil {
 				continue
 			}
-			from, err := addr.Parse(addr.Join(unkeyed(outer).Module.String(), config.Dotted(b.Meta["from"].Syntax)))
+			from, err := addr.Parse(addr.Join(outer.Addr().Module.String(), config.Dotted(b.Meta["from"].Syntax)))
 			if err == nil && from.Contains(a.Unkeyed()) {
 				return true
 			}
@@ -113,7 +113,7 @@ func (g *Graph) Removes(a addr.Addr) bool {
 func (v *View) Implied(n Node) (implied []addr.Addr) {
 	deps.Walk(v.deps.Edges(n), func(edge deps.Edge) []deps.Edge {
 		if b := v.deps.Block(edge.To); b != nil && b.Kind == config.Resource {
-			a := unkeyed(edge.To)
+			a := edge.To.Addr()
 			a.Key = edge.Key
 			implied = append(implied, a)
 			changes := v.facts.Values.ChangesOf(edge.To.Path, edge.To.Name)

@@ -72,7 +72,7 @@ func (g *Graph) destination(statements []moveStatement, a addr.Addr) addr.Addr {
 // apply returns where the statement takes an instance, if it is about that instance.
 func (m moveStatement) apply(a addr.Addr) (addr.Addr, bool) {
 	steps := a.Module.Steps()
-	depth := len(unkeyed(Node{Path: m.path}).Module.Steps())
+	depth := len(Node{Path: m.path}.Addr().Module.Steps())
 	from, to := m.from.Module.Steps(), m.to.Module.Steps()
 	if len(steps) < depth+len(from) || addr.ModuleOf(steps[:depth]).Path() != m.path {
 		return a, false

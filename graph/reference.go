@@ -83,7 +83,7 @@ func (w *referenceWalk) node(n Node, attribute string, path []record.Hop) {
 	if b == nil {
 		return
 	}
-	here := record.Hop{Name: unkeyed(n).String(), Place: placeOf(b.Ranges[0])}
+	here := record.Hop{Name: n.Addr().String(), Place: placeOf(b.Ranges[0])}
 	switch {
 	case b.Managed():
 		like := record.Prerequisite{Attribute: attribute, Place: here.Place, ByReference: true}

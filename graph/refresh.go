@@ -45,7 +45,7 @@ func (v *View) UnsetInRefresh(targets []addr.Addr) (provider addr.Addr, found bo
 	nodes, unknown := v.lacking(targets)
 	for _, n := range list.Filter(nodes, unknown) {
 		if b := v.deps.Block(n); b != nil && b.Kind == config.Provider {
-			return unkeyed(n), true
+			return n.Addr(), true
 		}
 	}
 	return addr.Addr{}, false

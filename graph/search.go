@@ -28,9 +28,6 @@ func (v *View) BlockedBy(
 	return []record.Blocker{{Addr: a, Argument: argument, Place: at, Prerequisites: prerequisites, Block: a.Unkeyed()}}
 }
 
-// Address returns a node's address, without keys.
-func (g *Graph) Address(n Node) addr.Addr { return unkeyed(n) }
-
 // Field returns the string at a path in a document, or nothing.
 type Field func(path ...string) string
 

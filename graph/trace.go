@@ -38,7 +38,7 @@ func (v *View) trace(nodes []Node, like record.Blocker, engineIsSure bool) []rec
 			continue
 		}
 		outline := q.blockerAt(n)
-		outline.Addr = v.label(n, unkeyed(n).Module)
+		outline.Addr = v.label(n, n.Addr().Module)
 		outlines = append(outlines, outline)
 		traced, answered := v.byValue(outline, q)
 		if !answered {
@@ -94,7 +94,7 @@ func (v *View) byValue(outline record.Blocker, q question) (found []record.Block
 // label returns the address that users know a block by: for an import, that of its resource.
 func (v *View) label(n Node, module addr.Module) addr.Addr {
 	if to, ok := v.deps.Imported(n); ok {
-		return unkeyed(to)
+		return to.Addr()
 	}
 	return addr.Addr{Module: module, Name: n.Name}
 }
@@ -180,7 +180,7 @@ func questionFor(b *config.Block, like record.Blocker) question {
 }
 
 func (q question) blockerAt(n Node) record.Blocker {
-	return record.Blocker{Kind: q.kind, Argument: q.argument, Place: placeOf(q.exprs[0].Range), Block: unkeyed(n)}
+	return record.Blocker{Kind: q.kind, Argument: q.argument, Place: placeOf(q.exprs[0].Range), Block: n.Addr()}
 }
 
 // waitsIn answers q for one module instance.

@@ -199,7 +199,7 @@ func (v *View) askAbout(n Node, question func()) bool {
 // moduleOutline returns the module that holds n, with addr.AnyKey for each call that has keys.
 func (g *Graph) moduleOutline(n Node) addr.Module {
 	var outline addr.Module
-	for _, step := range unkeyed(n).Module.Steps() {
+	for _, step := range n.Addr().Module.Steps() {
 		call := g.deps.Block(Node{Path: outline.Path(), Name: "module." + step.Name})
 		if call != nil && call.Repetition() != nil {
 			step.Key = addr.AnyKey

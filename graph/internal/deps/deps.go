@@ -25,6 +25,17 @@ const everything = "*"
 // NodeOf returns the node that an address belongs to.
 func NodeOf(a addr.Addr) Node { return Node{a.Module.Path(), cmp.Or(a.Name, everything)} }
 
+// Addr returns the address of n, without any key.
+func (n Node) Addr() addr.Addr {
+	a := addr.Addr{Name: n.Name}
+	for name := range strings.SplitSeq(n.Path, ".") {
+		if name != "" {
+			a.Module = a.Module.Child(name, addr.NoKey)
+		}
+	}
+	return a
+}
+
 // CallOf returns the call that brings in the module at path, which is not the root.
 func CallOf(path string) Node {
 	dot := strings.LastIndex(path, ".")

@@ -82,7 +82,7 @@ func traceDynamic(f failure, v *graph.View) []record.Blocker {
 func traceSettingsFile(f failure, v *graph.View) (found []record.Blocker) {
 	for _, n := range f.nodes {
 		writers := v.Namesakes(n, true)
-		found = append(found, v.BlockedBy(v.Address(n), "settings file", f.place(), record.File, writers)...)
+		found = append(found, v.BlockedBy(n.Addr(), "settings file", f.place(), record.File, writers)...)
 	}
 	return found
 }
@@ -129,7 +129,7 @@ func suspect(f failure, v *graph.View, argument string, stale func(graph.Node) [
 	}
 	var found []record.Blocker
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(v.Address(n), argument, f.place(), record.Suspected, stale(n))...)
+		found = append(found, v.BlockedBy(n.Addr(), argument, f.place(), record.Suspected, stale(n))...)
 	}
 	return found
 }
@@ -143,7 +143,7 @@ func refreshBlockers(g *graph.Graph, errors []diag.Diagnostic) []record.Blocker 
 		if d.Address == "" {
 			b.Argument = "expression"
 			for _, n := range g.Locate(b.Place, d.Context) {
-				b.Addr = g.Address(n)
+				b.Addr = n.Addr()
 			}
 		}
 		blockers = append(blockers, b)

@@ -90,7 +90,7 @@ func (p problem) reversed(changes []*plan.Change) (parts []part) {
 func (k Known) neededBy(targets []addr.Addr) map[string]bool {
 	needed := map[string]bool{}
 	for n := range k.View.Brought(targets) {
-		needed[k.View.Address(n).String()] = true
+		needed[n.Addr().String()] = true
 	}
 	for _, o := range k.values().Objects {
 		if !slices.ContainsFunc(targets, func(target addr.Addr) bool { return target.Contains(o.Addr) }) {

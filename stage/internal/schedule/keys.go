@@ -63,7 +63,7 @@ func (k Known) isHeldLater(n graph.Node) bool {
 func (s stage) isReadFromOutside(instance addr.Addr) bool {
 	inside := func(a addr.Addr) bool { return instance.Unkeyed().Contains(a.Unkeyed()) }
 	for n := range s.View.Dependencies(slices.DeleteFunc(s.addrs(), inside)) {
-		if inside(s.View.Address(n)) {
+		if inside(n.Addr()) {
 			return true
 		}
 	}

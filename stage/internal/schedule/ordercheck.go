@@ -129,7 +129,7 @@ func includes(g *graph.Graph, stage record.DeclaredStage, target addr.Addr) bool
 	}
 	hasResource := false
 	for n := range g.Dependencies([]addr.Addr{target}) {
-		inside := target.Unkeyed().Contains(g.Address(n))
+		inside := target.Unkeyed().Contains(n.Addr())
 		if inside && !needed[n] {
 			return false
 		}

@@ -109,7 +109,7 @@ func (p problem) setEarliestRounds() {
 	}
 	roundsBefore = func(n graph.Node) int {
 		rounds, seen := clearedBy[n]
-		if seen || !p.View.Blocked(p.View.Address(n)) {
+		if seen || !p.View.Blocked(n.Addr()) {
 			return rounds
 		}
 		clearedBy[n] = 0 // ends a cycle
@@ -219,7 +219,7 @@ func (p problem) blockedIn(round int) func(graph.Node) bool {
 	}
 	// The engine has planned the members of a cycle, and yet cannot apply them.
 	inCycle := p.View.DependingOn(blocksOf(p.needs, func(n Need) bool { return n.Kind == BreakCycle }))
-	return func(n graph.Node) bool { return p.View.Blocked(p.View.Address(n)) || inCycle(n) }
+	return func(n graph.Node) bool { return p.View.Blocked(n.Addr()) || inCycle(n) }
 }
 
 func (n Need) waitsPast(round int) bool {

@@ -36,7 +36,7 @@ func (p problem) cutsThrough(n graph.Node) bool {
 // LeftOverTargets returns the targets that a plan with the user's own needs, to delete what earlier stages have
 // left for it. An old object stays if those flags leave out one of its users, as it would in one apply.
 func LeftOverTargets(view *graph.View, leftOver []addr.Addr) []addr.Addr {
-	isLeftOut := func(n graph.Node) bool { return !view.Selected(view.Address(n)) }
+	isLeftOut := func(n graph.Node) bool { return !view.Selected(n.Addr()) }
 	return list.Filter(leftOver, func(a addr.Addr) bool {
 		return a.IsHelper() || view.Selected(a) && !slices.ContainsFunc(view.Users(graph.NodeOf(a)), isLeftOut)
 	})

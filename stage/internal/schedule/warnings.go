@@ -62,12 +62,12 @@ func (k Known) leftForLater(n graph.Node, stage *plan.Plan) (left []*plan.Object
 		}
 		// Where the state cannot be read, every dependent block is taken to have objects.
 		if values.NoJSON != nil {
-			left = append(left, &plan.Object{Addr: view.Address(dependent)})
+			left = append(left, &plan.Object{Addr: dependent.Addr()})
 		}
 		left = append(left, values.ObjectsOf(dependent.Path, dependent.Name)...)
 	}
 	// Only the state knows of a dependency once a block is gone: n's own, or one in a module that cannot be planned.
-	name, isGone := view.Address(n).String(), func(n graph.Node) bool { return !view.Lifecycle(n).Declared }
+	name, isGone := n.Addr().String(), func(n graph.Node) bool { return !view.Lifecycle(n).Declared }
 	for _, o := range values.Objects {
 		planned := values.Change(o.Addr) != nil
 		if slices.Contains(o.DependsOn, name) && (planned && isGone(n) || !planned && o.Addr.Managed() && isGone(graph.NodeOf(o.Addr))) {
@@ -94,7 +94,7 @@ func (s Schedule) repeats(triggered []addr.Addr) (warnings []record.Warning) {
 		for _, o := range s.values().ObjectsOf(n.Path, n.Name) {
 			instances = append(instances, o.Addr)
 		}
-		asked = append(asked, s.View.Address(n))
+		asked = append(asked, n.Addr())
 	}
 	for _, a := range addr.Sorted(instances) {
 		if call := s.View.AlwaysReplaced(a); call != nil && s.noOverlay() != "" {

@@ -66,7 +66,7 @@ func (r reading) incurable(failures []failure) map[diag.Diagnostic]bool {
 		d := f.Diagnostic
 		// A kind of blocker can look only at an instance that has an address.
 		if !f.instance.Exact() {
-			d.Address = r.View.Address(f.nodes[0]).String()
+			d.Address = f.nodes[0].Addr().String()
 		}
 		if !blocker.SaysKeysUnknown(d) {
 			errs, original[d] = append(errs, d), f.Diagnostic
@@ -118,7 +118,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		}
 	}
 	// Of the blocks in a shared folder, those that the full plan has reached did not raise it.
-	nodes := list.Filter(f.nodes, func(n graph.Node) bool { return r.View.Blocked(r.View.Address(n)) })
+	nodes := list.Filter(f.nodes, func(n graph.Node) bool { return r.View.Blocked(n.Addr()) })
 	allCertain := !slices.ContainsFunc(nodes, func(n graph.Node) bool { return !r.copy.Certain(n) })
 	switch {
 	case len(nodes) == 0:

@@ -128,7 +128,7 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 	for _, n := range r.copy.UnsetProviders {
 		gaps = append(gaps, gap{[]graph.Node{n}, "the provider would start with settings that are not known"})
 	}
-	byAddress := func(a, b graph.Node) int { return r.View.Address(a).Compare(r.View.Address(b)) }
+	byAddress := func(a, b graph.Node) int { return a.Addr().Compare(b.Addr()) }
 	for _, n := range slices.SortedFunc(maps.Keys(r.copy.UnsafeCalls), byAddress) {
 		const reason = "it would open an ephemeral resource or run a check for an instance that may never exist"
 		gaps = append(gaps, gap{[]graph.Node{n}, reason})
@@ -170,7 +170,7 @@ func (r reading) withPredictions(tried []*plan.Change, gaps []gap) (changes []*p
 			changes = append(changes, c)
 		}
 		if i >= 0 && !named[i] {
-			block := r.View.Address(gaps[i].nodes[0])
+			block := gaps[i].nodes[0].Addr()
 			named[i], untried = true, append(untried, record.Untried{Address: block.String(), Reason: gaps[i].reason})
 		}
 	}
