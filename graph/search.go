@@ -15,19 +15,6 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// BlockedBy returns a blocker whose prerequisites the caller found, or nothing if there are none.
-func (v *View) BlockedBy(
-	a addr.Addr, argument string, at record.Place, cause record.Cause, prerequisites []record.Prerequisite,
-) []record.Blocker {
-	if len(prerequisites) == 0 {
-		return nil
-	}
-	for i := range prerequisites {
-		prerequisites[i].Cause, prerequisites[i].ByReference = cause, false
-	}
-	return []record.Blocker{{Addr: a, Argument: argument, Place: at, Prerequisites: prerequisites, Block: a.Unkeyed()}}
-}
-
 // Field returns the string at a path in a document, or nothing.
 type Field func(path ...string) string
 

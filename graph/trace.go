@@ -255,3 +255,16 @@ func (v *View) Hidden(reported []record.Blocker) []record.Blocker {
 	}
 	return found
 }
+
+// BlockedBy returns a blocker whose prerequisites the caller found, or nothing if there are none.
+func BlockedBy(
+	a addr.Addr, argument string, at record.Place, cause record.Cause, prerequisites []record.Prerequisite,
+) []record.Blocker {
+	if len(prerequisites) == 0 {
+		return nil
+	}
+	for i := range prerequisites {
+		prerequisites[i].Cause, prerequisites[i].ByReference = cause, false
+	}
+	return []record.Blocker{{Addr: a, Argument: argument, Place: at, Prerequisites: prerequisites, Block: a.Unkeyed()}}
+}

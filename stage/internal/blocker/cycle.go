@@ -44,7 +44,9 @@ func CycleBlockers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 	}
 	for i, n := range rest {
 		if others := slices.Concat(rest[:i], rest[i+1:]); !v.DependingOn(others)(n) {
-			found = append(found, v.BlockedBy(n.Addr(), "order of changes", v.Lifecycle(n).Place, record.Suspected, slices.Clone(first))...)
+			at := v.Lifecycle(n).Place
+			blockers := graph.BlockedBy(n.Addr(), "order of changes", at, record.Suspected, slices.Clone(first))
+			found = append(found, blockers...)
 		}
 	}
 	for i := range found {

@@ -45,7 +45,7 @@ func traceFile(f failure, v *graph.View) (found []record.Blocker) {
 			cause = record.Suspected
 			writers = list.Filter(v.PathInputs(n, f.Line), func(p record.Prerequisite) bool { return defersRead(v, p) })
 		}
-		found = append(found, v.BlockedBy(n.Addr(), "file", f.place(), cause, writers)...)
+		found = append(found, graph.BlockedBy(n.Addr(), "file", f.place(), cause, writers)...)
 	}
 	return found
 }

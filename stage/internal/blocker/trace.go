@@ -67,7 +67,7 @@ func traceDefinition(f failure, v *graph.View) []record.Blocker {
 			return strings.HasPrefix(p.Addr.Name, "helm_release.")
 		})
 	}
-	return v.BlockedBy(f.resource, "kind "+wanted[1], f.place(), record.Definition, installers)
+	return graph.BlockedBy(f.resource, "kind "+wanted[1], f.place(), record.Definition, installers)
 }
 
 // traceDynamic looks for an unknown number of nested blocks, which a provider may reject.
@@ -82,7 +82,7 @@ func traceDynamic(f failure, v *graph.View) []record.Blocker {
 func traceSettingsFile(f failure, v *graph.View) (found []record.Blocker) {
 	for _, n := range f.nodes {
 		writers := v.Namesakes(n, true)
-		found = append(found, v.BlockedBy(n.Addr(), "settings file", f.place(), record.File, writers)...)
+		found = append(found, graph.BlockedBy(n.Addr(), "settings file", f.place(), record.File, writers)...)
 	}
 	return found
 }
@@ -129,7 +129,7 @@ func suspect(f failure, v *graph.View, argument string, stale func(graph.Node) [
 	}
 	var found []record.Blocker
 	for _, n := range f.nodes {
-		found = append(found, v.BlockedBy(n.Addr(), argument, f.place(), record.Suspected, stale(n))...)
+		found = append(found, graph.BlockedBy(n.Addr(), argument, f.place(), record.Suspected, stale(n))...)
 	}
 	return found
 }
