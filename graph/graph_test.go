@@ -70,7 +70,7 @@ func trace(t *testing.T, g *Graph) (string, *View) {
 	blocked := []Node{{Name: "u.u"}}
 	v := g.View(Facts{Values: planned(t).As(plan.FullPlan), Failed: blocked})
 	var prerequisites []string
-	reported := v.Trace(record.UnknownKeys, blocked)
+	reported := v.Trace(record.Blocker{Kind: record.UnknownKeys}, blocked...)
 	for _, b := range append(reported, v.Hidden(reported)...) {
 		for _, s := range b.Prerequisites {
 			name := strings.TrimPrefix(s.Addr.Name, "a.")

@@ -39,9 +39,9 @@ func (g *Graph) providerFor(n Node) Node {
 	return n
 }
 
-// UnknownProvider returns a blocker for each provider whose settings wait for a
+// unknownProviders returns a blocker for each provider whose settings wait for a
 // resource. nodes are provider blocks, or resources that stand for their providers.
-func (v *View) UnknownProvider(nodes []Node) []record.Blocker {
+func (v *View) unknownProviders(nodes []Node) []record.Blocker {
 	var providers []Node
 	for _, n := range nodes {
 		n = v.providerFor(n)
@@ -60,8 +60,8 @@ func (v *View) UnknownProvider(nodes []Node) []record.Blocker {
 	return slices.DeleteFunc(found, func(b record.Blocker) bool { return len(b.Prerequisites) == 0 })
 }
 
-// UnknownProvidersInUse is UnknownProvider for the providers that have objects in the state,
-// or that have read a data source for a full plan.
+// UnknownProvidersInUse returns a blocker for each provider with unknown settings that has objects in the state,
+// or that has read a data source for a full plan.
 func (v *View) UnknownProvidersInUse() []record.Blocker {
 	// An object that was looked for on the wrong server is left in the plan only as drift.
 	stored := slices.Clone(v.facts.Values.Drifted)
@@ -69,11 +69,10 @@ func (v *View) UnknownProvidersInUse() []record.Blocker {
 		stored = append(stored, o.Addr)
 	}
 	var nodes []Node
-	seen := map[Node]bool{}
 	for _, a := range stored {
-		if n := NodeOf(a); (a.Managed() || v.basis == plan.FullPlan) && !seen[n] && v.wanted(n) {
-			seen[n], nodes = true, append(nodes, n)
+		if n := NodeOf(a); (a.Managed() || v.basis == plan.FullPlan) && v.wanted(n) {
+			nodes = append(nodes, n)
 		}
 	}
-	return v.UnknownProvider(nodes)
+	return v.unknownProviders(slices.Compact(nodes))
 }

@@ -147,7 +147,7 @@ resource "w" "inner" { count = length(w.named[var.name].id) }
 output "found" { value = data.w.lookup[var.name].ids }`,
 	}, "m")
 	var answers, waits []string
-	reported := v.Trace(record.UnknownKeys, []Node{{Name: "u.u"}})
+	reported := v.Trace(record.Blocker{Kind: record.UnknownKeys}, Node{Name: "u.u"})
 	for _, b := range append(reported, v.Hidden(reported)...) {
 		for _, s := range b.Prerequisites {
 			waits = append(waits, fmt.Sprintf("%s < %s", b.Addr, s.Addr))

@@ -13,14 +13,14 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Trace returns the blockers of a kind, among blocks for which the engine has reported an unknown value.
-func (v *View) Trace(kind record.BlockerKind, nodes []Node) []record.Blocker {
-	return v.trace(nodes, record.Blocker{Kind: kind}, true)
-}
-
-// TraceInstance returns a blocker if an argument of an instance is unknown, or the number of its dynamic blocks.
-func (v *View) TraceInstance(kind record.BlockerKind, a addr.Addr, argument string) []record.Blocker {
-	return v.trace([]Node{NodeOf(a)}, record.Blocker{Kind: kind, Addr: a, Argument: argument}, false)
+// Trace returns the blockers of like's kind among the nodes that failed. For an unknown argument or number of
+// dynamic blocks, like names the instance too. For settings, a resource stands for its provider.
+func (v *View) Trace(like record.Blocker, nodes ...Node) []record.Blocker {
+	if like.Kind == record.UnknownSettings {
+		return v.unknownProviders(nodes)
+	}
+	// An error about one instance only suggests that a value is unknown.
+	return v.trace(nodes, like, like.Addr == addr.Addr{})
 }
 
 // trace answers a question for the nodes that failed. If the engine is sure of

@@ -40,7 +40,7 @@ var kinds = []kind{
 	{matches: unknownLifecycle, remedies: inAnyPlan, trace: traceLifecycle, locate: locateLifecycle},
 	{matches: missingFile, remedies: inAnyPlan, trace: traceFile},
 	{matches: invalidPlan, remedies: inAnyPlan, trace: traceInvalidPlan, locate: locateInvalidPlan},
-	{matches: unknownSettings, remedies: inAnyPlan, trace: traceSettings},
+	{matches: unknownSettings, remedies: inAnyPlan, trace: traceUnknown(record.UnknownSettings)},
 	{matches: missingDefinition, remedies: inAnyPlan, trace: traceDefinition},
 	{matches: fromProvider, remedies: inAnyPlan, trace: traceDynamic},
 	{matches: fromProvider, remedies: inAnyPlan, trace: traceSettingsFile},

@@ -15,7 +15,9 @@ import (
 // These are the trace and locate functions of the kinds.
 
 func traceUnknown(what record.BlockerKind) func(failure, *graph.View) []record.Blocker {
-	return func(f failure, v *graph.View) []record.Blocker { return v.Trace(what, f.nodes) }
+	return func(f failure, v *graph.View) []record.Blocker {
+		return v.Trace(record.Blocker{Kind: what}, f.nodes...)
+	}
 }
 
 // locateLifecycle marks the resource as failed. The engine plans it all the same, so its plan does not clear it.
@@ -25,7 +27,7 @@ func locateLifecycle(f failure, _ *graph.Graph) failure {
 }
 
 func traceLifecycle(f failure, v *graph.View) []record.Blocker {
-	found := v.Trace(record.UnknownLifecycle, f.nodes)
+	found := v.Trace(record.Blocker{Kind: record.UnknownLifecycle}, f.nodes...)
 	for _, b := range found {
 		for i := range b.Prerequisites {
 			b.Prerequisites[i].Cause = record.LifecycleSetting
@@ -50,10 +52,8 @@ func traceInvalidPlan(f failure, v *graph.View) []record.Blocker {
 	if !ok || argument == nil {
 		return nil
 	}
-	return v.TraceInstance(record.UnknownArgument, a, argument[1])
+	return v.Trace(record.Blocker{Kind: record.UnknownArgument, Addr: a, Argument: argument[1]}, graph.NodeOf(a))
 }
-
-func traceSettings(f failure, v *graph.View) []record.Blocker { return v.UnknownProvider(f.nodes) }
 
 func traceDefinition(f failure, v *graph.View) []record.Blocker {
 	wanted := noSuchKind.FindStringSubmatch(f.Summary + " " + f.Detail)
@@ -75,7 +75,7 @@ func traceDynamic(f failure, v *graph.View) []record.Blocker {
 	if f.resource == (addr.Addr{}) {
 		return nil
 	}
-	return v.TraceInstance(record.UnknownDynamic, f.resource, "")
+	return v.Trace(record.Blocker{Kind: record.UnknownDynamic, Addr: f.resource}, graph.NodeOf(f.resource))
 }
 
 // traceSettingsFile looks for a file that a provider's settings name, and that is yet to be written.
