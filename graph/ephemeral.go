@@ -24,21 +24,23 @@ var (
 	generatedEphemeral = regexp.MustCompile(`(^|_)random_|^tls_private_key$`)
 )
 
-// HasEphemerals reports whether any module may have an ephemeral resource.
-func (g *Graph) HasEphemerals() bool { return g.ephemerals() }
-
-func (g *Graph) findEphemerals() bool {
-	return slices.ContainsFunc(g.deps.Paths(), func(path string) bool { return g.deps.Mentions(path, ephemeralBlock) })
+func (g *Graph) findEphemerals() (found []Node) {
+	for n, b := range g.deps.Blocks(ephemeralBlock) {
+		if b.IsEphemeral() {
+			found = append(found, n)
+		}
+	}
+	return found
 }
 
 // FreshValues returns the ephemeral resources that a change to an instance takes a value from, unless
 // they are known to give the same one each time. Keys that are not known are addr.AnyKey.
 func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr) {
 	n := NodeOf(a)
-	b := g.deps.Block(n)
-	if b == nil {
+	if len(g.ephemerals()) == 0 || g.deps.Block(n) == nil {
 		return nil
 	}
+	b := g.deps.Block(n)
 	var exprs []*config.Expr
 	switch action {
 	case plan.Create, plan.Replace:
@@ -98,21 +100,13 @@ func (g *Graph) instanceSeenFrom(module addr.Module, edge deps.Edge) addr.Addr {
 }
 
 // EphemeralDependents returns the managed resources that depend on an ephemeral resource.
-func (v *View) EphemeralDependents() (dependents []Node) {
-	for n, b := range v.deps.Blocks(nil) {
-		if b.IsEphemeral() {
-			dependents = append(dependents, v.Dependents(n)...)
-		}
-	}
-	return dependents
+func (v *View) EphemeralDependents() []Node {
+	return slices.Concat(list.Map(v.ephemerals(), v.Dependents)...)
 }
 
 // EphemeralsSetting returns the ephemeral resources that set an argument which mentioned accepts.
-func (g *Graph) EphemeralsSetting(mentioned func(argument string) bool) (found []Node) {
-	for n, b := range g.deps.Blocks(nil) {
-		if b.IsEphemeral() && slices.ContainsFunc(b.Exprs(), func(e *config.Expr) bool { return mentioned(e.Name) }) {
-			found = append(found, n)
-		}
-	}
-	return found
+func (g *Graph) EphemeralsSetting(mentioned func(argument string) bool) []Node {
+	return list.Filter(g.ephemerals(), func(n Node) bool {
+		return slices.ContainsFunc(g.deps.Block(n).Exprs(), func(e *config.Expr) bool { return mentioned(e.Name) })
+	})
 }

@@ -44,8 +44,9 @@ type Graph struct {
 	rules     eval.Rules
 	workspace string
 	// These are asked at every stage, and have to read every file.
-	derivedProviders, ephemerals func() bool
-	bugs                         []error
+	derivedProviders func() bool
+	ephemerals       func() []Node
+	bugs             []error
 }
 
 // Open returns the configuration in dir, whose modules init recorded in dataDir.

@@ -16,10 +16,10 @@ import (
 
 // ephemeralsShared adds the other pending users of each ephemeral value that a stage's changes take.
 var ephemeralsShared = rule{require: func(s stage, changes, toCome []*plan.Change) (targets []record.Target) {
-	if !s.View.HasEphemerals() {
+	taken := usersAmong(s.View.Graph, record.ChangesIn(&plan.Plan{Changes: changes}))
+	if len(taken) == 0 {
 		return nil
 	}
-	taken := usersAmong(s.View.Graph, record.ChangesIn(&plan.Plan{Changes: changes}))
 	all := usersAmong(s.View.Graph, s.possibleUsers(toCome))
 	for _, value := range taken.values() {
 		for _, a := range all.of(value) {
@@ -34,7 +34,7 @@ var ephemeralsShared = rule{require: func(s stage, changes, toCome []*plan.Chang
 // possibleUsers returns the changes that may take an ephemeral value. Without a full plan, any block may change.
 func (k Known) possibleUsers(toCome []*plan.Change) []record.Change {
 	changes := record.ChangesIn(&plan.Plan{Changes: toCome})
-	if k.View.HasFullPlan() || !k.View.HasEphemerals() {
+	if k.View.HasFullPlan() {
 		return changes
 	}
 	for _, n := range k.View.EphemeralDependents() {
@@ -52,9 +52,6 @@ type users map[addr.Addr][]addr.Addr
 
 func usersAmong(g *graph.Graph, changes []record.Change) users {
 	found := users{}
-	if !g.HasEphemerals() {
-		return found
-	}
 	for _, c := range changes {
 		for _, value := range g.FreshValues(c.Addr, c.Action) {
 			found[value] = append(found[value], c.Addr)

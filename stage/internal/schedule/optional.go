@@ -60,7 +60,7 @@ func (k Known) unfitToComeEarly() func(graph.Node) bool {
 	onlyCreates := func(c *plan.Change) bool {
 		plain := c.Actions.Create() && c.Addr.Module.Exact() && k.runsOnce(c.Addr) && !k.View.MayWriteInput(c)
 		// Another user of its ephemeral value may have to wait.
-		return plain && (!k.View.HasEphemerals() || len(k.View.FreshValues(c.Addr, plan.Create)) == 0)
+		return plain && len(k.View.FreshValues(c.Addr, plan.Create)) == 0
 	}
 	var unfit []graph.Node
 	for _, c := range slices.Concat(k.values().Changes, k.blocked) {
