@@ -162,3 +162,25 @@ func (v *View) prerequisitesIn(n Node, like record.Prerequisite) (prerequisites 
 	}
 	return prerequisites
 }
+
+// OrderedAfter returns the pending resources in the depends_on of n and of the calls around it.
+// A local has none of its own, so those of its users count.
+func (v *View) OrderedAfter(n Node) []record.Prerequisite {
+	walk := v.newWalk()
+	walk.allDependsOn(n, nil)
+	if b := v.deps.Block(n); b != nil && b.Kind == config.Local {
+		for _, user := range v.Dependents(n) {
+			if v.PointsAt(user, n) {
+				walk.allDependsOn(user, nil)
+			}
+		}
+	}
+	return walk.found
+}
+
+// PendingDependencies returns the pending resources that n depends on, directly or not.
+func (v *View) PendingDependencies(n Node) []record.Prerequisite {
+	walk := v.newWalk()
+	walk.pendingAmong(append(v.deps.Needs(n), list.Filter([]Node{n}, Node.Whole)...), nil)
+	return walk.found
+}

@@ -11,7 +11,6 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -53,28 +52,6 @@ func fieldsOf(document value.Value) Field {
 		text, _ := field.Text()
 		return text
 	}
-}
-
-// OrderedAfter returns the pending resources in the depends_on of n and of the calls around it.
-// A local has none of its own, so those of its users count.
-func (v *View) OrderedAfter(n Node) []record.Prerequisite {
-	walk := v.newWalk()
-	walk.allDependsOn(n, nil)
-	if b := v.deps.Block(n); b != nil && b.Kind == config.Local {
-		for _, user := range v.Dependents(n) {
-			if v.PointsAt(user, n) {
-				walk.allDependsOn(user, nil)
-			}
-		}
-	}
-	return walk.found
-}
-
-// PendingDependencies returns the pending resources that n depends on, directly or not.
-func (v *View) PendingDependencies(n Node) []record.Prerequisite {
-	walk := v.newWalk()
-	walk.pendingAmong(append(v.deps.Needs(n), list.Filter([]Node{n}, Node.Whole)...), nil)
-	return walk.found
 }
 
 // GivesSet reports whether the configuration is sure to give a set to a part of an instance.
