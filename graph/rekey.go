@@ -12,6 +12,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
 )
@@ -127,10 +128,8 @@ func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key) (_ addr.
 	if _, named := old.AsName(); !named || !k.reached(NodeOf(block)) {
 		return old, true
 	}
-	if _, asked := k.keys[block]; !asked {
-		k.keys[block] = keysOf(k.after.ev.Find(block))
-	}
-	if k.keys[block] == nil || k.keys[block][old] {
+	keys := memo.Get(k.keys, block, func() map[addr.Key]bool { return keysOf(k.after.ev.Find(block)) })
+	if keys == nil || keys[old] {
 		return old, true
 	}
 	k.rekeyed[NodeOf(block)] = true
@@ -140,7 +139,7 @@ func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key) (_ addr.
 		}
 		return addr.Addr{Module: module, Name: name, Key: key}
 	}
-	key, found := k.renaming.newKey(old, module, k.keys[block])
+	key, found := k.renaming.newKey(old, module, keys)
 	if found {
 		k.moves[address(old)] = address(key)
 	} else {

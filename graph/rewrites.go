@@ -73,7 +73,7 @@ func (v *View) tryEdit(
 ) (_ record.Advice, works bool) {
 	first, before, after := candidate.Lines()
 	advice.Edit = record.Edit{Place: record.Place{File: at.File, Line: first}, Text: before, NewText: after}
-	advice.Rewrite, advice.Function = candidate.Kind, candidate.Function
+	advice.Rewrite = candidate.Kind
 	edited := v.withFile(at.File, candidate.File())
 	if edited == nil || max(strings.Count(before, "\n"), strings.Count(after, "\n")) >= maxEditLines {
 		return advice, false
@@ -85,6 +85,7 @@ func (v *View) tryEdit(
 	case keys == nil:
 		return advice, false
 	case candidate.Dropped != nil:
+		advice.Function = candidate.Dropped.Name
 		return advice, !v.changesList(v.Locate(at, ""), candidate.Dropped)
 	case candidate.Kind != record.KeyByName:
 		return advice, true

@@ -83,7 +83,7 @@ func (l *Loader) Module(path string) *Module {
 		return module
 	}
 	l.modules[dir] = module
-	for _, name := range l.files(dir) {
+	for _, name := range l.Files(path) {
 		l.fail(l.parse(module, name))
 	}
 	return module
@@ -128,7 +128,7 @@ func (l *Loader) WithFile(name string, file *hcl.File) *Loader {
 
 // Mentions reports, without parsing, whether a module's text matches pattern.
 func (l *Loader) Mentions(path string, pattern *regexp.Regexp) bool {
-	return slices.ContainsFunc(l.files(l.dirs[path]), func(name string) bool {
+	return slices.ContainsFunc(l.Files(path), func(name string) bool {
 		source, err := l.read(name)
 		l.fail(err)
 		return pattern.Match(source)
@@ -161,11 +161,9 @@ func (l *Loader) readManifest() error {
 	return nil
 }
 
-// Files lists the configuration files of the module at a path.
-func (l *Loader) Files(path string) []string { return l.files(l.dirs[path]) }
-
-// files lists a folder's configuration files in the order that they are merged.
-func (l *Loader) files(dir string) []string {
+// Files lists the configuration files of the module at a path, in the order that they are merged.
+func (l *Loader) Files(path string) []string {
+	dir := l.dirs[path]
 	entries, err := os.ReadDir(l.Resolve(dir))
 	l.fail(err)
 	var primary, overrides []string

@@ -17,13 +17,12 @@ import (
 
 // Candidate is one edit of a file.
 type Candidate struct {
-	Kind     record.Rewrite
-	Function string                      // the one that is taken out
-	Dropped  *hclsyntax.FunctionCallExpr // its call
-	splices  []splice
-	probe    []splice // as splices, but each new key has the old one as its value
-	file     *hcl.File
-	block    int // the index of the one that is edited
+	Kind    record.Rewrite
+	Dropped *hclsyntax.FunctionCallExpr // the call that is taken out, if any
+	splices []splice
+	probe   []splice // as splices, but each new key has the old one as its value
+	file    *hcl.File
+	block   int // the index of the one that is edited
 }
 
 type splice struct {
@@ -75,8 +74,7 @@ func (f finder) candidatesFor(node hclsyntax.Node) []Candidate {
 		return inputForOutput(node)
 	case *hclsyntax.FunctionCallExpr:
 		if argument, drops := argumentOf(node, "distinct", "compact", "sort"); drops {
-			splices := around(node, argument, "", "")
-			return []Candidate{{Kind: record.DropFunction, Function: node.Name, Dropped: node, splices: splices}}
+			return []Candidate{{Kind: record.DropFunction, Dropped: node, splices: around(node, argument, "", "")}}
 		}
 		return withoutTry(node, f.source)
 	}
