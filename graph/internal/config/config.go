@@ -144,15 +144,14 @@ func (b Body) Exprs() []*Expr {
 
 // add takes in a block, or merges it into the one that it overrides.
 func (m *Module) add(b *Block) {
-	base := m.byName[b.Name]
-	if base == nil {
-		m.Blocks, m.byName[b.Name] = append(m.Blocks, b), b
-		if b.Kind == Provider {
-			m.Providers = append(m.Providers, b)
-		}
+	if base := m.byName[b.Name]; base != nil {
+		base.override(b)
 		return
 	}
-	base.override(b)
+	m.Blocks, m.byName[b.Name] = append(m.Blocks, b), b
+	if b.Kind == Provider {
+		m.Providers = append(m.Providers, b)
+	}
 }
 
 // notOverridden are the arguments that the engines accept in an override file and then ignore.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tfstage/internal/model/list"
 )
 
 var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
@@ -69,13 +71,11 @@ func (m *Module) decode(file hcl.Body) {
 		}
 	}
 	for _, block := range content.Blocks {
-		whole := block.DefRange
+		end := block.Body.MissingItemRange()
 		if body, ok := block.Body.(*hclsyntax.Body); ok {
-			whole = hcl.RangeBetween(whole, body.SrcRange)
-		} else {
-			whole = hcl.RangeBetween(whole, block.Body.MissingItemRange())
+			end = body.SrcRange
 		}
-		m.declare(block.Type, block.Labels, whole, decodeBody(block.Body))
+		m.declare(block.Type, block.Labels, hcl.RangeBetween(block.DefRange, end), decodeBody(block.Body))
 	}
 }
 
@@ -209,9 +209,5 @@ func split(raw hcl.Body) (hcl.Attributes, hcl.Blocks) {
 	for name, a := range body.Attributes {
 		attributes[name] = a.AsHCLAttribute()
 	}
-	blocks := make(hcl.Blocks, len(body.Blocks))
-	for i, block := range body.Blocks {
-		blocks[i] = block.AsHCLBlock()
-	}
-	return attributes, blocks
+	return attributes, list.Map(body.Blocks, (*hclsyntax.Block).AsHCLBlock)
 }

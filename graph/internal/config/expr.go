@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -98,8 +99,8 @@ func (e *Expr) Items() []hclsyntax.Expression {
 	if e == nil {
 		return nil
 	}
-	if list, ok := e.Syntax.(*hclsyntax.TupleConsExpr); ok {
-		return list.Exprs
+	if tuple, ok := e.Syntax.(*hclsyntax.TupleConsExpr); ok {
+		return tuple.Exprs
 	}
 	return []hclsyntax.Expression{e.Syntax}
 }
@@ -243,11 +244,7 @@ func native(e hcl.Expression) hclsyntax.Expression {
 		return e
 	}
 	if items, diags := hcl.ExprList(e); !diags.HasErrors() {
-		list := &hclsyntax.TupleConsExpr{SrcRange: e.Range()}
-		for _, item := range items {
-			list.Exprs = append(list.Exprs, native(item))
-		}
-		return list
+		return &hclsyntax.TupleConsExpr{Exprs: list.Map(items, native), SrcRange: e.Range()}
 	}
 	if pairs, diags := hcl.ExprMap(e); !diags.HasErrors() {
 		object := &hclsyntax.ObjectConsExpr{SrcRange: e.Range()}

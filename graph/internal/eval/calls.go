@@ -12,6 +12,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -31,7 +32,7 @@ func (e *env) call(expr *hclsyntax.FunctionCallExpr) value.Value {
 	case name == "timestamp", name == "uuid", name == "bcrypt":
 		return value.Value{}.After(value.WaitFor(origin)).SeenAs(ev.refined(cty.UnknownVal(cty.String).RefineNotNull()))
 	}
-	arguments := e.evalAll(expr.Args)
+	arguments := list.Map(expr.Args, e.eval)
 	if !expr.ExpandFinal || len(arguments) == 0 {
 		return e.apply(name, arguments, expr.Range())
 	}

@@ -11,6 +11,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -45,14 +46,6 @@ func (e *env) lookup(name string) (value.Value, bool) {
 
 func (e *env) later(expr hclsyntax.Expression) func() value.Value {
 	return sync.OnceValue(func() value.Value { return e.eval(expr) })
-}
-
-func (e *env) evalAll(exprs []hclsyntax.Expression) []value.Value {
-	values := make([]value.Value, len(exprs))
-	for i, expr := range exprs {
-		values[i] = e.eval(expr)
-	}
-	return values
 }
 
 func (e *env) eval(expr hclsyntax.Expression) value.Value {
@@ -103,17 +96,13 @@ func (e *env) eval(expr hclsyntax.Expression) value.Value {
 	case *hclsyntax.UnaryOpExpr:
 		return ev.scalar([]value.Value{e.eval(expr.Val)}, caller(expr.Op.Impl))
 	case *hclsyntax.TemplateExpr:
-		return ev.scalar(e.evalAll(expr.Parts), ev.bounded("", concatenate))
+		return ev.scalar(list.Map(expr.Parts, e.eval), ev.bounded("", concatenate))
 	case *hclsyntax.TemplateJoinExpr:
 		return value.Compute([]value.Value{e.eval(expr.Tuple)}, func(parts []cty.Value) (cty.Value, error) {
 			return ev.bounded("", concatenate)(parts[0].AsValueSlice())
 		})
 	}
-	var mentioned []value.Value
-	for _, traversal := range expr.Variables() {
-		mentioned = append(mentioned, e.reference(traversal))
-	}
-	return value.Compute(mentioned, nil)
+	return value.Compute(list.Map(expr.Variables(), e.reference), nil)
 }
 
 func (e *env) reference(t hcl.Traversal) value.Value {
@@ -138,10 +127,7 @@ func (e *env) reference(t hcl.Traversal) value.Value {
 }
 
 func concatenate(parts []cty.Value) (cty.Value, error) {
-	template := &hclsyntax.TemplateExpr{}
-	for _, part := range parts {
-		template.Parts = append(template.Parts, literal(part))
-	}
+	template := &hclsyntax.TemplateExpr{Parts: list.Map(parts, literal)}
 	text, diags := template.Value(nil)
 	return text, errors.Join(diags.Errs()...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"tfstage/graph/internal/funcs"
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -50,11 +51,7 @@ func (ev *Evaluator) scalar(operands []value.Value, apply operation) value.Value
 	if result.Waits() == nil || result.Kind() == value.Invalid {
 		return result
 	}
-	seen := make([]cty.Value, len(operands))
-	for i, operand := range operands {
-		seen[i] = operand.Seen()
-	}
-	now, err := apply(seen)
+	now, err := apply(list.Map(operands, value.Value.Seen))
 	switch {
 	case err != nil:
 		return result

@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 	"github.com/zclconf/go-cty/cty/gocty"
+
+	"tfstage/internal/model/list"
 )
 
 // cty panics where a result is no number. For the engines that is an error like any other, which try() catches.
@@ -55,10 +57,7 @@ func ofFloats(compute func(a, b float64) float64) function.Function {
 
 // notNegative keeps a negative width from a library's function, which would panic.
 func notNegative(f function.Function, width int) function.Function {
-	var params []cty.Type
-	for _, param := range f.Params() {
-		params = append(params, param.Type)
-	}
+	params := list.Map(f.Params(), func(param function.Parameter) cty.Type { return param.Type })
 	return define(cty.String, params, func(args []cty.Value) (cty.Value, error) {
 		if args[width].AsBigFloat().Sign() < 0 {
 			return cty.NilVal, errors.New("the width is negative")

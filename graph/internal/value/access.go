@@ -4,11 +4,12 @@ import (
 	"maps"
 	"slices"
 
-	"tfstage/internal/model/record"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/record"
 )
 
 // Attr returns v.name.
@@ -79,11 +80,7 @@ func (v Value) member(name string) Value {
 
 // each returns one of the results of change on the alternatives of v.
 func (v Value) each(change func(Value) Value) Value {
-	alternatives := v.members()
-	for i, alternative := range alternatives {
-		alternatives[i] = change(alternative)
-	}
-	return NewOneOf(alternatives...)
+	return NewOneOf(list.Map(v.members(), change)...)
 }
 
 // expanded returns a Known collection as an Object or a Sequence, and any other value as it is.

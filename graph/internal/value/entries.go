@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 )
 
 // Entry is an element that a collection may have. Its key need not be known.
@@ -18,10 +19,10 @@ type Entry struct {
 }
 
 // WithEntries returns a collection of unknown size that has no other elements than those listed.
-func (v Value) WithEntries(list func() ([]Entry, bool)) Value {
+func (v Value) WithEntries(lister func() ([]Entry, bool)) Value {
 	if v.kind == Many {
 		v.parts = new(*v.parts)
-		v.parts.entries = list
+		v.parts.entries = lister
 	}
 	return v
 }
@@ -29,10 +30,7 @@ func (v Value) WithEntries(list func() ([]Entry, bool)) Value {
 // Entries returns all that v may hold, without v's own waits. It fails if those cannot be listed.
 func (v Value) Entries() (entries []Entry, listed bool) {
 	if items, sized := v.Items(); sized {
-		for _, item := range items {
-			entries = append(entries, Entry{item, true})
-		}
-		return entries, true
+		return list.Map(items, func(item Item) Entry { return Entry{item, true} }), true
 	}
 	switch {
 	case v.kind == Many && v.parts.entries != nil:
@@ -56,12 +54,12 @@ func (v Value) Entries() (entries []Entry, listed bool) {
 	return entries, listed
 }
 
-func mappedEntries(list func() ([]Entry, bool), change func(Value) Value) func() ([]Entry, bool) {
-	if list == nil {
+func mappedEntries(lister func() ([]Entry, bool), change func(Value) Value) func() ([]Entry, bool) {
+	if lister == nil {
 		return nil
 	}
 	return func() ([]Entry, bool) {
-		entries, listed := list()
+		entries, listed := lister()
 		for i, entry := range entries {
 			entries[i].Value = func() Value { return change(entry.Value()) }
 		}
