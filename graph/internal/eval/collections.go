@@ -56,7 +56,9 @@ func (b *builder) build(keyed, grouped bool) value.Value {
 	case b.failed:
 		all = value.Error
 	case b.inexact && grouped:
-		all = value.NewMany(value.Ambiguous, func() value.Value { return value.NewMany(value.Listed, listed.AnyElement) })
+		all = value.NewMany(value.Ambiguous, func() value.Value {
+			return value.NewMany(value.Listed, listed.AnyElement)
+		})
 	case b.inexact && keyed:
 		all = value.NewMany(value.Ambiguous, listed.AnyElement)
 	case b.inexact:

@@ -118,10 +118,11 @@ func (w *Waits) List() []Wait {
 		}
 		if w.origin != nil {
 			id := identity{w.origin.Kind, w.origin.Addr}
+			wait := Wait{*w.origin, confidence, append([]record.Hop(nil), path...)}
 			if i, seen := index[id]; !seen {
-				index[id], found = len(found), append(found, Wait{*w.origin, confidence, append([]record.Hop(nil), path...)})
+				index[id], found = len(found), append(found, wait)
 			} else if confidence < found[i].Confidence {
-				found[i] = Wait{*w.origin, confidence, append([]record.Hop(nil), path...)}
+				found[i] = wait
 			}
 		}
 		for _, part := range w.parts {
