@@ -32,7 +32,7 @@ func ownVersion() string {
 }
 
 func findEngine(inv Invocation) (string, error) {
-	return runner.Find(inv.Settings.Engine, inv.CalledAs, inv.Chdir)
+	return runner.Find(inv.Settings.Value("engine"), inv.CalledAs, inv.Chdir)
 }
 
 func openStore(inv Invocation, workspace string) *state.Store {
@@ -148,6 +148,6 @@ func isBlocked(inv Invocation, streams ui.Streams, path, printed string) bool {
 	}
 	found, _ := diag.ParseText(printed)
 	display := &ui.Text{Console: &ui.Console{Streams: streams}, Quiet: true}
-	options := stage.Options{Engine: engine, Mode: engine.Mode(), MaxStages: inv.Settings.MaxStages, Store: openStore(inv, engine.Folder().Workspace), Events: display.Event}
+	options := stage.Options{Engine: engine, Mode: engine.Mode(), Store: openStore(inv, engine.Folder().Workspace), Events: display.Event}
 	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Preview != nil
 }

@@ -17,24 +17,21 @@ func (inv Invocation) commandLineRecord(addressesOf func(flag string) []addr.Add
 		kept = append(kept, cmdline.AddressFlags(name, addressesOf(name))...)
 	}
 	var typed, others []record.Command
-	for _, f := range flagsOf(&inv.Settings) {
-		if f.keep == never || len(inv.layersOf(f).withoutFile().last()) == 0 {
-			continue
-		}
-		for _, value := range f.field.get() {
-			if f.keep == ifTyped && !has(inv.typed, f.name, value) {
-				others = append(others, record.Command{Flag: f.name, Text: value})
-				continue
-			}
-			if f.keep == ifTyped {
-				typed = append(typed, record.Command{Flag: f.name, Text: value})
-			}
-			kept = append(kept, cmdline.NewFlag(f.name, value))
+	for _, setting := range inv.Settings {
+		f, command := flagNamed(setting.Name), record.Command{Flag: setting.Name, Text: setting.Value}
+		switch _, given := inv.valuesOf(f); {
+		case !f.kept || len(given) == 0:
+		case !f.isCommand():
+			kept = append(kept, setting)
+		case has(inv.typed, f.name, setting.Value):
+			kept, typed = append(kept, setting), append(typed, command)
+		default:
+			others = append(others, command) // one from the environment may hold a secret
 		}
 	}
 	return record.CommandLine{
-		Typed: cmdline.WithoutValues(inv.typed).Words(), Kept: kept.Words(), Commands: slices.Concat(typed, others), Unkept: others,
-		Settings: inv.file.SettingsFile,
+		Typed: cmdline.WithoutValues(inv.typed).Words(), Kept: kept.Words(),
+		Commands: slices.Concat(typed, others), Unkept: others, Settings: inv.file.SettingsFile,
 	}
 }
 
@@ -44,13 +41,13 @@ func (inv Invocation) withReview(review *state.Review) Invocation {
 		return inv
 	}
 	inv.kept, inv.savedStage = cmdline.Parse(review.Binding.Flags, takesValue), review.Stage.Number
-	followsUp := !review.Stage.Early && (inv.Settings.UntilEmpty || inv.kept.Bool("until-empty", false))
-	if !inv.Settings.Continue && !followsUp {
+	followsUp := !review.Stage.Early && (inv.Settings.Bool("until-empty", false) || inv.kept.Bool("until-empty", false))
+	if !inv.Settings.Bool("continue", false) && !followsUp {
 		inv.kept = inv.kept.Only("between", "settings", "destroy", "refresh-only")
 	} else {
 		inv.unreviewed = unreviewed(inv.Flags, inv.kept)
 	}
-	inv.Flags = slices.Concat(inv.kept.Without(ownFlags...), inv.Flags)
+	inv.Flags = slices.Concat(inv.kept.Without(ownNames...), inv.Flags)
 	return inv.withSettings()
 }
 

@@ -61,16 +61,16 @@ func manual() *urfave.App {
 func isOwnCommand(name string) bool { return manual().Command(name) != nil }
 
 func manualFlags(command string) (flags []urfave.Flag) {
-	for _, f := range flagsOf(new(Settings)) {
+	for _, f := range ownFlags {
 		twin := []string{f.variable()}
 		switch {
 		case !f.takenBy(command):
-		case f.field.syntax == boolSyntax:
+		case f.kind == toggle:
 			flags = append(flags, &urfave.BoolFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, DisableDefaultText: true})
-		case f.field.syntax == intSyntax:
-			flags = append(flags, &urfave.IntFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, DefaultText: f.field.initial})
+		case f.kind == number:
+			flags = append(flags, &urfave.IntFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, DefaultText: f.initial})
 		default:
-			flags = append(flags, &urfave.StringFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, Value: f.field.initial})
+			flags = append(flags, &urfave.StringFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, Value: f.initial})
 		}
 	}
 	return flags
@@ -140,7 +140,7 @@ func runCompletion(inv Invocation, streams ui.Streams) (err error) {
 	for _, command := range manual().Commands {
 		commands = append(commands, command.Name)
 	}
-	for _, name := range ownFlags {
+	for _, name := range ownNames {
 		if takesValue[name] {
 			name += "="
 		}

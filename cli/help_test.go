@@ -12,7 +12,7 @@ func TestHelpFitsATerminalInPlainWords(t *testing.T) {
 	private := regexp.MustCompile(`(?i)\b(riders?|shields?|forecasts?|owed|ledger|cautions?|attended|outlook|the engine)\b`)
 	for _, command := range []string{"", "apply", "destroy", "plan", "explain", "history"} {
 		var text strings.Builder
-		if err := runHelp(Invocation{Command: command, Settings: Settings{Engine: "/no/engine"}}, ui.Streams{Out: &text, Err: &text}); err != nil {
+		if err := runHelp(parsed(t, "-engine=/no/engine help "+command, nil), ui.Streams{Out: &text, Err: &text}); err != nil {
 			t.Fatal(err)
 		}
 		for line := range strings.SplitSeq(text.String(), "\n") {

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"tfstage/cli/ui"
@@ -22,6 +24,9 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Workspace: workspace,
 	}
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
+	maxStages, _ := strconv.Atoi(s.Value("max-stages"))            // withSettings has checked these two
+	first, _ := parseAddresses(strings.Join(s.Values("first"), ","))
+	hasRecords := s.Value("report") != "" || s.Value("summary") != ""
 	// The error stream keeps -json valid.
 	shell := runner.Shell{Output: console.Err, Engine: engine}
 	options := stage.Options{
@@ -29,22 +34,24 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		Engine: engine, Store: openStore(inv, workspace), Approver: prompter, Events: display.Event,
 		LockTimeout: patience, Asks: !prompter.AutoApprove, Attended: console.Interactive() && !prompter.AutoApprove,
 		// For a saved plan, the progress bar has to be told how much there is to do.
-		Detailed:    s.Report != "" || s.Summary != "" || inv.Flags.Value("") != "" && console.DrawsProgress(),
+		Detailed:    hasRecords || inv.Flags.Value("") != "" && console.DrawsProgress(),
 		CommandLine: inv.commandLineRecord(engine.Addresses),
 
-		AllowEarlyDestroy: s.AllowEarlyDestroy,
-		Continue:          s.Continue,
-		Strategy:          s.Strategy,
-		First:             s.First,
+		AllowEarlyDestroy: s.Bool("allow-early-destroy", false),
+		Continue:          s.Bool("continue", false),
+		Strategy:          stage.Strategy(s.Value("strategy")),
+		First:             first,
 		Stages:            inv.file.stages,
 		After:             afterHook(shell, inv.file.dir()),
-		MaxStages:         s.MaxStages,
-		TrialPlan:         s.TrialPlan,
-		UntilEmpty:        s.UntilEmpty,
-		Check:             shellHook(shell, inv.commandsOf("check", s.Checks), nil),
-		CheckPreview:      shellHook(shell, inv.commandsOf("check-preview", s.PreviewChecks), inv.sawPreview),
+		MaxStages:         maxStages,
+		UntilEmpty:        s.Bool("until-empty", false),
+		Check:             shellHook(shell, inv.commandsOf("check"), nil),
+		CheckPreview:      shellHook(shell, inv.commandsOf("check-preview"), inv.sawPreview),
 	}
-	if between := shellHook(shell, inv.commandsOf("between", s.Between), nil); between != nil {
+	if s.Value("trial-plan") != "" {
+		options.TrialPlan = new(s.Bool("trial-plan", false))
+	}
+	if between := shellHook(shell, inv.commandsOf("between"), nil); between != nil {
 		options.Between = func(ctx context.Context) error { return between(ctx, nil) }
 	}
 	return options
@@ -58,29 +65,26 @@ func (inv Invocation) takesInput() bool {
 }
 
 func (inv Invocation) format() ui.Format {
-	switch {
-	case inv.Flags.Bool("json", false):
+	if inv.Flags.Bool("json", false) {
 		return ui.AsJSON
-	case inv.Command == "explain":
-		return inv.Settings.Format
 	}
-	return ui.AsText
+	return cmp.Or(ui.Format(inv.Settings.Value("format")), ui.AsText)
 }
 
-// needsStages reports whether the command cannot be left to the engine, since that would skip something that was asked for.
+// needsStages reports whether leaving the command to the engine would skip something that was asked for.
 func (inv Invocation) needsStages() bool {
-	return len(inv.Settings.Checks)+len(inv.Settings.PreviewChecks)+len(inv.file.stages) > 0 || inv.Command == "explain" || inv.unreadable != nil
+	checks := inv.Settings.Only("check", "check-preview")
+	return len(checks)+len(inv.file.stages) > 0 || inv.Command == "explain" || inv.unreadable != nil
 }
 
 // shellCommand is a command with the folder that it starts from.
 type shellCommand struct{ dir, text string }
 
 // commandsOf returns the commands of a flag. Those of the settings file start from its folder.
-func (inv Invocation) commandsOf(name string, texts []string) (commands []shellCommand) {
-	f := flagNamed(name)
-	others := f.merged(inv.layersOf(f).withoutFile())
-	for _, text := range texts {
-		if slices.Contains(inv.file.values[name], text) && (f.merge != nil || len(others) == 0) {
+func (inv Invocation) commandsOf(name string) (commands []shellCommand) {
+	fromFile, others := inv.valuesOf(flagNamed(name))
+	for _, text := range inv.Settings.Values(name) {
+		if slices.Contains(fromFile, text) {
 			commands = append(commands, shellCommand{inv.file.dir(), text})
 		}
 		if slices.Contains(others, text) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,7 +14,8 @@ type Invocation struct {
 	Chdir    string
 	Command  string
 	Help     bool // the command's help is asked for
-	Settings Settings
+	// Settings is what tfstage's own flags, their variables, the settings file and the defaults come to.
+	Settings cmdline.Flags
 	Flags    cmdline.Flags // the engine's, with those of TF_CLI_ARGS
 	// EngineArgs is the engine's command line, for when it runs the command itself.
 	EngineArgs []string
@@ -44,9 +44,6 @@ func (env Environment) get(name string) string {
 	return value
 }
 
-// ownFlags is the names of tfstage's flags, in order.
-var ownFlags = slices.Sorted(maps.Keys(takesValue))
-
 // Parse reads the process's arguments and environment. With an error, it still tells the command and its flags.
 func Parse(args []string, env Environment) (Invocation, error) {
 	global, leading, rest := splitGlobal(args[1:])
@@ -69,13 +66,13 @@ func Parse(args []string, env Environment) (Invocation, error) {
 	fromEnvironment, err := environmentWords(inv.Command, env)
 	inv.words = cmdline.Parse(words, takesValue)
 	inv.typed = slices.Concat(leading, inv.words)
-	forEngine := slices.Concat([]string{inv.Command}, inv.words.Without(ownFlags...).Words())
+	forEngine := slices.Concat([]string{inv.Command}, inv.words.Without(ownNames...).Words())
 	inv.EngineArgs = slices.Concat(global.Words(), heedingNoColor(forEngine, env))
 
 	// The engine takes flags from before the command as if they came right after it.
 	before := cmdline.Parse(global.Without("chdir", "v", "version").Words(), nil)
 	given := cmdline.Parse(slices.Concat(fromEnvironment, words), takesValue)
-	inv.own, inv.Flags = slices.Concat(leading, given.Only(ownFlags...)), slices.Concat(before, given.Without(ownFlags...))
+	inv.own, inv.Flags = slices.Concat(leading, given.Only(ownNames...)), slices.Concat(before, given.Without(ownNames...))
 	inv.Help = len(inv.Flags.Only("h", "help")) > 0
 	if err != nil {
 		return inv, err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -8,6 +9,8 @@ import (
 
 	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/cmdline"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 	"tfstage/stage"
 	"tfstage/state"
@@ -80,34 +83,48 @@ func TestParseTellsOwnWordsFromTheEngines(t *testing.T) {
 	}
 }
 
+// notDefault returns the settings that differ from their defaults.
+func notDefault(inv Invocation) string {
+	return cmdline.Flags(list.Filter(inv.Settings, func(f cmdline.Flag) bool {
+		return f.Value != flagNamed(f.Name).initial
+	})).String()
+}
+
+func TestTheDefaultsAndChoicesAreTheLoopsAndTheDisplays(t *testing.T) {
+	same(t, "-strategy=minimal -max-stages=25 -allow-early-destroy=false -until-empty=false -format=text",
+		parsed(t, "explain", nil).Settings.String())
+	same(t, fmt.Sprint([]stage.Strategy{stage.Minimal, stage.Eager, stage.Fastest}), fmt.Sprint(flagNamed("strategy").choices))
+	same(t, fmt.Sprint([]ui.Format{ui.AsText, ui.AsJSON, ui.AsMermaid, ui.AsTest}), fmt.Sprint(flagNamed("format").choices))
+}
+
 func TestSettingsComeFromTheStrongestLayer(t *testing.T) {
 	for name, tc := range map[string]struct {
 		line   string
 		env    environment
 		review *state.Review
-		want   Settings
+		want   string
 	}{
-		"defaults": {line: "apply", want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
+		"defaults": {line: "apply", want: ""},
 		"variables": {line: "explain", env: environment{"TFSTAGE_STRATEGY": "eager", "TFSTAGE_MAX_STAGES": "3", "TFSTAGE_FORMAT": "json", "TFSTAGE_VERBOSE": "1"},
-			want: Settings{Strategy: stage.Eager, MaxStages: 3, Format: ui.AsJSON, Verbose: true}},
+			want: "-strategy=eager -max-stages=3 -verbose=true -format=json"},
 		"empty variables": {line: "apply", env: environment{"TFSTAGE_STRATEGY": "", "TFSTAGE_MAX_STAGES": "", "TFSTAGE_CONTINUE": ""},
-			want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
-		"a variable of another command": {line: "apply", env: environment{"TFSTAGE_FAIL_IF_BLOCKED": "maybe"}, want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
+			want: ""},
+		"a variable of another command": {line: "apply", env: environment{"TFSTAGE_FAIL_IF_BLOCKED": "maybe"}, want: ""},
 		"flags over variables": {line: "-strategy=eager apply --strategy fastest -continue=false", env: environment{"TFSTAGE_STRATEGY": "bad", "TFSTAGE_CONTINUE": "true"},
-			want: Settings{Strategy: stage.Fastest, MaxStages: 25}},
-		"an empty engine": {line: "-engine= init", env: environment{"TFSTAGE_ENGINE": "tofu"}, want: Settings{Engine: "tofu"}},
+			want: "-strategy=fastest -continue=false"},
+		"an empty engine": {line: "-engine= init", env: environment{"TFSTAGE_ENGINE": "tofu"}, want: "-engine=tofu"},
 		"repeated first": {line: "apply -first=aws_vpc.a,module.b -first=aws_lb.c", env: environment{"TFSTAGE_FIRST": "aws_eip.d"},
-			want: Settings{Strategy: stage.Minimal, MaxStages: 25, First: addrs(t, "aws_vpc.a module.b aws_lb.c")}},
+			want: "-first=aws_vpc.a -first=module.b -first=aws_lb.c"},
 		"kept between variable and flag": {line: "apply -continue -max-stages=4 p", env: environment{"TFSTAGE_STRATEGY": "fastest"}, review: noteWith(true, "-strategy=eager -max-stages=9"),
-			want: Settings{Strategy: stage.Eager, MaxStages: 4, Continue: true}},
+			want: "-strategy=eager -max-stages=4 -continue=true"},
 		"one stage keeps only between": {line: "apply p", review: noteWith(true, "-strategy=eager -check=a -between=b"),
-			want: Settings{Strategy: stage.Minimal, MaxStages: 25, Between: []string{"b"}}},
-		"an empty between":       {line: "apply -between= p", review: noteWith(true, "-between=b"), want: Settings{Strategy: stage.Minimal, MaxStages: 25}},
-		"a last stage keeps all": {line: "apply p", review: noteWith(false, "-until-empty=true"), want: Settings{Strategy: stage.Minimal, MaxStages: 25, UntilEmpty: true}},
+			want: "-between=b"},
+		"an empty between":       {line: "apply -between= p", review: noteWith(true, "-between=b"), want: ""},
+		"a last stage keeps all": {line: "apply p", review: noteWith(false, "-until-empty=true"), want: "-until-empty=true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inv := parsed(t, tc.line, tc.env).withReview(tc.review)
-			same(t, tc.want, inv.Settings)
+			same(t, tc.want, notDefault(inv))
 			if inv.invalid != nil {
 				t.Error(inv.invalid)
 			}
@@ -124,7 +141,7 @@ func TestChecksAddUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inv := parsed(t, "apply -continue "+tc.given+" p", environment{"TFSTAGE_CHECK": tc.variable})
-			same(t, tc.want, strings.Join(inv.withReview(noteWith(true, tc.kept)).Settings.Checks, " "))
+			same(t, tc.want, strings.Join(inv.withReview(noteWith(true, tc.kept)).Settings.Values("check"), " "))
 		})
 	}
 }

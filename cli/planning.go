@@ -36,18 +36,18 @@ func runPlanning(inv Invocation, streams ui.Streams) (int, error) {
 		return handOver(inv)
 	}
 	// The report may be about to be written over with this run's.
-	timings, err := readTimings(inv.Settings.Timings)
+	timings, err := readTimings(inv.Settings.Value("timings"))
 	if err != nil {
 		return exitFailed, err
 	}
-	files, err := openRecords(inv.Settings.Report, inv.Settings.Summary)
+	files, err := openRecords(inv.Settings.Value("report"), inv.Settings.Value("summary"))
 	if err != nil {
 		return exitFailed, err
 	}
 
 	started := time.Now()
 	console := &ui.Console{Streams: streams, Colour: !inv.Flags.Bool("no-color", false)}
-	if inv.file.Name != "" && (inv.Settings.Verbose || inv.Command == "explain") {
+	if inv.file.Name != "" && (inv.Settings.Bool("verbose", false) || inv.Command == "explain") {
 		console.Tell("tfstage: using the settings in " + inv.file.Name + "\n")
 	}
 	ctx, force := watchSignals(console)
@@ -81,7 +81,7 @@ func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *
 		return nil, err
 	}
 	config.Chdir, config.Flags = inv.Chdir, inv.Flags
-	if inv.Settings.Verbose {
+	if inv.Settings.Bool("verbose", false) {
 		config.Trace = func(command string) { console.Tell("+ " + command + "\n") }
 	}
 	if inv.Command == "explain" {
@@ -93,11 +93,12 @@ func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *
 
 // newDisplay takes a nil engine if the run did not start.
 func newDisplay(inv Invocation, console *ui.Console, engine *runner.Engine) ui.Display {
-	s, explains := inv.Settings, inv.Command == "explain"
+	verbose, explains := inv.Settings.Bool("verbose", false), inv.Command == "explain"
 	if inv.format() == ui.AsJSON && !explains {
-		return &ui.Stream{Console: console, Verbose: s.Verbose}
+		return &ui.Stream{Console: console, Verbose: verbose}
 	}
-	return &ui.Text{Console: console, Verbose: s.Verbose, Quiet: explains, Between: len(s.Between) > 0 && !inv.Flags.Bool("destroy", false), Engine: func() string {
+	between := inv.Settings.Value("between") != "" && !inv.Flags.Bool("destroy", false)
+	return &ui.Text{Console: console, Verbose: verbose, Quiet: explains, Between: between, Engine: func() string {
 		version, _ := engine.Version() // a run has it by the time it is staged
 		return fmt.Sprintf("%s (%s)", version, engine.Path)
 	}}

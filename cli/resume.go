@@ -88,7 +88,7 @@ func (inv Invocation) commandLine(command string, flags cmdline.Flags) string {
 // holdsOneValue reports whether only the last of a flag counts. One that is not known may add up.
 func holdsOneValue(f cmdline.Flag) bool {
 	if _, own := takesValue[f.Name]; own {
-		return flagNamed(f.Name).merge == nil || f.Name == "engine"
+		return !flagNamed(f.Name).addsUp()
 	}
 	return f.IsKnown() && !f.Is(cmdline.AddsUp)
 }

@@ -73,9 +73,8 @@ func parseSettings(path string, source []byte) (settingsFile, error) {
 	if diags.HasErrors() {
 		return settingsFile{}, errorOf(diags, "")
 	}
-	flags := flagsOf(new(Settings))
 	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "stage", LabelNames: []string{"name"}}}}
-	for _, flag := range flags {
+	for _, flag := range ownFlags {
 		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: flag.setting()})
 	}
 	content, diags := file.Body.Content(schema)
@@ -83,7 +82,7 @@ func parseSettings(path string, source []byte) (settingsFile, error) {
 		return settingsFile{}, errorOf(diags, `The file takes stage blocks, and the flags of "tfstage help apply" with _ for -.`)
 	}
 	var err error
-	for _, flag := range flags {
+	for _, flag := range ownFlags {
 		if given := content.Attributes[flag.setting()]; given != nil {
 			if f.values[flag.name], err = f.valuesOf(flag, given); err != nil {
 				return settingsFile{}, err
@@ -119,15 +118,15 @@ func (f settingsFile) valuesOf(flag flag, given *hcl.Attribute) (values []string
 		return nil, errorAt(given.Range, "%s is no setting, since %s; pass -%s or set %s", given.Name, flag.notInFile, flag.name, flag.variable())
 	}
 	exprs := []hcl.Expression{given.Expr}
-	if list, notList := hcl.ExprList(given.Expr); flag.merge != nil && !notList.HasErrors() {
+	if list, notList := hcl.ExprList(given.Expr); flag.addsUp() && !notList.HasErrors() {
 		exprs = list
 	}
 	for _, e := range exprs {
-		value, err := f.textOf(given.Name, e, flag.field.syntax)
+		value, err := f.textOf(given.Name, e, flag.kind)
 		if err != nil {
 			return nil, err
 		}
-		if err := flag.field.set(value); err != nil {
+		if _, err := flag.parse(value); err != nil {
 			return nil, errorAt(e.Range(), "%s %s", given.Name, err)
 		}
 		values = append(values, value)
@@ -136,28 +135,26 @@ func (f settingsFile) valuesOf(flag flag, given *hcl.Attribute) (values []string
 }
 
 // textOf returns a value as it would stand on the command line.
-func (f settingsFile) textOf(name string, e hcl.Expression, want syntax) (string, error) {
-	if want == addressSyntax {
+func (f settingsFile) textOf(name string, e hcl.Expression, want kind) (string, error) {
+	if want == addresses {
 		a, err := f.addressOf(e)
 		return a.String(), err
 	}
 	value := plainValue(e)
 	switch ty := value.Type(); {
-	case want == boolSyntax && ty == cty.Bool:
+	case want == toggle && ty == cty.Bool:
 		return strconv.FormatBool(value.True()), nil
-	case want == intSyntax && ty == cty.Number && value.AsBigFloat().IsInt():
-		number, _ := value.AsBigFloat().Int64() // one that is too large becomes the largest
-		return strconv.FormatInt(number, 10), nil
-	case want == pathSyntax && ty == cty.String && value.AsString() != "":
-		return runner.Resolve(f.dir(), value.AsString()), nil
-	case want != boolSyntax && want != intSyntax && ty == cty.String:
-		return value.AsString(), nil
-	}
-	switch want {
-	case boolSyntax:
+	case want == toggle:
 		return "", errorAt(e.Range(), "%s has to be true or false, without quotes or operators", name)
-	case intSyntax:
+	case want == number && ty == cty.Number && value.AsBigFloat().IsInt():
+		n, _ := value.AsBigFloat().Int64() // one that is too large becomes the largest
+		return strconv.FormatInt(n, 10), nil
+	case want == number:
 		return "", errorAt(e.Range(), "%s has to be a whole number, without quotes or operators", name)
+	case want == filePath && ty == cty.String && value.AsString() != "":
+		return runner.Resolve(f.dir(), value.AsString()), nil
+	case ty == cty.String:
+		return value.AsString(), nil
 	}
 	return "", errorAt(e.Range(), "%s has to be text in quotes, with no ${...}, %%{...} or other expression; "+
 		"write the value out, and a shell's variable as $NAME or $${NAME}", name)

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"tfstage/internal/model/record"
-	"tfstage/stage"
 )
 
 func withSettingsFile(t *testing.T, content, line string, env environment) Invocation {
@@ -72,15 +71,15 @@ func TestASettingsFileThatCannotBeUsedIsRefused(t *testing.T) {
 
 func TestAFlagWinsOverAVariableAndThatOverTheFile(t *testing.T) {
 	const file = "\ufeffstrategy = \"eager\"\r\nmax_stages = 7\r\ncontinue = true\r\nreport = \"out/r.json\"\r\nfirst = [a.b, \"module.c\"]\r\n"
-	s := withSettingsFile(t, file, "apply -max-stages=9", environment{"TFSTAGE_MAX_STAGES": "8", "TFSTAGE_STRATEGY": "fastest", "TFSTAGE_CONTINUE": ""}).Settings
-	same(t, Settings{Strategy: stage.Fastest, MaxStages: 9, Continue: true, Report: "live/out/r.json", First: addrs(t, "a.b module.c")}, s)
-	same(t, Settings{File: noSettings, Strategy: stage.Minimal, MaxStages: 25}, withSettingsFile(t, file, "apply -settings=none", nil).Settings)
+	s := withSettingsFile(t, file, "apply -max-stages=9", environment{"TFSTAGE_MAX_STAGES": "8", "TFSTAGE_STRATEGY": "fastest", "TFSTAGE_CONTINUE": ""})
+	same(t, "-strategy=fastest -max-stages=9 -first=a.b -first=module.c -continue=true -report=live/out/r.json", notDefault(s))
+	same(t, "-settings=none", notDefault(withSettingsFile(t, file, "apply -settings=none", nil)))
 }
 
 func TestChecksAddUpAndStartFromTheirOwnFolder(t *testing.T) {
 	inv := withSettingsFile(t, "check = [\"one\", \"two\"]\nbetween = \"own\"", "apply -check= -check=two -between=other", environment{"TFSTAGE_CHECK": "dropped"})
 	var got []string
-	for _, command := range append(inv.commandsOf("check", inv.Settings.Checks), inv.commandsOf("between", inv.Settings.Between)...) {
+	for _, command := range append(inv.commandsOf("check"), inv.commandsOf("between")...) {
 		got = append(got, command.dir+" "+command.text)
 	}
 	same(t, []string{"live one", "live two", ". two", ". other"}, got)
@@ -133,7 +132,7 @@ func TestTextInTheSettingsKeepsItsEscapes(t *testing.T) {
 
 func TestAKeyThatIsWrittenOutIsTaken(t *testing.T) {
 	s := withSettingsFile(t, `first = [a.b[0], a.b["$5%"], module.m["x"].a.b, "a.b[\"y\"]"]`, "apply", nil).Settings
-	same(t, addrs(t, `a.b[0] a.b["$5%"] module.m["x"].a.b a.b["y"]`), s.First)
+	same(t, strings.Fields(`a.b[0] a.b["$5%"] module.m["x"].a.b a.b["y"]`), s.Values("first"))
 }
 
 func TestALineThatEndsWithCRAloneIsRefused(t *testing.T) {
