@@ -45,14 +45,14 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		After:             afterHook(shell, inv.file.dir()),
 		MaxStages:         maxStages,
 		UntilEmpty:        s.Bool("until-empty", false),
-		Check:             shellHook(shell, inv.commandsOf("check"), nil),
-		CheckPreview:      shellHook(shell, inv.commandsOf("check-preview"), inv.sawPreview),
+		Check:             inv.hook("check", shell),
+		CheckPreview:      inv.hook("check-preview", shell),
 	}
 	if s.Value("trial-plan") != "" {
 		options.TrialPlan = new(s.Bool("trial-plan", false))
 	}
-	if between := shellHook(shell, inv.commandsOf("between"), nil); between != nil {
-		options.Between = func(ctx context.Context) error { return between(ctx, nil) }
+	if between := inv.hook("between", shell); between != nil {
+		options.Between = func(ctx context.Context, about record.Stage) error { return between(ctx, about, nil) }
 	}
 	return options
 }
@@ -77,39 +77,33 @@ func (inv Invocation) needsStages() bool {
 	return len(checks)+len(inv.file.stages) > 0 || inv.Command == "explain" || inv.unreadable != nil
 }
 
-// shellCommand is a command with the folder that it starts from.
-type shellCommand struct{ dir, text string }
-
-// commandsOf returns the commands of a flag. Those of the settings file start from its folder.
-func (inv Invocation) commandsOf(name string) (commands []shellCommand) {
+// foldersOf returns the folders in which a command of a flag runs. One of the settings file starts from its folder.
+func (inv Invocation) foldersOf(name, command string) (dirs []string) {
 	fromFile, others := inv.valuesOf(flagNamed(name))
-	for _, text := range inv.Settings.Values(name) {
-		if slices.Contains(fromFile, text) {
-			commands = append(commands, shellCommand{inv.file.dir(), text})
-		}
-		if slices.Contains(others, text) {
-			commands = append(commands, shellCommand{".", text})
-		}
+	if slices.Contains(fromFile, command) {
+		dirs = append(dirs, inv.file.dir())
 	}
-	return slices.Compact(commands)
+	if slices.Contains(others, command) {
+		dirs = append(dirs, ".")
+	}
+	return slices.Compact(dirs)
 }
 
-// shellHook returns the function that runs commands in shell, or nil if there are none.
-// skip, if set, names those that a stage does without.
-func shellHook(shell runner.Shell, commands []shellCommand, skip func(stage int, command string) bool) func(context.Context, []byte) error {
-	if len(commands) == 0 {
+// hook returns the function that runs the commands of a flag, or nil if there are none.
+func (inv Invocation) hook(name string, shell runner.Shell) func(context.Context, record.Stage, []byte) error {
+	if inv.Settings.Value(name) == "" {
 		return nil
 	}
-	return func(ctx context.Context, plan []byte) error {
-		about, call := record.StageIn(ctx), shell
-		call.Input, call.Env = plan, append(stageVariables(about), shell.Env...)
-		for _, command := range commands {
-			if skip != nil && skip(about.Number, command.text) {
+	return func(ctx context.Context, about record.Stage, plan []byte) error {
+		for _, command := range inv.Settings.Values(name) {
+			if name == "check-preview" && inv.sawPreview(about.Number, command) {
 				continue
 			}
-			call.Dir, call.Command = command.dir, command.text
-			if err := call.Run(ctx); err != nil {
-				return err
+			for _, dir := range inv.foldersOf(name, command) {
+				shell.Dir, shell.Command, shell.Input, shell.Env = dir, command, plan, stageVariables(about)
+				if err := shell.Run(ctx); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
@@ -117,16 +111,16 @@ func shellHook(shell runner.Shell, commands []shellCommand, skip func(stage int,
 }
 
 func stageVariables(s record.Stage) []string {
-	name := ""
-	if s.Declared != nil {
-		name = s.Declared.Name
+	return []string{
+		fmt.Sprint("TFSTAGE_STAGE_NUMBER=", s.Number), fmt.Sprint("TFSTAGE_STAGE_LAST=", !s.Early),
+		"TFSTAGE_STAGE_NAME=" + cmp.Or(s.Declared, &record.Declaration{}).Name,
 	}
-	return []string{fmt.Sprint("TFSTAGE_STAGE_NUMBER=", s.Number), fmt.Sprint("TFSTAGE_STAGE_LAST=", !s.Early), "TFSTAGE_STAGE_NAME=" + name}
 }
 
-// afterHook returns the function that runs a declared stage's command. Its variables let that read the outputs from any folder.
-func afterHook(shell runner.Shell, dir string) func(context.Context, string) error {
-	return func(ctx context.Context, command string) error {
+// afterHook returns the function that runs a declared stage's command.
+// Its variables let the command read the outputs from any folder.
+func afterHook(shell runner.Shell, dir string) func(context.Context, record.Stage, string) error {
+	return func(ctx context.Context, about record.Stage, command string) error {
 		program, err := filepath.Abs(shell.Engine.Path)
 		if err != nil {
 			return err
@@ -135,8 +129,9 @@ func afterHook(shell runner.Shell, dir string) func(context.Context, string) err
 		if err != nil {
 			return err
 		}
-		shell.Env = []string{"TFSTAGE_ENGINE=" + program, "TFSTAGE_ROOT=" + root}
-		return shellHook(shell, []shellCommand{{dir, command}}, nil)(ctx, nil)
+		shell.Dir, shell.Command = dir, command
+		shell.Env = append(stageVariables(about), "TFSTAGE_ENGINE="+program, "TFSTAGE_ROOT="+root)
+		return shell.Run(ctx)
 	}
 }
 

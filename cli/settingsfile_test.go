@@ -79,8 +79,10 @@ func TestAFlagWinsOverAVariableAndThatOverTheFile(t *testing.T) {
 func TestChecksAddUpAndStartFromTheirOwnFolder(t *testing.T) {
 	inv := withSettingsFile(t, "check = [\"one\", \"two\"]\nbetween = \"own\"", "apply -check= -check=two -between=other", environment{"TFSTAGE_CHECK": "dropped"})
 	var got []string
-	for _, command := range append(inv.commandsOf("check"), inv.commandsOf("between")...) {
-		got = append(got, command.dir+" "+command.text)
+	for _, command := range inv.Settings.Only("check", "between") {
+		for _, dir := range inv.foldersOf(command.Name, command.Value) {
+			got = append(got, dir+" "+command.Value)
+		}
 	}
 	same(t, []string{"live one", "live two", ". two", ". other"}, got)
 }

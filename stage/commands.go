@@ -12,7 +12,7 @@ import (
 
 // commandFor returns the function that runs a command which is due, and its text if that may be shown.
 // It is nil if this run was not given the command.
-func (o Options) commandFor(due state.DueCommand) (run func(context.Context) error, text string) {
+func (o Options) commandFor(due state.DueCommand) (run func(context.Context, record.Stage) error, text string) {
 	if due.Name == "" {
 		return o.Between, ""
 	}
@@ -20,7 +20,8 @@ func (o Options) commandFor(due state.DueCommand) (run func(context.Context) err
 	if i < 0 || o.Stages[i].After == "" || o.After == nil {
 		return nil, ""
 	}
-	return func(ctx context.Context) error { return o.After(ctx, o.Stages[i].After) }, o.Stages[i].After
+	text = o.Stages[i].After
+	return func(ctx context.Context, about record.Stage) error { return o.After(ctx, about, text) }, text
 }
 
 // hasCommands refuses a run that lacks a command which is due.
@@ -65,7 +66,7 @@ func (l loop) runCommand(ctx context.Context, at position, due state.DueCommand)
 		l.listener.Note(quoting("Running the "+commandName(due), text))
 	}
 	about := record.Stage{Number: due.Stage, Early: true, Declared: &record.Declaration{Name: due.Name}}
-	if err := run(record.WithStage(ctx, about)); err != nil {
+	if err := run(ctx, about); err != nil {
 		return at, stop.Failf("the %s failed after stage %d (%s); that stage stays applied, "+
 			"and the next run in this folder starts with the command", commandName(due), due.Stage, err)
 	}

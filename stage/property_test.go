@@ -143,11 +143,11 @@ func drawOptions(t *rapid.T, e *scriptedEngine) Options {
 	if on("First") {
 		o.First = []addr.Addr{{Name: rapid.SampledFrom([]string{baseBlock, notesBlock, clockBlock, hubBlock}).Draw(t, "first")}}
 	}
-	policy := func(name string) func(context.Context, []byte) error {
+	policy := func(name string) func(context.Context, record.Stage, []byte) error {
 		if !on(name) {
 			return nil
 		}
-		return func(_ context.Context, data []byte) error {
+		return func(_ context.Context, _ record.Stage, data []byte) error {
 			passes := e.chance(95)
 			e.oracle.checked(name, data, passes)
 			return errorUnless(passes)
@@ -155,7 +155,7 @@ func drawOptions(t *rapid.T, e *scriptedEngine) Options {
 	}
 	o.Check, o.CheckPreview = policy("Check"), policy("CheckPreview")
 	if on("Between") {
-		o.Between = func(context.Context) error {
+		o.Between = func(context.Context, record.Stage) error {
 			works := e.chance(75)
 			e.oracle.ranBetween(works)
 			return errorUnless(works)
@@ -163,7 +163,7 @@ func drawOptions(t *rapid.T, e *scriptedEngine) Options {
 	}
 	if on("Stages") {
 		o.Stages = []record.DeclaredStage{drawStage(t, "one", notesBlock, seedBlock, hubBlock), drawStage(t, "two", clockBlock, siteBlock, leafBlock)}
-		o.After = func(_ context.Context, command string) error {
+		o.After = func(_ context.Context, _ record.Stage, command string) error {
 			works := e.chance(75)
 			e.oracle.ranAfter(command, works)
 			return errorUnless(works)

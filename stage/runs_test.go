@@ -195,8 +195,8 @@ func (s *scene) options(flags cmdline.Flags) Options {
 		o.First = append(o.First, a)
 	}
 	if ending := flags.Value("between"); ending != "" {
-		o.Between = func(ctx context.Context) error {
-			s.log.tell("between, after stage %d, %s", record.StageIn(ctx).Number, ending)
+		o.Between = func(_ context.Context, about record.Stage) error {
+			s.log.tell("between, after stage %d, %s", about.Number, ending)
 			switch ending {
 			case "fails":
 				return errors.New("offline")
@@ -224,12 +224,12 @@ func (s *scene) options(flags cmdline.Flags) Options {
 }
 
 // policy returns a check that tells what it is given, or nil if no action is forbidden.
-func (s *scene) policy(name, forbidden string) func(context.Context, []byte) error {
+func (s *scene) policy(name, forbidden string) func(context.Context, record.Stage, []byte) error {
 	if forbidden == "" {
 		return nil
 	}
-	return func(ctx context.Context, data []byte) error {
-		s.log.tell("%s, before stage %d", name, record.StageIn(ctx).Number)
+	return func(_ context.Context, about record.Stage, data []byte) error {
+		s.log.tell("%s, before stage %d", name, about.Number)
 		s.check(s.log.entries(data))
 		if strings.Contains(string(data), `["`+forbidden+`"`) {
 			return errors.New("no " + forbidden)

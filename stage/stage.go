@@ -27,7 +27,7 @@ type Options struct {
 	Events   func(Event)
 	Approver Approver
 	// Check, if set, is given each stage's plan as JSON, and refuses the stage by returning an error.
-	Check func(ctx context.Context, plan []byte) error
+	Check func(ctx context.Context, about record.Stage, plan []byte) error
 
 	Asks              bool // each stage is asked about, at a terminal or through a pipe
 	Attended          bool // a person at a terminal approves each stage
@@ -42,16 +42,16 @@ type Options struct {
 	Continue bool
 	// CheckPreview, if set, is given the whole preview as plan JSON before the first stage,
 	// and again before any stage with a change that it has not seen with its values.
-	CheckPreview func(ctx context.Context, plan []byte) error
+	CheckPreview func(ctx context.Context, about record.Stage, plan []byte) error
 	// First is prerequisites that no reference shows. Their pending changes go in the first stage that can plan them.
 	First []addr.Addr
 	// Stages is applied in order, before the rest, and destroyed in reverse. After runs the command of one,
 	// and is treated like Between.
 	Stages []record.DeclaredStage
-	After  func(ctx context.Context, command string) error
+	After  func(ctx context.Context, about record.Stage, command string) error
 	// Between, if set, is called after each early stage, and stops the run by returning an error.
 	// It is then still due, and the next run with the same Store starts with it.
-	Between func(ctx context.Context) error
+	Between func(ctx context.Context, about record.Stage) error
 	// UntilEmpty plans again after the last stage, and goes on while the plan holds something new.
 	UntilEmpty bool
 	Timings    durations.Table // unless they were Asked for, the journal's count

@@ -4,7 +4,6 @@
 package record
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -191,16 +190,3 @@ type Warning struct {
 
 // MayRunAgain reports whether the warning is of a replacement that may come in several stages.
 func (c Warning) MayRunAgain() bool { return c.Kind == Repeats || c.Kind == Unanswered }
-
-type stageKey struct{}
-
-// WithStage returns the context for a user's command that is about a stage.
-func WithStage(ctx context.Context, s Stage) context.Context {
-	return context.WithValue(ctx, stageKey{}, s)
-}
-
-// StageIn returns the stage that WithStage was given.
-func StageIn(ctx context.Context) Stage {
-	s, _ := ctx.Value(stageKey{}).(Stage)
-	return s
-}

@@ -21,7 +21,7 @@ import (
 )
 
 // Check refuses a plan, given as JSON, by returning an error.
-type Check = func(ctx context.Context, plan []byte) error
+type Check = func(ctx context.Context, about record.Stage, plan []byte) error
 
 // Show returns a saved plan as JSON.
 type Show func(context.Context, *runner.Plan) ([]byte, error)
@@ -44,7 +44,6 @@ func (c Checks) Run(ctx context.Context, s step.Step) (_ Checks, err error) {
 	if s.NoJSON != nil && (c.preview != nil || c.stage != nil) {
 		return c, s.NoJSON
 	}
-	ctx = record.WithStage(ctx, s.Stage)
 	if c.preview != nil && (c.seen == nil || s.Plan.HasChanges && !c.seen.hasAll(contentsOf(s.Values))) {
 		if c.seen, err = c.runOnPreview(ctx, s); err != nil {
 			return c, err
@@ -61,7 +60,7 @@ func (c Checks) Run(ctx context.Context, s step.Step) (_ Checks, err error) {
 	if err != nil {
 		return c, err
 	}
-	if err := c.stage(ctx, data); err != nil {
+	if err := c.stage(ctx, s.Stage, data); err != nil {
 		return c, stop.Refusef("the -check command refused stage %d (%s); change the configuration or the policy",
 			s.Number, err)
 	}
@@ -94,7 +93,7 @@ func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.preview(ctx, data); err != nil {
+	if err := c.preview(ctx, s.Stage, data); err != nil {
 		return nil, stop.Refusef("the -check-preview command refused the run before stage %d (%s); "+
 			"change the configuration or the policy", s.Number, err)
 	}

@@ -76,7 +76,7 @@ func TestThePreviewIsCheckedAsOnePlan(t *testing.T) {
 			s.Preview.TrialJSON = []byte(tc.trial)
 		}
 		var got string
-		check := func(_ context.Context, data []byte) error {
+		check := func(_ context.Context, _ record.Stage, data []byte) error {
 			got = summary(t, data)
 			return nil
 		}
@@ -105,7 +105,7 @@ func TestThePreviewIsCheckedAgainForWhatItHasNotSeen(t *testing.T) {
 		"the same change twice": {1, true, 2},
 	} {
 		runs := 0
-		check := func(context.Context, []byte) error {
+		check := func(context.Context, record.Stage, []byte) error {
 			runs++
 			return nil
 		}
