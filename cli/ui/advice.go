@@ -13,13 +13,14 @@ import (
 // wait is one prerequisite of one blocker.
 type wait struct {
 	record.Prerequisite
-	kind     record.BlockerKind
-	argument string // of the blocker
-	name     string // of the prerequisite, as the text has it
+	kind      record.BlockerKind
+	argument  string // of the blocker
+	name      string // of the prerequisite, as the text has it
+	instances int    // of the prerequisite, if it stands for several
 }
 
 func waitsOf(b record.Blocker) []wait {
-	return list.Map(b.Prerequisites, func(p record.Prerequisite) wait { return wait{p, b.Kind, b.Argument, p.Name()} })
+	return list.Map(b.Prerequisites, func(p record.Prerequisite) wait { return wait{p, b.Kind, b.Argument, p.Name(), 1} })
 }
 
 // wording is the sentences for one cause. They can name {hop}, {place}, {prerequisite} and {block}, which is the prerequisite's.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"tfstage/internal/model/addr"
-	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -169,15 +167,16 @@ func changesOf(p record.Preview) (changes []record.Change) {
 }
 
 // changeEntries lists deletions first, and the instances of a block as one entry if there are so many.
-func changeEntries(changes []record.Change, fewest int) []entry {
-	entries := list.Map(groupedBy(changes, fewest, func(c record.Change) (addr.Addr, string) { return c.Addr, string(c.Action) + c.Deposed }),
-		func(group []record.Change) entry {
-			e := entry{text: "  " + ofGroup(changeInShort(group[0]), group[0].Addr, len(group)), rank: changeRank, count: len(group)}
-			if group[0].Action.Destroys() {
-				e.rank = deletionRank
-			}
-			return e
-		})
+func changeEntries(changes []record.Change, fewest int) (entries []entry) {
+	alike := func(c record.Change) string { return blockOf(c.Addr) + string(c.Action) + c.Deposed }
+	for _, group := range groupedBy(changes, fewest, alike) {
+		c := group[0]
+		e := entry{text: "  " + ofGroup(changeInShort(c), c.Addr, len(group)), rank: changeRank, count: len(group)}
+		if c.Action.Destroys() {
+			e.rank = deletionRank
+		}
+		entries = append(entries, e)
+	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.rank, b.rank) })
 	return entries
 }

@@ -52,10 +52,7 @@ func explainText(e record.Explanation) string {
 		return "Nothing is blocked: one apply is enough.\n"
 	}
 	var text strings.Builder
-	advised := map[string]string{}
-	for _, group := range grouped(slices.DeleteFunc(slices.Clone(e.Blockers), record.Blocker.IsDeclaredStage)) {
-		text.WriteString(group.text(advised) + "\n")
-	}
+	text.WriteString(blockersText(slices.DeleteFunc(slices.Clone(e.Blockers), record.Blocker.IsDeclaredStage)))
 	text.WriteString(expectedStages(e.Preview, e.Obstacle))
 	if len(e.Preview.Stages) > 0 {
 		for _, b := range previewWarnings(e.Preview.Stages[0], e.Preview) {

@@ -6,116 +6,91 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
-// blockerGroup is the instances of one blocked block.
-type blockerGroup struct {
-	heading       record.Blocker
-	instances     int
-	prerequisites []*prerequisiteGroup
-	through       []string // the other blockers that it waits for, which stand for their own prerequisites
-}
-
-// prerequisiteGroup is the instances of one block that they wait for in the same way. The first stands for all.
-type prerequisiteGroup struct {
-	wait
-	instances map[addr.Addr]bool
-}
-
-func grouped(blockers []record.Blocker) []*blockerGroup {
-	var groups []*blockerGroup
-	type heading struct {
-		block, argument string
-		place           record.Place
-		expected        bool
-	}
-	byHeading, atPlace := map[heading]*blockerGroup{}, map[record.Place]string{}
+// blockersText explains each blocked block once, however many module instances it is blocked in.
+func blockersText(blockers []record.Blocker) (text string) {
+	atPlace, advised := map[record.Place]string{}, map[string]string{}
 	for _, b := range blockers {
 		if b.File != "" {
 			atPlace[b.Place] = withAnyKeys(b.Address)
 		}
 	}
-	for _, b := range blockers {
-		common := heading{withAnyKeys(b.Address), b.Argument, b.Place, b.Expected}
-		group := byHeading[common]
-		if group == nil {
-			group = &blockerGroup{heading: b}
-			groups, byHeading[common] = append(groups, group), group
-		} else {
-			group.heading.Address = common.block
-		}
-		group.instances++
-		for _, w := range waitsOf(b) {
-			if other := atPlace[w.Via]; other == "" || w.Via == b.Place {
-				group.add(w)
-			} else if !slices.Contains(group.through, other) {
-				group.through = append(group.through, other)
-			}
-		}
+	alike := func(b record.Blocker) string {
+		return fmt.Sprintln(withAnyKeys(b.Address), b.Argument, b.Place, b.Expected)
 	}
-	return groups
-}
-
-func (g *blockerGroup) add(w wait) {
-	i := slices.IndexFunc(g.prerequisites, func(other *prerequisiteGroup) bool {
-		sameBlock := other.Addr.Module.Path() == w.Addr.Module.Path() && other.Addr.Name == w.Addr.Name
-		return sameBlock && other.Attribute == w.Attribute && other.Advice.Edit == w.Advice.Edit
-	})
-	if i < 0 {
-		g.prerequisites = append(g.prerequisites, &prerequisiteGroup{w, map[addr.Addr]bool{w.Addr: true}})
-		return
-	}
-	group := g.prerequisites[i]
-	group.instances[w.Addr] = true
-	if len(group.instances) == 2 {
-		group.name = withAnyKeys(group.name)
-	}
-}
-
-// text words a blocker. advised has the blocker under which each piece of advice stands already, and gains its own.
-func (g *blockerGroup) text(advised map[string]string) string {
-	text := blockerName(g.heading)
-	if g.instances > 1 {
-		text += fmt.Sprintf(", in %d module instances", g.instances)
-	}
-	text += "\n" + listed("  ", g.through, func(other string) string { return "waits for the instances of " + other }, inJSON)
-	text += listed("  ", g.prerequisites, func(s *prerequisiteGroup) string { return s.path(g.instances > 1) }, inJSON)
-	shown := map[record.Edit]bool{}
-	for _, s := range g.prerequisites[:min(len(g.prerequisites), maxListed)] {
-		if shown[s.Advice.Edit] {
-			continue
+	for _, group := range groupedBy(blockers, 1, alike) {
+		b, many, instances := group[0], len(group) > 1, ""
+		if many {
+			b.Address, instances = withAnyKeys(b.Address), fmt.Sprintf(", in %d module instances", len(group))
 		}
-		shown[s.Advice.Edit] = true
-		fix := s.fix() + "\n" + editText(s.Advice.Edit)
-		if other, said := advised[fix]; said {
-			fix = "The same as for " + other + ".\n"
-		} else {
-			advised[fix] = g.heading.Address
-		}
-		text += fmt.Sprintf("  Why: %s\n  Lasting fix: %s", s.why(), fix)
+		waits, through := waitsOfAll(group, atPlace)
+		text += blockerName(b) + instances + "\n"
+		text += listed("  ", through, func(other string) string { return "waits for the instances of " + other }, inJSON)
+		text += listed("  ", waits, func(w wait) string { return w.path(many) }, inJSON)
+		text += adviceText(b.Address, waits, advised) + "\n"
 	}
 	return text
 }
 
-func (g *prerequisiteGroup) path(manyBlocked bool) string {
-	text := waitsFor(g.ByReference) + g.name
-	if len(g.instances) > 1 {
-		text += fmt.Sprintf(" (%d instances)", len(g.instances))
+// waitsOfAll returns what the instances of a blocked block wait for, with one entry for the instances of a block.
+// through is the other blockers, found in atPlace, that they wait for. Those stand for their own prerequisites.
+func waitsOfAll(blockers []record.Blocker, atPlace map[record.Place]string) (waits []wait, through []string) {
+	for _, b := range blockers {
+		for _, w := range waitsOf(b) {
+			if other := atPlace[w.Via]; other == "" || w.Via == b.Place {
+				waits = append(waits, w)
+			} else if !slices.Contains(through, other) {
+				through = append(through, other)
+			}
+		}
 	}
-	if !g.ByReference && g.Confidence != record.Sure {
+	alike := func(w wait) string { return fmt.Sprintf("%s%s %#v", blockOf(w.Addr), w.Attribute, w.Advice.Edit) }
+	return list.Map(groupedBy(waits, 1, alike), func(group []wait) wait {
+		w := group[0]
+		if w.instances = len(addr.Sorted(list.Map(group, func(w wait) addr.Addr { return w.Addr }))); w.instances > 1 {
+			w.name = withAnyKeys(w.name)
+		}
+		return w
+	}), through
+}
+
+// adviceText words each edit that a blocker needs.
+// advised has the blocker under which each piece of advice stands already, and gains this one's.
+func adviceText(blocker string, waits []wait, advised map[string]string) (text string) {
+	edit := func(w wait) record.Edit { return w.Advice.Edit }
+	for _, group := range groupedBy(waits[:min(len(waits), maxListed)], 1, edit) {
+		fix := group[0].fix() + "\n" + editText(edit(group[0]))
+		if other, said := advised[fix]; said {
+			fix = "The same as for " + other + ".\n"
+		} else {
+			advised[fix] = blocker
+		}
+		text += fmt.Sprintf("  Why: %s\n  Lasting fix: %s", group[0].why(), fix)
+	}
+	return text
+}
+
+func (w wait) path(manyBlocked bool) string {
+	text := waitsFor(w.ByReference) + w.name
+	if w.instances > 1 {
+		text += fmt.Sprintf(" (%d instances)", w.instances)
+	}
+	if !w.ByReference && w.Confidence != record.Sure {
 		text += " (expected)"
 	}
-	for _, hop := range g.Path {
-		if manyBlocked || len(g.instances) > 1 {
+	for _, hop := range w.Path {
+		if manyBlocked || w.instances > 1 {
 			hop.Name = withAnyKeys(hop.Name)
 		}
 		text += fmt.Sprintf("\n    <- %s (%s)", hop.Name, hop.Place)
 	}
-	if g.File == "" {
+	if w.File == "" {
 		return text // it is only in the state
 	}
-	return text + fmt.Sprintf("\n    <- %s (%s)", g.name, g.Place)
+	return text + fmt.Sprintf("\n    <- %s (%s)", w.name, w.Place)
 }
 
 func editText(e record.Edit) string {

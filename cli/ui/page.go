@@ -150,19 +150,13 @@ var instanceKey = regexp.MustCompile(`\[(\d+|\*|"([^"\\]|\\.)*")\]`)
 func withoutKeys(name string) string { return instanceKey.ReplaceAllString(name, "") }
 func withAnyKeys(name string) string { return instanceKey.ReplaceAllString(name, "[*]") }
 
-// groupedBy joins the entries that say the same of instances of one block, where there are at least so many.
-func groupedBy[T any](entries []T, fewest int, about func(T) (instance addr.Addr, says string)) (groups [][]T) {
-	type kind struct{ path, name, says string }
-	kinds := list.Map(entries, func(e T) kind {
-		a, says := about(e)
-		return kind{a.Module.Path(), a.Name, says}
-	})
-	members := map[kind][]T{}
-	for i, e := range entries {
-		members[kinds[i]] = append(members[kinds[i]], e)
+// groupedBy joins the entries with the same key, where there are at least so many. It keeps their order.
+func groupedBy[T any, K comparable](entries []T, fewest int, key func(T) K) (groups [][]T) {
+	keys, members, listed := list.Map(entries, key), map[K][]T{}, map[K]bool{}
+	for i, k := range keys {
+		members[k] = append(members[k], entries[i])
 	}
-	listed := map[kind]bool{}
-	for i, k := range kinds {
+	for i, k := range keys {
 		if len(members[k]) < fewest {
 			groups = append(groups, entries[i:i+1])
 		} else if !listed[k] {
@@ -171,6 +165,9 @@ func groupedBy[T any](entries []T, fewest int, about func(T) (instance addr.Addr
 	}
 	return groups
 }
+
+// blockOf is the same for all instances of a block.
+func blockOf(a addr.Addr) string { return a.Module.Path() + " " + a.Name + " " }
 
 // ofGroup turns a text about one instance into one about so many of its block.
 func ofGroup(text string, instance addr.Addr, count int) string {

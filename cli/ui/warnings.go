@@ -34,11 +34,11 @@ var warningHeadings = []struct {
 
 // warningBlocks returns the warnings of a stage, one block for each kind.
 func warningBlocks(s record.Stage) (blocks []block) {
+	alike := func(c record.Warning) string {
+		return blockOf(c.Addr) + strings.Replace(warningText(c), c.Addr.String(), "", 1)
+	}
 	for _, h := range warningHeadings {
 		b := block{heading: warningLead + strings.ReplaceAll(h.heading, "{stage}", fmt.Sprintf("stage %d", s.Number)), style: h.style, noun: "object"}
-		alike := func(c record.Warning) (addr.Addr, string) {
-			return c.Addr, strings.Replace(warningText(c), c.Addr.String(), "", 1)
-		}
 		for _, group := range groupedBy(s.WarningsOf(h.kind), fewestGrouped, alike) {
 			b.entries = append(b.entries, warningEntries(group, h.rank)...)
 		}
@@ -69,7 +69,7 @@ func warningEntries(group []record.Warning, r rank) []entry {
 	if why := group[0].NotKept; why != "" {
 		entries = append(entries, entry{text: "    the old object cannot be kept: " + why, rank: r})
 	}
-	for _, alike := range groupedBy(users, fewestGrouped, func(a addr.Addr) (addr.Addr, string) { return a, "" }) {
+	for _, alike := range groupedBy(users, fewestGrouped, blockOf) {
 		entries = append(entries, entry{text: "    used by " + ofGroup(alike[0].String(), alike[0], len(alike)), rank: warningRank})
 	}
 	return entries
