@@ -27,9 +27,7 @@ func runText(run state.Run) string {
 	for i, s := range run.Stages {
 		text += fmt.Sprintf("  Stage %d (%.1fs): %s\n", i+1, s.Seconds, cmp.Or(strings.Join(s.Targets, ", "), "everything else"))
 		text += listed("    ", s.Applied, func(c state.Change) string { return string(c.Action) + " " + c.Address }, inJSON)
-		if s.Omitted > 0 {
-			text += fmt.Sprintf("    %d more entries were not recorded\n", s.Omitted)
-		}
+		text += ifAny("    %d more entries were not recorded\n", s.Omitted)
 	}
 	return text + listed("  ", run.Errors, func(p state.Problem) string {
 		return strings.TrimSpace(fmt.Sprintf("Error: %s %s", p.Summary, p.Place))

@@ -176,3 +176,11 @@ func ofGroup(text string, instance addr.Addr, count int) string {
 	}
 	return strings.Replace(text, instance.String(), fmt.Sprintf("%s (%d instances)", withAnyKeys(instance.String()), count), 1)
 }
+
+// ifAny puts a count into format, and returns nothing for none.
+func ifAny(format string, count int) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf(format, count)
+}

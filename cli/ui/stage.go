@@ -220,10 +220,7 @@ func blockerInShort(b record.Blocker) string {
 	if b.Through != "" {
 		text += " through " + b.Through
 	}
-	if b.Others > 0 {
-		text += fmt.Sprintf(", and %d more", b.Others)
-	}
-	return text
+	return text + ifAny(", and %d more", b.Others)
 }
 
 func waitsFor(byReference bool) string {

@@ -156,14 +156,10 @@ func stageRow(s record.Stage) string {
 }
 
 func targetsCell(s record.Stage) string {
-	targets := "everything else"
-	if len(s.Targets) > 0 {
-		targets = code(s.Targets[0].Addr.String())
+	if len(s.Targets) == 0 {
+		return "everything else"
 	}
-	if len(s.Targets) > 1 {
-		targets += fmt.Sprintf(" and %d more", len(s.Targets)-1)
-	}
-	return targets
+	return code(s.Targets[0].Addr.String()) + ifAny(" and %d more", len(s.Targets)-1)
 }
 
 func changeLines(stages []record.Stage, applies bool) (deletions, changes []string) {
@@ -235,14 +231,17 @@ func previewSummary(run report) string {
 }
 
 func markdownTable(rows []tableRow) string {
-	heading, rule := "|", "|"
-	for _, c := range columnsFor(rows) {
-		heading, rule = heading+" "+c.title+" |", rule+" ---: |"
+	columns := columnsOf(rows)
+	line := func(i int, why string) string {
+		cells := list.Map(columns, func(column []string) string { return column[i] })
+		return "| " + strings.Join(cells, " | ") + " | " + escaped(why) + " |"
 	}
-	return heading + " Why it is separate |\n" + rule + " --- |\n" + within(tableBudget, list.Map(rows, func(row tableRow) string {
-		cells := list.Map(columnsFor(rows), func(c column) string { return c.cell(row) })
-		return "| " + strings.Join(cells, " | ") + " | " + escaped(row.why) + " |"
-	}))
+	var lines []string
+	for i, row := range rows {
+		lines = append(lines, line(i+1, row.why))
+	}
+	rule := strings.Repeat("| ---: ", len(columns)) + "| --- |"
+	return line(0, "Why it is separate") + "\n" + rule + "\n" + within(tableBudget, lines)
 }
 
 func previewDetails(p record.Preview, budget int) string {

@@ -21,13 +21,6 @@ type tableRow struct {
 	time, why string
 }
 
-func (r tableRow) label() string {
-	if r.from > 0 {
-		return fmt.Sprintf("%d-%d", r.from, r.number)
-	}
-	return strconv.Itoa(r.number)
-}
-
 // previewRows returns a row for each stage that a preview expects.
 func previewRows(p record.Preview) []tableRow {
 	rows := list.Map(stagesOf(p), func(s record.Stage) tableRow {
@@ -97,47 +90,39 @@ func ownBlockers(s record.Stage) []record.Blocker {
 	return slices.DeleteFunc(slices.Clone(s.Blockers), record.Blocker.IsDeclaredStage)
 }
 
-type column struct {
-	title    string
-	optional bool // it is left out if it has nothing to tell
-	cell     func(tableRow) string
+// cells returns the row's text under each title of columnsOf.
+func (r tableRow) cells() []string {
+	label, c := strconv.Itoa(r.number), r.counts
+	if r.from > 0 {
+		label = fmt.Sprintf("%d-%d", r.from, r.number)
+	}
+	add, change, destroy := strconv.Itoa(c.Add), strconv.Itoa(c.Change), strconv.Itoa(c.Remove)
+	if r.uncounted {
+		add, change, destroy = "?", "?", "?"
+	} else if r.mayGrow {
+		add += "+"
+	}
+	return []string{label, strconv.Itoa(c.Import), add, change, destroy, strconv.Itoa(c.Forget), r.time}
 }
 
-func countColumn(title string, optional bool, count func(plan.Counts) int) column {
-	return column{title, optional, func(r tableRow) string {
-		switch text := strconv.Itoa(count(r.counts)); {
-		case r.uncounted && !optional:
-			return "?"
-		case r.mayGrow && title == "Add":
-			return text + "+"
-		default:
-			return text
+// columnsOf returns the columns of numbers, each with its title first. An optional one has to have something to tell.
+func columnsOf(rows []tableRow) [][]string {
+	columns := [][]string{{"Stage"}, {"Import"}, {"Add"}, {"Change"}, {"Destroy"}, {"Forget"}, {"Time"}}
+	for _, row := range rows {
+		for i, cell := range row.cells() {
+			columns[i] = append(columns[i], cell)
 		}
-	}}
-}
-
-var columns = []column{
-	{"Stage", false, tableRow.label},
-	countColumn("Import", true, func(c plan.Counts) int { return c.Import }),
-	countColumn("Add", false, func(c plan.Counts) int { return c.Add }),
-	countColumn("Change", false, func(c plan.Counts) int { return c.Change }),
-	countColumn("Destroy", false, func(c plan.Counts) int { return c.Remove }),
-	countColumn("Forget", true, func(c plan.Counts) int { return c.Forget }),
-	{"Time", true, func(r tableRow) string { return r.time }},
-}
-
-func columnsFor(rows []tableRow) []column {
-	return list.Filter(columns, func(c column) bool {
-		filled := func(r tableRow) bool { return c.cell(r) != "" && c.cell(r) != "0" }
-		return !c.optional || slices.ContainsFunc(rows, filled)
+	}
+	return list.Filter(columns, func(cells []string) bool {
+		optional := slices.Contains([]string{"Import", "Forget", "Time"}, cells[0])
+		return !optional || slices.ContainsFunc(cells[1:], func(cell string) bool { return cell != "" && cell != "0" })
 	})
 }
 
 // table returns the rows as a block for a terminal of that width, or with 0 of any.
 func table(rows []tableRow, width int) block {
 	lines := make([]string, len(rows)+1)
-	for i, c := range columnsFor(rows) {
-		cells := slices.Insert(list.Map(rows, c.cell), 0, c.title)
+	for i, cells := range columnsOf(rows) {
 		widest := slices.Max(list.Map(cells, func(cell string) int { return len(cell) }))
 		if i == 0 {
 			widest = -widest // the stage's number stands at the left
@@ -175,27 +160,16 @@ func countsOf(changes []record.Change) (counts plan.Counts) {
 	return counts
 }
 
-// countWords is the engine's words for the counts of a plan or of an apply. Each is a format for one number.
-type countWords struct{ imports, add, change, remove, forget, invoke string }
-
-var (
-	planWords  = countWords{"%d to import, ", "%d to add", ", %d to change", ", %d to destroy", ". %d to forget", ". Actions: %d to invoke"}
-	applyWords = countWords{"%d imported, ", "%d added", ", %d changed", ", %d destroyed", ", %d forgotten", ". Actions: %d invoked"}
-)
-
-func (w countWords) of(c plan.Counts) string {
-	ifAny := func(format string, count int) string {
-		if count == 0 {
-			return ""
-		}
-		return fmt.Sprintf(format, count)
-	}
-	always := fmt.Sprintf(w.add+w.change+w.remove, c.Add, c.Change, c.Remove)
-	return ifAny(w.imports, c.Import) + always + ifAny(w.forget, c.Forget) + ifAny(w.invoke, c.Invoke)
+// toDo prints counts as the engine's "Plan:" line has them.
+func toDo(c plan.Counts) string {
+	return ifAny("%d to import, ", c.Import) +
+		fmt.Sprintf("%d to add, %d to change, %d to destroy", c.Add, c.Change, c.Remove) +
+		ifAny(". %d to forget", c.Forget) + ifAny(". Actions: %d to invoke", c.Invoke) + "."
 }
 
-// toDo prints counts as the engine's "Plan:" line has them.
-func toDo(c plan.Counts) string { return planWords.of(c) + "." }
-
 // tally prints counts as the engine's closing line has them.
-func tally(c plan.Counts) string { return applyWords.of(c) }
+func tally(c plan.Counts) string {
+	return ifAny("%d imported, ", c.Import) +
+		fmt.Sprintf("%d added, %d changed, %d destroyed", c.Add, c.Change, c.Remove) +
+		ifAny(", %d forgotten", c.Forget) + ifAny(". Actions: %d invoked", c.Invoke)
+}
