@@ -2,8 +2,8 @@ package ui
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-	"unicode"
 
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
@@ -31,23 +31,15 @@ func newDiagram(budget int) *diagram {
 	return d
 }
 
-// label writes every character that Mermaid or HTML could act on as a number.
+// activeInLabel matches every character that Mermaid or HTML could act on.
+var activeInLabel = regexp.MustCompile(`[^\pL\p{Nd} ._,/()-]`)
+
+// label writes those characters as numbers.
 func label(lines ...string) string {
-	var text strings.Builder
-	for i, line := range lines {
-		if i > 0 {
-			text.WriteString("<br/>")
-		}
-		runes := []rune(clean(line, false))
-		for _, r := range runes[:min(len(runes), maxLabelRunes)] {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ._-,/()", r) {
-				text.WriteRune(r)
-			} else {
-				fmt.Fprintf(&text, "#%d;", r)
-			}
-		}
-	}
-	return `"` + text.String() + `"`
+	number := func(found string) string { return fmt.Sprintf("#%d;", []rune(found)[0]) }
+	return `"` + strings.Join(list.Map(lines, func(line string) string {
+		return activeInLabel.ReplaceAllStringFunc(fmt.Sprintf("%.*s", maxLabelRunes, clean(line, false)), number)
+	}), "<br/>") + `"`
 }
 
 func (d *diagram) full() bool {

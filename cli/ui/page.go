@@ -5,7 +5,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/mitchellh/go-wordwrap"
 
@@ -82,35 +81,26 @@ func WriteText(w io.Writer, text string) error {
 }
 
 var (
-	styleCode = regexp.MustCompile(`^\x1b\[[0-9;]*m`)
+	// controls matches a style code, a CRLF, or a character that controls a terminal or the direction of text.
+	controls = regexp.MustCompile(`\x1b\[[0-9;]*m|\r\n|[\x00-\x08\x0b-\x1f\x7f-\x9f]|` +
+		`[\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 	// These codes can colour text but cannot hide it.
 	harmlessStyle = regexp.MustCompile(`^\x1b\[(0|1|4|3[1-79]|9[0-7])(;(0|1|4|3[1-79]|9[0-7]))*m$`)
 )
 
 // clean spells out control characters, since configuration text and keys can hold any.
 func clean(text string, keepColours bool) string {
-	var safe strings.Builder
-	for {
-		i := strings.IndexFunc(text, func(r rune) bool {
-			return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
-		})
-		if i < 0 {
-			return safe.String() + strings.ToValidUTF8(text, "\ufffd")
+	return controls.ReplaceAllStringFunc(strings.ToValidUTF8(text, "\ufffd"), func(found string) string {
+		switch runes := []rune(found); {
+		case found == "\r\n":
+			return "\n"
+		case len(runes) == 1:
+			return fmt.Sprintf(`\u%04x`, runes[0])
+		case keepColours && harmlessStyle.MatchString(found):
+			return found
 		}
-		safe.WriteString(strings.ToValidUTF8(text[:i], "\ufffd"))
-		text = text[i:]
-		skipped := styleCode.FindString(text)
-		if skipped == "" {
-			control := []rune(text[:min(len(text), 4)])[0]
-			skipped = string(control)
-			if !strings.HasPrefix(text, "\r\n") {
-				fmt.Fprintf(&safe, `\u%04x`, control)
-			}
-		} else if keepColours && harmlessStyle.MatchString(skipped) {
-			safe.WriteString(skipped)
-		}
-		text = text[len(skipped):]
-	}
+		return ""
+	})
 }
 
 // maxListed is how many entries of a list a person is shown.

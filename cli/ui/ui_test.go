@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
@@ -49,5 +50,14 @@ func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
 	}
 	if strings.Contains(report.String(), "hunter2") {
 		t.Error("the report holds a diagnostic's detail")
+	}
+}
+
+func TestCleanSpellsOutEveryControlCharacter(t *testing.T) {
+	for r := range rune(0x3000) {
+		control := r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+		if got := clean(string(r), true); (got != string(r)) != control {
+			t.Errorf("%U became %q", r, got)
+		}
 	}
 }
