@@ -23,9 +23,8 @@ type Table struct {
 	// Asked is set when the user has named the source of the durations, and so expects to see times.
 	Asked bool
 
-	entries   []Entry // newest first
-	byAddress map[key]time.Duration
-	byGroup   map[key][]time.Duration // by block and by type, in order
+	entries []Entry                 // newest first
+	byGroup map[key][]time.Duration // shortest first
 }
 
 type key struct {
@@ -42,16 +41,15 @@ type Entry struct {
 
 // New returns a table. Of two entries for one change, the later counts. One with no duration is left out.
 func New(entries []Entry) Table {
-	t := Table{byAddress: map[key]time.Duration{}, byGroup: map[key][]time.Duration{}}
+	t := Table{byGroup: map[key][]time.Duration{}}
 	for _, entry := range slices.Backward(entries) {
-		own := key{entry.Action, entry.Addr.String()}
-		if _, later := t.byAddress[own]; later || entry.Seconds <= 0 {
+		if later := t.byGroup[key{entry.Action, entry.Addr.String()}]; later != nil || entry.Seconds <= 0 {
 			continue
 		}
 		t.entries = append(t.entries, entry)
-		t.byAddress[own] = time.Duration(entry.Seconds * float64(time.Second))
 		for _, group := range groupsOf(entry.Addr) {
-			t.byGroup[key{entry.Action, group}] = append(t.byGroup[key{entry.Action, group}], t.byAddress[own])
+			k := key{entry.Action, group}
+			t.byGroup[k] = append(t.byGroup[k], time.Duration(entry.Seconds*float64(time.Second)))
 		}
 	}
 	for _, durations := range t.byGroup {
@@ -60,12 +58,10 @@ func New(entries []Entry) Table {
 	return t
 }
 
-// groupsOf returns the block of an instance, in any instance of its module, and then its type.
-func groupsOf(a addr.Addr) []string { return []string{a.Module.Path() + " " + a.Name, typeOf(a)} }
-
-func typeOf(a addr.Addr) string {
+// groupsOf returns what an instance belongs to, narrowest first: itself, its block in any module instance, its type.
+func groupsOf(a addr.Addr) []string {
 	resourceType, _, _ := strings.Cut(a.Name, ".")
-	return resourceType
+	return []string{a.String(), a.Module.Path() + " " + a.Name, resourceType}
 }
 
 // Passed returns the durations that the user has given, for the next report to keep. Past a limit, the oldest go.
@@ -80,18 +76,13 @@ func (t Table) Passed() []Entry {
 }
 
 // Empty reports whether there is no duration at all.
-func (t Table) Empty() bool { return len(t.byAddress) == 0 }
+func (t Table) Empty() bool { return len(t.entries) == 0 }
 
 // Of returns how long a change is expected to take, and whether that rests on an earlier one.
 func (t Table) Of(a addr.Addr, action plan.Action) (expected time.Duration, measured bool) {
 	// Most of a replacement is its creation, so each can stand in for the other.
 	standIn := map[plan.Action]plan.Action{plan.Create: plan.Replace, plan.Replace: plan.Create}
 	actions := []plan.Action{action, standIn[action]}
-	for _, action := range actions {
-		if expected, found := t.byAddress[key{action, a.String()}]; found {
-			return expected, true
-		}
-	}
 	for _, group := range groupsOf(a) {
 		for _, action := range actions {
 			if durations := t.byGroup[key{action, group}]; len(durations) > 0 {
@@ -99,19 +90,15 @@ func (t Table) Of(a addr.Addr, action plan.Action) (expected time.Duration, meas
 			}
 		}
 	}
-	return guess(typeOf(a)), false
+	if resourceType, _, _ := strings.Cut(a.Name, "."); slowTypes.MatchString(resourceType) {
+		return 5 * time.Minute, false
+	}
+	return 2 * time.Second, false
 }
 
 // slowTypes are the endings that the large clouds use for what takes minutes.
 var slowTypes = regexp.MustCompile(`_(eks_cluster|(container|kubernetes|rds|msk|redshift|elasticache|docdb)_cluster|cluster_instance|` +
 	`(db|database)_instance|flexible_server|node_group|node_pool|replication_group|search_domain|distribution|(nat|network|application)_gateway)$`)
-
-func guess(resourceType string) time.Duration {
-	if slowTypes.MatchString(resourceType) {
-		return 5 * time.Minute
-	}
-	return 2 * time.Second
-}
 
 const (
 	maxReport = 64 << 20
