@@ -57,7 +57,7 @@ func (c closing) blocks(next sequel, warnings []block, width int) []block {
 
 // rows returns the stages as they stand part-way through a run.
 func (c closing) rows() []tableRow {
-	rows := append(slices.Clone(c.applied), tableRow{number: c.Number, counts: c.counts(), why: whySeparate(c.Stage)})
+	rows := append(slices.Clone(c.applied), tableRow{number: c.Number, counts: c.counts, why: whySeparate(c.Stage)})
 	if len(c.applied) >= stagesAlwaysShown {
 		// The stage that is asked about must not be cut.
 		var sum plan.Counts
@@ -135,7 +135,7 @@ const changesAlwaysShown = 4
 
 // answered lists what a yes changes.
 func (c closing) answered() block {
-	b, changes := block{heading: c.standing(), style: bold, noun: "change", rest: "among the diffs above"}, c.changes()
+	b, changes := block{heading: c.standing(), style: bold, noun: "change", rest: "among the diffs above"}, c.changes
 	if c.approvesAll() {
 		b.heading, changes = fmt.Sprintf("All %d stages:", len(c.preview.Stages)+1), changesOf(*c.preview)
 	}

@@ -10,6 +10,7 @@ import (
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
+	"tfstage/runner"
 	"tfstage/stage/step"
 )
 
@@ -58,7 +59,7 @@ func crowded() closing {
 	s.Changes = append(s.Changes, record.Change{Addr: balancer, Action: "replace"})
 	p := preview
 	p.Stages, p.Needs.MaxStages = []record.Stage{s}, 2
-	return closing{stageView: stageView{Stage: s}, preview: &p, withPreview: true}
+	return closing{stageView: viewOf(step.Step{Stage: s, Plan: &runner.Plan{}}), preview: &p, withPreview: true}
 }
 
 func TestTheLastScreenHoldsWhatIsApproved(t *testing.T) {

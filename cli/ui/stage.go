@@ -19,13 +19,19 @@ import (
 // stageView is a stage that has been planned.
 type stageView struct {
 	record.Stage
-	rendering string      // the engine's
-	tallied   plan.Counts // by that rendering
-	outline   []record.Change
+	rendering string // the engine's
+	changes   []record.Change
+	counts    plan.Counts
 }
 
 func viewOf(s step.Step) stageView {
-	return stageView{s.Record(), s.Plan.Rendering, s.Plan.Counts, record.ChangesIn(plan.New(s.Plan.Outline, nil))}
+	v := stageView{s.Record(), s.Plan.Rendering, s.Changes, countsOf(s.Changes)}
+	v.counts.Invoke = len(s.Actions)
+	if len(s.Changes) == 0 {
+		// Where nothing has needed the plan's JSON, the rendering tells.
+		v.changes, v.counts = record.ChangesIn(plan.New(s.Plan.Outline, nil)), s.Plan.Counts
+	}
+	return v
 }
 
 // staged reports whether the run takes more than this stage.
@@ -38,34 +44,17 @@ func (v stageView) lastStage() int {
 	return v.Number
 }
 
-// changes goes by the rendering where nothing has needed the plan's JSON.
-func (v stageView) changes() []record.Change {
-	if len(v.Changes) == 0 {
-		return v.outline
-	}
-	return v.Changes
-}
-
-func (v stageView) counts() plan.Counts {
-	if len(v.Changes) == 0 {
-		return v.tallied
-	}
-	counts := countsOf(v.Changes)
-	counts.Invoke = len(v.Actions)
-	return counts
-}
-
 // standing says which stage this is and what it comes to.
 func (v stageView) standing() string {
 	switch {
 	case v.RefreshOnly:
 		return fmt.Sprintf("Stage %d of %d expected: it only refreshes, and makes %s.", v.Number, v.lastStage(), plural(len(v.Changes), "move"))
 	case v.Early:
-		return fmt.Sprintf("Stage %d of %d expected: %s", v.Number, v.lastStage(), toDo(v.counts()))
-	case v.counts() == plan.Counts{} && v.rendering == "":
+		return fmt.Sprintf("Stage %d of %d expected: %s", v.Number, v.lastStage(), toDo(v.counts))
+	case v.counts == plan.Counts{} && v.rendering == "":
 		return fmt.Sprintf("Stage %d of %[1]d.", v.Number) // a saved plan that was not read
 	}
-	return fmt.Sprintf("Stage %d of %[1]d: %s", v.Number, toDo(v.counts()))
+	return fmt.Sprintf("Stage %d of %[1]d: %s", v.Number, toDo(v.counts))
 }
 
 // onlyStage is the page of a run that is not known to take stages: the engine's own.
