@@ -80,23 +80,22 @@ func (c *Console) failure() error {
 
 // startProgress draws a bar for some steps, or a spinner for none, if Out is a terminal.
 func (c *Console) startProgress(label string, steps int) {
-	width := c.width()
-	if width == 0 {
+	if c.width() == 0 {
 		return
 	}
-	p := newProgress(c.Out, label, width, steps)
+	p := newProgress(c.Out, label, c.width(), steps)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.progress = p
 	p.draw()
 	bug.Go(func() {
-		for ticks := time.Tick(redrawInterval); ; {
-			select {
-			case <-p.stop:
-				return
-			case <-ticks:
-				c.onProgress((*progress).draw)
+		for shown := true; shown; {
+			time.Sleep(redrawInterval)
+			c.mu.Lock()
+			if shown = c.progress == p; shown {
+				p.draw()
 			}
+			c.mu.Unlock()
 		}
 	})
 }
@@ -115,7 +114,6 @@ func (c *Console) onProgress(change func(*progress)) bool {
 // StopProgress takes the bar or the spinner away.
 func (c *Console) StopProgress() {
 	c.onProgress(func(p *progress) {
-		close(p.stop)
 		p.erase()
 		c.progress = nil
 	})

@@ -26,7 +26,6 @@ type progress struct {
 	since       map[addr.Addr]time.Time // when each running change started
 	finished    map[addr.Addr]bool
 	drawn       bool
-	stop        chan struct{}
 }
 
 const redrawInterval = 100 * time.Millisecond
@@ -38,7 +37,7 @@ func newProgress(out io.Writer, label string, width, total int) *progress {
 		length = -1 // a spinner
 	}
 	return &progress{
-		label: label, width: width, total: total, started: time.Now(), stop: make(chan struct{}),
+		label: label, width: width, total: total, started: time.Now(),
 		since: map[addr.Addr]time.Time{}, finished: map[addr.Addr]bool{},
 		// With no interval of its own, a spinner is drawn only under the Console's lock.
 		bar: progressbar.NewOptions(length,
