@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -61,15 +62,12 @@ func (inv Invocation) applyOut(more ...string) string {
 
 // applyAll returns the command that applies all the stages of a plan's preview.
 func (inv Invocation) applyAll(r *stage.Result) string {
-	flags := []string{"-continue"}
-	if r.Preview == nil {
-		return inv.applyOut(flags...)
-	}
-	if r.Preview.Needs.AllowEarlyDestroy {
+	flags, needs := []string{"-continue"}, cmp.Or(r.Preview, &step.Preview{}).Needs
+	if needs.AllowEarlyDestroy {
 		flags = append(flags, "-allow-early-destroy")
 	}
-	if stages := r.Preview.Needs.MaxStages; stages > 0 {
-		flags = append(flags, fmt.Sprint("-max-stages=", stages))
+	if needs.MaxStages > 0 {
+		flags = append(flags, fmt.Sprint("-max-stages=", needs.MaxStages))
 	}
 	return inv.applyOut(flags...)
 }

@@ -148,11 +148,7 @@ func (f Flags) AfterApply() Flags {
 
 // Words returns the command line.
 func (f Flags) Words() []string {
-	var words []string
-	for _, flag := range f {
-		words = append(words, flag.Words...)
-	}
-	return words
+	return slices.Concat(list.Map(f, func(flag Flag) []string { return flag.Words })...)
 }
 
 // WithoutValues returns flags with a placeholder for the value of each -var.
