@@ -148,6 +148,7 @@ func isBlocked(inv Invocation, streams ui.Streams, path, printed string) bool {
 	}
 	found, _ := diag.ParseText(printed)
 	display := &ui.Text{Console: &ui.Console{Streams: streams}, Quiet: true}
-	options := stage.Options{Engine: engine, Mode: engine.Mode(), Store: openStore(inv, engine.Folder().Workspace), Events: display.Event}
+	store := openStore(inv, engine.Folder().Workspace)
+	options := stage.Options{Engine: engine, Mode: engine.Mode(), Store: store, Events: display.Event}
 	return stage.ExplainErrors(context.Background(), options, diag.Errors(found)).Preview != nil
 }

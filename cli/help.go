@@ -66,11 +66,14 @@ func manualFlags(command string) (flags []urfave.Flag) {
 		switch {
 		case !f.takenBy(command):
 		case f.kind == toggle:
-			flags = append(flags, &urfave.BoolFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, DisableDefaultText: true})
+			flags = append(flags, &urfave.BoolFlag{Category: f.heading, Name: f.name, Usage: f.usage,
+				EnvVars: twin, DisableDefaultText: true})
 		case f.kind == number:
-			flags = append(flags, &urfave.IntFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, DefaultText: f.initial})
+			flags = append(flags, &urfave.IntFlag{Category: f.heading, Name: f.name, Usage: f.usage,
+				EnvVars: twin, DefaultText: f.initial})
 		default:
-			flags = append(flags, &urfave.StringFlag{Category: f.heading, Name: f.name, Usage: f.usage, EnvVars: twin, Value: f.initial})
+			flags = append(flags, &urfave.StringFlag{Category: f.heading, Name: f.name, Usage: f.usage,
+				EnvVars: twin, Value: f.initial})
 		}
 	}
 	return flags

@@ -72,7 +72,8 @@ func Parse(args []string, env Environment) (Invocation, error) {
 	// The engine takes flags from before the command as if they came right after it.
 	before := cmdline.Parse(global.Without("chdir", "v", "version").Words(), nil)
 	given := cmdline.Parse(slices.Concat(fromEnvironment, words), takesValue)
-	inv.own, inv.Flags = slices.Concat(leading, given.Only(ownNames...)), slices.Concat(before, given.Without(ownNames...))
+	inv.own = slices.Concat(leading, given.Only(ownNames...))
+	inv.Flags = slices.Concat(before, given.Without(ownNames...))
 	inv.Help = len(inv.Flags.Only("h", "help")) > 0
 	if err != nil {
 		return inv, err

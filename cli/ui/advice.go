@@ -20,7 +20,9 @@ type wait struct {
 }
 
 func waitsOf(b record.Blocker) []wait {
-	return list.Map(b.Prerequisites, func(p record.Prerequisite) wait { return wait{p, b.Kind, b.Argument, p.Name(), 1} })
+	return list.Map(b.Prerequisites, func(p record.Prerequisite) wait {
+		return wait{p, b.Kind, b.Argument, p.Name(), 1}
+	})
 }
 
 // wording is the sentences for one cause. They can name {hop}, {place}, {prerequisite} and {block}, which is the prerequisite's.

@@ -86,7 +86,7 @@ func blockersText(blockers []record.Blocker) (text string) {
 		}
 		waits, through := waitsOfAll(group, atPlace)
 		text += blockerName(b) + instances + "\n"
-		text += listed("  ", through, func(other string) string { return "waits for the instances of " + other }, inJSON)
+		text += listed("  ", through, func(name string) string { return "waits for the instances of " + name }, inJSON)
 		text += listed("  ", waits, func(w wait) string { return w.path(many) }, inJSON)
 		text += adviceText(b.Address, waits, advised) + "\n"
 	}
@@ -167,7 +167,8 @@ func editText(e record.Edit) string {
 	}
 	text += ":\n" + marked("- ", e.Text) + marked("+ ", e.NewText)
 	if e.Moved != "" {
-		text += "  With it, add this to the root module, so that the objects in this state are kept:\n" + marked("", strings.ReplaceAll(strings.TrimSpace(e.Moved), "\n\n", "\n"))
+		text += "  With it, add this to the root module, so that the objects in this state are kept:\n" +
+			marked("", strings.ReplaceAll(strings.TrimSpace(e.Moved), "\n\n", "\n"))
 	}
 	return text
 }
