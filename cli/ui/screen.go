@@ -1,7 +1,7 @@
 package ui
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -62,11 +62,7 @@ func fitted(blocks []block, rows, width int) page {
 		}
 		return p
 	}
-	for screen().rows(width) > rows {
-		i := nextToCut(blocks, kept)
-		if i < 0 {
-			break
-		}
+	for i := nextToCut(blocks, kept); i >= 0 && screen().rows(width) > rows; i = nextToCut(blocks, kept) {
 		kept[i] = kept[i][:len(kept[i])-1]
 	}
 	var above page
@@ -121,20 +117,13 @@ func (b block) page(kept []int) (p page) {
 		p, left = append(p, line), left-b.entries[i].count
 	}
 	if len(kept) < len(b.entries) {
-		p = append(p, plain(b.restLine(left)).wrapped())
+		more := "more"
+		if left > 0 {
+			more = plural(left, "more "+b.noun)
+		}
+		p = append(p, plain("  and "+more+", "+cmp.Or(b.rest, `under "In full" above`)+"\n").wrapped())
 	}
 	return list.Map(p, func(s span) span { return s.onStderr(b.stderr) })
-}
-
-func (b block) restLine(left int) string {
-	more := "more"
-	if left > 0 {
-		more = plural(left, "more "+b.noun)
-	}
-	if b.rest == "" {
-		return fmt.Sprintf("  and %s, under \"In full\" above\n", more)
-	}
-	return fmt.Sprintf("  and %s, %s\n", more, b.rest)
 }
 
 // rows returns how many rows of a terminal a page takes. With no width, that is its lines.
