@@ -73,7 +73,7 @@ func (s *search) checkHeld(ctx context.Context, request runner.PlanRequest, plai
 	if err != nil {
 		return err
 	}
-	held, affected := addr.List(list.Map(f.settings.Held, s.inputs.graph.Address)), s.inputs.graph.DependingOn(f.settings.Held)
+	held, affected := addr.List(list.Map(f.settings.Held, graph.Node.Addr)), s.inputs.graph.DependingOn(f.settings.Held)
 	err = s.checkOverlay(ctx, request, plainValues, heldValues, func(a addr.Addr) bool { return !affected(graph.NodeOf(a)) })
 	if mismatch, is := errors.AsType[schedule.Mismatch](err); is {
 		return stop.Refusef("the next plan would replace %s, which this run has just made, and that cannot be prevented: "+
