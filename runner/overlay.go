@@ -155,11 +155,14 @@ func (e *Engine) KeepsOldObjects(ctx context.Context) (bool, error) {
 	env := list.Filter(e.env, func(entry string) bool {
 		return !strings.HasPrefix(entry, "TF_") && !strings.HasPrefix(entry, "GITHUB_OUTPUT=")
 	})
-	flags := cmdline.Flags{switchOn("auto-approve"), cmdline.NewFlag("target", "terraform_data.helper")}
-	call := process.Call{Folder: dir, Name: "apply", Flags: flags, Env: append(env, "CHECKPOINT_DISABLE=1")}
-	applied, err := e.program.Capture(ctx, call)
-	if err != nil || applied.Code != 0 {
-		return false, err
+	probe := process.Call{Folder: dir, Env: append(env, "CHECKPOINT_DISABLE=1")}
+	for _, call := range []process.Call{
+		probe.With("plan", cmdline.Flags{cmdline.NewFlag("target", "terraform_data.helper"), cmdline.NewFlag("out", "probe")}),
+		probe.With("apply", cmdline.Positional("probe")),
+	} {
+		if ended, err := e.program.Capture(ctx, call); err != nil || ended.Code != 0 {
+			return false, err
+		}
 	}
 	state, err := os.ReadFile(filepath.Join(dir, "terraform.tfstate"))
 	return bytes.Contains(state, []byte(`"deposed"`)), err

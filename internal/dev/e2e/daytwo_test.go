@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,7 +79,7 @@ func configOf(things []*thing, twin bool) string {
 		}
 		fmt.Fprintf(&text, `resource "terraform_data" %q {
   count            = %s
-  input            = { size = %d, revision = %d, uses = %s }
+  input            = { size = %d, revision = %d, uses = %s, at = [path.module, abspath(path.module)] }
   triggers_replace = [%d, %s]
   lifecycle {
     create_before_destroy = %t
@@ -92,29 +93,34 @@ func configOf(things []*thing, twin bool) string {
 
 // births returns each creation and deletion that an apply printed, sorted.
 func births(printed string) []string {
-	return captures(`(?m)^terraform_data\.(\S+): (Creation|Destruction) complete`, printed)
+	return captures(`(?m)^(?:module\.app\.)?terraform_data\.(\S+): (Creation|Destruction) complete`, printed)
 }
 
-// withDayTwo applies a generated configuration, changes it, and calls check with what one apply of its twin does.
+// withDayTwo applies a generated configuration in a generated layout, changes it, and calls check with what one apply of its twin does.
 func withDayTwo(t *testing.T, check func(t *rapid.T, p *project, want []string)) {
 	useRapid(t)
 	root := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		things := drawThings(t)
-		p := projectIn(t, root, configOf(things, true))
-		defer os.RemoveAll(p.dir)
+		top := filepath.Join(root, "top")
+		defer os.RemoveAll(top)
+		p, file := drawLayout(t).project(t, top, configOf(things, true))
+		configure := func(twin bool) { p.check(os.WriteFile(file, []byte(configOf(things, twin)), 0o644)) }
 		p.run(0, "engine", "apply", "-auto-approve")
 		before := p.read("terraform.tfstate")
 		changeThings(t, things)
-		p.write("main.tf", configOf(things, true))
+		configure(true)
 		code, printed := p.try("engine", "apply", "-auto-approve", "-no-color")
 		if code != 0 {
 			t.Skip(printed) // some changes give the engine a cycle
 		}
 		p.write("terraform.tfstate", before)
-		p.write("main.tf", configOf(things, false))
-		t.Log(p.read("main.tf"))
+		configure(false)
+		t.Log(configOf(things, false))
 		check(t, p, births(printed))
+		if state := p.read("terraform.tfstate"); strings.Contains(state, p.tmp) {
+			t.Fatalf("the state has a private path:\n%s", state)
+		}
 	})
 }
 
@@ -128,14 +134,15 @@ func TestGeneratedChangesHaveTheOutcomeOfOneApply(t *testing.T) {
 		if code != 0 {
 			t.Fatalf("it did not converge:\n%s", printed)
 		}
-		if diff := cmp.Diff(want, slices.DeleteFunc(births(printed), isHelper)); diff != "" {
+		if diff := cmp.Diff(want, births(printed)); diff != "" {
 			t.Fatalf("-one apply +tfstage:\n%s\n%s", diff, printed)
+		}
+		if strings.Contains(printed, "without tfstage's own files") {
+			t.Fatalf("the layout has cost the stage its overlay:\n%s", printed)
 		}
 		p.run(0, "engine", "plan", "-detailed-exitcode")
 	})
 }
-
-func isHelper(birth string) bool { return strings.HasPrefix(birth, "tfstage_keep_") }
 
 // staysInsideThePreview plans and continues, and checks each applied change against the preview.
 func (p *project) staysInsideThePreview(flags ...string) {

@@ -3,6 +3,9 @@ package schedule
 import (
 	"testing"
 
+	"tfstage/graph"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
@@ -17,6 +20,8 @@ const (
 
 func TestEachRuleAddsWhatItsPromiseNeeds(t *testing.T) {
 	noOverlay := Settings{NoOverlay: "a test says so"}
+	withCommands := declared("", "a", "b")
+	withCommands.Order[0].After = "push"
 	solveAll(t, map[string]row{
 		"bothEndsOfMoves": {config: `a {}; new {}` + blocked, changes: "+a =new@old", want: "a new* old*"},
 		"lookupsFindAll": {
@@ -56,6 +61,15 @@ func TestEachRuleAddsWhatItsPromiseNeeds(t *testing.T) {
 		"replacementsCarried: it never could be": {
 			config:  `a {}; b { lifecycle { & replace_triggered_by = [x.a] & prevent_destroy = true & } }` + blocked,
 			changes: "~a -/+b", want: "refused: would have to replace x.b",
+		},
+		"outputsWhole: an overlay holds it": {
+			config: `a { count = 3 }; output "o" { value = x.a[1].id }` + blockedByOne, changes: "+a[0] +a[1] +a[2]", want: "a[0]",
+		},
+		"declaredOrderKept: by keeping the old object": {
+			config: `a { ` + createsFirst + ` }; b { v = x.a.id }`, changes: "+/-a -/+b<a", settings: withCommands, want: "keeps a | b",
+		},
+		"declaredOrderKept: it cannot be": {
+			config: `a {}; b { v = x.a.id }`, changes: "-/+a -/+b<a", settings: withCommands, want: "refused: before that stage's command",
 		},
 		"staysWithinUserTargets": {
 			config: `a { count = 2 }; !z { count = length(x.a[*].id) }`, noPlan: true,
@@ -123,5 +137,21 @@ func TestAnOldObjectThatAStageDeletesIsNotAlsoSaidToGoLater(t *testing.T) {
 	}
 	if later := laterDestroys([]*plan.Change{old}, xs("a"), steps); len(later) != 1 || later[0].Action != "replace" {
 		t.Errorf("got %+v, want the pending replacement", later)
+	}
+}
+
+func TestOnlyAWholeBlockOfTheRunsOwnObjectsIsHeld(t *testing.T) {
+	for changes, want := range map[string]string{
+		"-/+own":                    "x.own",
+		"~own":                      "",
+		"-/+other":                  "",
+		"-/+own[0] =own[1] +own[2]": "x.own",
+		"-/+own[0] ~own[1]":         "",
+		"-/+own[0] ?own[1]":         "",
+	} {
+		held := ToHold(planOf(changes), func(a addr.Addr) bool { return a == x("own") || a == x("own[0]") })
+		if got := addr.List(list.Map(held, graph.Node.Addr)); got != want {
+			t.Errorf("%s holds %q, want %q", changes, got, want)
+		}
 	}
 }
