@@ -29,10 +29,10 @@ func (p problem) unstageable() error {
 			return invalidKeys(b)
 		}
 		for _, first := range list.Filter(b.Prerequisites, blocksWhilePending) {
-			// One run could hold it. But no plan after that run would work, and a loop of saved stages might not end.
-			if call := p.View.AlwaysReplaced(first.Addr); call != nil {
+			// With an overlay, later plans hold it.
+			if call := p.View.AlwaysReplaced(first.Addr); call != nil && p.noOverlay() != "" {
 				return stop.Refusef("%s waits for %s, which %s at %s replaces in every plan, so it would be unknown again "+
-					"after each run; trigger the replacement by something that changes only when it should",
+					"after each stage; trigger the replacement by something that changes only when it should",
 					subject(b), first.Addr, call.Function, call.Place)
 			}
 			if p.done(first.Addr) && (first.Confidence == record.Sure || !b.Expected) {
