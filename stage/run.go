@@ -51,13 +51,7 @@ func (o Options) plannerSettings(why purpose) planner.Settings {
 		}
 		return journalDurations(o.Store)
 	})}
-	var strategy schedule.Strategy
-	switch {
-	case o.Strategy == Fastest:
-		strategy = clock.Fastest
-	case o.Strategy == Eager:
-		strategy = schedule.Eager
-	}
+	strategy := map[Strategy]schedule.Strategy{Fastest: clock.Fastest, Eager: schedule.Eager}[o.Strategy]
 	return planner.Settings{
 		Settings: schedule.Settings{
 			Mode: o.Mode, Order: schedule.NewOrder(o.First, o.Stages), Strategy: strategy, Clock: clock,

@@ -180,7 +180,8 @@ func (w *world) destruction(blocks []string) (changes []alteration) {
 // blocksFor returns those that targets select, with their dependencies or, for a destroy, their dependents.
 func blocksFor(targets []addr.Addr, destroy bool) []string {
 	needs := func(block, other string) bool {
-		for ; block != "" && block != other; block = worldNeeds[block] {
+		for block != "" && block != other {
+			block = worldNeeds[block]
 		}
 		return block != ""
 	}
