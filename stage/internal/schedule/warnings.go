@@ -45,8 +45,9 @@ func (s stage) earlyDestroys(values *plan.Plan) (warnings []record.Warning) {
 	}
 	for _, c := range destroyed {
 		warning := record.Warning{Kind: record.EarlyDestroy, Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action()}
-		if warning.Dependents = addr.Sorted(users[c]); len(users[c]) > 0 && s.goesLast(c) {
-			warning.OutOfOrder, warning.NotKept = true, cmp.Or(s.notKept[nodeOf(c)], s.noOverlay())
+		warning.Dependents, warning.NotKept = addr.Sorted(users[c]), s.notKept[nodeOf(c)]
+		if warning.OutOfOrder = len(users[c]) > 0 && s.goesLast(c); warning.OutOfOrder {
+			warning.NotKept = cmp.Or(warning.NotKept, s.noOverlay())
 		}
 		warnings = append(warnings, warning)
 	}
