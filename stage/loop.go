@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 
 	"tfstage/internal/model/stop"
@@ -59,19 +60,11 @@ func (l loop) carryOut(ctx context.Context, at position, s step.Step) (position,
 	if err := at.approval.Comparable(s); err != nil {
 		return at, err
 	}
-	verdict := at.approval.Decide(s)
-	s = verdict.On(s)
+	s, refusal := at.approval.Decide(s)
 	l.reporter.show(s, at)
 	checks, err := at.checks.Run(ctx, s)
-	if err != nil {
-		return at, err
-	}
-	switch verdict.Answer {
-	case approval.Refuse:
-		err = verdict.Refusal
-	case approval.Given:
-	case approval.Ask, approval.Covered: // the Approver hears of a covered stage too, and does not ask
-		err = l.options.Approver.Approve(ctx, s)
+	if err = cmp.Or(err, refusal); err == nil && !approval.IsGiven(s) {
+		err = l.options.Approver.Approve(ctx, s) // it hears of a covered stage too, and does not ask
 	}
 	if err == nil {
 		err = l.records.begin(at.progress, s)

@@ -66,12 +66,6 @@ func (s Step) WithWarnings(warnings ...record.Warning) Step {
 	return s
 }
 
-// Decided returns the stage with what an approval makes of it.
-func (s Step) Decided(covered bool, approves record.Scope) Step {
-	s.Covered, s.Approves = covered, approves
-	return s
-}
-
 // After returns the stage with what its apply did. applied is nil if the engine was never started.
 func (s Step) After(applied *runner.Applied) Step {
 	s.Applied, s.Duration = applied, time.Since(s.Started)

@@ -32,64 +32,38 @@ type Approval struct {
 // New returns the approval at the start of a run, which covers nothing.
 func New(rules Rules) Approval { return Approval{rules: rules} }
 
-// Answer is what has to happen before a stage is applied.
-type Answer uint8
+// IsGiven reports whether a stage needs no approval: it changes nothing, or is a saved plan,
+// which was approved by being handed over.
+func IsGiven(s step.Step) bool { return s.Saved || !s.Plan.HasChanges }
 
-// The answers.
-const (
-	Ask     Answer = iota
-	Covered        // the approved preview stands for it
-	Given          // it changes nothing, or is a saved plan, which was approved by being handed over
-	Refuse
-)
-
-// Verdict is the decision on one stage.
-type Verdict struct {
-	Answer  Answer
-	Refusal error // set with Refuse
-
-	outside  []record.Warning
-	approves record.Scope
-}
-
-// On returns the stage as it is to be shown.
-func (v Verdict) On(s step.Step) step.Step {
-	return s.WithWarnings(v.outside...).Decided(v.Answer == Covered, v.approves)
-}
-
-// Decide returns the verdict on a stage that is planned.
-func (a Approval) Decide(s step.Step) Verdict {
-	var v Verdict
+// Decide returns a planned stage as it is to be shown, and its refusal if nobody may approve it.
+// Otherwise it is given, or Covered by the approved preview, or has to be asked about.
+func (a Approval) Decide(s step.Step) (_ step.Step, refusal error) {
+	s.Covered, s.Approves = false, record.ThisStage
 	switch {
-	case s.Saved || !s.Plan.HasChanges:
-		v.Answer = Given
+	case IsGiven(s):
 	case !a.continues && a.rules.Continue && (s.Early || a.rules.UntilEmpty):
-		v.approves = record.WholePreview
+		s.Approves = record.WholePreview
 	case a.coverage.granted && !edited(s):
-		v.outside, v.approves = a.coverage.outside(s), record.Exception
-		if len(v.outside) == 0 {
-			v.Answer = Covered
-		}
+		outside := a.coverage.outside(s)
+		s.Covered, s.Approves = len(outside) == 0, record.Exception
+		s = s.WithWarnings(outside...)
 	}
-	if v.Answer == Ask && a.continues && !a.rules.Interactive {
-		v.Refusal = stop.Failf("stage %d goes beyond the preview that was approved, as listed above, "+
+	if !IsGiven(s) && !s.Covered && a.continues && !a.rules.Interactive {
+		refusal = stop.Failf("stage %d goes beyond the preview that was approved, as listed above, "+
 			"so it was not applied; it needs a review of its own", s.Number).
 			As(stop.Incomplete).Because(stop.OutsidePreview)
 	}
-	if v.approves == record.WholePreview || s.Saved && a.rules.Continue {
-		v.Refusal = a.rules.guardContinuing(s)
+	if s.Approves == record.WholePreview || s.Saved && a.rules.Continue {
+		refusal = a.rules.guardContinuing(s)
 	}
 	unforeseen := needsPerson(s.Stage)
-	if unforeseen != nil && v.Answer == Covered {
-		v.Answer = Ask
-	}
 	if !a.rules.Interactive {
-		v.Refusal = cmp.Or(v.Refusal, unforeseen)
+		refusal = cmp.Or(refusal, unforeseen)
 	}
-	if v.Refusal = cmp.Or(a.rules.guard(s), v.Refusal); v.Refusal != nil {
-		v.Answer = Refuse
-	}
-	return v
+	refusal = cmp.Or(a.rules.guard(s), refusal)
+	s.Covered = s.Covered && unforeseen == nil && refusal == nil
+	return s, refusal
 }
 
 // Comparable refuses a stage that later plans would have to be compared with, if it has no values.

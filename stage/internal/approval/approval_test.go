@@ -46,12 +46,9 @@ func TestAWarningIsAskedAboutOrRefused(t *testing.T) {
 	} {
 		s := stageWith(t, true, "main", `"delete", "create"`, `{}`).WithWarnings(record.Warning{Kind: tc.warning, Addr: db})
 		s.Preview.Stages = []record.Stage{s.Stage}
-		v, want := New(tc.rules).Decide(s), Ask
-		if tc.refusal != "" {
-			want = Refuse
-		}
-		if v.Answer != want || !strings.Contains(fmt.Sprint(v.Refusal), tc.refusal) {
-			t.Errorf("%s: answer %d with %v, want %d with %q", name, v.Answer, v.Refusal, want, tc.refusal)
+		s, refusal := New(tc.rules).Decide(s)
+		if s.Covered || (refusal == nil) != (tc.refusal == "") || !strings.Contains(fmt.Sprint(refusal), tc.refusal) {
+			t.Errorf("%s: covered is %t with %v, want false with %q", name, s.Covered, refusal, tc.refusal)
 		}
 	}
 }
@@ -69,18 +66,19 @@ func TestAnApprovedPreviewCoversOnlyWhatItShowed(t *testing.T) {
 		"a second time":  {"main", `"update"`, `{"size": 1}`, true, "an earlier stage has changed it already"},
 	} {
 		a, first := New(Rules{Continue: true}), stageWith(t, true, "main", `"update"`, `{"size": 1}`)
-		first = a.Decide(first).On(first)
+		first, err := a.Decide(first)
+		if err != nil {
+			t.Fatal(err)
+		}
 		first.Applied = &runner.Applied{Begun: map[addr.Addr]bool{db: tc.spent}}
 		next := stageWith(t, false, tc.resource, tc.actions, tc.after)
-		v, outside, want := a.Spend(first).Decide(next), "", Covered
-		for _, warning := range v.On(next).Warnings {
+		next, refusal := a.Spend(first).Decide(next)
+		outside, want := "", tc.outside == ""
+		for _, warning := range next.Warnings {
 			outside += warning.Detail
 		}
-		if tc.outside != "" {
-			want = Refuse
-		}
-		if v.Answer != want || outside != tc.outside {
-			t.Errorf("%s: answer %d with %q, want %d with %q", name, v.Answer, outside, want, tc.outside)
+		if next.Covered != want || (refusal == nil) != want || outside != tc.outside {
+			t.Errorf("%s: covered is %t with %q (%v), want %q", name, next.Covered, outside, refusal, tc.outside)
 		}
 	}
 }
