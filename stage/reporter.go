@@ -95,7 +95,7 @@ func (r reporter) finish(ctx context.Context, end progress.Progress, waitingRuns
 		result.Stop = stopFor(err, ctx.Err() != nil).In(r.options.Chdir)
 		result.Outcome = result.Stop.Outcome
 	}
-	result.Replace, result.Pending = end.Replacements().Asked(), end.Replacements().Triggered()
+	result.Replace, result.Pending = end.Asked(), end.Triggered()
 	result.WaitingRuns, result.Duration = waitingRuns, time.Since(result.Started)
 	for _, due := range end.Commands() {
 		result.CommandDue = due.Stage

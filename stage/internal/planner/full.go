@@ -214,7 +214,7 @@ func (s *search) withModuleKeys(ctx context.Context, f findings) (findings, erro
 }
 
 func (s *search) facts(values *plan.Plan) graph.Facts {
-	values = values.Replacing(s.progress.Replacements().Due())
+	values = values.Replacing(s.progress.ToReplace())
 	return graph.Facts{Values: values, Targets: s.Mode.Targets, Excludes: s.Mode.Excludes}
 }
 

@@ -224,9 +224,9 @@ func (s *search) restarting(work func() error) error {
 
 // plan makes one plan, with the replacements that are due. It asks for missing variables.
 func (s *search) plan(ctx context.Context, request runner.PlanRequest) (*runner.Plan, error) {
-	request.Speculative, request.Replace = request.Speculative || s.OnlyLooks, s.progress.Replacements().Due()
+	request.Speculative, request.Replace = request.Speculative || s.OnlyLooks, s.progress.ToReplace()
 	if !s.Mode.Converges() {
-		request.Replace = s.progress.Replacements().Asked() // for the engine to reject
+		request.Replace = s.progress.Asked() // for the engine to reject
 	}
 	first := s.inputs.snapshot == nil
 	if err := s.checkFiles(); err != nil {

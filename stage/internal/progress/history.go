@@ -136,5 +136,5 @@ func (p Progress) Noticing(view *graph.View) Progress {
 func (p Progress) Made(a addr.Addr) bool {
 	one := p.history.instances[a]
 	own := one.made && one.applied || one.times == 0 && slices.Contains(p.kept.Made, a)
-	return own && !p.FollowsUp() && !slices.Contains(p.Replacements().Due(), a)
+	return own && !p.FollowsUp() && !slices.Contains(p.ToReplace(), a)
 }

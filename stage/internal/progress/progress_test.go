@@ -52,7 +52,7 @@ func TestATriggeredReplacementIsPendingUntilItIsMade(t *testing.T) {
 		for _, s := range tc.stages {
 			p = p.After(s)
 		}
-		if got := addr.List(p.Replacements().Due()); got != tc.want {
+		if got := addr.List(p.ToReplace()); got != tc.want {
 			t.Errorf("%s: %q is due, want %q", name, got, tc.want)
 		}
 	}

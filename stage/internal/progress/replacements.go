@@ -14,20 +14,14 @@ import (
 // A targeted apply of a trigger leaves no trace of replace_triggered_by in the state.
 // So the replacement is written down first, and made by a later plan.
 
-// Replacements is what is still to be replaced.
-type Replacements struct{ asked, triggered []addr.Addr }
-
-// Replacements returns those that are pending.
-func (p Progress) Replacements() Replacements { return Replacements{p.asked, p.kept.Addrs()} }
-
 // Asked returns the user's own replacements that are still to do.
-func (r Replacements) Asked() []addr.Addr { return r.asked }
+func (p Progress) Asked() []addr.Addr { return p.asked }
 
-// Triggered returns those that a stage has triggered.
-func (r Replacements) Triggered() []addr.Addr { return r.triggered }
+// Triggered returns the replacements that a stage has triggered, and that are still to do.
+func (p Progress) Triggered() []addr.Addr { return p.kept.Addrs() }
 
-// Due returns all that the next plan has to replace.
-func (r Replacements) Due() []addr.Addr { return addr.Sorted(slices.Concat(r.asked, r.triggered)) }
+// ToReplace returns all that the next plan has to replace.
+func (p Progress) ToReplace() []addr.Addr { return addr.Sorted(slices.Concat(p.asked, p.Triggered())) }
 
 // StillDue leaves out the replacements whose object is gone from the state, or was replaced by other means.
 //

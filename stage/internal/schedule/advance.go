@@ -27,7 +27,7 @@ func (s Schedule) CanAdvance(soFar progress.Progress) bool {
 		return false // optional targets, holds, the user's own targets and -first are read from a full plan
 	case s.values().Basis == plan.FullPlan && len(s.values().Unplanned()) > 0:
 		return false // only the engine can tell what becomes of an object that exists
-	case len(soFar.Replacements().Due()) > 0:
+	case len(soFar.ToReplace()) > 0:
 		return false // a replacement is no creation
 	}
 	return !s.View.HasDerivedProviders() // only a full plan shows whether their settings are known

@@ -26,7 +26,7 @@ func (s Schedule) warningsAhead(steps []step.Step, last []*plan.Change) (warning
 		warnings = append(warnings, record.Warning{Kind: record.SuspectedBlocker, Addr: b.Addr, File: b.File, Line: b.Line})
 	}
 	triggered := steps[0].Triggers.Addrs()
-	allTriggered := slices.Concat(triggered, s.Progress.Replacements().Triggered())
+	allTriggered := slices.Concat(triggered, s.Progress.Triggered())
 	return slices.Concat(warnings, s.repeats(triggered), laterDestroys(toCome, allTriggered, steps), s.possibleDestroys())
 }
 
