@@ -3,13 +3,10 @@ package stage
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/durations"
-	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/progress"
@@ -41,7 +38,7 @@ func (r records) locked(ctx context.Context) (_ records, release func(), err err
 			err.Error())
 	}
 	// A run that applied something has made this check already.
-	if r.options.Engine.HasUnpushedState(ctx, r.lastRun(func(run state.Run) bool { return len(run.Stages) > 0 })) {
+	if r.options.Engine.HasUnpushedState(ctx, r.options.Store.LastStart(func(run state.Run) bool { return len(run.Stages) > 0 })) {
 		return r, release, stop.Refusef("errored.tfstate holds a state that the backend did not take, "+
 			"and an apply now would fork the state. %s If it is pushed already or of no use, move it away", pushAdvice).
 			Naming("state", "push", "errored.tfstate")
@@ -71,21 +68,10 @@ func (r records) predecessor(out string) *state.Review {
 		return nil
 	}
 	review, _ := state.ReadReview(out) // one that cannot be read is about to be overwritten
-	if review == nil || r.lastRun(func(run state.Run) bool { return run.Outcome == string(stop.Converged) }).After(review.Planned) {
+	if review == nil || r.options.Store.LastStart(func(run state.Run) bool { return run.Outcome == string(stop.Converged) }).After(review.Planned) {
 		return nil
 	}
 	return review
-}
-
-// lastRun returns when the latest run that matches was started, or the zero time.
-func (r records) lastRun(matches func(state.Run) bool) time.Time {
-	journal, _ := r.options.Store.History() // a damaged one vouches for nothing, and is reported when it is written
-	for _, run := range slices.Backward(journal.Runs) {
-		if matches(run) {
-			return run.Started
-		}
-	}
-	return time.Time{}
 }
 
 // begin writes down a stage and what it leaves pending before it is applied, in case the run is killed.
@@ -130,42 +116,14 @@ func (r records) journal(steps []step.Step, run state.Run) {
 
 // journalled returns the part of a stage's record that the journal has room for.
 func journalled(s record.Stage) state.Stage {
-	short := state.Stage{Targets: []string{}, Applied: []state.Change{}, Seconds: s.Seconds}
+	short := state.Stage{Targets: []string{}, Applied: []durations.Entry{}, Seconds: s.Seconds}
 	for _, t := range s.Targets {
 		short.Targets = append(short.Targets, t.Addr.String())
 	}
 	for _, c := range s.Changes {
 		if c.Applied {
-			short.Applied = append(short.Applied, state.Change{Address: c.Addr.String(), Action: c.Action, Seconds: c.Seconds})
+			short.Applied = append(short.Applied, durations.Entry{Addr: c.Addr, Action: c.Action, Seconds: c.Seconds})
 		}
 	}
 	return short
-}
-
-func journalDurations(store *state.Store) durations.Table {
-	journal, _ := store.History() // a damaged one has no durations, and is reported when it is written
-	return durations.New(journalledChanges(journal))
-}
-
-func journalledChanges(journal state.Journal) (entries []durations.Entry) {
-	for _, run := range journal.Runs {
-		for _, s := range run.Stages {
-			for _, c := range s.Applied {
-				if a, err := addr.Parse(c.Address); err == nil {
-					entries = append(entries, durations.Entry{Addr: a, Action: c.Action, Seconds: c.Seconds})
-				}
-			}
-		}
-	}
-	return entries
-}
-
-// journalDeletions returns a test for whether an earlier run has deleted something that an address selects.
-func journalDeletions(store *state.Store) func(addr.Addr) bool {
-	return func(target addr.Addr) bool {
-		journal, _ := store.History() // a damaged one vouches for nothing, and is reported when it is written
-		return slices.ContainsFunc(journalledChanges(journal), func(c durations.Entry) bool {
-			return target.Contains(c.Addr) && (c.Action == plan.Delete || c.Action == plan.Forget)
-		})
-	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
 	"tfstage/internal/model/plan"
 )
 
@@ -37,17 +39,10 @@ type Run struct {
 
 // Stage is one plan of a run that was approved.
 type Stage struct {
-	Targets []string `json:"targets"`
-	Applied []Change `json:"applied"`
-	Omitted int      `json:"omitted,omitempty"` // entries cut from the two lists
-	Seconds float64  `json:"seconds"`
-}
-
-// Change is what happened to one instance.
-type Change struct {
-	Address string      `json:"address"`
-	Action  plan.Action `json:"action"`
-	Seconds float64     `json:"seconds,omitempty"`
+	Targets []string          `json:"targets"`
+	Applied []durations.Entry `json:"applied"`
+	Omitted int               `json:"omitted,omitempty"` // entries cut from the two lists
+	Seconds float64           `json:"seconds"`
 }
 
 // Problem is all that files keep of a diagnostic, whose detail may hold values.
@@ -66,6 +61,39 @@ func (s *Store) History() (Journal, error) {
 		journal.Runs = []Run{}
 	}
 	return journal, err
+}
+
+// vouched returns the runs of the journal. A damaged one vouches for nothing, and is reported when it is written.
+func (s *Store) vouched() []Run {
+	journal, _ := s.History()
+	return journal.Runs
+}
+
+// LastStart returns when the latest run that matches was started, or the zero time.
+func (s *Store) LastStart(matches func(Run) bool) time.Time {
+	for _, run := range slices.Backward(s.vouched()) {
+		if matches(run) {
+			return run.Started
+		}
+	}
+	return time.Time{}
+}
+
+// Applied returns the changes that earlier runs have made, oldest first.
+func (s *Store) Applied() (changes []durations.Entry) {
+	for _, run := range s.vouched() {
+		for _, stage := range run.Stages {
+			changes = append(changes, stage.Applied...)
+		}
+	}
+	return changes
+}
+
+// HasDeleted reports whether an earlier run has deleted or forgotten something that an address selects.
+func (s *Store) HasDeleted(target addr.Addr) bool {
+	return slices.ContainsFunc(s.Applied(), func(c durations.Entry) bool {
+		return target.Contains(c.Addr) && (c.Action == plan.Delete || c.Action == plan.Forget)
+	})
 }
 
 // Record adds a run, or updates the one that started at the same time. A
@@ -97,7 +125,7 @@ func bounded(run Run) Run {
 		targets, applied := stage.Targets[:keep(len(stage.Targets))], stage.Applied
 		// If some changes have to go, the slow ones stay, since later runs are packed by them.
 		if kept := keep(len(applied)); kept < len(applied) {
-			slowFirst := func(a, b Change) int { return cmp.Compare(b.Seconds, a.Seconds) }
+			slowFirst := func(a, b durations.Entry) int { return cmp.Compare(b.Seconds, a.Seconds) }
 			applied = slices.SortedStableFunc(slices.Values(applied), slowFirst)[:kept]
 		}
 		omitted := len(stage.Targets) - len(targets) + len(stage.Applied) - len(applied)

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/durations"
 )
 
 func check(t *testing.T, err error) {
@@ -22,7 +25,7 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	store := &Store{"testdata/format-1"}
 	journal, err := store.History()
 	check(t, err)
-	if run := journal.Runs[1]; run.Outcome != "incomplete" || run.Stages[0].Applied[0] != (Change{Address: "terraform_data.image", Action: "replace"}) {
+	if run := journal.Runs[1]; run.Outcome != "incomplete" || run.Stages[0].Applied[0] != (durations.Entry{Addr: addr.Addr{Name: "terraform_data.image"}, Action: "replace"}) {
 		t.Errorf("the second run is %+v", run)
 	}
 	ledger, err := store.Pending()
@@ -38,7 +41,7 @@ func TestFormatOneOpensWhole(t *testing.T) {
 
 func TestTheJournalIsBounded(t *testing.T) {
 	store := Open(t.TempDir(), "default", "")
-	stage := Stage{Targets: []string{"a.b"}, Applied: slices.Repeat([]Change{{Address: "a.b", Action: "create"}}, 500)}
+	stage := Stage{Targets: []string{"a.b"}, Applied: slices.Repeat([]durations.Entry{{Addr: addr.Addr{Name: "a.b"}, Action: "create"}}, 500)}
 	for i := range maxRuns + 2 {
 		check(t, store.Record(Run{Started: time.Unix(int64(i), 0), Stages: slices.Repeat([]Stage{stage}, 1+i/(maxRuns+1)*9)}))
 	}
@@ -83,8 +86,8 @@ func TestAWorkspaceNameStaysInsideTheDataFolder(t *testing.T) {
 }
 
 func TestACutListKeepsTheSlowChanges(t *testing.T) {
-	changes := append(make([]Change, maxListed), Change{Address: "a.slow", Seconds: 60})
-	if kept := bounded(Run{Stages: []Stage{{Applied: changes}}}).Stages[0]; kept.Applied[0].Address != "a.slow" || kept.Omitted != 1 {
+	changes := append(make([]durations.Entry, maxListed), durations.Entry{Addr: addr.Addr{Name: "a.slow"}, Seconds: 60})
+	if kept := bounded(Run{Stages: []Stage{{Applied: changes}}}).Stages[0]; kept.Applied[0].Addr.Name != "a.slow" || kept.Omitted != 1 {
 		t.Errorf("kept %v first, and left out %d", kept.Applied[0], kept.Omitted)
 	}
 }

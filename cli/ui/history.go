@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"tfstage/internal/model/durations"
 	"tfstage/internal/model/list"
 	"tfstage/state"
 )
@@ -26,7 +27,7 @@ func runText(run state.Run) string {
 	text := fmt.Sprintf("%s  %s  %s  %s  %.1fs\n", run.Started.Local().Format(time.DateTime), run.Command, run.Outcome, plural(len(run.Stages), "stage"), run.Seconds)
 	for i, s := range run.Stages {
 		text += fmt.Sprintf("  Stage %d (%.1fs): %s\n", i+1, s.Seconds, cmp.Or(strings.Join(s.Targets, ", "), "everything else"))
-		text += listed("    ", s.Applied, func(c state.Change) string { return string(c.Action) + " " + c.Address }, inJSON)
+		text += listed("    ", s.Applied, func(c durations.Entry) string { return string(c.Action) + " " + c.Addr.String() }, inJSON)
 		text += ifAny("    %d more entries were not recorded\n", s.Omitted)
 	}
 	return text + listed("  ", run.Errors, func(p state.Problem) string {

@@ -11,6 +11,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/durations"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
@@ -148,7 +149,7 @@ func TestTheSummaryOfAPreview(t *testing.T) {
 
 func TestHistoryListsEachStage(t *testing.T) {
 	run := state.Run{Command: "apply", Outcome: "failed", Errors: []state.Problem{{Summary: "Denied"}}, Stages: []state.Stage{
-		{Targets: []string{"aws_lb.main"}, Applied: []state.Change{{Address: "aws_lb.main", Action: "create"}}}, {Omitted: 2},
+		{Targets: []string{"aws_lb.main"}, Applied: []durations.Entry{{Addr: addr.Addr{Name: "aws_lb.main"}, Action: "create"}}}, {Omitted: 2},
 	}}
 	inOrder(t, runText(run), "apply  failed  2 stages", "Stage 1 (0.0s): aws_lb.main\n    create aws_lb.main", "everything else\n    2 more", "Error: Denied\n")
 }

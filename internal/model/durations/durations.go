@@ -36,7 +36,7 @@ type key struct {
 type Entry struct {
 	Addr    addr.Addr   `json:"address"`
 	Action  plan.Action `json:"action"`
-	Seconds float64     `json:"seconds"`
+	Seconds float64     `json:"seconds,omitempty"`
 }
 
 // New returns a table. Of two entries for one change, the later counts. One with no duration is left out.
