@@ -8,41 +8,31 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 )
 
-// read is what a trial plan has beyond the full one, under the original's addresses.
-type read struct {
-	changes []*plan.Change
-	actions []plan.Invocation
-	diffs   []printed.Section
-	json    []byte
-	gaps    []gap
-}
-
 const showsTheCopy = "one of its values would come from the copy"
 
-func (r reading) read(tried *runner.Tried) (found read, err error) {
+// read returns what a trial plan has beyond the full one, under the original's addresses, and what it cannot vouch for.
+func (r reading) read(tried *runner.Tried) (found Result, gaps []gap, err error) {
 	if tried.JSON == nil {
-		return found, errors.New("no plan of its copy was saved")
+		return found, nil, errors.New("no plan of its copy was saved")
 	}
 	doc, unread := plan.ReadDocument(tried.JSON)
 	values, undecoded := plan.Decode(tried.JSON)
 	if err := errors.Join(unread, undecoded); err != nil {
-		return found, err
+		return found, nil, err
 	}
 	reached := map[plan.ObjectID]bool{}
 	for _, c := range r.View.Values().Changes {
 		reached[c.ID()] = true
 	}
-	found.gaps = r.misreadFiles(values)
-	var misread []graph.Node
-	for _, g := range found.gaps {
-		misread = append(misread, g.nodes...)
-	}
+	misread := r.misreadFiles(values)
+	gaps = list.Map(misread, func(n graph.Node) gap { return gap{[]graph.Node{n}, showsTheCopy} })
 	distrusted := r.View.DependingOn(misread)
 	byCopy := map[addr.Addr]*plan.Change{}
 	var entries []plan.Entry
@@ -53,35 +43,35 @@ func (r reading) read(tried *runner.Tried) (found read, err error) {
 			continue
 		}
 		if r.copy.Reveals(string(c.After)) {
-			found.gaps = append(found.gaps, gap{[]graph.Node{graph.NodeOf(c.Addr)}, showsTheCopy})
+			gaps = append(gaps, gap{[]graph.Node{graph.NodeOf(c.Addr)}, showsTheCopy})
 			continue
 		}
 		var presence plan.Presence
 		c.Addr, presence = r.copy.Original(inCopy)
 		c.Origin = plan.Tried
 		c.MayBeDeleted = presence == plan.IfKeyRemains && c.Addr.Exact() && !c.Removes()
-		found.changes = append(found.changes, c)
+		found.Changes = append(found.Changes, c)
 		entries = append(entries, entry.Readdressed(string(record.EntryOf(c, 0).Certainty)))
 		if !c.Deposed || byCopy[inCopy] == nil {
 			byCopy[inCopy] = c
 		}
 	}
-	found.diffs, found.actions = r.diffs(tried.Rendering, byCopy), r.actions(values, byCopy)
-	found.json = doc.Part(entries, func(name string, output json.RawMessage) bool {
+	found.Diffs, found.Invocations = r.diffs(tried.Rendering, byCopy), r.actions(values, byCopy)
+	found.JSON = doc.Part(entries, func(name string, output json.RawMessage) bool {
 		return r.copy.Adds(name) || r.copy.Reveals(string(output))
 	}).JSON()
-	return found, nil
+	return found, gaps, nil
 }
 
 // misreadFiles returns the archives that came out otherwise in the copy, where most files are links.
-func (r reading) misreadFiles(tried *plan.Plan) (gaps []gap) {
+func (r reading) misreadFiles(tried *plan.Plan) (misread []graph.Node) {
 	for _, o := range r.View.Values().Objects {
 		again, isArchive := tried.Object(o.Addr), strings.HasPrefix(o.Addr.Name, "data.archive_file.")
 		if isArchive && !r.View.Blocked(o.Addr) && again != nil && !bytes.Equal(o.Values, again.Values) {
-			gaps = append(gaps, gap{[]graph.Node{graph.NodeOf(o.Addr)}, showsTheCopy})
+			misread = append(misread, graph.NodeOf(o.Addr))
 		}
 	}
-	return gaps
+	return misread
 }
 
 func (r reading) diffs(rendering string, byCopy map[addr.Addr]*plan.Change) (diffs []printed.Section) {

@@ -78,23 +78,17 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Diagnosis, hasSideE
 		}
 		r := reading{Diagnosis: blocked, copy: filled, hasSideEffects: hasSideEffects}
 		failures := r.failures(tried.Errors)
-		if before := len(forced); plans < mostPlans {
-			for _, f := range failures {
-				for _, n := range f.nodes {
-					if blocker.SaysKeysUnknown(f.Diagnostic) {
-						forced[n] = true
-					}
+		before := len(forced)
+		for _, f := range failures {
+			for _, n := range f.nodes {
+				if blocker.SaysKeysUnknown(f.Diagnostic) {
+					forced[n] = true
 				}
 			}
-			if len(forced) > before {
-				continue
-			}
 		}
-		result, err := r.result(tried, failures)
-		if err != nil {
-			return None(view, err.Error()), nil
+		if len(forced) == before || plans == mostPlans {
+			return r.result(tried, failures), nil
 		}
-		return result, nil
 	}
 }
 
@@ -111,20 +105,18 @@ type gap struct {
 	reason string
 }
 
-func (r reading) result(tried *runner.Tried, failures []failure) (Result, error) {
+func (r reading) result(tried *runner.Tried, failures []failure) Result {
 	// An error without a place can have stopped the plan anywhere.
 	if i := slices.IndexFunc(failures, func(f failure) bool { return len(f.nodes) == 0 || tried.JSON == nil }); i >= 0 {
-		return None(r.View, FailureReason(failures[i].Diagnostic)), nil
+		return None(r.View, FailureReason(failures[i].Diagnostic))
 	}
-	read, err := r.read(tried)
+	result, gaps, err := r.read(tried)
 	if err != nil {
-		return Result{}, err
+		return None(r.View, err.Error())
 	}
-	result := Result{Invocations: read.actions, Diffs: read.diffs, JSON: read.json}
 	if len(failures)+len(r.copy.UnsetProviders) == 0 {
 		result.copy = r.copy
 	}
-	gaps := read.gaps
 	for _, n := range r.copy.UnsetProviders {
 		gaps = append(gaps, gap{[]graph.Node{n}, "the provider would start with settings that are not known"})
 	}
@@ -136,15 +128,15 @@ func (r reading) result(tried *runner.Tried, failures []failure) (Result, error)
 	incurable := r.incurable(failures)
 	for _, f := range failures {
 		switch {
-		case incurable[f.Diagnostic] && r.isSure(f, read.changes):
+		case incurable[f.Diagnostic] && r.isSure(f, result.Changes):
 			result.Errors = append(result.Errors, f.Diagnostic)
 		case incurable[f.Diagnostic]:
 			result.PossibleErrors = append(result.PossibleErrors, f.Diagnostic)
 		}
 		gaps = append(gaps, gap{f.nodes, FailureReason(f.Diagnostic)})
 	}
-	result.Changes, result.Untried = r.withPredictions(read.changes, gaps)
-	return result, nil
+	result.Changes, result.Untried = r.withPredictions(result.Changes, gaps)
+	return result
 }
 
 // withPredictions adds to the trial's changes what is predicted for the parts that it lacks, and names those parts.
