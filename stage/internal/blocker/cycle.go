@@ -11,11 +11,8 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// deletionCycle is a plan whose changes have no order. The state can hold a create_before_destroy
+// SaysCycle matches a plan whose changes have no order. The state can hold a create_before_destroy
 // or a dependency that the configuration has lost, and deleting that object first takes it away.
-type deletionCycle struct{}
-
-// SaysCycle reports whether an error is of this kind.
 func SaysCycle(d diag.Diagnostic) bool {
 	return strings.HasPrefix(d.Summary, "Cycle:") && d.Says(" (destroy", " (forget")
 }
@@ -30,7 +27,7 @@ func CycleMembers(d diag.Diagnostic) (members []addr.Addr) {
 	return addr.Sorted(members)
 }
 
-func (deletionCycle) trace(f failure, v *graph.View) []record.Blocker {
+func traceCycle(f failure, v *graph.View) []record.Blocker {
 	return CycleBlockers(v, v.Values().Changes, f.Diagnostic)
 }
 

@@ -50,7 +50,7 @@ var kinds = []kind{
 	{matches: rejectedEphemeral, remedies: inPlan, trace: traceEphemeral, locate: locateEphemeral},
 	{matches: failedLookup, remedies: inAnyPlan, trace: traceLookup},
 	{matches: rejectedValue, remedies: inPlan, trace: traceEmptyValue},
-	{matches: SaysCycle, remedies: inPlan, trace: deletionCycle{}.trace},
+	{matches: SaysCycle, remedies: inPlan, trace: traceCycle},
 	{matches: failedRefresh, remedies: remedies{DestroyPlan: SkipRefresh}},
 	{matches: inconsistentPlan, remedies: inApply},
 	// The apply read a data source before something else was done. A failed read changes nothing.
