@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -11,11 +12,8 @@ import (
 	"tfstage/stage/step"
 )
 
-// history is what the run has done to each instance. A map is copied before it is written.
-type history struct {
-	instances map[addr.Addr]instance
-	lostKeys  map[graph.Node]bool // blocks of which the run has removed an instance that it had changed
-}
+// history is what the run has done to each instance. It is copied before it is written.
+type history map[addr.Addr]instance
 
 type instance struct {
 	applied      bool       // another change to it would only repeat the run's own
@@ -23,38 +21,30 @@ type instance struct {
 	times        int
 	made         bool     // its present object is the run's own
 	foreign      evidence // someone else has changed it since the run began
+	lost         bool     // the run has removed it after changing it
 	deposedTried bool     // a stage was to delete its deposed objects
 }
 
 func (h history) edited(addrs []addr.Addr, edit func(addr.Addr, *instance)) history {
-	instances := make(map[addr.Addr]instance, len(h.instances))
-	maps.Copy(instances, h.instances)
+	instances := make(history, len(h))
+	maps.Copy(instances, h)
 	for _, a := range addrs {
 		one := instances[a]
 		edit(a, &one)
 		instances[a] = one
 	}
-	h.instances = instances
-	return h
+	return instances
 }
 
 func (h history) after(s step.Step, foreign map[addr.Addr]evidence) history {
-	values := s.Values
-	if values == nil {
-		values = &plan.Plan{}
-	}
-	lostKeys := map[graph.Node]bool{}
-	maps.Copy(lostKeys, h.lostKeys)
-	h.lostKeys = lostKeys
+	values := cmp.Or(s.Values, &plan.Plan{})
 	maps.DeleteFunc(foreign, func(_ addr.Addr, e evidence) bool { return e == untouched })
 	h = h.edited(slices.Collect(maps.Keys(foreign)), func(a addr.Addr, one *instance) { one.foreign = foreign[a] })
 	h = h.edited(slices.Collect(maps.Keys(s.Applied.Done)), func(a addr.Addr, one *instance) {
 		c := values.Change(a)
 		one.made = s.Did(a) == plan.Create || s.Did(a) == plan.Replace || one.made && (c == nil || !c.Destroys())
 		one.foreign = untouched // a person has approved the change
-		if c != nil && c.Removes() && one.times > 0 {
-			lostKeys[graph.NodeOf(a)] = true
-		}
+		one.lost = one.lost || c != nil && c.Removes() && one.times > 0
 		// A deletion can be the first half of a replacement, and after a move or an import any change is still new.
 		if did := s.Did(a); did == plan.Create || did == plan.Update || did == plan.Replace {
 			one.applied, one.planned, one.times = true, values, one.times+1
@@ -79,7 +69,7 @@ func deposedIn(values *plan.Plan) []addr.Addr {
 // Changed returns the instances that the run has changed.
 func (p Progress) Changed() map[addr.Addr]bool {
 	changed := map[addr.Addr]bool{}
-	for a, one := range p.history.instances {
+	for a, one := range p.history {
 		if one.applied {
 			changed[a] = true
 		}
@@ -89,14 +79,14 @@ func (p Progress) Changed() map[addr.Addr]bool {
 
 // Done reports whether a change to an instance would only repeat one that the run has made.
 func (p Progress) Done(a addr.Addr) bool {
-	return p.history.instances[a].applied && !slices.Contains(p.kept.Addrs(), a)
+	return p.history[a].applied && !slices.Contains(p.kept.Addrs(), a)
 }
 
 // DoneIn is Done for a new plan. An old object that an earlier stage left behind is new work, once.
 func (p Progress) DoneIn(values *plan.Plan) func(addr.Addr) bool {
 	deposedLeft := map[addr.Addr]bool{}
 	for _, a := range deposedIn(values) {
-		deposedLeft[a] = !p.history.instances[a].deposedTried
+		deposedLeft[a] = !p.history[a].deposedTried
 	}
 	return func(a addr.Addr) bool {
 		current := values.Change(a)
@@ -112,7 +102,7 @@ func (p Progress) Reopening(addrs []addr.Addr) Progress {
 
 // ReopeningAll is Reopening for all that the run has changed.
 func (p Progress) ReopeningAll() Progress {
-	return p.Reopening(slices.Collect(maps.Keys(p.history.instances)))
+	return p.Reopening(slices.Collect(maps.Keys(p.history)))
 }
 
 // Noticing takes a second change to an instance for new work: an update that a provider needs after the first
@@ -120,7 +110,7 @@ func (p Progress) ReopeningAll() Progress {
 func (p Progress) Noticing(view *graph.View) Progress {
 	var again []addr.Addr
 	for _, c := range view.Values().Pending() {
-		if p.history.instances[c.Addr].times != 1 || c.Deposed {
+		if p.history[c.Addr].times != 1 || c.Deposed {
 			continue
 		}
 		old := view.Values().Object(c.Addr)
@@ -134,7 +124,7 @@ func (p Progress) Noticing(view *graph.View) Progress {
 
 // Made reports whether an instance's object is the run's own, and nothing has asked for another since.
 func (p Progress) Made(a addr.Addr) bool {
-	one := p.history.instances[a]
+	one := p.history[a]
 	own := one.made && one.applied || one.times == 0 && slices.Contains(p.kept.Made, a)
 	return own && !p.FollowsUp() && !slices.Contains(p.ToReplace(), a)
 }

@@ -53,7 +53,7 @@ func renewsLookups(s step.Step) bool {
 
 // wasToStay reports whether the engine planned to keep an object, and no stage has touched or triggered it since.
 func (p Progress) wasToStay(last step.Step, a addr.Addr) bool {
-	if last.Preview.State == nil || p.history.instances[a].times > 0 || slices.Contains(p.ToReplace(), a) {
+	if last.Preview.State == nil || p.history[a].times > 0 || slices.Contains(p.ToReplace(), a) {
 		return false
 	}
 	planned := last.Preview.State.Change(a)

@@ -60,7 +60,7 @@ func (p Progress) MayOverreach(s step.Step) bool {
 	}
 	before := stateOf(p.steps[len(p.steps)-1])
 	return !s.Plan.OnlyCreates || slices.ContainsFunc(s.Plan.Outline, func(c *plan.Change) bool {
-		one := p.history.instances[c.Addr]
+		one := p.history[c.Addr]
 		return one.made || one.foreign != untouched || before != nil && before.Object(c.Addr) != nil
 	})
 }
@@ -68,7 +68,7 @@ func (p Progress) MayOverreach(s step.Step) bool {
 // undoesOwn reports whether a change destroys an object that the run has made, unless that was asked for.
 func (p Progress) undoesOwn(c *plan.Change, beside []*plan.Change) bool {
 	switch {
-	case !p.history.instances[c.Addr].made || c.Deposed || !c.Destroys():
+	case !p.history[c.Addr].made || c.Deposed || !c.Destroys():
 		return false
 	case c.Replaces():
 		return !p.FollowsUp() && !p.foresawRepeat(c.Addr)
@@ -105,7 +105,7 @@ func (p Progress) changedByOthers(s step.Step) map[addr.Addr]evidence {
 		// A destroy plan lists no drift, so there only a new id shows another's work.
 		found = changedSince(p.steps[len(p.steps)-1], s.Values, s.Values.ListsDrift && !p.rules.Destroy)
 	}
-	for a, one := range p.history.instances {
+	for a, one := range p.history {
 		found[a] = max(found[a], one.foreign)
 	}
 	return found

@@ -18,10 +18,14 @@ type Remainder struct {
 
 // Remaining sorts the changes of a follow-up plan.
 func (p Progress) Remaining(view *graph.View) (left Remainder) {
+	lostKeys := map[graph.Node]bool{}
+	for a, one := range p.history {
+		lostKeys[graph.NodeOf(a)] = lostKeys[graph.NodeOf(a)] || one.lost
+	}
 	var heldBack []graph.Node
 	changes := view.Values().Pending()
 	for _, c := range changes {
-		if p.history.isPerpetual(view, c) || p.history.isWornOut(view, c) {
+		if p.history.isPerpetual(view, c) || p.history.isWornOut(view, c, lostKeys) {
 			heldBack = append(heldBack, graph.NodeOf(c.Addr))
 		}
 	}
@@ -41,7 +45,7 @@ func (p Progress) Remaining(view *graph.View) (left Remainder) {
 
 // isPerpetual reports whether a change is the one that the run has just applied.
 func (h history) isPerpetual(view *graph.View, c *plan.Change) bool {
-	before := h.instances[c.Addr]
+	before := h[c.Addr]
 	switch {
 	case !before.applied || c.Deposed || c.Removes():
 		return false
@@ -59,13 +63,13 @@ func (h history) isPerpetual(view *graph.View, c *plan.Change) bool {
 }
 
 // isWornOut reports whether an instance has been changed as often as one run may change it.
-func (h history) isWornOut(view *graph.View, c *plan.Change) bool {
-	before := h.instances[c.Addr]
+func (h history) isWornOut(view *graph.View, c *plan.Change, lostKeys map[graph.Node]bool) bool {
+	before := h[c.Addr]
 	switch {
 	case !before.applied || c.Deposed:
 		return false
 	case c.Removes():
-		return h.lostKeys[graph.NodeOf(c.Addr)] // a key may change once
+		return lostKeys[graph.NodeOf(c.Addr)] // a key may change once
 	}
 	return before.times > 1 || view.Unanswered(c.Addr)
 }
