@@ -32,10 +32,8 @@ func coverageOf(s step.Step) coverage {
 		return coverage{granted: true, preview: s.Preview.Copy(), known: known}
 	}
 	own := record.Preview{Actions: s.Actions}
-	for _, c := range s.Values.Changes {
-		if c.Acts() {
-			own.Changes = append(own.Changes, record.EntryOf(c, s.Number))
-		}
+	for _, c := range list.Filter(s.Values.Changes, (*plan.Change).Acts) {
+		own.Changes = append(own.Changes, record.EntryOf(c, s.Number))
 	}
 	return coverage{granted: true, preview: own, known: Key{}.preview(s.Values.Changes, s.Values.Invocations)}
 }
@@ -70,10 +68,7 @@ func (c coverage) outside(s step.Step) (warnings []record.Warning) {
 			patterns[graph.NodeOf(entry.Addr)] = append(patterns[graph.NodeOf(entry.Addr)], entry)
 		}
 	}
-	for _, change := range s.Values.Changes {
-		if !change.Acts() {
-			continue
-		}
+	for _, change := range list.Filter(s.Values.Changes, (*plan.Change).Acts) {
 		live, deposed := c.sorted(entries[change.Addr])
 		var detail string
 		if !change.Deposed {

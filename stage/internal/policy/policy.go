@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
@@ -163,12 +164,9 @@ type contents map[content]bool
 
 func contentsOf(values *plan.Plan) contents {
 	all := contents{}
-	for _, c := range values.Changes {
-		if c.Acts() {
-			text := fmt.Appendf(nil, "%q %q %q %q %q %q",
-				c.ID(), c.Actions, c.Import, c.Before, c.After, c.AfterUnknown)
-			all[sha256.Sum256(text)] = true
-		}
+	for _, c := range list.Filter(values.Changes, (*plan.Change).Acts) {
+		text := fmt.Appendf(nil, "%q %q %q %q %q %q", c.ID(), c.Actions, c.Import, c.Before, c.After, c.AfterUnknown)
+		all[sha256.Sum256(text)] = true
 	}
 	for _, i := range values.Invocations {
 		all[sha256.Sum256(fmt.Appendf(nil, "%q %q %q", i.Name(), i.Config.After, i.Config.AfterUnknown))] = true
