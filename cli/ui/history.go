@@ -27,7 +27,8 @@ func runText(run state.Run) string {
 	text := fmt.Sprintf("%s  %s  %s  %s  %.1fs\n", run.Started.Local().Format(time.DateTime), run.Command, run.Outcome, plural(len(run.Stages), "stage"), run.Seconds)
 	for i, s := range run.Stages {
 		text += fmt.Sprintf("  Stage %d (%.1fs): %s\n", i+1, s.Seconds, cmp.Or(strings.Join(s.Targets, ", "), "everything else"))
-		text += listed("    ", s.Applied, func(c durations.Entry) string { return string(c.Action) + " " + c.Addr.String() }, inJSON)
+		change := func(c durations.Entry) string { return string(c.Action) + " " + c.Addr.String() }
+		text += listed("    ", s.Applied, change, inJSON)
 		text += ifAny("    %d more entries were not recorded\n", s.Omitted)
 	}
 	return text + listed("  ", run.Errors, func(p state.Problem) string {
