@@ -4,6 +4,7 @@
 package graph
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -110,12 +111,17 @@ type Variable struct {
 	Description string
 	Sensitive   bool
 	Ephemeral   bool // no plan holds the value that it was given
+	TakesText   bool // its type is primitive or left out, so an answer to a prompt is not read as an expression
 }
 
 // Variable returns the root variable with a name.
 func (g *Graph) Variable(name string) Variable {
+	var meta map[string]*config.Expr
 	if b := g.deps.Block(Node{Name: "var." + name}); b != nil {
-		return Variable{b.Meta["description"].Text(), b.Meta["sensitive"].Is(true), b.Meta["ephemeral"].Is(true)}
+		meta = b.Meta
 	}
-	return Variable{}
+	// Terraform 0.11 has its types in quotes.
+	declared, primitives := meta["type"], []string{"string", "number", "bool"}
+	takesText := declared == nil || slices.Contains(primitives, cmp.Or(config.Dotted(declared.Syntax), declared.Text()))
+	return Variable{meta["description"].Text(), meta["sensitive"].Is(true), meta["ephemeral"].Is(true), takesText}
 }

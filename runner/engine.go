@@ -44,7 +44,6 @@ type Engine struct {
 	scratch       *process.Scratch
 	env           []string
 	workspace     string
-	badAnswer     error             // why SetVariable failed
 	originalNames *strings.Replacer // from private copies back to the files that the user named
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
 	announced     *sync.Once        // passes on the version event of -json

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -96,17 +95,8 @@ func (e *Engine) GivenVariables() []string {
 }
 
 // SetVariable gives a root variable to every later command, read as the engine reads an answer to its own prompt.
-// If it cannot, the next Plan returns the error.
-func (e *Engine) SetVariable(name, value string) {
-	e.badAnswer = errors.Join(e.badAnswer, e.addAnswer(name, value))
-}
-
-func (e *Engine) addAnswer(name, answer string) error {
-	version, err := e.Version()
-	if err != nil {
-		return err
-	}
-	value, err := inputs.Answer(e.Dir(), version.Tofu, name, answer)
+func (e *Engine) SetVariable(name, answer string, asText bool) error {
+	value, err := inputs.Answer(name, answer, asText)
 	if err != nil {
 		return err
 	}

@@ -63,9 +63,6 @@ type Plan struct {
 
 // Plan makes a saved plan. A plan that fails is a result and not an error.
 func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printed.Line)) (*Plan, error) {
-	if e.badAnswer != nil {
-		return nil, e.badAnswer
-	}
 	request.Speculative = request.Speculative && e.maySpeculate()
 	if len(request.Targets) > 0 && !request.Speculative {
 		if refusal, err := e.refusalToApply(ctx); refusal != nil || err != nil {

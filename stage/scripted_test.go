@@ -48,7 +48,7 @@ func (*scriptedEngine) Version() (runner.Version, error) {
 
 func (*scriptedEngine) WaitingRuns() []string                            { return nil }
 func (*scriptedEngine) GivenVariables() []string                         { return nil }
-func (*scriptedEngine) SetVariable(string, string)                       {}
+func (*scriptedEngine) SetVariable(string, string, bool) error           { return nil }
 func (*scriptedEngine) ReuseVariables(*plan.Plan) error                  { return nil }
 func (*scriptedEngine) HasUnpushedState(context.Context, time.Time) bool { return false }
 func (e *scriptedEngine) Folder() inputs.Folder {

@@ -144,11 +144,12 @@ func (e *tape) Folder() inputs.Folder {
 	return inputs.Folder{Root: e.dir, Data: runner.DataDir(e.dir), Workspace: "default"}
 }
 
-func (e *tape) SetVariable(name, value string) {
+func (e *tape) SetVariable(name, value string, asText bool) error {
 	e.told("set %s=%s", name, value)
 	if e.real != nil {
-		e.real.SetVariable(name, value)
+		return e.real.SetVariable(name, value, asText)
 	}
+	return nil
 }
 
 func (e *tape) ReuseVariables(saved *plan.Plan) error {

@@ -84,7 +84,7 @@ func (h *runInputs) check() (changed []string, err error) {
 
 // askFor asks for missing variables, since the engine would ask again at every plan.
 // It reports whether there are new answers, and one for every name.
-func (h *runInputs) askFor(ctx context.Context, names []string) (answered bool) {
+func (h *runInputs) askFor(ctx context.Context, names []string) (answered bool, err error) {
 	for _, name := range names {
 		if h.asked[name] {
 			continue
@@ -92,12 +92,12 @@ func (h *runInputs) askFor(ctx context.Context, names []string) (answered bool) 
 		variable := h.graph.Variable(name)
 		answer, ok := h.listener.Variable(ctx, name, variable.Description, variable.Sensitive)
 		if !ok {
-			return false
+			return false, nil
 		}
-		h.engine.SetVariable(name, answer)
+		err = errors.Join(err, h.engine.SetVariable(name, answer, variable.TakesText))
 		h.asked[name], answered = true, true
 	}
-	return answered
+	return answered, err
 }
 
 func (h *runInputs) reportBugs() {

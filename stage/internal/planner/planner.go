@@ -31,7 +31,7 @@ type Engine interface {
 	Version() (runner.Version, error)
 	Folder() inputs.Folder
 	GivenVariables() []string
-	SetVariable(name, value string)
+	SetVariable(name, answer string, asText bool) error
 	ReuseVariables(saved *plan.Plan) error
 	Plan(context.Context, runner.PlanRequest, func(printed.Line)) (*runner.Plan, error)
 	Adopt(path string, targeted bool) (*runner.Plan, error)

@@ -244,7 +244,10 @@ func (s *search) plan(ctx context.Context, request runner.PlanRequest) (*runner.
 		s.listener.Note("Someone else has changed the state since the last plan, so everything is planned again.")
 		return nil, errOutdated
 	}
-	if err := s.inputs.open(); err != nil || !s.inputs.askFor(ctx, planned.MissingVariables()) {
+	if err := s.inputs.open(); err != nil {
+		return planned, err
+	}
+	if answered, err := s.inputs.askFor(ctx, planned.MissingVariables()); err != nil || !answered {
 		return planned, err
 	}
 	return s.plan(ctx, request)
