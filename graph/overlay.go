@@ -30,14 +30,12 @@ func (v *View) EmptiedToRemove(a addr.Addr) (calls []Node, can bool) {
 	if a.Name == "" || !v.blocked.Has(n) || v.deps.Block(n) != nil || v.Removes(a) || v.HasDerivedProviders() {
 		return nil, false
 	}
-	for n.Path != "" {
-		n = deps.CallOf(n.Path)
-		if b := v.deps.Block(n); b != nil && b.Repetition() != nil && v.blocked.Has(n) {
-			calls = append(calls, n)
-		}
-	}
+	calls = list.Filter(n.Enclosing()[1:], func(call Node) bool {
+		b := v.deps.Block(call)
+		return b != nil && b.Repetition() != nil && v.blocked.Has(call)
+	})
 	// An override file cannot take a depends_on away.
-	can = !slices.ContainsFunc(v.orderedAfter(NodeOf(a)), v.blocked.Has)
+	can = !slices.ContainsFunc(v.orderedAfter(n), v.blocked.Has)
 	return calls, can && len(list.Filter(calls, v.CanEmpty)) == len(calls)
 }
 
@@ -74,13 +72,9 @@ var helperName = regexp.MustCompile(strings.TrimPrefix(addr.HelperPrefix, "terra
 
 // NamedLikeHelper returns the place of a block that would pass for a helper, if there is one.
 func (g *Graph) NamedLikeHelper() (record.Place, bool) {
-	for _, path := range g.deps.Paths() {
-		if !g.deps.Mentions(path, helperName) {
-			continue
-		}
-		blocks := g.deps.Module(path).Blocks
-		if i := slices.IndexFunc(blocks, func(b *config.Block) bool { return addr.Addr{Name: b.Name}.IsHelper() }); i >= 0 {
-			return placeOf(blocks[i].Ranges[0]), true
+	for _, b := range g.deps.Blocks(helperName) {
+		if (addr.Addr{Name: b.Name}).IsHelper() {
+			return placeOf(b.Ranges[0]), true
 		}
 	}
 	return record.Place{}, false
@@ -99,7 +93,7 @@ func (g *Graph) DeferringReads(nodes []Node) map[Node]bool {
 		if b.FirstCheck != nil {
 			withAllAbove = append(withAllAbove, n)
 		}
-		for _, edge := range g.deps.Referred(n.Path, append(b.Exprs(), b.Repetition())...) {
+		for _, edge := range g.deps.Referred(n.Path, b.Inputs()...) {
 			deferring[edge.To] = deferring[edge.To] || g.managed(edge.To)
 		}
 		for _, named := range g.orderedAfter(n) {
@@ -116,13 +110,10 @@ func (g *Graph) DeferringReads(nodes []Node) map[Node]bool {
 
 // orderedAfter returns what the depends_on of n, and of every call around it, names.
 func (g *Graph) orderedAfter(n Node) (named []Node) {
-	if b := g.deps.Block(n); b != nil {
-		for _, edge := range g.deps.Referred(n.Path, b.Meta["depends_on"]) {
-			named = append(named, edge.To)
+	for _, outer := range n.Enclosing() {
+		if b := g.deps.Block(outer); b != nil {
+			named = append(named, deps.Ends(g.deps.Referred(outer.Path, b.Meta["depends_on"]))...)
 		}
 	}
-	if n.Path == "" {
-		return named
-	}
-	return append(named, g.orderedAfter(deps.CallOf(n.Path))...)
+	return named
 }
