@@ -120,8 +120,7 @@ func (c *Copy) Original(a addr.Addr) (original addr.Addr, presence plan.Presence
 		if f == nil {
 			return key
 		}
-		b := c.graph.Block(deps.Node{Path: original.Module.Path(), Name: name})
-		if len(f.keys) > 0 && f.keys[len(f.keys)-1] == addr.AnyKey && key == f.actual(b, addr.AnyKey) {
+		if f.hasStandIn() && key == f.actual(addr.AnyKey) {
 			key = addr.AnyKey
 		}
 		presence = max(presence, f.Presence[key])

@@ -9,12 +9,12 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -43,9 +43,7 @@ type folder struct {
 
 // choice returns an expression that has the given value in each place, and otherwise the fallback.
 func (d *folder) choice(byPlace map[string]string, fallback string) string {
-	places := slices.Sorted(maps.Keys(byPlace))
-	table := object(len(places), func(i int) (cty.Value, string) { return cty.StringVal(places[i]), byPlace[places[i]] })
-	return d.local(fmt.Sprintf("lookup(%s, var.%s, %s)", table, atVariable, fallback))
+	return d.local(fmt.Sprintf("lookup(%s, var.%s, %s)", object(byPlace), atVariable, fallback))
 }
 
 // local returns a reference to an expression. The engine then evaluates it once in each place, and not for each instance.
@@ -57,41 +55,30 @@ func (d *folder) local(expression string) string {
 	return "local." + d.locals[expression]
 }
 
-func (d *folder) fillingsOf(b *config.Block) (all []*filling) {
+// byPlace returns an expression for each place where b has a filling. It leaves out the empty ones.
+func (d *folder) byPlace(b *config.Block, expression func(*filling) string) map[string]string {
+	found := map[string]string{}
 	for _, path := range d.paths {
-		all = append(all, d.filled[deps.Node{Path: path, Name: b.Name}]...)
-	}
-	return all
-}
-
-// where returns a condition that holds in the places where a filling of b passes a test, or nothing if there is none.
-func (d *folder) where(b *config.Block, test func(*filling) bool) string {
-	places := map[string]string{}
-	for _, f := range d.fillingsOf(b) {
-		if test(f) {
-			places[f.place.at] = "true"
+		for _, f := range d.filled[deps.Node{Path: path, Name: b.Name}] {
+			if text := expression(f); text != "" {
+				found[f.place.at] = text
+			}
 		}
 	}
-	if len(places) == 0 {
-		return ""
-	}
-	return d.choice(places, "false")
+	return found
 }
 
 func (d *folder) edit() {
 	for _, b := range d.module.Blocks {
-		exprs := slices.Concat(b.Exprs(), b.Checks)
-		if b.Repetition() != nil {
-			exprs = append(exprs, b.Repetition())
-		}
-		for _, e := range exprs {
+		for _, e := range slices.Concat(b.Inputs(), b.Checks) {
 			// The actions of a trigger are addresses, not values.
-			if e.Name != "actions" || len(b.ActionTriggers()) == 0 {
+			if e != nil && (e.Name != "actions" || len(b.ActionTriggers()) == 0) {
 				d.editExpression(b, e.Syntax)
 			}
 		}
 		d.runInPlace(b)
-		if d.fillKeys(b); b.Managed() {
+		d.replace(b.Repetition(), d.byPlace(b, func(f *filling) string { return f.expression }), "")
+		if b.Managed() && b.Repetition() != nil {
 			d.fillArguments(b, b.Body)
 		}
 	}
@@ -101,37 +88,27 @@ func (d *folder) edit() {
 	d.deferReads()
 }
 
-func (d *folder) fillKeys(b *config.Block) {
-	byPlace := map[string]string{}
-	for _, f := range d.fillingsOf(b) {
-		byPlace[f.place.at] = f.expression
-	}
-	if len(byPlace) > 0 {
-		whole, _ := editable(b.Repetition().Syntax)
-		d.replace(whole, byPlace, "")
-	}
-}
-
 // replace gives an expression other values in some places. It stays beside them, for its references and for other places.
 // index, if any, picks an instance's own from such a value.
-func (d *folder) replace(whole hcl.Range, byPlace map[string]string, index string) {
-	var expressions []string
-	numbers, numberAt := map[string]string{}, map[string]string{}
-	for _, at := range slices.Sorted(maps.Keys(byPlace)) {
-		if numbers[byPlace[at]] == "" {
-			expressions = append(expressions, byPlace[at])
-			numbers[byPlace[at]] = strconv.Itoa(len(expressions))
-		}
-		numberAt[at] = numbers[byPlace[at]]
-	}
-	if len(expressions) == 0 {
+func (d *folder) replace(e *config.Expr, byPlace map[string]string, index string) {
+	if len(byPlace) == 0 {
 		return
 	}
+	whole, can := editable(e.Syntax)
+	if !can {
+		return
+	}
+	expressions, numberAt := slices.Compact(slices.Sorted(maps.Values(byPlace))), map[string]string{}
+	for at, expression := range byPlace {
+		i, _ := slices.BinarySearch(expressions, expression)
+		numberAt[at] = strconv.Itoa(i + 1)
+	}
 	// Elsewhere a reference in such a value may fail. A conditional drops that error, and null keeps it from changing types.
-	number := d.choice(numberAt, "0")
-	chosen := d.local("[null, " + joined(len(expressions), func(i int) string {
-		return fmt.Sprintf("%s == %d ? %s : null", number, i+1, expressions[i])
-	}) + "][" + number + "]")
+	number, options := d.choice(numberAt, "0"), []string{"null"}
+	for i, expression := range expressions {
+		options = append(options, fmt.Sprintf("%s == %d ? %s : null", number, i+1, expression))
+	}
+	chosen := d.local(tuple(options) + "[" + number + "]")
 	// The line break ends a heredoc.
 	d.files.wrap(whole, "[", fmt.Sprintf("\n, %s == 0 ? null : %s%s][min(%[1]s, 1)]", number, chosen, index))
 }
@@ -160,21 +137,22 @@ func (d *folder) editExpression(b *config.Block, e hclsyntax.Expression) {
 // editReference makes unknown all that could give a stand-in away. index is set if a computed key follows.
 func (d *folder) editReference(from *config.Block, e *hclsyntax.ScopeTraversalExpr, index *hclsyntax.IndexExpr) {
 	ref, rest, isBlock := config.ParseRef(e.Traversal)
-	hasStandIn := func(f *filling) bool { return slices.Contains(f.keys, addr.AnyKey) }
+	standInIndex := func(f *filling) string {
+		if !f.hasStandIn() {
+			return ""
+		}
+		return strconv.Itoa(len(f.keys) - 1)
+	}
 	switch {
 	case e.Traversal.RootName() == "path":
 		d.editPath(config.Dotted(e), e.SrcRange)
 	case !isBlock || ref.Name == "each" && (ref.Attr == "value" || ref.Key == addr.Name("value")):
 	case ref.Name == "each":
-		if slices.ContainsFunc(d.fillingsOf(from), hasStandIn) {
+		if len(d.byPlace(from, standInIndex)) > 0 {
 			d.hide(e.SrcRange, "each.key == "+quoted(standIn))
 		}
 	case ref.Name == "count":
-		last := map[string]string{}
-		for _, f := range slices.DeleteFunc(d.fillingsOf(from), func(f *filling) bool { return !hasStandIn(f) }) {
-			last[f.place.at] = strconv.Itoa(len(f.keys) - 1)
-		}
-		if len(last) > 0 {
+		if last := d.byPlace(from, standInIndex); len(last) > 0 {
 			d.hide(e.SrcRange, "count.index == "+d.choice(last, "-1"))
 		}
 	case d.module.Resolve(ref) != nil:
@@ -182,23 +160,29 @@ func (d *folder) editReference(from *config.Block, e *hclsyntax.ScopeTraversalEx
 	}
 }
 
-// hideGuess hides a block whose keys are not told, but for an instance of it that is named and is in the copy.
+// hideGuess makes a reference to b unknown while b's keys are guesses, so that no stand-in key shows.
+// A reference to an instance that the copy has, such as b["east"], stays as it is.
 func (d *folder) hideGuess(b *config.Block, key addr.Key, r hcl.Range, index *hclsyntax.IndexExpr, bare bool) {
-	hidden := d.where(b, func(f *filling) bool {
-		return !f.Told() && (key == addr.NoKey || key == addr.AnyKey || !slices.Contains(f.keys, key)) || len(f.keys) < len(f.Keys)
+	places := d.byPlace(b, func(f *filling) string {
+		inCopy := key != addr.NoKey && key != addr.AnyKey && slices.Contains(f.keys, key)
+		if (f.Told() || inCopy) && len(f.keys) == len(f.Keys) {
+			return ""
+		}
+		return "true"
 	})
 	switch {
-	case hidden == "":
+	case len(places) == 0:
 	case index == nil || !bare || b.Repetition().Name == "enabled":
-		d.hide(r, hidden)
+		d.hide(r, d.choice(places, "false"))
 	default:
 		// B[K] becomes a loop over the one pair [B, [K]], which can ask whether B has K.
 		has := "contains(keys(p[0]), tostring(p[1][0]))"
 		if b.Repetition().Name == "count" {
 			has = "p[1][0] < length(p[0])"
 		}
+		end := fmt.Sprintf("]] : (%s ? %s : true) ? p[0][p[1][0]] : %s][0]", d.choice(places, "false"), has, unknown)
 		d.files.insertIn(r.Filename, r.End.Byte, ", ")
-		d.files.wrap(hcl.RangeBetween(r, index.BracketRange), "[for p in [[", fmt.Sprintf("]] : (%s ? %s : true) ? p[0][p[1][0]] : %s][0]", hidden, has, unknown))
+		d.files.wrap(hcl.RangeBetween(r, index.BracketRange), "[for p in [[", end)
 	}
 }
 
@@ -217,7 +201,7 @@ func (d *folder) deferReads() {
 			}
 		}
 	}
-	reads := slices.DeleteFunc(slices.Clone(d.module.Blocks), func(b *config.Block) bool { return !strings.HasPrefix(b.Name, "data.") })
+	reads := list.Filter(d.module.Blocks, (*config.Block).IsData)
 	if len(doubtful) == 0 || len(reads) == 0 {
 		return
 	}

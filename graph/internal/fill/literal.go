@@ -1,6 +1,7 @@
 package fill
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/value"
+	"tfstage/internal/model/list"
 )
 
 // unknown is an expression that no plan can tell, not even its type.
@@ -51,12 +53,13 @@ func (w *writer) unmarked(v value.Value) string {
 	case v.Kind() == value.OneOf:
 		return w.common(v.Alternatives())
 	case sized && v.Kind() == value.Object:
-		return object(len(items), func(i int) (cty.Value, string) {
-			name, _ := items[i].Key.Cty()
-			return name, w.write(items[i].Value())
-		})
+		members := map[string]string{}
+		for _, item := range items {
+			members[nameOf(item)] = w.write(item.Value())
+		}
+		return object(members)
 	case sized:
-		elements := list(len(items), func(i int) string { return w.write(items[i].Value()) })
+		elements := tuple(list.Map(items, func(item value.Item) string { return w.write(item.Value()) }))
 		if v.IsSet() {
 			return "toset(" + elements + ")"
 		}
@@ -67,78 +70,63 @@ func (w *writer) unmarked(v value.Value) string {
 	return unknown
 }
 
-// common writes what all of the alternatives agree on.
+// common writes what all of the alternatives agree on. Of objects with the same attributes, it does that for each.
 func (w *writer) common(alternatives []value.Value) string {
-	texts := make([]string, len(alternatives))
-	members := map[string][]value.Value{}
-	var names []string
-	alike := true
-	for i, alternative := range alternatives {
-		texts[i] = w.write(alternative)
-		items, sized := alternative.Items()
-		alike = alike && sized && !alternative.Unkeyed() && alternative.Marks() == 0
-		for j := 0; alike && j < len(items); j++ {
-			name, _ := items[j].Key.Cty()
-			if members[name.AsString()] = append(members[name.AsString()], items[j].Value()); i == 0 {
-				names = append(names, name.AsString())
-			}
-		}
-		alike = alike && len(items) == len(names) && len(members) == len(names)
-	}
-	if len(slices.Compact(texts)) == 1 {
+	if texts := slices.Compact(list.Map(alternatives, w.write)); len(texts) == 1 {
 		return texts[0]
 	}
-	if w.vague = true; !alike {
-		return unknown
+	w.vague = true
+	byName := map[string][]value.Value{}
+	for _, alternative := range alternatives {
+		items, sized := alternative.Items()
+		if !sized || alternative.Unkeyed() || alternative.Marks() != 0 {
+			return unknown
+		}
+		for _, item := range items {
+			byName[nameOf(item)] = append(byName[nameOf(item)], item.Value())
+		}
 	}
-	return object(len(names), func(i int) (cty.Value, string) {
-		return cty.StringVal(names[i]), w.write(value.Either(members[names[i]]))
-	})
+	members := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if len(byName[name]) < len(alternatives) {
+			return unknown
+		}
+		members[name] = w.write(value.Either(byName[name]))
+	}
+	return object(members)
 }
 
+func nameOf(attribute value.Item) string {
+	name, _ := attribute.Key.Cty()
+	return name.AsString()
+}
+
+// constant writes a known value. hclwrite would break its lines, and make a tuple of a set or a list.
 func constant(v cty.Value) string {
-	if v.IsNull() {
-		return "null"
-	}
-	if !v.CanIterateElements() {
-		return string(hclwrite.TokensForValue(v).Bytes())
-	}
-	var keys, elements []cty.Value
-	for key, element := range v.Elements() {
-		keys, elements = append(keys, key), append(elements, element)
-	}
-	members := func() string {
-		return object(len(keys), func(i int) (cty.Value, string) { return keys[i], constant(elements[i]) })
-	}
-	items := func() string { return list(len(elements), func(i int) string { return constant(elements[i]) }) }
 	switch ty := v.Type(); {
-	case ty.IsObjectType():
-		return members()
+	case v.IsNull() || !v.CanIterateElements():
+		return string(hclwrite.TokensForValue(v).Bytes())
 	case ty.IsMapType():
-		return "tomap(" + members() + ")"
+		return "tomap(" + constant(cty.ObjectVal(v.AsValueMap())) + ")"
 	case ty.IsSetType():
-		return "toset(" + items() + ")"
+		return "toset(" + constant(cty.TupleVal(v.AsValueSlice())) + ")"
 	case ty.IsListType():
-		return "tolist(" + items() + ")"
+		return "tolist(" + constant(cty.TupleVal(v.AsValueSlice())) + ")"
+	case ty.IsTupleType():
+		return tuple(list.Map(v.AsValueSlice(), constant))
 	}
-	return items()
+	members := map[string]string{}
+	for name, member := range v.AsValueMap() {
+		members[name] = constant(member)
+	}
+	return object(members)
 }
 
 func quoted(text string) string { return constant(cty.StringVal(text)) }
 
-func list(size int, element func(int) string) string { return "[" + joined(size, element) + "]" }
+func tuple(elements []string) string { return "[" + strings.Join(elements, ", ") + "]" }
 
-func object(size int, member func(int) (cty.Value, string)) string {
-	return "{" + joined(size, func(i int) string {
-		name, text := member(i)
-		return constant(name) + " = " + text
-	}) + "}"
-}
-
-func joined(size int, part func(int) string) string {
-	parts := make([]string, size)
-	for i := range parts {
-		parts[i] = part(i)
-	}
-	return strings.Join(parts, ", ")
+func object(members map[string]string) string {
+	member := func(name string) string { return quoted(name) + " = " + members[name] }
+	return "{" + strings.Join(list.Map(slices.Sorted(maps.Keys(members)), member), ", ") + "}"
 }

@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/memo"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -31,6 +31,7 @@ type place struct {
 // filling is what one block gets in one place.
 type filling struct {
 	*eval.Guess
+	block      *config.Block
 	place      place
 	keys       []addr.Key // those of the guess that are safe to plan
 	expression string
@@ -38,16 +39,28 @@ type filling struct {
 }
 
 // actual returns a key as the copy has it.
-func (f *filling) actual(b *config.Block, key addr.Key) addr.Key {
+func (f *filling) actual(key addr.Key) addr.Key {
 	switch {
 	case key != addr.AnyKey:
 		return key
-	case b.Repetition().Name == "count":
+	case f.block.Repetition().Name == "count":
 		return addr.Index(len(f.keys) - 1)
-	case b.Repetition().Name == "for_each":
+	case f.block.Repetition().Name == "for_each":
 		return addr.Name(standIn)
 	}
 	return addr.NoKey
+}
+
+func (f *filling) hasStandIn() bool { return len(f.keys) > 0 && f.keys[len(f.keys)-1] == addr.AnyKey }
+
+// byKey returns an object that has a member for each instance of a for_each.
+func (f *filling) byKey(member func(addr.Key) string) string {
+	members := map[string]string{}
+	for _, key := range f.keys {
+		name, _ := f.actual(key).AsName()
+		members[name] = member(key)
+	}
+	return object(members)
 }
 
 // survey works out the filling of every block in a place, and in the places below it.
@@ -55,21 +68,20 @@ func (c *Copy) survey(here place) {
 	path := here.Addr.Path()
 	c.places[path] = append(c.places[path], here)
 	for _, b := range c.graph.Module(path).Blocks {
-		if b.Kind != config.Call && b.Kind != config.Resource {
-			continue
+		if b.Kind == config.Resource {
+			c.fill(here, b)
 		}
-		f := c.fill(here, b)
 		if b.Kind != config.Call {
 			continue
 		}
-		if f == nil {
-			for _, key := range here.Instances(b).Keys {
-				c.survey(here.below(b, key, key, plan.Certain))
+		if f := c.fill(here, b); f != nil {
+			for _, key := range f.keys {
+				c.survey(here.below(b, key, f.actual(key), f.Presence[key]))
 			}
 			continue
 		}
-		for _, key := range f.keys {
-			c.survey(here.below(b, key, f.actual(b, key), f.Presence[key]))
+		for _, key := range here.Instances(b).Keys {
+			c.survey(here.below(b, key, key, plan.Certain))
 		}
 	}
 }
@@ -92,16 +104,16 @@ func (c *Copy) fill(here place, b *config.Block) *filling {
 	if _, can := editable(b.Repetition().Syntax); !can {
 		return nil // the engine reports it again
 	}
-	f := &filling{Guess: guess, place: here, keys: slices.DeleteFunc(slices.Clone(guess.Keys), func(key addr.Key) bool {
+	f := &filling{Guess: guess, block: b, place: here, cleared: map[addr.Addr]bool{}}
+	f.keys = list.Filter(guess.Keys, func(key addr.Key) bool {
 		if b.Kind == config.Call {
-			return guess.Presence[key] == plan.Perhaps && c.startsWhenPlanned(addr.Join(n.Path, b.Label()))
+			return guess.Presence[key] != plan.Perhaps || !c.startsWhenPlanned(addr.Join(n.Path, b.Label()))
 		}
-		return !b.Managed() && (key == addr.AnyKey || guess.Presence[key] != plan.Certain)
-	})}
+		return b.Managed() || key != addr.AnyKey && guess.Presence[key] == plan.Certain
+	})
 	if b.Kind == config.Call && len(f.keys) < len(guess.Keys) {
 		c.UnsafeCalls[n] = true
 	}
-	f.cleared = map[addr.Addr]bool{}
 	for _, wait := range guess.Waits.List() {
 		f.cleared[wait.Addr] = f.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Confidence < record.Possible
 	}
@@ -110,10 +122,7 @@ func (c *Copy) fill(here place, b *config.Block) *filling {
 	case "count":
 		f.expression = strconv.Itoa(len(f.keys))
 	case "for_each":
-		f.expression = object(len(f.keys), func(i int) (cty.Value, string) {
-			name, _ := f.actual(b, f.keys[i]).AsName()
-			return cty.StringVal(name), w.write(guess.Value(f.keys[i]))
-		})
+		f.expression = f.byKey(func(key addr.Key) string { return w.write(guess.Value(key)) })
 	default:
 		f.expression = strconv.FormatBool(len(f.keys) > 0)
 	}
@@ -132,14 +141,11 @@ var undeferrable = regexp.MustCompile(`(?s)\bephemeral\s+"|"(ephemeral|check)"\s
 
 // startsWhenPlanned reports whether the module at a path, or one below it, has anything like that.
 func (c *Copy) startsWhenPlanned(path string) bool {
-	starts, asked := c.starts[path]
-	if !asked {
-		starts = slices.ContainsFunc(c.graph.Paths(), func(inner string) bool {
+	return memo.Get(c.starts, path, func() bool {
+		return slices.ContainsFunc(c.graph.Paths(), func(inner string) bool {
 			return strings.HasPrefix(inner+".", path+".") && c.graph.Mentions(inner, undeferrable)
 		})
-		c.starts[path] = starts
-	}
-	return starts
+	})
 }
 
 // unsetProviders returns the providers whose settings may be unknown. Such a one can dial a default address.
