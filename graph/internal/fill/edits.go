@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/memo"
 )
 
 // Nearly every edit is an insertion, so the user's own text and its references stay in the copy.
@@ -45,11 +46,8 @@ type files struct {
 func isJSON(name string) bool { return strings.HasSuffix(name, ".json") }
 
 func (fs files) open(name string) *file {
-	name = filepath.ToSlash(name)
-	if fs.byName[name] == nil {
-		fs.byName[name] = &file{source: fs.loader.Source(filepath.FromSlash(name))}
-	}
-	return fs.byName[name]
+	read := func() *file { return &file{source: fs.loader.Source(filepath.FromSlash(name))} }
+	return memo.Get(fs.byName, filepath.ToSlash(name), read)
 }
 
 // wrap puts text around a part of an expression. Of two wrappings of one range, the later is outside.

@@ -27,7 +27,6 @@ type Copy struct {
 	UnsafeCalls    map[deps.Node]bool
 
 	graph    *deps.Graph
-	root     root
 	files    files
 	lines    map[string][]int
 	places   map[string][]place // by module path
@@ -35,6 +34,8 @@ type Copy struct {
 	filled   map[deps.Node][]*filling
 	secrets  secrets
 	starts   map[string]bool
+	// namedRoot is what abspath() starts from. Without -chdir that is the shell's name for realRoot, which may hold a link.
+	realRoot, namedRoot string
 	// vague is the blocks that get unknowns of the copy's own making, and retyped those that may get a list for a set.
 	vague, retyped           []deps.Node
 	belowVague, belowRetyped *deps.Downstream
@@ -43,14 +44,14 @@ type Copy struct {
 // New returns the copy, which has no files if there is nothing to fill in. It is one question for ev, which has a Trial.
 func New(graph *deps.Graph, ev *eval.Evaluator, behind *deps.Downstream) (*Copy, error) {
 	c := &Copy{
-		UnsafeCalls: map[deps.Node]bool{}, graph: graph, files: files{graph.Loader, map[string]*file{}}, lines: map[string][]int{},
-		places: map[string][]place{}, fillings: map[addr.Addr]*filling{}, filled: map[deps.Node][]*filling{}, starts: map[string]bool{},
+		UnsafeCalls: map[deps.Node]bool{}, graph: graph, files: files{graph.Loader, map[string]*file{}},
+		lines: map[string][]int{}, places: map[string][]place{}, fillings: map[addr.Addr]*filling{},
+		filled: map[deps.Node][]*filling{}, secrets: secrets{}, starts: map[string]bool{},
 	}
 	if c.survey(place{Scope: ev.Scopes("")[0], at: rootAt}); len(c.filled) == 0 {
 		return c, nil
 	}
-	var err error
-	if c.root, err = rootOf(graph.Resolve(".")); err != nil {
+	if err := c.findRoot(); err != nil {
 		return nil, err
 	}
 	c.belowVague, c.belowRetyped = graph.Downstream(c.vague...), graph.Downstream(c.retyped...)

@@ -1,12 +1,14 @@
 package fill
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/list"
@@ -18,7 +20,7 @@ const unknown = "jsondecode(timestamp())"
 // writer writes values as expressions on one line, as far as they are known. A secret is only referred to.
 type writer struct {
 	*filling
-	secrets *secrets
+	secrets secrets
 	// retyped is set once a list may have been written for a set, and vague once an unknown for what the engine may know.
 	retyped, vague bool
 }
@@ -55,7 +57,8 @@ func (w *writer) unmarked(v value.Value) string {
 	case sized && v.Kind() == value.Object:
 		members := map[string]string{}
 		for _, item := range items {
-			members[nameOf(item)] = w.write(item.Value())
+			name, _ := item.Key.Text()
+			members[name] = w.write(item.Value())
 		}
 		return object(members)
 	case sized:
@@ -83,22 +86,18 @@ func (w *writer) common(alternatives []value.Value) string {
 			return unknown
 		}
 		for _, item := range items {
-			byName[nameOf(item)] = append(byName[nameOf(item)], item.Value())
+			name, _ := item.Key.Text()
+			byName[name] = append(byName[name], item.Value())
 		}
 	}
-	members := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if len(byName[name]) < len(alternatives) {
-			return unknown
-		}
+	names, members := slices.Sorted(maps.Keys(byName)), map[string]string{}
+	if slices.ContainsFunc(names, func(name string) bool { return len(byName[name]) < len(alternatives) }) {
+		return unknown
+	}
+	for _, name := range names {
 		members[name] = w.write(value.Either(byName[name]))
 	}
 	return object(members)
-}
-
-func nameOf(attribute value.Item) string {
-	name, _ := attribute.Key.Cty()
-	return name.AsString()
 }
 
 // constant writes a known value. hclwrite would break its lines, and make a tuple of a set or a list.
@@ -129,4 +128,28 @@ func tuple(elements []string) string { return "[" + strings.Join(elements, ", ")
 func object(members map[string]string) string {
 	member := func(name string) string { return quoted(name) + " = " + members[name] }
 	return "{" + strings.Join(list.Map(slices.Sorted(maps.Keys(members)), member), ", ") + "}"
+}
+
+// secretsVariable carries the secrets that the keys' values hold. As unknowns they would show false replacements.
+const secretsVariable = "tfstage_secrets"
+
+// secrets has the JSON of each, with its index in that variable.
+type secrets map[string]int
+
+// add returns an expression for a secret, which is sensitive. It fails for one that JSON cannot hold.
+func (s secrets) add(v cty.Value) (reference string, kept bool) {
+	text, err := ctyjson.SimpleJSONValue{Value: v}.MarshalJSON()
+	if err != nil {
+		return "", false
+	}
+	index, has := s[string(text)]
+	if !has {
+		index = len(s)
+		s[string(text)] = index
+	}
+	return fmt.Sprintf("jsondecode(var.%s)[%d]", secretsVariable, index), true
+}
+
+func (s secrets) text() string {
+	return tuple(slices.SortedFunc(maps.Keys(s), func(a, b string) int { return s[a] - s[b] }))
 }

@@ -15,19 +15,14 @@ import (
 
 // These edits make what looks at the file system see the user's own folder, and not the copy.
 
-// root is the root module's folder, as the engine has it in a real plan.
-type root struct {
-	real string
-	// named is what abspath() starts from. Without -chdir that is the shell's name for it, which may hold a link.
-	named string
-}
-
-func rootOf(dir string) (r root, err error) {
-	if r.real, err = inputs.RealPath(dir); err != nil || dir != "." {
-		return root{r.real, r.real}, err
+// findRoot notes the root module's folder, as the engine has it in a real plan.
+func (c *Copy) findRoot() (err error) {
+	dir := c.graph.Resolve(".")
+	c.realRoot, err = inputs.RealPath(dir)
+	if c.namedRoot = c.realRoot; err == nil && dir == "." {
+		c.namedRoot, err = os.Getwd()
 	}
-	r.named, err = os.Getwd()
-	return r, err
+	return err
 }
 
 // from returns the text around a path that makes it absolute, as seen from a folder. It puts the
@@ -44,10 +39,10 @@ func (d *folder) editCall(call *hclsyntax.FunctionCallExpr) {
 		return
 	}
 	path := call.Args[0].Range()
-	before, after := from(d.root.real)
+	before, after := from(d.realRoot)
 	switch name := strings.TrimPrefix(call.Name, "core::"); {
 	case name == "abspath":
-		before, after = from(d.root.named)
+		before, after = from(d.namedRoot)
 		d.files.wrap(path, before, after)
 	case name == "fileset":
 		d.files.wrap(path, before, after) // the copy may have one more file
@@ -65,7 +60,7 @@ func (d *folder) editPath(name string, r hcl.Range) {
 		d.files.wrap(r, "[", ", "+quoted(filepath.ToSlash(dir))+"][1]")
 	case name == "path.cwd":
 		// Only where OpenTofu works it out before a plan, as for a backend, is it the folder of -chdir.
-		named := quoted(strings.ReplaceAll(filepath.ToSlash(d.root.named), "$", "$$"))
+		named := quoted(strings.ReplaceAll(filepath.ToSlash(d.namedRoot), "$", "$$"))
 		d.files.wrap(r, "replace(", `, "/^.*[.]`+inputs.CopySuffix[1:]+`.*$/", `+named+")")
 	}
 }
@@ -76,10 +71,10 @@ func (d *folder) runInPlace(b *config.Block) {
 		return
 	}
 	if given := b.Args["working_dir"]; given == nil {
-		dir := quoted(filepath.ToSlash(d.root.named))
+		dir := quoted(filepath.ToSlash(d.namedRoot))
 		d.files.addArgument(b, "working_dir", dir, jsonString("${"+dir+"}"))
 	} else if whole, can := editable(given.Syntax); can {
-		before, after := from(d.root.real)
+		before, after := from(d.realRoot)
 		d.files.wrap(whole, before+"coalesce(", "\n, \".\")"+after)
 	}
 }

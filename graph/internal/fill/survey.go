@@ -117,7 +117,7 @@ func (c *Copy) fill(here place, b *config.Block) *filling {
 	for _, wait := range guess.Waits.List() {
 		f.cleared[wait.Addr] = f.cleared[wait.Addr] || wait.Kind == value.Resource && wait.Confidence < record.Possible
 	}
-	w := &writer{filling: f, secrets: &c.secrets}
+	w := &writer{filling: f, secrets: c.secrets}
 	switch b.Repetition().Name {
 	case "count":
 		f.expression = strconv.Itoa(len(f.keys))
