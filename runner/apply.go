@@ -114,7 +114,7 @@ func (e *Engine) Apply(ctx context.Context, p *Plan, emit func(printed.Line)) (*
 	if p.Remote && remote.IsEmptyRun(t) {
 		return a, nil
 	}
-	e.Flags, e.revisions = e.Flags.AfterApply(), revisions{}
+	e.Flags, e.revision = e.Flags.AfterApply(), nil
 	if t.Body != "" {
 		emit(printed.Line{Text: t.Body, Stderr: t.Remote && e.Flags.Bool("json", false)})
 	}

@@ -47,7 +47,7 @@ type Engine struct {
 	originalNames *strings.Replacer // from private copies back to the files that the user named
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
 	announced     *sync.Once        // passes on the version event of -json
-	revisions     revisions
+	revision      *revision         // of the state in the last plan since an apply
 	events        output.EventFile
 	runs          remote.Runs
 }

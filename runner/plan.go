@@ -90,21 +90,26 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printe
 	if !wasPinned && e.pinned() {
 		return e.Plan(ctx, request, emit) // the engine may have started after the other workspace was selected
 	}
-	p.StateChanged = e.revisions.note(p.File)
+	p.StateChanged = e.stateChanged(p.File)
 	if !p.Failed && !t.Remote {
 		if err := e.events.AddFile(p.File + eventsSuffix); err != nil {
 			return p, err
 		}
 	}
-	switch err := e.checkPlan(ctx, p, t); {
-	case err != nil:
-		return p, err
-	case t.Remote:
-		return p, e.finishRemotePlan(ctx, p, emit)
-	case request.RefreshOnly && !p.Failed:
-		return p, e.countMoves(ctx, p)
+	// A full disk may be behind a failure, and lost output behind a success.
+	switch {
+	case p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0):
+		err = e.scratch.Probe()
+	case p.HasChanges && !t.Whole:
+		err = e.checkRendering(ctx, p, t)
 	}
-	return p, nil
+	switch {
+	case err == nil && t.Remote:
+		err = e.finishRemotePlan(ctx, p, emit)
+	case err == nil && request.RefreshOnly && !p.Failed:
+		err = e.countMoves(ctx, p)
+	}
+	return p, err
 }
 
 // countMoves settles HasChanges for a refresh-only plan. The engine calls one that only moves empty, and yet applies it.
@@ -148,17 +153,6 @@ func (e *Engine) plan(
 	// A wrapper script can turn the exit code 2 into 0, so the text has to agree with a 0.
 	p.HasChanges = !p.Failed && (t.Code == output.ExitChanges || !t.SaysNoChanges)
 	return p, t, nil
-}
-
-// checkPlan looks for a full disk behind a failure, and for lost output behind a success.
-func (e *Engine) checkPlan(ctx context.Context, p *Plan, t output.Transcript) error {
-	switch {
-	case p.Failed && (p.File == "" || len(diag.Errors(p.Diagnostics)) == 0):
-		return e.scratch.Probe()
-	case p.HasChanges && !t.Whole:
-		return e.checkRendering(ctx, p, t)
-	}
-	return nil
 }
 
 var errOutputLost = errors.New("part of the plan's output was lost, so the plan cannot be shown whole and nothing in it was applied; " +

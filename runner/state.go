@@ -3,6 +3,7 @@ package runner
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -76,34 +77,27 @@ type revision struct {
 	Serial  uint64
 }
 
-// revisionOf returns the state that a saved plan starts from. It cannot be told
+// revisionOf returns the state that a saved plan starts from. It is nil
 // for an encrypted or a remote plan, or for one of Terraform 0.11.
-func revisionOf(planFile string) (r revision, known bool) {
+func revisionOf(planFile string) (r *revision) {
 	archive, err := zip.OpenReader(planFile)
 	if err != nil {
-		return revision{}, false
+		return nil
 	}
 	defer archive.Close()
 	state, err := archive.Open("tfstate")
-	if err != nil || json.NewDecoder(state).Decode(&r) != nil {
-		return revision{}, false
+	if err != nil || json.NewDecoder(state).Decode(&r) != nil || r == nil {
+		return nil
 	}
 	if r.Serial == 0 {
 		r.Lineage = "" // a state that was never written gets a new one each time
 	}
-	return r, true
+	return r
 }
 
-// revisions watches for others who write the state between two plans. An apply starts it afresh.
-type revisions struct{ last *revision }
-
-// note remembers the state that a plan starts from, and reports whether it differs from the last plan's.
-func (r *revisions) note(planFile string) (changed bool) {
-	now, known := revisionOf(planFile)
-	if !known {
-		return false
-	}
-	changed = r.last != nil && *r.last != now
-	r.last = &now
-	return changed
+// stateChanged notes the state that a plan starts from, and reports whether someone has written it since the last plan.
+func (e *Engine) stateChanged(planFile string) bool {
+	before, now := e.revision, revisionOf(planFile)
+	e.revision = cmp.Or(now, before)
+	return before != nil && *before != *e.revision
 }
