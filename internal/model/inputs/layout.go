@@ -8,10 +8,17 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclparse"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
 var configFile = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
@@ -78,21 +85,6 @@ func Redirected(dataDir string, to func(Module) string) ([]byte, error) {
 	return json.Marshal(listed)
 }
 
-// Copy is the configuration of a trial plan, with other content in some files.
-type Copy struct {
-	Files map[string][]byte // by a path from the root module, or an absolute one
-	// Variables is values for the copy's own variables. They are secret, so they go only to a private file.
-	Variables map[string]string
-	// Unsaved asks for a trial plan that is not saved. Only then is UnsavedVariable set, which lets the plan succeed.
-	Unsaved bool
-}
-
-// CopySuffix ends the name of the folder that holds a copy. Below it each file has its absolute path.
-const CopySuffix = ".tfstage-copy"
-
-// UnsavedVariable is a variable of a trial's copy.
-const UnsavedVariable = "tfstage_unsaved"
-
 // ReadAtMost returns the first bytes of a file, which may be a stream that never ends.
 func ReadAtMost(path string, size int64) ([]byte, error) {
 	file, err := os.Open(path)
@@ -114,4 +106,59 @@ func RealPath(path string) (string, error) {
 		path = working + string(filepath.Separator) + path
 	}
 	return filepath.EvalSymlinks(path)
+}
+
+// AutomaticFiles returns the automatic variable files of the root module, in the order of their names.
+func AutomaticFiles(root string) ([]string, error) {
+	entries, err := os.ReadDir(root)
+	var files []string
+	for _, entry := range entries {
+		if IsAutomatic(entry.Name()) {
+			files = append(files, filepath.Join(root, entry.Name()))
+		}
+	}
+	return files, err
+}
+
+// VariablesIn returns the names that variable files assign. The engine reports a file that is faulty.
+func VariablesIn(files ...string) []string {
+	var names []string
+	for _, path := range files {
+		parse := hclparse.NewParser().ParseHCLFile
+		if strings.HasSuffix(path, ".json") {
+			parse = hclparse.NewParser().ParseJSONFile
+		}
+		if file, _ := parse(path); file != nil {
+			attributes, _ := file.Body.JustAttributes()
+			names = slices.AppendSeq(names, maps.Keys(attributes))
+		}
+	}
+	return names
+}
+
+// Variables is where a command's root variables are set.
+type Variables struct {
+	Given     []string // by flags, the environment or an answer
+	Automatic []string // by automatic files
+	Ephemeral func(name string) bool
+}
+
+// IsSet reports whether anything but its default gives a variable its value.
+func (v Variables) IsSet(name string) bool {
+	return slices.Contains(v.Given, name) || slices.Contains(v.Automatic, name)
+}
+
+// Answer returns the value of a root variable as JSON, as the engine reads it from an answer to its prompt.
+func Answer(name, answer string, asText bool) (json.RawMessage, error) {
+	if asText {
+		return json.Marshal(answer)
+	}
+	expression, problems := hclsyntax.ParseExpression([]byte(answer), "", hcl.InitialPos)
+	if !problems.HasErrors() {
+		if value, problems := expression.Value(nil); !problems.HasErrors() {
+			return ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
+		}
+	}
+	// The problem's own text may quote a secret.
+	return nil, fmt.Errorf("the answer for var.%s is not a valid value; write it as in a variable file", name)
 }
