@@ -124,3 +124,21 @@ func Resolve(chdir, path string) string {
 func DataDir(chdir string) string {
 	return Resolve(chdir, cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"))
 }
+
+// Workspace returns the name of the selected workspace.
+func Workspace(chdir string) string {
+	selected, _ := os.ReadFile(filepath.Join(DataDir(chdir), "environment")) // absent for the default one
+	return cmp.Or(os.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
+}
+
+// pinned reports whether another workspace has been selected since New, which TF_WORKSPACE then has to overrule.
+func (e *Engine) pinned() bool { return Workspace(e.Chdir) != e.workspace }
+
+// workspaceEnv returns the environment that keeps a command in the workspace that New found.
+// It is empty unless it is needed: programs inherit TF_WORKSPACE, and it misleads an engine in another folder.
+func (e *Engine) workspaceEnv() []string {
+	if !e.pinned() {
+		return nil
+	}
+	return []string{"TF_WORKSPACE=" + e.workspace}
+}

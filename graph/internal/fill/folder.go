@@ -255,3 +255,17 @@ func (d *folder) finish() {
 	d.blocks = append(d.blocks, fmt.Sprintf("variable %q {\ntype = string\ndefault = \"[]\"\nsensitive = true\n}", secretsVariable))
 	d.files.declare(d.paths[0], fmt.Sprintf("variable %q {\ndefault = %q\n}\n%s", atVariable, at, strings.Join(d.blocks, "\n")))
 }
+
+// fillArguments gives a blocked resource the arguments that are unknown only because its keys are,
+// such as rules[count.index].port, where every rule has the same port or the rules can be told.
+func (d *folder) fillArguments(b *config.Block, body config.Body) {
+	for _, e := range (config.Body{Args: body.Args}).Exprs() {
+		index := map[string]string{"count": "[count.index]", "for_each": "[each.key]"}[b.Repetition().Name]
+		d.replace(e, d.byPlace(b, func(f *filling) string { return f.argument(e) }), index)
+	}
+	for _, nested := range body.Nested {
+		if nested.ForEach == nil && nested.Type != "action_trigger" {
+			d.fillArguments(b, nested.Body)
+		}
+	}
+}
