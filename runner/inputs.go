@@ -102,21 +102,19 @@ func (e *Engine) SetVariable(name, answer string, asText bool) error {
 	if err != nil {
 		return err
 	}
-	file, err := writeVariables(e.scratch, map[string]json.RawMessage{name: value})
-	if err == nil {
-		e.Flags = append(e.Flags, cmdline.NewFlag("var-file", file))
-	}
-	return err
+	return e.addVariables(map[string]json.RawMessage{name: value}, false)
 }
 
 // ReuseVariables gives every later command the variables that a saved plan was made with.
-func (e *Engine) ReuseVariables(saved *plan.Plan) error {
-	file, err := writeVariables(e.scratch, saved.Variables)
+func (e *Engine) ReuseVariables(saved *plan.Plan) error { return e.addVariables(saved.Variables, true) }
+
+func (e *Engine) addVariables(variables map[string]json.RawMessage, fromPlan bool) error {
+	file, err := writeVariables(e.scratch, variables)
 	if err != nil {
 		return err
 	}
 	flag := cmdline.NewFlag("var-file", file)
-	flag.FromPlan = true
+	flag.FromPlan = fromPlan
 	e.Flags = append(e.Flags, flag)
 	return nil
 }

@@ -155,7 +155,7 @@ func (l *Loader) readManifest() error {
 				"stage by hand with -target", maxModuleDepth)
 		}
 		if path != "" {
-			l.dirs[path] = record.Dir
+			l.dirs[path] = record.Folder()
 		}
 	}
 	return nil

@@ -182,20 +182,17 @@ func (g *Guess) guessed(order value.Order, instance func(addr.Key) value.Value) 
 	waits := value.Join(g.Waits, value.WaitFor(value.Origin{Kind: value.Untraced}))
 	all := value.NewMany(order, func() value.Value { return instance(addr.AnyKey) }).After(waits)
 	return all.WithEntries(func() (entries []value.Entry, _ bool) {
+		keeps := slices.ContainsFunc(g.Keys, func(key addr.Key) bool { return g.Presence[key] == plan.IfKeyRemains })
 		for _, key := range g.Keys {
 			item := value.Item{Key: keyValue(key), Value: func() value.Value { return instance(key) }}
 			entry := value.Entry{Item: item, Sure: g.Presence[key] == plan.Certain}
-			if key == addr.AnyKey && !g.keeps() {
+			if key == addr.AnyKey && !keeps {
 				entry.Key = entry.Key.After(g.Waits)
 			}
 			entries = append(entries, entry)
 		}
 		return entries, true
 	})
-}
-
-func (g *Guess) keeps() bool {
-	return slices.ContainsFunc(g.Keys, func(key addr.Key) bool { return g.Presence[key] == plan.IfKeyRemains })
 }
 
 // referable tags v with its address, such as aws_vpc.main["a"], so that the trial copy can refer to it

@@ -36,6 +36,7 @@ type file struct {
 	source     []byte
 	insertions []insertion
 	added      string // blocks at its end
+	lines      []int  // the source's line for each of the copy, once it is written
 }
 
 type files struct {

@@ -25,27 +25,26 @@ type Copy struct {
 	// their settings, and calls that would start something for an instance that may never exist.
 	UnsetProviders []deps.Node
 	UnsafeCalls    map[deps.Node]bool
+	// Vague is what an unknown of the copy's own making can reach, and Retyped what may get a list for a set.
+	Vague, Retyped *deps.Downstream
 
 	graph    *deps.Graph
 	files    files
-	lines    map[string][]int
 	places   map[string][]place // by module path
 	fillings map[addr.Addr]*filling
 	filled   map[deps.Node][]*filling
 	secrets  secrets
 	starts   map[string]bool
-	// namedRoot is what abspath() starts from. Without -chdir that is the shell's name for realRoot, which may hold a link.
+	// abspath() starts from namedRoot. Without -chdir that is the shell's name for realRoot, which may hold a link.
 	realRoot, namedRoot string
-	// vague is the blocks that get unknowns of the copy's own making, and retyped those that may get a list for a set.
-	vague, retyped           []deps.Node
-	belowVague, belowRetyped *deps.Downstream
+	vague, retyped      []deps.Node // the blocks that Vague and Retyped start from
 }
 
 // New returns the copy, which has no files if there is nothing to fill in. It is one question for ev, which has a Trial.
 func New(graph *deps.Graph, ev *eval.Evaluator, behind *deps.Downstream) (*Copy, error) {
 	c := &Copy{
 		UnsafeCalls: map[deps.Node]bool{}, graph: graph, files: files{graph.Loader, map[string]*file{}},
-		lines: map[string][]int{}, places: map[string][]place{}, fillings: map[addr.Addr]*filling{},
+		places: map[string][]place{}, fillings: map[addr.Addr]*filling{},
 		filled: map[deps.Node][]*filling{}, secrets: secrets{}, starts: map[string]bool{},
 	}
 	if c.survey(place{Scope: ev.Scopes("")[0], at: rootAt}); len(c.filled) == 0 {
@@ -54,14 +53,14 @@ func New(graph *deps.Graph, ev *eval.Evaluator, behind *deps.Downstream) (*Copy,
 	if err := c.findRoot(); err != nil {
 		return nil, err
 	}
-	c.belowVague, c.belowRetyped = graph.Downstream(c.vague...), graph.Downstream(c.retyped...)
+	c.Vague, c.Retyped = graph.Downstream(c.vague...), graph.Downstream(c.retyped...)
 	c.UnsetProviders = c.unsetProviders(behind)
 	if err := c.edit(); err != nil {
 		return nil, err
 	}
 	c.Files, c.Variables = map[string][]byte{}, map[string]string{secretsVariable: c.secrets.text()}
 	for name, f := range c.files.byName {
-		c.Files[filepath.FromSlash(name)], c.lines[name] = f.edited()
+		c.Files[filepath.FromSlash(name)], f.lines = f.edited()
 	}
 	return c, nil
 }
@@ -136,10 +135,10 @@ func (c *Copy) Original(a addr.Addr) (original addr.Addr, presence plan.Presence
 
 // Line returns the user's own line for one of the copy, with its text. It is 0 for one that the copy has added.
 func (c *Copy) Line(name string, line int) (int, string) {
-	if lines, edited := c.lines[filepath.ToSlash(name)]; edited && line > len(lines) {
+	if f := c.files.byName[filepath.ToSlash(name)]; f != nil && line > len(f.lines) {
 		return 0, ""
-	} else if edited && line > 0 {
-		line = lines[line-1]
+	} else if f != nil && line > 0 {
+		line = f.lines[line-1]
 	}
 	if texts := strings.Split(string(c.graph.Source(name)), "\n"); line > 0 && line <= len(texts) {
 		return line, strings.TrimRight(texts[line-1], "\r")
@@ -154,12 +153,6 @@ func (c *Copy) Certain(n deps.Node) bool {
 			return slices.ContainsFunc(f.keys, func(key addr.Key) bool { return f.Presence[key] != plan.Certain })
 		})
 }
-
-// Vague reports whether an unknown of the copy's own making can reach n.
-func (c *Copy) Vague(n deps.Node) bool { return c.belowVague.Has(n) }
-
-// Retyped reports whether a value can reach n with another type than it will have.
-func (c *Copy) Retyped(n deps.Node) bool { return c.belowRetyped.Has(n) }
 
 // Reveals reports whether text holds a stand-in key or the copy's path.
 func (*Copy) Reveals(text string) bool {

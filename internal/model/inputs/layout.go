@@ -39,50 +39,41 @@ func IsAutomatic(name string) bool { return automaticVariables.MatchString(name)
 
 // Module is a module that init has installed.
 type Module struct {
-	Key string // the path of calls, in the form that the engine's version has
-	Dir string // relative to the root module, unless the data folder is absolute
+	Key           string // the path of calls, in the form that the engine's version has
+	Source        string
+	Dir           string // relative to the root module, unless the data folder is absolute
+	Version, Root string `json:",omitempty"` // only Terraform 0.11 has a Root, the module's folder within Dir
 }
 
 // Manifest returns the file in which init lists the modules.
 func Manifest(dataDir string) string { return filepath.Join(dataDir, "modules", "modules.json") }
 
-type manifest struct {
-	Modules []struct {
-		Key, Source, Dir string
-		Version, Root    string `json:",omitempty"` // only Terraform 0.11 has a Root
-	}
-}
-
-func readManifest(dataDir string) (listed manifest, err error) {
+// Modules returns what init recorded in the data folder, which may be nothing.
+func Modules(dataDir string) ([]Module, error) {
+	var listed struct{ Modules []Module }
 	data, err := os.ReadFile(Manifest(dataDir))
 	if err == nil {
 		err = json.Unmarshal(data, &listed)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return listed, fmt.Errorf("reading %s: %w; run init again", Manifest(dataDir), err)
+		return nil, fmt.Errorf("reading %s: %w; run init again", Manifest(dataDir), err)
 	}
-	return listed, nil
+	return listed.Modules, nil
 }
 
-// Modules returns what init recorded in the data folder, which may be nothing.
-func Modules(dataDir string) (modules []Module, err error) {
-	listed, err := readManifest(dataDir)
-	for _, record := range listed.Modules {
-		modules = append(modules, Module{record.Key, filepath.Join(record.Dir, record.Root)})
-	}
-	return modules, err
-}
+// Folder returns the folder that holds the module's files.
+func (m Module) Folder() string { return filepath.Join(m.Dir, m.Root) }
 
-// Redirected returns the content of the Manifest with another folder for each module.
+// Redirected returns the content of the Manifest with another Dir for each module.
 func Redirected(dataDir string, to func(Module) string) ([]byte, error) {
-	listed, err := readManifest(dataDir)
+	modules, err := Modules(dataDir)
 	if err != nil {
 		return nil, err
 	}
-	for i, record := range listed.Modules {
-		listed.Modules[i].Dir = filepath.ToSlash(to(Module{record.Key, record.Dir}))
+	for i, module := range modules {
+		modules[i].Dir = filepath.ToSlash(to(module))
 	}
-	return json.Marshal(listed)
+	return json.Marshal(map[string][]Module{"Modules": modules})
 }
 
 // ReadAtMost returns the first bytes of a file, which may be a stream that never ends.

@@ -38,7 +38,7 @@ func Take(f Folder, generated string) (Snapshot, error) {
 	}
 	dirs := map[string]bool{".": true}
 	for _, module := range modules {
-		dirs[filepath.Clean(module.Dir)] = true
+		dirs[filepath.Clean(module.Folder())] = true
 	}
 	s := Snapshot{Files: map[string]string{}, Backend: backendOf(f.Data), Workspace: f.Workspace}
 	for dir := range dirs {
@@ -83,7 +83,8 @@ func (s Snapshot) addFolder(root, dir string) error {
 // digestOf returns nothing for what has no content, or is left for the engine to complain about.
 func digestOf(path string) (string, error) {
 	info, err := os.Stat(path)
-	if err != nil || info.IsDir() || isNullDevice(info) {
+	null, noNull := os.Stat(os.DevNull)
+	if err != nil || info.IsDir() || noNull == nil && os.SameFile(info, null) {
 		return "", nil
 	}
 	if !info.Mode().IsRegular() {
@@ -98,11 +99,6 @@ func digestOf(path string) (string, error) {
 	sum := sha256.New()
 	_, err = io.Copy(sum, file)
 	return hex.EncodeToString(sum.Sum(nil)), err
-}
-
-func isNullDevice(info fs.FileInfo) bool {
-	null, err := os.Stat(os.DevNull)
-	return err == nil && os.SameFile(info, null)
 }
 
 // BackendType returns the kind of backend that the folder was initialised with, such as local or cloud.

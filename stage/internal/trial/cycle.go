@@ -34,7 +34,7 @@ func (r Result) EndlessCycles(ctx context.Context, engine Engine, view *graph.Vi
 	return slices.DeleteFunc(tried.Errors, func(d diag.Diagnostic) bool {
 		unsure := func(a addr.Addr) bool {
 			original, presence := r.copy.Original(a)
-			return early(original) || presence != plan.Certain || r.copy.Vague(graph.NodeOf(a))
+			return early(original) || presence != plan.Certain || r.copy.Vague.Has(graph.NodeOf(a))
 		}
 		if !blocker.SaysCycle(d) || slices.ContainsFunc(blocker.CycleMembers(d), unsure) {
 			return true

@@ -113,7 +113,7 @@ func (r reading) isSure(f failure, changes []*plan.Change) bool {
 		if reads && (f.Address != "" || strings.Contains(f.Summary, "postcondition")) {
 			return false // what it reads may be there by then
 		}
-		if r.copy.Retyped(n) {
+		if r.copy.Retyped.Has(n) {
 			return false // it may be the copy's fault
 		}
 	}
@@ -151,7 +151,7 @@ func (r reading) surelyDestroys(c *plan.Change) bool {
 		return false
 	}
 	if len(c.ForcedBy) == 0 {
-		return !r.copy.Vague(graph.NodeOf(c.Addr))
+		return !r.copy.Vague.Has(graph.NodeOf(c.Addr))
 	}
 	unknown := plan.Open(c.AfterUnknown)
 	return slices.ContainsFunc(c.ForcedBy, func(argument string) bool { return !plan.AnyFlagged(unknown.At(argument)) })
