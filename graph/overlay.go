@@ -146,7 +146,8 @@ func (v *View) RefreshEdits(targets []addr.Addr) Edits {
 		if !v.CanEmpty(n) || b.Kind != config.Resource && b.Kind != config.Call {
 			return false
 		}
-		return slices.Contains(v.failed, n) || slices.ContainsFunc(deps.Ends(v.deps.Referred(n.Path, b.Repetition())), unknown)
+		keysFrom := deps.Ends(v.deps.Referred(n.Path, b.Repetition()))
+		return slices.Contains(v.failed, n) || slices.ContainsFunc(keysFrom, unknown)
 	})
 	return edits
 }
@@ -168,7 +169,7 @@ func (v *View) Unapplied(n Node, line int) (missing []addr.Addr) {
 	v.ask(func() {
 		for _, prerequisite := range prerequisites {
 			v.eachInstance(NodeOf(prerequisite.Addr), func(scope *eval.Scope, b *config.Block, key addr.Key) {
-				if a := (addr.Addr{Module: scope.Addr, Name: b.Name, Key: key}); a.Exact() && v.facts.Values.Object(a) == nil {
+				if a := scope.Address(b, key); a.Exact() && v.facts.Values.Object(a) == nil {
 					missing = append(missing, v.ev.Shown(a))
 				}
 			})

@@ -231,8 +231,9 @@ func (e *Engine) linkVariables(variables map[string]json.RawMessage, others []st
 	}
 	link = slices.Max(append(others, e.Resolve("terraform.tfvars"))) + linkSuffix
 	if err := os.Symlink(private, link); err != nil {
-		return "", fmt.Errorf("this OpenTofu takes no variable flags with a saved plan, so it might encrypt the state with another key; "+
-			"the link that prevents that cannot be made (%w). Make the folder writable, give the variables as TF_VAR_ alone, or use OpenTofu 1.11", err)
+		return "", fmt.Errorf("this OpenTofu takes no variable flags with a saved plan, "+
+			"so it might encrypt the state with another key; the link that prevents that cannot be made (%w). "+
+			"Make the folder writable, give the variables as TF_VAR_ alone, or use OpenTofu 1.11", err)
 	}
 	return link, nil
 }
