@@ -104,7 +104,7 @@ func (a applier) mayGoOn(ctx context.Context, s step.Step, earlier []step.Step) 
 // partWay says how far an apply got that a new plan gets past.
 func partWay(s step.Step, planned *plan.Plan, cause diag.Diagnostic) string {
 	var missing, gone []addr.Addr
-	for _, c := range planned.Pending() {
+	for _, c := range list.Filter(planned.Pending(), (*plan.Change).Acts) {
 		switch did := s.Did(c.Addr); {
 		case did == "":
 			missing = append(missing, c.Addr)

@@ -119,7 +119,9 @@ func changedSince(last step.Step, next *plan.Plan, byValue bool) map[addr.Addr]e
 	}
 	own := map[addr.Addr]bool{}
 	for _, c := range last.Changes {
-		own[c.Addr] = own[c.Addr] || c.Applied || last.Applied.Begun[c.Addr]
+		// The engine deposes an object before it reports that the new one has begun, and may fail in between.
+		mayBeDeposed := c.Action == plan.Replace && !last.Worked()
+		own[c.Addr] = own[c.Addr] || c.Applied || last.Applied.Begun[c.Addr] || mayBeDeposed
 	}
 	if next.NoJSON != nil {
 		// The text tells only which objects there are.
