@@ -32,8 +32,8 @@ import (
 // Any other module is read from a private folder, through a private data folder that points at it.
 
 // guardBlock keeps a plain engine from planning with the root's files, if a killed run has left them.
-const guardBlock = `{"variable": {"%[1]s": {"description": %[2]q, "validation": {
-"condition": "${var.%[1]s == \"%[3]s\"}", "error_message": %[2]q}}}}`
+// No answer to its prompt has its type. A validation would do too, but would stay in the state.
+const guardBlock = `{"variable": {%q: {"description": %q, "type": "object({run_%s = bool})"}}}`
 
 const guardAdvice = "A tfstage run is planning here, or was killed. Run tfstage again, " +
 	"or delete the files that start with " + inputs.OverlayPrefix + "."
@@ -71,7 +71,7 @@ func (e *Engine) overlaid(overlay inputs.Overlay, top string) (*Engine, error) {
 	other := new(*e)
 	if root := overlay[""]; root != nil {
 		token := rand.Text()
-		other.Flags = append(slices.Clip(e.Flags), cmdline.NewFlag("var", plan.GuardVariable+"="+token))
+		other.Flags = append(slices.Clip(e.Flags), cmdline.NewFlag("var", plan.GuardVariable+"={run_"+token+"=true}"))
 		guard := map[string][]byte{inputs.OverlayGuard: fmt.Appendf(nil, guardBlock, plan.GuardVariable, guardAdvice, token)}
 		if err := writeFiles(e.Dir(), guard); err != nil {
 			return nil, err
