@@ -137,6 +137,21 @@ func Disagreements(full, other *Plan, compared func(addr.Addr) bool) (found []Di
 	return found
 }
 
+// Mentioning returns an instance that the plan reads or plans with a text in its values.
+func (p *Plan) Mentioning(text string) (_ addr.Addr, found bool) {
+	for _, o := range p.Objects {
+		if !o.Addr.Managed() && bytes.Contains(o.Values, []byte(text)) {
+			return o.Addr, true
+		}
+	}
+	for _, c := range p.Changes {
+		if bytes.Contains(c.After, []byte(text)) {
+			return c.Addr, true
+		}
+	}
+	return addr.Addr{}, false
+}
+
 // KnownToDiffer returns the attributes in which two changes plan different values, as far as both know them.
 func (c *Change) KnownToDiffer(other *Change) []string {
 	if c.SameValues(other) {

@@ -3,14 +3,17 @@ package planner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
+	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/schedule"
 )
 
@@ -28,25 +31,42 @@ func (s *search) planHolding(ctx context.Context, f *findings) (err error) {
 		f.settings.NoOverlay = "the plans run remotely, where tfstage adds no files"
 		return nil
 	}
-	plainRequest, plain := f.request, f.full
+	held, err := s.holding(ctx, *f)
+	if err != nil || held.full == f.full {
+		return err
+	}
+	names := addr.List(list.Map(held.settings.Held, graph.Node.Addr))
+	err = s.checkHeld(ctx, *f, held)
+	mismatch, is := errors.AsType[schedule.Mismatch](err)
+	switch {
+	case err == nil:
+		s.listener.Note("This run has made " + names + ", and does not replace that again. The next run will.")
+		*f = held
+	case is && s.NoEarlyDestroy:
+		return stop.Refusef("the next plan would replace %s, which this run has just made. That cannot be prevented, "+
+			"since %s. Approve it at a terminal, or pass -allow-early-destroy", names, mismatch).Because(stop.EarlyDestroy)
+	case is:
+		s.listener.Warning(fmt.Sprintf("%s is replaced again although this run has made it, since %s", names, mismatch))
+		s.progress, f.settings.NoOverlay, err = s.progress.Disowning(held.settings.Held), mismatch.Error(), nil
+	}
+	return err
+}
+
+// holding makes the full plan again until it replaces nothing that can be held. Holding one block can unblock another.
+func (s *search) holding(ctx context.Context, f findings) (findings, error) {
 	for {
 		more, err := s.toHold(ctx, f.full)
-		if more = slices.DeleteFunc(more, func(n graph.Node) bool { return slices.Contains(f.settings.Held, n) }); err != nil {
-			return err
-		} else if len(more) == 0 {
-			break
+		more = slices.DeleteFunc(more, func(n graph.Node) bool { return slices.Contains(f.settings.Held, n) })
+		if err != nil || len(more) == 0 {
+			return f, err
 		}
 		s.handled(f.full)
-		f.settings.Held = append(f.settings.Held, more...)
+		f.settings.Held = slices.Concat(f.settings.Held, more)
 		f.request.Overlay = s.inputs.graph.Overlay(graph.Edits{Held: f.settings.Held})
 		if f.full, err = s.plan(ctx, f.request); err != nil {
-			return err
+			return f, err
 		}
 	}
-	if f.full == plain || f.full.File == "" {
-		return nil
-	}
-	return s.checkHeld(ctx, plainRequest, plain, *f)
 }
 
 // toHold reads a plan's values only if its text shows a replacement of what the run has made.
@@ -63,25 +83,23 @@ func (s *search) toHold(ctx context.Context, full *runner.Plan) ([]graph.Node, e
 	return schedule.ToHold(values, s.progress.Made), nil
 }
 
-// checkHeld compares a full plan that holds some blocks with the plain one, in all that does not depend on those.
-func (s *search) checkHeld(ctx context.Context, request runner.PlanRequest, plain *runner.Plan, f findings) error {
-	plainValues, err := s.engine.Values(ctx, plain)
+// checkHeld is checkOverlay for a full plan that holds some blocks, in all that does not depend on those.
+func (s *search) checkHeld(ctx context.Context, plain, held findings) error {
+	if held.full.File == "" {
+		failure := stop.Failure(blocker.PlanFailed(held.full.Diagnostics), nil)
+		return schedule.Mismatch{Refusal: errors.New(shortly(failure))}
+	}
+	plainValues, err := s.engine.Values(ctx, plain.full)
 	if err != nil {
 		return err
 	}
-	heldValues, err := s.engine.Values(ctx, f.full)
+	heldValues, err := s.engine.Values(ctx, held.full)
 	if err != nil {
 		return err
 	}
-	held, affected := addr.List(list.Map(f.settings.Held, graph.Node.Addr)), s.inputs.graph.DependingOn(f.settings.Held)
-	err = s.checkOverlay(ctx, request, plainValues, heldValues, func(a addr.Addr) bool { return !affected(graph.NodeOf(a)) })
-	if mismatch, is := errors.AsType[schedule.Mismatch](err); is {
-		return stop.Refusef("the next plan would replace %s, which this run has just made, and that cannot be prevented: "+
-			"%s. Run again if a second replacement does no harm", held, mismatch)
-	} else if err == nil {
-		s.listener.Note("This run has made " + held + ", and does not replace that again. The next run will.")
-	}
-	return err
+	affected := s.inputs.graph.DependingOn(held.settings.Held)
+	compared := func(a addr.Addr) bool { return !affected(graph.NodeOf(a)) }
+	return s.checkOverlay(ctx, plain.request, plainValues, heldValues, compared)
 }
 
 // checkOverlay returns a Mismatch if a plan with an overlay has other values than the full plan, since something has
@@ -89,6 +107,10 @@ func (s *search) checkHeld(ctx context.Context, request runner.PlanRequest, plai
 func (s *search) checkOverlay(
 	ctx context.Context, request runner.PlanRequest, full, overlaid *plan.Plan, compared func(addr.Addr) bool,
 ) error {
+	// A value that differs in every plan could hide them.
+	if a, found := overlaid.Mentioning(inputs.OverlayPrefix); found {
+		return schedule.Mismatch{Refusal: stop.Refusef("%s sees the files that tfstage adds to the folder", a)}
+	}
 	found := plan.Disagreements(full, overlaid, compared)
 	if len(found) == 0 {
 		return nil

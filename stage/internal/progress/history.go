@@ -123,10 +123,23 @@ func (p Progress) Noticing(view *graph.View) Progress {
 }
 
 // Made reports whether an instance's object is the run's own, and nothing has asked for another since.
+// A command may have: it is there to renew lookups. After one, only what every plan replaces counts.
 func (p Progress) Made(a addr.Addr) bool {
+	repeats, commandRan := slices.Contains(p.kept.Made, a), p.rules.HasCommand
+	for _, s := range p.steps {
+		repeats, commandRan = repeats || slices.Contains(s.Repeating, a), commandRan || len(s.Commands) > 0
+	}
 	one := p.history[a]
-	own := one.made && one.applied || one.times == 0 && slices.Contains(p.kept.Made, a)
+	own := one.made && one.applied && (repeats || !commandRan) || one.times == 0 && repeats
 	return own && !p.FollowsUp() && !slices.Contains(p.ToReplace(), a)
+}
+
+// Disowning returns the progress in which the objects of some blocks may be replaced, although the run has made them.
+func (p Progress) Disowning(blocks []graph.Node) Progress {
+	p.history = p.history.edited(slices.Collect(maps.Keys(p.history)), func(a addr.Addr, one *instance) {
+		one.made = one.made && !slices.Contains(blocks, graph.NodeOf(a))
+	})
+	return p
 }
 
 // Remainder is the changes of a follow-up plan.
