@@ -49,11 +49,11 @@ type OutputRead struct {
 	deps.Edge
 }
 
-// OutputReads returns those of the outputs that a plan of some resources works out.
-func (g *Graph) OutputReads(planned map[Node]bool) (reads []OutputRead) {
+// OutputReads returns those of the outputs that pass a test, which is given the resources that an output needs.
+func (g *Graph) OutputReads(chosen func(resources []Node) bool) (reads []OutputRead) {
 	for _, output := range g.deps.Outputs("") {
 		needed := append(g.deps.Needs(output), output)
-		if slices.ContainsFunc(needed, func(n Node) bool { return g.managed(n) && !planned[n] }) {
+		if !chosen(list.Filter(needed, g.managed)) {
 			continue
 		}
 		for _, n := range slices.DeleteFunc(needed, g.managed) {

@@ -49,6 +49,7 @@ var (
 	PreciseTry          = Trait{"1.7", "1.6"}    // try() looks only at its result
 	SensitiveConditions = Trait{"1.7", "1.6"}    // a sensitive condition makes its result sensitive
 	ShortCircuits       = Trait{"1.12", "1.10"}  // && and || with one unknown side
+	TargetedOutputs     = Trait{"1.10", ""}      // a targeted apply leaves an output that also needs other resources
 	paddedElapsed       = Trait{"1.12", ""}      // 00m10s for 10s
 	varsAtApply         = Trait{"1.10", "1.11"}  // apply FILE takes, and may need, variable flags
 	varsAtShow          = Trait{"1.15", "1.8"}   // show needs variables, for a module's source or to decrypt

@@ -39,6 +39,7 @@ func (s *search) planAll(ctx context.Context) (findings, error) {
 		return f, err
 	}
 	full := f.full
+	f.settings.StoresMixedOutputs = !s.inputs.targetsOutputs
 	if strings.Contains(full.Rendering, addr.HelperPrefix) {
 		// Such a block would pass for a helper, and so be left out of totals and checks.
 		if place, found := s.inputs.graph.NamedLikeHelper(); found {

@@ -26,9 +26,10 @@ type runInputs struct {
 	asked    map[string]bool  // variables
 
 	// These are set by open.
-	graph        *graph.Graph
-	noJSON       *plan.NoJSON
-	bugsReported int
+	graph          *graph.Graph
+	noJSON         *plan.NoJSON
+	targetsOutputs bool
+	bugsReported   int
 }
 
 // open makes the configuration available. It waits for the engine's version,
@@ -44,6 +45,7 @@ func (h *runInputs) open() error {
 	if !version.Has(runner.PlanJSON) {
 		h.noJSON = &plan.NoJSON{OldEngine: version.String()}
 	}
+	h.targetsOutputs = version.Has(runner.TargetedOutputs)
 	folder := h.engine.Folder()
 	h.graph = graph.Open(folder.Root, folder.Data, folder.Workspace, graph.Dialect{
 		Tofu:   version.Tofu,

@@ -62,7 +62,7 @@ func (s Schedule) edits() (edits graph.Edits, helpers []addr.Addr) {
 		calls, _ := s.View.EmptiedToRemove(a)
 		edits.Emptied = slices.Concat(edits.Emptied, calls)
 	}
-	edits.Outputs = first.partialOutputs(edits.Emptied)
+	edits.Outputs = first.partialOutputs()
 	edits.Helpers, helpers = first.helpers()
 	return edits, helpers
 }

@@ -25,7 +25,9 @@ type Settings struct {
 	NoEarlyDestroy bool
 	NoOverlay      string       // why no stage can be planned with more files than the user's, if that is so
 	Held           []graph.Node // what the run has made, and the full plan has left alone
-	Unrefreshed    bool         // a destroy can be planned only without refresh
+	// StoresMixedOutputs is set if the engine's apply stores an output as soon as one of its resources is a target.
+	StoresMixedOutputs bool
+	Unrefreshed        bool // a destroy can be planned only without refresh
 }
 
 // problem is what the stages are worked out from.
