@@ -108,7 +108,7 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 	if err == nil && !found.Early && len(soFar.Steps()) > 0 && !soFar.FollowsUp() {
 		found = found.WithWarnings(schedule.SplitValues(p.inputs.graph, append(soFar.Applied(), found.Listed()))...)
 	}
-	found = found.WithWarnings(soFar.Overreach(found)...)
+	found = found.WithWarnings(s.progress.Overreach(found)...)
 	if err == nil && len(found.WarningsOf(record.ChangedByOthers))+len(s.edits) == 0 {
 		found = found.WithWarnings(soFar.Flipped(found)...)
 	}
