@@ -45,11 +45,11 @@ func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (explana
 
 // ExplainErrors is Explain for errors that the engine gave in a run of its own.
 func (p *Planner) ExplainErrors(soFar progress.Progress, errs []diag.Diagnostic) (record.Explanation, error) {
-	if err := p.inputs.open(); err != nil {
+	if err := p.open(); err != nil {
 		return record.Explanation{}, err
 	}
 	s := &search{Planner: p, progress: soFar}
-	known := schedule.Know(blocker.Diagnose(p.inputs.graph, errs, s.facts(plan.New(nil, nil))), soFar)
+	known := schedule.Know(blocker.Diagnose(p.graph, errs, s.facts(plan.New(nil, nil))), soFar)
 	needs, err := schedule.Unblocking(known, nil)
 	if err != nil {
 		return record.Explanation{}, err
@@ -103,7 +103,7 @@ func addAdvice(view *graph.View, blockers []record.Blocker) {
 
 // earlyReads returns the data sources that a working plan reads before it changes what they depend on.
 func (s *search) earlyReads(ctx context.Context, f findings) (reads []record.EarlyRead, _ error) {
-	if !f.full.HasChanges || s.Mode.Destroy || s.inputs.noJSON != nil {
+	if !f.full.HasChanges || s.Mode.Destroy || s.noJSON != nil {
 		return nil, nil
 	}
 	view := f.known.View

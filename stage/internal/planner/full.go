@@ -39,10 +39,10 @@ func (s *search) planAll(ctx context.Context) (findings, error) {
 		return f, err
 	}
 	full := f.full
-	f.settings.StoresMixedOutputs = !s.inputs.targetsOutputs
+	f.settings.StoresMixedOutputs = !s.targetsOutputs
 	if strings.Contains(full.Rendering, addr.HelperPrefix) {
 		// Such a block would pass for a helper, and so be left out of totals and checks.
-		if place, found := s.inputs.graph.NamedLikeHelper(); found {
+		if place, found := s.graph.NamedLikeHelper(); found {
 			return findings{}, stop.Refusef("%s: names that start with %s are kept for tfstage's own resources; "+
 				"rename that block", place, addr.HelperPrefix)
 		}
@@ -96,7 +96,7 @@ func (s *search) afterFailedPlan(ctx context.Context, f findings) (findings, err
 	if err != nil {
 		return f, stop.Failure(err, errs)
 	}
-	diagnosis := blocker.Diagnose(s.inputs.graph, errs, s.facts(values))
+	diagnosis := blocker.Diagnose(s.graph, errs, s.facts(values))
 	s.progress = s.progress.Noticing(diagnosis.View)
 	f.known, f.settings.Order = schedule.Know(diagnosis, s.progress), s.orderToApply()
 	f.needs, err = schedule.Unblocking(f.known, f.settings.Order)
@@ -219,7 +219,7 @@ func (s *search) facts(values *plan.Plan) graph.Facts {
 	return graph.Facts{Values: values, Targets: s.Mode.Targets, Excludes: s.Mode.Excludes}
 }
 
-func (s *search) view(values *plan.Plan) *graph.View { return s.inputs.graph.View(s.facts(values)) }
+func (s *search) view(values *plan.Plan) *graph.View { return s.graph.View(s.facts(values)) }
 
 // know returns what is known from a plan that has worked.
 func (s *search) know(values *plan.Plan) schedule.Known {

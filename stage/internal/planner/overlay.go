@@ -20,7 +20,7 @@ import (
 // planHolding makes the full plan. If that would replace what the run has made, it is made again with those held.
 func (s *search) planHolding(ctx context.Context, f *findings) (err error) {
 	if leftOver := s.progress.Kept().LeftOver; len(leftOver) > 0 && len(s.Mode.Targets) > 0 && s.Mode.Converges() {
-		if err := s.inputs.open(); err != nil {
+		if err := s.open(); err != nil {
 			return err
 		}
 		f.request.MoreTargets = schedule.LeftOverTargets(s.view(plan.New(nil, nil)), leftOver)
@@ -62,7 +62,7 @@ func (s *search) holding(ctx context.Context, f findings) (findings, error) {
 		}
 		s.handled(f.full)
 		f.settings.Held = slices.Concat(f.settings.Held, more)
-		f.request.Overlay = s.inputs.graph.Overlay(graph.Edits{Held: f.settings.Held})
+		f.request.Overlay = s.graph.Overlay(graph.Edits{Held: f.settings.Held})
 		if f.full, err = s.plan(ctx, f.request); err != nil {
 			return f, err
 		}
@@ -73,7 +73,7 @@ func (s *search) holding(ctx context.Context, f findings) (findings, error) {
 // If the text hides one, the run stops at it later.
 func (s *search) toHold(ctx context.Context, full *runner.Plan) ([]graph.Node, error) {
 	makesAgain := func(c *plan.Change) bool { return c.Replaces() && s.progress.Made(c.Addr) }
-	if !s.Mode.Converges() || full.File == "" || s.inputs.noJSON != nil || !slices.ContainsFunc(full.Outline, makesAgain) {
+	if !s.Mode.Converges() || full.File == "" || s.noJSON != nil || !slices.ContainsFunc(full.Outline, makesAgain) {
 		return nil, nil
 	}
 	values, err := s.engine.Values(ctx, full)
@@ -97,7 +97,7 @@ func (s *search) checkHeld(ctx context.Context, plain, held findings) error {
 	if err != nil {
 		return err
 	}
-	affected := s.inputs.graph.DependingOn(held.settings.Held)
+	affected := s.graph.DependingOn(held.settings.Held)
 	compared := func(a addr.Addr) bool { return !affected(graph.NodeOf(a)) }
 	return s.checkOverlay(ctx, plain.request, plainValues, heldValues, compared)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
@@ -66,16 +67,23 @@ type Planner struct {
 	Settings
 	engine   Engine
 	listener Listener
-	inputs   *runInputs
 	last     *schedule.Schedule // of the latest stage, if that was an early one
 	keepsOld *bool              // whether the engine does, once that has been tried
 	tried    bool               // a stage has had a trial plan
+
+	snapshot *inputs.Snapshot // nil before the first plan
+	asked    map[string]bool  // variables
+
+	// These are set by open.
+	graph          *graph.Graph
+	noJSON         *plan.NoJSON
+	targetsOutputs bool
+	bugsReported   int
 }
 
 // New returns a planner that has made no call yet.
 func New(engine Engine, listener Listener, settings Settings) *Planner {
-	inputs := &runInputs{engine: engine, listener: listener, settings: settings, asked: map[string]bool{}}
-	return &Planner{Settings: settings, engine: engine, listener: listener, inputs: inputs}
+	return &Planner{Settings: settings, engine: engine, listener: listener, asked: map[string]bool{}}
 }
 
 // Next is what comes after some progress.
@@ -99,14 +107,14 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 		return Next{Done: err == nil, Progress: soFar}, err
 	}
 	p.tried = p.tried || found.Preview != nil && found.Preview.TrialJSON != nil
-	p.inputs.reportBugs()
+	p.ReportBugs()
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(s.edits))) {
 		found = found.WithWarnings(record.Warning{Kind: record.ChangedFile, File: file})
 	}
 	found, err = s.completed(ctx, found, started)
 	// The first stage warns of a split that is foreseen. An apply that stopped part-way can make another.
 	if err == nil && !found.Early && len(soFar.Steps()) > 0 && !soFar.FollowsUp() {
-		found = found.WithWarnings(schedule.SplitValues(p.inputs.graph, append(soFar.Applied(), found.Listed()))...)
+		found = found.WithWarnings(schedule.SplitValues(p.graph, append(soFar.Applied(), found.Listed()))...)
 	}
 	found = found.WithWarnings(s.progress.Overreach(found)...)
 	if err == nil && len(found.WarningsOf(record.ChangedByOthers))+len(s.edits) == 0 {
@@ -126,7 +134,7 @@ func (p *Planner) Adopt(
 	if saved.Early && review.Preview != nil {
 		saved.Preview = &step.Preview{Preview: *review.Preview}
 	}
-	if err := p.inputs.open(); err != nil {
+	if err := p.open(); err != nil {
 		return saved, err
 	}
 	planned, err := p.engine.Adopt(file, saved.Early)
@@ -146,15 +154,15 @@ func (p *Planner) Adopt(
 
 // Inputs returns what the plans are made from. From then on the files have to stay as they are.
 func (p *Planner) Inputs() (inputs.Snapshot, inputs.Variables, error) {
-	if p.inputs.snapshot == nil {
-		if _, err := p.inputs.check(); err != nil {
+	if p.snapshot == nil {
+		if _, err := p.checkInputs(); err != nil {
 			return inputs.Snapshot{}, inputs.Variables{}, err
 		}
 	}
 	files, err := inputs.AutomaticFiles(p.engine.Folder().Root)
-	return *p.inputs.snapshot, inputs.Variables{
+	return *p.snapshot, inputs.Variables{
 		Given: p.engine.GivenVariables(), Automatic: inputs.VariablesIn(files...),
-		Ephemeral: func(name string) bool { return p.inputs.graph.Variable(name).Ephemeral },
+		Ephemeral: func(name string) bool { return p.graph.Variable(name).Ephemeral },
 	}, err
 }
 
@@ -184,15 +192,12 @@ func (p *Planner) Estimate(s step.Step) record.Estimate {
 	if s.Values != nil {
 		changes = s.Values.Pending()
 	}
-	estimate := p.Clock.Estimate(p.inputs.graph, changes)
+	estimate := p.Clock.Estimate(p.graph, changes)
 	if estimate.Defaulted == len(estimate.Changes) {
 		return record.Estimate{}
 	}
 	return estimate
 }
 
-// ReportBugs reports the panics that reading the configuration has recovered from, and that have not been told.
-func (p *Planner) ReportBugs() { p.inputs.reportBugs() }
-
 // NoJSON says why no plan can be had as JSON, if the engine is too old for that.
-func (p *Planner) NoJSON() *plan.NoJSON { return p.inputs.noJSON }
+func (p *Planner) NoJSON() *plan.NoJSON { return p.noJSON }

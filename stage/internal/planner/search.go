@@ -228,7 +228,7 @@ func (s *search) plan(ctx context.Context, request runner.PlanRequest) (*runner.
 	if !s.Mode.Converges() {
 		request.Replace = s.progress.Asked() // for the engine to reject
 	}
-	first := s.inputs.snapshot == nil
+	first := s.snapshot == nil
 	if err := s.checkFiles(); err != nil {
 		return nil, err
 	}
@@ -244,17 +244,17 @@ func (s *search) plan(ctx context.Context, request runner.PlanRequest) (*runner.
 		s.listener.Note("Someone else has changed the state since the last plan, so everything is planned again.")
 		return nil, errOutdated
 	}
-	if err := s.inputs.open(); err != nil {
+	if err := s.open(); err != nil {
 		return planned, err
 	}
-	if answered, err := s.inputs.askFor(ctx, planned.MissingVariables()); err != nil || !answered {
+	if answered, err := s.askFor(ctx, planned.MissingVariables()); err != nil || !answered {
 		return planned, err
 	}
 	return s.plan(ctx, request)
 }
 
 func (s *search) checkFiles() error {
-	changed, err := s.inputs.check()
+	changed, err := s.checkInputs()
 	if s.edits = append(s.edits, changed...); len(changed) > 0 {
 		return errOutdated
 	}

@@ -17,7 +17,7 @@ import (
 
 // completed returns a stage with its number, and with its values if something needs them.
 func (s *search) completed(ctx context.Context, found step.Step, started time.Time) (_ step.Step, err error) {
-	found.Number, found.NoJSON = s.progress.Stages()+1, s.inputs.noJSON
+	found.Number, found.NoJSON = s.progress.Stages()+1, s.noJSON
 	found.Started, found.Duration = started, time.Since(started)
 	values := found.Values
 	if values == nil {

@@ -23,7 +23,7 @@ const toOrder = "-first and declared stages need it. Leave those out"
 
 // afterWorkingPlan finds what has to come before the rest of a full plan that worked, if anything does.
 func (s *search) afterWorkingPlan(ctx context.Context, f findings) (findings, error) {
-	switch followsUp, g := s.progress.FollowsUp(), s.inputs.graph; {
+	switch followsUp, g := s.progress.FollowsUp(), s.graph; {
 	case followsUp && !f.full.HasChanges:
 		return findings{done: true}, nil
 	case !s.Mode.Converges():
@@ -31,7 +31,7 @@ func (s *search) afterWorkingPlan(ctx context.Context, f findings) (findings, er
 	case !f.full.HasChanges && !s.Order.NeedsValues(g):
 		return f, s.checkOrder(s.view(plan.New(nil, nil)))
 	case followsUp || len(s.Order) > 0:
-	case s.inputs.noJSON != nil:
+	case s.noJSON != nil:
 		return f, nil
 	case !g.HasDerivedProviders():
 		return f, g.Err() // a module that cannot be read may hold such a provider
@@ -98,7 +98,7 @@ func (s *search) checkByText(ctx context.Context, outline *plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	g := s.inputs.graph
+	g := s.graph
 	changes := g.DependingOn(list.Map(outline.Pending(), func(c *plan.Change) graph.Node { return graph.NodeOf(c.Addr) }))
 	for _, o := range current.Objects {
 		if provider, configured := g.ProviderOf(graph.NodeOf(o.Addr)); configured && changes(provider) {
