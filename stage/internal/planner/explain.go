@@ -19,11 +19,7 @@ import (
 func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (explanation record.Explanation, err error) {
 	p.listener.Working(1, false)
 	s := &search{Planner: p, progress: soFar}
-	var f findings
-	err = s.restarting(func() (err error) {
-		f, err = s.planAll(ctx)
-		return err
-	})
+	f, err := restarting(ctx, s, s.planAll)
 	if err != nil {
 		return explanation, err
 	} else if len(f.needs) == 0 {

@@ -98,11 +98,7 @@ type Next struct {
 func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, error) {
 	started, s := time.Now(), &search{Planner: p, progress: soFar}
 	p.listener.Working(soFar.Stages()+1, false)
-	var found step.Step
-	err := s.restarting(func() (err error) {
-		found, err = s.next(ctx)
-		return err
-	})
+	found, err := restarting(ctx, s, s.next)
 	if err != nil || found.Plan == nil {
 		return Next{Done: err == nil, Progress: soFar}, err
 	}
@@ -174,10 +170,8 @@ func (p *Planner) Reuse(variables map[string]json.RawMessage) error {
 // FullPlanFails reports whether the configuration cannot be planned as a whole.
 func (p *Planner) FullPlanFails(ctx context.Context, soFar progress.Progress, speculative bool) (bool, error) {
 	s := &search{Planner: p, progress: soFar}
-	var full *runner.Plan
-	err := s.restarting(func() (err error) {
-		full, err = s.plan(ctx, runner.PlanRequest{Speculative: speculative})
-		return err
+	full, err := restarting(ctx, s, func(ctx context.Context) (*runner.Plan, error) {
+		return s.plan(ctx, runner.PlanRequest{Speculative: speculative})
 	})
 	return err == nil && full.Failed, err
 }

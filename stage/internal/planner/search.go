@@ -200,25 +200,25 @@ func (s *search) handled(planned *runner.Plan) {
 }
 
 // restarting does some work, and starts it over, within reason, when others change what its plans rest on.
-func (s *search) restarting(work func() error) error {
+func restarting[T any](ctx context.Context, s *search, work func(context.Context) (T, error)) (found T, err error) {
 	const mostStarts = 5
 	mismatched := false
 	for range mostStarts {
-		err := work()
+		found, err = work(ctx)
 		// Not every plan shows whether the state has changed since the one before, so a mismatch gets a second try.
 		if mismatch, is := errors.AsType[schedule.Mismatch](err); is && mismatched {
-			return mismatch.Refusal
+			return found, mismatch.Refusal
 		} else if is {
 			mismatched = true
 		} else if !errors.Is(err, errOutdated) {
-			return err
+			return found, err
 		}
 		if len(s.edits) > 0 {
 			s.progress = s.progress.ReopeningAll() // the new configuration may well change them again
 		}
 		s.listener.Working(s.progress.Stages()+1, false)
 	}
-	return stop.Failf("the inputs or the state keep changing between two plans; " +
+	return found, stop.Failf("the inputs or the state keep changing between two plans; " +
 		"wait for whoever changes them, then run again")
 }
 
