@@ -24,8 +24,11 @@ type Edits = overlay.Edits
 // Overlay returns the files for a plan with some edits.
 func (g *Graph) Overlay(edits Edits) inputs.Overlay { return edits.Files(g.deps) }
 
-// CanEmpty reports whether Edits can leave a block with no instance.
-func (g *Graph) CanEmpty(n Node) bool { return overlay.CanEmpty(g.deps.Block(n)) }
+// CanEmpty reports whether Edits can leave a block with no instance. OpenTofu 1.11 ignores enabled in an override file.
+func (g *Graph) CanEmpty(n Node) bool {
+	b := g.deps.Block(n)
+	return b != nil && cmp.Or(b.Meta["count"], b.Meta["for_each"]) != nil
+}
 
 // EmptiedToRemove reports whether an object's block is gone from a module that cannot be planned, and
 // a plan can delete it all the same. That takes the returned calls to have no instance.

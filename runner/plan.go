@@ -86,7 +86,8 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest, emit func(printe
 		return e.Plan(ctx, request, emit)
 	}
 	ended := p.File != "" && (p.Failed || !p.HasChanges)
-	e.runs.NotePlan(t.RunAddress, !request.Speculative && !ended)
+	e.runs.Last = t.RunAddress
+	e.runs.Note(t.RunAddress, !request.Speculative && !ended)
 	if !wasPinned && e.pinned() {
 		return e.Plan(ctx, request, emit) // the engine may have started after the other workspace was selected
 	}

@@ -3,7 +3,6 @@
 package overlay
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/list"
@@ -47,10 +47,7 @@ type additions struct {
 func (e Edits) Files(g *deps.Graph) inputs.Overlay {
 	modules := map[string]*additions{}
 	in := func(path string) *additions {
-		if modules[path] == nil {
-			modules[path] = &additions{resources: map[string]string{}}
-		}
-		return modules[path]
+		return memo.Get(modules, path, func() *additions { return &additions{resources: map[string]string{}} })
 	}
 	for helper, after := range e.Helpers {
 		in(helper.Path).resources[helper.Name] = fmt.Sprintf(
@@ -74,11 +71,6 @@ func (e Edits) Files(g *deps.Graph) inputs.Overlay {
 		files[path] = added.files(g, path)
 	}
 	return files
-}
-
-// CanEmpty reports whether a block can be Emptied. OpenTofu 1.11 ignores enabled in an override file.
-func CanEmpty(b *config.Block) bool {
-	return b != nil && cmp.Or(b.Meta["count"], b.Meta["for_each"]) != nil
 }
 
 func (e Edits) makeUnknown(g *deps.Graph, n deps.Node, in func(path string) *additions) {

@@ -29,12 +29,6 @@ func (r *Runs) Note(address string, waiting bool) {
 	}
 }
 
-// NotePlan is Note for the run of a plan.
-func (r *Runs) NotePlan(address string, waiting bool) {
-	r.Last = address
-	r.Note(address, waiting)
-}
-
 // Bookmark returns the saved plan that points at a run. With it the engine shows a speculative run as it would a saved one.
 func Bookmark(address string) ([]byte, error) {
 	run, err := url.Parse(address)

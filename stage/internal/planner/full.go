@@ -209,7 +209,8 @@ func (s *search) withModuleKeys(ctx context.Context, f findings) (findings, erro
 	values, err := s.engine.Values(ctx, probe)
 	if err == nil && values.NoJSON == nil {
 		f.known.View = f.known.View.WithValues(values)
-		f.known, f.needs = schedule.Know(f.known.Diagnosis, s.progress), schedule.ByReference(f.known.View, f.needs)
+		f.known = schedule.Know(f.known.Diagnosis, s.progress)
+		f.needs = schedule.Widened(f.known.View, f.needs, graph.ByReference)
 	}
 	return f, err
 }

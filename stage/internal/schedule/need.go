@@ -113,12 +113,8 @@ func named(addrs []addr.Addr) []record.Prerequisite {
 	})
 }
 
-// ByReference returns the needs with all that their blocks refer to, for when values do not show the prerequisites.
-func ByReference(view *graph.View, needs []Need) []Need {
-	return widened(view, needs, graph.ByReference)
-}
-
-func widened(view *graph.View, needs []Need, level graph.Level) []Need {
+// Widened returns the needs with the prerequisites of a level, for when values do not show them.
+func Widened(view *graph.View, needs []Need, level graph.Level) []Need {
 	return list.Map(needs, func(n Need) Need {
 		// A suspected blocker may be a typo, so it is only tried as it is.
 		if level > graph.ByValue && n.Blocker != nil && !n.Blocker.IsSuspected() {

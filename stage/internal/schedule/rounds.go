@@ -58,7 +58,10 @@ func (p problem) withHidden() []Need {
 	if !p.WrongServer() || p.Order.hasNamed() {
 		p.needs = slices.Concat(reported, needsOf(p.View.Hidden(recordsOf(reported))))
 	}
-	p.needs = cloned(p.needs)
+	p.needs = list.Map(p.needs, func(n Need) Need {
+		n.Prerequisites = slices.Clone(n.Prerequisites)
+		return n
+	})
 	p.setEarliestRounds()
 	// By the time that the engine reaches a hidden blocker, the prerequisites of the reported ones are applied.
 	cleared := map[addr.Addr]bool{}
@@ -78,13 +81,6 @@ func (p problem) withHidden() []Need {
 		}
 	}
 	return needs
-}
-
-func cloned(needs []Need) []Need {
-	return list.Map(needs, func(n Need) Need {
-		n.Prerequisites = slices.Clone(n.Prerequisites)
-		return n
-	})
 }
 
 // setEarliestRounds puts each prerequisite one round after the last one that clears a blocker which it depends on.

@@ -66,7 +66,7 @@ func Solve(known Known, needs []Need, settings Settings, lessons Lessons) (Sched
 		return s, err
 	}
 	for s.level = lessons.First.Level; s.level <= graph.ByGraph; s.level++ {
-		p.needs = widened(p.View, reported, s.level)
+		p.needs = Widened(p.View, reported, s.level)
 		s.needs = p.inRounds()
 		if first := s.choose(1, s.done); len(first.targets) > 0 {
 			s = s.startingWith(first)
