@@ -67,11 +67,7 @@ func (g *Graph) Lifecycle(n Node) Lifecycle {
 
 // Dependencies returns the managed resources that the blocks of targets depend on.
 func (g *Graph) Dependencies(targets []addr.Addr) map[Node]bool {
-	dependencies := map[Node]bool{}
-	for _, n := range list.Filter(g.deps.Needs(slices.Compact(list.Map(targets, NodeOf))...), g.managed) {
-		dependencies[n] = true
-	}
-	return dependencies
+	return list.Set(list.Filter(g.deps.Needs(slices.Compact(list.Map(targets, NodeOf))...), g.managed))
 }
 
 // Brought returns the managed resources that targets bring into a plan in all their instances. It is Dependencies,

@@ -14,6 +14,7 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/memo"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -153,11 +154,7 @@ func keysOf(scope *eval.Scope, b *config.Block) map[addr.Key]bool {
 	if b == nil || scope.Expand(b).Undecided || scope.Expand(b).Private {
 		return nil
 	}
-	keys := map[addr.Key]bool{}
-	for _, key := range scope.Expand(b).Keys {
-		keys[key] = true
-	}
-	return keys
+	return list.Set(scope.Expand(b).Keys)
 }
 
 // movedBlocks returns the moves as text for the root module.

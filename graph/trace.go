@@ -237,10 +237,7 @@ func (v *View) Hidden(reported []record.Blocker) []record.Blocker {
 	if !v.HasFullPlan() {
 		return nil
 	}
-	traced := map[Node]bool{}
-	for _, b := range reported {
-		traced[NodeOf(b.Block)] = true
-	}
+	traced := list.Set(list.Map(reported, func(b record.Blocker) Node { return NodeOf(b.Block) }))
 	var found []record.Blocker
 	for _, n := range v.blocked.Blocks() {
 		b := v.deps.Block(n)

@@ -97,10 +97,7 @@ func (v *View) applyTargets() {
 	}
 	v.excluded = v.deps.Downstream(excludes...)
 	if targets := list.Map(v.facts.Targets, NodeOf); len(targets) > 0 {
-		v.targeted = map[Node]bool{}
-		for _, n := range deps.Walk(targets, v.DirectNeeds) {
-			v.targeted[n] = true
-		}
+		v.targeted = list.Set(deps.Walk(targets, v.DirectNeeds))
 	}
 }
 

@@ -192,13 +192,11 @@ func isOutputs(s printed.Section) bool { return s.Heading == printed.OutputsHead
 // laterSections returns the diffs of the full and the trial plan that the first stage lacks.
 // An id can forge a heading, so one that stands twice hides nothing.
 func laterSections(full, first, trial []printed.Section) []printed.Section {
-	times, inFirst := map[string]int{}, map[string]bool{}
+	times := map[string]int{}
 	for _, s := range full {
 		times[s.Heading]++
 	}
-	for _, s := range first {
-		inFirst[s.Heading] = true
-	}
+	inFirst := list.Set(list.Map(first, func(s printed.Section) string { return s.Heading }))
 	later := slices.DeleteFunc(slices.Clone(full), func(s printed.Section) bool {
 		return s.Heading == "" || isOutputs(s) || inFirst[s.Heading] && times[s.Heading] == 1
 	})

@@ -44,11 +44,7 @@ type Downstream struct {
 
 // Downstream returns roots with everything that depends on them.
 func (g *Graph) Downstream(roots ...Node) *Downstream {
-	d := &Downstream{graph: g, roots: roots, known: map[Node]bool{}}
-	for _, root := range roots {
-		d.known[root] = true
-	}
-	return d
+	return &Downstream{graph: g, roots: roots, known: list.Set(roots)}
 }
 
 // Has reports whether n is a root or depends on one. It is safe on cycles.

@@ -114,10 +114,7 @@ func (d *folder) replace(e *config.Expr, byPlace map[string]string, index string
 }
 
 func (d *folder) editExpression(b *config.Block, e hclsyntax.Expression) {
-	free := map[hcl.Pos]bool{}
-	for _, traversal := range e.Variables() {
-		free[traversal.SourceRange().Start] = true
-	}
+	free := list.Set(list.Map(e.Variables(), func(t hcl.Traversal) hcl.Pos { return t.SourceRange().Start }))
 	indexed := map[hclsyntax.Expression]*hclsyntax.IndexExpr{}
 	_ = hclsyntax.VisitAll(e, func(n hclsyntax.Node) hcl.Diagnostics {
 		switch n := n.(type) {

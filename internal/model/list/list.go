@@ -1,4 +1,4 @@
-// Package list has the two operations on slices that the standard library lacks. Neither changes its argument.
+// Package list has the operations on slices that the standard library lacks. None changes its argument.
 package list
 
 // Filter returns the elements that keep accepts.
@@ -18,4 +18,13 @@ func Map[From, To any](all []From, convert func(From) To) []To {
 		converted[i] = convert(one)
 	}
 	return converted
+}
+
+// Set returns a look-up for the elements. It is never nil, so more can be added.
+func Set[T comparable](all []T) map[T]bool {
+	has := make(map[T]bool, len(all))
+	for _, one := range all {
+		has[one] = true
+	}
+	return has
 }

@@ -10,6 +10,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -152,11 +153,9 @@ func (d *Diagnosis) add(f failure) {
 			continue
 		}
 		if found := k.trace(f, d.View); len(found) > 0 {
-			known := map[string]bool{}
-			for _, b := range d.Blockers {
-				known[b.Addr.String()+" "+b.Argument] = true
-			}
-			found = slices.DeleteFunc(found, func(b record.Blocker) bool { return known[b.Addr.String()+" "+b.Argument] })
+			name := func(b record.Blocker) string { return b.Addr.String() + " " + b.Argument }
+			known := list.Set(list.Map(d.Blockers, name))
+			found = slices.DeleteFunc(found, func(b record.Blocker) bool { return known[name(b)] })
 			d.Blockers = append(d.Blockers, found...)
 			return
 		}

@@ -9,6 +9,7 @@ import (
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/stage/step"
+	"tfstage/state"
 )
 
 // described returns what a person has to know of each early stage, and why one must not be applied, if that is so.
@@ -77,10 +78,7 @@ func (p problem) unblockedIn(round int) []record.Blocker {
 // addCommands gives each early stage the commands that are due once it is applied. A stage block's command
 // becomes due when one of its targets changes, and runs when that block has no more to do.
 func (s Schedule) addCommands(steps []step.Step) {
-	due := map[string]bool{}
-	for _, command := range s.Progress.Commands() {
-		due[command.Name] = true
-	}
+	due := list.Set(list.Map(s.Progress.Commands(), func(command state.DueCommand) string { return command.Name }))
 	for i, early := range s.stages {
 		for position := max(early.position, 0); position < s.Order.rest() && !early.refreshOnly; position++ {
 			declared := s.Order[position]

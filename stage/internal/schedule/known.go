@@ -95,10 +95,7 @@ func (k Known) dependentsAmong(changes []*plan.Change) func(*plan.Change) []*pla
 
 // without returns the changes that are not among taken.
 func without(changes, taken []*plan.Change) []*plan.Change {
-	gone := map[plan.Subject]bool{}
-	for _, c := range taken {
-		gone[c.Subject()] = true
-	}
+	gone := list.Set(list.Map(taken, (*plan.Change).Subject))
 	return list.Filter(changes, func(c *plan.Change) bool { return !gone[c.Subject()] })
 }
 

@@ -146,13 +146,7 @@ func (s stage) listed() []record.Target {
 }
 
 // targeted returns the blocks of the targets.
-func (s stage) targeted() map[graph.Node]bool {
-	nodes := map[graph.Node]bool{}
-	for a := range s.targets {
-		nodes[graph.NodeOf(a)] = true
-	}
-	return nodes
-}
+func (s stage) targeted() map[graph.Node]bool { return list.Set(list.Map(s.addrs(), graph.NodeOf)) }
 
 // evaluated returns the blocks that the stage's plan works out.
 func (s stage) evaluated() map[graph.Node]bool {

@@ -27,10 +27,7 @@ func (r reading) read(tried *runner.Tried) (found Result, gaps []gap, err error)
 	if err := errors.Join(unread, undecoded); err != nil {
 		return found, nil, err
 	}
-	reached := map[plan.ObjectID]bool{}
-	for _, c := range r.View.Values().Changes {
-		reached[c.ID()] = true
-	}
+	reached := list.Set(list.Map(r.View.Values().Changes, (*plan.Change).ID))
 	misread := r.misreadFiles(values)
 	gaps = list.Map(misread, func(n graph.Node) gap { return gap{[]graph.Node{n}, showsTheCopy} })
 	distrusted := r.View.DependingOn(misread)

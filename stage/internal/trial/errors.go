@@ -73,10 +73,7 @@ func (r reading) incurable(failures []failure) map[diag.Diagnostic]bool {
 		}
 	}
 	diagnosis := blocker.Diagnose(r.View.Graph, errs, graph.Facts{Values: r.View.Values()})
-	incurable := map[diag.Diagnostic]bool{}
-	for _, d := range diagnosis.Unrelated {
-		incurable[original[d]] = true
-	}
+	incurable := list.Set(list.Map(diagnosis.Unrelated, func(d diag.Diagnostic) diag.Diagnostic { return original[d] }))
 	for _, f := range failures {
 		here := list.Filter(diagnosis.Blockers, func(b record.Blocker) bool {
 			return b.Place == record.Place{File: f.File, Line: f.Line} && b.IsSuspected()
