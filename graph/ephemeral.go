@@ -101,7 +101,7 @@ func (g *Graph) instanceSeenFrom(module addr.Module, edge deps.Edge) addr.Addr {
 
 // EphemeralDependents returns the managed resources that depend on an ephemeral resource.
 func (v *View) EphemeralDependents() []Node {
-	return slices.Concat(list.Map(v.ephemerals(), v.Dependents)...)
+	return list.FlatMap(v.ephemerals(), v.Dependents)
 }
 
 // EphemeralsSetting returns the ephemeral resources that set an argument which mentioned accepts.

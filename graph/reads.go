@@ -46,7 +46,7 @@ func (g *Graph) uses(n, resource Node) (attributes []string) {
 		reader    string // the type of the nearest data source on the way
 	}
 	follow := func(path, reader string, exprs ...*config.Expr) (next []visit) {
-		for _, ref := range slices.Concat(list.Map(exprs, (*config.Expr).Refs)...) {
+		for _, ref := range list.FlatMap(exprs, (*config.Expr).Refs) {
 			if edge, ok := g.deps.Follow(path, ref); ok {
 				next = append(next, visit{edge.To, ref.Attr, reader})
 			}

@@ -6,6 +6,7 @@ import (
 
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -24,10 +25,7 @@ func (v *View) UsersAmong(objects []*plan.Object, changes []*plan.Change) map[*p
 	}
 	users, keysWaitFor := map[*plan.Change][]addr.Addr{}, map[addr.Addr][]addr.Addr{}
 	for _, o := range objects {
-		var used []*plan.Change
-		for _, word := range wordsOf(o) {
-			used = append(used, byValue[word]...)
-		}
+		used := list.FlatMap(wordsOf(o), func(word string) []*plan.Change { return byValue[word] })
 		trace := func() {
 			scope, b := v.ev.Find(o.Addr)
 			if b == nil {

@@ -226,13 +226,10 @@ func (v *View) Blocks(n Node) (blocks []addr.Addr) {
 // Pending returns the instances of a block, in its module instance, that are yet to change.
 func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	if v.askAbout(NodeOf(block), func() {
-		var actual []addr.Addr
 		if b := v.deps.Block(NodeOf(block)); b != nil {
-			for _, scope := range v.scopesShownAs(block) {
-				actual = append(actual, scope.Pending(b)...)
-			}
+			actual := list.FlatMap(v.scopesShownAs(block), func(scope *eval.Scope) []addr.Addr { return scope.Pending(b) })
+			pending = v.shownAddrs(actual)
 		}
-		pending = v.shownAddrs(actual)
 	}) {
 		return pending
 	}

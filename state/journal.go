@@ -11,6 +11,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -80,13 +81,9 @@ func (s *Store) LastStart(matches func(Run) bool) time.Time {
 }
 
 // Applied returns the changes that earlier runs have made, oldest first.
-func (s *Store) Applied() (changes []durations.Entry) {
-	for _, run := range s.vouched() {
-		for _, stage := range run.Stages {
-			changes = append(changes, stage.Applied...)
-		}
-	}
-	return changes
+func (s *Store) Applied() []durations.Entry {
+	stages := list.FlatMap(s.vouched(), func(run Run) []Stage { return run.Stages })
+	return list.FlatMap(stages, func(stage Stage) []durations.Entry { return stage.Applied })
 }
 
 // HasDeleted reports whether an earlier run has deleted or forgotten something that an address selects.

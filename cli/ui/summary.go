@@ -93,10 +93,9 @@ func summaryOf(run report) string {
 	text.WriteString(within(tableBudget, list.Map(run.Stages, stageRow)) + "\n")
 	deletions, changes := changeLines(run.Stages, run.applies)
 	text.WriteString(titled("Deletions and replacements", deletionsBudget, deletions))
-	var warnings []string
-	for _, s := range run.Stages {
-		warnings = append(warnings, warningLines(warningBlocks(withoutLater(s)))...)
-	}
+	warnings := list.FlatMap(run.Stages, func(s record.Stage) []string {
+		return warningLines(warningBlocks(withoutLater(s)))
+	})
 	text.WriteString(titled("Warnings", warningsBudget, warnings))
 	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
 	text.WriteString(folded(plural(len(changes), "change"), changesBudget, changes))

@@ -59,10 +59,7 @@ func warningBlocks(s record.Stage) (blocks []block) {
 // warningEntries words the same warning about some instances of a block, and lists what uses their old objects.
 func warningEntries(group []record.Warning, r rank) []entry {
 	entries := []entry{{text: "  " + ofGroup(warningText(group[0]), group[0].Addr, len(group)), rank: r, count: len(group)}}
-	var users []addr.Addr
-	for _, c := range group {
-		users = append(users, c.Dependents...)
-	}
+	users := list.FlatMap(group, func(c record.Warning) []addr.Addr { return c.Dependents })
 	if users = addr.Sorted(users); len(users) > 0 {
 		entries[0].text += fmt.Sprintf(", which stays in use by %s until a later stage", plural(len(users), "resource"))
 	}
@@ -99,10 +96,7 @@ func previewWarnings(first record.Stage, p record.Preview) []block {
 	// Those of a later early stage stand under its own number, with what uses them.
 	first.Warnings = slices.DeleteFunc(slices.Clone(first.Warnings), func(c record.Warning) bool { return c.Kind == record.LaterDestroy && c.Stage > 0 })
 	blocks := warningBlocks(first)
-	var early []block
-	for _, s := range p.Stages[min(1, len(p.Stages)):] {
-		early = append(early, warningBlocks(s)...)
-	}
+	early := list.FlatMap(p.Stages[min(1, len(p.Stages)):], warningBlocks)
 	blocks = slices.Insert(blocks, min(len(first.WarningsOf(record.EarlyDestroy)), 1), early...)
 	if p.ContinueStops != "" {
 		blocks = append(blocks, block{heading: warningLead + p.ContinueStops, style: yellow})

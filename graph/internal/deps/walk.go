@@ -32,7 +32,7 @@ func (g *Graph) DirectNeeds(n Node) []Node { return Ends(g.Edges(n)) }
 // Needs returns everything that roots depend on, directly or not, nearest
 // first. A root is included only if another one needs it.
 func (g *Graph) Needs(roots ...Node) []Node {
-	return Walk(slices.Concat(list.Map(roots, g.DirectNeeds)...), g.DirectNeeds)
+	return Walk(list.FlatMap(roots, g.DirectNeeds), g.DirectNeeds)
 }
 
 // Downstream is a set of nodes together with everything that depends on them.

@@ -144,10 +144,7 @@ func (ev *Evaluator) pendingIn(n deps.Node, from *Scope) *value.Waits {
 		if from == nil {
 			scopes = ev.Scopes(n.Path)
 		}
-		var pending []addr.Addr
-		for _, scope := range scopes {
-			pending = append(pending, scope.Pending(b)...)
-		}
+		pending := list.FlatMap(scopes, func(scope *Scope) []addr.Addr { return scope.Pending(b) })
 		// An instance of the module that is going has no scope.
 		for _, c := range ev.Values.ChangesOf(n.Path, n.Name) {
 			if from == nil && c.Removes() && !c.Deposed {

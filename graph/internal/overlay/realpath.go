@@ -23,10 +23,8 @@ func withRealPath(name string, source []byte, dir string) []byte {
 	literal := "(" + string(hclwrite.TokensForValue(cty.StringVal(dir)).Bytes()) + ")"
 	if !strings.HasSuffix(name, ".json") {
 		file, _ := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
-		var references []hcl.Traversal
-		for _, argument := range config.Find[*hclsyntax.Attribute](file.Body.(*hclsyntax.Body)) {
-			references = append(references, argument.Expr.Variables()...)
-		}
+		arguments := config.Find[*hclsyntax.Attribute](file.Body.(*hclsyntax.Body))
+		references := list.FlatMap(arguments, func(a *hclsyntax.Attribute) []hcl.Traversal { return a.Expr.Variables() })
 		return replaced(source, references, literal)
 	}
 	return stringInJSON.ReplaceAllFunc(source, func(encoded []byte) []byte {

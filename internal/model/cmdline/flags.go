@@ -148,7 +148,7 @@ func (f Flags) AfterApply() Flags {
 
 // Words returns the command line.
 func (f Flags) Words() []string {
-	return slices.Concat(list.Map(f, func(flag Flag) []string { return flag.Words })...)
+	return list.FlatMap(f, func(flag Flag) []string { return flag.Words })
 }
 
 // WithoutValues returns flags with a placeholder for the value of each -var.

@@ -1,6 +1,8 @@
 // Package list has the operations on slices that the standard library lacks. None changes its argument.
 package list
 
+import "slices"
+
 // Filter returns the elements that keep accepts.
 func Filter[T any](all []T, keep func(T) bool) (kept []T) {
 	for _, one := range all {
@@ -18,6 +20,11 @@ func Map[From, To any](all []From, convert func(From) To) []To {
 		converted[i] = convert(one)
 	}
 	return converted
+}
+
+// FlatMap joins the parts that each element gives. The result is nil if there are none.
+func FlatMap[From, To any](all []From, parts func(From) []To) []To {
+	return slices.Concat(Map(all, parts)...)
 }
 
 // Set returns a look-up for the elements. It is never nil, so more can be added.

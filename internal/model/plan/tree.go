@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"tfstage/internal/model/list"
 )
 
 // Tree is one level of a JSON value: the members of an object or the items of an array.
@@ -57,11 +59,7 @@ func Strings(raw json.RawMessage) []string {
 	if len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &text) == nil {
 		return []string{text}
 	}
-	var found []string
-	for _, part := range Open(raw).parts() {
-		found = append(found, Strings(part)...)
-	}
-	return found
+	return list.FlatMap(Open(raw).parts(), Strings)
 }
 
 // Alters reports whether c changes the attribute at path, or may.

@@ -129,11 +129,9 @@ func suspect(f failure, v *graph.View, argument string, stale func(graph.Node) [
 	if v.Values().Basis != plan.FullPlan {
 		return nil
 	}
-	var found []record.Blocker
-	for _, n := range f.nodes {
-		found = append(found, graph.BlockedBy(n.Addr(), argument, f.place(), record.Suspected, stale(n))...)
-	}
-	return found
+	return list.FlatMap(f.nodes, func(n graph.Node) []record.Blocker {
+		return graph.BlockedBy(n.Addr(), argument, f.place(), record.Suspected, stale(n))
+	})
 }
 
 // refreshBlockers returns errors as blockers with no prerequisites. A destroy needs none, since it skips the refresh.

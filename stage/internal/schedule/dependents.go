@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"maps"
 	"slices"
 
 	"tfstage/internal/model/addr"
@@ -84,12 +85,7 @@ var nothingSkipped = rule{require: func(s stage, changes, _ []*plan.Change) (tar
 
 // applying returns a test for the instances that the stage's apply is sure to reach.
 func (s stage) applying() func(addr.Addr) bool {
-	followed := map[addr.Addr]bool{}
-	for n := range s.targeted() {
-		for _, a := range s.View.Implied(n) {
-			followed[a] = true
-		}
-	}
+	followed := list.Set(list.FlatMap(slices.Collect(maps.Keys(s.targeted())), s.View.Implied))
 	return func(a addr.Addr) bool {
 		return s.names(a) || s.brings(a) && (s.keeps(a) || followed[a.Unkeyed()] || followed[ownKeyOnly(a)])
 	}

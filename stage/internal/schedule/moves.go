@@ -39,10 +39,8 @@ func moveTargets(ends []addr.Addr) []record.Target {
 }
 
 // moves returns those that a refresh-only stage makes: the ones that need it, and with them all others.
-func (p problem) moves() (moves []*plan.Change) {
-	for _, n := range p.needs {
-		moves = append(moves, n.Moves...)
-	}
+func (p problem) moves() []*plan.Change {
+	moves := list.FlatMap(p.needs, func(n Need) []*plan.Change { return n.Moves })
 	return append(moves, list.Filter(p.values().Changes, (*plan.Change).Moves)...)
 }
 

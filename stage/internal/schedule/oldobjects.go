@@ -181,9 +181,7 @@ func (p problem) deferringReads(stages []stage) map[graph.Node]bool {
 		readers = slices.AppendSeq(readers, maps.Keys(s.targeted()))
 	}
 	for _, b := range p.AllBlockers() {
-		for _, first := range b.Prerequisites {
-			readers = append(readers, list.Map(first.Reads(), graph.NodeOf)...)
-		}
+		readers = append(readers, list.Map(list.FlatMap(b.Prerequisites, record.Prerequisite.Reads), graph.NodeOf)...)
 	}
 	return p.View.DeferringReads(readers)
 }

@@ -7,6 +7,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
+	"tfstage/internal/model/record"
 	"tfstage/runner"
 )
 
@@ -24,14 +25,11 @@ func (s Schedule) Request() runner.PlanRequest {
 	}
 	edits, helpers := s.edits()
 	edits.Held = s.Held
-	request := runner.PlanRequest{Overlay: s.View.Overlay(edits)}
-	for _, t := range first.listed() {
-		request.Targets = append(request.Targets, first.withoutKept(t.Addr)...)
+	targets := list.FlatMap(first.listed(), func(t record.Target) []addr.Addr { return first.withoutKept(t.Addr) })
+	if targets = append(targets, helpers...); len(targets) == 0 {
+		targets = first.addrs() // with none, the engine would plan everything
 	}
-	if request.Targets = append(request.Targets, helpers...); len(request.Targets) == 0 {
-		request.Targets = first.addrs() // with none, the engine would plan everything
-	}
-	return request
+	return runner.PlanRequest{Targets: targets, Overlay: s.View.Overlay(edits)}
 }
 
 // noOverlay returns why no stage can be planned with more files than the user's, or nothing if one can.

@@ -226,11 +226,8 @@ func (n Need) dueIn(round int) []record.Prerequisite {
 	return list.Filter(n.Prerequisites, func(first record.Prerequisite) bool { return first.Stage == round })
 }
 
-func (p problem) dueIn(round int) (due []record.Prerequisite) {
-	for _, n := range p.needs {
-		due = append(due, n.dueIn(round)...)
-	}
-	return due
+func (p problem) dueIn(round int) []record.Prerequisite {
+	return list.FlatMap(p.needs, func(n Need) []record.Prerequisite { return n.dueIn(round) })
 }
 
 func (p problem) lastRound() (last int) {

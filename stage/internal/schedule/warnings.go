@@ -89,9 +89,7 @@ func (s Schedule) repeats(triggered []addr.Addr) (warnings []record.Warning) {
 	}
 	var instances, asked []addr.Addr
 	for n := range blocks {
-		for _, block := range s.View.Blocks(n) {
-			instances = append(instances, s.View.Pending(block)...)
-		}
+		instances = append(instances, list.FlatMap(s.View.Blocks(n), s.View.Pending)...)
 		for _, o := range s.values().ObjectsOf(n.Path, n.Name) {
 			instances = append(instances, o.Addr)
 		}

@@ -9,6 +9,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -63,10 +64,7 @@ func (c Clock) model(g *graph.Graph, changes []*plan.Change, stages int, windowO
 			return own
 		}
 		tasksOf[n] = nil
-		var needs []int
-		for _, need := range g.DirectNeeds(n) {
-			needs = append(needs, visit(need)...)
-		}
+		needs := list.FlatMap(g.DirectNeeds(n), visit)
 		slices.Sort(needs)
 		needs = slices.Compact(needs)
 		switch {
