@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tfstage/graph/internal/config"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -42,13 +43,10 @@ func (g *Graph) providerFor(n Node) Node {
 // unknownProviders returns a blocker for each provider whose settings wait for a
 // resource. nodes are provider blocks, or resources that stand for their providers.
 func (v *View) unknownProviders(nodes []Node) []record.Blocker {
-	var providers []Node
-	for _, n := range nodes {
-		n = v.providerFor(n)
-		if b := v.deps.Block(n); b != nil && b.Kind == config.Provider && !slices.Contains(providers, n) {
-			providers = append(providers, n)
-		}
-	}
+	providers := list.Filter(list.Unique(list.Map(nodes, v.providerFor)), func(n Node) bool {
+		b := v.deps.Block(n)
+		return b != nil && b.Kind == config.Provider
+	})
 	found := v.trace(providers, record.Blocker{Kind: record.UnknownSettings}, false)
 	for i, b := range found {
 		// timestamp() in a default tag is unknown too, and does no harm.

@@ -15,18 +15,6 @@ import (
 // then look alike are merged, since their number may be sensitive too.
 // Each function here is part of a question.
 
-// shownAddrs returns addrs as they may be shown, in the same order.
-func (v *View) shownAddrs(addrs []addr.Addr) []addr.Addr {
-	var shown []addr.Addr
-	seen := map[addr.Addr]bool{}
-	for _, a := range addrs {
-		if a = v.ev.Shown(a); !seen[a] {
-			seen[a], shown = true, append(shown, a)
-		}
-	}
-	return shown
-}
-
 // shownPrerequisites returns prerequisites as they may be shown. Of those that look alike, the surest stays.
 func (v *View) shownPrerequisites(prerequisites []record.Prerequisite) []record.Prerequisite {
 	var shown []record.Prerequisite

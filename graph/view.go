@@ -228,7 +228,7 @@ func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	if v.askAbout(NodeOf(block), func() {
 		if b := v.deps.Block(NodeOf(block)); b != nil {
 			actual := list.FlatMap(v.scopesShownAs(block), func(scope *eval.Scope) []addr.Addr { return scope.Pending(b) })
-			pending = v.shownAddrs(actual)
+			pending = list.Unique(list.Map(actual, v.ev.Shown))
 		}
 	}) {
 		return pending

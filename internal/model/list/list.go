@@ -27,6 +27,17 @@ func FlatMap[From, To any](all []From, parts func(From) []To) []To {
 	return slices.Concat(Map(all, parts)...)
 }
 
+// Unique returns the first of each element, in the same order.
+func Unique[T comparable](all []T) (unique []T) {
+	seen := map[T]bool{}
+	for _, one := range all {
+		if !seen[one] {
+			seen[one], unique = true, append(unique, one)
+		}
+	}
+	return unique
+}
+
 // Set returns a look-up for the elements. It is never nil, so more can be added.
 func Set[T comparable](all []T) map[T]bool {
 	has := make(map[T]bool, len(all))

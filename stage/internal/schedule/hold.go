@@ -5,6 +5,7 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 )
 
@@ -12,20 +13,17 @@ import (
 
 // ToHold returns the blocks whose objects a full plan would replace although the run has made them.
 // An overlay can hold only a whole block, so one in which other objects have changes to come is left out.
-func ToHold(values *plan.Plan, made func(addr.Addr) bool) (blocks []graph.Node) {
+func ToHold(values *plan.Plan, made func(addr.Addr) bool) []graph.Node {
 	mayChange := func(o *plan.Object) bool {
 		c := values.Change(o.Addr)
 		return !made(o.Addr) && (c == nil || c.Pending() && !c.Removes())
 	}
-	asked := map[graph.Node]bool{}
-	for _, c := range values.Pending() {
-		if n := nodeOf(c); c.Replaces() && made(c.Addr) && !values.Object(c.Addr).Tainted && !asked[n] {
-			if asked[n] = true; !slices.ContainsFunc(values.ObjectsOf(n.Path, n.Name), mayChange) {
-				blocks = append(blocks, n)
-			}
-		}
-	}
-	return blocks
+	again := list.Filter(values.Pending(), func(c *plan.Change) bool {
+		return c.Replaces() && made(c.Addr) && !values.Object(c.Addr).Tainted
+	})
+	return list.Filter(list.Unique(list.Map(again, nodeOf)), func(n graph.Node) bool {
+		return !slices.ContainsFunc(values.ObjectsOf(n.Path, n.Name), mayChange)
+	})
 }
 
 // repeating returns what a stage's own plan makes, and every plan would replace: by

@@ -72,10 +72,8 @@ func (s stage) isReadFromOutside(instance addr.Addr) bool {
 
 // unfiltered returns targets for all instances of each chosen block that has a filter.
 func (s stage) unfiltered(chosen func(graph.Node) bool) (blocks []record.Target) {
-	done := map[graph.Node]bool{}
-	for _, a := range list.Filter(s.addrs(), isFilter) {
-		if n := graph.NodeOf(a); !done[n] && chosen(n) && !s.partlyFailed(a) {
-			done[n] = true
+	for _, n := range list.Unique(list.Map(list.Filter(s.addrs(), isFilter), graph.NodeOf)) {
+		if chosen(n) && !s.partlyFailed(n.Addr()) {
 			blocks = append(blocks, s.wholeBlock(n, "something else in the stage reads all of its block")...)
 		}
 	}
