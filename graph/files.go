@@ -13,6 +13,7 @@ import (
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -90,10 +91,7 @@ func (g *Graph) MayWriteInput(c *plan.Change) bool {
 		}
 		texts = append(append(texts, g.textOf(e)), plan.Strings(after.At(name))...)
 	}
-	for _, e := range b.Hooks {
-		texts = append(texts, g.textOf(e))
-	}
-	return slices.ContainsFunc(texts, inputFile.MatchString)
+	return slices.ContainsFunc(append(texts, list.Map(b.Hooks, g.textOf)...), inputFile.MatchString)
 }
 
 // hasExtension reports whether an expression is a string that ends in a file extension which is written out.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tfstage/internal/model/durations"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage/internal/progress"
@@ -116,10 +117,8 @@ func (r records) journal(steps []step.Step, run state.Run) {
 
 // journalled returns the part of a stage's record that the journal has room for.
 func journalled(s record.Stage) state.Stage {
-	short := state.Stage{Targets: []string{}, Applied: []durations.Entry{}, Seconds: s.Seconds}
-	for _, t := range s.Targets {
-		short.Targets = append(short.Targets, t.Addr.String())
-	}
+	targets := list.Map(s.Targets, func(t record.Target) string { return t.Addr.String() })
+	short := state.Stage{Targets: targets, Applied: []durations.Entry{}, Seconds: s.Seconds}
 	for _, c := range s.Changes {
 		if c.Applied {
 			short.Applied = append(short.Applied, durations.Entry{Addr: c.Addr, Action: c.Action, Seconds: c.Seconds})

@@ -91,10 +91,7 @@ func (r *instance) checkWaits() *value.Waits {
 	if check == nil || !r.block.IsData() {
 		return nil
 	}
-	var waits []*value.Waits
-	for _, n := range s.ev.graph.Needs(s.node(r.block)) {
-		waits = append(waits, s.ev.pendingIn(n, s))
-	}
+	waits := list.Map(s.ev.graph.Needs(s.node(r.block)), func(n deps.Node) *value.Waits { return s.ev.pendingIn(n, s) })
 	return value.Join(waits...).Via(hop(record.ReadCondition, check.Name+" of "+r.block.Name, check.Range))
 }
 

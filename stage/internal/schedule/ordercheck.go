@@ -71,14 +71,10 @@ func (o Order) NeedsValues(g *graph.Graph) bool {
 	})
 }
 
-func instancesIn(view *graph.View) (instances []addr.Addr) {
-	for _, c := range slices.Concat(view.Values().Changes, view.Predicted()) {
-		instances = append(instances, c.Addr)
-	}
-	for _, o := range view.Values().Objects {
-		instances = append(instances, o.Addr)
-	}
-	return instances
+func instancesIn(view *graph.View) []addr.Addr {
+	changes := slices.Concat(view.Values().Changes, view.Predicted())
+	stored := list.Map(view.Values().Objects, func(o *plan.Object) addr.Addr { return o.Addr })
+	return append(list.Map(changes, func(c *plan.Change) addr.Addr { return c.Addr }), stored...)
 }
 
 func configured(g *graph.Graph, a addr.Addr) bool {
