@@ -233,12 +233,9 @@ func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	}) {
 		return pending
 	}
-	for _, c := range v.facts.Values.ChangesOf(block.Module.Path(), block.Name) {
-		if c.Pending() && c.Addr.Module == block.Module {
-			pending = append(pending, c.Addr)
-		}
-	}
-	return pending
+	return plan.AddrsOf(v.facts.Values.ChangesOf(block.Module.Path(), block.Name), func(c *plan.Change) bool {
+		return c.Pending() && c.Addr.Module == block.Module
+	})
 }
 
 // eachInstance calls visit for every instance of a block, as part of a question.

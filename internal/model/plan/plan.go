@@ -59,6 +59,14 @@ const (
 	Perhaps               // it may never exist
 )
 
+// AddrsOf returns the instance of each of the changes that pass a test.
+func AddrsOf(changes []*Change, passes func(*Change) bool) (addrs []addr.Addr) {
+	for _, c := range list.Filter(changes, passes) {
+		addrs = append(addrs, c.Addr)
+	}
+	return addrs
+}
+
 // Subject tells an instance's current object from its old ones.
 type Subject struct {
 	Addr    addr.Addr
@@ -261,13 +269,8 @@ func (p *Plan) Pending() []*Change { return list.Filter(p.Changes, (*Change).Pen
 const GuardVariable = "tfstage_guard"
 
 // NewHelpers returns tfstage's own resources that the plan creates.
-func (p *Plan) NewHelpers() (helpers []addr.Addr) {
-	for _, c := range p.Changes {
-		if c.IsHelper() && c.Actions.Create() {
-			helpers = append(helpers, c.Addr)
-		}
-	}
-	return helpers
+func (p *Plan) NewHelpers() []addr.Addr {
+	return AddrsOf(p.Changes, func(c *Change) bool { return c.IsHelper() && c.Actions.Create() })
 }
 
 // DestroysAll reports whether the plan may be that of a destroy.
@@ -280,23 +283,14 @@ func (p *Plan) Unplanned() []*Object {
 
 // RemovalsIn returns the instances that are deleted or forgotten in the module at a path, or in one inside it.
 func (p *Plan) RemovalsIn(modulePath string) []addr.Addr {
-	var removed []addr.Addr
-	for _, c := range p.Changes {
-		if c.Pending() && c.Removes() && strings.HasPrefix(c.Addr.Module.Path()+".", modulePath+".") {
-			removed = append(removed, c.Addr)
-		}
-	}
-	return removed
+	return AddrsOf(p.Changes, func(c *Change) bool {
+		return c.Pending() && c.Removes() && strings.HasPrefix(c.Addr.Module.Path()+".", modulePath+".")
+	})
 }
 
 // Remaining returns the instances that there are after the plan, in order.
 func (p *Plan) Remaining() []addr.Addr {
-	var remaining []addr.Addr
-	for _, c := range p.Changes {
-		if !c.Removes() {
-			remaining = append(remaining, c.Addr)
-		}
-	}
+	remaining := AddrsOf(p.Changes, func(c *Change) bool { return !c.Removes() })
 	for _, o := range p.Objects {
 		if p.Change(o.Addr) == nil {
 			remaining = append(remaining, o.Addr)

@@ -57,13 +57,7 @@ func (h history) after(s step.Step, foreign map[addr.Addr]evidence) history {
 }
 
 func deposedIn(values *plan.Plan) []addr.Addr {
-	var addrs []addr.Addr
-	for _, c := range values.Changes {
-		if c.Deposed {
-			addrs = append(addrs, c.Addr)
-		}
-	}
-	return addrs
+	return plan.AddrsOf(values.Changes, func(c *plan.Change) bool { return c.Deposed })
 }
 
 // Changed returns the instances that the run has changed.

@@ -28,13 +28,10 @@ func ToHold(values *plan.Plan, made func(addr.Addr) bool) []graph.Node {
 
 // repeating returns what a stage's own plan makes, and every plan would replace: by
 // a function that shows it, or by a value that was another in the full plan.
-func (k Known) repeating(own *plan.Plan) (instances []addr.Addr) {
-	for _, c := range own.Pending() {
+func (k Known) repeating(own *plan.Plan) []addr.Addr {
+	return plan.AddrsOf(own.Pending(), func(c *plan.Change) bool {
 		full := k.values().Change(c.Addr)
 		differs := full != nil && len(c.KnownToDiffer(full)) > 0
-		if (c.Actions.Create() || c.Replaces()) && !c.IsHelper() && (differs || k.View.AlwaysReplaced(c.Addr) != nil) {
-			instances = append(instances, c.Addr)
-		}
-	}
-	return instances
+		return (c.Actions.Create() || c.Replaces()) && !c.IsHelper() && (differs || k.View.AlwaysReplaced(c.Addr) != nil)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
 
@@ -89,13 +90,10 @@ func (o Order) needing(g *graph.Graph) func(graph.Node) int {
 // needs returns a need for each declared stage that has something left to do.
 func (o Order) needs(k Known) (needs []Need) {
 	for position, stage := range o {
-		var pending []addr.Addr
-		for _, c := range slices.Concat(k.values().Pending(), k.blocked) {
+		pending := plan.AddrsOf(slices.Concat(k.values().Pending(), k.blocked), func(c *plan.Change) bool {
 			// An object that cannot be planned yet may have to change, and then has to come before its stage's command.
-			if (c.Pending() || o.isNamed(position)) && !c.IsLeftOver() && o.naming(c.Addr) == position {
-				pending = append(pending, c.Addr)
-			}
-		}
+			return (c.Pending() || o.isNamed(position)) && !c.IsLeftOver() && o.naming(c.Addr) == position
+		})
 		if !k.View.HasFullPlan() {
 			pending = list.Filter(stage.Addrs(), func(a addr.Addr) bool { return configured(k.View.Graph, a) })
 		}
