@@ -9,6 +9,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"tfstage/cli/ui"
+	"tfstage/internal/model/list"
 	"tfstage/runner"
 )
 
@@ -139,10 +140,8 @@ complete -o default -F _tfstage tfstage
 `
 
 func runCompletion(inv Invocation, streams ui.Streams) (err error) {
-	var commands, flags []string
-	for _, command := range manual().Commands {
-		commands = append(commands, command.Name)
-	}
+	commands := list.Map(manual().Commands, func(command *urfave.Command) string { return command.Name })
+	var flags []string
 	for _, name := range ownNames {
 		if takesValue[name] {
 			name += "="

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tfstage/graph/internal/config"
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
@@ -62,12 +63,9 @@ func (v *View) unknownProviders(nodes []Node) []record.Blocker {
 // or that has read a data source for a full plan.
 func (v *View) UnknownProvidersInUse() []record.Blocker {
 	// An object that was looked for on the wrong server is left in the plan only as drift.
-	stored := slices.Clone(v.facts.Values.Drifted)
-	for _, o := range v.facts.Values.Objects {
-		stored = append(stored, o.Addr)
-	}
+	stored := list.Map(v.facts.Values.Objects, func(o *plan.Object) addr.Addr { return o.Addr })
 	var nodes []Node
-	for _, a := range stored {
+	for _, a := range slices.Concat(v.facts.Values.Drifted, stored) {
 		if n := NodeOf(a); (a.Managed() || v.basis == plan.FullPlan) && v.wanted(n) {
 			nodes = append(nodes, n)
 		}

@@ -39,9 +39,7 @@ func (v *View) UsersAmong(objects []*plan.Object, changes []*plan.Change) map[*p
 				}
 				waitedFor = append(waitedFor, keysWaitFor[o.Addr.Block()]...)
 			}
-			for _, a := range waitedFor {
-				used = append(used, byAddr[a]...)
-			}
+			used = append(used, list.FlatMap(waitedFor, func(a addr.Addr) []*plan.Change { return byAddr[a] })...)
 		}
 		// The answer bears on no decision, so a failure degrades none.
 		if !v.HasFullPlan() || v.guard(trace) != nil {

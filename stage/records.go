@@ -107,9 +107,7 @@ func (r records) journal(steps []step.Step, run state.Run) {
 	if r.options.Mode.Destroy {
 		run.Command = "destroy"
 	}
-	for _, s := range steps {
-		run.Stages = append(run.Stages, journalled(s.Record()))
-	}
+	run.Stages = list.Map(list.Map(steps, step.Step.Record), journalled)
 	if err := r.options.Store.Record(run); err != nil {
 		r.warnOnce.Do(func() { r.listener.Warning("journal: " + err.Error()) })
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"tfstage/internal/model/list"
 )
 
 var legacyReference = regexp.MustCompile(`[A-Za-z_][\w-]*(\.[\w-]+)+`)
@@ -24,10 +26,7 @@ func (m *Module) decodeLegacy(name string, source []byte) error {
 	items, _ := file.Node.(*ast.ObjectList)
 	for _, item := range items.Items {
 		if content, ok := item.Val.(*ast.ObjectType); ok {
-			var words []string
-			for _, key := range item.Keys {
-				words = append(words, strings.Trim(key.Token.Text, `"`))
-			}
+			words := list.Map(item.Keys, func(key *ast.ObjectKey) string { return strings.Trim(key.Token.Text, `"`) })
 			whole := legacyRange(name, item.Pos().Line, content.Rbrace.Line)
 			m.declare(words[0], words[1:], whole, legacyBody(name, content))
 		}

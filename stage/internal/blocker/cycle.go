@@ -7,6 +7,7 @@ import (
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 )
@@ -65,11 +66,7 @@ func CycleBreakers(v *graph.View, changes []*plan.Change, cycle diag.Diagnostic)
 			staying = append(staying, c.Addr)
 		}
 	}
-	for _, a := range addr.Sorted(staying) {
-		if n := graph.NodeOf(a); !slices.Contains(rest, n) {
-			rest = append(rest, n)
-		}
-	}
+	rest = list.Unique(list.Map(addr.Sorted(staying), graph.NodeOf))
 	if len(rest) == 0 {
 		return nil, nil
 	}

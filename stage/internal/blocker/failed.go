@@ -23,12 +23,8 @@ const (
 	SplitAdvice = "Split the change in two, so that the deletions in the cycle come apart from the rest"
 )
 
-func says(errs []diag.Diagnostic, phrases ...string) bool {
-	return slices.ContainsFunc(errs, func(d diag.Diagnostic) bool { return d.Says(phrases...) })
-}
-
 func saysLocked(errs []diag.Diagnostic) bool {
-	return says(errs, "acquiring the state lock", "Error locking state")
+	return diag.AnySays(errs, "acquiring the state lock", "Error locking state")
 }
 
 // PlanFailed returns the error for a failed plan. A hint, if given, goes on from the advice to fix the cause.
@@ -39,7 +35,7 @@ func PlanFailed(errs []diag.Diagnostic, hint ...string) error {
 		failure = stop.Failf("the plan failed; %s", lockAdvice)
 	case slices.ContainsFunc(errs, SaysCycle):
 		failure = stop.Failf("the plan failed on a cycle which no stage clears. %s", SplitAdvice)
-	case says(errs, "terraform init", "tofu init"):
+	case diag.AnySays(errs, "terraform init", "tofu init"):
 		failure = stop.Failf(`the plan failed; the folder is not initialised for this configuration; ` +
 			`run "{command}", then run again`).Naming("init")
 	}
@@ -64,7 +60,7 @@ func ApplyFailed(stage int, errs []diag.Diagnostic) error {
 	switch {
 	case saysLocked(errs):
 		advice = lockAdvice
-	case says(errs, "Saved plan is stale", "created against an older state"):
+	case diag.AnySays(errs, "Saved plan is stale", "created against an older state"):
 		advice = "the state changed after it was planned, so nothing in it was applied; run again for a new plan"
 	}
 	return stop.Failf("stage %d failed; %s", stage, advice).With(errs)
@@ -72,7 +68,7 @@ func ApplyFailed(stage int, errs []diag.Diagnostic) error {
 
 // DrivenByVCS returns an error if the engine has refused because only a repository may change the workspace.
 func DrivenByVCS(errs []diag.Diagnostic) error {
-	if !says(errs, "not allowed for workspaces with a VCS connection") {
+	if !diag.AnySays(errs, "not allowed for workspaces with a VCS connection") {
 		return nil
 	}
 	return stop.Refusef("this workspace takes its changes from a repository, so nothing can be saved or applied from " +
@@ -82,7 +78,7 @@ func DrivenByVCS(errs []diag.Diagnostic) error {
 
 // SaysTargeted reports whether an apply's diagnostics show that its plan was limited to targets.
 func SaysTargeted(diagnostics []diag.Diagnostic) bool {
-	return says(diagnostics, "Applied changes may be incomplete")
+	return diag.AnySays(diagnostics, "Applied changes may be incomplete")
 }
 
 // These are for errors that could have any cause. tfstage applies nothing for them, and names what may help.

@@ -147,10 +147,9 @@ func (s Schedule) cycleIn(errs []diag.Diagnostic) []Need {
 	if hasKind(s.needs, BreakCycle) {
 		return nil
 	}
-	var blockers []record.Blocker
-	for _, d := range list.Filter(errs, blocker.SaysCycle) {
-		blockers = append(blockers, blocker.CycleBlockers(s.View, s.changes, d)...)
-	}
+	blockers := list.FlatMap(list.Filter(errs, blocker.SaysCycle), func(d diag.Diagnostic) []record.Blocker {
+		return blocker.CycleBlockers(s.View, s.changes, d)
+	})
 	return list.Map(needsOf(slices.DeleteFunc(blockers, s.TriedBefore)), func(n Need) Need {
 		n.Ahead = true
 		return n
