@@ -160,12 +160,9 @@ func keysOf(scope *eval.Scope, b *config.Block) map[addr.Key]bool {
 // movedBlocks returns the moves as text for the root module.
 func (k *rekeying) movedBlocks() string {
 	var text strings.Builder
-	taken := map[addr.Addr]bool{}
-	for _, from := range slices.SortedFunc(maps.Keys(k.moves), addr.Addr.Compare) {
-		if to := k.moves[from]; !taken[to] {
-			taken[to] = true
-			fmt.Fprintf(&text, "\nmoved {\n  from = %s\n  to   = %s\n}\n", from, to)
-		}
+	olds := slices.SortedFunc(maps.Keys(k.moves), addr.Addr.Compare)
+	for _, from := range list.UniqueBy(olds, func(from addr.Addr) addr.Addr { return k.moves[from] }) {
+		fmt.Fprintf(&text, "\nmoved {\n  from = %s\n  to   = %s\n}\n", from, k.moves[from])
 	}
 	return text.String()
 }

@@ -28,11 +28,14 @@ func FlatMap[From, To any](all []From, parts func(From) []To) []To {
 }
 
 // Unique returns the first of each element, in the same order.
-func Unique[T comparable](all []T) (unique []T) {
-	seen := map[T]bool{}
+func Unique[T comparable](all []T) []T { return UniqueBy(all, func(one T) T { return one }) }
+
+// UniqueBy returns the first element for each key, in the same order.
+func UniqueBy[T any, Key comparable](all []T, keyOf func(T) Key) (unique []T) {
+	seen := map[Key]bool{}
 	for _, one := range all {
-		if !seen[one] {
-			seen[one], unique = true, append(unique, one)
+		if key := keyOf(one); !seen[key] {
+			seen[key], unique = true, append(unique, one)
 		}
 	}
 	return unique

@@ -104,15 +104,12 @@ func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagn
 		facts.Values = plan.New(nil, nil)
 	}
 	var failures []failure
-	seen := map[diag.Diagnostic]bool{}
-	for _, d := range errors {
-		// Each module instance repeats the same error.
-		key := d
-		key.Raw = ""
-		if seen[key] {
-			continue
-		}
-		seen[key] = true
+	// Each module instance repeats the same error.
+	withoutText := func(d diag.Diagnostic) diag.Diagnostic {
+		d.Raw = ""
+		return d
+	}
+	for _, d := range list.UniqueBy(errors, withoutText) {
 		f := locate(g, d)
 		if f.sure {
 			facts.Failed = append(facts.Failed, f.nodes...)

@@ -37,14 +37,10 @@ func (s stage) toExisting(changes []*plan.Change) []*plan.Change {
 		block  addr.Addr
 		action plan.Action
 	}
-	seen := map[kind]bool{}
-	return list.Filter(changes, func(c *plan.Change) bool {
-		if seen[kind{c.Addr.Block(), c.Action()}] || c.Actions.Create() || c.Actions.Forget() || s.skips(c) {
-			return false
-		}
-		seen[kind{c.Addr.Block(), c.Action()}] = true
-		return true
+	existing := list.Filter(changes, func(c *plan.Change) bool {
+		return !c.Actions.Create() && !c.Actions.Forget() && !s.skips(c)
 	})
+	return list.UniqueBy(existing, func(c *plan.Change) kind { return kind{c.Addr.Block(), c.Action()} })
 }
 
 // orderBetween says why one apply would make the change d before c is complete, if it would.
