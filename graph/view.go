@@ -233,9 +233,8 @@ func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	}) {
 		return pending
 	}
-	return plan.AddrsOf(v.facts.Values.ChangesOf(block.Module.Path(), block.Name), func(c *plan.Change) bool {
-		return c.Pending() && c.Addr.Module == block.Module
-	})
+	changes := v.facts.Values.ChangesOf(block.Module.Path(), block.Name)
+	return plan.AddrsOf(changes, func(c *plan.Change) bool { return c.Pending() && c.Addr.Module == block.Module })
 }
 
 // eachInstance calls visit for every instance of a block, as part of a question.

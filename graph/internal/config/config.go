@@ -129,10 +129,7 @@ func (b Body) Sets(name string) bool {
 
 // Exprs returns every expression in the body, in a stable order.
 func (b Body) Exprs() []*Expr {
-	var all []*Expr
-	for _, name := range slices.Sorted(maps.Keys(b.Args)) {
-		all = append(all, b.Args[name])
-	}
+	all := list.Map(slices.Sorted(maps.Keys(b.Args)), func(name string) *Expr { return b.Args[name] })
 	for _, nested := range b.Nested {
 		if nested.ForEach != nil {
 			all = append(all, nested.ForEach)

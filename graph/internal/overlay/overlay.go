@@ -110,12 +110,11 @@ func (a *additions) override(block, argument, value string) {
 
 // files returns the added files. A module other than the root may be shared, so its own files are copied too.
 func (a *additions) files(g *deps.Graph, path string) map[string][]byte {
-	files := map[string][]byte{inputs.OverlayOverrides: []byte("[" + strings.Join(a.overrides, ",\n") + "]")}
-	var declared []string
-	for _, name := range slices.Sorted(maps.Keys(a.resources)) {
-		declared = append(declared, nested(a.resources[name], labelsOf(name)...))
-	}
-	files[inputs.OverlayBlocks] = []byte("[" + strings.Join(declared, ",\n") + "]")
+	declared := list.Map(slices.Sorted(maps.Keys(a.resources)), func(name string) string {
+		return nested(a.resources[name], labelsOf(name)...)
+	})
+	file := func(blocks []string) []byte { return []byte("[" + strings.Join(blocks, ",\n") + "]") }
+	files := map[string][]byte{inputs.OverlayOverrides: file(a.overrides), inputs.OverlayBlocks: file(declared)}
 	if path != "" {
 		for _, name := range g.Files(path) {
 			files[filepath.Base(name)] = withRealPath(name, g.Source(name), filepath.ToSlash(g.Dir(path)))

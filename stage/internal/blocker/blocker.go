@@ -100,9 +100,7 @@ type Diagnosis struct {
 
 // Diagnose finds the blockers behind a failed plan's errors.
 func Diagnose(g *graph.Graph, errors []diag.Diagnostic, facts graph.Facts) Diagnosis {
-	if facts.Values == nil {
-		facts.Values = plan.New(nil, nil)
-	}
+
 	var failures []failure
 	// Each module instance repeats the same error.
 	withoutText := func(d diag.Diagnostic) diag.Diagnostic {

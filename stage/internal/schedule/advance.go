@@ -60,14 +60,12 @@ func (p problem) advanced(values *plan.Plan, soFar progress.Progress) problem {
 // BorneOutBy reports whether the own plan of such a stage only creates, triggers nothing, creates
 // every prerequisite, and shows the attributes that are waited for to be really unknown.
 func (s Schedule) BorneOutBy(own *plan.Plan) bool {
-	var created []addr.Addr
 	for _, c := range list.Filter(own.Changes, (*plan.Change).Acts) {
 		if c.Action() != plan.Create || len(s.View.Watchers(c.Addr)) > 0 || s.View.Lifecycle(nodeOf(c)).HasActions {
 			return false
 		}
-		created = append(created, c.Addr)
 	}
-	due := s.dueIn(1)
+	created, due := plan.AddrsOf(own.Changes, (*plan.Change).Acts), s.dueIn(1)
 	if !slices.ContainsFunc(due, func(first record.Prerequisite) bool { return first.Confidence != record.Sure }) {
 		return covers(created, due)
 	}
