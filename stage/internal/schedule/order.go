@@ -1,13 +1,18 @@
 package schedule
 
 import (
+	"cmp"
+	"math"
 	"slices"
+
+	"github.com/agext/levenshtein"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/internal/model/stop"
 )
 
 // Order is the stages that the user has declared. -first is one with no name, before the others.
@@ -102,4 +107,123 @@ func (o Order) needs(k Known) (needs []Need) {
 		}
 	}
 	return needs
+}
+
+// Check refuses an address that names nothing, and a target that an earlier stage has to include. limited says that
+// the user's -target or -exclude may hide instances. deleted reports whether an earlier run has deleted an address.
+func (o Order) Check(view *graph.View, limited bool, deleted func(addr.Addr) bool) error {
+	if len(o) == 0 {
+		return nil
+	}
+	instances := instancesIn(view)
+	for position, stage := range o {
+		for _, t := range stage.Targets {
+			if !exists(view, t.Addr, instances, o.isNamed(position), limited) && !deleted(t.Addr) {
+				return cmp.Or(view.Err(), namesNothing(stage, t, nearest(t.Addr, instances)))
+			}
+			for _, earlier := range o[:position] {
+				if earlier.Name != "" && includes(view.Graph, earlier, t.Addr) {
+					return stop.Refusef("%s: stage %q cannot apply %s after stage %q, which already has to include it; "+
+						"put %[2]q first, or take the target out", t.Place, stage.Name, t.Addr, earlier.Name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func namesNothing(stage record.DeclaredStage, t record.DeclaredTarget, nearest string) error {
+	if stage.Name == "" {
+		return stop.Refusef("-first=%s names nothing in this configuration; %s", t.Addr, cmp.Or(nearest, "check the address"))
+	}
+	if nearest != "" {
+		nearest += ". "
+	}
+	return stop.Refusef("%s: the target %s names nothing in the configuration or the state; "+
+		"%sCorrect it, or take it out if it is gone", t.Place, t.Addr, nearest)
+}
+
+// CheckUnstaged refuses a saved plan without a review if it does the work of a stage block.
+// It would skip the order and the command.
+func (o Order) CheckUnstaged(file string, changes []record.Change) error {
+	for _, c := range changes {
+		// The last stage of a destroy has no review either, and only deletes.
+		builds := c.Action == plan.Create || c.Action == plan.Update || c.Action == plan.Replace
+		if stage := o.declarationAt(o.holding(c.Addr)); builds && stage != nil {
+			return stop.Refusef("%s changes %s, which belongs to stage %q, but it was planned without the settings or has "+
+				"lost %[1]s.tfstage. Plan again, or pass -settings=none to apply it without the stages and their commands",
+				file, c.Addr, stage.Name)
+		}
+	}
+	return nil
+}
+
+// NeedsValues reports whether it takes a plan's values to check the order.
+func (o Order) NeedsValues(g *graph.Graph) bool {
+	return slices.ContainsFunc(o, func(stage record.DeclaredStage) bool {
+		return slices.ContainsFunc(stage.Addrs(), func(a addr.Addr) bool { return a != a.Unkeyed() || !configured(g, a) })
+	})
+}
+
+func instancesIn(view *graph.View) []addr.Addr {
+	changes := slices.Concat(view.Values().Changes, view.Predicted())
+	stored := list.Map(view.Values().Objects, func(o *plan.Object) addr.Addr { return o.Addr })
+	return append(list.Map(changes, func(c *plan.Change) addr.Addr { return c.Addr }), stored...)
+}
+
+func configured(g *graph.Graph, a addr.Addr) bool {
+	if steps := a.Module.Steps(); a.Name == "" {
+		a = addr.Addr{Module: addr.ModuleOf(steps[:len(steps)-1]), Name: "module." + steps[len(steps)-1].Name}
+	}
+	return g.Lifecycle(graph.NodeOf(a)).Declared
+}
+
+// exists reports whether a target names something. The settings file serves every workspace and every -target,
+// so its keys are wrong only if the block has other instances, and none can be hidden. -first is for this run alone.
+func exists(view *graph.View, target addr.Addr, instances []addr.Addr, inFile, limited bool) bool {
+	ofBlock := list.Filter(instances, func(a addr.Addr) bool { return target.Unkeyed().Contains(a.Unkeyed()) })
+	mayBeIt := func(a addr.Addr) bool { return target.Contains(a) || !a.Exact() }
+	if slices.ContainsFunc(ofBlock, mayBeIt) || view.Removes(target) {
+		return true
+	}
+	emptyForNow := len(ofBlock) == 0 && (inFile || target.Key == addr.NoKey)
+	return configured(view.Graph, target) && (emptyForNow || inFile && limited || !view.HasFullPlan())
+}
+
+// nearest returns a hint at the address that a target may be a typo of, or nothing.
+func nearest(target addr.Addr, instances []addr.Addr) (hint string) {
+	best := math.MaxInt
+	for _, a := range instances {
+		candidates := []addr.Addr{a.Block().Unkeyed(), a.Block(), a}
+		for steps := a.Module.Steps(); len(steps) > 0; steps = steps[:len(steps)-1] {
+			module := addr.Addr{Module: addr.ModuleOf(steps)}
+			candidates = append(candidates, module.Unkeyed(), module)
+		}
+		for _, candidate := range list.Filter(candidates, addr.Addr.Exact) {
+			if distance := levenshtein.Distance(target.String(), candidate.String(), nil); distance < best {
+				best, hint = distance, "the nearest is "+candidate.String()
+			}
+		}
+	}
+	return hint
+}
+
+// includes reports whether a stage cannot be applied without all of a target.
+func includes(g *graph.Graph, stage record.DeclaredStage, target addr.Addr) bool {
+	if slices.ContainsFunc(stage.Addrs(), func(a addr.Addr) bool { return a.Contains(target) }) {
+		return true
+	}
+	needed := g.Brought(stage.Addrs())
+	if target.Name != "" {
+		return needed[graph.NodeOf(target)]
+	}
+	hasResource := false
+	for n := range g.Dependencies([]addr.Addr{target}) {
+		inside := target.Unkeyed().Contains(n.Addr())
+		if inside && !needed[n] {
+			return false
+		}
+		hasResource = hasResource || inside
+	}
+	return hasResource
 }
