@@ -227,7 +227,7 @@ func (v *View) Blocks(n Node) (blocks []addr.Addr) {
 func (v *View) Pending(block addr.Addr) (pending []addr.Addr) {
 	if v.askAbout(NodeOf(block), func() {
 		if b := v.deps.Block(NodeOf(block)); b != nil {
-			actual := list.FlatMap(v.scopesShownAs(block), func(scope *eval.Scope) []addr.Addr { return scope.Pending(b) })
+			actual := list.FlatMap(v.scopesShownAs(block), func(s *eval.Scope) []addr.Addr { return s.Pending(b) })
 			pending = list.Unique(list.Map(actual, v.ev.Shown))
 		}
 	}) {
