@@ -101,7 +101,7 @@ resource "terraform_data" "server" {
 }`)
 	p.run(0, "tfstage", "apply", "-auto-approve")
 	p.write("failing", "#!/bin/sh\ncase \"$*\" in *-target=terraform_data.tfstage_keep*) echo 'Error: No' >&2; exit 1;; esac\nexec \"$TFSTAGE_ENGINE\" \"$@\"\n")
-	p.says(p.run(3, "tfstage", append(release2, "-continue", "-engine=./failing")...), "so it is tried without one", "the preview keeps its old object for its users")
+	p.says(p.run(3, "tfstage", append(release2, "-continue", "-engine=./failing")...), "is planned without tfstage's own files", "the preview keeps its old object for its users")
 	p.run(0, "tfstage", append(release2, "-continue")...)
 	p.holdsNothingLeftOver()
 }
