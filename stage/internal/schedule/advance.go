@@ -44,8 +44,11 @@ func (s Schedule) Advance(current *plan.Plan, soFar progress.Progress) (next Sch
 		return Schedule{}, false
 	}
 	next, refusal := Solve(p.Known, nil, p.Settings, Lessons{})
-	// The full plan that follows gives any refusal again.
-	return next, refusal == nil && next.level == graph.ByValue && p.View.Degraded() == nil && !next.UsesOverlay()
+	if refusal != nil || next.level != graph.ByValue || p.View.Degraded() != nil {
+		return next, false // the full plan that follows gives any refusal again
+	}
+	// Only a full plan would show that a lookup or a listing has seen the files of an overlay.
+	return next, !next.UsesOverlay() || !p.View.ReadsOutside(list.Map(next.stages[0].addrs(), graph.NodeOf))
 }
 
 // advanced returns the problem as it is expected to stand once the state has the given values.
