@@ -2,6 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SEED ?= 1
 RUNS ?= 200
 FUZZTIME ?= 30s
+PACKAGES ?= ./...
 # One package at a time and two tests at once: never more than two engines.
 GOTEST = go test -p 1 -parallel 2 -count 1 -timeout 60m
 
@@ -17,7 +18,7 @@ demo: build
 	./tfstage -chdir="$$scratch" -engine="$$engine" apply -auto-approve
 
 test:
-	$(GOTEST) $(TESTFLAGS) ./...
+	$(GOTEST) $(TESTFLAGS) $(PACKAGES)
 
 soak:
 	$(GOTEST) -v ./internal/dev/e2e -run Soak -soak.runs=$(RUNS) -soak.seed=$(SEED)
