@@ -16,6 +16,7 @@ import (
 	"tfstage/internal/model/bug"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/plan"
 	"tfstage/runner/internal/output"
 	"tfstage/runner/internal/process"
 	"tfstage/runner/internal/remote"
@@ -49,7 +50,7 @@ type Engine struct {
 	runsLocally   bool              // a plan has shown that a cloud block only keeps the state
 	begun         bool              // it has written the state
 	announced     *sync.Once        // passes on the version event of -json
-	revision      *revision         // of the state in the last plan since an apply
+	revision      *plan.Revision    // of the state in the last plan since an apply
 	events        output.EventFile
 	runs          remote.Runs
 }

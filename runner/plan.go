@@ -62,6 +62,7 @@ type Plan struct {
 	StateChanged, Encrypted bool
 	Markers                 plan.Markers // of the state that it starts from
 	FromNothing             bool         // that state is known to be empty
+	SameReads               []addr.Addr  // the data sources that are known to have given their stored results
 
 	targeted   bool
 	adopted    bool

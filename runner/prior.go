@@ -2,9 +2,9 @@ package runner
 
 import (
 	"archive/zip"
+	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/plan"
@@ -12,20 +12,8 @@ import (
 
 // A saved plan holds the state that it starts from, so reading that costs no call unless the plan is encrypted.
 
-// revision names one version of a state.
-type revision struct {
-	Lineage string
-	Serial  uint64
-}
-
-// stateFile is the part of the engine's own form of a state that tfstage reads.
-type stateFile struct {
-	revision
-	Resources []struct {
-		Module, Type, Name string
-		Instances          []struct{ Attributes json.RawMessage }
-	}
-}
+// The states inside a plan: after its refresh and its reads, and before them.
+const refreshedState, storedState = "tfstate", "tfstate-prev"
 
 // readPrior notes the markers of the state that a plan starts from, and whether someone else has written that state.
 // hasNone says that the plan would have shown a marker.
@@ -34,12 +22,13 @@ func (e *Engine) readPrior(ctx context.Context, p *Plan, hasNone bool) error {
 	if err != nil || p.File == "" || p.Remote {
 		return err
 	}
-	prior, markers := priorState(p.File), plan.Markers{}
+	prior, markers := stateInside(p.File, refreshedState), plan.Markers{}
 	p.Encrypted = prior == nil && version.Tofu
 	switch {
 	case prior != nil:
-		p.StateChanged, p.FromNothing = e.revision != nil && *e.revision != prior.revision, len(prior.Resources) == 0
-		e.revision, markers = &prior.revision, prior.markers()
+		p.StateChanged, p.FromNothing = e.revision != nil && *e.revision != prior.Revision, len(prior.Resources) == 0
+		e.revision, markers = &prior.Revision, prior.Only(addr.Addr.IsMarker).Markers
+		p.SameReads = sameReads(prior, p.File)
 	case p.Encrypted && !hasNone:
 		values, err := e.decode(ctx, p)
 		if err != nil {
@@ -53,32 +42,35 @@ func (e *Engine) readPrior(ctx context.Context, p *Plan, hasNone bool) error {
 	return nil
 }
 
-// priorState returns nil for an encrypted plan, for one of Terraform 0.11, and for what the engine will reject.
-func priorState(planFile string) (prior *stateFile) {
+// stateInside returns nil for an encrypted plan, for one of Terraform 0.11, and for what the engine will reject.
+func stateInside(planFile, name string) *plan.StateFile {
 	archive, err := zip.OpenReader(planFile)
 	if err != nil {
 		return nil
 	}
 	defer archive.Close()
-	state, err := archive.Open("tfstate")
-	if err != nil || json.NewDecoder(state).Decode(&prior) != nil || prior == nil {
+	content, err := archive.Open(name)
+	if err != nil {
 		return nil
 	}
-	if prior.Serial == 0 {
-		prior.Lineage = "" // a state that was never written gets a new one each time
+	state, err := plan.ReadStateFile(content)
+	if err != nil {
+		return nil
 	}
-	return prior
+	return &state
 }
 
-func (s stateFile) markers() plan.Markers {
-	markers := plan.Markers{}
-	for _, r := range s.Resources {
-		if a := (addr.Addr{Name: r.Type + "." + r.Name}); a.IsMarker() && r.Module == "" && len(r.Instances) == 1 {
-			// The state has an argument of no fixed type as an object, with the type beside the value.
-			values := plan.Open(r.Instances[0].Attributes)
-			says, record := values.Open("input").At("value"), values.Open("triggers_replace").At("value")
-			markers.Add(a, fmt.Appendf(nil, `{"input": %s, "triggers_replace": %s}`, says, record))
+func sameReads(refreshed *plan.StateFile, planFile string) (same []addr.Addr) {
+	isRead := func(a addr.Addr) bool { return !a.Managed() }
+	reads := refreshed.Only(isRead).Objects
+	if len(reads) == 0 {
+		return nil
+	}
+	before := cmp.Or(stateInside(planFile, storedState), &plan.StateFile{}).Only(isRead)
+	for _, now := range reads {
+		if was := before.Object(now.Addr); was != nil && bytes.Equal(was.Values, now.Values) {
+			same = append(same, now.Addr)
 		}
 	}
-	return markers
+	return same
 }

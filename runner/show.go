@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/plan"
@@ -71,6 +73,20 @@ func (e *Engine) show(ctx context.Context, file string) ([]byte, error) {
 }
 
 func (e *Engine) printedJSON(ctx context.Context, show process.Call) ([]byte, error) {
+	text, err := e.printedBy(ctx, show)
+	if err != nil {
+		return nil, err
+	}
+	// A wrapper script may print lines of its own. The engine's JSON is one line.
+	for line := range bytes.Lines(text) {
+		if start := bytes.Index(line, []byte(`{"format_version"`)); start >= 0 {
+			return line[start:], nil
+		}
+	}
+	return text[max(bytes.IndexByte(text, '{'), 0):], nil
+}
+
+func (e *Engine) printedBy(ctx context.Context, show process.Call) ([]byte, error) {
 	got, err := e.program.Capture(ctx, show)
 	if err == nil && got.Code != 0 {
 		found, _ := diag.ParseText(got.Stderr)
@@ -78,18 +94,9 @@ func (e *Engine) printedJSON(ctx context.Context, show process.Call) ([]byte, er
 			return nil, plan.ErrWithheld
 		}
 		found, _ = e.style().Sort(diag.Errors(found), false, false)
-		err = cmp.Or(context.Cause(ctx), e.scratch.Probe(), unshown(show.Name, found))
+		err = cmp.Or(context.Cause(ctx), e.scratch.Probe(), unshown(show.Name+" "+show.Flags[0].Words[0], found))
 	}
-	if err != nil {
-		return nil, err
-	}
-	// A wrapper script may print lines of its own. The engine's JSON is one line.
-	for line := range bytes.Lines(got.Stdout) {
-		if start := bytes.Index(line, []byte(`{"format_version"`)); start >= 0 {
-			return line[start:], nil
-		}
-	}
-	return got.Stdout[max(bytes.IndexByte(got.Stdout, '{'), 0):], nil
+	return got.Stdout, err
 }
 
 func unshown(name string, errs []diag.Diagnostic) error {
@@ -102,7 +109,7 @@ func unshown(name string, errs []diag.Diagnostic) error {
 	case diag.AnySays(errs, "Value for undeclared variable"):
 		next = "it was given a variable that the configuration does not declare; leave that out"
 	}
-	return &diag.Failure{Message: fmt.Sprintf("\"%s -json\" failed; %s", name, next), Errors: errs}
+	return &diag.Failure{Message: fmt.Sprintf("%q failed; %s", name, next), Errors: errs}
 }
 
 // Schemas returns the resource types of the configuration's providers.
@@ -134,9 +141,30 @@ func (e *Engine) State(ctx context.Context) (*plan.Plan, error) {
 	}
 }
 
+var stateStart = regexp.MustCompile(`\{\s*"version"`)
+
+// Stored is State without loading a provider. Its addresses and markers are exact, and its values only a guess.
+func (e *Engine) Stored(ctx context.Context) (*plan.Plan, error) {
+	version, err := e.Version()
+	// "state pull" takes no -state.
+	if err != nil || !version.Has(PlanJSON) || e.Flags.Value("state") != "" {
+		return e.State(ctx)
+	}
+	show := showCall(e.user(), version, "")
+	pulled, err := e.printedBy(ctx, show.With("state", append(cmdline.Positional("pull"), show.Flags.Without("json")...)))
+	var file plan.StateFile
+	// A state that was never written is no text at all.
+	if start := stateStart.FindIndex(pulled); err == nil && start != nil {
+		file, err = plan.ReadStateFile(bytes.NewReader(pulled[start[0]:]))
+	} else if err == nil && !diag.Blank(string(pulled)) {
+		return e.State(ctx) // a wrapper script has printed that
+	}
+	return file.Only(func(addr.Addr) bool { return true }), err
+}
+
 // StateIsEmpty reports whether the state holds nothing at all.
 func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
-	if state, err := e.State(ctx); err != nil || state.NoJSON == nil {
+	if state, err := e.Stored(ctx); err != nil || state.NoJSON == nil {
 		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
 	}
 	got, err := e.capture(ctx, "state", cmdline.Positional("list"), e.Flags.Only("state"))

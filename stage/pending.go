@@ -84,7 +84,7 @@ func (r records) markersAfter(ctx context.Context, s step.Step) (plan.Markers, e
 		}
 		return values.MarkersAfter, nil
 	}
-	current, err := r.options.Engine.State(ctx)
+	current, err := r.options.Engine.Stored(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -90,8 +90,11 @@ func (l loop) byCurrentState(ctx context.Context, id string) (position, *plan.Pl
 	if err != nil {
 		return at, nil, err
 	}
-	current, err := l.options.Engine.State(ctx)
-	if err == nil && len(current.Markers) > 0 {
+	current, err := l.options.Engine.Stored(ctx)
+	if err != nil || len(current.Markers) == 0 && left.Empty() {
+		return at, current, err // no earlier run has left work that its values would be compared with
+	}
+	if current, err = l.options.Engine.State(ctx); err == nil && len(current.Markers) > 0 {
 		at.progress, err = at.progress.Inheriting(current.Markers)
 	}
 	if err == nil {

@@ -195,6 +195,8 @@ func (e *scriptedEngine) State(context.Context) (*plan.Plan, error) {
 	return plan.Decode(data)
 }
 
+func (e *scriptedEngine) Stored(ctx context.Context) (*plan.Plan, error) { return e.State(ctx) }
+
 func (e *scriptedEngine) StateIsEmpty(context.Context) (bool, error) {
 	return len(e.world.objects) == 0, nil
 }

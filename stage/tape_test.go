@@ -318,8 +318,20 @@ func (e *tape) State(ctx context.Context) (*plan.Plan, error) {
 		return plan.FromOutline(nil, lack), nil
 	}
 	e.told("> state")
+	return e.playState(ctx, e.real.State), nil
+}
+
+func (e *tape) Stored(ctx context.Context) (*plan.Plan, error) {
+	if lack := e.tooOld(); lack != nil {
+		return plan.FromOutline(nil, lack), nil
+	}
+	e.told("> state pull")
+	return e.playState(ctx, e.real.Stored), nil
+}
+
+func (e *tape) playState(ctx context.Context, read func(context.Context) (*plan.Plan, error)) *plan.Plan {
 	c := e.play("state", func(c *tapedCall) error {
-		state, err := e.real.State(ctx)
+		state, err := read(ctx)
 		if err == nil {
 			c.Objects, c.Markers = state.Objects, state.Markers
 		}
@@ -327,12 +339,12 @@ func (e *tape) State(ctx context.Context) (*plan.Plan, error) {
 	})
 	state := plan.New(nil, c.Objects)
 	state.Markers = c.Markers
-	return state, nil
+	return state
 }
 
 func (e *tape) StateIsEmpty(ctx context.Context) (bool, error) {
 	if e.tooOld() == nil {
-		state, err := e.State(ctx)
+		state, err := e.Stored(ctx)
 		return len(state.Objects) == 0, err
 	}
 	e.told("> state list")

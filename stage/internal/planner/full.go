@@ -197,11 +197,16 @@ func (s *search) blockedMoves(ctx context.Context, f *findings) (_ []*plan.Chang
 		return nil, nil
 	}
 	// A plan's own state has the moves made already.
-	if stored.Basis != plan.Partial {
-		if stored, err = s.engine.State(ctx); err != nil {
-			return nil, err
-		}
+	switch {
+	case stored.Basis == plan.Partial:
+	case s.maySpare(*f, nil):
+		stored, err = s.engine.State(ctx)
 		f.state = stored
+	default:
+		stored, err = s.engine.Stored(ctx)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return view.BlockedMoves(stored), nil
 }

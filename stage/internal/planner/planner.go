@@ -29,6 +29,7 @@ type Engine interface {
 	Values(context.Context, *runner.Plan) (*plan.Plan, error)
 	Schemas(context.Context) (*plan.Schemas, error)
 	State(context.Context) (*plan.Plan, error)
+	Stored(context.Context) (*plan.Plan, error)
 	StateIsEmpty(context.Context) (bool, error)
 	Version() (runner.Version, error)
 	Folder() inputs.Folder
