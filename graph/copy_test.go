@@ -23,7 +23,7 @@ func copyOf(t *testing.T, files map[string]string, blocked string, existing []st
 		objects = append(objects, &plan.Object{Addr: a, Values: []byte(`{"id":"old"}`)})
 	}
 	v := open(t, files, modules...).View(Facts{Values: plan.New(planned(t).Changes, objects).As(plan.FullPlan), Failed: []Node{{Name: blocked}}})
-	filled, err := v.Copy(nil)
+	filled, err := v.Copy(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

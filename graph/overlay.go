@@ -186,10 +186,14 @@ type TrialCopy = fill.Copy
 
 // Copy returns the configuration with its blocked keys filled in, for a trial plan.
 // blocked is the blocks whose keys the engine did not know in an earlier copy.
-func (v *View) Copy(blocked map[Node]bool) (filled *TrialCopy, err error) {
+// Its plan reads what is behind the blockers, and also some other instances.
+func (v *View) Copy(blocked map[Node]bool, also []addr.Addr) (filled *TrialCopy, err error) {
 	inputs := v.ev.Inputs
 	inputs.Trial, inputs.Expected = &eval.Trial{Blocked: blocked, Planned: v.plannedBefore}, v.expected
 	trial := &View{Graph: v.Graph, ev: eval.New(v.deps, inputs)}
 	trial.ask(func() { filled, err = fill.New(v.deps, trial.ev, v.blocked) })
+	if filled != nil {
+		filled.Within = append(v.Selecting(slices.Concat(v.behindBlockers(), also), v.Values()), fill.Guard)
+	}
 	return filled, cmp.Or(trial.degraded, err, v.Err())
 }

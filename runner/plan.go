@@ -13,6 +13,7 @@ import (
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/output"
@@ -26,6 +27,8 @@ type PlanRequest struct {
 	Targets []addr.Addr
 	// MoreTargets go with the user's own -target.
 	MoreTargets []addr.Addr
+	// Within lets the plan leave out the rest of the stack. Such a plan is not to be applied.
+	Within []addr.Addr
 	// Excludes go with the user's own -exclude.
 	Excludes []addr.Addr
 	// Replace takes the place of the user's -replace.
@@ -136,8 +139,27 @@ func (e *Engine) countMoves(ctx context.Context, p *Plan) error {
 	return err
 }
 
-// plan makes one plan call, and returns what the engine printed and saved.
+// mostWithin keeps a command line short enough for any system.
+const mostWithin = 300
+
+// plan returns what the engine printed and saved.
 func (e *Engine) plan(
+	ctx context.Context, request PlanRequest, emit func(printed.Line),
+) (*Plan, output.Transcript, error) {
+	if len(request.Within) == 0 || len(request.Within) > mostWithin || request.narrows() || e.Mode().Targeted() {
+		return e.planOnce(ctx, request, emit)
+	}
+	request.Targets = request.Within
+	p, t, err := e.planOnce(ctx, request, emit)
+	if err != nil || len(p.MissingMoves()) == 0 {
+		return p, t, err
+	}
+	// The engine has stopped before it read anything.
+	request.Targets = slices.Concat(request.Within, list.Map(p.MissingMoves(), addr.Addr.AllInstances))
+	return e.planOnce(ctx, request, emit)
+}
+
+func (e *Engine) planOnce(
 	ctx context.Context, request PlanRequest, emit func(printed.Line),
 ) (*Plan, output.Transcript, error) {
 	text := func() *output.Human {

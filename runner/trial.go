@@ -7,13 +7,17 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/bug"
 	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/printed"
 	"tfstage/runner/internal/linked"
 )
@@ -25,16 +29,15 @@ type Tried struct {
 	JSON      json.RawMessage // nil if the engine saved no plan
 }
 
+// Meanwhile is what the caller of Try does while the copy is planned and shown.
+// errs waits for the end of the plan, and returns its errors.
+type Meanwhile func(errs func() []diag.Diagnostic)
+
 // Try plans a copy of the configuration. It does not lock the state, and writes only in the Engine's private folder.
-func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*Tried, error) {
-	unlock, err := e.lockFolder(ctx, false)
-	defer unlock()
-	if err != nil {
-		return nil, err
-	}
-	top := e.scratch.File(inputs.CopySuffix[1:])
-	defer os.RemoveAll(top)
-	trial, err := e.inCopy(top, changed)
+// meanwhile may be nil. It runs on the caller's goroutine, and may use the Engine.
+func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr, meanwhile Meanwhile) (*Tried, error) {
+	trial, remove, err := e.inCopy(ctx, changed)
+	defer remove()
 	if err != nil {
 		return nil, fmt.Errorf("its copy cannot be made (%s)", linked.Original(err.Error()))
 	}
@@ -47,24 +50,55 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 	defer os.Remove(file)
 	trial.Flags = e.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock")
 	trial.Flags = append(trial.Flags, cmdline.NewFlag("lock", "false"), cmdline.NewFlag("var-file", file))
-	p, _, err := trial.plan(ctx, PlanRequest{Replace: replace, Speculative: changed.Unsaved}, func(printed.Line) {})
-	if err != nil {
-		return nil, err
+	tried, request := &Tried{}, PlanRequest{Within: changed.Within, Replace: replace, Speculative: changed.Unsaved}
+	var p *Plan
+	planned := bug.Go(func() {
+		if p, _, err = trial.plan(ctx, request, func(printed.Line) {}); err == nil {
+			tried.Rendering, tried.Errors = p.Rendering, list.Map(diag.Errors(p.Diagnostics), inOriginal)
+		}
+	})
+	shown := bug.Go(func() {
+		defer remove() // a plan with an overlay waits for that
+		if <-planned; err == nil && p.File != "" {
+			defer os.Remove(p.File)
+			tried.JSON, err = trial.Show(ctx, p)
+		}
+	})
+	if runtime.GOMAXPROCS(0) == 1 {
+		<-shown
 	}
-	tried := &Tried{Rendering: p.Rendering, Errors: diag.Errors(p.Diagnostics)}
-	for i, d := range tried.Errors {
-		d.Summary, d.Detail, d.File = linked.Original(d.Summary), linked.Original(d.Detail), linked.Original(d.File)
-		tried.Errors[i] = d
+	if meanwhile != nil {
+		meanwhile(func() []diag.Diagnostic {
+			<-planned
+			return tried.Errors
+		})
 	}
-	if p.File != "" {
-		defer os.Remove(p.File)
-		tried.JSON, err = trial.Show(ctx, p)
-	}
+	<-shown
 	return tried, err
 }
 
-// inCopy returns an Engine whose calls run in a copy that it builds in top. -chdir keeps path.cwd as it is.
-func (e *Engine) inCopy(top string, changed inputs.Copy) (*Engine, error) {
+func inOriginal(d diag.Diagnostic) diag.Diagnostic {
+	d.Summary, d.Detail, d.File = linked.Original(d.Summary), linked.Original(d.Detail), linked.Original(d.File)
+	return d
+}
+
+// inCopy returns an Engine whose calls run in a copy. No run adds files to the real folder until that is removed.
+func (e *Engine) inCopy(ctx context.Context, changed inputs.Copy) (_ *Engine, remove func(), err error) {
+	unlock, err := e.lockFolder(ctx, false)
+	top := e.scratch.File(inputs.CopySuffix[1:])
+	remove = sync.OnceFunc(func() {
+		os.RemoveAll(top)
+		unlock()
+	})
+	if err != nil {
+		return nil, remove, err
+	}
+	other, err := e.copiedTo(top, changed)
+	return other, remove, err
+}
+
+// copiedTo builds a copy in top. -chdir keeps path.cwd as it is.
+func (e *Engine) copiedTo(top string, changed inputs.Copy) (*Engine, error) {
 	root, err := inputs.RealPath(e.Dir())
 	if err != nil {
 		return nil, err
@@ -96,14 +130,8 @@ func (e *Engine) inCopy(top string, changed inputs.Copy) (*Engine, error) {
 
 // planInCopy adds the root's files of an overlay to a copy of the folder. It is for a plan of none of the user's objects.
 func (e *Engine) planInCopy(ctx context.Context, request PlanRequest, emit func(printed.Line)) (*Plan, error) {
-	unlock, err := e.lockFolder(ctx, false)
-	defer unlock()
-	if err != nil {
-		return nil, err
-	}
-	top := e.scratch.File(inputs.CopySuffix[1:])
-	defer os.RemoveAll(top)
-	other, err := e.inCopy(top, inputs.Copy{Files: request.Overlay[""]})
+	other, remove, err := e.inCopy(ctx, inputs.Copy{Files: request.Overlay[""]})
+	defer remove()
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (e *scriptedEngine) Plan(_ context.Context, request runner.PlanRequest, _ f
 	made := &scriptedPlan{number: len(e.plans), targeted: len(request.Targets) > 0}
 	targets := request.Targets
 	if !made.targeted {
-		targets = e.mode.Targets
+		targets = slices.Concat(e.mode.Targets, request.Within)
 	}
 	changes, blocked := e.world.plan(blocksFor(targets, false), request.Replace...)
 	if e.mode.Destroy {
@@ -115,7 +115,7 @@ func (*scriptedEngine) Store(context.Context, plan.Markers, plan.Markers, func(p
 	return errors.New("this engine holds no marker")
 }
 
-func (*scriptedEngine) Try(context.Context, inputs.Copy, []addr.Addr) (*runner.Tried, error) {
+func (*scriptedEngine) Try(context.Context, inputs.Copy, []addr.Addr, runner.Meanwhile) (*runner.Tried, error) {
 	return nil, errors.New("this engine reads no configuration")
 }
 

@@ -166,6 +166,9 @@ func (e *tape) ReuseVariables(saved *plan.Plan) error {
 func (e *tape) Plan(ctx context.Context, request runner.PlanRequest, _ func(printed.Line)) (*runner.Plan, error) {
 	flags := append(cmdline.AddressFlags("target", request.Targets), cmdline.AddressFlags("replace", request.Replace)...)
 	asked := strings.TrimSpace("plan " + strings.Join(flags.Words(), " "))
+	if len(request.Within) > 0 {
+		asked += " within " + addr.List(request.Within)
+	}
 	if request.SkipRefresh {
 		asked += " -refresh=false"
 	}
@@ -223,14 +226,18 @@ func (e *tape) playPlan(ctx context.Context, asked string, request runner.PlanRe
 
 func (*tape) KeepsOldObjects(context.Context) (bool, error) { return true, nil }
 
-func (e *tape) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*runner.Tried, error) {
+func (e *tape) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr, meanwhile runner.Meanwhile) (*runner.Tried, error) {
 	e.told("> trial plan")
-	return e.play("trial", func(c *tapedCall) (err error) {
-		if c.Tried, err = e.real.Try(ctx, changed, replace); err == nil {
+	tried := e.play("trial", func(c *tapedCall) (err error) {
+		if c.Tried, err = e.real.Try(ctx, changed, replace, nil); err == nil {
 			c.Tried.Rendering = ""
 		}
 		return err
-	}).Tried, nil
+	}).Tried
+	if meanwhile != nil {
+		meanwhile(func() []diag.Diagnostic { return tried.Errors })
+	}
+	return tried, nil
 }
 
 func (e *tape) Adopt(ctx context.Context, path string, targeted bool) (*runner.Plan, error) {

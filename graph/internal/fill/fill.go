@@ -179,7 +179,9 @@ var (
 )
 
 // Adds reports whether a resource or an output is the copy's own.
-func (*Copy) Adds(name string) bool { return name == waitResource || name == guardOutput }
+func (*Copy) Adds(name string) bool {
+	return slices.Contains([]string{waitResource, guardOutput, Guard.Name}, name)
+}
 
 // Expects reports whether the copy gives a data source its stored result.
 func (c *Copy) Expects(a addr.Addr) bool { return c.expected[a] != nil }

@@ -241,12 +241,17 @@ func (d *folder) breakProvider(b *config.Block) bool {
 	return false
 }
 
+// Guard is the target that keeps guardOutput in a plan.
+var Guard = addr.Addr{Name: "terraform_data." + guardOutput}
+
 const guard = `variable "` + inputs.UnsavedVariable + `" {
 type = bool
 default = false
 }
+resource "terraform_data" "` + guardOutput + `" {}
 output "` + guardOutput + `" {
 value = null
+depends_on = [terraform_data.` + guardOutput + `]
 precondition {
 condition = var.` + inputs.UnsavedVariable + `
 error_message = "` + guardMessage + `."

@@ -107,6 +107,15 @@ func (a Addr) Targetable() Addr {
 	return a
 }
 
+// AllInstances returns the nearest address that -target takes, and that selects a's block in every module instance.
+func (a Addr) AllInstances() Addr {
+	steps := a.Module.Steps()
+	if i := slices.IndexFunc(steps, func(step Step) bool { return step.Key != NoKey }); i >= 0 {
+		return Addr{Module: ModuleOf(steps[:i]).Child(steps[i].Name, NoKey)}
+	}
+	return a.Block()
+}
+
 // Matches reports whether other is a, with any key wherever a has AnyKey.
 func (a Addr) Matches(other Addr) bool {
 	return a.sameBut(other, func(pattern, key Key) bool { return pattern == AnyKey || pattern == key })

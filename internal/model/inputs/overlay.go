@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"tfstage/internal/model/addr"
 )
 
 // Overlay is the files that one plan is made with: by the path of calls to a module, and then by name.
@@ -47,6 +49,8 @@ type Copy struct {
 	Files map[string][]byte // by a path from the root module, or an absolute one
 	// Variables is values for the copy's own variables. They are secret, so they go only to a private file.
 	Variables map[string]string
+	// Within is all that its plan has to read.
+	Within []addr.Addr
 	// Unsaved asks for a trial plan that is not saved. Only then is UnsavedVariable set, which lets the plan succeed.
 	Unsaved bool
 }

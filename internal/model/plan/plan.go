@@ -243,16 +243,23 @@ func (p *Plan) As(basis Basis) *Plan {
 
 // With returns the same values, with some changes in place of those to the same instances.
 func (p *Plan) With(changes []*Change) *Plan {
-	with := New(slices.Concat(changes, p.Changes), p.Objects)
-	with.Basis, with.Variables, with.Replace = p.Basis, p.Variables, p.Replace
-	return with
+	return p.withChanges(slices.Concat(changes, p.Changes))
+}
+
+// Adding returns the same values, with changes for some instances that have none.
+func (p *Plan) Adding(changes []*Change) *Plan {
+	return p.withChanges(slices.Concat(p.Changes, changes))
 }
 
 // Without returns the same values, less some changes.
 func (p *Plan) Without(dropped func(*Change) bool) *Plan {
-	rest, indexed := *p, New(slices.DeleteFunc(slices.Clone(p.Changes), dropped), nil)
-	rest.Changes, rest.changes, rest.changesOf = indexed.Changes, indexed.changes, indexed.changesOf
-	return &rest
+	return p.withChanges(slices.DeleteFunc(slices.Clone(p.Changes), dropped))
+}
+
+func (p *Plan) withChanges(changes []*Change) *Plan {
+	same, indexed := *p, New(changes, nil)
+	same.Changes, same.changes, same.changesOf = indexed.Changes, indexed.changes, indexed.changesOf
+	return &same
 }
 
 // Replacing returns the same values, as of a plan that was asked to replace these instances.

@@ -34,7 +34,7 @@ func (p *Planner) Explain(ctx context.Context, soFar progress.Progress) (explana
 	expected, refusal := f.solve(schedule.Lessons{})
 	evidence := schedule.Evidence{Trial: f.tried}
 	if refusal == nil && f.tried == nil && s.wantsTrial(expected, false) {
-		if evidence.Trial, err = s.trialPlan(ctx, expected, f.full); err != nil {
+		if evidence.Trial, err = s.trialPlan(ctx, expected, f.full, nil); err != nil {
 			return explanation, err
 		}
 	}

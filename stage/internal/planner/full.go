@@ -46,7 +46,7 @@ func (f findings) solve(lessons schedule.Lessons) (schedule.Schedule, error) {
 
 // planAll makes the full plan, and finds what has to come before the rest of it.
 func (s *search) planAll(ctx context.Context) (findings, error) {
-	f := findings{settings: s.Settings.Settings}
+	f := findings{settings: s.Settings.Settings, request: runner.PlanRequest{Within: s.part.Targets}}
 	if err := s.planHolding(ctx, &f); err != nil {
 		return f, err
 	}
@@ -242,7 +242,9 @@ func (s *search) withModuleKeys(ctx context.Context, f findings) (findings, erro
 }
 
 func (s *search) facts(values *plan.Plan) graph.Facts {
-	values = values.Replacing(s.progress.ToReplace())
+	if values = values.Replacing(s.progress.ToReplace()); values.Basis == plan.FullPlan {
+		values = s.part.Completed(values)
+	}
 	return graph.Facts{Values: values, Targets: s.Mode.Targets, Excludes: s.Mode.Excludes}
 }
 

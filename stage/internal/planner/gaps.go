@@ -49,13 +49,39 @@ func (s *search) gaps(ctx context.Context, f findings, view *graph.View, by sche
 	return gaps, nil
 }
 
+// mayVary returns the changes that depend on a new result of a data source. Only a second plan shows
+// whether such a result differs every time.
+func mayVary(view *graph.View, sameReads []addr.Addr) []addr.Addr {
+	var fresh []graph.Node
+	same := list.Set(sameReads)
+	for _, o := range view.Values().Objects {
+		if !o.Addr.Managed() && !same[o.Addr] && view.Values().Change(o.Addr) == nil {
+			fresh = append(fresh, graph.NodeOf(o.Addr))
+		}
+	}
+	uses := view.DependingOn(fresh)
+	return plan.AddrsOf(view.Values().Pending(), func(c *plan.Change) bool {
+		return !c.Removes() && uses(graph.NodeOf(c.Addr))
+	})
+}
+
 // varying returns what differs in every plan. Another plan may disagree with the full one since it is of a copy,
-// or since something has just changed once. So the full plan is then made again, and has to give a third value.
+// or since something has just changed once. So that part is then planned again, and has to give a third value.
 func (s *search) varying(ctx context.Context, f findings, full *plan.Plan, others []*plan.Plan) (plan.Gaps, error) {
-	others = list.Filter(others, func(other *plan.Plan) bool { return len(full.Differing(other)) > 0 })
-	if len(others) == 0 || len(s.progress.Steps()) > 0 {
+	var disputed []addr.Addr
+	for _, other := range others {
+		// A plan has the stored result of what it has not read.
+		read := s.graph.Planned(list.Map(other.Changes, func(c *plan.Change) addr.Addr { return c.Addr }))
+		for a := range full.Differing(other) {
+			if read[graph.NodeOf(a)] {
+				disputed = append(disputed, a)
+			}
+		}
+	}
+	if len(disputed) == 0 || len(s.progress.Steps()) > 0 {
 		return plan.Gaps{}, nil
 	}
+	f.request.Within = s.graph.Selecting(disputed, full)
 	planned, err := s.plan(ctx, f.request)
 	if s.handled(planned); err != nil || planned.File == "" {
 		return plan.Gaps{}, err

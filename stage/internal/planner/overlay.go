@@ -103,7 +103,7 @@ func (s *search) checkHeld(ctx context.Context, plain, held findings) error {
 }
 
 // checkOverlay returns a Mismatch if a plan with an overlay has other values than the full plan, since something has
-// seen the added files. Some values differ in every plan, so the full plan is made again to tell those apart.
+// seen the added files. Some values differ in every plan, so that part is planned again to tell those apart.
 func (s *search) checkOverlay(
 	ctx context.Context, request runner.PlanRequest, full, overlaid *plan.Plan, compared func(addr.Addr) bool,
 ) error {
@@ -115,6 +115,7 @@ func (s *search) checkOverlay(
 	if len(found) == 0 {
 		return nil
 	}
+	request.Within = s.graph.Selecting(list.Map(found, func(d plan.Disagreement) addr.Addr { return d.Addr }), full)
 	again, err := s.plan(ctx, request)
 	if err != nil {
 		return err

@@ -73,7 +73,7 @@ type Planner struct {
 	listener Listener
 	last     *schedule.Schedule // of the latest stage, if that was an early one
 	keepsOld *bool              // whether the engine does, once that has been tried
-	tried    bool               // a stage has had a trial plan
+	tried    *trial.Result      // nil until a stage has had a trial plan
 
 	snapshot *inputs.Snapshot // nil before the first plan
 	asked    map[string]bool  // variables
@@ -109,7 +109,6 @@ func (p *Planner) Next(ctx context.Context, soFar progress.Progress) (Next, erro
 	} else if err != nil || found.Plan == nil {
 		return Next{Done: err == nil, Progress: soFar}, err
 	}
-	p.tried = p.tried || found.Preview != nil && found.Preview.TrialJSON != nil
 	p.ReportBugs()
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(s.edits))) {
 		found = found.WithWarnings(record.Warning{Kind: record.ChangedFile, File: file})

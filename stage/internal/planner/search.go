@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
@@ -24,9 +26,11 @@ import (
 // search is the work on one stage. It makes every plan call.
 type search struct {
 	*Planner
-	given    progress.Progress // with the pending work that its plans have found in the state
-	progress progress.Progress // the same, less what they have shown to be work again
-	edits    []string          // files that have changed meanwhile
+	given     progress.Progress // with the pending work that its plans have found in the state
+	progress  progress.Progress // the same, less what they have shown to be work again
+	part      schedule.Part     // what stands in for the full plan
+	restarted bool              // something has changed under it, which only a full plan shows
+	edits     []string          // files that have changed meanwhile
 }
 
 // errOutdated says that others have changed the files or the state since the last plan.
@@ -37,6 +41,22 @@ func (s *search) next(ctx context.Context) (step.Step, error) {
 	if found, err := s.expectedStage(ctx); found.Plan != nil || err != nil {
 		return found, err
 	}
+	if s.graph != nil && !s.restarted {
+		s.part = schedule.PartLeft(s.graph, s.progress, s.Settings.Settings)
+	}
+	found, err := s.planned(ctx)
+	isOfPart := s.part.Targets != nil
+	s.part = schedule.Part{}
+	// Only the full plan can be the last stage, or the ground for a refusal.
+	if isOfPart && (isRefusal(err) || err == nil && (!found.Early || found.Preview.Partial)) {
+		s.handled(found.Plan)
+		return s.planned(ctx)
+	}
+	return found, err
+}
+
+// planned returns the stage that the full plan leads to.
+func (s *search) planned(ctx context.Context) (step.Step, error) {
 	f, err := s.planAll(ctx)
 	if sparing, unanswered := s.sparing(ctx, f, err); unanswered != nil {
 		return step.Step{}, unanswered
@@ -68,14 +88,25 @@ func (s *search) earlyStage(ctx context.Context, f findings) (step.Step, error) 
 	}
 	evidence := schedule.Evidence{Full: f.full, Trial: f.tried, Unwritten: f.unwritten}
 	for {
+		var planned *runner.Plan
+		var own *plan.Plan
+		planFirst := sync.OnceValue(func() (err error) {
+			planned, own, err = s.planFirst(ctx, expected)
+			return err
+		})
 		if evidence.Trial == nil && s.wantsTrial(expected, true) {
-			if evidence.Trial, err = s.trialPlan(ctx, expected, f.full); err != nil {
+			// A trial plan that fails can make the stage's plan pointless, and then no data source may run for it.
+			evidence.Trial, err = s.trialPlan(ctx, expected, f.full, func(trialWorks func() bool) {
+				if !expected.ReadsOutside() || trialWorks() {
+					_ = planFirst() // it is asked again below
+				}
+			})
+			if err != nil {
 				return step.Step{}, err
 			}
 		}
 		var more *schedule.Lessons
-		planned, own, err := s.planFirst(ctx, expected)
-		if err == nil {
+		if err = planFirst(); err == nil {
 			more, err = schedule.Verify(expected, planned, own)
 		}
 		if more == nil && err == nil && expected.UsesOverlay() {
@@ -167,6 +198,9 @@ func (s *search) confirmed(expected schedule.Schedule, by schedule.Evidence, pla
 		s.listener.Note(fmt.Sprintf("%s, so this stage takes everything that its %s refers to.",
 			s.whyByReference(b, expected.View), b.Argument))
 	}
+	if by.Trial != nil && by.Trial.JSON != nil {
+		s.tried = by.Trial
+	}
 	first.Plan, s.last = planned, &expected
 	return first, nil
 }
@@ -189,22 +223,27 @@ func (s *search) expectedStage(ctx context.Context) (step.Step, error) {
 	if s.last = nil; last == nil || len(steps) == 0 || !steps[len(steps)-1].Worked() || !last.CanAdvance(s.progress) {
 		return step.Step{}, nil
 	}
-	current, err := s.engine.State(ctx)
+	stored, err := s.engine.Stored(ctx)
 	if err != nil {
 		return step.Step{}, err
 	}
-	expected, sure := last.Advance(current, s.progress)
+	guessed, sure := last.Advance(stored, s.progress)
 	if !sure {
 		return step.Step{}, nil
 	}
-	planned, err := s.plan(ctx, expected.Request())
+	planned, err := s.plan(ctx, guessed.Request())
 	if err != nil || planned.Failed {
 		s.handled(planned)
 		return step.Step{}, err
 	}
 	own, err := s.engine.Values(ctx, planned)
-	if err != nil || !expected.BorneOutBy(own) {
+	if err != nil {
 		return step.Step{}, err
+	}
+	// The plan has the state with its exact values, and with its secrets flagged.
+	expected, sure := last.Advance(own, s.progress)
+	if !sure || !reflect.DeepEqual(expected.Request(), guessed.Request()) || !expected.BorneOutBy(own, s.tried) {
+		return step.Step{}, nil
 	}
 	return s.confirmed(expected, schedule.Evidence{Own: own}, planned)
 }
@@ -230,7 +269,7 @@ func restarting[T any](ctx context.Context, s *search, work func(context.Context
 		} else if !errors.Is(err, errOutdated) {
 			return found, err
 		}
-		if len(s.edits) > 0 {
+		if s.restarted = true; len(s.edits) > 0 {
 			s.progress = s.progress.ReopeningAll() // the new configuration may well change them again
 		}
 		s.listener.Working(s.progress.Stages()+1, false)

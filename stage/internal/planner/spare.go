@@ -31,7 +31,7 @@ func (s *search) sparing(ctx context.Context, f findings, failure error) (*findi
 		return nil, err
 	}
 	replaced := schedule.LookReplaced(f.known)
-	if len(replaced) == 0 && (s.tried || len(f.known.View.Values().Unplanned()) == 0) {
+	if len(replaced) == 0 && (s.tried != nil || len(f.known.View.Values().Unplanned()) == 0) {
 		return nil, nil
 	}
 	if f.state == nil {
@@ -77,7 +77,7 @@ func (s *search) spare(ctx context.Context, f findings, found []graph.Lookup, re
 	}
 	for range mostTrials {
 		expecting := schedule.Expecting(f.known, lookups)
-		tried, err := s.try(ctx, expecting.Diagnosis)
+		tried, err := trial.Run(ctx, s.engine, s.trialOf(expecting.Diagnosis, f.full))
 		if err != nil || tried.Values == nil {
 			return attempt{whyNot: untold}, err
 		}

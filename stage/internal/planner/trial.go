@@ -23,7 +23,7 @@ type TrialSettings struct {
 // Unless byDefault is set, there is one only if the user asks for it.
 func (s *search) wantsTrial(expected schedule.Schedule, byDefault bool) bool {
 	switch {
-	case s.tried || expected.View.Values().Basis != plan.FullPlan || s.progress.FollowsUp():
+	case s.tried != nil || expected.View.Values().Basis != plan.FullPlan || s.progress.FollowsUp():
 		return false // it adds to the values of a full plan
 	case s.Trial.Asked != nil:
 		return *s.Trial.Asked
@@ -31,24 +31,30 @@ func (s *search) wantsTrial(expected schedule.Schedule, byDefault bool) bool {
 	return byDefault && (s.Trial.PreviewIsRead && len(s.progress.Steps()) == 0 || !expected.OnlyCreates())
 }
 
-// trialPlan comes before the stage's own plan, which an error that is sure to come makes pointless.
-func (s *search) trialPlan(ctx context.Context, expected schedule.Schedule, full *runner.Plan) (*trial.Result, error) {
+// trialPlan returns the trial plan for a schedule. meanwhile is as in trial.Request.
+func (s *search) trialPlan(
+	ctx context.Context, expected schedule.Schedule, full *runner.Plan, meanwhile func(works func() bool),
+) (*trial.Result, error) {
 	if full.Remote {
 		return new(trial.None(expected.View, "the plans run remotely, where no copy of the configuration is sent")), nil
 	} else if expected.WrongServer() {
 		return new(trial.None(expected.View, "a provider's settings have to be known first")), nil
 	}
-	diagnosis := expected.Diagnosis
-	diagnosis.Blockers = expected.Blockers() // as they have been widened
-	tried, err := s.try(ctx, diagnosis)
+	request := s.trialOf(expected.Diagnosis, full)
+	request.Blocked.Blockers, request.Meanwhile = expected.Blockers(), meanwhile // as they have been widened
+	tried, err := trial.Run(ctx, s.engine, request)
 	if err != nil {
 		return nil, err
 	}
 	return s.checkTrial(ctx, tried, expected)
 }
 
-func (s *search) try(ctx context.Context, blocked blocker.Diagnosis) (trial.Result, error) {
-	return trial.Run(ctx, s.engine, blocked, s.Trial.HasCommand || len(s.Order) > 0)
+func (s *search) trialOf(blocked blocker.Diagnosis, full *runner.Plan) trial.Request {
+	request := trial.Request{Blocked: blocked, HasSideEffects: s.Trial.HasCommand || len(s.Order) > 0}
+	if s.Trial.PreviewIsRead && len(s.progress.Steps()) == 0 {
+		request.Also = mayVary(blocked.View, full.SameReads)
+	}
+	return request
 }
 
 // checkTrial refuses a schedule if its trial plan shows that a later stage would fail.

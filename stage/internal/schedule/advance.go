@@ -10,9 +10,10 @@ import (
 	"tfstage/internal/model/record"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/internal/progress"
+	"tfstage/stage/internal/trial"
 )
 
-// A stage that only creates has no lifecycle to get wrong, so it needs no full plan to be checked against.
+// A stage that only creates has no lifecycle to get wrong, so the plans before it are enough to check it against.
 // It can be worked out from the last schedule and the new state, which saves a plan that would fail.
 
 // CanAdvance reports whether that is worth trying for the stage after the first of s, which has been applied.
@@ -48,7 +49,7 @@ func (s Schedule) Advance(current *plan.Plan, soFar progress.Progress) (next Sch
 		return next, false // the full plan that follows gives any refusal again
 	}
 	// Only a full plan would show that a lookup or a listing has seen the files of an overlay.
-	return next, !next.UsesOverlay() || !p.View.ReadsOutside(list.Map(next.stages[0].addrs(), graph.NodeOf))
+	return next, !next.UsesOverlay() || !next.ReadsOutside()
 }
 
 // advanced returns the problem as it is expected to stand once the state has the given values.
@@ -60,10 +61,20 @@ func (p problem) advanced(values *plan.Plan, soFar progress.Progress) problem {
 	return p
 }
 
-// BorneOutBy reports whether the own plan of such a stage only creates, triggers nothing, creates
-// every prerequisite, and shows the attributes that are waited for to be really unknown.
-func (s Schedule) BorneOutBy(own *plan.Plan) bool {
+// BorneOutBy reports whether the own plan of such a stage only creates what was foreseen, triggers nothing, creates
+// every prerequisite, and shows the attributes that are waited for to be really unknown. tried may be nil.
+func (s Schedule) BorneOutBy(own *plan.Plan, tried *trial.Result) bool {
+	foreseen := s.changes
+	if tried != nil {
+		foreseen = slices.Concat(s.values().Changes, tried.Changes)
+	}
+	exact := plan.New(foreseen, nil)
+	patterns := list.Filter(foreseen, func(c *plan.Change) bool { return !c.Addr.Exact() })
 	for _, c := range list.Filter(own.Changes, (*plan.Change).Acts) {
+		agrees := func(earlier *plan.Change) bool { return earlier != nil && foretells(earlier, c) }
+		if !agrees(exact.Change(c.Addr)) && !slices.ContainsFunc(patterns, agrees) {
+			return false
+		}
 		if c.Action() != plan.Create || len(s.View.Watchers(c.Addr)) > 0 || s.View.Lifecycle(nodeOf(c)).HasActions {
 			return false
 		}
@@ -75,6 +86,12 @@ func (s Schedule) BorneOutBy(own *plan.Plan) bool {
 	stillDue := s.advanced(s.values().Advance(s.values(), nil, own.Changes), s.Progress).dueFirst()
 	stillUnknown := list.Map(stillDue, func(first record.Prerequisite) addr.Addr { return first.Addr })
 	return covers(created, due) && covers(stillUnknown, due)
+}
+
+// foretells reports whether a creation is one that an earlier change stands for, with the values that were known then.
+func foretells(earlier, c *plan.Change) bool {
+	sameValues := earlier.Origin == plan.Predicted || len(c.KnownToDiffer(earlier)) == 0
+	return earlier.Addr.Matches(c.Addr) && earlier.Actions.Create() && sameValues
 }
 
 func covers(instances []addr.Addr, prerequisites []record.Prerequisite) bool {

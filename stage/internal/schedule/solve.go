@@ -156,6 +156,11 @@ func (s Schedule) ComesEarly(a addr.Addr) bool {
 	return slices.ContainsFunc(s.stages, func(early stage) bool { return early.brings(a) })
 }
 
+// ReadsOutside reports whether the first stage's plan reads a data source or a file, or opens an ephemeral resource.
+func (s Schedule) ReadsOutside() bool {
+	return s.View.ReadsOutside(list.Map(s.stages[0].addrs(), graph.NodeOf))
+}
+
 // KeepsOld reports whether an early stage leaves an old object to the last one.
 func (s Schedule) KeepsOld() bool {
 	return slices.ContainsFunc(s.changes, func(c *plan.Change) bool {

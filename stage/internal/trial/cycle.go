@@ -26,8 +26,9 @@ func (r Result) EndlessCycles(ctx context.Context, engine Engine, view *graph.Vi
 		return nil, nil
 	}
 	unsaved := r.copy.Copy
-	unsaved.Unsaved = true
-	tried, err := engine.Try(ctx, unsaved, view.Values().Replace)
+	planned := plan.AddrsOf(last, func(c *plan.Change) bool { return c.Origin == plan.Planned })
+	unsaved.Unsaved, unsaved.Within = true, view.Selecting(append(planned, unsaved.Within...), view.Values())
+	tried, err := engine.Try(ctx, unsaved, view.Values().Replace, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ import (
 
 // Engine is what a trial needs of terraform or tofu.
 type Engine interface {
-	Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr) (*runner.Tried, error)
+	Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr, meanwhile runner.Meanwhile) (*runner.Tried, error)
 }
 
 // Result is what is known of all that the full plan could not reach. No stand-in is left in it.
@@ -52,9 +52,20 @@ func None(view *graph.View, why string) Result {
 // mostPlans bounds a trial whose copies keep meeting blockers that graph did not expect.
 const mostPlans = 4
 
-// Run makes the trial plan for a failed full plan. hasSideEffects says that the user's own command or
-// -first may change what no reference shows. Only an interrupt is an error: any other failure leaves parts Untried.
-func Run(ctx context.Context, engine Engine, blocked blocker.Diagnosis, hasSideEffects bool) (Result, error) {
+// Request is what a trial plan is made of.
+type Request struct {
+	Blocked blocker.Diagnosis // of a failed full plan
+	// HasSideEffects says that the user's own command or -first may change what no reference shows.
+	HasSideEffects bool
+	// Also is instances to plan again although they are not blocked.
+	Also []addr.Addr
+	// Meanwhile, if set, runs beside the first plan and its show. works waits for that plan, and reports whether it does.
+	Meanwhile func(works func() bool)
+}
+
+// Run makes the trial plan. Only an interrupt is an error: any other failure leaves parts Untried.
+func Run(ctx context.Context, engine Engine, request Request) (Result, error) {
+	blocked := request.Blocked
 	view := blocked.View
 	forced := map[graph.Node]bool{}
 	for _, b := range blocked.Blockers {
@@ -64,7 +75,7 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Diagnosis, hasSideE
 		}
 	}
 	for plans := 1; ; plans++ {
-		filled, err := view.Copy(forced)
+		filled, err := view.Copy(forced, request.Also)
 		if err != nil {
 			return None(view, err.Error()), nil
 		}
@@ -72,13 +83,17 @@ func Run(ctx context.Context, engine Engine, blocked blocker.Diagnosis, hasSideE
 			return None(view, "it fills in only count, for_each and enabled, "+
 				"and these changes wait for something else"), nil
 		}
-		tried, err := engine.Try(ctx, filled.Copy, view.Values().Replace)
+		r := reading{Diagnosis: blocked, copy: filled, hasSideEffects: request.HasSideEffects}
+		tried, err := engine.Try(ctx, filled.Copy, view.Values().Replace, func(errs func() []diag.Diagnostic) {
+			if plans == 1 && request.Meanwhile != nil {
+				request.Meanwhile(func() bool { return len(r.failures(errs())) == 0 })
+			}
+		})
 		if interrupt := context.Cause(ctx); interrupt != nil {
 			return Result{}, interrupt
 		} else if err != nil {
 			return None(view, err.Error()), nil
 		}
-		r := reading{Diagnosis: blocked, copy: filled, hasSideEffects: hasSideEffects}
 		failures := r.failures(tried.Errors)
 		before := len(forced)
 		for _, f := range failures {

@@ -38,7 +38,7 @@ type engine struct {
 	err   error
 }
 
-func (e engine) Try(context.Context, inputs.Copy, []addr.Addr) (*runner.Tried, error) {
+func (e engine) Try(context.Context, inputs.Copy, []addr.Addr, runner.Meanwhile) (*runner.Tried, error) {
 	return &e.tried, e.err
 }
 
@@ -75,7 +75,7 @@ func TestWhatATrialCannotPlanIsPredictedAndNamed(t *testing.T) {
 			failing(diag.Diagnostic{Summary: "Boom", Address: "x.blocked[0]"}), `[{x.blocked it fails with "Boom"}]`,
 		},
 	} {
-		result, err := Run(t.Context(), tc.engine, diagnosis(t), false)
+		result, err := Run(t.Context(), tc.engine, Request{Blocked: diagnosis(t)})
 		if err != nil || len(result.Changes) != 1 {
 			t.Fatalf("%s: %d changes (%v), want 1", name, len(result.Changes), err)
 		}

@@ -18,7 +18,7 @@ func (r Result) Varying(ctx context.Context, engine Engine, view *graph.View) (p
 	if r.Values == nil || !slices.ContainsFunc(r.Values.Objects, ranOnlyHere) {
 		return nil, nil
 	}
-	tried, err := engine.Try(ctx, r.planned.Copy, view.Values().Replace)
+	tried, err := engine.Try(ctx, r.planned.Copy, view.Values().Replace, nil)
 	if err != nil || tried.JSON == nil {
 		return nil, err
 	}

@@ -1,0 +1,72 @@
+package graph
+
+import (
+	"slices"
+
+	"tfstage/graph/internal/config"
+	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/plan"
+)
+
+// These questions are for plans that read only a part of the stack, and are never applied.
+
+// mostInstances is how many instances of a module are targeted one by one. The engine is slow on long lists.
+const mostInstances = 20
+
+// Planned returns the blocks that a plan with some targets works out.
+func (g *Graph) Planned(targets []addr.Addr) map[Node]bool {
+	nodes := list.Unique(list.Map(targets, NodeOf))
+	return list.Set(append(g.deps.Needs(nodes...), nodes...))
+}
+
+// Selecting returns targets for the blocks of some addresses. A target keeps
+// the other instances of its module out of the plan, so those that have objects are targets too.
+func (g *Graph) Selecting(addrs []addr.Addr, state *plan.Plan) (targets []addr.Addr) {
+	blocks := map[Node][]addr.Addr{}
+	for _, a := range addrs {
+		blocks[NodeOf(a)] = append(blocks[NodeOf(a)], a.Block().Targetable())
+	}
+	for n, named := range blocks {
+		for _, o := range state.ObjectsOf(n.Path, n.Name) {
+			named = append(named, o.Addr.Block())
+		}
+		if named = addr.Sorted(named); len(named) > mostInstances {
+			named = list.Map(named, addr.Addr.AllInstances)
+		}
+		targets = append(targets, named...)
+	}
+	targets = addr.Sorted(targets)
+	modules := list.Filter(targets, func(a addr.Addr) bool { return a.Name == "" })
+	return slices.DeleteFunc(targets, func(a addr.Addr) bool {
+		return slices.ContainsFunc(modules, func(module addr.Addr) bool { return module != a && module.Contains(a) })
+	})
+}
+
+// CreatingFirstAfter returns the dependents of some blocks that set create_before_destroy.
+func (g *Graph) CreatingFirstAfter(nodes []Node) []Node {
+	return list.Filter(g.deps.Downstream(nodes...).Blocks(), func(n Node) bool { return g.Lifecycle(n).CreatesFirst })
+}
+
+// behindBlockers returns all that the engine could not plan, with the other resources that an output there needs.
+func (v *View) behindBlockers() (addrs []addr.Addr) {
+	nodes := v.blocked.Blocks()
+	for _, output := range list.Filter(v.deps.Outputs(""), v.blocked.Has) {
+		nodes = append(nodes, v.deps.Needs(output)...)
+	}
+	for _, n := range list.Unique(nodes) {
+		switch b := v.deps.Block(n); {
+		case b == nil:
+		case b.Managed() || b.IsData():
+			addrs = append(addrs, v.Blocks(n)...)
+		case b.Kind == config.Call && v.blocked.Has(n):
+			for _, call := range v.Blocks(n) {
+				addrs = append(addrs, addr.Addr{Module: call.Module.Child(b.Label(), addr.NoKey)})
+			}
+		}
+	}
+	for _, o := range v.Values().Unplanned() {
+		addrs = append(addrs, o.Addr)
+	}
+	return addrs
+}
