@@ -28,9 +28,11 @@ type bench struct {
 func main() {
 	rounds := flag.Int("rounds", 3, "how often each side runs")
 	only := flag.String("only", "", "a pattern for the rows to run")
-	instances := flag.Int("instances", 1000, "the size of the trial rows")
+	instances := flag.Int("instances", 1000, "the size of the trial rows, and twice that of the live rows")
+	tfstage := flag.String("tfstage", "", "the absolute path of a binary to measure in place of this checkout's")
 	flag.Parse()
-	if err := run(&bench{rounds: *rounds, instances: *instances}, regexp.MustCompile(*only)); err != nil {
+	b := &bench{tfstage: *tfstage, rounds: *rounds, instances: *instances}
+	if err := run(b, regexp.MustCompile(*only)); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -43,8 +45,10 @@ func run(b *bench, only *regexp.Regexp) (err error) {
 	if b.engine, err = lab.Engine(); err != nil {
 		return err
 	}
-	if b.tfstage, err = lab.Build(b.scratch); err != nil {
-		return err
+	if b.tfstage == "" {
+		if b.tfstage, err = lab.Build(b.scratch); err != nil {
+			return err
+		}
 	}
 	version, err := lab.Version(b.engine)
 	if err != nil {
@@ -56,7 +60,8 @@ func run(b *bench, only *regexp.Regexp) (err error) {
 		name    string
 		measure func() error
 	}{
-		{"unblocked", b.unblocked}, {"ecs", b.ecs}, {"eager", b.eager}, {"explain", b.explain}, {"growth", b.growth},
+		{"unblocked", b.unblocked}, {"ecs", b.ecs}, {"ecs-plan", b.ecsPlan}, {"live", b.live},
+		{"eager", b.eager}, {"explain", b.explain}, {"growth", b.growth},
 		{"fastest", b.fastest}, {"simulated", b.simulated}, {"packing", b.packing},
 		{"trial", b.trial}, {"trial-ecs", b.trialOfECS}, {"trial-growth", b.trialGrowth},
 		{"levels", b.levels}, {"blockers", b.blockers}, {"rendering", b.rendering},

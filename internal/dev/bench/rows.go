@@ -50,7 +50,7 @@ func (b *bench) unblocked() error {
 		fromNothing(dir, nil, b.viaEngine("apply", "-auto-approve")),
 		fromNothing(dir, nil, b.viaEngine("plan", "-out=saved"), b.viaEngine("apply", "saved")))
 	if err == nil {
-		row("1,000 resources, nothing blocked", "s", costs[0].seconds, costs[1].seconds, "≤ 1.10×")
+		row("1,000 resources, nothing blocked", "s", costs[0].seconds, costs[1].seconds, "≤ 1.03×")
 		row("(its floor: `plan -out` and `apply` by hand)", "s", costs[2].seconds, costs[1].seconds, "")
 	}
 	return err
@@ -91,14 +91,25 @@ func (b *bench) ecs() error {
 		return err
 	}
 	const target = "-target=aws_secretsmanager_secret.token"
-	plan, show, apply := b.viaEngine("plan", "-out=saved"), b.viaEngine("show", "-json", "saved"), b.viaEngine("apply", "-json", "saved")
 	costs, err := b.alternate(
 		onNewMock(dir, b.viaTfstage("apply", "-auto-approve")),
-		onNewMock(dir, b.viaEngine("apply", "-auto-approve", target), b.viaEngine("apply", "-auto-approve")),
-		onNewMock(dir, step{plan.argv, 1}, show, b.viaEngine("plan", "-out=saved", target), show, apply, plan, apply))
+		onNewMock(dir, b.viaEngine("apply", "-auto-approve", target), b.viaEngine("apply", "-auto-approve")))
 	if err == nil {
-		row("`ecs-secret` on the AWS mock", "s", costs[0].seconds, costs[1].seconds, "≤ 1.75×")
-		row("(its floor: the same engine calls by hand)", "s", costs[2].seconds, costs[1].seconds, "")
+		row("`ecs-secret` on the AWS mock", "s", costs[0].seconds, costs[1].seconds, "≤ 1.5×")
+	}
+	return err
+}
+
+func (b *bench) ecsPlan() error {
+	dir, err := b.ecsSecret()
+	if err != nil {
+		return err
+	}
+	failing := b.viaEngine("plan", "-out=saved")
+	failing.code = 1
+	costs, err := b.alternate(onNewMock(dir, b.viaTfstage("plan", "-out=saved")), onNewMock(dir, failing))
+	if err == nil {
+		row("`plan -out` of `ecs-secret`, against the failed plan", "s", costs[0].seconds, costs[1].seconds, "≤ 4×")
 	}
 	return err
 }
