@@ -27,11 +27,12 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 	maxStages, _ := strconv.Atoi(s.Value("max-stages"))            // withSettings has checked these two
 	first, _ := parseAddresses(strings.Join(s.Values("first"), ","))
 	hasRecords := s.Value("report") != "" || s.Value("summary") != ""
-	// The error stream keeps -json valid.
-	shell := runner.Shell{Output: console.Err, Engine: engine}
+	shell := runner.Shell{Begin: console.BeginCommand, Engine: engine}
+	store := openStore(inv, workspace)
+	store.Begin = console.Begin
 	options := stage.Options{
 		Mode: engine.Mode(), Chdir: inv.Chdir,
-		Engine: engine, Store: openStore(inv, workspace), Approver: prompter, Events: display.Event,
+		Engine: engine, Store: store, Approver: prompter, Events: display.Event,
 		LockTimeout: patience, Asks: !prompter.AutoApprove, Attended: console.Interactive() && !prompter.AutoApprove,
 		// For a saved plan, the progress bar has to be told how much there is to do.
 		Detailed:    hasRecords || inv.Flags.Value("") != "" && console.DrawsProgress(),
@@ -71,6 +72,11 @@ func (inv Invocation) format() ui.Format {
 	return cmp.Or(ui.Format(inv.Settings.Value("format")), ui.AsText)
 }
 
+// streamsEvents reports whether the output is the engine's stream of JSON events.
+func (inv Invocation) streamsEvents() bool {
+	return inv.format() == ui.AsJSON && inv.Command != "explain"
+}
+
 // needsStages reports whether leaving the command to the engine would skip something that was asked for.
 func (inv Invocation) needsStages() bool {
 	checks := inv.Settings.Only("check", "check-preview")
@@ -101,7 +107,7 @@ func (inv Invocation) hook(name string, shell runner.Shell) func(context.Context
 			}
 			for _, dir := range inv.foldersOf(name, command) {
 				shell.Dir, shell.Command, shell.Input, shell.Env = dir, command, plan, stageVariables(about)
-				if err := shell.Run(ctx); err != nil {
+				if err := shell.Run(ctx, "the -"+name+" command"); err != nil {
 					return err
 				}
 			}
@@ -131,7 +137,7 @@ func afterHook(shell runner.Shell, dir string) func(context.Context, record.Stag
 		}
 		shell.Dir, shell.Command = dir, command
 		shell.Env = append(stageVariables(about), "TFSTAGE_ENGINE="+program, "TFSTAGE_ROOT="+root)
-		return shell.Run(ctx)
+		return shell.Run(ctx, fmt.Sprint("the command after stage ", about.Number))
 	}
 }
 

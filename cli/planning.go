@@ -53,6 +53,7 @@ func runPlanning(typed Invocation, streams ui.Streams) (int, error) {
 	if inv.file.Name != "" && (inv.Settings.Bool("verbose", false) || inv.Command == "explain") {
 		console.Tell("tfstage: using the settings in " + inv.file.Name + "\n")
 	}
+	defer console.BreakSilences(inv.streamsEvents())()
 	ctx, force := watchSignals(console)
 	engine, err := startEngine(inv, runner.Config{Interrupt: ctx.Done(), Force: force}, console)
 	if err == nil && errors.Is(unread, state.ErrSealed) {
@@ -99,9 +100,7 @@ func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *
 		return nil, err
 	}
 	config.Chdir, config.Flags = inv.Chdir, inv.Flags
-	if inv.Settings.Bool("verbose", false) {
-		config.Trace = func(command string) { console.Tell("+ " + command + "\n") }
-	}
+	config.Trace = tracer(console, inv.Settings.Bool("verbose", false))
 	if inv.Command == "explain" {
 		config.Flags = config.Flags.Without("json")
 		config.EmptyState = inv.format() == ui.AsTest && hasLocalState(inv.Chdir) // a test starts from nothing
@@ -109,10 +108,26 @@ func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *
 	return runner.New(config)
 }
 
+// tracer tells the console what the engine is doing and, if verbose, prints each call and its time.
+func tracer(console *ui.Console, verbose bool) func(purpose, command string) func() {
+	return func(purpose, command string) func() {
+		end := console.Begin(purpose)
+		if !verbose || command == "" {
+			return end
+		}
+		console.Tell("+ " + command + "\n")
+		started := time.Now()
+		return func() {
+			end()
+			console.Tell(fmt.Sprintf("tfstage: %s took %.1fs\n", purpose, time.Since(started).Seconds()))
+		}
+	}
+}
+
 // newDisplay takes a nil engine if the run did not start.
 func newDisplay(inv Invocation, console *ui.Console, engine *runner.Engine) ui.Display {
 	verbose, explains := inv.Settings.Bool("verbose", false), inv.Command == "explain"
-	if inv.format() == ui.AsJSON && !explains {
+	if inv.streamsEvents() {
 		return &ui.Stream{Console: console, Verbose: verbose}
 	}
 	between := inv.Settings.Value("between") != "" && !inv.Flags.Bool("destroy", false)
@@ -134,7 +149,7 @@ func work(ctx context.Context, inv Invocation, engine *runner.Engine, options st
 			return ending{}, err
 		}
 		if result = stage.Explain(ctx, options); result.Stop == nil {
-			console.StopProgress()
+			defer console.Yield()()
 			if err := ui.WriteExplanation(console.Out, result.Explanation, inv.format()); err != nil {
 				return ending{}, err
 			}

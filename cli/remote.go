@@ -26,7 +26,9 @@ func runRemotely(ctx context.Context, inv Invocation, engine *runner.Engine, opt
 			"Use the service's own policy checks, or switch the workspace to local execution")
 	}
 	console.Tell(fmt.Sprintf("tfstage: this backend runs plans remotely, so a plain %s takes over.\n", inv.Command))
+	resume := console.Yield() // the engine may ask its own question
 	code, found, err := engine.Attend(ctx, inv.Command, console.In, console.Out, console.Err)
+	resume()
 	if err != nil {
 		return ending{}, err
 	}

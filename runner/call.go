@@ -17,7 +17,7 @@ import (
 // user returns the folder, flags and environment that each call is built from.
 func (e *Engine) user() process.Call {
 	env := slices.Concat(e.env, e.workspaceEnv())
-	return process.Call{Folder: cmp.Or(e.copyFolder, e.Chdir), Flags: e.Flags, Env: env}
+	return process.Call{Folder: cmp.Or(e.copyFolder, e.Chdir), Flags: e.Flags, Env: env, Purpose: e.purpose}
 }
 
 func (e *Engine) style() output.Style {
@@ -80,10 +80,14 @@ func planCall(user process.Call, request PlanRequest, out string) process.Call {
 		flags = append(flags.Without("json-into"), cmdline.NewFlag("json-into", out+eventsSuffix))
 	}
 	flags = append(flags, cmdline.NewFlag("input", "false"), cmdline.NewFlag("detailed-exitcode", "true"))
-	if request.Speculative {
-		return user.With("plan", flags)
+	if !request.Speculative {
+		flags = append(flags, cmdline.NewFlag("out", out))
 	}
-	return user.With("plan", append(flags, cmdline.NewFlag("out", out)))
+	purpose := "the full plan"
+	if request.narrows() {
+		purpose = "a targeted plan"
+	}
+	return user.With("plan", flags).For(cmp.Or(user.Purpose, purpose))
 }
 
 // applyCall returns the apply of a saved plan. events asks for JSON even if the user did not.
@@ -115,10 +119,14 @@ func showCall(user process.Call, version Version, file string) process.Call {
 	if file != "" {
 		flags = append(flags, cmdline.Positional(file)...)
 	}
+	purpose := "reading a plan's values"
+	if file == "" || file == user.Flags.Value("state") {
+		purpose = "reading the state"
+	}
 	// The wrapper scripts for GitHub Actions copy what the engine prints into the step's outputs.
 	const stepOutputs = "GITHUB_OUTPUT="
 	if slices.ContainsFunc(user.Env, func(entry string) bool { return strings.HasPrefix(entry, stepOutputs) && entry != stepOutputs }) {
-		return user.With("show", flags, stepOutputs+os.DevNull)
+		return user.With("show", flags, stepOutputs+os.DevNull).For(purpose)
 	}
-	return user.With("show", flags)
+	return user.With("show", flags).For(purpose)
 }

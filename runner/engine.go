@@ -33,8 +33,9 @@ type Config struct {
 	Interrupt <-chan struct{}
 	// Force is closed to abort an engine that is already stopping.
 	Force <-chan struct{}
-	// Trace, if set, is given each command line, without the values of variables.
-	Trace func(command string)
+	// Trace, if set, is told when a call or a wait begins, from any goroutine.
+	// command is the call's command line without the values of variables, and is empty for a wait.
+	Trace func(purpose, command string) (end func())
 }
 
 // Engine runs commands in one folder. Close removes the plans that it saved.
@@ -42,6 +43,7 @@ type Engine struct {
 	Config
 	program       process.Program
 	copyFolder    string // where the calls run, if that is a copy of the configuration
+	purpose       string // of its plans, if they are no ordinary ones
 	version       func() (Version, error)
 	scratch       *process.Scratch
 	env           []string
@@ -59,6 +61,9 @@ type Engine struct {
 // inputs of all later commands: the workspace, and the content of the files that flags name.
 func New(config Config) (*Engine, error) {
 	e := &Engine{Config: config, announced: new(sync.Once)}
+	if e.Trace == nil {
+		e.Trace = func(_, _ string) func() { return func() {} }
+	}
 	if info, err := os.Stat(e.Dir()); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the folder %s does not exist; check -chdir", e.Dir())
 	}
@@ -84,7 +89,10 @@ func New(config Config) (*Engine, error) {
 		return nil, err
 	}
 	env := slices.Clone(e.env)
-	e.version = sync.OnceValues(func() (Version, error) { return askVersion(e.Path, e.Dir(), env) })
+	e.version = sync.OnceValues(func() (Version, error) {
+		defer e.Trace("asking for the version", "")()
+		return askVersion(e.Path, e.Dir(), env)
+	})
 	e.program = process.Program{Path: e.Path, Force: e.Force, Trace: e.Trace, HasChdir: func() (bool, error) {
 		version, err := e.Version()
 		return err == nil && version.Has(chdirFlag), err

@@ -46,7 +46,9 @@ func (e *Engine) lockFolder(ctx context.Context, alone bool) (unlock func(), err
 	if alone {
 		wait = lock.TryLockContext
 	}
+	end := e.Trace("waiting for another plan in this folder", "")
 	_, _ = wait(ctx, 100*time.Millisecond)
+	end()
 	unlock = func() { _ = lock.Close() }
 	if err := context.Cause(ctx); err != nil {
 		return unlock, err

@@ -48,6 +48,7 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 		return nil, err
 	}
 	defer os.Remove(file)
+	trial.purpose = "the trial plan"
 	trial.Flags = e.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock")
 	trial.Flags = append(trial.Flags, cmdline.NewFlag("lock", "false"), cmdline.NewFlag("var-file", file))
 	tried, request := &Tried{}, PlanRequest{Within: changed.Within, Replace: replace, Speculative: changed.Unsaved}

@@ -22,7 +22,7 @@ func check(t *testing.T, err error) {
 
 // The files in testdata were written in format 1. They must keep opening, so never edit them.
 func TestFormatOneOpensWhole(t *testing.T) {
-	store := &Store{"testdata/format-1"}
+	store := &Store{dir: "testdata/format-1"}
 	journal, err := store.History()
 	check(t, err)
 	if run := journal.Runs[1]; run.Outcome != "incomplete" || run.Stages[0].Applied[0] != (durations.Entry{Addr: addr.Addr{Name: "terraform_data.image"}, Action: "replace"}) {
@@ -58,7 +58,7 @@ func TestTheJournalIsBounded(t *testing.T) {
 
 func TestANewerJournalIsLeftAlone(t *testing.T) {
 	const newer = `{"format_version": 99, "runs": {}}`
-	store := &Store{t.TempDir()}
+	store := &Store{dir: t.TempDir()}
 	check(t, os.WriteFile(store.journalFile(), []byte(newer), 0o600))
 	err := store.Record(Run{})
 	if after, _ := os.ReadFile(store.journalFile()); err == nil || !strings.Contains(err.Error(), "newer tfstage") || string(after) != newer {

@@ -21,7 +21,12 @@ import (
 const formatVersion = 1
 
 // Store is the records of one folder and workspace.
-type Store struct{ dir string }
+type Store struct {
+	// Begin, if set, is told of a wait for the lock.
+	Begin func(what string) (end func())
+
+	dir string
+}
 
 // Open returns the store of a workspace under the engine's data folder.
 // stateFile is the value of -state, if any: each state has its own records.
@@ -30,7 +35,7 @@ func Open(dataDir, workspace, stateFile string) *Store {
 	if stateFile != "" {
 		name += "@" + digest([]byte(filepath.Clean(stateFile)))[:12]
 	}
-	return &Store{filepath.Join(dataDir, "tfstage", name)}
+	return &Store{dir: filepath.Join(dataDir, "tfstage", name)}
 }
 
 // ErrBusy means that another run holds the folder's lock.
@@ -47,6 +52,9 @@ func (s *Store) Lock(ctx context.Context, patience time.Duration) (release func(
 		return nil, err
 	}
 	if !locked {
+		if s.Begin != nil {
+			defer s.Begin("waiting for another run in this folder")()
+		}
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		if locked, _ = lock.TryLockContext(ctx, 100*time.Millisecond); !locked {

@@ -5,6 +5,7 @@ package ui
 import (
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,9 +43,14 @@ type Console struct {
 	Streams
 	Colour bool
 
-	mu       sync.Mutex
-	progress *progress // drawn below the other output while it is set
-	broken   error     // what first kept something from being printed on Out
+	activity activity
+
+	mu          sync.Mutex
+	progress    *progress // drawn below the other output while it is set
+	broken      error     // what first kept something from being printed on Out
+	lastPrinted time.Time
+	lineOpen    bool // what was printed last did not end its line
+	yielded     int  // how many others have the streams
 }
 
 // print prints spans. A failure is kept for the next approval, which it refuses.
@@ -56,17 +62,22 @@ func (c *Console) print(spans ...span) {
 		if s.wraps {
 			width = c.width()
 		}
-		text := s.printable(c.Colour, width)
-		if text == "" {
-			continue
-		}
-		c.progress.erase()
-		if s.stderr {
-			_, _ = io.WriteString(c.Err, text) // there is nowhere left to report this
-		} else if _, err := io.WriteString(c.Out, text); err != nil && c.broken == nil {
-			c.broken = err
-		}
+		c.write(s.printable(c.Colour, width), s.stderr)
 	}
+}
+
+// write needs the lock.
+func (c *Console) write(text string, stderr bool) {
+	if text == "" {
+		return
+	}
+	c.progress.erase()
+	if stderr {
+		_, _ = io.WriteString(c.Err, text) // there is nowhere left to report this
+	} else if _, err := io.WriteString(c.Out, text); err != nil && c.broken == nil {
+		c.broken = err
+	}
+	c.lastPrinted, c.lineOpen = time.Now(), !strings.HasSuffix(strings.TrimSuffix(text, reset), "\n")
 }
 
 // Tell prints on the error stream.
@@ -79,7 +90,7 @@ func (c *Console) failure() error {
 }
 
 // startProgress draws a bar for some steps, or a spinner for none, if Out is a terminal.
-func (c *Console) startProgress(label string, steps int) {
+func (c *Console) startProgress(label func() string, steps int) {
 	if c.width() == 0 {
 		return
 	}
@@ -111,10 +122,10 @@ func (c *Console) onProgress(change func(*progress)) bool {
 	return shown
 }
 
-// StopProgress takes the bar or the spinner away.
-func (c *Console) StopProgress() {
+// stopProgress takes the bar or the spinner away.
+func (c *Console) stopProgress() {
 	c.onProgress(func(p *progress) {
 		p.erase()
-		c.progress = nil
+		c.progress, c.lastPrinted = nil, time.Now()
 	})
 }

@@ -17,7 +17,7 @@ import (
 // progress is the bar of one apply or, with no steps, a spinner. Its methods need the Console's lock.
 type progress struct {
 	bar         *progressbar.ProgressBar
-	label       string
+	label       func() string
 	width       int
 	done, total int
 	running     []addr.Addr
@@ -30,7 +30,7 @@ type progress struct {
 
 const redrawInterval = 100 * time.Millisecond
 
-func newProgress(out io.Writer, label string, width, total int) *progress {
+func newProgress(out io.Writer, label func() string, width, total int) *progress {
 	// One step more than there are, since a bar that is full can no longer be drawn or erased.
 	length := total*100 + 1
 	if total == 0 {
@@ -78,10 +78,10 @@ func (p *progress) draw() {
 func (p *progress) description(elapsed time.Duration) string {
 	const spinnerColumns, barColumns, runningColumns = 5, 36, 8
 	if p.total == 0 {
-		text := fmt.Sprintf("%s... %s", p.label, elapsed)
+		text := p.label()
 		return text[:min(len(text), max(p.width-spinnerColumns, 0))]
 	}
-	text := strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", p.label, p.done, p.total, elapsed))
+	text := strings.TrimSpace(fmt.Sprintf("%s %d/%d %s", p.label(), p.done, p.total, elapsed))
 	left := p.left()
 	if timed := text + ", " + about(left.Seconds()) + " left"; left >= time.Second && len(timed)+barColumns+runningColumns <= p.width {
 		text = timed

@@ -108,7 +108,7 @@ func (p *Prompter) Variable(ctx context.Context, name, description string, sensi
 }
 
 func (p *Prompter) ask(ctx context.Context, question page, secret bool) (string, error) {
-	p.Console.StopProgress()
+	defer p.Console.Yield()()
 	in := p.Console.In
 	fd, read := int(in.Fd()), func() ([]byte, error) { return readLine(in) }
 	if p.Console.Interactive() {

@@ -161,10 +161,10 @@ func TestHistoryListsEachStage(t *testing.T) {
 
 func TestProgressSaysWhatIsRunning(t *testing.T) {
 	var out strings.Builder
-	newProgress(&out, "Planning", 80, 0).draw()
+	newProgress(&out, func() string { return "Planning... 0s" }, 80, 0).draw()
 	inOrder(t, out.String(), "Planning... 0s")
 
-	bar := newProgress(io.Discard, "Stage 1:", 80, 2)
+	bar := newProgress(io.Discard, func() string { return "Stage 1:" }, 80, 2)
 	for _, line := range []printed.Line{{Addr: bucket, Step: printed.Started}, {Addr: balancer, Step: printed.Started}, {Addr: bucket, Step: printed.Finished}} {
 		bar.note(line)
 	}

@@ -90,6 +90,7 @@ func summaryEvent(message string, counts plan.Counts, operation string) streamEv
 
 // Event implements Display.
 func (s *Stream) Event(event stage.Event) {
+	s.Console.activity.follow(event)
 	switch e := event.(type) {
 	case stage.Output:
 		s.pass(e.Text, e.Stderr)

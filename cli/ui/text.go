@@ -61,6 +61,7 @@ type Text struct {
 // Event implements Display.
 func (t *Text) Event(event stage.Event) {
 	console := t.Console
+	console.activity.follow(event)
 	switch e := event.(type) {
 	case stage.Output:
 		drawn := console.onProgress(func(p *progress) { p.note(e.Line) })
@@ -76,23 +77,22 @@ func (t *Text) Event(event stage.Event) {
 			console.print(diagnosticsPage(e.Diagnostics, true)...)
 		}
 	case stage.Working:
-		// A new label keeps the clock running.
-		if !console.onProgress(func(p *progress) { p.label = workingText(e) }) {
-			console.startProgress(workingText(e), 0)
+		if !console.onProgress(func(*progress) {}) {
+			console.startProgress(console.activity.String, 0)
 		}
 	case stage.Expected:
 		t.upcoming, t.preview = e.Preview, &e.Preview.Preview
 	case stage.Proposed:
-		console.StopProgress()
+		console.stopProgress()
 		t.openStage(viewOf(e.Step), e.Plan.Diagnostics)
 	case stage.Applying:
 		t.closeStage(theApply, nil)
 		if total := steps(e.Step); total > 0 {
-			console.startProgress(barLabel(e.Step), total)
+			console.startProgress(func() string { return barLabel(e.Step) }, total)
 			console.onProgress(func(p *progress) { p.estimate = e.Estimate })
 		}
 	case stage.Applied:
-		console.StopProgress()
+		console.stopProgress()
 		if e.Applied != nil {
 			t.applied = append(t.applied, tableRow{number: e.Number, counts: e.Applied.Counts, why: "Applied"})
 			console.print(diagnosticsPage(t.shown.diagnostics(diag.Warnings(e.Applied.Diagnostics)), false)...)
@@ -157,7 +157,7 @@ func warningKey(w record.Warning) string { return string(w.Kind) + " " + warning
 
 // Finish implements Display.
 func (t *Text) Finish(r *stage.Result, how Invocation) {
-	t.Console.StopProgress()
+	t.Console.stopProgress()
 	ending := endingPage(r, how)
 	t.closeStage(theEnd, ending)
 	t.Console.print(ending...)
@@ -171,16 +171,6 @@ func outputPage(line printed.Line, quiet, hasProgress bool) page {
 		return nil
 	}
 	return page{fromEngine(line.Text)}
-}
-
-func workingText(w stage.Working) string {
-	switch {
-	case w.Blocked:
-		return fmt.Sprintf("Blocked: working out stage %d", w.Stage)
-	case w.Stage > 1:
-		return fmt.Sprintf("Planning stage %d", w.Stage)
-	}
-	return "Planning"
 }
 
 func barLabel(s step.Step) string {

@@ -136,6 +136,8 @@ func (p *project) answering(questions int, script string) (code int, printed str
 // asInTheManual returns output as a terminal would show it with Terraform, but without colour.
 func asInTheManual(printed string) string {
 	printed = regexp.MustCompile(`\x1b\[[\d;]*m`).ReplaceAllString(printed, "")
+	// Only a slow run says what it is doing.
+	printed = regexp.MustCompile(`(?m)^tfstage: .*\.\.\. \d.*\n`).ReplaceAllString(printed, "")
 	printed = strings.NewReplacer("OpenTofu", "Terraform", question+" ", answered+"\n").Replace(printed)
 	return regexp.MustCompile(`(?m) +$`).ReplaceAllString(printed, "")
 }

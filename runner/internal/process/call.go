@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"runtime"
@@ -15,16 +16,33 @@ import (
 
 // Call is one call of the engine, built but not started.
 type Call struct {
-	Folder string // the value of -chdir, if any
-	Name   string // the subcommand
-	Flags  cmdline.Flags
-	Env    []string
+	Folder  string // the value of -chdir, if any
+	Name    string // the subcommand
+	Flags   cmdline.Flags
+	Env     []string
+	Purpose string // in words, if the subcommand says too little
 }
 
 // With returns another subcommand in the same folder, with env added to the environment.
 func (c Call) With(name string, flags cmdline.Flags, env ...string) Call {
 	return Call{Folder: c.Folder, Name: name, Flags: flags, Env: slices.Concat(c.Env, env)}
 }
+
+// For returns the call with a purpose.
+func (c Call) For(purpose string) Call {
+	c.Purpose = purpose
+	return c
+}
+
+func (c Call) purpose() string {
+	name := c.Name
+	if words, _ := c.Arguments(); c.hasSubcommand() {
+		name += " " + words[1]
+	}
+	return cmp.Or(c.Purpose, "the engine's "+name)
+}
+
+func (c Call) hasSubcommand() bool { return c.Name == "state" || c.Name == "providers" }
 
 // Arguments returns the words of the command line and the environment.
 // A flag that came from TF_CLI_ARGS goes back there, since anyone can read a command line.
@@ -39,7 +57,7 @@ func (c Call) Arguments() (words, env []string) {
 		}
 	}
 	own := "TF_CLI_ARGS_" + c.Name
-	if c.Name == "state" || c.Name == "providers" {
+	if c.hasSubcommand() {
 		own += "_" + words[1]
 	}
 	// The engine would add these two to the call's flags. Those of other commands stay, for its provisioners.
@@ -82,14 +100,14 @@ func MarkEnvironment(flags cmdline.Flags, env []string) cmdline.Flags {
 	return flags
 }
 
-// command returns the process for a call.
-func (p Program) command(c Call) (*exec.Cmd, error) {
+// command returns the process for a call, and its command line as it may be shown.
+func (p Program) command(c Call) (*exec.Cmd, string, error) {
 	cmd := &exec.Cmd{Path: p.Path}
 	leading := cmdline.Positional(p.Path)
 	if c.Folder != "" {
 		hasChdir, err := p.HasChdir()
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		// The flag keeps path.cwd as it would be.
 		if hasChdir {
@@ -101,12 +119,9 @@ func (p Program) command(c Call) (*exec.Cmd, error) {
 	words, env := c.Arguments()
 	cmd.Args, cmd.Env = slices.Concat(leading.Words(), words), env
 	if !FitsCommandLine(runtime.GOOS, cmd.Args) {
-		return nil, tooLong(c)
+		return nil, "", tooLong(c)
 	}
-	if p.Trace != nil {
-		p.Trace(slices.Concat(leading, cmdline.Positional(c.Name), c.Flags).String())
-	}
-	return cmd, nil
+	return cmd, slices.Concat(leading, cmdline.Positional(c.Name), c.Flags).String(), nil
 }
 
 // windowsCommandLine is the most that Windows takes, in UTF-16 units.

@@ -22,9 +22,9 @@ import (
 // Program is an engine's executable. It has no state, so calls can run side by side.
 type Program struct {
 	Path     string
-	HasChdir func() (bool, error) // asked only for a call with a folder
-	Force    <-chan struct{}      // closed to abort an engine that is already stopping
-	Trace    func(command string) // may be nil
+	HasChdir func() (bool, error)                       // asked only for a call with a folder
+	Force    <-chan struct{}                            // closed to abort an engine that is already stopping
+	Trace    func(purpose, command string) (end func()) // may be nil
 }
 
 // Captured is all that a call printed, with its exit code.
@@ -53,9 +53,12 @@ func (p Program) Run(ctx context.Context, c Call, to Streams) (int, error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
-	cmd, err := p.command(c)
+	cmd, shown, err := p.command(c)
 	if err != nil {
 		return 0, err
+	}
+	if p.Trace != nil {
+		defer p.Trace(c.purpose(), shown)()
 	}
 	// Pipes, unlike files, lose nothing when a disk is full.
 	stdout, stdoutEnd, err := os.Pipe()
