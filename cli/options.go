@@ -27,7 +27,8 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 	maxStages, _ := strconv.Atoi(s.Value("max-stages"))            // withSettings has checked these two
 	first, _ := parseAddresses(strings.Join(s.Values("first"), ","))
 	hasRecords := s.Value("report") != "" || s.Value("summary") != ""
-	shell := runner.Shell{Begin: console.BeginCommand, Engine: engine}
+	// The error stream keeps -json valid.
+	shell := runner.Shell{Output: console.Err, Begin: console.BeginCommand, Engine: engine}
 	store := openStore(inv, workspace)
 	store.Begin = console.Begin
 	options := stage.Options{

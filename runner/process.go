@@ -16,7 +16,6 @@ import (
 	"golang.org/x/term"
 
 	"tfstage/internal/model/bug"
-	"tfstage/runner/internal/process"
 )
 
 // Interrupted is the cause of a context that a signal has ended. A Shell passes that signal on.
@@ -31,8 +30,8 @@ type Shell struct {
 	Env     []string // added to tfstage's own
 	Engine  *Engine  // the command keeps to its workspace, and is killed by its Force
 	Input   []byte
-	// Begin is told that the command starts, and says where its output goes.
-	Begin func(what string) (output io.Writer, end func())
+	Output  io.Writer
+	Begin   func(what string) (end func())
 }
 
 // Run runs the command to its end. When ctx ends, the command and all that it has started are signalled and waited for.
@@ -40,13 +39,7 @@ func (s Shell) Run(ctx context.Context, what string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	to, end := s.Begin(what)
-	defer end()
-	output, drain, err := process.ByLines(to)
-	if err != nil {
-		return err
-	}
-	defer drain()
+	defer s.Begin(what)()
 	// Each of its processes inherits this pipe, so that its end shows them all to have ended.
 	alive, inherited, err := os.Pipe()
 	if err != nil {
@@ -56,7 +49,7 @@ func (s Shell) Run(ctx context.Context, what string) error {
 	cmd := shellCommand(s.Command, inherited)
 	cmd.Dir = s.Dir
 	cmd.Env = slices.Concat(cmd.Environ(), s.Engine.workspaceEnv(), s.Env)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(s.Input), output, output
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(s.Input), s.Output, s.Output
 	cmd.WaitDelay = time.Second // a child that it leaves behind must not hold the run up
 	if err := errors.Join(cmd.Start(), inherited.Close()); err != nil {
 		return err

@@ -5,7 +5,6 @@ package ui
 import (
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -49,8 +48,7 @@ type Console struct {
 	progress    *progress // drawn below the other output while it is set
 	broken      error     // what first kept something from being printed on Out
 	lastPrinted time.Time
-	lineOpen    bool // what was printed last did not end its line
-	yielded     int  // how many others have the streams
+	yielded     int // how many others have the streams
 }
 
 // print prints spans. A failure is kept for the next approval, which it refuses.
@@ -77,7 +75,7 @@ func (c *Console) write(text string, stderr bool) {
 	} else if _, err := io.WriteString(c.Out, text); err != nil && c.broken == nil {
 		c.broken = err
 	}
-	c.lastPrinted, c.lineOpen = time.Now(), !strings.HasSuffix(strings.TrimSuffix(text, reset), "\n")
+	c.lastPrinted = time.Now()
 }
 
 // Tell prints on the error stream.

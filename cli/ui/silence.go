@@ -2,7 +2,6 @@ package ui
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"time"
 
@@ -48,9 +47,6 @@ func (c *Console) breakSilence(asEvent bool) time.Duration {
 		event, _ := json.Marshal(headed("tfstage_working", line).Stamped(time.Now())) // it holds only strings
 		line = string(event)
 	}
-	if c.lineOpen {
-		line = "\n" + line // a command has ended without ending its last line
-	}
 	c.write(line+"\n", true)
 	return longestSilence
 }
@@ -68,21 +64,11 @@ func (c *Console) Yield() (resume func()) {
 	}
 }
 
-// BeginCommand is Begin for a command of the user's, with where its output goes. That is Err, which keeps -json valid.
+// BeginCommand is Begin for a command of the user's.
 // A terminal is left to the command, which may draw on it or ask for a password.
-func (c *Console) BeginCommand(what string) (output io.Writer, end func()) {
+func (c *Console) BeginCommand(what string) (end func()) {
 	if file, ok := c.Err.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return file, c.Yield()
+		return c.Yield()
 	}
-	return commandOutput{c}, c.Begin(what)
-}
-
-// commandOutput passes a command's bytes on as they are.
-type commandOutput struct{ console *Console }
-
-func (o commandOutput) Write(data []byte) (int, error) {
-	o.console.mu.Lock()
-	defer o.console.mu.Unlock()
-	o.console.write(string(data), true)
-	return len(data), nil
+	return c.Begin(what)
 }

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"encoding/json"
-	"io"
 	"strings"
 	"sync"
 	"testing"
@@ -79,15 +78,14 @@ func TestALogIsNeverSilentForLong(t *testing.T) {
 			},
 			want: "tfstage: Working... 1m10s\n",
 		},
-		"a command leaves its line open": {
+		"a slow command": {
 			run: func(c *Console, _ *Text) {
-				output, end := c.BeginCommand("the -check command")
+				end := c.BeginCommand("the -check command")
 				pass(10)
-				_, _ = io.WriteString(output, "ok")
 				end()
 				pass(10)
 			},
-			want: "tfstage: Working... 10s (the -check command)\nok\ntfstage: Working... 20s\n",
+			want: "tfstage: Working... 10s (the -check command)\ntfstage: Working... 20s\n",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
