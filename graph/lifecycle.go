@@ -42,6 +42,16 @@ func (g *Graph) DirectNeeds(n Node) []Node { return g.deps.DirectNeeds(n) }
 // DependingOn returns a test for whether a node is one of roots or depends on one.
 func (g *Graph) DependingOn(roots []Node) func(Node) bool { return g.deps.Downstream(roots...).Has }
 
+// KeysDependOn reports whether any count or for_each depends on one of roots.
+func (g *Graph) KeysDependOn(roots []Node) bool {
+	downstream := g.deps.Downstream(roots...)
+	return slices.ContainsFunc(downstream.Blocks(), func(n Node) bool {
+		b := g.deps.Block(n)
+		return b != nil && b.Repetition() != nil &&
+			slices.ContainsFunc(deps.Ends(g.deps.Referred(n.Path, b.Repetition())), downstream.Has)
+	})
+}
+
 // Lifecycle is what a block says of how its objects come and go.
 type Lifecycle struct {
 	Declared     bool         // the block is in the configuration

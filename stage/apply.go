@@ -10,7 +10,9 @@ import (
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
+	"tfstage/internal/model/printed"
 	"tfstage/internal/model/stop"
+	"tfstage/runner"
 	"tfstage/stage/internal/blocker"
 	"tfstage/stage/step"
 )
@@ -53,7 +55,45 @@ func (a applier) apply(ctx context.Context, s step.Step) (step.Step, error) {
 		a.listener.Warning(fmt.Sprintf("stage %d was to keep the old objects of %s, but the engine has deleted them. "+
 			"What uses them points at nothing until the last stage is applied", s.Number, addr.List(gone)))
 	}
+	if err == nil && s.LeavesOutputs && s.Worked() {
+		applied.Outputs = ""
+		err = a.removeOutputs(ctx)
+	}
 	return s, err
+}
+
+// removeOutputs ends a destroy whose last stage had targets. No object is left, so there is nothing to refresh.
+func (a applier) removeOutputs(ctx context.Context) error {
+	notices := func(line printed.Line) {
+		if line.Stderr {
+			a.listener.Output(line)
+		}
+	}
+	failure := stop.Failf("every stage is applied, but the outputs could not be removed from the state; " +
+		"destroy again with -refresh=false")
+	planned, err := a.engine.Plan(ctx, runner.PlanRequest{SkipRefresh: true}, notices)
+	switch {
+	case err != nil:
+		return err
+	case planned.Failed:
+		return failure.With(diag.Errors(planned.Diagnostics))
+	case planned.FromNothing && !planned.HasChanges:
+		return nil
+	case !planned.FromNothing:
+		values, err := a.engine.Values(ctx, planned)
+		if err != nil {
+			return err
+		}
+		if added := plan.AddrsOf(values.Changes, (*plan.Change).Pending); len(added)+len(values.Markers) > 0 {
+			return stop.Failf("another run has added %s to the state meanwhile; destroy again",
+				addr.List(append(added, values.Markers.Addrs()...))).As(stop.Incomplete)
+		}
+	}
+	applied, err := a.engine.Apply(ctx, planned, notices)
+	if err == nil && applied.Failed {
+		return failure.With(diag.Errors(applied.Diagnostics))
+	}
+	return err
 }
 
 // remedy returns what would cure the errors of a stage's apply.

@@ -31,6 +31,8 @@ type Step struct {
 	// StoresAsPlanned reports whether an instance's provider has to store what it planned. It is set like IsSet.
 	StoresAsPlanned func(addr.Addr) bool
 	Preview         *Preview // nil if nothing is blocked
+	// LeavesOutputs is set for the last stage of a destroy if its targets leave outputs or data sources in the state.
+	LeavesOutputs bool
 
 	Saved  bool          // it comes from a file
 	Review *state.Review // of that file, if it has one

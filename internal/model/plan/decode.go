@@ -53,7 +53,8 @@ type jsonInvocation struct {
 }
 
 type jsonValues struct {
-	Root jsonModule `json:"root_module"`
+	Outputs map[string]struct{} `json:"outputs"`
+	Root    jsonModule          `json:"root_module"`
 }
 
 type jsonModule struct {
@@ -113,6 +114,7 @@ func Decode(data []byte) (*Plan, error) {
 	for _, drifted := range doc.Drift {
 		p.Drifted, p.Drift = append(p.Drifted, drifted.address()), append(p.Drift, drifted.change())
 	}
+	p.HasOutputs = len(doc.PriorState.Values.Outputs)+len(doc.Values.Outputs) > 0
 	p.Complete, p.ListsDrift = doc.Complete, doc.FormatVersion != "0.1"
 	for _, name := range slices.Sorted(maps.Keys(doc.Outputs)) {
 		output := doc.Outputs[name]

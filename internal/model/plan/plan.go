@@ -166,6 +166,7 @@ type Plan struct {
 	Variables     map[string]json.RawMessage
 	AtDefault     map[string]bool // the variable has the value that it would have if it were not given
 	Complete      bool            // by the engine: it has no targets, and leaves nothing for later
+	HasOutputs    bool            // the state has some
 	OutputsChange bool
 	// SettledOutputs is the outputs that get a new value which the plan knows, as output.NAME.
 	SettledOutputs []string

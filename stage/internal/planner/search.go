@@ -31,6 +31,8 @@ type search struct {
 	part      schedule.Part     // what stands in for the full plan
 	restarted bool              // something has changed under it, which only a full plan shows
 	edits     []string          // files that have changed meanwhile
+
+	targetedRest bool // a destroy of what is left has been tried with targets
 }
 
 // errOutdated says that others have changed the files or the state since the last plan.
@@ -39,6 +41,9 @@ var errOutdated = errors.New("outdated")
 // next returns the next stage with its Plan, which is nil if no stage is left.
 func (s *search) next(ctx context.Context) (step.Step, error) {
 	if found, err := s.expectedStage(ctx); found.Plan != nil || err != nil {
+		return found, err
+	}
+	if found, err := s.nextPart(ctx); found.Plan != nil || err != nil {
 		return found, err
 	}
 	if s.graph != nil && !s.restarted {

@@ -3,6 +3,7 @@ package schedule
 import (
 	"slices"
 
+	"tfstage/graph"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/list"
@@ -14,7 +15,7 @@ import (
 	"tfstage/stage/step"
 )
 
-// A destroy has no blockers to stage for: what blocks it is the refresh pass, which is left out.
+// A destroy has no blockers to stage for: what blocks it is the refresh pass, which is narrowed or left out.
 // It has stages only if some are declared, and those go in reverse.
 
 // part is what one stage of a destroy deletes.
@@ -124,6 +125,34 @@ func (p problem) targetsOf(going part) []record.Target {
 		reason = record.Undeclared
 	}
 	return list.Map(addr.Sorted(addrs), func(a addr.Addr) record.Target { return record.Target{Addr: a, Reason: reason} })
+}
+
+// RestOfDestroy returns the sets of targets to try for all that some values leave. The first has the data sources too,
+// which go best while their providers still have settings. It fails if one looks up by name what is gone.
+func RestOfDestroy(g *graph.Graph, values *plan.Plan) (tries [][]addr.Addr) {
+	left := values.Remaining()
+	for _, o := range values.Deposed {
+		left = append(left, o.Addr)
+	}
+	left = addr.Sorted(list.Map(left, addr.Addr.Block))
+	managed := list.Filter(left, addr.Addr.Managed)
+	if len(managed) == 0 {
+		return nil
+	}
+	stays := list.Set(list.Map(managed, graph.NodeOf))
+	all := list.Filter(left, func(a addr.Addr) bool {
+		if a.Managed() {
+			return true
+		}
+		// A target brings what it depends on into the refresh pass.
+		for n := range g.Dependencies([]addr.Addr{a}) {
+			if !stays[n] {
+				return false
+			}
+		}
+		return true
+	})
+	return slices.CompactFunc([][]addr.Addr{all, managed}, slices.Equal)
 }
 
 // verifyDestroy is Verify for a part of a destroy. The engine also deletes what depends on a target.
