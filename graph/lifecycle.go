@@ -2,6 +2,7 @@ package graph
 
 import (
 	"slices"
+	"strings"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
@@ -50,6 +51,18 @@ func (g *Graph) KeysDependOn(roots []Node) bool {
 		return b != nil && b.Repetition() != nil &&
 			slices.ContainsFunc(deps.Ends(g.deps.Referred(n.Path, b.Repetition())), downstream.Has)
 	})
+}
+
+// OnlyInState reports whether creating a resource's objects touches nothing but the state.
+func (g *Graph) OnlyInState(n Node) bool {
+	b := g.deps.Block(n)
+	if b == nil || !b.Managed() || b.Meta["provider"] != nil || len(b.Hooks)+len(b.ActionTriggers()) > 0 {
+		return false
+	}
+	provider, _, _ := strings.Cut(n.Type(), "_")
+	return n.Type() == "terraform_data" ||
+		slices.Contains([]string{"hashicorp/null", "hashicorp/random", "hashicorp/tls"},
+			g.deps.Module(n.Path).ProviderSource(provider))
 }
 
 // Lifecycle is what a block says of how its objects come and go.

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"testing"
 
 	"tfstage/internal/model/addr"
@@ -44,6 +45,40 @@ func TestDeclaredStagesComeInOrder(t *testing.T) {
 		"a blocker after":          {config: three + blocked, changes: "+a +b +c", settings: declared("", "b"), want: "b | a"},
 		"no values":                {config: three + blocked, noPlan: true, settings: declared("", "b"), want: "refused: need its values"},
 	})
+}
+
+func TestOnlyWhatCannotNeedADeclaredStageSharesItsRound(t *testing.T) {
+	// The second space keeps that block from being taken for a resource.
+	const random = `terraform  { & required_providers { x = { source = "hashicorp/random" } } & }; b {}; c {}; `
+	one, withCommand := declared("", "b"), declared("", "b")
+	withCommand.Order[0].After = "login"
+	noOverlay := one
+	noOverlay.NoOverlay = "the folder is read-only"
+	for name, r := range map[string]row{
+		"a random value":         {config: `a {}`, want: "a b"},
+		"only its first round":   {config: `a {}; y { count = length(x.z[0].id) }`, want: "a b | z"},
+		"only the last block":    {config: `a {}`, settings: declared("", "b", "c"), want: "b | a c"},
+		"it needs another":       {config: `a { v = x.c.id }`, want: "a b"},
+		"a reference":            {config: `a { v = x.b.id }`, want: "b | a"},
+		"a depends_on":           {config: `a { depends_on = [x.b] }`, want: "b | a"},
+		"a provisioner":          {config: `a { provisioner "local-exec" { command = "true" } }`, want: "b | a"},
+		"another provider":       {config: `a { provider = cloud }`, want: "b | a"},
+		"it needs a real object": {config: `a { v = x.d.id }; d { provider = cloud }`, changes: "+a +b =d", want: "b | a"},
+		"a file":                 {config: `a { v = fileexists("f") }`, want: "b | a"},
+		"a lookup":               {config: `a { v = data.x.d.id }; data "x" "d" {}`, want: "b | a"},
+		"an update":              {config: `a {}`, changes: "~a +b", want: "b | a"},
+		"a command":              {config: `a {}`, settings: withCommand, want: "b | a"},
+		"no overlay":             {config: `a {}`, settings: noOverlay, want: "b | a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r.config, r.changes = random+r.config+blocked, cmp.Or(r.changes, "+a +b +c")
+			if r.settings.Order == nil {
+				r.settings = one
+			}
+			s, err := r.solve(t, Lessons{})
+			r.check(t, targetsIn(s), err)
+		})
+	}
 }
 
 func TestADestroyGoesInReverse(t *testing.T) {

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"tfstage/graph"
@@ -183,7 +184,8 @@ func (p problem) positionIn(turns []turn, round int) int {
 }
 
 // keepDeclaredOrder moves to the next round what has to wait for a declared stage. Such a stage takes the rounds
-// that its own blockers need, and then one for its targets. Nothing that is declared later starts before that.
+// that its own blockers need, and then one for its targets. Nothing else starts before that,
+// unless it can share that last round.
 func (p problem) keepDeclaredOrder(turns []turn, round int, blocked func(graph.Node) bool) {
 	current := p.positionIn(turns, round)
 	var ready, unblocking, unfinished, scheduled bool
@@ -201,11 +203,41 @@ func (p problem) keepDeclaredOrder(turns []turn, round int, blocked func(graph.N
 	if !ready && !scheduled {
 		return // it waits for something later, and would forever
 	}
+	isNext := func(t turn) bool { return t.Stage == round && t.position > current && !blocked(graph.NodeOf(t.Addr)) }
+	shared := !unfinished && p.endsOrder(turns, current) && p.cannotNeedStage(list.Filter(turns, isNext))
 	for _, t := range turns {
-		if t.Stage == round && (t.position > current || unfinished && unblocking && !t.unblocks) {
+		waits := t.position > current && (!shared || !isNext(t))
+		if t.Stage == round && (waits || unfinished && unblocking && !t.unblocks) {
 			t.Stage++
 		}
 	}
+}
+
+// endsOrder reports whether the rest waits for nothing but the targets of the stage block at a position: for no later
+// block, no command, and no cure for an error.
+func (p problem) endsOrder(turns []turn, position int) bool {
+	isLater := func(t turn) bool { return t.position > position && t.position < p.Order.rest() }
+	return p.Order.isNamed(position) && p.Order[position].After == "" && len(p.Progress.Commands()) == 0 &&
+		!slices.ContainsFunc(turns, isLater) && len(p.Unrelated) == 0 && !p.WrongServer()
+}
+
+// cannotNeedStage reports whether some prerequisites come out the same before a declared stage and after it.
+// Such a stage is there for what no reference shows, so only objects that never leave the state are beyond doubt.
+func (p problem) cannotNeedStage(turns []turn) bool {
+	addrs := list.Map(turns, func(t turn) addr.Addr { return t.Addr })
+	blocks := slices.AppendSeq(list.Map(addrs, graph.NodeOf), maps.Keys(p.View.Dependencies(addrs)))
+	// Without an overlay, an output can bring other resources into the stage.
+	if p.noOverlay() != "" || p.View.ReadsOutside(blocks) {
+		return false
+	}
+	dependents := p.dependentsAmong(p.changes)
+	mayNeed := func(c *plan.Change) bool {
+		return p.Order.naming(c.Addr) < p.Order.rest() ||
+			c.Acts() && (c.Action() != plan.Create || len(dependents(c))+len(p.View.Watchers(c.Addr)) > 0)
+	}
+	return !slices.ContainsFunc(blocks, func(n graph.Node) bool {
+		return !p.View.OnlyInState(n) || len(p.changesOf(n)) == 0 || slices.ContainsFunc(p.changesOf(n), mayNeed)
+	})
 }
 
 // blockedIn returns a test for the blocks that cannot be planned once the rounds before this one are applied.
