@@ -20,7 +20,9 @@ func (s *search) destroyStage(ctx context.Context, f findings) (step.Step, error
 	if !f.full.Failed {
 		return s.firstPart(ctx, step.Step{Plan: f.full})
 	}
-	if len(s.Order) > 0 && s.progress.Stages() > 0 && !s.targetedRest {
+	// An earlier part may be to blame. A provider that has lost its settings is refused below.
+	followsPart := len(s.Order) > 0 && s.progress.Stages() > 0
+	if followsPart && !s.targetedRest && len(f.known.View.UnknownProvidersInUse()) == 0 {
 		if found, err := s.destroyRest(ctx, f.known.View.Values()); found.Plan != nil || err != nil {
 			return found, err
 		}
