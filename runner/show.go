@@ -165,7 +165,7 @@ func (e *Engine) Stored(ctx context.Context) (*plan.Plan, error) {
 // StateIsEmpty reports whether the state holds nothing at all.
 func (e *Engine) StateIsEmpty(ctx context.Context) (bool, error) {
 	if state, err := e.Stored(ctx); err != nil || state.NoJSON == nil {
-		return err == nil && len(state.Objects)+len(state.Deposed) == 0, err
+		return err == nil && len(state.Objects)+len(state.Deposed) == 0 && !state.HasOutputs, err
 	}
 	got, err := e.capture(ctx, "state", cmdline.Positional("list"), e.Flags.Only("state"))
 	noFile := strings.Contains(got.Stderr, "No state file was found")

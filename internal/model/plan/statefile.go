@@ -11,6 +11,7 @@ import (
 // StateFile is a state in the engine's own form, which takes no provider to read.
 type StateFile struct {
 	Revision
+	Outputs   map[string]struct{}
 	Resources []struct {
 		jsonInstance
 		Module    addr.Addr
@@ -60,7 +61,7 @@ func (f StateFile) Only(passes func(block addr.Addr) bool) *Plan {
 		}
 	}
 	p := withoutMarkers(nil, current)
-	p.Deposed = deposed
+	p.Deposed, p.HasOutputs = deposed, len(f.Outputs) > 0
 	return p
 }
 
