@@ -192,7 +192,7 @@ func (v *View) Copy(blocked map[Node]bool, also []addr.Addr) (filled *TrialCopy,
 	inputs.Trial, inputs.Expected = &eval.Trial{Blocked: blocked, Planned: v.plannedBefore}, v.expected
 	trial := &View{Graph: v.Graph, ev: eval.New(v.deps, inputs)}
 	trial.ask(func() { filled, err = fill.New(v.deps, trial.ev, v.blocked) })
-	if filled != nil {
+	if filled != nil && !v.hasLoneCheck() {
 		filled.Within = append(v.Selecting(slices.Concat(v.behindBlockers(), also), v.Values()), fill.Guard)
 	}
 	return filled, cmp.Or(trial.degraded, err, v.Err())

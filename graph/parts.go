@@ -70,3 +70,18 @@ func (v *View) behindBlockers() (addrs []addr.Addr) {
 	}
 	return addrs
 }
+
+// hasLoneCheck reports whether a blocked value may be there only to raise an error. No target makes the engine work it out.
+func (v *View) hasLoneCheck() bool {
+	isResource := func(n Node) bool { return v.deps.Block(n) != nil && v.deps.Block(n).Kind == config.Resource }
+	users := append(list.Filter(v.blocked.Blocks(), isResource), v.deps.Outputs("")...)
+	used := list.Set(append(v.deps.Needs(users...), users...))
+	exported := list.Set(v.deps.Needs(list.FlatMap(v.deps.Paths(), v.deps.Outputs)...))
+	for n, b := range v.deps.Blocks(nil) {
+		isCheck := b.Kind == config.Local && !exported[n] || b.Kind != config.Resource && len(b.Checks) > 0
+		if isCheck && !used[n] && v.blocked.Has(n) {
+			return true
+		}
+	}
+	return false
+}
