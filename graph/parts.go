@@ -48,11 +48,16 @@ func (g *Graph) CreatingFirstAfter(nodes []Node) []Node {
 	return list.Filter(g.deps.Downstream(nodes...).Blocks(), func(n Node) bool { return g.Lifecycle(n).CreatesFirst })
 }
 
-// behindBlockers returns all that the engine could not plan, with the other resources that an output there needs.
+// behindBlockers returns all that the engine could not plan. An output there is worked out only if all
+// its resources are targets, so those are added if it has a precondition, or if that takes no more reads.
 func (v *View) behindBlockers() (addrs []addr.Addr) {
 	nodes := v.blocked.Blocks()
+	anyway := list.Set(append(v.deps.Needs(nodes...), nodes...))
+	costsRead := func(n Node) bool { return !anyway[n] && len(v.Values().ObjectsOf(n.Path, n.Name)) > 0 }
 	for _, output := range list.Filter(v.deps.Outputs(""), v.blocked.Has) {
-		nodes = append(nodes, v.deps.Needs(output)...)
+		if needs := v.deps.Needs(output); len(v.deps.Block(output).Checks) > 0 || !slices.ContainsFunc(needs, costsRead) {
+			nodes = append(nodes, needs...)
+		}
 	}
 	for _, n := range list.Unique(nodes) {
 		switch b := v.deps.Block(n); {
