@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"tfstage/graph"
@@ -65,6 +66,9 @@ func mayVary(view *graph.View, sameReads []addr.Addr) []addr.Addr {
 	})
 }
 
+// isNotOfCopy passes over the argument that a trial's copy gives a program, so that it runs in the real folder.
+func isNotOfCopy(gap plan.Gap) bool { return gap.Path[0] != "working_dir" }
+
 // varying returns what differs in every plan. Another plan may disagree with the full one since it is of a copy,
 // or since something has just changed once. So that part is then planned again, and has to give a third value.
 func (s *search) varying(ctx context.Context, f findings, full *plan.Plan, others []*plan.Plan) (plan.Gaps, error) {
@@ -72,8 +76,8 @@ func (s *search) varying(ctx context.Context, f findings, full *plan.Plan, other
 	for _, other := range others {
 		// A plan has the stored result of what it has not read.
 		read := s.graph.Planned(list.Map(other.Changes, func(c *plan.Change) addr.Addr { return c.Addr }))
-		for a := range full.Differing(other) {
-			if read[graph.NodeOf(a)] {
+		for a, gaps := range full.Differing(other) {
+			if read[graph.NodeOf(a)] && slices.ContainsFunc(gaps, isNotOfCopy) {
 				disputed = append(disputed, a)
 			}
 		}

@@ -38,7 +38,7 @@ func PartLeft(g *graph.Graph, soFar progress.Progress, settings Settings) Part {
 	helpers := list.Map(list.Filter(last.Values.Objects, isHelper), func(o *plan.Object) addr.Addr { return o.Addr })
 	declared := list.FlatMap(settings.Order, record.DeclaredStage.Addrs)
 	part := Part{
-		Targets:   slices.Concat(declared, last.Preview.Spared, soFar.ToReplace(), helpers, last.LeftOver()),
+		Targets:   slices.Concat(declared, last.Preview.Spared, helpers, last.LeftOver()),
 		elsewhere: list.Filter(last.Preview.Changes, func(c record.PreviewChange) bool { return c.Stage > last.Number }),
 	}
 	joins := func(c record.PreviewChange) bool {

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,8 +27,9 @@ func (r Result) EndlessCycles(ctx context.Context, engine Engine, view *graph.Vi
 		return nil, nil
 	}
 	unsaved := r.copy.Copy
-	planned := plan.AddrsOf(last, func(c *plan.Change) bool { return c.Origin == plan.Planned })
-	unsaved.Unsaved, unsaved.Within = true, view.Selecting(append(planned, unsaved.Within...), view.Values())
+	if unsaved.Unsaved = true; unsaved.Within != nil {
+		unsaved.Within = view.Selecting(append(ordered(view, last), unsaved.Within...), view.Values())
+	}
 	tried, err := engine.Try(ctx, unsaved, view.Values().Replace, nil)
 	if err != nil {
 		return nil, err
@@ -43,6 +45,23 @@ func (r Result) EndlessCycles(ctx context.Context, engine Engine, view *graph.Vi
 		_, breakers := blocker.CycleBreakers(view, last, d)
 		return len(breakers) > 0
 	}), nil
+}
+
+// ordered returns those of some changes that follow another, or that another has followed. No other is in a cycle.
+func ordered(view *graph.View, changes []*plan.Change) []addr.Addr {
+	nodes := list.Map(changes, func(c *plan.Change) graph.Node { return graph.NodeOf(c.Addr) })
+	follows, names := view.DependingOn(nodes), list.Set(list.Map(nodes, func(n graph.Node) string { return n.Addr().String() }))
+	inState := map[string]bool{}
+	for _, c := range changes {
+		for _, block := range cmp.Or(view.Values().Object(c.Addr), &plan.Object{}).DependsOn {
+			if names[block] {
+				inState[block], inState[c.Addr.Unkeyed().String()] = true, true
+			}
+		}
+	}
+	return plan.AddrsOf(changes, func(c *plan.Change) bool {
+		return inState[c.Addr.Unkeyed().String()] || slices.ContainsFunc(view.DirectNeeds(graph.NodeOf(c.Addr)), follows)
+	})
 }
 
 // mayHaveCycle reports whether an object goes that depended on another changing one, and is
