@@ -88,7 +88,7 @@ func (g *Graph) OptionalFileReaders() []Node {
 	return readers
 }
 
-func (g *Graph) optionalReads() (calls map[hcl.Range]bool, readers []Node) {
+func (g *Graph) findOptionalReads() (calls map[hcl.Range]bool, readers []Node) {
 	var callers []Node
 	calls = map[hcl.Range]bool{}
 	for n, b := range g.deps.Blocks(mentionsFile) {

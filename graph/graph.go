@@ -48,6 +48,7 @@ type Graph struct {
 	// These are asked at every stage, and have to read every file.
 	derivedProviders func() bool
 	ephemerals       func() []Node
+	optionalReads    func() (calls map[hcl.Range]bool, readers []Node)
 	bugs             []error
 }
 
@@ -60,6 +61,7 @@ func Open(dir, dataDir, workspace string, d Dialect) *Graph {
 		tofu:      d.Tofu,
 	}
 	g.derivedProviders, g.ephemerals = sync.OnceValue(g.findDerivedProviders), sync.OnceValue(g.findEphemerals)
+	g.optionalReads = sync.OnceValues(g.findOptionalReads)
 	return g
 }
 

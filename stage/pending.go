@@ -46,8 +46,9 @@ func (r records) predecessor(out string) *state.Review {
 // begin writes down a stage and what it leaves pending before it is applied, in case the run is killed.
 func (r records) begin(soFar progress.Progress, s step.Step) error {
 	// Any other failure to write is told after the stage.
-	err := r.options.Store.SetUnstored(soFar.During(s).Unstored())
-	onlyHere := soFar.Stored() == nil && len(soFar.During(s).Commands()) > 0
+	during := soFar.During(s)
+	err := r.options.Store.SetUnstored(during.Unstored())
+	onlyHere := soFar.Stored() == nil && len(during.Commands()) > 0
 	if err != nil && (len(s.Triggers) > 0 && len(s.Markers) == 0 || onlyHere) {
 		return stop.Failf("stage %d leaves a replacement or a command for later, and that cannot be "+
 			"recorded: %s; make the folder writable and run again", s.Number, err)

@@ -21,7 +21,7 @@ func ApplySaved(ctx context.Context, o Options, file string, review *state.Revie
 		if err == nil {
 			err = l.sameSettings(ctx, saved)
 		}
-		if err == nil && (o.Continue || o.UntilEmpty && !saved.Early) {
+		if err == nil && o.plansAfter(saved) {
 			at.approval, err = l.resume(ctx, at, saved)
 		}
 		switch {
@@ -34,10 +34,13 @@ func ApplySaved(ctx context.Context, o Options, file string, review *state.Revie
 	})
 }
 
+// plansAfter reports whether a run plans again once it has applied a saved stage.
+func (o Options) plansAfter(saved step.Step) bool { return o.Continue || o.UntilEmpty && !saved.Early }
+
 // applySaved starts with the saved stage, from the state that it was planned from.
 func (l loop) applySaved(ctx context.Context, at position, saved step.Step, file string) (position, error) {
 	err := l.hasCommands(at)
-	if err == nil && (l.options.Continue || l.options.UntilEmpty && !saved.Early) {
+	if err == nil && l.options.plansAfter(saved) {
 		err = l.mayGoOnFrom(ctx, at, saved)
 	}
 	if err != nil {

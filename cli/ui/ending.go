@@ -140,18 +140,19 @@ func kept(r *stage.Result) string {
 			part = ", in part"
 		}
 		text += fmt.Sprintf("  Stage %d%s: %s\n", s.Number, part, tally(s.Applied.Counts))
-		text += listed("    ", appliedChanges(s.Record()), changeInShort, inReport)
+		stage := s.Record()
+		text += listed("    ", appliedChanges(stage), changeInShort, inReport)
 		begun := slices.SortedFunc(maps.Keys(s.Applied.Begun), addr.Addr.Compare)
 		unfinished := list.Filter(begun, func(a addr.Addr) bool { return s.Applied.Done[a] == "" && a.Managed() })
-		text += listed("    ", unfinished, func(a addr.Addr) string { return notFinished(s, a) }, inReport)
+		text += listed("    ", unfinished, func(a addr.Addr) string { return notFinished(stage, a) }, inReport)
 	}
 	return text
 }
 
 // notFinished names an object whose change failed. Only one that was being created can be left tainted.
-func notFinished(s step.Step, a addr.Addr) string {
+func notFinished(s record.Stage, a addr.Addr) string {
 	inPlace := func(c record.Change) bool { return c.Addr == a && (c.Action == plan.Update || c.Action == plan.Delete) }
-	if slices.ContainsFunc(s.Record().Changes, inPlace) {
+	if slices.ContainsFunc(s.Changes, inPlace) {
 		return "not finished: " + a.String()
 	}
 	return "not finished, and may exist as tainted: " + a.String()
