@@ -21,7 +21,7 @@ func TestExitCodes(t *testing.T) {
 		"apply":                            {result: converged, want: 0},
 		"destroy":                          {result: stage.Result{Outcome: stop.Declined, Stop: &stop.Error{}}, want: 1},
 		"apply p":                          {result: incomplete, want: 3},
-		"plan":                             {result: changes, want: 3},
+		"plan":                             {result: changes, want: 0},
 		"plan -out=p":                      {result: changes, want: 0},
 		"plan -detailed-exitcode":          {result: changes, want: 2},
 		"plan -destroy -detailed-exitcode": {result: converged, want: 0},

@@ -45,6 +45,7 @@ type scope uint8
 const (
 	planningCommands scope = iota
 	explainOnly
+	planOnly
 	allCommands
 )
 
@@ -96,6 +97,8 @@ var ownFlags = []flag{
 		usage:     "terraform, tofu or a path to one, as `NAME|PATH`"},
 	{name: "report", kind: filePath, heading: output, usage: "write the run to `FILE` as JSON"},
 	{name: "summary", kind: filePath, heading: output, usage: "append the run to `FILE` as Markdown"},
+	{name: "summary-details", kind: toggle, heading: output,
+		usage: "add each stage's diff to the summary, with sensitive values hidden, and what a failed check printed"},
 	{name: "verbose", kind: toggle, heading: output,
 		usage: "show each terraform or tofu command, and the errors that tfstage handles"},
 	{name: "format", initial: "text", choices: []string{"text", "json", "mermaid", "tftest"},
@@ -103,6 +106,8 @@ var ownFlags = []flag{
 		usage: "print as `text|json|mermaid|tftest`; the last gives the early stages as run blocks for a test file"},
 	{name: "fail-if-blocked", kind: toggle, scope: explainOnly, heading: approval,
 		usage: "exit 3 if the configuration takes more than one stage"},
+	{name: "fail-if-refused", kind: toggle, scope: planOnly, heading: approval,
+		usage: "exit 1 if an unattended apply -continue with these flags is sure to be refused or to stop"},
 }
 
 // variable returns the name of the flag's twin in the environment.
@@ -124,7 +129,13 @@ func flagNamed(name string) flag {
 }
 
 func (f flag) takenBy(command string) bool {
-	return f.scope == allCommands || command == "explain" || f.scope == planningCommands && plans(command)
+	switch f.scope {
+	case explainOnly:
+		return command == "explain"
+	case planOnly:
+		return command == "plan"
+	}
+	return f.scope == allCommands || plans(command)
 }
 
 // addsUp reports whether every value of the flag counts, and not only the last.

@@ -42,7 +42,7 @@ func manual() *urfave.App {
 			command("destroy", "", "destroy everything, even a half-built stack",
 				"A blocked destroy is planned without refresh. Nothing is ever created in order to destroy."),
 			command("plan", "", "show the plan; when blocked, a preview of all stages",
-				"When blocked it exits 3, or 0 with -out, or 2 with -detailed-exitcode.\n"+
+				"A preview exits 0, as a plan that has worked, or 2 with -detailed-exitcode.\n"+
 					"-out=FILE saves the first stage, with the preview inside."),
 			command("explain", "", "say why the plan is blocked, and how to stop needing stages",
 				"Plans once and applies nothing. For each blocker it gives the path back to the resource that it waits for, and the lasting fix."),

@@ -43,6 +43,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		Stages:            inv.file.stages,
 		After:             afterHook(shell, inv.file.dir()),
 		MaxStages:         maxStages,
+		FailIfRefused:     s.Bool("fail-if-refused", false),
 		UntilEmpty:        s.Bool("until-empty", false),
 		Check:             inv.hook("check", shell),
 		CheckPreview:      inv.hook("check-preview", shell),

@@ -61,8 +61,7 @@ func exitCode(inv Invocation, r *stage.Result) int {
 		return exitChanges
 	case !applies(inv.Command) && r.Preview != nil && r.Preview.Optional:
 		return exitOK // nothing is blocked
-	case incomplete && (applies(inv.Command) || planned && inv.Flags.Value("out") == ""),
-		incomplete && inv.Settings.Bool("fail-if-blocked", false):
+	case incomplete && (applies(inv.Command) || inv.Settings.Bool("fail-if-blocked", false)):
 		return exitMoreStages
 	}
 	return exitOK

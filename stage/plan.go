@@ -33,7 +33,10 @@ func Plan(ctx context.Context, o Options, out string) *Result {
 		if l.reporter.show(next.Step, at); next.Step.Early {
 			l.reporter.incomplete()
 		}
-		if _, err := at.checks.Run(ctx, next.Step); err != nil || out == "" {
+		if _, err = at.checks.Run(ctx, next.Step); err == nil && o.FailIfRefused {
+			err = at.approval.RefusedLater(next.Step, o.MaxStages)
+		}
+		if err != nil || out == "" {
 			return at, err
 		}
 		return at, l.save(ctx, at, next.Step, out)

@@ -40,6 +40,8 @@ type Options struct {
 	// Continue lets one approval stand for the whole preview. The Approver is still
 	// called for each stage; one that is inside the preview has Covered in its Record.
 	Continue bool
+	// FailIfRefused makes Plan refuse what an unattended ApplySaved with Continue is sure to refuse, or to stop at.
+	FailIfRefused bool
 	// CheckPreview, if set, is given the whole preview as plan JSON before the first stage,
 	// and again before any stage with a change that it has not seen with its values.
 	CheckPreview func(ctx context.Context, about record.Stage, plan []byte) error

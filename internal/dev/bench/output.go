@@ -47,7 +47,7 @@ func (b *bench) blockers() error {
 }
 
 func (b *bench) rendering() error {
-	plan := step{[]string{"plan", "-trial-plan=false"}, exitBlocked}
+	plan := step{[]string{"plan", "-trial-plan=false"}, 0}
 	return b.ownTimeTenfold("Own time of `plan`, a diff of 50,000 lines against 5,000", 5000, plan, func(size int) string {
 		return fmt.Sprintf(`
 resource "terraform_data" "long" { input = flatten([for i in range(%d) : [for j in range(100) : "line-${i}-${j}"]]) }

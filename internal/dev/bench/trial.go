@@ -10,15 +10,10 @@ import (
 	"strings"
 )
 
-const (
-	exitBlocked = 3
-	perModule   = 20 // instances in a module of the fleet
-)
+const perModule = 20 // instances in a module of the fleet
 
 func (b *bench) blockedPlan(flags ...string) step {
-	plan := b.viaTfstage(append([]string{"plan"}, flags...)...)
-	plan.code = exitBlocked
-	return plan
+	return b.viaTfstage(append([]string{"plan"}, flags...)...)
 }
 
 // withWholeTrial fails a side whose plan has fallen back, which would look fast.
@@ -74,7 +69,7 @@ func (b *bench) trialGrowth() error {
 		if err != nil {
 			return err
 		}
-		side := withWholeTrial(dir, fromNothing(dir, nil, step{[]string{b.tfstage, replay, "plan", "-report=report.json"}, exitBlocked}))
+		side := withWholeTrial(dir, fromNothing(dir, nil, step{[]string{b.tfstage, replay, "plan", "-report=report.json"}, 0}))
 		if _, err := side(); err != nil {
 			return err
 		}

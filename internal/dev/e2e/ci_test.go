@@ -160,7 +160,7 @@ func TestAWrapperGetsNoPlanJSONIntoTheStepsOutputs(t *testing.T) {
 	p := example(t, "ci-bootstrap")
 	p.write("wrapper", wrapper)
 	p.env = append(p.env, "GITHUB_OUTPUT="+p.path("outputs"))
-	p.run(3, "tfstage", "plan", "-engine=./wrapper")
+	p.run(0, "tfstage", "plan", "-engine=./wrapper")
 	if outputs := p.read("outputs"); strings.Contains(outputs, "resource_changes") || outputs == "" {
 		t.Errorf("the step's outputs are:\n%s", outputs)
 	}

@@ -79,7 +79,7 @@ func TestHostedJSONIsOneStream(t *testing.T) {
 func TestHostedLookingLeavesNoRunToConfirm(t *testing.T) {
 	s := &service{vcs: true}
 	p := hosted(t, s, routes)
-	p.says(p.run(3, "tfstage", "plan"), "terraform_data.network (needed)", `+ input  = "orders-1"`, "Plan: 3 to add")
+	p.says(p.run(0, "tfstage", "plan"), "terraform_data.network (needed)", `+ input  = "orders-1"`, "Plan: 3 to add")
 	p.says(p.run(0, "tfstage", "explain"), "/runs/run-3\n", "waits for terraform_data.network.id")
 	if waiting := s.waiting(); waiting != nil {
 		t.Errorf("%v could be confirmed", waiting)
@@ -107,7 +107,7 @@ func TestHostedReviewGoesOnWithoutTheWorkspacesVariables(t *testing.T) {
 func TestHostedLocalExecutionIsAnOrdinaryBackend(t *testing.T) {
 	s := &service{localExecution: true}
 	p := hosted(t, s, routes)
-	p.says(p.run(3, "tfstage", "plan"), "terraform_data.network (needed)")
+	p.says(p.run(0, "tfstage", "plan"), "terraform_data.network (needed)")
 	p.run(0, "tfstage", "apply", "-auto-approve", "-report=report.json")
 	p.staged("network")
 	p.write("import.tf", "import {\n  to = terraform_data.legacy\n  id = \"old\"\n}\n")

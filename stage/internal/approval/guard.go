@@ -49,6 +49,26 @@ func (a Approval) Unattended(stages []record.Stage, lack *plan.NoJSON) error {
 	return a.rules.guardAll(stages, lack)
 }
 
+// RefusedLater returns why an unattended run that goes on from a planned stage is sure not to finish, if it is.
+func (a Approval) RefusedLater(s step.Step, maxStages int) error {
+	if !s.Early {
+		return nil
+	}
+	p := s.Preview
+	switch refusal := a.Unattended(p.Stages, s.NoJSON); {
+	case refusal != nil:
+		return stop.Refusef("the apply would be refused: %s", refusal)
+	case s.NoJSON != nil || p.Partial || s.Values.Withheld():
+		return stop.Refusef("the apply would stop after this stage, since the later ones could not be previewed; " +
+			"review and apply one stage at a time")
+	case p.ContinueStops != "":
+		return stop.Refusef("%s", p.ContinueStops)
+	case len(p.Stages)+1 > maxStages:
+		return stop.Refusef("the apply would stop at -max-stages=%d; raise that to %d", maxStages, len(p.Stages)+1)
+	}
+	return nil
+}
+
 // needsPerson returns the refusal of a stage that no flag allows, since its result may be wrong.
 func needsPerson(stage record.Stage) error {
 	for _, warning := range stage.Warnings {
