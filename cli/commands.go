@@ -15,7 +15,6 @@ import (
 
 	"tfstage/cli/ui"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/cmdline"
 	"tfstage/internal/model/diag"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -77,58 +76,6 @@ func runHistory(inv Invocation, streams ui.Streams) error {
 		return fmt.Errorf("%w; the state is not affected, and the file can be removed", err)
 	}
 	return ui.WriteHistory(streams.Out, journal, inv.Flags.Bool("json", false))
-}
-
-// runShow runs the engine's show. For an early stage it then says, on the error stream, what the plan lacks.
-func runShow(inv Invocation, streams ui.Streams) (int, error) {
-	review, err := shownStage(inv)
-	if review == nil && err == nil {
-		return handOver(inv)
-	}
-	path, missing := findEngine(inv)
-	if missing != nil {
-		return exitFailed, missing
-	}
-	code, failure := runner.Relay(path, inv.EngineArgs, streams.In, streams.Out, streams.Err)
-	switch {
-	case failure != nil || code != exitOK:
-		return code, failure
-	case err != nil:
-		return code, ui.WriteText(streams.Err, "\ntfstage: this plan may be only an early stage: "+err.Error()+"\n")
-	}
-	return code, ui.WriteWhatFollows(streams.Err, review.Stage, review.Preview)
-}
-
-// shownStage returns the review of the early stage that a show command names, or nil.
-func shownStage(inv Invocation) (*state.Review, error) {
-	for _, word := range inv.EngineArgs[slices.Index(inv.EngineArgs, "show")+1:] {
-		// OpenTofu also takes -plan=FILE.
-		word = strings.TrimPrefix(strings.TrimPrefix(word, "-plan="), "--plan=")
-		if strings.HasPrefix(word, "-") {
-			continue
-		}
-		file := runner.Resolve(inv.Chdir, word)
-		review, err := state.ReadReview(file, inv.unseal)
-		if err != nil || review != nil && review.Stage.Early && review.Describes(file) {
-			return review, err
-		}
-	}
-	return nil, nil
-}
-
-// unseal has the engine of a show command decrypt a review.
-func (inv Invocation) unseal(sealed []byte) ([]byte, error) {
-	path, err := findEngine(inv)
-	if err != nil {
-		return nil, err
-	}
-	variables := cmdline.Parse(inv.EngineArgs, nil).Having(cmdline.Variables)
-	engine, err := runner.New(runner.Config{Path: path, Chdir: inv.Chdir, Flags: variables})
-	if err != nil {
-		return nil, err
-	}
-	defer engine.Close()
-	return engine.Unseal(context.Background(), sealed)
 }
 
 // runImport runs the engine's import. If a blocker stops it, it adds the block that does the same in a staged apply.

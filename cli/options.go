@@ -48,6 +48,9 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		Check:             inv.hook("check", shell),
 		CheckPreview:      inv.hook("check-preview", shell),
 	}
+	if !flags.Bool("json", false) && !flags.Bool("show-sensitive", false) {
+		options.Render = ui.Rendered
+	}
 	if s.Value("trial-plan") != "" {
 		options.TrialPlan = new(s.Bool("trial-plan", false))
 	}

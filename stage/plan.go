@@ -61,7 +61,11 @@ func (l loop) save(ctx context.Context, at position, s step.Step, out string) (e
 		}
 		review = at.progress.Review(s, current)
 		review.Guarded = at.approval.Guarded(s)
-		review.Preview = new(l.reporter.withNeeds(*s.Preview, s.NoJSON, at.approval).Preview)
+		s.Preview = new(l.reporter.withNeeds(*s.Preview, s.NoJSON, at.approval))
+		review.Preview = &s.Preview.Preview
+		if review.Shown, err = l.shown(ctx, at, s); err != nil {
+			return err
+		}
 	}
 	in, err := l.inputs(ctx, s)
 	if err != nil {
@@ -71,6 +75,20 @@ func (l loop) save(ctx context.Context, at position, s step.Step, out string) (e
 	review.Stage, review.Binding = s.Record(), at.approval.Bind(s, in)
 	seal := func(text []byte) ([]byte, error) { return l.options.Engine.Seal(ctx, text) }
 	return state.SavePlan(s.Plan.File, out, &review, seal)
+}
+
+// shown returns what "show" is to print for an early stage, or nil if that could only be a part.
+// A remote plan's file holds no secret, so nobody guards it like one that does.
+func (l loop) shown(ctx context.Context, at position, s step.Step) (*state.Shown, error) {
+	if s.Preview.Partial || s.NoJSON != nil || s.Plan.Remote {
+		return nil, nil
+	}
+	whole, err := at.checks.PreviewJSON(ctx, s)
+	shown := &state.Shown{Plan: whole}
+	if l.options.Render != nil {
+		shown.Text = l.options.Render(s)
+	}
+	return shown, err
 }
 
 // inputs returns what the review of a saved stage binds, as it is now.

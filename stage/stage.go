@@ -60,6 +60,8 @@ type Options struct {
 	// TrialPlan turns the trial plan on or off. Without it there is one whenever the preview
 	// is read, and before an early stage that changes an existing object.
 	TrialPlan *bool
+	// Render, if set, returns an early stage with its preview as text, which a saved plan keeps.
+	Render func(step.Step) string
 	// CommandLine is kept with a saved stage.
 	CommandLine record.CommandLine
 }

@@ -122,3 +122,17 @@ func TestAFormatOneReviewOpensInsideEachForm(t *testing.T) {
 		}
 	}
 }
+
+func TestAWithdrawnReviewLeavesItsValuesBehind(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "plan")
+	review := &Review{WitnessPrint: "print", Shown: &Shown{Plan: []byte(`{"password": "swordfish"}`), Text: "swordfish"}}
+	if err := SavePlan(fileWith(t, zipOf(t, "tfplan", "content")), path, review, nil); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := WithdrawPlan(path); err != nil {
+		t.Fatal(err)
+	}
+	if beside, err := os.ReadFile(path + besideSuffix); err != nil || strings.Contains(string(beside), "swordfish") {
+		t.Errorf("beside the plan is %s (%v), want a review with no value", beside, err)
+	}
+}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,8 @@ type Review struct {
 	// Flags is the words that the plan was asked for with, without the values of variables.
 	Flags   []string    `json:"flags,omitempty"`
 	Markers []addr.Addr `json:"markers,omitempty"` // those that the plan writes or deletes
+	// Shown is nil unless the plan's file may hold values, and every stage could be previewed.
+	Shown *Shown `json:"shown,omitempty"`
 	// Pending is what is passed on once the plan is applied.
 	Pending
 	// Before is what was passed on when the plan was made. It holds until then.
@@ -35,6 +38,12 @@ type Review struct {
 	// Witnesses change when the plan is applied. Where the state can hold no marker, WitnessPrint is their Fingerprint.
 	Witnesses    []addr.Addr `json:"witnesses,omitempty"`
 	WitnessPrint string      `json:"witness_fingerprint,omitempty"`
+}
+
+// Shown is what "show" prints: the whole preview, with its values.
+type Shown struct {
+	Plan json.RawMessage `json:"plan"`
+	Text string          `json:"text,omitempty"`
 }
 
 // Cipher has the engine encrypt or decrypt a review.

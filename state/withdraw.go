@@ -19,6 +19,7 @@ import (
 func WithdrawPlan(path string) (abandon func() error, err error) {
 	// One that cannot be read passes nothing on.
 	if review, _ := reviewInside(path, nil); review != nil && (review.WitnessPrint != "" || review.Stage.Removes()) {
+		review.Shown = nil // it holds secrets
 		err = write(path+besideSuffix, review)
 	}
 	wasPlan, unemptied := emptyPlan(path)

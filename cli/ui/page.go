@@ -110,7 +110,6 @@ const maxListed = 25
 const (
 	inReport = "which -report lists"
 	inJSON   = "which -json lists"
-	inNote   = "which the .tfstage file lists"
 )
 
 // listed prints the first entries of a list, each on a line after indent.

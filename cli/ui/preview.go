@@ -11,6 +11,7 @@ import (
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
+	"tfstage/stage/step"
 )
 
 // stagesOf returns the early stages of a preview followed by the last, which has no targets.
@@ -158,25 +159,24 @@ func remark(c record.PreviewChange) string {
 	return ""
 }
 
-// WriteWhatFollows says that a saved plan is only an early stage, and what comes after it. A note of the first release has no preview.
-func WriteWhatFollows(w io.Writer, s record.Stage, preview *record.Preview) error {
-	if preview == nil || preview.Partial {
-		return WriteText(w, fmt.Sprintf("\ntfstage: this plan is only stage %d. More stages follow, for:\n", s.Number)+
-			listed("  ", s.Blockers, blockerName, inNote))
+// Rendered returns an early stage and its preview as plan prints them.
+func Rendered(s step.Step) string {
+	c := closing{stageView: viewOf(s), preview: &s.Preview.Preview, withPreview: true}
+	screen := fitted(c.blocks(theEnd, previewWarnings(c.Stage, *c.preview), 0), screenRows, 0)
+	var text strings.Builder
+	for _, part := range append(new(shown).allStages(c.stageView, s.Preview), screen...) {
+		text.WriteString(part.printable(true, 0))
 	}
-	later := record.Preview{}
-	for _, c := range preview.Changes {
-		if c.KeepsOld && c.Stage == s.Number {
-			c.Action, c.Deposed, c.Stage = plan.Delete, "old", preview.LastStage
-		}
-		if c.Stage > s.Number {
-			later.Changes = append(later.Changes, c)
-		}
-	}
-	text := fmt.Sprintf("\ntfstage: this plan is only stage %d of %d expected. The later stages have %s\n", s.Number, preview.LastStage, toDo(totalOf(later)))
-	text += listed("", changeEntries(changesOf(later), fewestGrouped), func(e entry) string { return e.text }, inNote)
-	for _, note := range slices.Concat(totalNotes(later), list.Map(preview.Commands, commandText), needsNotes(preview.Needs)) {
-		text += note + "\n"
-	}
-	return WriteText(w, text+helpersText("", s))
+	return text.String()
+}
+
+// WriteRendered prints what Rendered has returned. It comes from a file, so it is made safe for a terminal again.
+func WriteRendered(w io.Writer, text string, colour bool) error {
+	_, err := io.WriteString(w, clean(text, colour))
+	return err
+}
+
+// WriteTotalNotes says how a preview may turn out otherwise.
+func WriteTotalNotes(w io.Writer, p record.Preview) error {
+	return WriteText(w, strings.Join(list.Map(totalNotes(p), func(note string) string { return "tfstage: " + note + "\n" }), ""))
 }

@@ -105,13 +105,3 @@ func TestADeposedObjectLeftForLaterIsNamed(t *testing.T) {
 	inOrder(t, appliedPage(s, countsOf(s.Changes)).String(), "are deposed, and a later stage deletes them", "aws_lb.main")
 	inOrder(t, warningText(record.Warning{Kind: record.LaterDestroy, Addr: balancer, Deposed: "1a2b", Action: "delete"}), "delete aws_lb.main (deposed object)")
 }
-
-func TestShowSaysWhatFollowsASavedStage(t *testing.T) {
-	var text strings.Builder
-	for _, p := range []*record.Preview{&preview, nil} {
-		if err := WriteWhatFollows(&text, firstStage, p); err != nil {
-			t.Fatal(err)
-		}
-	}
-	inOrder(t, text.String(), "only stage 1 of 2", "1 to add, 1 to change", "create aws_route53_record.app[*]", "-allow-early-destroy", "More stages follow, for:", "dns.tf:4")
-}

@@ -48,7 +48,7 @@ func (c Checks) Run(ctx context.Context, s step.Step) (_ Checks, err error) {
 		if c.seen, err = c.runOnPreview(ctx, s); err != nil {
 			return c, err
 		}
-		c.tried = c.tried || s.Preview != nil && s.Preview.TrialJSON != nil
+		c.tried = c.tried || s.Preview != nil && slices.ContainsFunc(s.Preview.Changes, isTried) && (!s.Saved || isShown(s))
 	}
 	if c.stage == nil {
 		return c, nil
@@ -67,6 +67,8 @@ func (c Checks) Run(ctx context.Context, s step.Step) (_ Checks, err error) {
 	return c, nil
 }
 
+func isTried(c record.PreviewChange) bool { return c.Trial }
+
 // Spend forgets the changes of an applied stage, since one look does not stand for the same change twice.
 func (c Checks) Spend(s step.Step) Checks {
 	if c.seen != nil && s.Values != nil {
@@ -82,10 +84,7 @@ func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error)
 	if c.seen == nil && s.Early && (s.Preview == nil || s.Preview.Partial) {
 		return nil, approval.ErrNoPreview
 	}
-	data, err := c.previewJSON(ctx, s)
-	if err == nil {
-		data, err = withoutHelpers(data, slices.Concat(s.Helpers, s.Markers))
-	}
+	data, err := c.PreviewJSON(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -102,9 +101,22 @@ func (c Checks) runOnPreview(ctx context.Context, s step.Step) (contents, error)
 	return seen, nil
 }
 
-// previewJSON returns all that is known of the run as one plan. An object that no plan has gets the action "unknown",
-// unless one is expected.
-func (c Checks) previewJSON(ctx context.Context, s step.Step) ([]byte, error) {
+// PreviewJSON returns all that is known of the run as one plan.
+func (c Checks) PreviewJSON(ctx context.Context, s step.Step) ([]byte, error) {
+	if isShown(s) {
+		return s.Review.Shown.Plan, nil
+	}
+	data, err := c.merged(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return withoutHelpers(data, slices.Concat(s.Helpers, s.Markers))
+}
+
+func isShown(s step.Step) bool { return s.Review != nil && s.Review.Shown != nil }
+
+// merged gives an object that no plan has the action "unknown", unless one is expected.
+func (c Checks) merged(ctx context.Context, s step.Step) ([]byte, error) {
 	own, err := c.show(ctx, s.Plan)
 	if err != nil || !s.Early {
 		return own, err
