@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
@@ -43,7 +44,7 @@ func closingLine(r *stage.Result, how Invocation) string {
 func endingPage(r *stage.Result, how Invocation) (p page) {
 	switch {
 	case r.Stop != nil:
-		p = append(diagnosticsPage(r.Stop.Diagnostics, false), plain("\n").onStderr(true), styled(red, "tfstage: "+r.Stop.Message).onStderr(true))
+		p = stopPage(r.Stop, how)
 		if how.Applies {
 			p = append(p, plain("\n"+kept(r)).onStderr(true))
 		}
@@ -73,6 +74,16 @@ func endingPage(r *stage.Result, how Invocation) (p page) {
 		p = append(p, plain(nextStep(r, how)).onStderr(r.Stop != nil))
 	}
 	return p
+}
+
+// stopPage has a line that starts with "Error: ", from which on tools such as tfcmt take the reason.
+func stopPage(cause *stop.Error, how Invocation) page {
+	p := append(diagnosticsPage(cause.Diagnostics, false), plain("\n").onStderr(true))
+	byUser := cause.Outcome == stop.Declined || cause.Outcome == stop.Interrupted
+	if len(diag.Errors(cause.Diagnostics)) == 0 && !byUser && how.Command != "explain" {
+		p = append(p, styled(red, "Error: the "+how.Command+" has stopped").onStderr(true))
+	}
+	return append(p, styled(red, "tfstage: "+cause.Message).onStderr(true))
 }
 
 func nextStep(r *stage.Result, how Invocation) string {

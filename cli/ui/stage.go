@@ -26,7 +26,9 @@ type stageView struct {
 
 func viewOf(s step.Step) stageView {
 	v := stageView{s.Record(), s.Plan.Rendering, s.Changes, countsOf(s.Changes)}
-	v.counts.Invoke = len(s.Actions)
+	if v.counts.Invoke = len(s.Actions); s.RefreshOnly {
+		v.rendering = printed.WithoutDriftNote(v.rendering)
+	}
 	if len(s.Changes) == 0 {
 		// Where nothing has needed the plan's JSON, the rendering tells.
 		v.changes, v.counts = record.ChangesIn(plan.New(s.Plan.Outline, nil)), s.Plan.Counts

@@ -62,6 +62,21 @@ func Split(text string) (r Rendering) {
 	return r
 }
 
+var driftNote = regexp.MustCompile(`^(Note: Objects have changed|(Terraform|OpenTofu) detected the|This is a refresh-only)`)
+
+// WithoutDriftNote returns the text of a refresh-only plan with only its diffs.
+// Atlantis takes the note for drift although there may be only moves, and tfcmt fails on it.
+func WithoutDriftNote(text string) string {
+	var kept strings.Builder
+	inNote := false
+	for line := range strings.Lines(text) {
+		if inNote = inNote && !diag.Blank(line) || driftNote.MatchString(diag.Bare(line)); !inNote {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
 func sectionsOf(lines []string) (found []Section) {
 	var open Section
 	start := 0
