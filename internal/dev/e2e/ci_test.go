@@ -221,7 +221,9 @@ func fakeGitLab(t *testing.T, p *project, ref string, comment *transcript) http.
 func atlantisProject(t *testing.T, distribution, version string) *project {
 	p := example(t, "ci-bootstrap")
 	p.env = append(p.env, "PLANFILE="+p.path("default.tfplan"), "SHOWFILE="+p.path("default.json"), "WORKSPACE=default",
-		"ATLANTIS_TERRAFORM_DISTRIBUTION="+distribution, "ATLANTIS_TERRAFORM_VERSION="+version)
+		"ATLANTIS_TERRAFORM_DISTRIBUTION="+distribution, "ATLANTIS_TERRAFORM_VERSION="+version,
+		"TRUSTED_COPIES="+p.path("trusted"), "BASE_REPO_OWNER=team", "BASE_REPO_NAME=infra", "REPO_REL_DIR=prod")
+	p.write("trusted/team/infra/README.md", "")
 	return p
 }
 
@@ -267,7 +269,6 @@ func TestTheAtlantisWorkflowRuns(t *testing.T) {
 		t.Errorf("Atlantis would read %q to add, want 3", got)
 	}
 	preview := p.read("default.json")
-	p.says(preview, `terraform_data.network[\"south\"]`)
 	p.check(os.RemoveAll(p.path(".terraform")))
 	p.atlantis(0, "apply")
 	p.holds(bootstrapped...)
@@ -297,4 +298,35 @@ output "both" { value = "${var.said}|${var.filed}" }
 	if got := p.run(0, "engine", "output", "-raw", "both"); got != said+"|file" {
 		t.Errorf("the variables are %q", got)
 	}
+}
+
+func TestAtlantisGivesPoliciesEveryStage(t *testing.T) {
+	t.Parallel()
+	p := atlantisProject(t, "eng", "ine")
+	p.atlantis(0, "plan")
+	p.says(p.read("default.json"), `terraform_data.network[\"south\"]`)
+}
+
+func TestAtlantisHonoursTrustedSettingsAndRefusesOthers(t *testing.T) {
+	t.Parallel()
+	const trusted, differs = "trusted/team/infra/prod/tfstage.hcl", "differs from the trusted"
+	const settings = "stage \"account\" {\n  targets = [terraform_data.account]\n  after = \"touch ran\"\n}\n"
+	p := atlantisProject(t, "eng", "ine")
+	p.write("tfstage.hcl", settings)
+	p.says(p.atlantis(1, "plan"), differs) // added
+	p.write(trusted, settings)
+	p.check(os.Remove(p.path("tfstage.hcl")))
+	p.says(p.atlantis(1, "plan"), differs) // deleted
+	p.write("tfstage.hcl", `check = "true"`)
+	p.says(p.atlantis(1, "plan"), differs) // changed
+	p.write("tfstage.hcl", settings)
+	p.atlantis(0, "plan")
+	p.write(trusted, "")
+	p.says(p.atlantis(1, "apply"), differs) // no longer trusted
+	p.write(trusted, settings)
+	p.atlantis(0, "apply")
+	p.run(0, "test", "-e", "ran")
+	p.holds(bootstrapped...)
+	p.check(os.RemoveAll(p.path("trusted")))
+	p.says(p.atlantis(1, "plan"), "has no trusted copy")
 }
