@@ -1,5 +1,5 @@
 name: tfstage
-description: Run terraform or tofu in as many stages as it takes. The engine and Go 1.21 or later have to be on PATH.
+description: Run terraform or tofu in as many stages as it takes. PATH needs the engine, and tfstage or Go 1.21+.
 
 inputs:
   command:
@@ -29,12 +29,41 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: source
+      name: Look for tfstage
+      shell: bash
+      run: |
+        if command -v tfstage; then exit 0; fi
+        cd "$GITHUB_ACTION_PATH"
+        if [ ! -f go.mod ]; then
+          echo "::error::tfstage is not on PATH, and its source is not beside action.yml. Install a release first."
+          exit 1
+        fi
+        sum=(sha256sum)
+        command -v sha256sum >/dev/null || sum=(shasum -a 256)
+        digest=$(find . -type f \( -name '*.go' -o -name go.mod -o -name go.sum \) -exec "${sum[@]}" {} + |
+          LC_ALL=C sort | "${sum[@]}")
+        echo "key=tfstage-$RUNNER_OS-$RUNNER_ARCH-${digest%% *}" >>"$GITHUB_OUTPUT"
+        # The next use in this job finds it there.
+        echo "$RUNNER_TEMP/tfstage-bin" >>"$GITHUB_PATH"
+    - id: cache
+      if: steps.source.outputs.key
+      uses: actions/cache/restore@v4
+      with:
+        key: ${{ steps.source.outputs.key }}
+        path: ${{ runner.temp }}/tfstage-bin
     - name: Build tfstage
+      if: steps.source.outputs.key && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         # Go fetches the release that tfstage needs for this one command, and the job keeps its own.
         GOTOOLCHAIN=auto GOFLAGS=-mod=readonly go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tfstage-bin/" .
-        echo "$RUNNER_TEMP/tfstage-bin" >>"$GITHUB_PATH"
+    # Plain actions/cache would save nothing in a job that fails, as one with a refused plan does.
+    - if: steps.source.outputs.key && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        key: ${{ steps.source.outputs.key }}
+        path: ${{ runner.temp }}/tfstage-bin
     - id: run
       name: Run tfstage
       shell: bash

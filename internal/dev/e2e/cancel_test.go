@@ -85,7 +85,7 @@ func (j *job) startUntil(phrase, shell string, args ...string) {
 
 func (j *job) startActionUntil(phrase string) {
 	j.t.Helper()
-	j.startUntil(phrase, "bash", "-eo", "pipefail", "-c", j.action()[1].Run)
+	j.startUntil(phrase, "bash", "-eo", "pipefail", "-c", j.actionStep("run").Run)
 }
 
 func (j *job) signalShell(signal syscall.Signal) { j.check(syscall.Kill(j.pid, signal)) }

@@ -3,22 +3,15 @@
 package e2e
 
 import (
-	"archive/zip"
-	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	yaml "github.com/zclconf/go-cty-yaml"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
-
-	"tfstage/internal/dev/lab"
 )
 
 func decodeYAML[T any](p *project, name string) (document T) {
@@ -43,37 +36,12 @@ case $status in 0|2) exit 0;; esac
 exit 1
 `
 
-// fakeGH keeps a comment, lists runs.json as the runs of workflow 5 for commit abc, and hands out the folder "artifact" as that of run 42.
-const fakeGH = `#!/bin/sh
-case "$1 $2" in
-  "pr comment") cp "$5" comment.md ;;
-  "run download") test "$3" = 42 && cp artifact/* . ;;
-  "api repos/team/infra/actions/runs/99") echo '{"workflow_id": 5}' | jq -r "$4" ;;
-  "api repos/team/infra/actions/workflows/5/runs?head_sha=abc&"*) jq -r "$4" runs.json ;;
-  *) exit 1 ;;
-esac
-`
-
-// otherRuns are newer than the reviewed one, and each differs from it in one way. Run 99 is the merge job's own.
-const otherRuns = `
-{"id": 99, "event": "pull_request", "conclusion": "success", "head_branch": "topic", "head_repository": {"full_name": "team/infra"}},
-{"id": 46, "event": "push", "conclusion": "success", "head_branch": "topic", "head_repository": {"full_name": "team/infra"}},
-{"id": 45, "event": "pull_request", "conclusion": "failure", "head_branch": "topic", "head_repository": {"full_name": "team/infra"}},
-{"id": 44, "event": "pull_request", "conclusion": "success", "head_branch": "other", "head_repository": {"full_name": "team/infra"}},
-{"id": 43, "event": "pull_request", "conclusion": "success", "head_branch": "topic", "head_repository": {"full_name": "fork/infra"}}`
-
-const reviewedRun = `
-{"id": 42, "event": "pull_request", "conclusion": "success", "head_branch": "topic", "head_repository": {"full_name": "team/infra"}}`
-
-type githubStep struct {
-	Run, Uses, If string
-	With          struct {
-		Command, Args string
-		Submodules    bool
-	}
+// actionStep returns the step of action.yml that has this id.
+func (p *project) actionStep(id string) githubStep {
+	steps := p.action()
+	return steps[slices.IndexFunc(steps, func(step githubStep) bool { return step.ID == id })]
 }
 
-// action returns the steps that build tfstage, run it and finish.
 func (p *project) action() []githubStep {
 	return decodeYAML[struct{ Runs struct{ Steps []githubStep } }](p, "action.yml").Runs.Steps
 }
@@ -91,68 +59,104 @@ func (p *project) output(name string) (value string) {
 // finishAction runs the Action's last step.
 func (p *project) finishAction() string {
 	p.t.Helper()
-	last := p.action()[2]
+	last := p.actionStep("finish")
 	p.says(last.If, "always()")
 	return p.run(0, "env", "FILES="+p.output("files"), "bash", "-eo", "pipefail", "-c", last.Run)
 }
 
-func TestTheGitHubWorkflowRuns(t *testing.T) {
-	slow(t)
-	need(t, "jq")
+// recipeProject has a release for a recipe to install. Its tfstage notes each use in the file "used".
+func recipeProject(t *testing.T) *project {
+	if runtime.GOOS != "linux" {
+		t.Skip("the recipes are for Linux runners")
+	}
+	need(t, "curl", "jq")
 	p := example(t, "ci-bootstrap")
-	action := p.action()
-	jobs := decodeYAML[struct {
-		Jobs map[string]struct{ Steps []githubStep }
-	}](p, "examples/ci-bootstrap/github-workflow.yml").Jobs
-	runner := []string{
-		"GITHUB_ACTION_PATH=" + lab.Root(), "RUNNER_TEMP=" + p.tmp, "GITHUB_PATH=" + p.path("path"),
-		"GITHUB_OUTPUT=" + p.path("outputs"), "GITHUB_STEP_SUMMARY=" + p.path("summary.md"),
-		"GITHUB_REPOSITORY=team/infra", "GITHUB_RUN_ID=99", "HEAD_COMMIT=abc", "HEAD_BRANCH=topic",
-	}
-	p.withGo(p.dir, runner, "bash", "-eo", "pipefail", "-c", action[0].Run)
-	p.write("bin/wrapper", wrapper)
-	p.write("bin/gh", fakeGH)
-	path := "PATH=" + strings.Join([]string{strings.TrimSpace(p.read("path")), p.path("bin"), bin, os.Getenv("PATH")}, ":")
-	p.env = append(append(p.env, runner...), path, "INIT=true", "TFSTAGE_ENGINE=wrapper")
-	runJob := func(code int, name string) {
-		for _, step := range jobs[name].Steps {
-			if strings.HasPrefix(step.Uses, "actions/checkout") && !step.With.Submodules {
-				t.Errorf("the job %s leaves tools/tfstage empty", name)
-			}
-			if step.Uses == "./tools/tfstage" {
-				p.env = append(p.env, "COMMAND="+cmp.Or(step.With.Command, "apply"), "ARGS="+step.With.Args)
-				p.run(code, "bash", "-eo", "pipefail", "-c", action[1].Run)
-				p.finishAction()
-			}
-			p.env = append(p.env, "SUMMARY="+p.output("summary"))
-			p.run(0, "bash", "-eo", "pipefail", "-c", step.Run)
-		}
-	}
-	runJob(0, "plan")
-	p.says(p.read("comment.md"), "2 stages expected", "north")
-	p.run(0, "sh", "-ec", "mkdir artifact; mv stage.tfplan artifact; rm -rf .terraform stage.*")
-	download := slices.IndexFunc(jobs["apply"].Steps, func(step githubStep) bool { return step.Run != "" })
-	p.write("runs.json", `{"workflow_runs": [`+otherRuns+`]}`)
-	p.says(p.run(1, "bash", "-eo", "pipefail", "-c", jobs["apply"].Steps[download].Run), "has made no plan for commit abc")
-	p.write("runs.json", `{"workflow_runs": [`+otherRuns+","+reviewedRun+`]}`)
-	p.env = append(p.env, "TFSTAGE_CHECK=mkdir checked") // it fails before the second stage
-	runJob(1, "apply")
-	p.holds("terraform_data.account", retryMarker)
-	p.run(0, "sh", "-ec", "rm -rf .terraform stage.* checked")
-	p.env = append(p.env, "TFSTAGE_CHECK=true")
-	runJob(0, "apply")
-	p.holds(bootstrapped...)
-	p.says(p.read("summary.md"), "tfstage apply: converged")
-	const want = "files files files outcome=converged outcome=incomplete outcome=refused report report report summary summary summary"
-	if got := strings.Join(captures(`(?m)^(outcome=.*|[^=\n]*)=?`, p.read("outputs")), " "); strings.TrimSpace(got) != want {
-		t.Errorf("the step's outputs are:\n%s", p.read("outputs"))
-	}
+	p.write("releases/v1.2.3/tfstage", "#!/bin/sh\necho \"$* details=$TFSTAGE_SUMMARY_DETAILS\" >>used\n"+
+		"exec "+bin+"/tfstage \"$@\"\n")
+	p.run(0, "sh", "-ec", "cd releases/v1.2.3; tar -czf tfstage_v1.2.3_linux_"+runtime.GOARCH+".tar.gz tfstage\n"+
+		"sha256sum *.tar.gz >SHA256SUMS")
+	p.env = append(p.env, "RELEASE=v1.2.3", "RELEASES_URL=file://"+p.path("releases"))
+	return p
+}
 
-	need(t, "actionlint", "git")
-	p.write(".github/workflows/bootstrap.yml", p.read("github-workflow.yml"))
-	p.write("tools/tfstage/action.yml", p.fromCheckout("action.yml"))
-	p.run(0, "git", "init", "-q")
-	p.run(0, "actionlint")
+// freshCheckout removes what a job has left in the folder, but for the state.
+func (p *project) freshCheckout() {
+	p.run(0, "rm", "-rf", ".terraform", "stage.tfplan", "report.json", "planned.md", "applied.md", "early-destroy.txt")
+}
+
+// recipe is a service with one pull request.
+type recipe struct {
+	*project
+	job     func(name string, succeeds bool) (log string) // runs "plan" or "apply"
+	label   func(on bool)
+	comment func() string // fails unless the recipe has made exactly one
+}
+
+// failsEarly takes a recipe through plans that fail before they begin.
+func (r recipe) failsEarly() {
+	r.write("broken.tf", `module "absent" { source = "./absent" }`)
+	r.job("plan", false)
+	r.says(r.comment(), "There is no plan to merge for abc", "[the log](")
+	r.check(os.Remove(r.path("broken.tf")))
+
+	sums := r.read("releases/v1.2.3/SHA256SUMS")
+	for _, wrong := range []string{strings.Repeat("0", 64) + sums[64:], ""} {
+		r.write("releases/v1.2.3/SHA256SUMS", wrong)
+		r.says(r.job("plan", false), "sha256sum: ")
+	}
+	r.write("releases/v1.2.3/SHA256SUMS", sums)
+	r.job("apply", false)
+	r.says(r.comment(), "The merge job did not finish")
+}
+
+// mergesAndRunsAgain takes it through a merge job that fails before the second stage.
+func (r recipe) mergesAndRunsAgain() {
+	r.job("plan", true)
+	r.says(r.comment(), "This is the plan for abc", "north")
+	r.says(r.read("used"), "details=true")
+	r.env = append(r.env, "TFSTAGE_CHECK=mkdir checked")
+	r.job("apply", false)
+	r.says(r.comment(), "Run the job again")
+	r.holds("terraform_data.account", retryMarker)
+	r.env = append(r.env, "TFSTAGE_CHECK=true")
+	r.job("apply", true)
+	r.says(r.comment(), "is applied", "tfstage apply: converged")
+	r.holds(bootstrapped...)
+}
+
+// needsTheLabel takes it through a pull request that destroys early.
+func (r recipe) needsTheLabel() {
+	r.write("main.tf", strings.Replace(r.read("main.tf"), "  input", "  triggers_replace = 1\n  input", 1))
+	r.job("plan", false)
+	r.says(r.comment(), "There is no plan to merge", "allow-early-destroy")
+	r.label(true)
+	r.job("plan", true)
+	r.label(false)
+	r.says(r.job("apply", false), "allow-early-destroy has changed")
+	r.label(true)
+	r.job("apply", true)
+}
+
+// stopsOutsideThePreview takes it through a merge job that exits 3.
+func (r recipe) stopsOutsideThePreview() {
+	r.write("more.tf", `
+resource "terraform_data" "seed" { input = 1 }
+resource "terraform_data" "copy" {
+  count = terraform_data.seed.output
+  input = file("value.txt")
+}`)
+	r.write("value.txt", "reviewed")
+	r.job("plan", true)
+	r.write("value.txt", "another")
+	r.job("apply", false)
+	r.says(r.comment(), "stopped at the end of what was reviewed", "Plan again")
+}
+
+func (r recipe) runsAWeekOfRequests() {
+	r.failsEarly()
+	r.mergesAndRunsAgain()
+	r.needsTheLabel()
+	r.stopsOutsideThePreview()
 }
 
 func TestAWrapperGetsNoPlanJSONIntoTheStepsOutputs(t *testing.T) {
@@ -164,57 +168,6 @@ func TestAWrapperGetsNoPlanJSONIntoTheStepsOutputs(t *testing.T) {
 	if outputs := p.read("outputs"); strings.Contains(outputs, "resource_changes") || outputs == "" {
 		t.Errorf("the step's outputs are:\n%s", outputs)
 	}
-}
-
-func TestTheGitLabJobsRun(t *testing.T) {
-	need(t, "curl", "jq", "unzip")
-	for _, ref := range []string{"head", "merge"} {
-		t.Run(ref, func(t *testing.T) {
-			t.Parallel()
-			p := example(t, "ci-bootstrap")
-			var comment transcript
-			server := httptest.NewServer(fakeGitLab(t, p, ref, &comment))
-			defer server.Close()
-			p.env = append(p.env, "API="+server.URL, "API_TOKEN=none", "CI_MERGE_REQUEST_IID=7", "CI_DEFAULT_BRANCH=main")
-			type job struct{ Script []string }
-			jobs := decodeYAML[struct {
-				Plan  job `json:"tfstage-plan"`
-				Apply job `json:"tfstage-apply"`
-			}](p, "examples/ci-bootstrap/gitlab-ci.yml")
-			p.run(0, "sh", "-ec", strings.Join(jobs.Plan.Script, "\n"))
-			p.says(comment.String(), "2 stages expected")
-			p.run(0, "sh", "-ec", "mkdir artifact; mv stage.tfplan artifact; rm -rf .terraform stage.*")
-			apply := strings.Join(jobs.Apply.Script, "\n")
-			code, printed := p.try("env", "CI_COMMIT_SHA=pushed", "sh", "-ec", apply)
-			if p.says(printed, "no merged request has this commit"); code == 0 {
-				t.Error("a commit without a request was applied")
-			}
-			p.run(0, "env", "CI_COMMIT_SHA=abc", "sh", "-ec", apply)
-			p.holds(bootstrapped...)
-		})
-	}
-}
-
-// fakeGitLab has request 7, whose reviewed pipeline ran on ref, between an older one and a merge train's.
-func fakeGitLab(t *testing.T, p *project, ref string, comment *transcript) http.Handler {
-	api := http.NewServeMux()
-	for path, answer := range map[string]string{
-		"/repository/commits/pushed/merge_requests": `[]`,
-		"/repository/commits/abc/merge_requests":    `[{"iid": 8, "state": "opened", "target_branch": "main"}, {"iid": 7, "state": "merged", "target_branch": "main"}]`,
-		"/merge_requests/7/pipelines": `[{"id": 22, "ref": "refs/merge-requests/7/train"}, {"id": 21, "ref": "refs/merge-requests/7/` + ref + `"},
-			{"id": 20, "ref": "refs/merge-requests/7/head"}]`,
-		"/pipelines/21/jobs": `[{"id": 31, "name": "lint", "status": "success"}, {"id": 30, "name": "tfstage-plan", "status": "success"}]`,
-	} {
-		api.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) })
-	}
-	api.HandleFunc("POST /merge_requests/7/notes", func(_ http.ResponseWriter, r *http.Request) { fmt.Fprint(comment, r.FormValue("body")) })
-	api.HandleFunc("/jobs/30/artifacts", func(w http.ResponseWriter, _ *http.Request) {
-		archive := zip.NewWriter(w)
-		if err := errors.Join(archive.AddFS(os.DirFS(p.path("artifact"))), archive.Close()); err != nil {
-			t.Error(err)
-		}
-	})
-	return api
 }
 
 // atlantisProject has what Atlantis gives a custom step. The two parts of the engine's name are joined, or else the first is used.
