@@ -150,6 +150,7 @@ func (c jsonChange) change() *Change {
 		Deposed: c.Deposed != "", DeposedKey: c.Deposed, Triggered: c.Reason == "replace_by_triggers",
 		Before: c.Change.Before, After: c.Change.After, AfterUnknown: c.Change.AfterUnknown,
 		Sensitive: c.Change.Sensitive, Requested: c.Reason == "replace_by_request",
+		Tainted: c.Reason == "replace_because_tainted",
 	}
 	if Open(c.Change.Importing).Members != nil {
 		change.Importing, change.Import = true, string(c.Change.Importing)

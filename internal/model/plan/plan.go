@@ -25,6 +25,7 @@ type Change struct {
 	Import       string   // the id or the identity that is imported, as JSON
 	Triggered    bool     // replace_triggered_by caused it
 	Requested    bool     // -replace caused it
+	Tainted      bool     // a tainted object caused it
 	ForcedBy     []string // the arguments that force a replacement
 	Before       json.RawMessage
 	After        json.RawMessage

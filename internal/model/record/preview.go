@@ -83,8 +83,7 @@ type PreviewChange struct {
 	Expected plan.Action `json:"expected_action,omitempty"`
 	// KeepsOld is set for a replacement whose old object goes in the last stage.
 	KeepsOld bool `json:"keeps_old,omitempty"`
-	// Imports is set if the object is imported, whatever else is done to it.
-	Imports bool `json:"imports,omitempty"`
+	Particulars
 	// OrCreate is set if it is not known whether an import names the instance.
 	OrCreate bool `json:"or_create,omitempty"`
 	// Trial is set if a trial plan has the change. For an Unknown object it holds if the key remains.
@@ -103,7 +102,7 @@ func (c PreviewChange) ImportsUnseen() bool {
 func EntryOf(c *plan.Change, stage int) PreviewChange {
 	entry := PreviewChange{
 		Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action(), Stage: stage, Attributes: c.Attributes(),
-		Trial: c.Origin == plan.Tried, Imports: c.Importing, OrCreate: c.MayBeCreated,
+		Trial: c.Origin == plan.Tried, Particulars: particularsOf(c), OrCreate: c.MayBeCreated,
 	}
 	switch {
 	case c.Origin == plan.Planned:

@@ -119,11 +119,50 @@ type Change struct {
 	KeepsOld bool    `json:"keeps_old,omitempty"`
 	Applied  bool    `json:"applied"`
 	Seconds  float64 `json:"seconds,omitempty"` // how long the engine took over it
+	// Attributes is the names of those that an update changes.
+	Attributes []string `json:"attributes,omitempty"`
+	Particulars
+}
+
+// Particulars is what a reviewer has to know of a change besides its action.
+type Particulars struct {
+	// ForcedBy is the names of the arguments that force a replacement, and ReplacedFor any other reason for one.
+	ForcedBy    []string      `json:"forced_by,omitempty"`
+	ReplacedFor ReplaceReason `json:"replaced_for,omitempty"`
+	MovedFrom   addr.Addr     `json:"moved_from,omitzero"`
+	// Imports is set if the object is imported, whatever else is done to it.
+	Imports bool `json:"imports,omitempty"`
+}
+
+// ReplaceReason is why an object is replaced, whatever its arguments are.
+type ReplaceReason string
+
+// The reasons for a replacement.
+const (
+	Requested ReplaceReason = "requested" // by -replace
+	Tainted   ReplaceReason = "tainted"
+	Triggered ReplaceReason = "triggered" // by replace_triggered_by
+)
+
+func particularsOf(c *plan.Change) Particulars {
+	p := Particulars{ForcedBy: list.Unique(c.ForcedBy), MovedFrom: c.MovedFrom, Imports: c.Importing}
+	switch {
+	case c.Tainted:
+		p.ReplacedFor = Tainted
+	case c.Triggered:
+		p.ReplacedFor = Triggered
+	case c.Requested:
+		p.ReplacedFor = Requested
+	}
+	return p
 }
 
 // Counts returns what the change adds to the tally of its stage.
 func (c Change) Counts() plan.Counts {
 	counts := plan.Counts{}.With(c.Action)
+	if c.Imports && c.Action != plan.Import {
+		counts = counts.With(plan.Import)
+	}
 	if c.KeepsOld && !c.Applied {
 		counts.Remove = 0
 	}
@@ -137,9 +176,14 @@ func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 
 func ChangesIn(values *plan.Plan) []Change {
 	var changes []Change
 	for _, c := range values.Changes {
-		if c.Acts() {
-			changes = append(changes, Change{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action()})
+		if !c.Acts() {
+			continue
 		}
+		change := Change{Addr: c.Addr, Deposed: c.DeposedKey, Action: c.Action(), Particulars: particularsOf(c)}
+		if change.Action == plan.Update {
+			change.Attributes = c.Attributes()
+		}
+		changes = append(changes, change)
 	}
 	return changes
 }

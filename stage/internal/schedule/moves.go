@@ -115,7 +115,8 @@ func refreshing(stage record.Stage, moves []*plan.Change, own *plan.Plan) record
 	stage.RefreshOnly, stage.Changes = true, nil
 	for _, c := range moves {
 		if !c.Deposed {
-			stage.Changes = append(stage.Changes, record.Change{Addr: c.Addr, Action: plan.Move})
+			from := record.Particulars{MovedFrom: c.MovedFrom}
+			stage.Changes = append(stage.Changes, record.Change{Addr: c.Addr, Action: plan.Move, Particulars: from})
 		}
 	}
 	details := map[plan.Action]string{plan.Update: "it has changed", plan.Delete: "it is gone"}
