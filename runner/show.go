@@ -32,6 +32,9 @@ func (e *Engine) Show(ctx context.Context, p *Plan) (shown []byte, err error) {
 	return p.shown, err
 }
 
+// Secrets returns the sensitive values of a plan whose JSON has been asked for.
+func (p *Plan) Secrets() plan.Secrets { return plan.SecretsIn(p.shown) }
+
 // Values returns all that a saved plan holds, or what its text tells if it has no JSON.
 // Of a failed plan the text tells too little, so there the error is a *plan.NoJSON.
 func (e *Engine) Values(ctx context.Context, p *Plan) (*plan.Plan, error) {
