@@ -149,26 +149,15 @@ func (s *shown) nextStage(v stageView, withTally bool) (p page, repeats int) {
 // allStages is the page of the first stage, with the preview of those after it.
 func (s *shown) allStages(v stageView, o *step.Preview) page {
 	own, full := printed.Split(v.rendering), printed.Split(o.Rendering)
-	full.Sections = list.Filter(full.Sections, func(section printed.Section) bool { return !o.Outdated[section.Addr] })
-	now, later := own.Sections, laterSections(full.Sections, own.Sections, o.TrialDiffs)
-	outputs := list.Filter(full.Sections, isOutputs)
-	if outputsCovered(now, outputs) {
-		now = slices.DeleteFunc(now, isOutputs)
-	}
-	diffs, _ := s.diffs(now)
+	sections, outputs := diffsByStage(v.Number, own, full, o)
+	diffs, _ := s.diffs(sections[v.Number])
 	p := slices.Concat(paragraph(s.preamble(full, own)), s.heading(v.Stage, o.LastStage, ""), paragraph(diffs))
 
-	stageOf, rendered := map[addr.Addr]int{}, map[addr.Addr]bool{}
-	for _, c := range o.Changes {
-		stageOf[c.Addr] = c.Stage
-	}
-	sections, unrendered := map[int][]printed.Section{}, map[int][]record.PreviewChange{}
-	for _, section := range later {
-		number := stageOf[section.Addr]
-		if number <= v.Number {
-			number = o.LastStage
+	rendered, unrendered := map[addr.Addr]bool{}, map[int][]record.PreviewChange{}
+	for _, next := range stagesOf(o.Preview)[1:] {
+		for _, section := range sections[next.Number] {
+			rendered[section.Addr] = true
 		}
-		sections[number], rendered[section.Addr] = append(sections[number], section), true
 	}
 	for _, c := range o.Changes {
 		if !rendered[c.Addr] {
@@ -181,6 +170,30 @@ func (s *shown) allStages(v stageView, o *step.Preview) page {
 	}
 	diffs, _ = s.diffs(outputs)
 	return append(p, paragraph(diffs)...)
+}
+
+// diffsByStage sorts the diffs of the first stage's plan, the full plan and the trial plan by their stage.
+func diffsByStage(
+	first int, own, full printed.Rendering, o *step.Preview,
+) (sections map[int][]printed.Section, outputs []printed.Section) {
+	full.Sections = list.Filter(full.Sections, func(section printed.Section) bool { return !o.Outdated[section.Addr] })
+	now, later := own.Sections, laterSections(full.Sections, own.Sections, o.TrialDiffs)
+	if outputs = list.Filter(full.Sections, isOutputs); outputsCovered(now, outputs) {
+		now = slices.DeleteFunc(now, isOutputs)
+	}
+	stageOf := map[addr.Addr]int{}
+	for _, c := range o.Changes {
+		stageOf[c.Addr] = c.Stage
+	}
+	sections = map[int][]printed.Section{first: now}
+	for _, section := range later {
+		number := stageOf[section.Addr]
+		if number <= first {
+			number = o.LastStage
+		}
+		sections[number] = append(sections[number], section)
+	}
+	return sections, outputs
 }
 
 func paragraph(text string) page {
