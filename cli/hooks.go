@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
+	"tfstage/cli/ui"
+	"tfstage/internal/model/diag"
+	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 )
@@ -23,24 +27,58 @@ func (inv Invocation) foldersOf(name, command string) (dirs []string) {
 }
 
 // hook returns the function that runs the commands of a flag, or nil if there are none.
-func (inv Invocation) hook(name string, shell runner.Shell) func(context.Context, record.Stage, []byte) error {
+// details, if not nil, gets what a failed one printed.
+func (inv Invocation) hook(
+	name string, shell runner.Shell, details *ui.Details,
+) func(context.Context, record.Stage, []byte) error {
 	if inv.Settings.Value(name) == "" {
 		return nil
 	}
-	return func(ctx context.Context, about record.Stage, plan []byte) error {
+	return func(ctx context.Context, about record.Stage, input []byte) error {
 		for _, command := range inv.Settings.Values(name) {
 			if name == "check-preview" && inv.sawPreview(about, command) {
 				continue
 			}
 			for _, dir := range inv.foldersOf(name, command) {
-				shell.Dir, shell.Command, shell.Input, shell.Env = dir, command, plan, stageVariables(about)
-				if err := shell.Run(ctx, "the -"+name+" command"); err != nil {
+				shell.Dir, shell.Command, shell.Input, shell.Env = dir, command, input, stageVariables(about)
+				if err := runNoting(ctx, shell, "the -"+name+" command", details); err != nil {
 					return err
 				}
 			}
 		}
 		return nil
 	}
+}
+
+// notedBytes is how much of the end of a failed check's output a summary has.
+const notedBytes = 4_000
+
+func runNoting(ctx context.Context, shell runner.Shell, what string, details *ui.Details) error {
+	if details == nil {
+		return shell.Run(ctx, what)
+	}
+	// A secret that reaches into the noted part has to be there whole to be found. Escapes can make it longer.
+	end := &tail{least: notedBytes + 2*len(shell.Input)}
+	shell.Output = io.MultiWriter(end, shell.Output)
+	err := shell.Run(ctx, what)
+	// After an interrupt it may still be printing.
+	if err != nil && ctx.Err() == nil {
+		details.CheckOutput = plan.SecretsIn(shell.Input).HiddenInTail(diag.Plain(string(end.text)), notedBytes)
+	}
+	return err
+}
+
+// tail keeps at least so many of the last bytes that were written to it.
+type tail struct {
+	least int
+	text  []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.text = append(t.text, p...); len(t.text) > 2*t.least {
+		t.text = slices.Clone(t.text[len(t.text)-t.least:])
+	}
+	return len(p), nil
 }
 
 func stageVariables(s record.Stage) []string {

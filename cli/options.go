@@ -14,7 +14,9 @@ import (
 )
 
 // loopOptions gives the settings their meaning for the loop.
-func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, display ui.Display) stage.Options {
+func loopOptions(
+	inv Invocation, engine *runner.Engine, console *ui.Console, display ui.Display, details *ui.Details,
+) stage.Options {
 	s, flags, workspace := inv.Settings, engine.Flags, engine.Folder().Workspace
 	prompter := &ui.Prompter{
 		Console: console, Display: display, AutoApprove: flags.Bool("auto-approve", false), Input: inv.takesInput(),
@@ -45,8 +47,8 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 		MaxStages:         maxStages,
 		FailIfRefused:     s.Bool("fail-if-refused", false),
 		UntilEmpty:        s.Bool("until-empty", false),
-		Check:             inv.hook("check", shell),
-		CheckPreview:      inv.hook("check-preview", shell),
+		Check:             inv.hook("check", shell, details),
+		CheckPreview:      inv.hook("check-preview", shell, details),
 	}
 	if !flags.Bool("json", false) && !flags.Bool("show-sensitive", false) {
 		options.Render = ui.Rendered
@@ -54,7 +56,7 @@ func loopOptions(inv Invocation, engine *runner.Engine, console *ui.Console, dis
 	if s.Value("trial-plan") != "" {
 		options.TrialPlan = new(s.Bool("trial-plan", false))
 	}
-	if between := inv.hook("between", shell); between != nil {
+	if between := inv.hook("between", shell, nil); between != nil {
 		options.Between = func(ctx context.Context, about record.Stage) error { return between(ctx, about, nil) }
 	}
 	return options

@@ -59,10 +59,10 @@ func runPlanning(typed Invocation, streams ui.Streams) (int, error) {
 	if err == nil && errors.Is(unread, state.ErrSealed) {
 		inv, unread = typed.withSealedReview(ctx, engine)
 	}
-	display := newDisplay(inv, console, engine)
+	display, details := newDisplay(inv, console, engine), inv.summaryDetails()
 	var end ending
 	if err = cmp.Or(err, unread); err == nil {
-		options := loopOptions(inv, engine, console, display)
+		options := loopOptions(inv, engine, console, display, details)
 		options.Timings = timings
 		end, err = work(ctx, inv, engine, options, console)
 	}
@@ -70,6 +70,7 @@ func runPlanning(typed Invocation, streams ui.Streams) (int, error) {
 		engine.Close()
 	}
 	how := describe(inv, end.result, timings)
+	how.Remote, how.Details = end.remote, details
 	if err != nil {
 		failed := &stage.Result{Outcome: stop.Failed, Stop: stop.Failure(err, nil), Started: started}
 		end = ending{result: failed, code: exitFailed}

@@ -51,6 +51,19 @@ func (all records) write(result *stage.Result, how ui.Invocation) (failures erro
 	return failures
 }
 
+// summaryDetails returns nil unless there is a summary that is to have them.
+func (inv Invocation) summaryDetails() *ui.Details {
+	switch {
+	case inv.Settings.Value("summary") == "" || !inv.Settings.Bool("summary-details", false):
+		return nil
+	case inv.Flags.Bool("show-sensitive", false):
+		return &ui.Details{NoDiffs: "with -show-sensitive they hold secrets"}
+	case inv.Flags.Bool("json", false):
+		return &ui.Details{NoDiffs: "with -json the engine prints none"}
+	}
+	return &ui.Details{}
+}
+
 // readTimings returns the durations in a report. With no file, the run takes those of its journal.
 func readTimings(report string) (durations.Table, error) {
 	if report == "" {

@@ -32,16 +32,13 @@ type report struct {
 	CommandDue    int               `json:"command_due_after_stage,omitempty"`
 	Waiting       []string          `json:"waiting_runs,omitempty"`
 	Earlier       []durations.Entry `json:"earlier_durations,omitempty"`
-
-	applies bool
-	closing string // the totals, as the terminal has them
 }
 
 func newReport(r *stage.Result, how Invocation) report {
 	doc := report{
 		FormatVersion: formatVersion, Command: how.Command, Outcome: r.Outcome, Errors: r.Problems(), Started: r.Started,
 		Seconds: record.Seconds(r.Duration), Stages: list.Map(r.Stages, step.Step.Record), Pending: addr.Strings(r.Pending), Waiting: r.WaitingRuns,
-		CommandDue: r.CommandDue, Earlier: how.Earlier, applies: how.Applies, closing: closingLine(r, how),
+		CommandDue: r.CommandDue, Earlier: how.Earlier,
 	}
 	if r.Preview != nil && len(r.Preview.Stages) > 0 {
 		doc.Preview = &r.Preview.Preview

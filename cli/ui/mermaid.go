@@ -19,14 +19,13 @@ const (
 // diagram is a flowchart whose labels can hold anything.
 type diagram struct {
 	text    strings.Builder
-	budget  int
 	nodes   map[string]string
 	edges   map[string]bool
 	clipped bool
 }
 
-func newDiagram(budget int) *diagram {
-	d := &diagram{budget: budget, nodes: map[string]string{}, edges: map[string]bool{}}
+func newDiagram() *diagram {
+	d := &diagram{nodes: map[string]string{}, edges: map[string]bool{}}
 	d.text.WriteString("flowchart LR\n")
 	return d
 }
@@ -43,7 +42,7 @@ func label(lines ...string) string {
 }
 
 func (d *diagram) full() bool {
-	d.clipped = d.clipped || len(d.edges) >= maxEdges || d.text.Len() >= d.budget
+	d.clipped = d.clipped || len(d.edges) >= maxEdges || d.text.Len() >= maxDiagramBytes
 	return d.clipped
 }
 
@@ -84,7 +83,7 @@ func (d *diagram) stageNode(title string, targets []record.Target) string {
 }
 
 func explainDiagram(e record.Explanation) string {
-	d := newDiagram(maxDiagramBytes)
+	d := newDiagram()
 	var stages []string
 	switch {
 	case len(e.Blockers) == 0:
@@ -114,21 +113,6 @@ func explainDiagram(e record.Explanation) string {
 			d.edge(at, "-->", blocked)
 			d.edge(blocked, "-.-", d.node(w.why(), "Lasting fix at "+w.Advice.Edit.String(), w.fix()))
 		}
-	}
-	return d.String()
-}
-
-// runDiagram shows each stage with what it unblocked.
-func runDiagram(stages []record.Stage, budget int) string {
-	d := newDiagram(budget)
-	var previous string
-	for _, s := range stages {
-		node := d.stageNode(fmt.Sprintf("Stage %d", s.Number), s.Targets)
-		d.edge(previous, "==>", node)
-		for _, b := range s.Blockers[:min(len(s.Blockers), 10)] {
-			d.edge(node, "-. unblocks .->", d.node(b.Address))
-		}
-		previous = node
 	}
 	return d.String()
 }

@@ -147,11 +147,6 @@ func TestTheStreamOpensWithTheEnginesEvent(t *testing.T) {
 	inOrder(t, out.String(), "Plan: 2 to add, 1 to change, 1 to destroy.")
 }
 
-func TestTheSummaryOfAPreview(t *testing.T) {
-	inOrder(t, summaryOf(report{Command: "plan", Preview: &preview}), "2 stages expected", "needs -allow-early-destroy", "| 2 | 1+ | 1 | 0 | Everything else |",
-		"### Deletions and replacements", "replace <code>aws_lb.main</code>: name", "### Warnings", "```mermaid", "The preview: 3 changes")
-}
-
 func TestHistoryListsEachStage(t *testing.T) {
 	run := state.Run{Command: "apply", Outcome: "failed", Errors: []state.Problem{{Summary: "Denied"}}, Stages: []state.Stage{
 		{Targets: []string{"aws_lb.main"}, Applied: []durations.Entry{{Addr: addr.Addr{Name: "aws_lb.main"}, Action: "create"}}}, {Omitted: 2},

@@ -5,195 +5,152 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
 
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
-// The bytes that each part of a summary may take. Together they stay under
-// 60,000, which leaves room in a pull request's comment.
-const (
-	messageBudget   = 4_000
-	tableBudget     = 8_000
-	deletionsBudget = 12_000
-	diagramBudget   = 8_000
-	warningsBudget  = 8_000
-	changesBudget   = 12_000
-	previewBudget   = 6_000
-)
+// This file is the layout of a summary. review.go has its facts, diffs.go its diffs, and limit.go what is cut.
 
-// escaped makes text that a user wrote inert in Markdown, tables and HTML.
-func escaped(text string) string {
-	var safe strings.Builder
-	inWord := false
-	for _, r := range clean(text, false) {
-		wordy := unicode.IsLetter(r) || unicode.IsDigit(r)
-		switch {
-		// An underscore that follows a letter cannot open emphasis.
-		case wordy || r == '_' && inWord || strings.ContainsRune(" .,;-/='\"()", r):
-			safe.WriteRune(r)
-		case r == '\n':
-			safe.WriteString("<br>")
-		default:
-			fmt.Fprintf(&safe, "&#%d;", r)
-		}
-		inWord = wordy
-	}
-	return safe.String()
-}
-
-func code(text string) string { return "<code>" + escaped(text) + "</code>" }
-
-// within joins as many lines as fit the budget, and counts the others.
-func within(budget int, lines []string) string {
-	var text strings.Builder
-	for i, line := range lines {
-		if text.Len()+len(line) > budget {
-			fmt.Fprintf(&text, "\n… and %d more.\n", len(lines)-i)
-			break
-		}
-		text.WriteString(line + "\n")
-	}
-	return text.String()
-}
-
-// titled returns lines under a heading, or nothing if there are none.
-func titled(title string, budget int, lines []string) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	return "### " + title + "\n\n" + within(budget, lines) + "\n"
-}
-
-// folded returns lines that stay hidden until their title is clicked.
-func folded(title string, budget int, lines []string) string {
-	return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n</details>\n", title, within(budget, lines))
+// Details is what -summary-details adds.
+type Details struct {
+	NoDiffs     string // why the engine's text cannot be used, if it cannot
+	CheckOutput string // the end of what a failed check printed, without the plan's secrets
 }
 
 // WriteSummary writes a run as Markdown for a pull request or a job summary.
 func WriteSummary(w io.Writer, r *stage.Result, how Invocation) error {
-	_, err := io.WriteString(w, summaryOf(newReport(r, how)))
+	_, err := io.WriteString(w, summaryOf(r, how))
 	return err
 }
 
-func summaryOf(run report) string {
-	if !run.applies && run.Preview != nil && run.Message == "" {
-		return previewSummary(run)
+func summaryOf(r *stage.Result, how Invocation) string {
+	v := reviewOf(r, how)
+	top := "\n## " + summaryTitle(r, how, v) + "\n\n" + reason(r, how) + paragraphs(standing(r, how))
+	if len(v.rows) == 0 {
+		return top
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "\n## tfstage %s: %s\n\n%s\n", run.Command, heading(run), within(messageBudget, verdict(run)))
-	if len(run.Stages) == 0 {
-		return text.String()
+	v.total.Invoke = len(v.actions)
+	top += "**Plan: " + toDo(v.total) + "**\n\n" + v.table() + paragraphs(summaryNotes(r, how, v))
+	cautions := titled("Warnings", partBudget, warningLines(v.warnings)) +
+		titled("Commands", partBudget, list.Map(v.commands, commandLine))
+
+	pieces, cuts := fit(changePieces(v), diffPieces(r, how, v), summaryLimit-len(top)-len(cautions))
+	text := top + cuts + changeSection("Deletions and replacements", pieces, deletions) + cautions +
+		changeSection("Other changes", pieces, updates)
+	if lines := linesOf(pieces, creations); len(lines) > 0 {
+		text += folded(plural(len(lines), "creation"), strings.Join(lines, ""))
 	}
-	text.WriteString("| Stage | Status | Targets | Add | Change | Destroy | Seconds |\n| --- | --- | --- | ---: | ---: | ---: | ---: |\n")
-	text.WriteString(within(tableBudget, list.Map(run.Stages, stageRow)) + "\n")
-	deletions, changes := changeLines(run.Stages, run.applies)
-	text.WriteString(titled("Deletions and replacements", deletionsBudget, deletions))
-	warnings := list.FlatMap(run.Stages, func(s record.Stage) []string {
-		return warningLines(warningBlocks(withoutLater(s)))
-	})
-	text.WriteString(titled("Warnings", warningsBudget, warnings))
-	fmt.Fprintf(&text, "```mermaid\n%s```\n\n", runDiagram(run.Stages, diagramBudget))
-	text.WriteString(folded(plural(len(changes), "change"), changesBudget, changes))
-	if run.Preview != nil && run.Outcome != stop.Converged {
-		text.WriteString("\n" + previewDetails(*run.Preview, previewBudget))
-	}
-	return text.String()
+	return text + diffSections(pieces, v.rows)
 }
 
-func heading(run report) string {
-	if !run.applies && len(run.Stages) > 0 && run.Outcome == stop.Converged {
-		return "1 stage"
+func summaryTitle(r *stage.Result, how Invocation, v review) string {
+	command := "tfstage " + how.Command
+	if how.Destroy && how.Command != "destroy" {
+		command += " -destroy"
 	}
-	return string(run.Outcome)
-}
-
-func verdict(run report) []string {
-	var lines []string
 	switch {
-	case run.Message != "":
-		lines = append(lines, "Stopped: "+escaped(run.Message)+".\n")
-	case run.Outcome == stop.Incomplete:
+	case how.Applies || r.Stop != nil:
+	case len(v.rows) > 1:
+		return fmt.Sprintf("%s: %d stages expected", command, len(v.rows))
+	case plansNothing(r, how):
+		return command + ": no changes"
+	case len(v.rows) == 1:
+		return command + ": 1 stage"
+	}
+	return command + ": " + string(r.Outcome)
+}
+
+func plansNothing(r *stage.Result, how Invocation) bool {
+	changes := slices.ContainsFunc(r.Stages, func(s step.Step) bool { return s.Early || s.Plan.HasChanges })
+	return how.Command == "plan" && !how.Remote && !changes
+}
+
+// reason says why a run has stopped.
+func reason(r *stage.Result, how Invocation) string {
+	if r.Stop == nil {
+		return ""
+	}
+	text := "**Stopped:** " + escaped(clipped(r.Stop.Message, longestText)) + ".\n\n"
+	var problems []string
+	for _, problem := range r.Problems() {
+		problems = append(problems, "- Error: "+escaped(clipped(problem.Summary+" "+problem.Place, longestText)))
+	}
+	if len(problems) > 0 {
+		text += within(partBudget, problems) + "\n"
+	}
+	if how.Details != nil && strings.TrimSpace(how.Details.CheckOutput) != "" {
+		// Spelling out control characters can make it longer.
+		output := clipped(clean(how.Details.CheckOutput, false), partBudget)
+		text += "The check printed:\n\n" + fenced("text", output) + "\n"
+	}
+	return text
+}
+
+// standing says how the run has ended, and what it leaves to do.
+func standing(r *stage.Result, how Invocation) (lines []string) {
+	switch {
+	case r.Stop != nil:
+	case how.Remote:
+		lines = append(lines, "The engine ran this command itself, so the changes are only in its own output.")
+	case r.Outcome == stop.Incomplete && (how.Applies || r.Preview == nil || len(r.Preview.Stages) == 0):
 		lines = append(lines, "**Partial:** more stages remain.")
-	case run.Command == "plan":
-		lines = append(lines, "Nothing is blocked: this plan is complete.")
-	case run.Command == "explain":
+	case how.Applies:
+		lines = append(lines, closingLine(r, how))
+	case how.Command == "explain" && r.Outcome == stop.Converged:
 		lines = append(lines, "Nothing is blocked.")
-	default:
-		lines = append(lines, run.closing)
 	}
-	for _, a := range halfReplaced(run.Stages, plan.Delete) {
-		lines = append(lines, "- **Deleted, and not created again:** "+code(a.String()))
+	if !how.Applies && r.Preview != nil {
+		needs := r.Preview.Needs
+		if r.Stop != nil && r.Stop.Cause == stop.EarlyDestroy {
+			needs.AllowEarlyDestroy = false // the reason has just said so
+		}
+		for _, need := range needsNotes(needs) {
+			lines = append(lines, "**"+need+"**")
+		}
 	}
-	for _, a := range run.Pending {
-		lines = append(lines, "- Replacement still pending: "+code(a))
+	if r.CommandDue > 0 {
+		lines = append(lines, fmt.Sprintf("**A command is still due** after stage %d.", r.CommandDue))
 	}
-	if run.CommandDue > 0 {
-		lines = append(lines, fmt.Sprintf("- **A command is still due** after stage %d.", run.CommandDue))
+	for _, a := range halfReplaced(list.Map(r.Stages, step.Step.Record), plan.Delete) {
+		lines = append(lines, "**Deleted, and not created again:** "+code(a.String()))
 	}
-	for _, address := range run.Waiting {
-		lines = append(lines, "- Run left waiting: "+code(address))
+	for _, address := range r.WaitingRuns {
+		lines = append(lines, "Run left waiting: "+code(address))
 	}
-	for _, problem := range run.Errors {
-		lines = append(lines, "- Error: "+escaped(problem.Summary+" "+problem.Place))
+	for _, a := range r.Pending {
+		lines = append(lines, "Replacement still pending: "+code(a.String()))
 	}
 	return lines
 }
 
-func stageRow(s record.Stage) string {
-	changes := s.Changes
-	if s.Status != record.Planned {
-		changes = appliedChanges(s)
+// summaryNotes says what the totals and the lists do not tell.
+func summaryNotes(r *stage.Result, how Invocation, v review) (notes []string) {
+	if how.Command == "plan" && len(v.rows) == 1 && len(v.changes)+len(v.actions) == 0 && !plansNothing(r, how) {
+		notes = append(notes, "No resource changes, but the apply writes outputs or refreshed values to the state.")
 	}
-	counts := countsOf(changes)
-	status := strings.ReplaceAll(string(s.Status), "_", " ")
-	return fmt.Sprintf("| %d | %s | %s | %d | %d | %d | %.1f |", s.Number, status, targetsCell(s), counts.Add, counts.Change, counts.Remove, s.Seconds)
+	if how.Details != nil && how.Details.NoDiffs != "" {
+		notes = append(notes, "The diffs are left out, since "+how.Details.NoDiffs+".")
+	}
+	return list.Map(append(notes, v.notes...), escaped)
 }
 
-func targetsCell(s record.Stage) string {
-	if len(s.Targets) == 0 {
-		return "everything else"
-	}
-	return code(s.Targets[0].Addr.String()) + ifAny(" and %d more", len(s.Targets)-1)
+func paragraphs(texts []string) string {
+	return within(partBudget, list.Map(texts, func(text string) string { return text + "\n" }))
 }
 
-func changeLines(stages []record.Stage, applies bool) (deletions, changes []string) {
-	for _, s := range stages {
-		for _, c := range s.Changes {
-			line := fmt.Sprintf("- Stage %d: %s %s", s.Number, c.Action, code(objectName(c.Addr, c.Deposed)))
-			if c.KeepsOld && s.Status != record.PartlyApplied {
-				line += " (the old object is kept until the last stage)"
-			} else if applies && !c.Applied {
-				line += " (not applied)"
-			}
-			changes = append(changes, line)
-			if c.Action.Destroys() {
-				deletions = append(deletions, line)
-			}
-		}
-		for _, action := range s.Actions {
-			changes = append(changes, fmt.Sprintf("- Stage %d: invoke %s", s.Number, code(action.Address)))
-		}
-	}
-	for _, c := range stages[len(stages)-1].WarningsOf(record.LaterDestroy) {
-		deletions = append(deletions, fmt.Sprintf("- Later: %s %s", c.Action, code(objectName(c.Addr, c.Deposed))))
-	}
-	return deletions, changes
-}
-
-// withoutLater leaves out the warnings that a summary has among its deletions.
-func withoutLater(s record.Stage) record.Stage {
-	s.Warnings = list.Filter(s.Warnings, func(w record.Warning) bool { return w.Kind != record.LaterDestroy })
-	return s
+func commandLine(after record.After) string {
+	command := code(clipped(after.Command, longestText))
+	return fmt.Sprintf("- After stage %d, %s runs: %s", after.Stage, escaped(after.Name), command)
 }
 
 func warningLines(warnings []block) (lines []string) {
 	for _, b := range warnings {
-		lines = append(lines, "- "+escaped(b.heading))
+		lines = append(lines, "- "+escaped(strings.TrimPrefix(b.heading, warningLead)))
 		for _, e := range b.entries {
 			text := strings.TrimLeft(e.text, " ")
 			lines = append(lines, e.text[:len(e.text)-len(text)]+"- "+escaped(text))
@@ -202,72 +159,28 @@ func warningLines(warnings []block) (lines []string) {
 	return lines
 }
 
-// previewSummary returns the Markdown for a blocked plan: all that is proposed, of which nothing has been applied.
-func previewSummary(run report) string {
-	p := *run.Preview
-	var text strings.Builder
-	fmt.Fprintf(&text, "\n## tfstage %s: %s expected\n\n**%s**\n\n", run.Command, plural(len(p.Stages)+1, "stage"), totalLine(p))
-	for _, need := range needsNotes(p.Needs) {
-		fmt.Fprintf(&text, "**%s**\n\n", need)
+func changePieces(v review) (pieces []piece) {
+	for _, c := range v.changes {
+		text := c.text()
+		if len(v.rows) > 1 {
+			text = fmt.Sprintf("Stage %d: %s", c.Stage, text)
+		}
+		pieces = append(pieces, piece{class: classOf(c), text: "- " + text + "\n"})
 	}
-	notes := list.Map(slices.Concat(totalNotes(p), timeNotes(p.Times)), func(note string) string { return "- " + escaped(note) })
-	text.WriteString(within(messageBudget, notes) + "\n")
-	for _, address := range run.Waiting {
-		fmt.Fprintf(&text, "Run left waiting: %s\n\n", code(address))
+	for _, action := range v.actions {
+		pieces = append(pieces, piece{class: updates, text: "- invoke " + code(action.Address) + "\n"})
 	}
-	stages := stagesOf(p)
-	text.WriteString(markdownTable(previewRows(p)) + "\n")
-	text.WriteString(titled("Commands", previewBudget, list.Map(p.Commands, func(after record.After) string {
-		return fmt.Sprintf("- After stage %d, %s runs: %s", after.Stage, escaped(after.Name), code(after.Command))
-	})))
-	deletions := list.Filter(p.Changes, func(c record.PreviewChange) bool {
-		return expectedAction(c).Destroys()
-	})
-	text.WriteString(titled("Deletions and replacements", deletionsBudget, list.Map(deletions, previewLine)))
-	text.WriteString(titled("Warnings", warningsBudget, warningLines(previewWarnings(withoutLater(p.Stages[0]), p))))
-	fmt.Fprintf(&text, "```mermaid\n%s```\n\n%s", runDiagram(stages, diagramBudget), previewDetails(p, changesBudget))
-	return text.String()
+	return pieces
 }
 
-func markdownTable(rows []tableRow) string {
-	columns := columnsOf(rows)
-	line := func(i int, why string) string {
-		cells := list.Map(columns, func(column []string) string { return column[i] })
-		return "| " + strings.Join(cells, " | ") + " | " + escaped(why) + " |"
-	}
-	var lines []string
-	for i, row := range rows {
-		lines = append(lines, line(i+1, row.why))
-	}
-	rule := strings.Repeat("| ---: ", len(columns)) + "| --- |"
-	return line(0, "Why it is separate") + "\n" + rule + "\n" + within(tableBudget, lines)
+func linesOf(pieces []piece, of class) []string {
+	lines := list.Filter(pieces, func(p piece) bool { return p.class == of && !p.isDiff() })
+	return list.Map(lines, func(p piece) string { return p.text })
 }
 
-func previewDetails(p record.Preview, budget int) string {
-	lines := list.Map(p.Changes, previewLine)
-	for _, action := range p.Actions {
-		lines = append(lines, "- Invoke "+code(action.Address))
+func changeSection(title string, pieces []piece, of class) string {
+	if lines := linesOf(pieces, of); len(lines) > 0 {
+		return "### " + title + "\n\n" + strings.Join(lines, "") + "\n"
 	}
-	return folded("The preview: "+plural(len(lines), "change"), budget, lines)
-}
-
-func previewLine(c record.PreviewChange) string {
-	address := code(c.Addr.String())
-	if c.Deposed != "" {
-		address += " (deposed object)"
-	}
-	if c.Trial && c.Certainty == record.Unknown {
-		address += " (if its key remains)"
-	}
-	switch {
-	case c.Action == plan.NoOp:
-		return fmt.Sprintf("- Stage %d: no change to %s", c.Stage, address)
-	case c.Unplanned():
-		return fmt.Sprintf("- Stage %d: %s cannot be planned yet%s", c.Stage, address, remark(c))
-	case c.Certainty == record.Foreseen && !c.Trial:
-		return fmt.Sprintf("- Stage %d: %s %s (expected)%s", c.Stage, c.Action, address, remark(c))
-	case c.Action == plan.Update || c.Action == plan.Replace:
-		return fmt.Sprintf("- Stage %d: %s %s: %s", c.Stage, c.Action, address, escaped(strings.Join(c.Attributes, ", ")))
-	}
-	return fmt.Sprintf("- Stage %d: %s %s", c.Stage, c.Action, address)
+	return ""
 }

@@ -37,6 +37,8 @@ type Invocation struct {
 	Resume  string // the command that goes on from the result
 	// Earlier is the durations of -timings, which the report keeps.
 	Earlier []durations.Entry
+	Remote  bool     // the engine ran the command itself, so there is no stage to tell of
+	Details *Details // nil without -summary-details
 }
 
 // Text is the display for people.

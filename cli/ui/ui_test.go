@@ -11,6 +11,7 @@ import (
 	"tfstage/internal/model/record"
 	"tfstage/internal/model/stop"
 	"tfstage/stage"
+	"tfstage/stage/step"
 )
 
 func TestCleanLetsOnlyHarmlessColoursThrough(t *testing.T) {
@@ -25,7 +26,6 @@ func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
 	result := &stage.Result{Outcome: stop.Failed, Stop: &stop.Error{
 		Message: "stopped", Diagnostics: []diag.Diagnostic{{Summary: "Denied", Detail: "hunter2", Raw: "hunter2", File: "main.tf", Line: 3}},
 	}}
-	run := newReport(result, Invocation{Command: "apply"})
 	for number := range 100 {
 		s := record.Stage{Number: number + 1}
 		for i := range 100 {
@@ -33,17 +33,17 @@ func TestASummaryIsBoundedEscapedAndFreeOfValues(t *testing.T) {
 			s.Targets, s.Changes = append(s.Targets, record.Target{Addr: a}), append(s.Changes, record.Change{Addr: a, Action: "delete"})
 			s.Warnings = append(s.Warnings, record.Warning{Kind: record.EarlyDestroy, Addr: a, Dependents: []addr.Addr{a}})
 		}
-		run.Stages = append(run.Stages, s)
+		result.Stages = append(result.Stages, step.Step{Stage: s})
 	}
 	var report strings.Builder
 	if WriteReport(&report, result, Invocation{}) != nil {
 		t.Fatal("cannot write")
 	}
-	text := summaryOf(run)
+	text := summaryOf(result, Invocation{Command: "apply", Applies: true})
 	if len(text) >= 60_000 || !strings.Contains(text, "more.") || !strings.Contains(text, "Denied main.tf&#58;3") {
 		t.Errorf("the summary has %d bytes, or does not say what it left out", len(text))
 	}
-	for phrase, want := range map[string]int{"</details>": 1, "```": 2, "[x]": 0, "@me": 0, "hunter2": 0} {
+	for phrase, want := range map[string]int{"</details>": 0, "```": 0, "[x]": 0, "@me": 0, "hunter2": 0} {
 		if got := strings.Count(text, phrase); got != want {
 			t.Errorf("%q appears %d times, want %d", phrase, got, want)
 		}

@@ -116,10 +116,8 @@ resource "terraform_data" "seed" {
 }
 resource "terraform_data" "user" { count = sum([for k in local.keys : terraform_data.seed[k].output]) }`)
 	p.write("explain.mmd", p.run(0, "tfstage", "explain", "-format=mermaid"))
-	p.run(0, "tfstage", "plan", "-summary=summary.md")
-	p.write("summary.mmd", regexp.MustCompile("(?s)```mermaid\n(.*?)```").FindStringSubmatch(p.read("summary.md"))[1])
 	p.write("broken.mmd", "flowchart LR\n  a[\"\"]x\"]\n")
 	const parse = `cd "$1" && script=$2 && shift 2 && node --input-type=module -e "$script" "$@"`
-	p.run(0, "sh", "-c", parse, "sh", installed, parseMermaid, p.path("explain.mmd"), p.path("summary.mmd"))
+	p.run(0, "sh", "-c", parse, "sh", installed, parseMermaid, p.path("explain.mmd"))
 	p.says(p.run(1, "sh", "-c", parse, "sh", installed, parseMermaid, p.path("broken.mmd")), "Parse error")
 }

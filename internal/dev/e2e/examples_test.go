@@ -21,8 +21,8 @@ func TestDemoExample(t *testing.T) {
 		t.Errorf("unexpected report:\n%s", p.read("report.json"))
 	}
 	p.run(0, "tfstage", "destroy", "-auto-approve", "-summary=summary.md")
-	p.says(p.read("summary.md"), "## tfstage apply: converged", "| 2 | applied | <code>terraform_data.subnet</code> | 2 | 0 | 0 |",
-		"```mermaid", "<details>", "## tfstage destroy: converged", "### Deletions and replacements")
+	p.says(p.read("summary.md"), "## tfstage apply: converged", "| 2 | applied | 2 | 0 | 0 |",
+		"**Plan: ", "<details>", "## tfstage destroy: converged", "### Deletions and replacements")
 }
 
 func TestDestroyAndRecreateExample(t *testing.T) {
