@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -20,16 +17,6 @@ import (
 	"tfstage/stage"
 	"tfstage/state"
 )
-
-// release is set by the linker in release builds.
-var release string
-
-func ownVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" && info.Main.Version != "(devel)" {
-		return cmp.Or(info.Main.Version, "dev")
-	}
-	return cmp.Or(release, "dev")
-}
 
 func findEngine(inv Invocation) (string, error) {
 	return runner.Find(inv.Settings.Value("engine"), inv.CalledAs, inv.Chdir)
@@ -46,25 +33,6 @@ func handOver(inv Invocation) (int, error) {
 		return exitFailed, err
 	}
 	return runner.HandOver(path, inv.EngineArgs)
-}
-
-// runVersion prints the engine's own lines first, since Terragrunt and others read the first one.
-func runVersion(inv Invocation, streams ui.Streams) error {
-	path, err := findEngine(inv)
-	if err == nil {
-		args := slices.Concat([]string{"version"}, inv.Flags.Only("json").Words())
-		if inv.Chdir != "" {
-			args = slices.Insert(args, 0, "-chdir="+inv.Chdir)
-		}
-		var code int
-		if code, err = runner.Relay(path, args, nil, streams.Out, streams.Err); code != exitOK {
-			err = fmt.Errorf("%s exited with status %d", path, code)
-		}
-	}
-	if inv.Flags.Bool("json", false) {
-		return err
-	}
-	return errors.Join(err, ui.WriteText(streams.Out, "tfstage "+ownVersion()+"\n"))
 }
 
 func runHistory(inv Invocation, streams ui.Streams) error {
