@@ -42,5 +42,4 @@ lab:
 	internal/dev/lab/scripts/setup core engines aws kube terragrunt
 
 dist:
-	rm -rf dist
-	go run ./internal/dev/dist -version '$(VERSION)'
+	VERSION='$(VERSION)' goreleaser release --snapshot --clean $(DISTFLAGS)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"testing"
 
@@ -24,13 +25,23 @@ func (p *project) withGo(dir string, env []string, program string, args ...strin
 
 func TestAnArchiveRunsTheDemo(t *testing.T) {
 	slow(t)
+	need(t, "goreleaser")
 	p := example(t, "demo")
-	p.withGo(lab.Root(), nil, "go", "run", "./internal/dev/dist", "-version=v9.8.7", "-out="+p.path("dist"), "-platforms="+runtime.GOOS+"/"+runtime.GOARCH)
+	// GoReleaser has no flag for one platform, or for another folder.
+	platform := runtime.GOOS + "_" + runtime.GOARCH
+	config := regexp.MustCompile(`targets: .*`).ReplaceAllString(p.fromCheckout(".goreleaser.yaml"), "targets: ["+platform+"]")
+	p.write("release.yaml", config+"dist: "+p.path("dist")+"\n")
+	p.withGo(lab.Root(), nil, "make", "dist", "VERSION=v9.8.7", "DISTFLAGS=--config="+p.path("release.yaml"))
+	name := "tfstage_v9.8.7_" + platform
+	if p.says(p.read("dist/SHA256SUMS"), name+".tar.gz"); runtime.GOOS == "linux" {
+		p.says(p.read("dist/SHA256SUMS"), name+".deb", name+".rpm")
+	}
 	p.run(0, "sh", "-ec", "cd dist; sha256sum -c SHA256SUMS || shasum -a 256 -c SHA256SUMS; tar -xzf *.tar.gz")
 	p.says(p.run(0, p.path("dist/tfstage"), "version"), "tfstage v9.8.7")
 	p.says(p.run(0, p.path("dist/tfstage"), "apply", "-auto-approve"), "Stage 3 of 3: ", "6 added")
 	p.says(p.read("dist/THIRD-PARTY-NOTICES.txt"), "github.com/hashicorp/hcl/v2", "Mozilla Public License", "Go standard library")
 	p.says(p.read("dist/completions/tfstage.fish"), "allow-early-destroy")
+	p.says(p.read("dist/README.md")+p.read("dist/docs/settings.md"), "(docs/settings.md)", "# tfstage.hcl")
 }
 
 func TestGoInstallFromACloneRunsTheDemo(t *testing.T) {

@@ -1,13 +1,42 @@
+// Command notices writes the licence texts that go with a release for one platform.
 package main
 
 import (
 	"fmt"
+	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 )
+
+func main() {
+	if len(os.Args) != 4 {
+		log.Fatal("usage: notices GOOS GOARCH FILE")
+	}
+	if err := write(os.Args[1], os.Args[2], os.Args[3]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func write(system, processor, file string) error {
+	text, err := notices([]string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + processor})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(file, text, 0o644)
+}
+
+func goTool(env []string, args ...string) ([]byte, error) {
+	cmd := exec.Command("go", args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
+	return cmd.Output()
+}
 
 var noticeFile = regexp.MustCompile(`(?i)^(licen[sc]e|copying|notice|patents)`)
 
