@@ -1,4 +1,5 @@
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# Without .git, git would describe a repository around this folder. An archive has its name in cli/archived.go.
+VERSION ?= $(shell test -e .git && git describe --tags --match 'v[0-9]*.*.*' --always --dirty)
 SEED ?= 1
 RUNS ?= 200
 FUZZTIME ?= 30s

@@ -1,24 +1,39 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"tfstage/cli/ui"
 	"tfstage/runner"
 )
 
-// release is set by the linker in release builds.
+// release is set by the linker, in builds by make and GoReleaser.
 var release string
 
+// unnamedBuild is what a plain "go build" leaves in a worktree or a submodule, where Go takes .git for no repository.
+const unnamedBuild = "dev"
+
 func ownVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" && info.Main.Version != "(devel)" {
-		return cmp.Or(info.Main.Version, "dev")
+	// Go's vcs.revision is left alone: in a submodule it is the commit of the repository around it.
+	var byGo string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		byGo = info.Main.Version
 	}
-	return cmp.Or(release, "dev")
+	return firstName(release, archivedTag, archivedCommit, byGo)
+}
+
+// firstName passes over a placeholder that git has not filled in, and Go's "(devel)".
+func firstName(names ...string) string {
+	for _, name := range names {
+		if name != "" && !strings.ContainsAny(name, "%(") {
+			return name
+		}
+	}
+	return unnamedBuild
 }
 
 // runVersion prints the engine's own lines first, since Terragrunt and others read the first one.
