@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"path/filepath"
 
 	"tfstage/internal/model/record"
 	"tfstage/runner"
@@ -13,16 +13,11 @@ import (
 // Its variables let the command read the outputs from any folder.
 func afterHook(shell runner.Shell, dir string) func(context.Context, record.Stage, string) error {
 	return func(ctx context.Context, about record.Stage, command string) error {
-		program, err := filepath.Abs(shell.Engine.Path)
+		variables, remove, err := shell.Engine.ForCommand()
 		if err != nil {
 			return err
 		}
-		root, err := filepath.Abs(shell.Engine.Dir())
-		if err != nil {
-			return err
-		}
-		shell.Dir, shell.Command = dir, command
-		shell.Env = append(stageVariables(about), "TFSTAGE_ENGINE="+program, "TFSTAGE_ROOT="+root)
-		return shell.Run(ctx, fmt.Sprint("the command after stage ", about.Number))
+		shell.Dir, shell.Command, shell.Env = dir, command, append(stageVariables(about), variables...)
+		return errors.Join(shell.Run(ctx, fmt.Sprint("the command after stage ", about.Number)), remove())
 	}
 }
