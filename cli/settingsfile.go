@@ -18,6 +18,7 @@ import (
 
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/inputs"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 	"tfstage/runner"
 )
@@ -34,7 +35,16 @@ type settingsFile struct {
 	record.SettingsFile
 	values map[string][]string // by flag
 	stages []record.DeclaredStage
+	first  record.Place // of that setting
 }
+
+// settingsError is a fault at one line of the file.
+type settingsError struct {
+	record.Place
+	text string
+}
+
+func (e *settingsError) Error() string { return fmt.Sprintf("%s: %s", e.Place, e.text) }
 
 func (f settingsFile) dir() string { return filepath.Dir(f.Name) }
 
@@ -58,39 +68,60 @@ func readSettings(name, chdir string) (settingsFile, error) {
 	return parseSettings(path, bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")))
 }
 
+// parseSettings returns the parts that are right, and an error for each of the others.
 func parseSettings(path string, source []byte) (settingsFile, error) {
 	f := settingsFile{SettingsFile: record.SettingsFile{Name: path, Content: string(source)}, values: map[string][]string{}}
 	// HCL ends no comment at a carriage return, so the settings after one would be lost without a word.
 	if before, _, found := bytes.Cut(source, []byte("\r")); found {
 		place := record.Place{File: path, Line: 1 + bytes.Count(before, []byte("\n"))}
-		return settingsFile{}, fmt.Errorf("%s: this line ends with CR alone; "+
-			"save the file with LF or CRLF line ends", place)
+		return settingsFile{}, &settingsError{place, "this line ends with CR alone; save the file with LF or CRLF line ends"}
 	}
 	if err := checkNesting(path, source); err != nil {
 		return settingsFile{}, err
 	}
 	file, diags := hclsyntax.ParseConfig(source, path, hcl.InitialPos)
 	if diags.HasErrors() {
-		return settingsFile{}, errorOf(diags, "")
+		return settingsFile{}, errorsOf(diags, "")[0] // the others tend to follow from it
 	}
 	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "stage", LabelNames: []string{"name"}}}}
 	for _, flag := range ownFlags {
 		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: flag.setting()})
 	}
 	content, diags := file.Body.Content(schema)
-	if diags.HasErrors() {
-		return settingsFile{}, errorOf(diags, `The file takes stage blocks, and the flags of "tfstage help apply" with _ for -.`)
-	}
+	errs := errorsOf(diags, `The file takes stage blocks, and the flags of "tfstage help apply" with _ for -.`)
 	var err error
 	for _, flag := range ownFlags {
 		if given := content.Attributes[flag.setting()]; given != nil {
-			if f.values[flag.name], err = f.valuesOf(flag, given); err != nil {
-				return settingsFile{}, err
-			}
+			f.values[flag.name], err = f.valuesOf(flag, given)
+			errs = append(errs, err)
 		}
 	}
+	if given := content.Attributes["first"]; given != nil {
+		f.first = placeOf(given.Range)
+	}
 	f.stages, err = f.declaredStages(content.Blocks)
-	return f, err
+	return f, errors.Join(byLine(append(errs, err)...)...)
+}
+
+// byLine takes joined errors apart, and sorts them as the file has them.
+func byLine(errs ...error) (single []error) {
+	for _, err := range errs {
+		if joined, is := err.(interface{ Unwrap() []error }); is {
+			single = append(single, byLine(joined.Unwrap()...)...)
+		} else if err != nil {
+			single = append(single, err)
+		}
+	}
+	slices.SortStableFunc(single, func(a, b error) int { return located(a).Line - located(b).Line })
+	return single
+}
+
+// located gives an error about the whole file an empty place.
+func located(err error) *settingsError {
+	if at, is := errors.AsType[*settingsError](err); is {
+		return at
+	}
+	return &settingsError{text: err.Error()}
 }
 
 // checkNesting keeps the parser from running out of stack. An operator can nest too, and no setting needs one.
@@ -118,20 +149,19 @@ func (f settingsFile) valuesOf(flag flag, given *hcl.Attribute) (values []string
 		return nil, errorAt(given.Range, "%s is no setting, since %s; pass -%s or set %s", given.Name, flag.notInFile, flag.name, flag.variable())
 	}
 	exprs := []hcl.Expression{given.Expr}
-	if list, notList := hcl.ExprList(given.Expr); flag.addsUp() && !notList.HasErrors() {
-		exprs = list
+	if items, notList := hcl.ExprList(given.Expr); flag.addsUp() && !notList.HasErrors() {
+		exprs = items
 	}
 	for _, e := range exprs {
-		value, err := f.textOf(given.Name, e, flag.kind)
-		if err != nil {
-			return nil, err
+		if value, malformed := f.textOf(given.Name, e, flag.kind); malformed != nil {
+			err = errors.Join(err, malformed)
+		} else if _, invalid := flag.parse(value); invalid != nil {
+			err = errors.Join(err, errorAt(e.Range(), "%s %s", given.Name, invalid))
+		} else {
+			values = append(values, value)
 		}
-		if _, err := flag.parse(value); err != nil {
-			return nil, errorAt(e.Range(), "%s %s", given.Name, err)
-		}
-		values = append(values, value)
 	}
-	return values, nil
+	return values, err
 }
 
 // textOf returns a value as it would stand on the command line.
@@ -204,22 +234,27 @@ func (f settingsFile) addressOf(e hcl.Expression) (addr.Addr, error) {
 }
 
 func errorAt(r hcl.Range, format string, args ...any) error {
-	return fmt.Errorf("%s: %s", placeOf(r), fmt.Sprintf(format, args...))
+	return &settingsError{placeOf(r), fmt.Sprintf(format, args...)}
 }
 
 func placeOf(r hcl.Range) record.Place { return record.Place{File: r.Filename, Line: r.Start.Line} }
 
-// errorOf returns the parser's first error, with advice unless that has a suggestion of its own.
-func errorOf(diags hcl.Diagnostics, advice string) error {
-	d := slices.MinFunc(diags, func(a, b *hcl.Diagnostic) int {
-		// A misspelt argument is missing too, and the error about its spelling helps more.
-		missing := func(d *hcl.Diagnostic) int { return strings.Count(d.Summary, "Missing required") }
-		return cmp.Or(missing(a)-missing(b), a.Subject.Start.Byte-b.Subject.Start.Byte)
-	})
-	if strings.Contains(d.Detail, "Did you mean") {
-		advice = ""
+// errorsOf returns the parser's errors, with advice for each that has no suggestion of its own.
+func errorsOf(diags hcl.Diagnostics, advice string) (errs []error) {
+	// A misspelt argument is missing too, and the error about its spelling helps more.
+	others := list.Filter(diags, func(d *hcl.Diagnostic) bool { return !strings.Contains(d.Summary, "Missing required") })
+	if len(others) > 0 {
+		diags = others
 	}
-	return errorAt(*d.Subject, "%s", strings.TrimRight(d.Detail+" "+advice, " ."))
+	slices.SortStableFunc(diags, func(a, b *hcl.Diagnostic) int { return a.Subject.Start.Byte - b.Subject.Start.Byte })
+	for _, d := range diags {
+		text := d.Detail
+		if !strings.Contains(text, "Did you mean") {
+			text += " " + advice
+		}
+		errs = append(errs, errorAt(*d.Subject, "%s", strings.TrimRight(text, " .")))
+	}
+	return errs
 }
 
 var stageSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "targets", Required: true}, {Name: "after"}}}
@@ -228,42 +263,48 @@ var stageSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "targ
 func (f settingsFile) declaredStages(blocks hcl.Blocks) (stages []record.DeclaredStage, err error) {
 	for _, block := range blocks {
 		name := block.Labels[0]
-		if strings.TrimSpace(name) == "" {
-			return nil, errorAt(block.DefRange, "this stage has no name; give it one")
+		stage, faults := f.declaredStage(block)
+		switch i := slices.IndexFunc(stages, func(s record.DeclaredStage) bool { return s.Name == name }); {
+		case strings.TrimSpace(name) == "":
+			err = errors.Join(err, errorAt(block.DefRange, "this stage has no name; give it one"))
+		case i >= 0:
+			err = errors.Join(err, errorAt(block.DefRange,
+				"stage %q is already declared on line %d; rename one, or join their targets", name, stages[i].Line))
+		default:
+			stages = append(stages, stage)
 		}
-		if i := slices.IndexFunc(stages, func(s record.DeclaredStage) bool { return s.Name == name }); i >= 0 {
-			return nil, errorAt(block.DefRange, "stage %q is already declared on line %d; rename one, or join their targets", name, stages[i].Line)
-		}
-		stage, err := f.declaredStage(block)
-		if err != nil {
-			return nil, err
-		}
-		stages = append(stages, stage)
+		err = errors.Join(err, faults)
 	}
-	return stages, nil
+	return stages, err
 }
 
 func (f settingsFile) declaredStage(block *hcl.Block) (stage record.DeclaredStage, err error) {
 	stage.Declaration = record.Declaration{Name: block.Labels[0], Place: placeOf(block.DefRange)}
 	content, diags := block.Body.Content(stageSchema)
-	if diags.HasErrors() {
-		return stage, errorOf(diags, "A stage takes targets and after.")
-	}
-	targets := content.Attributes["targets"]
-	exprs, notList := hcl.ExprList(targets.Expr)
-	if notList.HasErrors() || len(exprs) == 0 {
-		return stage, errorAt(targets.Range, "targets has to be a list of one or more addresses, such as [module.network]")
-	}
-	for _, e := range exprs {
-		a, err := f.addressOf(e)
-		if err != nil {
-			return stage, err
-		}
-		stage.Targets = append(stage.Targets, record.DeclaredTarget{Addr: a, Place: placeOf(e.Range())})
+	errs := errorsOf(diags, "A stage takes targets and after.")
+	if targets := content.Attributes["targets"]; targets != nil {
+		stage.Targets, err = f.declaredTargets(targets)
+		errs = append(errs, err)
 	}
 	if after := content.Attributes["after"]; after != nil {
 		stage.After, err = f.textOf(after.Name, after.Expr, anyText)
+		errs = append(errs, err)
 	}
 	stage.After = strings.TrimSpace(stage.After)
-	return stage, err
+	return stage, errors.Join(errs...)
+}
+
+func (f settingsFile) declaredTargets(given *hcl.Attribute) (targets []record.DeclaredTarget, err error) {
+	exprs, notList := hcl.ExprList(given.Expr)
+	if notList.HasErrors() || len(exprs) == 0 {
+		return nil, errorAt(given.Range, "targets has to be a list of one or more addresses, such as [module.network]")
+	}
+	for _, e := range exprs {
+		if a, malformed := f.addressOf(e); malformed != nil {
+			err = errors.Join(err, malformed)
+		} else {
+			targets = append(targets, record.DeclaredTarget{Addr: a, Place: placeOf(e.Range())})
+		}
+	}
+	return targets, err
 }

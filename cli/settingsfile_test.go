@@ -151,3 +151,19 @@ func TestALineThatEndsWithCRAloneIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryErrorOfTheSettingsIsReportedInOrder(t *testing.T) {
+	const content = `stage "a" { target = [a.b] }
+max_stages = 0
+strategie = "eager"
+first = [var.a, var.b]
+stage "a" {
+  targets = [data.a.b]
+  after   = 1
+}`
+	var lines []int
+	for _, err := range byLine(withSettingsFile(t, content, "apply", nil).invalid) {
+		lines = append(lines, located(err).Line)
+	}
+	same(t, []int{1, 2, 3, 4, 4, 5, 6, 7}, lines)
+}
