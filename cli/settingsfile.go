@@ -80,10 +80,19 @@ func parseSettings(path string, source []byte) (settingsFile, error) {
 		return settingsFile{}, err
 	}
 	file, diags := hclsyntax.ParseConfig(source, path, hcl.InitialPos)
+	// This comes first, since a file for a newer tfstage may have anything in it.
+	if given := file.Body.(*hclsyntax.Body).Attributes[requiredVersion]; given != nil {
+		if err := f.checkVersion(given.AsHCLAttribute()); err != nil {
+			return settingsFile{}, err
+		}
+	}
 	if diags.HasErrors() {
 		return settingsFile{}, errorsOf(diags, "")[0] // the others tend to follow from it
 	}
-	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "stage", LabelNames: []string{"name"}}}}
+	schema := &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: requiredVersion}},
+		Blocks:     []hcl.BlockHeaderSchema{{Type: "stage", LabelNames: []string{"name"}}},
+	}
 	for _, flag := range ownFlags {
 		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: flag.setting()})
 	}
