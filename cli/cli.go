@@ -62,6 +62,8 @@ func run(args []string, env Environment, streams ui.Streams) (code int, err erro
 		return exitOK, runCompletion(inv, streams)
 	case inv.Command == "version":
 		return exitOK, runVersion(inv, streams)
+	case inv.Command == "validate":
+		return runValidate(inv, streams)
 	case inv.Command == "import":
 		return runImport(inv, streams)
 	case inv.Command == "show":

@@ -32,6 +32,7 @@ func manual() *urfave.App {
 		Description: wordwrap.WrapString("When a count or for_each depends on something that does not exist yet, tfstage finds the few resources "+
 			"that have to come first, shows them, asks, applies them, and plans again until the whole configuration is applied.\n\n"+
 			"Any command not listed below, such as init or output, goes to terraform or tofu. \"tfstage COMMAND -help\" shows a command's flags.\n\n"+
+			"validate also checks tfstage.hcl, or the file that -settings names.\n\n"+
 			exitCodes, helpWidth),
 		HideVersion: true, HideHelp: true,
 		Commands: []*urfave.Command{

@@ -54,6 +54,9 @@ func Parse(args []string, env Environment) (Invocation, error) {
 	if inv.Help {
 		return inv.withSettings(), nil
 	}
+	if inv.Command == "validate" {
+		return inv.withValidateWords(global, words)
+	}
 	if !isOwnCommand(inv.Command) {
 		engine, others := cutEngine(words)
 		if inv.Command != "" {
@@ -86,6 +89,19 @@ func Parse(args []string, env Environment) (Invocation, error) {
 		inv.Flags = slices.Concat(inv.impliedFlags(), inv.Flags)
 	}
 	return inv.withSettings(), nil
+}
+
+// withValidateWords takes -engine and -settings out of the engine's validate, and reads the flags that remain.
+func (inv Invocation) withValidateWords(global cmdline.Flags, words []string) (Invocation, error) {
+	own := []string{"engine", "settings"}
+	valued := map[string]bool{"engine": true, "settings": true, "test-directory": true, "no-tests": false}
+	typed := cmdline.Parse(words, valued)
+	forEngine := typed.Without(own...).Words()
+	inv.own = slices.Concat(inv.own, typed.Only(own...))
+	inv.EngineArgs = slices.Concat(global.Words(), heedingNoColor(append([]string{inv.Command}, forEngine...), inv.env))
+	added, err := environmentWords(inv.Command, inv.env)
+	inv.Flags = cmdline.Parse(slices.Concat(global.Without("chdir").Words(), added, forEngine), valued)
+	return inv.withSettings(), err
 }
 
 // splitGlobal sorts the flags before the command into the engine's and tfstage's.

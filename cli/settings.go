@@ -43,7 +43,8 @@ func (inv Invocation) valuesOf(f flag) (fromFile, others []string) {
 // withSettings returns inv with its Settings worked out anew.
 func (inv Invocation) withSettings() Invocation {
 	inv.Settings, inv.invalid = nil, inv.unreadable
-	for _, f := range list.Filter(ownFlags, func(f flag) bool { return f.takenBy(inv.Command) }) {
+	taken := func(f flag) bool { return f.takenBy(inv.Command) || inv.Command == "validate" && f.name == "settings" }
+	for _, f := range list.Filter(ownFlags, taken) {
 		texts := slices.Concat(inv.valuesOf(f))
 		if len(texts) == 0 && f.initial != "" {
 			texts = []string{f.initial}

@@ -49,6 +49,7 @@ var (
 	Refinements         = Trait{"1.6", "1.6"}    // partly known unknowns
 	PreciseTry          = Trait{"1.7", "1.6"}    // try() looks only at its result
 	SensitiveConditions = Trait{"1.7", "1.6"}    // a sensitive condition makes its result sensitive
+	RemovedDeletes      = Trait{"1.7", "1.10"}   // a removed block can delete its objects
 	ShortCircuits       = Trait{"1.12", "1.10"}  // && and || with one unknown side
 	ExcludeFlag         = Trait{"", "1.9"}       // -exclude
 	TargetedOutputs     = Trait{"1.10", ""}      // a targeted apply leaves an output that also needs other resources

@@ -32,10 +32,15 @@ func (p *Planner) open() error {
 		p.noJSON = &plan.NoJSON{OldEngine: version.String()}
 	}
 	p.targetsOutputs = version.Has(runner.TargetedOutputs)
-	folder := p.engine.Folder()
-	p.graph = graph.Open(folder.Root, folder.Data, folder.Workspace, graph.Dialect{
+	p.graph = OpenGraph(p.engine.Folder(), version)
+	return nil
+}
+
+// OpenGraph returns a configuration as one engine reads it.
+func OpenGraph(folder inputs.Folder, version runner.Version) *graph.Graph {
+	return graph.Open(folder.Root, folder.Data, folder.Workspace, graph.Dialect{
 		Tofu:   version.Tofu,
-		Legacy: p.noJSON != nil,
+		Legacy: !version.Has(runner.PlanJSON),
 		Rules: graph.Rules{
 			Refines:             version.Has(runner.Refinements),
 			ShortCircuits:       version.Has(runner.ShortCircuits),
@@ -43,7 +48,6 @@ func (p *Planner) open() error {
 			SensitiveConditions: version.Has(runner.SensitiveConditions),
 		},
 	})
-	return nil
 }
 
 // checkInputs stops the run if the files that it started with have changed.

@@ -2,6 +2,8 @@ package schedule
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -9,6 +11,7 @@ import (
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/diag"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
@@ -121,15 +124,63 @@ func (o Order) Check(view *graph.View, limited bool, deleted func(addr.Addr) boo
 			if !exists(view, t.Addr, instances, o.isNamed(position), limited) && !deleted(t.Addr) {
 				return cmp.Or(view.Err(), namesNothing(stage, t, nearest(t.Addr, instances)))
 			}
-			for _, earlier := range o[:position] {
-				if earlier.Name != "" && includes(view.Graph, earlier, t.Addr) {
-					return stop.Refusef("%s: stage %q cannot apply %s after stage %q, which already has to include it; "+
-						"put %[2]q first, or take the target out", t.Place, stage.Name, t.Addr, earlier.Name)
-				}
+			if why := o.tooLate(view.Graph, position, t.Addr); why != "" {
+				return stop.Refusef("%s: %s", t.Place, why)
 			}
 		}
 	}
 	return nil
+}
+
+// Validate is Check with no plan and no state, and returns every fault. A target may be only in the state, which a
+// removed block can say. canSayRemoved is false for an engine that cannot delete that way, where it only warns.
+func (o Order) Validate(g *graph.Graph, canSayRemoved bool) (faults []diag.Diagnostic) {
+	resources := slices.Collect(maps.Keys(g.Dependencies([]addr.Addr{{}})))
+	blocks := addr.Sorted(list.Map(resources, graph.Node.Addr))
+	for position, stage := range o {
+		for _, t := range stage.Targets {
+			fault := diag.Diagnostic{File: t.Place.File, Line: t.Place.Line, Detail: o.tooLate(g, position, t.Addr)}
+			if !configured(g, t.Addr) && !g.Removes(t.Addr) && !mayLackInit(g, t.Addr, blocks) {
+				fault.Detail, fault.Warning = notConfigured(t.Addr, blocks, canSayRemoved), !canSayRemoved
+			}
+			if fault.Detail != "" {
+				faults = append(faults, fault)
+			}
+		}
+	}
+	return faults
+}
+
+// mayLackInit reports whether a target is inside a module call that shows no resource, as one that is not installed.
+func mayLackInit(g *graph.Graph, target addr.Addr, blocks []addr.Addr) bool {
+	for steps := target.Module.Steps(); len(steps) > 0; steps = steps[:len(steps)-1] {
+		if call := (addr.Addr{Module: addr.ModuleOf(steps)}).Unkeyed(); configured(g, call) {
+			return !slices.ContainsFunc(blocks, call.Contains)
+		}
+	}
+	return false
+}
+
+func notConfigured(target addr.Addr, blocks []addr.Addr, canSayRemoved bool) string {
+	text := "the target " + target.String() + " names nothing in the configuration"
+	if hint := nearest(target, blocks); hint != "" {
+		text += "; " + hint
+	}
+	if canSayRemoved {
+		return text + ". Correct it, or add a removed block with destroy = true if it is only in the state"
+	}
+	return text + ". A plan refuses it unless it is in the state"
+}
+
+// tooLate says which earlier stage has to include a target of the stage at a position, or nothing.
+func (o Order) tooLate(g *graph.Graph, position int, target addr.Addr) string {
+	for _, earlier := range o[:position] {
+		if earlier.Name != "" && includes(g, earlier, target) {
+			return fmt.Sprintf("stage %q cannot apply %s after stage %q, which already has to include it; "+
+				"put %[1]q first, or take the target out", o[position].Name, target, earlier.Name)
+		}
+	}
+	return ""
 }
 
 func namesNothing(stage record.DeclaredStage, t record.DeclaredTarget, nearest string) error {
