@@ -43,7 +43,10 @@ runs:
         command -v sha256sum >/dev/null || sum=(shasum -a 256)
         digest=$(find . -type f \( -name '*.go' -o -name go.mod -o -name go.sum \) -exec "${sum[@]}" {} + |
           LC_ALL=C sort | "${sum[@]}")
-        echo "key=tfstage-$RUNNER_OS-$RUNNER_ARCH-${digest%% *}" >>"$GITHUB_OUTPUT"
+        # Go does not name the commit of a submodule.
+        release=$(test -e .git && git describe --tags --match 'v[0-9]*.*.*' --always || true)
+        echo "release=$release" >>"$GITHUB_OUTPUT"
+        echo "key=tfstage-$RUNNER_OS-$RUNNER_ARCH-$release-${digest%% *}" >>"$GITHUB_OUTPUT"
         # The next use in this job finds it there.
         echo "$RUNNER_TEMP/tfstage-bin" >>"$GITHUB_PATH"
     - id: cache
@@ -55,9 +58,12 @@ runs:
     - name: Build tfstage
       if: steps.source.outputs.key && steps.cache.outputs.cache-hit != 'true'
       shell: bash
+      env:
+        RELEASE: ${{ steps.source.outputs.release }}
       run: |
         # Go fetches the release that tfstage needs for this one command, and the job keeps its own.
-        GOTOOLCHAIN=auto GOFLAGS=-mod=readonly go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tfstage-bin/" .
+        GOTOOLCHAIN=auto GOFLAGS=-mod=readonly go build -C "$GITHUB_ACTION_PATH" \
+          -ldflags "-X tfstage/cli.release=$RELEASE" -o "$RUNNER_TEMP/tfstage-bin/" .
     # Plain actions/cache would save nothing in a job that fails, as one with a refused plan does.
     - if: steps.source.outputs.key && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
