@@ -86,7 +86,7 @@ var ownFlags = []flag{
 	{name: "trial-plan", kind: toggle, kept: true, heading: approval,
 		usage: "plan a copy with the blocked keys filled in, to show the blocked changes; " +
 			"on when the preview is read or an early stage deletes, off with =false"},
-	{name: "settings", kept: true, heading: choosing, notInFile: "it names this file",
+	{name: "settings", kept: true, repeated: true, heading: choosing, notInFile: "it names this file",
 		usage: "read settings and declared stages from `FILE` in place of the root module's tfstage.hcl, " +
 			"or with none from nowhere"},
 	{name: "timings", kind: filePath, repeated: true, heading: choosing,

@@ -135,7 +135,10 @@ func (inv Invocation) withReview(review *state.Review) Invocation {
 	if inv.review = review; review == nil || review.Binding == nil {
 		return inv
 	}
-	inv.kept = cmdline.Parse(review.Binding.Flags, takesValue)
+	// A plan that was made without the settings must not switch off the stages and checks of the job that applies it.
+	inv.kept = slices.DeleteFunc(cmdline.Parse(review.Binding.Flags, takesValue), func(f cmdline.Flag) bool {
+		return f.Name == "settings" && f.Value == noSettings
+	})
 	followsUp := !review.Stage.Early && (inv.Settings.Bool("until-empty", false) || inv.kept.Bool("until-empty", false))
 	if !inv.Settings.Bool("continue", false) && !followsUp {
 		inv.kept = inv.kept.Only("between", "settings", "destroy", "refresh-only")

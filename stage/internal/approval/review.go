@@ -64,6 +64,9 @@ func SameSettings(s step.Step, in Inputs) error {
 	switch {
 	case s.Review.Binding.Settings == in.settings():
 		return nil
+	case s.Review.Binding.Settings == "":
+		return stop.Refusef("the plan was made without %s, so it would skip that file's stages and checks; "+
+			"plan again with the file, or pass -settings=none here too", in.Settings.Name)
 	case in.Settings.Name == "":
 		return stop.Refusef("the plan was reviewed with a tfstage.hcl, and this run has none; " +
 			"check out what was planned and leave out -settings=none, or plan again")
