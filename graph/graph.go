@@ -54,12 +54,17 @@ type Graph struct {
 
 // Open returns the configuration in dir, whose modules init recorded in dataDir.
 func Open(dir, dataDir, workspace string, d Dialect) *Graph {
-	g := &Graph{
-		deps:      deps.New(config.NewLoader(dir, dataDir, config.Syntax{Tofu: d.Tofu, Legacy: d.Legacy})),
-		rules:     d.Rules,
-		workspace: workspace,
-		tofu:      d.Tofu,
-	}
+	loader := config.NewLoader(dir, dataDir, config.Syntax{Tofu: d.Tofu, Legacy: d.Legacy})
+	return newGraph(loader, d.Rules, workspace, d.Tofu)
+}
+
+// WithSources returns the configuration with other content in some files, which are named as in a place.
+func (g *Graph) WithSources(edited map[string][]byte) *Graph {
+	return newGraph(g.deps.WithSources(edited), g.rules, g.workspace, g.tofu)
+}
+
+func newGraph(loader *config.Loader, rules Rules, workspace string, tofu bool) *Graph {
+	g := &Graph{deps: deps.New(loader), rules: rules, workspace: workspace, tofu: tofu}
 	g.derivedProviders, g.ephemerals = sync.OnceValue(g.findDerivedProviders), sync.OnceValue(g.findEphemerals)
 	g.optionalReads = sync.OnceValues(g.findOptionalReads)
 	return g

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,9 +21,11 @@ import (
 
 // This file works out what an edit of the keys means for the objects that exist.
 
+func (v *View) objects() []*plan.Object { return cmp.Or(v.state, v.facts.Values).Objects }
+
 // asApplied returns g with the values in the state, as if nothing were pending.
 func (v *View) asApplied(g *Graph) *View {
-	stored := plan.New(nil, v.facts.Values.Objects)
+	stored := plan.New(nil, v.objects())
 	stored.Variables = v.facts.Values.Variables
 	return g.View(Facts{Values: stored.As(plan.FullPlan)})
 }
@@ -102,7 +105,7 @@ func (v *View) rekey(after *View, edited []Node, r renaming) *rekeying {
 		moves: map[addr.Addr]addr.Addr{}, unmoved: map[addr.Addr]bool{}, rekeyed: map[Node]bool{},
 	}
 	after.ask(func() {
-		for _, o := range v.facts.Values.Objects {
+		for _, o := range v.objects() {
 			if o.Addr.Managed() && v.Blocked(o.Addr) {
 				k.follow(o.Addr)
 			}
@@ -157,12 +160,21 @@ func keysOf(scope *eval.Scope, b *config.Block) map[addr.Key]bool {
 	return list.Set(scope.Expand(b).Keys)
 }
 
-// movedBlocks returns the moves as text for the root module.
-func (k *rekeying) movedBlocks() string {
-	var text strings.Builder
+// Move is one moved block of the root module.
+type Move struct{ From, To addr.Addr }
+
+// listed returns the moves in order. The engine takes only one for each new address.
+func (k *rekeying) listed() []Move {
 	olds := slices.SortedFunc(maps.Keys(k.moves), addr.Addr.Compare)
-	for _, from := range list.UniqueBy(olds, func(from addr.Addr) addr.Addr { return k.moves[from] }) {
-		fmt.Fprintf(&text, "\nmoved {\n  from = %s\n  to   = %s\n}\n", from, k.moves[from])
+	moves := list.Map(olds, func(from addr.Addr) Move { return Move{from, k.moves[from]} })
+	return list.UniqueBy(moves, func(m Move) addr.Addr { return m.To })
+}
+
+// MovedBlocks returns moves as text.
+func MovedBlocks(moves []Move) string {
+	var text strings.Builder
+	for _, m := range moves {
+		fmt.Fprintf(&text, "\nmoved {\n  from = %s\n  to   = %s\n}\n", m.From, m.To)
 	}
 	return text.String()
 }

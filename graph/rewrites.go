@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/rewrite"
 	"tfstage/graph/internal/value"
@@ -40,7 +39,7 @@ func (v *View) withRewrite(
 		tried[step.Place] = true
 		v.rewrites++
 		for _, candidate := range rewrite.At(v.deps.Parsed(step.File), step.Line, v.localsBeside(n)) {
-			edited, works := v.tryEdit(advice, candidate, step.Place, b, s)
+			edited, _, works := v.tryEdit(advice, candidate, step.Place, b, s)
 			if input, found := v.nearestInput(steps, i); found {
 				edited.Edit.Module, edited.Edit.Input = namesOf(input)
 			}
@@ -70,28 +69,28 @@ func (v *View) localsBeside(n Node) rewrite.Locals {
 // tryEdit returns advice with an edit at a place, and whether that edit is one to advise.
 func (v *View) tryEdit(
 	advice record.Advice, candidate rewrite.Candidate, at record.Place, b record.Blocker, s record.Prerequisite,
-) (_ record.Advice, works bool) {
+) (_ record.Advice, moves []Move, works bool) {
 	first, before, after := candidate.Lines()
 	advice.Edit = record.Edit{Place: record.Place{File: at.File, Line: first}, Text: before, NewText: after}
 	advice.Rewrite = candidate.Kind
 	edited := v.withFile(at.File, candidate.File())
 	if edited == nil || max(strings.Count(before, "\n"), strings.Count(after, "\n")) >= maxEditLines {
-		return advice, false
+		return advice, nil, false
 	}
 	defer func() { v.bugs = append(v.bugs, edited.bugs...) }()
 	view := edited.View(v.facts)
 	keys := view.keysWithoutWait(b, s)
 	switch {
 	case keys == nil:
-		return advice, false
+		return advice, nil, false
 	case candidate.Dropped != nil:
 		advice.Function = candidate.Dropped.Name
-		return advice, !v.changesList(v.Locate(at, ""), candidate.Dropped)
+		return advice, nil, !v.changesList(v.Locate(at, ""), candidate.Dropped)
 	case candidate.Kind != record.KeyByName:
-		return advice, true
+		return advice, nil, true
 	}
 	if keys.Undecided && keys.Waits == nil {
-		return advice, false // the edit asks for something that the elements do not have
+		return advice, nil, false // the edit asks for something that the elements do not have
 	}
 	if keys.Undecided || arePositions(keys.Keys) {
 		advice.Rewrite = record.KeyByPosition
@@ -102,12 +101,12 @@ func (v *View) tryEdit(
 		v.bugs = append(v.bugs, probe.bugs...)
 	}
 	k := v.rekey(view, v.Locate(at, ""), r)
-	advice.Edit.Moved, advice.Unmoved = k.movedBlocks(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved)))
+	advice.Edit.Moved, advice.Unmoved = MovedBlocks(k.listed()), addr.Sorted(slices.Collect(maps.Keys(k.unmoved)))
 	advice.Reorders = k.reorders()
 	// New keys would change whatever a block makes of them.
 	k.rekeyed[NodeOf(b.Block)] = true
 	usesItsKey := func(n Node) bool { return usesKey(edited.deps.Block(n)) }
-	return advice, !slices.ContainsFunc(slices.Collect(maps.Keys(k.rekeyed)), usesItsKey)
+	return advice, k.listed(), !slices.ContainsFunc(slices.Collect(maps.Keys(k.rekeyed)), usesItsKey)
 }
 
 // withFile returns the configuration with another file in the place of one, or nil for none.
@@ -115,7 +114,7 @@ func (v *View) withFile(name string, file *hcl.File) *Graph {
 	if file == nil {
 		return nil
 	}
-	return &Graph{deps: deps.New(v.deps.WithFile(name, file)), rules: v.rules, workspace: v.workspace}
+	return newGraph(v.deps.WithFile(name, file), v.rules, v.workspace, v.tofu)
 }
 
 // keysWithoutWait returns the keys of b, if they are valid and do not wait for the block of s.

@@ -41,6 +41,7 @@ type View struct {
 	examined, unanswered map[Node]bool
 	degraded             error
 	predicted            []*plan.Change
+	state                *plan.Plan          // that edits have to keep, if it is not the one of the facts
 	rewrites             int                 // that were tried, for advice
 	lines                map[string][]string // of the files that advice has quoted
 }

@@ -40,6 +40,7 @@ type Loader struct {
 	modules       map[string]*Module   // by folder
 	parsed        map[string]*hcl.File // by name, with slashes
 	own           map[string]bool
+	edited        map[string][]byte // in place of what is on disk; by name, with slashes
 	err           error
 }
 
@@ -126,6 +127,13 @@ func (l *Loader) WithFile(name string, file *hcl.File) *Loader {
 	return &other
 }
 
+// WithSources returns a loader for the same configuration with other content in some of its files.
+func (l *Loader) WithSources(edited map[string][]byte) *Loader {
+	other := *l
+	other.edited, other.parsed, other.modules = edited, map[string]*hcl.File{}, map[string]*Module{}
+	return &other
+}
+
 // Mentions reports, without parsing, whether a module's text matches pattern.
 func (l *Loader) Mentions(path string, pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc(l.Files(path), func(name string) bool {
@@ -187,6 +195,9 @@ func (l *Loader) Files(path string) []string {
 }
 
 func (l *Loader) read(name string) ([]byte, error) {
+	if source, isEdited := l.edited[filepath.ToSlash(name)]; isEdited {
+		return source, nil
+	}
 	if info, err := os.Stat(l.Resolve(name)); err == nil && info.Size() > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than %d MiB, which is tfstage's limit; split it", name, maxFileSize>>20)
 	}

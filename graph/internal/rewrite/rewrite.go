@@ -159,6 +159,9 @@ func (c Candidate) File() *hcl.File {
 	return &hcl.File{Body: &body}
 }
 
+// Source returns the text of the file with the edit.
+func (c Candidate) Source() []byte { return c.edited(0, len(c.file.Bytes)) }
+
 // Probe is File for an edit of keys, with each old key as the value of the new one.
 func (c Candidate) Probe() *hcl.File {
 	c.splices = c.probe
