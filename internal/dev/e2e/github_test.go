@@ -220,7 +220,7 @@ func TestTheGitHubWorkflowRuns(t *testing.T) {
 // fakeGo notes each build.
 const fakeGo = `#!/bin/sh
 echo built >>builds
-mkdir -p "$5" && cp "$0" "$5/tfstage"
+mkdir -p "$7" && cp "$0" "$7/tfstage"
 `
 
 func TestTheActionBuildsOnlyWhatItLacks(t *testing.T) {
