@@ -106,6 +106,8 @@ var ownFlags = []flag{
 		usage: "print as `text|json|mermaid|tftest`; the last gives the early stages as run blocks for a test file"},
 	{name: "fail-if-blocked", kind: toggle, scope: explainOnly, heading: approval,
 		usage: "exit 3 if the configuration takes more than one stage"},
+	{name: "from-scratch", kind: toggle, scope: explainOnly, heading: choosing,
+		usage: "find the blockers of a first apply, whatever the state holds, and the edits that the engine can prove"},
 	{name: "fail-if-refused", kind: toggle, scope: planOnly, heading: approval,
 		usage: "exit 1 if an unattended apply -continue with these flags is sure to be refused or to stop"},
 }
@@ -134,6 +136,9 @@ func (f flag) takenBy(command string) bool {
 		return command == "explain"
 	case planOnly:
 		return command == "plan"
+	}
+	if command == "fix" {
+		return slices.Contains([]string{"engine", "settings", "verbose"}, f.name)
 	}
 	return f.scope == allCommands || plans(command)
 }

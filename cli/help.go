@@ -47,6 +47,9 @@ func manual() *urfave.App {
 					"-out=FILE saves the first stage, with the preview inside."),
 			command("explain", "", "say why the plan is blocked, and how to stop needing stages",
 				"Plans once and applies nothing. For each blocker it gives the path back to the resource that it waits for, and the lasting fix."),
+			command("fix", "", "remove blockers for good, with edits that the engine has proved",
+				"Finds the blockers of a first apply, shows a diff, asks, and writes it with its moved blocks. It changes no state.\n"+
+					"It exits 0 if no blocker is left, 3 if some are, and 1 if it has failed or was declined."),
 			{
 				Name: "history", Usage: "list earlier runs in this folder and workspace", UsageText: "tfstage [-chdir=DIR] history [-json]",
 				Description: "With -json it prints the journal as it is stored.", HideHelp: true,
@@ -107,7 +110,7 @@ func runHelp(inv Invocation, streams ui.Streams) error {
 		return err
 	}
 	path, missing := findEngine(inv)
-	if missing != nil || !plans(inv.Command) || inv.Command == "explain" {
+	if missing != nil || !plans(inv.Command) || advises(inv.Command) {
 		return nil // tfstage's own help is all there is
 	}
 	if err := ui.WriteText(streams.Out, "\nTHE HELP OF "+path+":\n\n"); err != nil {

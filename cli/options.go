@@ -14,14 +14,9 @@ import (
 )
 
 // loopOptions gives the settings their meaning for the loop.
-func loopOptions(
-	inv Invocation, engine *runner.Engine, console *ui.Console, display ui.Display, details *ui.Details,
-) stage.Options {
+func loopOptions(inv Invocation, engine *runner.Engine, prompter *ui.Prompter, details *ui.Details) stage.Options {
+	console, display := prompter.Console, prompter.Display
 	s, flags, workspace := inv.Settings, engine.Flags, engine.Folder().Workspace
-	prompter := &ui.Prompter{
-		Console: console, Display: display, AutoApprove: flags.Bool("auto-approve", false), Input: inv.takesInput(),
-		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false), Workspace: workspace,
-	}
 	patience, _ := time.ParseDuration(flags.Value("lock-timeout")) // the engine reports a bad one
 	maxStages, _ := strconv.Atoi(s.Value("max-stages"))            // withSettings has checked these two
 	first, _ := parseAddresses(strings.Join(s.Values("first"), ","))
@@ -62,6 +57,15 @@ func loopOptions(
 	return options
 }
 
+func newPrompter(inv Invocation, engine *runner.Engine, console *ui.Console, display ui.Display) *ui.Prompter {
+	flags := engine.Flags
+	return &ui.Prompter{
+		Console: console, Display: display, AutoApprove: flags.Bool("auto-approve", false), Input: inv.takesInput(),
+		Destroy: flags.Bool("destroy", false), RefreshOnly: flags.Bool("refresh-only", false),
+		Workspace: engine.Folder().Workspace,
+	}
+}
+
 // takesInput reports whether tfstage may ask questions.
 func (inv Invocation) takesInput() bool {
 	byDefault, unset := strconv.ParseBool(inv.env.get("TF_INPUT"))
@@ -84,5 +88,5 @@ func (inv Invocation) streamsEvents() bool {
 // needsStages reports whether leaving the command to the engine would skip something that was asked for.
 func (inv Invocation) needsStages() bool {
 	checks := inv.Settings.Only("check", "check-preview")
-	return len(checks)+len(inv.file.stages) > 0 || inv.Command == "explain" || inv.unreadable != nil
+	return len(checks)+len(inv.file.stages) > 0 || advises(inv.Command) || inv.unreadable != nil
 }

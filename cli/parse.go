@@ -154,16 +154,22 @@ func cutEngine(words []string) (engine cmdline.Flags, others []string) {
 }
 
 // environmentWords returns the flags that TF_CLI_ARGS variables give a command.
-// explain takes those of the apply that it explains, or else those of a plan.
+// explain and fix take those of the apply, or else those of a plan.
 func environmentWords(command string, env Environment) ([]string, error) {
-	if command != "explain" || env.get("TF_CLI_ARGS_explain") != "" {
+	if !advises(command) || env.get("TF_CLI_ARGS_"+command) != "" {
 		return cmdline.EnvironmentWords(command, env.get)
 	}
+	isFix := command == "fix"
 	command = "apply"
 	if env.get("TF_CLI_ARGS_apply") == "" {
 		command = "plan"
 	}
 	words, err := cmdline.EnvironmentWords(command, env.get)
+	if isFix {
+		// An apply's approval is none for an edit.
+		flags := cmdline.Parse(words, takesValue)
+		return slices.Concat(flags.Having(cmdline.Variables), flags.Only("state", "no-color", "input")).Words(), err
+	}
 	// These say what to do with the outcome, which explain does not have.
 	return cmdline.Parse(words, takesValue).Without("", "out", "generate-config-out", "json", "report", "summary").Words(), err
 }

@@ -11,7 +11,6 @@ import (
 
 	"tfstage/cli/ui"
 	"tfstage/internal/model/durations"
-	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/stop"
 	"tfstage/runner"
 	"tfstage/stage"
@@ -62,9 +61,10 @@ func runPlanning(typed Invocation, streams ui.Streams) (int, error) {
 	display, details := newDisplay(inv, console, engine), inv.summaryDetails()
 	var end ending
 	if err = cmp.Or(err, unread); err == nil {
-		options := loopOptions(inv, engine, console, display, details)
+		prompter := newPrompter(inv, engine, console, display)
+		options := loopOptions(inv, engine, prompter, details)
 		options.Timings = timings
-		end, err = work(ctx, inv, engine, options, console)
+		end, err = work(ctx, inv, engine, options, prompter)
 	}
 	if engine != nil {
 		engine.Close()
@@ -104,7 +104,6 @@ func startEngine(inv Invocation, config runner.Config, console *ui.Console) (_ *
 	config.Trace = tracer(console, inv.Settings.Bool("verbose", false))
 	if inv.Command == "explain" {
 		config.Flags = config.Flags.Without("json")
-		config.EmptyState = inv.format() == ui.AsTest && hasLocalState(inv.Chdir) // a test starts from nothing
 	}
 	return runner.New(config)
 }
@@ -127,7 +126,7 @@ func tracer(console *ui.Console, verbose bool) func(purpose, command string) fun
 
 // newDisplay takes a nil engine if the run did not start.
 func newDisplay(inv Invocation, console *ui.Console, engine *runner.Engine) ui.Display {
-	verbose, explains := inv.Settings.Bool("verbose", false), inv.Command == "explain"
+	verbose, explains := inv.Settings.Bool("verbose", false), advises(inv.Command)
 	if inv.streamsEvents() {
 		return &ui.Stream{Console: console, Verbose: verbose}
 	}
@@ -139,19 +138,29 @@ func newDisplay(inv Invocation, console *ui.Console, engine *runner.Engine) ui.D
 }
 
 // work runs the loop in the way that the command asks for.
-func work(ctx context.Context, inv Invocation, engine *runner.Engine, options stage.Options, console *ui.Console) (ending, error) {
+func work(ctx context.Context, inv Invocation, engine *runner.Engine, options stage.Options, prompter *ui.Prompter) (ending, error) {
 	var result *stage.Result
+	console := prompter.Console
 	switch saved := pathOf(inv, ""); {
 	case saved != "":
 		result = stage.ApplySaved(ctx, options, saved, inv.review)
 		return ending{result: result, code: exitCode(inv, result)}, nil
 	case inv.Command == "explain":
-		if err := checkTestState(ctx, inv, engine); err != nil {
-			return ending{}, err
+		// A test starts from nothing too.
+		if isTest := inv.format() == ui.AsTest; isTest || inv.Settings.Bool("from-scratch", false) {
+			result = stage.ExplainFromScratch(ctx, options, !isTest && inv.format() != ui.AsMermaid)
+		} else {
+			result = stage.Explain(ctx, options)
 		}
-		if result = stage.Explain(ctx, options); result.Stop == nil {
+		if result.Stop == nil {
 			defer console.Yield()()
 			if err := ui.WriteExplanation(console.Out, result.Explanation, inv.format()); err != nil {
+				return ending{}, err
+			}
+		}
+	case inv.Command == "fix":
+		if result = stage.Fix(ctx, options, prompter.ApproveFixes); result.Stop == nil {
+			if err := ui.WriteFixed(console.Out, *result.Explanation.Fixes); err != nil {
 				return ending{}, err
 			}
 		}
@@ -186,17 +195,3 @@ func pathOf(inv Invocation, flag string) string {
 	}
 	return runner.Resolve(inv.Chdir, inv.Flags.Value(flag))
 }
-
-// checkTestState refuses to write a test from a backend's state that has objects, which no flag can set aside.
-func checkTestState(ctx context.Context, inv Invocation, engine *runner.Engine) error {
-	if inv.format() != ui.AsTest || hasLocalState(inv.Chdir) {
-		return nil
-	}
-	empty, err := engine.StateIsEmpty(ctx)
-	if err == nil && !empty {
-		return errors.New("a test starts from nothing, but this backend's state has objects; select an empty workspace, then run again")
-	}
-	return err
-}
-
-func hasLocalState(chdir string) bool { return inputs.BackendType(runner.DataDir(chdir)) == "local" }

@@ -16,6 +16,8 @@ func rejects(command string, flag cmdline.Flag) bool {
 	switch {
 	case flag.Name == "":
 		return command != "apply"
+	case command == "fix" && (flag.Is(cmdline.InPlan) || flag.Name == "json"):
+		return true // its proof takes plans of everything
 	case command == "plan":
 		return flag.Name == "auto-approve"
 	case command == "explain" && flag.Name == "detailed-exitcode":
@@ -24,7 +26,9 @@ func rejects(command string, flag cmdline.Flag) bool {
 	return flag.Is(cmdline.PlanOnly)
 }
 
-func plans(command string) bool { return applies(command) || command == "plan" || command == "explain" }
+func plans(command string) bool { return applies(command) || command == "plan" || advises(command) }
+
+func advises(command string) bool { return command == "explain" || command == "fix" }
 
 func applies(command string) bool { return command == "apply" || command == "destroy" }
 
@@ -61,7 +65,7 @@ func exitCode(inv Invocation, r *stage.Result) int {
 		return exitChanges
 	case !applies(inv.Command) && r.Preview != nil && r.Preview.Optional:
 		return exitOK // nothing is blocked
-	case incomplete && (applies(inv.Command) || inv.Settings.Bool("fail-if-blocked", false)):
+	case incomplete && (applies(inv.Command) || inv.Command == "fix" || inv.Settings.Bool("fail-if-blocked", false)):
 		return exitMoreStages
 	}
 	return exitOK

@@ -27,8 +27,6 @@ type Config struct {
 	Path  string        // from Find
 	Chdir string        // the value of -chdir, if any
 	Flags cmdline.Flags // those of the command, TF_CLI_ARGS included
-	// EmptyState sets a local state aside, so that plans start from nothing.
-	EmptyState bool
 	// Interrupt is closed to give up waiting for a file, such as a pipe, that Flags name.
 	Interrupt <-chan struct{}
 	// Force is closed to abort an engine that is already stopping.
@@ -79,9 +77,6 @@ func New(config Config) (*Engine, error) {
 	var err error
 	if e.scratch, err = process.NewScratch(); err != nil {
 		return nil, err
-	}
-	if e.EmptyState {
-		e.Flags = append(e.Flags.Without("state"), cmdline.NewFlag("state", e.scratch.File("tfstate")))
 	}
 	removeLeftLinks(e.Dir())
 	if err := e.copyInputFiles(); err != nil {

@@ -245,9 +245,10 @@ func changesAnything(values *plan.Plan, flags cmdline.Flags, version Version) bo
 var missingVariable = regexp.MustCompile(`input variable "([^"]+)" is not set|from user for variable (?:var\.)?"?([\w-]+)|^Required variable not set: (\S+)`)
 
 // MissingVariables returns the required variables that the plan lacked.
-func (p *Plan) MissingVariables() []string { return missingVariables(diag.Errors(p.Diagnostics)) }
+func (p *Plan) MissingVariables() []string { return MissingVariables(diag.Errors(p.Diagnostics)) }
 
-func missingVariables(errs []diag.Diagnostic) []string {
+// MissingVariables returns the required variables that some errors name.
+func MissingVariables(errs []diag.Diagnostic) []string {
 	var names []string
 	for _, d := range errs {
 		for _, match := range missingVariable.FindAllStringSubmatch(d.Summary+" "+d.Detail, -1) {

@@ -104,7 +104,7 @@ func (e *Engine) printedBy(ctx context.Context, show process.Call) ([]byte, erro
 
 func unshown(name string, errs []diag.Diagnostic) error {
 	next := "fix the cause above and run again"
-	switch missing := missingVariables(errs); {
+	switch missing := MissingVariables(errs); {
 	case len(errs) == 0:
 		next = "run it by hand to see why"
 	case len(missing) > 0:
@@ -153,16 +153,27 @@ func (e *Engine) Stored(ctx context.Context) (*plan.Plan, error) {
 	if err != nil || !version.Has(PlanJSON) || e.Flags.Value("state") != "" {
 		return e.State(ctx)
 	}
-	show := showCall(e.user(), version, "")
-	pulled, err := e.printedBy(ctx, show.With("state", append(cmdline.Positional("pull"), show.Flags.Without("json")...)))
+	pulled, err := e.pull(ctx)
 	var file plan.StateFile
-	// A state that was never written is no text at all.
-	if start := stateStart.FindIndex(pulled); err == nil && start != nil {
-		file, err = plan.ReadStateFile(bytes.NewReader(pulled[start[0]:]))
-	} else if err == nil && !diag.Blank(string(pulled)) {
-		return e.State(ctx) // a wrapper script has printed that
+	if err == nil && len(pulled) > 0 {
+		file, err = plan.ReadStateFile(bytes.NewReader(pulled))
 	}
 	return file.Only(func(addr.Addr) bool { return true }), err
+}
+
+// pull returns the state in the engine's own form, without what a wrapper script prints before it.
+// A state that was never written is no text at all.
+func (e *Engine) pull(ctx context.Context) ([]byte, error) {
+	version, err := e.Version()
+	if err != nil {
+		return nil, err
+	}
+	show := showCall(e.user(), version, "")
+	text, err := e.printedBy(ctx, show.With("state", append(cmdline.Positional("pull"), show.Flags.Without("json")...)))
+	if start := stateStart.FindIndex(text); start != nil {
+		return text[start[0]:], err
+	}
+	return nil, err
 }
 
 // StateIsEmpty reports whether the state holds nothing at all.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 
 	"tfstage/internal/model/addr"
@@ -29,6 +29,10 @@ type Tried struct {
 	JSON      json.RawMessage // nil if the engine saved no plan
 }
 
+var purposes = map[inputs.Start]string{
+	inputs.AsTheRun: "the trial plan", inputs.FromScratch: "a plan from scratch", inputs.FromState: "a plan of the real state",
+}
+
 // Meanwhile is what the caller of Try does while the copy is planned and shown.
 // errs waits for the end of the plan, and returns its errors.
 type Meanwhile func(errs func() []diag.Diagnostic)
@@ -41,15 +45,18 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 	if err != nil {
 		return nil, fmt.Errorf("its copy cannot be made (%s)", linked.Original(err.Error()))
 	}
-	variables := map[string]string{inputs.UnsavedVariable: strconv.FormatBool(changed.Unsaved)}
+	variables := map[string]string{}
+	if changed.Unsaved {
+		variables[inputs.UnsavedVariable] = "true"
+	}
 	maps.Copy(variables, changed.Variables)
 	file, err := writeVariables(e.scratch, variables)
 	if err != nil {
 		return nil, err
 	}
 	defer os.Remove(file)
-	trial.purpose = "the trial plan"
-	trial.Flags = e.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock")
+	trial.purpose = purposes[changed.Start]
+	trial.Flags = trial.Flags.Without("json", "json-into", "generate-config-out", "compact-warnings", "lock")
 	trial.Flags = append(trial.Flags, cmdline.NewFlag("lock", "false"), cmdline.NewFlag("var-file", file))
 	tried, request := &Tried{}, PlanRequest{Within: changed.Within, Replace: replace, Speculative: changed.Unsaved}
 	var p *Plan
@@ -63,6 +70,9 @@ func (e *Engine) Try(ctx context.Context, changed inputs.Copy, replace []addr.Ad
 		if <-planned; err == nil && p.File != "" {
 			defer os.Remove(p.File)
 			tried.JSON, err = trial.Show(ctx, p)
+		}
+		if changed.Start != inputs.AsTheRun && tried.JSON != nil {
+			tried.JSON = []byte(linked.Original(string(tried.JSON))) // it is compared with the plans of other copies
 		}
 	})
 	if runtime.GOMAXPROCS(0) == 1 {
@@ -94,12 +104,12 @@ func (e *Engine) inCopy(ctx context.Context, changed inputs.Copy) (_ *Engine, re
 	if err != nil {
 		return nil, remove, err
 	}
-	other, err := e.copiedTo(top, changed)
+	other, err := e.copiedTo(ctx, top, changed)
 	return other, remove, err
 }
 
 // copiedTo builds a copy in top. -chdir keeps path.cwd as it is.
-func (e *Engine) copiedTo(top string, changed inputs.Copy) (*Engine, error) {
+func (e *Engine) copiedTo(ctx context.Context, top string, changed inputs.Copy) (*Engine, error) {
 	root, err := inputs.RealPath(e.Dir())
 	if err != nil {
 		return nil, err
@@ -108,21 +118,38 @@ func (e *Engine) copiedTo(top string, changed inputs.Copy) (*Engine, error) {
 	for name, content := range changed.Files {
 		files[Resolve(root, name)], outside = content, outside || filepath.IsAbs(name)
 	}
+	data, noData := inputs.RealPath(DataDir(e.Chdir))
 	// With an absolute TF_DATA_DIR, init records absolute paths for the modules that it downloads.
 	if outside {
-		data, err := inputs.RealPath(DataDir(e.Chdir))
-		if err != nil {
-			return nil, err
-		}
 		files[inputs.Manifest(data)], err = inputs.Redirected(data, func(m inputs.Module) string {
 			if filepath.IsAbs(m.Dir) {
 				return linked.Inside(top, m.Dir)
 			}
 			return m.Dir
 		})
-		if err != nil {
+		if err = cmp.Or(noData, err); err != nil {
 			return nil, err
 		}
+	}
+	state, err := e.privateState(ctx, changed.Start)
+	if err != nil {
+		return nil, err
+	}
+	if changed.Start == inputs.FromState {
+		other.Flags = e.Flags.Lacking(cmdline.InPlan)
+	}
+	if changed.Start != inputs.AsTheRun {
+		files[filepath.Join(root, inputs.OverlayOverrides)] = []byte("{}") // so that the root is a folder of its own
+	}
+	if state != "" {
+		// A folder that needs no init has no data folder.
+		data = cmp.Or(data, filepath.Join(root, ".terraform"))
+		workspaces := filepath.ToSlash(e.scratch.File("workspaces"))
+		files[filepath.Join(root, inputs.OverlayOverrides)] = fmt.Appendf(nil, localBackend, workspaces)
+		files[filepath.Join(data, "terraform.tfstate")] = fmt.Appendf(nil, localRecord, workspaces)
+		other.Flags = append(other.Flags.Without("state", "state-out", "backup"), cmdline.NewFlag("state", state))
+	}
+	if outside || state != "" {
 		other.env = append(slices.Clip(e.env), "TF_DATA_DIR="+linked.Inside(top, data))
 	}
 	other.copyFolder = linked.Inside(top, root)

@@ -75,6 +75,12 @@ func (r reporter) explain(e record.Explanation, lack *plan.NoJSON, allowed appro
 	r.noteDefaultDurations()
 }
 
+func (r reporter) fixed(fixes *record.Fixes) {
+	if r.result.Explanation.Fixes = fixes; len(fixes.Left) > 0 {
+		r.incomplete()
+	}
+}
+
 // withNeeds returns a preview with the flags that its apply needs.
 func (r reporter) withNeeds(p step.Preview, lack *plan.NoJSON, allowed approval.Approval) step.Preview {
 	if refusal := allowed.Unattended(p.Stages, lack); refusal != nil {

@@ -105,6 +105,8 @@ func (e *scriptedEngine) planIn(file string) (*scriptedPlan, error) {
 	return e.plans[number], err
 }
 
+func (*scriptedEngine) Workspaces(context.Context) ([]string, error) { return nil, nil }
+
 func (*scriptedEngine) KeepsOldObjects(context.Context) (bool, error) { return true, nil }
 
 func (*scriptedEngine) Seal(context.Context, []byte) ([]byte, error) {

@@ -224,6 +224,8 @@ func (e *tape) playPlan(ctx context.Context, asked string, request runner.PlanRe
 	return p
 }
 
+func (*tape) Workspaces(context.Context) ([]string, error) { return nil, nil }
+
 func (*tape) KeepsOldObjects(context.Context) (bool, error) { return true, nil }
 
 func (e *tape) Try(ctx context.Context, changed inputs.Copy, replace []addr.Addr, meanwhile runner.Meanwhile) (*runner.Tried, error) {

@@ -57,6 +57,9 @@ func explainText(e record.Explanation) string {
 		text.WriteString(listed("  ", spared, addr.Addr.String, inJSON) + "\n")
 	}
 	text.WriteString(blockersText(slices.DeleteFunc(slices.Clone(e.Blockers), record.Blocker.IsDeclaredStage)))
+	if e.Fixes != nil && len(e.Fixes.Files) > 0 {
+		text.WriteString(provedText(*e.Fixes) + "\n")
+	}
 	text.WriteString(expectedStages(e.Preview, e.Obstacle))
 	if len(e.Preview.Stages) > 0 {
 		for _, b := range previewWarnings(e.Preview.Stages[0], e.Preview) {
@@ -92,7 +95,15 @@ func blockersText(blockers []record.Blocker) (text string) {
 		text += blockerName(b) + instances + "\n"
 		text += listed("  ", through, func(name string) string { return "waits for the instances of " + name }, inJSON)
 		text += listed("  ", waits, func(w wait) string { return w.path(many) }, inJSON)
-		text += adviceText(b.Address, waits, advised) + "\n"
+		switch {
+		case b.Proved:
+			text += "  Lasting fix: the edit below, which \"tfstage fix\" writes.\n"
+		case b.Unproved != "":
+			text += adviceText(b.Address, waits, advised) + "  tfstage has tried an edit, but " + b.Unproved + ".\n"
+		default:
+			text += adviceText(b.Address, waits, advised)
+		}
+		text += "\n"
 	}
 	return text
 }

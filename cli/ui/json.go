@@ -69,6 +69,8 @@ type explainDocument struct {
 	Needs         record.Needs       `json:"apply_needs,omitzero"`
 	EarlyReads    []record.EarlyRead `json:"early_reads,omitempty"`
 	Times         *record.Times      `json:"times,omitempty"`
+	Diff          string             `json:"diff,omitempty"`
+	Workspaces    []string           `json:"other_workspaces,omitempty"`
 	Blockers      []explainBlocker   `json:"blockers"`
 	Stages        []explainStage     `json:"stages"`
 }
@@ -113,6 +115,9 @@ func explainReport(e record.Explanation) explainDocument {
 	doc := explainDocument{
 		FormatVersion: formatVersion, Blocked: len(e.Blockers) > 0 && !e.Preview.Optional, Obstacle: e.Obstacle,
 		Unattended: e.Preview.Unattended, Needs: e.Preview.Needs, EarlyReads: e.EarlyReads, Times: e.Preview.Times, Stages: []explainStage{},
+	}
+	if e.Fixes != nil {
+		doc.Diff, doc.Workspaces = unifiedDiff(e.Fixes.Files), e.Fixes.Workspaces
 	}
 	doc.Blockers = list.Map(e.Blockers, func(b record.Blocker) explainBlocker {
 		return explainBlocker{b, list.Map(waitsOf(b), prerequisiteReport)}

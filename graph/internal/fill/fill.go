@@ -163,6 +163,9 @@ func (c *Copy) Certain(n deps.Node) bool {
 		})
 }
 
+// Fills reports whether the copy gives a block its keys.
+func (c *Copy) Fills(n deps.Node) bool { return len(c.filled[n]) > 0 }
+
 // Reveals reports whether text holds a stand-in key or the copy's path.
 func (*Copy) Reveals(text string) bool {
 	return strings.Contains(text, standIn) || strings.Contains(text, inputs.CopySuffix)

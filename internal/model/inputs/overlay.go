@@ -49,11 +49,22 @@ type Copy struct {
 	Files map[string][]byte // by a path from the root module, or an absolute one
 	// Variables is values for the copy's own variables. They are secret, so they go only to a private file.
 	Variables map[string]string
+	Start     Start
 	// Within is all that its plan has to read.
 	Within []addr.Addr
 	// Unsaved asks for a trial plan that is not saved. Only then is UnsavedVariable set, which lets the plan succeed.
 	Unsaved bool
 }
+
+// Start is what the plan of a Copy starts from.
+type Start uint8
+
+// The starts.
+const (
+	AsTheRun    Start = iota // the user's state, with all of the user's flags
+	FromScratch              // an empty state, whatever the backend is
+	FromState                // the user's state, and all of it
+)
 
 // CopySuffix ends the name of the folder that holds a copy. Below it each file has its absolute path.
 const CopySuffix = ".tfstage-copy"

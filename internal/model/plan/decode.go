@@ -32,6 +32,7 @@ type jsonPlan struct {
 	Changes  []jsonChange `json:"resource_changes"`
 	Outputs  map[string]struct {
 		Actions tfjson.Actions  `json:"actions"`
+		After   json.RawMessage `json:"after"`
 		Unknown json.RawMessage `json:"after_unknown"`
 	} `json:"output_changes"`
 	Invocations []json.RawMessage `json:"action_invocations"`
@@ -115,10 +116,13 @@ func Decode(data []byte) (*Plan, error) {
 		p.Drifted, p.Drift = append(p.Drifted, drifted.address()), append(p.Drift, drifted.change())
 	}
 	p.HasOutputs = len(doc.PriorState.Values.Outputs)+len(doc.Values.Outputs) > 0
+	p.NewOutputs = map[string]*Change{}
 	p.Complete, p.ListsDrift = doc.Complete, doc.FormatVersion != "0.1"
 	for _, name := range slices.Sorted(maps.Keys(doc.Outputs)) {
 		output := doc.Outputs[name]
-		p.OutputsChange = p.OutputsChange || !output.Actions.NoOp()
+		if !output.Actions.NoOp() {
+			p.OutputsChange, p.NewOutputs[name] = true, &Change{After: inList(output.After), AfterUnknown: inList(output.Unknown)}
+		}
 		if !output.Actions.NoOp() && !AnyFlagged(output.Unknown) {
 			p.SettledOutputs = append(p.SettledOutputs, "output."+name)
 		}
@@ -143,6 +147,9 @@ func Decode(data []byte) (*Plan, error) {
 	delete(p.Variables, GuardVariable)
 	return p, nil
 }
+
+// inList makes a value of any type a part of one that can be compared like an object.
+func inList(value json.RawMessage) json.RawMessage { return encode([]json.RawMessage{value}) }
 
 func (c jsonChange) change() *Change {
 	change := &Change{

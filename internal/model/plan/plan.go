@@ -169,6 +169,7 @@ type Plan struct {
 	Complete      bool            // by the engine: it has no targets, and leaves nothing for later
 	HasOutputs    bool            // the state has some
 	OutputsChange bool
+	NewOutputs    map[string]*Change // the values of those that change
 	// SettledOutputs is the outputs that get a new value which the plan knows, as output.NAME.
 	SettledOutputs []string
 	Invocations    []Invocation

@@ -23,6 +23,10 @@ type Blocker struct {
 	// Spares is set for a read that blocks nothing, and is only put off: the objects that look replaced until it is made.
 	Spares []addr.Addr `json:"spares,omitempty"`
 
+	// Proved is set if an edit removes it. Unproved is why the best one does not hold, if one was tried.
+	Proved   bool   `json:"proved,omitempty"`
+	Unproved string `json:"unproved,omitempty"`
+
 	Addr          addr.Addr      `json:"-"`
 	Block         addr.Addr      `json:"-"` // where Argument stands, without keys; for an import that is not Addr
 	Kind          BlockerKind    `json:"-"`
@@ -158,6 +162,7 @@ type Explanation struct {
 	Obstacle   string // why staging cannot succeed, if that is so
 	Preview    Preview
 	EarlyReads []EarlyRead // set when nothing is blocked
+	Fixes      *Fixes      // nil unless edits have been looked for
 }
 
 // Cause is a way in which an unknown value comes to block a plan.

@@ -30,8 +30,8 @@ func Build(top string, files map[string][]byte) error {
 	}
 	for dir := range folders {
 		entries, err := os.ReadDir(dir)
-		// A folder that cannot be listed is only on the way.
-		if err != nil && !errors.Is(err, fs.ErrPermission) {
+		// A folder that cannot be listed is only on the way, or only in the mirror.
+		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		for _, entry := range entries {

@@ -30,6 +30,7 @@ type Engine interface {
 	Schemas(context.Context) (*plan.Schemas, error)
 	State(context.Context) (*plan.Plan, error)
 	Stored(context.Context) (*plan.Plan, error)
+	Workspaces(context.Context) ([]string, error)
 	StateIsEmpty(context.Context) (bool, error)
 	Version() (runner.Version, error)
 	Folder() inputs.Folder

@@ -1,0 +1,24 @@
+package record
+
+// Fixes is the edits that the engine has proved, for the blockers of a first apply.
+type Fixes struct {
+	Removed []Blocker
+	Left    []Blocker // as they stand once the edits are made
+	Files   []FileEdit
+	Moves   int
+	Rekeys  bool // the objects of any other state need moved blocks
+	// These have objects that need moved blocks of their own: the other workspaces, and whatever calls the modules' folders.
+	Workspaces, Modules []string
+}
+
+// FileEdit is one file as it is and as it is to be.
+type FileEdit struct {
+	Name          string // from the root module
+	Before, After []byte // Before is nil for a new file
+}
+
+// WithoutRewrite returns advice that only says what to change, for when the edit has not been proved.
+func (a Advice) WithoutRewrite() Advice {
+	a.Edit.NewText, a.Edit.Moved, a.Rewrite, a.Unmoved, a.Reorders = "", "", 0, nil, false
+	return a
+}
