@@ -15,6 +15,7 @@ import (
 // scriptedEngine plans and applies one bucket.
 const scriptedEngine = `#!/bin/sh
 for word; do case $word in -out=*) : >"${word#-out=}" ;; -help) echo "Usage: engine $1"; exit ;; esac; done
+case $1 in -chdir=*) shift; for word; do case $word in -out=*) : >"${word#-out=}" ;; esac; done ;; esac
 case $1 in
 version) echo '{"terraform_version": "1.9.0", "terraform_outdated": false}' ;;
 plan) printf 'Terraform will perform the following actions:\n\n  # aws_s3_bucket.logs will be created\n\nPlan: 1 to add, 0 to change, 0 to destroy.\n'; exit 2 ;;

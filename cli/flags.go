@@ -107,7 +107,7 @@ var ownFlags = []flag{
 	{name: "fail-if-blocked", kind: toggle, scope: explainOnly, heading: approval,
 		usage: "exit 3 if the configuration takes more than one stage"},
 	{name: "from-scratch", kind: toggle, scope: explainOnly, heading: choosing,
-		usage: "find the blockers of a first apply, whatever the state holds, and the edits that the engine can prove"},
+		usage: "find the blockers of a first apply, whatever the state holds, and the edits that plans can prove"},
 	{name: "fail-if-refused", kind: toggle, scope: planOnly, heading: approval,
 		usage: "exit 1 if an unattended apply -continue with these flags is sure to be refused or to stop"},
 }

@@ -47,7 +47,7 @@ func manual() *urfave.App {
 					"-out=FILE saves the first stage, with the preview inside."),
 			command("explain", "", "say why the plan is blocked, and how to stop needing stages",
 				"Plans once and applies nothing. For each blocker it gives the path back to the resource that it waits for, and the lasting fix."),
-			command("fix", "", "remove blockers for good, with edits that the engine has proved",
+			command("fix", "", "remove blockers for good, with edits that plans have proved",
 				"Finds the blockers of a first apply, shows a diff, asks, and writes it with its moved blocks. It changes no state.\n"+
 					"It exits 0 if no blocker is left, 3 if some are, and 1 if it has failed or was declined."),
 			{

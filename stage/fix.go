@@ -24,7 +24,6 @@ func ExplainFromScratch(ctx context.Context, o Options, prove bool) *Result {
 
 // Fix writes the edits that the engine has proved, if approve returns nil. The outcome is incomplete if a blocker is left.
 func Fix(ctx context.Context, o Options, approve func(context.Context, record.Fixes) error) *Result {
-	o.First, o.Stages = nil, nil // no edit removes an order that the user has declared
 	return o.execute(ctx, looking, func(l loop) (position, error) {
 		at := o.start(looking, state.Unstored{})
 		explanation, err := l.planner.ExplainFromScratch(ctx, at.progress, planner.FindsMoves)

@@ -38,7 +38,8 @@ func (p *Planner) ExplainFromScratch(ctx context.Context, soFar progress.Progres
 	if f.needs, err = schedule.Unblocking(f.known, p.Order); err != nil {
 		return explanation, err
 	}
-	if f = f.withFilesFirst(); len(f.needs) > 0 {
+	// An order that the user has declared is nothing to fix.
+	if f = f.withFilesFirst(); len(f.needs) > 0 && (depth == FindsBlockers || len(scratch.Blockers) > 0) {
 		expected, refusal := f.solve(schedule.Lessons{})
 		explanation = explanationOf(expected, schedule.Evidence{}, refusal)
 		explanation.Blockers = expected.AllBlockers()
