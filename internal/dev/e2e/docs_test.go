@@ -36,7 +36,8 @@ func TestTheReferenceListsEveryFlagAndCommand(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "")
 	reference := p.fromCheckout("docs/commands.md")
-	flags := captures(`(?m)^ +--([\w-]+).*\[\$(\w+)\]$`, p.run(0, "tfstage", "explain", "-help"))
+	help := p.run(0, "tfstage", "explain", "-help") + p.run(0, "tfstage", "plan", "-help")
+	flags := slices.Compact(captures(`(?m)^ +--([\w-]+).*\[\$(\w+)\]$`, help))
 	if diff := cmp.Diff(flags, captures("(?m)^\\| `-([\\w-]+)[^`]*` \\| `(TFSTAGE_\\w+)` \\|", reference)); diff != "" || len(flags) == 0 {
 		t.Errorf("flags (-help +docs):\n%s", diff)
 	}
