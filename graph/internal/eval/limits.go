@@ -15,7 +15,7 @@ import (
 	"tfstage/internal/model/bug"
 )
 
-// Past one of these limits a question is left unanswered. docs/how-it-works.md lists them.
+// Past one of these limits a question is left unanswered, and the stage goes by references.
 const (
 	maxSteps     = 20_000_000 // expressions evaluated for one question
 	maxDepth     = 10_000     // expressions and references inside one another

@@ -1,4 +1,7 @@
 // Package output reads what the engine prints, as text or as events, and puts events in words.
+//
+// A provisioner or a wrapper script can write anything into the text. So decisions rest on the JSON and the state,
+// and text may only make them more careful. Engines and remote runs that give no JSON are the exception.
 package output
 
 import (

@@ -1,5 +1,9 @@
 // Package trial has the engine plan a copy of the configuration in which the blocked keys are
 // filled in, and reads from that plan what happens behind the blockers. It is never applied.
+//
+// It knows less than a real plan. A partly known list is unknown as a whole where it is one argument's value.
+// It finds no error in an output that also reads an unrelated object, or in a module's unused output, unless that
+// output has a precondition: planning those would read more of the stack.
 package trial
 
 import (
