@@ -48,7 +48,7 @@ func (p Progress) Flipped(s step.Step) (warnings []record.Warning) {
 // renewsLookups reports whether a stage was applied so that later lookups find something new.
 func renewsLookups(s step.Step) bool {
 	renews := func(b record.Blocker) bool { return b.Address == record.RestOfRun || b.Argument == record.OptionalFile }
-	return s.Declared != nil || slices.ContainsFunc(s.Blockers, renews) || len(s.WarningsOf(record.SuspectedBlocker)) > 0
+	return s.Declared != nil || slices.ContainsFunc(s.Blockers, renews)
 }
 
 // wasToStay reports whether the engine planned to keep an object, and no stage has touched or triggered it since.
