@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -14,18 +15,21 @@ import (
 // An edit of keys comes with the moves of one state. In any other, the plan then deletes objects and creates their twins.
 
 // MovesToTwins returns a move for each object that the plan deletes, and creates again under another key.
+// The old key has to be one that an edit has replaced. A key that the user has changed may well stand for another object.
 func (v *View) MovesToTwins() (moves []Move) {
 	for _, gone := range v.Values().Pending() {
 		if !gone.Actions.Delete() || gone.IsLeftOver() {
 			continue
 		}
 		n, o := NodeOf(gone.Addr), v.Values().Object(gone.Addr)
-		twins := list.Filter(v.Values().ChangesOf(n.Path, n.Name), func(c *plan.Change) bool {
-			return c.Actions.Create() && c.IsIn(o)
-		})
-		ways := list.Unique(list.Map(twins, func(c *plan.Change) Move { return outermostMove(gone.Addr, c.Addr) }))
-		if len(ways) > 1 {
-			ways = list.Filter(ways, v.hasOldKeyAsValue)
+		created := list.Filter(v.Values().ChangesOf(n.Path, n.Name), func(c *plan.Change) bool { return c.Actions.Create() })
+		waysTo := func(twins []*plan.Change) []Move {
+			return list.Unique(list.Map(twins, func(c *plan.Change) Move { return outermostMove(gone.Addr, c.Addr) }))
+		}
+		ways := list.Filter(waysTo(created), v.hasOldKeyAsValue)
+		if len(ways) == 0 {
+			alike := list.Filter(created, func(c *plan.Change) bool { return c.IsIn(o) })
+			ways = list.Filter(waysTo(alike), v.leavesComputedKey)
 		}
 		if len(ways) == 1 {
 			moves = append(moves, ways[0])
@@ -53,14 +57,7 @@ func outermostMove(from, to addr.Addr) Move {
 
 // hasOldKeyAsValue reports whether a for_each gives the new key the old one, as when a set has become a map.
 func (v *View) hasOldKeyAsValue(m Move) (has bool) {
-	instance := func(a addr.Addr) addr.Addr {
-		if steps := a.Module.Steps(); a.Name == "" {
-			last := steps[len(steps)-1]
-			return addr.Addr{Module: addr.ModuleOf(steps[:len(steps)-1]), Name: "module." + last.Name, Key: last.Key}
-		}
-		return a
-	}
-	from, to := instance(m.From), instance(m.To)
+	from, to := instanceOf(m.From), instanceOf(m.To)
 	v.ask(func() {
 		scope, b := v.ev.Find(to)
 		if b == nil || b.Meta["for_each"] == nil {
@@ -74,6 +71,35 @@ func (v *View) hasOldKeyAsValue(m Move) (has bool) {
 		}
 	})
 	return has
+}
+
+// leavesComputedKey reports whether an old key has a value that a provider has chosen for an object which stays.
+func (v *View) leavesComputedKey(m Move) bool {
+	from := instanceOf(m.From)
+	key, _ := from.Key.AsName()
+	isInKey := func(text string) bool { return len(text) >= shortestID && strings.Contains(key, text) }
+	for _, n := range list.Filter(v.deps.Needs(NodeOf(from)), v.managed) {
+		for _, c := range v.Values().ChangesOf(n.Path, n.Name) {
+			for name, value := range plan.Open(c.Before).Members {
+				if !c.Destroys() && v.deps.Block(n).Args[name] == nil && slices.ContainsFunc(plan.Strings(value), isInKey) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// shortestID keeps a short value from being found in a key by chance.
+const shortestID = 4
+
+// instanceOf returns a module's address as an instance of its call, and any other as it is.
+func instanceOf(a addr.Addr) addr.Addr {
+	if steps := a.Module.Steps(); a.Name == "" {
+		last := steps[len(steps)-1]
+		return addr.Addr{Module: addr.ModuleOf(steps[:len(steps)-1]), Name: "module." + last.Name, Key: last.Key}
+	}
+	return a
 }
 
 // Chained returns a move that can stand beside the root module's own. The engine takes only one

@@ -42,14 +42,16 @@ func (e *Engine) Workspaces(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	show := showCall(e.user(), version, "")
-	got, err := e.program.Capture(ctx, show.With("workspace", append(cmdline.Positional("list"), show.Flags.Without("json")...)))
+	flags := cmdline.Positional("list")
+	if version.Tofu && version.Has(varsAtShow) {
+		flags = append(flags, e.Flags.Having(cmdline.Variables)...)
+	}
+	got, err := e.capture(ctx, "workspace", flags)
 	switch {
 	case err != nil || strings.Contains(got.Stderr, "workspaces not supported"):
 		return nil, err
 	case got.Code != 0:
-		found, _ := diag.ParseText(got.Stderr)
-		return nil, &diag.Failure{Message: fmt.Sprintf("%q failed; fix the cause above and run again", "workspace list"), Errors: found}
+		return nil, fmt.Errorf(`"workspace list" failed: %s; fix that and run again`, strings.TrimSpace(diag.Plain(got.Stderr)))
 	}
 	listed, _, _ := strings.Cut(diag.Plain(string(got.Stdout)), "\n\n") // a note may follow
 	return list.Filter(strings.Fields(listed), func(name string) bool { return name != "*" && name != e.workspace }), nil

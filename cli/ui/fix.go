@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
@@ -75,6 +76,11 @@ func WriteFixed(w io.Writer, f record.Fixes) error {
 	}
 	if f.Moves > 0 {
 		text += "The next apply makes " + plural(f.Moves, "move") + ".\n"
+	}
+	if len(f.Destroyed) > 0 {
+		text += "\nWarning: the next apply here deletes or replaces these, with or without what this run has written:\n" +
+			listed("  ", f.Destroyed, addr.Addr.String, "which a plan lists") +
+			"If keys were edited for another state, that may be why. Read the plan, and give any that is to stay a moved block.\n\n"
 	}
 	if left := len(blocksOf(f.Left)); left > 0 {
 		return WriteText(w, text+fmt.Sprintf("A first apply still needs stages, for %s.\n", plural(left, "blocker")))

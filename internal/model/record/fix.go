@@ -1,5 +1,7 @@
 package record
 
+import "tfstage/internal/model/addr"
+
 // Fixes is the edits that the engine has proved, for the blockers of a first apply.
 type Fixes struct {
 	Removed []Blocker
@@ -7,6 +9,8 @@ type Fixes struct {
 	Files   []FileEdit
 	Moves   int
 	Rekeys  bool // the objects of any other state need moved blocks
+	// Destroyed is what the next apply deletes or replaces. It would without the edits too, but perhaps for an earlier one.
+	Destroyed []addr.Addr
 	// These have objects that need moved blocks of their own: the other workspaces, and whatever calls the modules' folders.
 	Workspaces, Modules []string
 }

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/diag"
@@ -120,9 +121,11 @@ func addProof(proof prover.Proof, blockers []record.Blocker) {
 
 // Write makes the edits, unless a file is no longer the one that they were proved with.
 func (p *Planner) Write(edits []record.FileEdit) error {
-	p.Interactive = false // nobody has seen the edits with that change
-	if _, err := p.checkInputs(); err != nil {
+	p.Interactive = true // so that the files are returned
+	if changed, err := p.checkInputs(); err != nil {
 		return err
+	} else if len(changed) > 0 {
+		return stop.Refusef("nothing was written, since %s has changed meanwhile; run again", strings.Join(changed, ", "))
 	}
 	return prover.Write(p.engine.Folder().Root, edits, p.graph.Own)
 }

@@ -50,6 +50,7 @@ func (d draft) withMoves(moves []graph.Move) draft {
 // Fixes returns what has been proved, with each file as it is to be saved in root.
 func (p Proof) Fixes(root string) (record.Fixes, error) {
 	fixes := record.Fixes{Removed: p.Removed, Moves: len(p.draft.moves), Rekeys: len(p.draft.rekeyed) > 0}
+	fixes.Destroyed = destroyedIn(p.draft.real)
 	for _, name := range slices.Sorted(maps.Keys(p.draft.files)) {
 		before, err := os.ReadFile(runner.Resolve(root, name))
 		if err != nil && (name != movedFile || !errors.Is(err, fs.ErrNotExist)) {

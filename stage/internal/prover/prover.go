@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"tfstage/graph"
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/diag"
 	"tfstage/internal/model/inputs"
 	"tfstage/internal/model/list"
@@ -47,7 +48,7 @@ type Proof struct {
 // prover works on one configuration.
 type prover struct {
 	plans  Plans
-	before blocker.Diagnosis // the plan of the real state with no edit
+	before blocker.Diagnosis // the plan of the real state with no edit but the moves that it lacked
 	budget int               // of plans from scratch, for the blocker at hand
 }
 
@@ -69,10 +70,10 @@ func Prove(ctx context.Context, plans Plans, scratch blocker.Diagnosis) (Proof, 
 	} else if err != nil {
 		return proof, err
 	}
-	p.before = d.real
 	if d, err = p.withTwinsMoved(ctx, d); err != nil {
 		return proof, err
 	}
+	p.before = d.real
 	untried := func(b record.Blocker) bool {
 		_, tried := proof.Unproved[graph.NodeOf(b.Block)]
 		return !tried
@@ -185,37 +186,30 @@ func (p *prover) planBehindBlockers(ctx context.Context, d draft, n graph.Node) 
 // withTwinsMoved adds the moves that this state lacks for an edit of keys which was made in another.
 // One level of them can show the next.
 func (p *prover) withTwinsMoved(ctx context.Context, d draft) (draft, error) {
-	for moves := d.real.View.MovesToTwins(); len(moves) > 0; {
+	for moves := d.real.View.MovesToTwins(); len(moves) > 0; moves = d.real.View.MovesToTwins() {
 		next := d.withMoves(moves)
 		var err error
-		if next.real, err = p.plan(ctx, next, inputs.FromState); err == nil {
-			err = nothingNew(p.before, next.real, nil)
-		}
-		switch {
-		case err == nil && len(next.real.View.Values().Pending()) < len(d.real.View.Values().Pending()):
-			d, moves = next, next.real.View.MovesToTwins()
-		case err != nil && !errors.As(err, new(disproof)):
+		if next.real, err = p.plan(ctx, next, inputs.FromState); errors.As(err, new(disproof)) {
+			break
+		} else if err != nil {
 			return d, err
-		default:
-			moves = keepingObjects(moves, next.real)
 		}
+		before, after := destroyedIn(d.real), destroyedIn(next.real)
+		isNew := func(a addr.Addr) bool { return !slices.Contains(before, a) }
+		if len(next.real.Unrelated) > 0 || len(after) == len(before) || slices.ContainsFunc(after, isNew) {
+			break
+		}
+		d = next
 	}
 	return d, nil
 }
 
-// keepingObjects returns fewer moves than it is given: those that have left their objects unchanged in a plan.
-func keepingObjects(moves []graph.Move, tried blocker.Diagnosis) []graph.Move {
-	if tried.View == nil {
-		return nil
-	}
-	kept := list.Filter(moves, func(m graph.Move) bool {
-		changesIt := func(c *plan.Change) bool { return c.Moves() && m.To.Contains(c.Addr) }
-		return !slices.ContainsFunc(tried.View.Values().Pending(), changesIt)
+// destroyedIn returns what a plan deletes or replaces, by the addresses that the state has.
+func destroyedIn(planned blocker.Diagnosis) []addr.Addr {
+	destroys := func(c *plan.Change) bool { return c.Destroys() && !c.IsLeftOver() }
+	return list.Map(list.Filter(planned.View.Values().Pending(), destroys), func(c *plan.Change) addr.Addr {
+		return origin(c).Addr
 	})
-	if len(kept) == len(moves) {
-		return nil
-	}
-	return kept
 }
 
 // plan returns a disproof if the engine saves no plan, as when it finds the configuration invalid.
