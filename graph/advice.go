@@ -16,8 +16,7 @@ import (
 // Advise returns where the user can end a blocker's wait for a prerequisite, and what is known of how.
 // The answer is the same for all instances of their two blocks.
 func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
-	// The steps are the blocked argument, and then the path from it.
-	steps := append([]record.Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...)
+	steps := stepsOf(b, s)
 	cause := max(slices.Index(steps, s.MainCause()), 0)
 	at := v.placeToChange(steps, cause)
 	n := NodeOf(b.Block)
@@ -48,7 +47,61 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	if s.ByReference || s.Cause != "" {
 		return advice
 	}
-	return v.withRewrite(advice, b, s, steps)
+	if e, found := v.bestEdit(b, s, v.isOwn); found {
+		return v.withEdit(advice, e, steps)
+	}
+	if inside := steps[cause].Place; advice.Downloaded != "" {
+		advice.Inside = record.Edit{Place: inside, Text: v.lineAt(inside)}
+		e, found := v.bestEdit(b, s, func(step record.Hop) bool { return !v.isOwn(step) })
+		if lines, short := e.lines(); found && short && !e.Rekeys {
+			advice.Inside, advice.Rewrite, advice.Functions = lines, e.Kind, e.Dropped
+		}
+	}
+	return advice
+}
+
+// stepsOf returns the blocked argument, and then the path from it.
+func stepsOf(b record.Blocker, s record.Prerequisite) []record.Hop {
+	return append([]record.Hop{{Place: cmp.Or(b.Place, s.Place)}}, s.Path...)
+}
+
+const (
+	// maxReparsed bounds the work for advice, since each edit that is tried has its files parsed again.
+	maxReparsed = 8 << 20
+	// maxEditLines is the longest edit that is still worth showing.
+	maxEditLines = 12
+)
+
+func (v *View) bestEdit(b record.Blocker, s record.Prerequisite, editable func(record.Hop) bool) (triedEdit, bool) {
+	withinLimit := func(step record.Hop) bool { return v.reparsed < maxReparsed && editable(step) }
+	for e := range v.edits(b, s, withinLimit) {
+		return e, true
+	}
+	return triedEdit{}, false
+}
+
+// lines returns an edit as it is shown, if it is short enough for that.
+func (e triedEdit) lines() (record.Edit, bool) {
+	if len(e.Files) != 1 {
+		return record.Edit{}, false
+	}
+	lines := e.Lines()
+	count := 1 + max(strings.Count(lines.Text, "\n"), strings.Count(lines.NewText, "\n"))
+	return lines, count <= maxEditLines && len(lines.Text) <= count*maxQuoted
+}
+
+func (v *View) withEdit(advice record.Advice, e triedEdit, steps []record.Hop) record.Advice {
+	lines, short := e.lines()
+	if advice.Fixable = true; !short {
+		return advice
+	}
+	lines.Moved = MovedBlocks(e.Moves)
+	if input, found := v.nearestInput(steps, e.step); found {
+		lines.Module, lines.Input = namesOf(input)
+	}
+	advice.Edit, advice.Rewrite, advice.Functions = lines, e.Kind, e.Dropped
+	advice.Unmoved, advice.Reorders = e.unmoved, e.reorders
+	return advice
 }
 
 // isOwn reports whether a step stands in the user's own code.

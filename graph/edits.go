@@ -1,7 +1,15 @@
 package graph
 
 import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/rewrite"
+	"tfstage/graph/internal/value"
+	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
 	"tfstage/internal/model/record"
@@ -14,26 +22,151 @@ type Edit struct {
 	Rekeys bool              // it changes keys, so the objects of any state need moves
 }
 
-// Edits returns those that may end the wait of b for one prerequisite, best first.
+// Edits yields those that may end the wait of b for one prerequisite, best first.
 // v is of a plan from scratch, and state has the objects that are to be kept.
-func (v *View) Edits(b record.Blocker, s record.Prerequisite, state *plan.Plan) (edits []Edit) {
+func (v *View) Edits(b record.Blocker, s record.Prerequisite, state *plan.Plan) iter.Seq[Edit] {
 	v.state = state
-	n := NodeOf(b.Block)
-	if block := v.deps.Block(n); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
-		return nil
-	}
-	var byPosition []Edit
-	steps := append([]record.Hop{{Place: b.Place}}, s.Path...)
-	for _, step := range list.UniqueBy(list.Filter(steps, v.isOwn), func(h record.Hop) record.Place { return h.Place }) {
-		for _, candidate := range rewrite.At(v.deps.Parsed(step.File), step.Line, v.localsBeside(n)) {
-			advice, moves, works := v.tryEdit(record.Advice{}, candidate, step.Place, b, s)
-			edit := Edit{map[string][]byte{step.File: candidate.Source()}, moves, candidate.Kind == record.KeyByName}
-			if works && advice.Rewrite != record.KeyByPosition {
-				edits = append(edits, edit)
-			} else if works && !hasName(s.Addr) {
-				byPosition = append(byPosition, edit)
+	return func(yield func(Edit) bool) {
+		for e := range v.edits(b, s, v.isOwn) {
+			if !yield(e.Edit) {
+				return
 			}
 		}
 	}
-	return append(edits, byPosition...)
+}
+
+// triedEdit is a candidate with what the evaluator has found of it.
+type triedEdit struct {
+	Edit
+	rewrite.Candidate
+	step     int    // of the blocker's path
+	edited   []Node // the blocks that stand there
+	unmoved  []addr.Addr
+	reorders bool
+}
+
+// edits yields those that the evaluator finds to end a wait and to change no argument.
+// Keys by position are the last choice.
+func (v *View) edits(b record.Blocker, s record.Prerequisite, editable func(record.Hop) bool) iter.Seq[triedEdit] {
+	return func(yield func(triedEdit) bool) {
+		if block := v.deps.Block(NodeOf(b.Block)); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
+			return
+		}
+		var byPosition []triedEdit
+		steps := stepsOf(b, s)
+		for _, e := range v.candidates(steps, s, editable) {
+			switch {
+			case !editable(steps[e.step]) || !v.try(&e, b, s):
+			case e.Kind != record.KeyByPosition:
+				if !yield(e) {
+					return
+				}
+			case !hasName(s.Addr): // where there are names, a new one would shift the positions of the others
+				byPosition = append(byPosition, e)
+			}
+		}
+		slices.Values(byPosition)(yield)
+	}
+}
+
+// candidates returns the edits along a path, with those first that keep the keys.
+func (v *View) candidates(steps []record.Hop, s record.Prerequisite, editable func(record.Hop) bool) (all []triedEdit) {
+	mustWait := func(read addr.Addr) bool { return !rewrite.MayComeEarly(v.deps, NodeOf(read)) }
+	lookups, seen := addr.Strings(list.Filter(s.Reads(), mustWait)), map[record.Place]bool{}
+	for i, step := range steps {
+		if slices.Contains(lookups, step.Name) {
+			break // with known arguments it would come too early
+		}
+		if seen[step.Place] || !editable(step) {
+			continue
+		}
+		seen[step.Place] = true
+		edited := v.Locate(step.Place, "")
+		var found []rewrite.Candidate
+		for _, n := range list.UniqueBy(edited, v.deps.Block) {
+			for _, argument := range exprsOn(v.deps.Block(n), step.Line) {
+				found = append(found, rewrite.Of(v.deps, n, argument)...)
+			}
+		}
+		for _, read := range s.Reads() {
+			for _, n := range edited {
+				found = append(found, rewrite.ForRead(v.deps, NodeOf(read), n)...)
+			}
+		}
+		for _, c := range found {
+			all = append(all, triedEdit{Candidate: c, Edit: Edit{Rekeys: c.Kind == record.KeyByName}, step: i, edited: edited})
+		}
+	}
+	rekeys := map[bool]int{true: 1}
+	slices.SortStableFunc(all, func(a, b triedEdit) int { return cmp.Compare(rekeys[a.Rekeys], rekeys[b.Rekeys]) })
+	return all
+}
+
+// try completes an edit, and reports whether it is one to offer.
+func (v *View) try(e *triedEdit, b record.Blocker, s record.Prerequisite) bool {
+	n := NodeOf(b.Block)
+	var probe *Graph
+	if e.Rekeys {
+		if probe = v.edited(e.Probe()); probe.deps.Block(n) == nil || probe.Err() != nil {
+			return false
+		}
+		defer func() { v.bugs = append(v.bugs, probe.bugs...) }()
+		e.Candidate = e.Following(probe.deps, n)
+	}
+	e.Files = e.Sources()
+	// What the plan has as unknown may be known with the edit.
+	after := v.edited(e.Files).View(Facts{Values: v.Values().As(plan.ExpectedPlan), Failed: v.failed})
+	defer func() { v.bugs = append(v.bugs, after.bugs...) }()
+	switch keys := after.keysWithoutWait(b, s); {
+	case keys == nil:
+		return false
+	case e.Dropped != nil:
+		return !v.changesList(e.edited, e.Before, e.After)
+	case !e.Rekeys:
+		return true
+	case keys.Undecided && keys.Waits == nil:
+		return false // the edit asks for something that the elements do not have
+	case keys.Undecided || arePositions(keys.Keys):
+		e.Kind = record.KeyByPosition
+	}
+	k := v.rekey(after, e.edited, v.renamingIn(probe, n))
+	e.Moves, e.unmoved, e.reorders = k.listed(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved))), k.reorders()
+	return v.keepsArguments(b, e.edited, after.Graph)
+}
+
+func (v *View) edited(sources map[string][]byte) *Graph {
+	for _, source := range sources {
+		v.reparsed += len(source)
+	}
+	return v.WithSources(sources)
+}
+
+// keysWithoutWait returns the keys of b, if they are valid and do not wait for the block of s.
+func (v *View) keysWithoutWait(b record.Blocker, s record.Prerequisite) (keys *eval.Expansion) {
+	v.ask(func() {
+		scope, block := v.ev.Find(b.Addr)
+		if block == nil || v.Err() != nil {
+			return
+		}
+		x := scope.Expand(block)
+		valid := !x.Secret && !x.Null && scope.Eval(nil, addr.NoKey, block.Repetition()).Kind() != value.Invalid
+		sameBlock := func(wait value.Wait) bool { return NodeOf(wait.Addr) == NodeOf(s.Addr) }
+		if valid && !slices.ContainsFunc(x.Waits.List(), sameBlock) && v.Err() == nil {
+			keys = x
+		}
+	})
+	return keys
+}
+
+// EarlyLookups returns the data sources that the plan has read, and that may be looking for something that it is to make.
+func (v *View) EarlyLookups() []Node {
+	var reads []Node
+	for _, o := range v.Values().Objects {
+		if !o.Addr.Managed() && v.Values().Change(o.Addr) == nil {
+			reads = append(reads, NodeOf(o.Addr))
+		}
+	}
+	return list.Filter(list.Unique(reads), func(n Node) bool {
+		return len(v.PendingInputs(n, 0)) > 0 && !rewrite.MayComeEarly(v.deps, n)
+	})
 }

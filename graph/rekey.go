@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/config"
@@ -95,14 +94,13 @@ type rekeying struct {
 
 	moves   map[addr.Addr]addr.Addr
 	unmoved map[addr.Addr]bool // their keys are gone, and no new one is known
-	rekeyed map[Node]bool
 }
 
 // rekey follows each object in the state to its address after an edit of some blocks.
 func (v *View) rekey(after *View, edited []Node, r renaming) *rekeying {
 	k := &rekeying{
 		after: after, renaming: r, reached: after.DependingOn(edited), keys: map[addr.Addr]map[addr.Key]bool{},
-		moves: map[addr.Addr]addr.Addr{}, unmoved: map[addr.Addr]bool{}, rekeyed: map[Node]bool{},
+		moves: map[addr.Addr]addr.Addr{}, unmoved: map[addr.Addr]bool{},
 	}
 	after.ask(func() {
 		for _, o := range v.objects() {
@@ -136,7 +134,6 @@ func (k *rekeying) keyOf(module addr.Module, name string, old addr.Key) (_ addr.
 	if keys == nil || keys[old] {
 		return old, true
 	}
-	k.rekeyed[NodeOf(block)] = true
 	address := func(key addr.Key) addr.Addr {
 		if call, isCall := strings.CutPrefix(name, "module."); isCall {
 			return addr.Addr{Module: module.Child(call, key)}
@@ -193,28 +190,4 @@ func (k *rekeying) reorders() bool {
 		last[block] = to
 	}
 	return false
-}
-
-// changesList reports whether, with the values in the state,
-// a call of a function in some blocks gives other elements than it is given.
-func (v *View) changesList(blocks []Node, call *hclsyntax.FunctionCallExpr) (changes bool) {
-	applied := v.asApplied(v.Graph)
-	applied.ask(func() {
-		for _, n := range blocks {
-			for _, scope := range applied.ev.Scopes(n.Path) {
-				given, known := elementsOf(scope, call.Args[0])
-				made, alsoKnown := elementsOf(scope, call)
-				changes = changes || known && alsoKnown && !slices.EqualFunc(given, made, cty.Value.RawEquals)
-			}
-		}
-	})
-	return changes
-}
-
-func elementsOf(scope *eval.Scope, list hclsyntax.Expression) (elements []cty.Value, known bool) {
-	all := scope.Eval(nil, addr.NoKey, &config.Expr{Syntax: list}).Scan()
-	if !all.Concrete || all.Value.IsNull() || !all.Value.CanIterateElements() {
-		return nil, false
-	}
-	return all.Value.AsValueSlice(), true
 }

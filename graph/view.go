@@ -42,7 +42,7 @@ type View struct {
 	degraded             error
 	predicted            []*plan.Change
 	state                *plan.Plan          // that edits have to keep, if it is not the one of the facts
-	rewrites             int                 // that were tried, for advice
+	reparsed             int                 // bytes, for the edits that were tried
 	lines                map[string][]string // of the files that advice has quoted
 }
 

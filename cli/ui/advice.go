@@ -108,7 +108,8 @@ var wordings = map[record.Cause]wording{
 	},
 }
 
-const newKeys = "Whatever looks these up by key has to use the new keys."
+const newKeys = "Whatever else looks these up by key, or takes a name from the key, changes with it. " +
+	"An object with no moved block, in this or any other state, is destroyed and made again."
 
 var rewriteFixes = map[record.Rewrite]string{
 	record.KeyByPosition: "Key by position, as below, or better by names of your own: an element in front would shift the others. " + newKeys,
@@ -116,6 +117,8 @@ var rewriteFixes = map[record.Rewrite]string{
 	record.DropTry:       "Leave out the try(): its argument cannot fail.",
 	record.UseLookup:     "Use lookup(), which leaves the other values alone.",
 	record.UseInput:      "Use the input of {block}. Its output will be the same.",
+	record.ReadEarly:     "Give the data source the input of {block} through a local. It looks for nothing that the run makes.",
+	record.MoveDependsOn: "Move the depends_on to what uses the data source, which looks for nothing that the run makes.",
 }
 
 var droppedIf = map[string]string{"distinct": "no two elements are equal", "compact": "no element is empty or null", "sort": "the order does not matter"}
@@ -174,17 +177,19 @@ func (w wait) fix() string {
 	switch {
 	case w.ByReference:
 		return "If it is the cause, derive the instances from values that are written in the configuration."
-	case a.Rewrite == record.DropFunction:
-		text = fmt.Sprintf("Leave out %s(). The result is the same as long as %s.", a.Function, droppedIf[a.Function])
+	case a.Inside.NewText != "":
+		return fmt.Sprintf("The keys are lost inside %s, at %s. %s tfstage never edits that module: "+
+			"look for a release with this change, or make it in a fork.%s", a.Downloaded, a.Inside.Place, w.rewriteFix(), w.otherInputs())
 	case a.Rewrite != 0:
-		text = w.filled(rewriteFixes[a.Rewrite])
+		text = w.rewriteFix()
 	case a.Downloaded != "" && (cause == record.DataSource || cause == record.ReadCondition || cause == record.DependsOn):
 		return w.filled(fmt.Sprintf("%s takes keys from a read that has to come after {block}, so a known input would only make that read come too early. "+
 			"Use an input of the module that gives those keys directly, or apply it from a configuration of its own.", a.Downloaded))
 	case a.ByInput && words.inModule != "":
 		text = w.inputFix() + w.earlyReadWarning()
 	case a.Downloaded != "" && words.inModule != "":
-		return fmt.Sprintf("The cause is inside %s. Look for a release, a setting or an output of it without that. Until then it needs stages.", a.Downloaded)
+		return fmt.Sprintf("The keys are lost inside %s, at %s. Look for a release, a setting or an output of it without that. "+
+			"Until then it needs stages.", a.Downloaded, w.MainCause().Place)
 	case cause == record.ComputedKey && a.UsesKey:
 		text = words.fix + " Then use each.value where the block has each.key."
 	case w.Cause == "" && (cause == record.Condition || cause == record.Direct || cause == record.Try):
@@ -201,14 +206,31 @@ func (w wait) fix() string {
 	if len(a.Unmoved) > 0 {
 		text += fmt.Sprintf(" No new key can be told for %s, such as %s. Add a moved block for each that is to stay.", plural(len(a.Unmoved), "existing instance"), a.Unmoved[0])
 	}
+	if a.Fixable {
+		text += ` "tfstage fix" has an edit for this, and writes it if the engine proves that it changes no object.`
+	}
 	return text
+}
+
+func (w wait) rewriteFix() string {
+	if names := w.Advice.Functions; w.Advice.Rewrite == record.DropFunction {
+		conditions := list.Map(names, func(name string) string { return droppedIf[name] })
+		return fmt.Sprintf("Leave out %s(). The result is the same as long as %s.",
+			strings.Join(names, "() and "), strings.Join(conditions, ", and "))
+	}
+	return w.filled(rewriteFixes[w.Advice.Rewrite])
 }
 
 func (w wait) inputFix() string {
 	a := w.Advice
-	known := a.Edit.Input + " only values that are known at plan time, for example built from names that you choose."
+	return fmt.Sprintf("The keys are lost inside %s, at %s.%s Build what %s gives that line from names that you choose, "+
+		"or create that part outside the module.", a.Downloaded, w.MainCause().Place, w.otherInputs(), a.Edit.Input)
+}
+
+func (w wait) otherInputs() string {
+	a := w.Advice
 	if len(a.OtherInputs) == 0 {
-		return "Give " + known + " Or create that part outside the module."
+		return ""
 	}
 	others := list.Map(a.OtherInputs, func(input record.Input) string {
 		if input.Description == "" {
@@ -216,7 +238,7 @@ func (w wait) inputFix() string {
 		}
 		return fmt.Sprintf("%s (%q)", input.Name, strings.Join(strings.Fields(input.Description), " "))
 	})
-	return fmt.Sprintf("In place of %s, try the module's input %s. Or give %s", a.Edit.Input, strings.Join(others, ", or "), known)
+	return fmt.Sprintf(" In place of %s, try the module's input %s.", a.Edit.Input, strings.Join(others, ", or "))
 }
 
 func (w wait) earlyReadWarning() string {

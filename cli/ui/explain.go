@@ -133,9 +133,14 @@ func waitsOfAll(blockers []record.Blocker, atPlace map[record.Place]string) (wai
 // adviceText words each edit that a blocker needs.
 // advised has the blocker under which each piece of advice stands already, and gains this one's.
 func adviceText(blocker string, waits []wait, advised map[string]string) (text string) {
-	edit := func(w wait) record.Edit { return w.Advice.Edit }
+	edit := func(w wait) string {
+		if w.Advice.Inside.NewText != "" {
+			return editText("Inside the module, change", w.Advice.Inside)
+		}
+		return editText("Change", w.Advice.Edit) + editText("The line inside the module is", w.Advice.Inside)
+	}
 	for _, group := range groupedBy(waits[:min(len(waits), maxListed)], 1, edit) {
-		fix := group[0].fix() + "\n" + editText(edit(group[0]))
+		fix := group[0].fix() + "\n" + edit(group[0])
 		if other, said := advised[fix]; said {
 			fix = "The same as for " + other + ".\n"
 		} else {
@@ -166,11 +171,11 @@ func (w wait) path(manyBlocked bool) string {
 	return text + fmt.Sprintf("\n    <- %s (%s)", w.name, w.Place)
 }
 
-func editText(e record.Edit) string {
+func editText(heading string, e record.Edit) string {
 	if e.File == "" {
 		return ""
 	}
-	text := "  Change " + e.String()
+	text := "  " + heading + " " + e.String()
 	if e.Input != "" {
 		text += fmt.Sprintf(" (the input %s of %s carries the value)", e.Input, e.Module)
 	}

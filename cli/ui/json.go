@@ -87,6 +87,7 @@ type explainPrerequisite struct {
 	Why       string      `json:"why"`
 	Fix       string      `json:"fix"`
 	Change    record.Edit `json:"change"`
+	Inside    record.Edit `json:"inside,omitzero"`
 }
 
 type explainStage struct {
@@ -99,7 +100,7 @@ type explainStage struct {
 }
 
 func prerequisiteReport(w wait) explainPrerequisite {
-	report := explainPrerequisite{w.Prerequisite, w.Confidence != record.Sure, w.MainCause(), w.why(), w.fix(), w.Advice.Edit}
+	report := explainPrerequisite{w.Prerequisite, w.Confidence != record.Sure, w.MainCause(), w.why(), w.fix(), w.Advice.Edit, w.Advice.Inside}
 	report.Path = append([]record.Hop{}, w.Path...)
 	// A path of references does not show what makes the value unknown, if anything on it does.
 	if w.ByReference {

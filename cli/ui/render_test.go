@@ -87,7 +87,7 @@ func TestTheFixFitsTheAdvice(t *testing.T) {
 	for want, advice := range map[string]record.Advice{
 		"Then use each.value":                  {UsesKey: true},
 		"add a moved block":                    {HasObjects: true},
-		"Leave out sort()":                     {Rewrite: record.DropFunction, Function: "sort"},
+		"Leave out sort()":                     {Rewrite: record.DropFunction, Functions: []string{"sort"}},
 		"The cause is inside module.dns":       {Downloaded: "module.dns"},
 		"try the module's input zones":         {ByInput: true, OtherInputs: []record.Input{{Name: "zones"}}},
 		"data.aws_lb.app would be read before": {ByInput: true, Reader: "data.aws_lb.app"},

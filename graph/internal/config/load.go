@@ -118,19 +118,17 @@ func (l *Loader) Source(name string) []byte {
 // Parsed returns a file of a module that has been loaded, or nil.
 func (l *Loader) Parsed(name string) *hcl.File { return l.parsed[name] }
 
-// WithFile returns a loader for the same configuration with another file in the place of one.
-func (l *Loader) WithFile(name string, file *hcl.File) *Loader {
-	other := *l
-	other.parsed, other.modules = maps.Clone(l.parsed), maps.Clone(l.modules)
-	other.parsed[name] = file
-	delete(other.modules, filepath.Dir(name))
-	return &other
-}
-
-// WithSources returns a loader for the same configuration with other content in some of its files.
+// WithSources returns a loader for the same configuration with other content in some more of its files.
+// Only those are parsed again.
 func (l *Loader) WithSources(edited map[string][]byte) *Loader {
 	other := *l
-	other.edited, other.parsed, other.modules = edited, map[string]*hcl.File{}, map[string]*Module{}
+	other.edited, other.parsed, other.modules = map[string][]byte{}, maps.Clone(l.parsed), maps.Clone(l.modules)
+	maps.Copy(other.edited, l.edited)
+	for name, source := range edited {
+		other.edited[name] = source
+		delete(other.parsed, name)
+		maps.DeleteFunc(other.modules, func(dir string, _ *Module) bool { return filepath.Clean(dir) == filepath.Dir(name) })
+	}
 	return &other
 }
 

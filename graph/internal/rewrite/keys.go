@@ -3,40 +3,38 @@ package rewrite
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/record"
 )
 
 // These edits give a for_each other keys. Whether those come out as names or as positions shows only when they
 // are tried.
 
-// written is an expression with the file that it stands in.
-type written struct {
-	hclsyntax.Expression
-	source []byte
-}
-
-func (w written) part(e hclsyntax.Expression) written { return written{e, w.source} }
-
-func (w written) String() string { return string(w.Range().SliceBytes(w.source)) }
-
 // unused returns a name for a loop's variable that is not in the expression yet.
 func (w written) unused(name string) string {
-	for strings.Contains(w.String(), name) {
+	for regexp.MustCompile(`\b` + name + `\b`).MatchString(w.String()) {
 		name += "_"
 	}
 	return name
 }
 
+// afterFor returns where the variables of a loop begin.
+func (w written) afterFor(loop *hclsyntax.ForExpr) int {
+	start := loop.Range().Start.Byte
+	return start + bytes.Index(w.source[start:], []byte("for")) + len("for")
+}
+
 // setToMap is only for the for_each itself, since anything else may have users that need a set.
-func (f finder) setToMap(argument *hclsyntax.Attribute) (found []Candidate) {
-	list, ok := argumentOf(argument.Expr, "toset")
-	if !ok || argument.Name != "for_each" {
+func (f finder) setToMap(argument *config.Expr) (found []Candidate) {
+	list, ok := argumentOf(argument.Syntax, "toset")
+	if !ok || argument != f.block.Meta["for_each"] {
 		return nil
 	}
 	// A set does as much by itself.
@@ -44,9 +42,9 @@ func (f finder) setToMap(argument *hclsyntax.Attribute) (found []Candidate) {
 		list = inner
 	}
 	for _, text := range mapsOf(f.throughLocal(list)) {
-		found = append(found, f.withValuesForKeys(replacing(argument.Expr, text)))
+		found = append(found, f.withValuesForKeys(replacing(argument.Range, text)))
 	}
-	byPosition := around(argument.Expr, list, "{ for index, value in ", " : index => value }")
+	byPosition := around(argument.Syntax, list, "{ for index, value in ", " : index => value }")
 	return append(found, f.withValuesForKeys(byPosition...))
 }
 
@@ -54,23 +52,30 @@ func (f finder) setToMap(argument *hclsyntax.Attribute) (found []Candidate) {
 func (f finder) throughLocal(e hclsyntax.Expression) written {
 	reference, is := e.(*hclsyntax.ScopeTraversalExpr)
 	if is && len(reference.Traversal) == 2 && reference.Traversal.RootName() == "local" {
-		if value, source := f.local(config.Dotted(e)); value != nil {
-			return written{value, source}
+		if local := f.Module(f.Path).Block(config.Dotted(e)); local != nil && isNative(f.Graph, local.Args["value"].Range) {
+			e = local.Args["value"].Syntax
 		}
 	}
-	return written{e, f.source}
+	return writtenIn(f.Graph, e)
 }
 
 // withValuesForKeys adds to the edit of a for_each over a set.
-// What was the key of each instance is then only its value.
 func (f finder) withValuesForKeys(splices ...splice) Candidate {
-	for _, e := range config.Find[*hclsyntax.ScopeTraversalExpr](f.block) {
-		if config.Dotted(e) == "each.key" {
-			splices = append(splices, replacing(e, "each.value"))
+	c := f.candidate(record.KeyByName, append(splices, valuesForKeys(f.Graph, f.block)...)...)
+	c.probe = splices
+	return c
+}
+
+// valuesForKeys is for a block whose set becomes a map. What was the key of each instance is then only its value.
+func valuesForKeys(g *deps.Graph, b *config.Block) (splices []splice) {
+	for _, argument := range nativeExprs(g, b) {
+		for _, e := range config.Find[*hclsyntax.ScopeTraversalExpr](argument.Syntax) {
+			if config.Dotted(e) == "each.key" {
+				splices = append(splices, replacing(e.Range(), "each.value"))
+			}
 		}
 	}
-	slices.SortFunc(splices, func(a, b splice) int { return a.from - b.from })
-	return Candidate{Kind: record.KeyByName, splices: splices, probe: splices}
+	return splices
 }
 
 // mapsOf returns the ways to write a list as a map of the same elements, by what it is made from.
@@ -134,20 +139,26 @@ func keysFor(whole written, loop *hclsyntax.ForExpr) []loopKey {
 	}
 }
 
+// nameOf returns a name for an expression, after the one block that it refers to, unless that name is taken.
+func nameOf(e hclsyntax.Expression, taken []string) (name string, of config.Ref, ok bool) {
+	references := e.Variables()
+	if len(references) != 1 {
+		return "", of, false
+	}
+	of, _, ok = config.ParseRef(references[0])
+	name = of.Name[strings.LastIndex(of.Name, ".")+1:]
+	if key, named := of.Key.AsName(); named {
+		name = key
+	}
+	return name, of, ok && hclsyntax.ValidIdentifier(name) && name != "for" && !slices.Contains(taken, name)
+}
+
 // mapOfReferences keys each element by the name of the block that it refers to.
 func mapOfReferences(list written, tuple *hclsyntax.TupleConsExpr) []string {
 	var names, members []string
 	for _, element := range tuple.Exprs {
-		references := element.Variables()
-		if len(references) != 1 {
-			return nil
-		}
-		ref, _, ok := config.ParseRef(references[0])
-		name := ref.Name[strings.LastIndex(ref.Name, ".")+1:]
-		if key, named := ref.Key.AsName(); named {
-			name = key
-		}
-		if !ok || !hclsyntax.ValidIdentifier(name) || name == "for" || slices.Contains(names, name) {
+		name, _, ok := nameOf(element, names)
+		if !ok {
 			return nil
 		}
 		names, members = append(names, name), append(members, name+" = "+list.part(element).String())
@@ -155,21 +166,44 @@ func mapOfReferences(list written, tuple *hclsyntax.TupleConsExpr) []string {
 	return []string{"{ " + strings.Join(members, ", ") + " }"}
 }
 
+// withWrittenKeys gives computed keys of an object the names of what they refer to. It has an edit for each block.
+func (f finder) withWrittenKeys(object *hclsyntax.ObjectConsExpr) (found []Candidate) {
+	var taken, blocks []string
+	for _, item := range object.Items {
+		taken = append(taken, strings.Trim(writtenIn(f.Graph, item.KeyExpr).String(), `"`))
+	}
+	for _, item := range object.Items {
+		name, of, ok := nameOf(item.KeyExpr, taken)
+		if !ok {
+			continue
+		} else if taken = append(taken, name); !slices.Contains(blocks, of.Name) {
+			blocks, found = append(blocks, of.Name), append(found, f.candidate(record.KeyByName))
+		}
+		c, written := &found[slices.Index(blocks, of.Name)], replacing(item.KeyExpr.Range(), name)
+		c.splices = append(c.splices, written)
+		c.probe = append(c.probe, written, replacing(item.ValueExpr.Range(), writtenIn(f.Graph, item.KeyExpr).String()))
+	}
+	// The other members keep their keys, so their values must not pass for old ones.
+	for i := range found {
+		for _, item := range object.Items {
+			found[i].probe = append(found[i].probe, replacing(item.ValueExpr.Range(), "null"))
+		}
+	}
+	return found
+}
+
 // rekeyed returns the edits of a loop that makes a map.
 func (f finder) rekeyed(loop *hclsyntax.ForExpr) (found []Candidate) {
 	if loop.KeyExpr == nil || loop.Group {
 		return nil
 	}
-	whole := written{loop, f.source}
-	afterFor := loop.OpenRange.End.Byte + bytes.Index(f.source[loop.OpenRange.End.Byte:], []byte("for")) + len("for")
+	whole := writtenIn(f.Graph, loop)
 	for _, key := range keysFor(whole, loop) {
-		header := fmt.Sprintf(" %s in %s", key.variables, whole.part(key.collection))
-		splices := []splice{
-			{afterFor, loop.CollExpr.Range().End.Byte, header},
-			replacing(loop.KeyExpr, key.text),
-		}
-		probe := append(slices.Clip(splices), replacing(loop.ValExpr, whole.part(loop.KeyExpr).String()))
-		found = append(found, Candidate{Kind: record.KeyByName, splices: splices, probe: probe})
+		variables := fmt.Sprintf(" %s in %s", key.variables, whole.part(key.collection))
+		header := splice{loop.Range().Filename, whole.afterFor(loop), loop.CollExpr.Range().End.Byte, variables}
+		c := f.candidate(record.KeyByName, header, replacing(loop.KeyExpr.Range(), key.text))
+		c.probe = append(slices.Clip(c.splices), replacing(loop.ValExpr.Range(), whole.part(loop.KeyExpr).String()))
+		found = append(found, c)
 	}
 	return found
 }

@@ -1,5 +1,5 @@
-// Package rewrite proposes small edits to a configuration file that may make keys known.
-// It goes by syntax alone, so the caller has to try each one.
+// Package rewrite proposes small edits to a configuration that may make keys known.
+// It evaluates nothing, so the caller has to try each one.
 package rewrite
 
 import (
@@ -8,75 +8,46 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
-// Candidate is one edit of a file.
-type Candidate struct {
-	Kind    record.Rewrite
-	Dropped *hclsyntax.FunctionCallExpr // the call that is taken out, if any
-	splices []splice
-	probe   []splice // as splices, but each new key has the old one as its value
-	file    *hcl.File
-	block   int // the index of the one that is edited
-}
-
-type splice struct {
-	from, to int // bytes
-	text     string
-}
-
-// Locals returns the expression of a local, with the content of its file, or nil.
-type Locals func(name string) (hclsyntax.Expression, []byte)
-
 // finder looks for edits in one block.
 type finder struct {
-	source []byte
-	block  *hclsyntax.Block
-	local  Locals
+	*deps.Graph
+	deps.Node
+	block *config.Block
 }
 
-// At returns the edits of the expressions that touch a line, innermost first. file may be nil.
-func At(file *hcl.File, line int, locals Locals) (found []Candidate) {
-	if file == nil {
-		return nil // the syntax of Terraform 0.11
-	}
-	body, native := file.Body.(*hclsyntax.Body)
-	if !native {
-		return nil
-	}
-	block := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return config.Spans(b.Range(), line) })
-	if block < 0 {
-		return nil
-	}
-	for _, node := range config.Find[hclsyntax.Node](body.Blocks[block]) {
-		if config.Spans(node.Range(), line) {
-			found = slices.Concat(finder{file.Bytes, body.Blocks[block], locals}.candidatesFor(node), found)
+// Of returns the edits of one argument of a block, innermost first.
+func Of(g *deps.Graph, n deps.Node, argument *config.Expr) (found []Candidate) {
+	f := finder{g, n, g.Block(n)}
+	if isNative(g, argument.Range) {
+		found = f.setToMap(argument)
+		for _, e := range config.Find[hclsyntax.Expression](argument.Syntax) {
+			found = slices.Concat(f.candidatesFor(e), found)
 		}
 	}
-	for i := range found {
-		found[i].file, found[i].block = file, block
-	}
-	return found
+	return slices.Concat(f.inputsForOutputs(argument), found)
 }
 
-func (f finder) candidatesFor(node hclsyntax.Node) []Candidate {
-	switch node := node.(type) {
-	case *hclsyntax.Attribute:
-		return f.setToMap(node)
+func (f finder) candidate(kind record.Rewrite, splices ...splice) Candidate {
+	return Candidate{Kind: kind, graph: f.Graph, splices: splices}
+}
+
+func (f finder) candidatesFor(e hclsyntax.Expression) []Candidate {
+	switch e := e.(type) {
 	case *hclsyntax.ForExpr:
-		return f.rekeyed(node)
-	case *hclsyntax.ScopeTraversalExpr:
-		return inputForOutput(node)
+		return f.rekeyed(e)
+	case *hclsyntax.ObjectConsExpr:
+		return f.withWrittenKeys(e)
 	case *hclsyntax.FunctionCallExpr:
-		if argument, drops := argumentOf(node, "distinct", "compact", "sort"); drops {
-			return []Candidate{{Kind: record.DropFunction, Dropped: node, splices: around(node, argument, "", "")}}
-		}
-		return withoutTry(node, f.source)
+		return append(f.withoutFunctions(e), f.withoutTry(e)...)
 	}
 	return nil
 }
@@ -90,31 +61,69 @@ func argumentOf(e hclsyntax.Expression, functions ...string) (hclsyntax.Expressi
 	return call.Args[0], true
 }
 
-func replacing(e hclsyntax.Expression, text string) splice {
-	return splice{e.Range().Start.Byte, e.Range().End.Byte, text}
+// inputsForOutputs uses what the engines document of terraform_data: its output will be its input.
+// Any value may be one, so there is an edit for each that has an output. It goes by tokens, which JSON has too.
+func (f finder) inputsForOutputs(argument *config.Expr) (found []Candidate) {
+	file := f.Parsed(argument.Range.Filename)
+	if file == nil {
+		return nil // the syntax of Terraform 0.11
+	}
+	// An escape of JSON gives an error and an invalid token, which is passed over.
+	tokens, _ := hclsyntax.LexExpression(argument.Range.SliceBytes(file.Bytes), argument.Range.Filename, argument.Range.Start)
+	var owners []string
+	for i, token := range tokens {
+		if i == 0 || tokens[i-1].Type != hclsyntax.TokenDot || string(token.Bytes) != "output" {
+			continue
+		}
+		before := file.Bytes[:token.Range.Start.Byte]
+		owner := string(before[bytes.LastIndexAny(before, " \t\n({,")+1:])
+		if !slices.Contains(owners, owner) {
+			owners, found = append(owners, owner), append(found, f.candidate(record.UseInput))
+		}
+		c := &found[slices.Index(owners, owner)]
+		c.splices = append(c.splices, replacing(token.Range, "input"))
+	}
+	return found
 }
 
-// around replaces what outer has before and after inner.
-func around(outer, inner hclsyntax.Expression, before, after string) []splice {
-	return []splice{
-		{outer.Range().Start.Byte, inner.Range().Start.Byte, before},
-		{inner.Range().End.Byte, outer.Range().End.Byte, after},
+// withoutFunctions takes out a function that needs every element of a list, and then each such function inside it too.
+func (f finder) withoutFunctions(call *hclsyntax.FunctionCallExpr) (found []Candidate) {
+	var dropped []string
+	for outer := hclsyntax.Expression(call); ; {
+		inner, drops := argumentOf(outer, "distinct", "compact", "sort")
+		if !drops {
+			return found
+		}
+		dropped = append(slices.Clip(dropped), outer.(*hclsyntax.FunctionCallExpr).Name)
+		c := f.candidate(record.DropFunction, around(call, inner, "", "")...)
+		c.Dropped, c.Before, c.After = dropped, call, inner
+		if tuple, writtenOut := inner.(*hclsyntax.TupleConsExpr); writtenOut && slices.Contains(dropped, "compact") {
+			c.After = &hclsyntax.TupleConsExpr{Exprs: slices.DeleteFunc(slices.Clone(tuple.Exprs), isEmpty)}
+			c.splices = append(c.splices, list.Map(list.Filter(tuple.Exprs, isEmpty), f.withoutElement)...)
+		}
+		found, outer = append(found, c), inner
 	}
 }
 
-// inputForOutput uses what the engines document of terraform_data: its output will be its input.
-func inputForOutput(reference *hclsyntax.ScopeTraversalExpr) []Candidate {
-	ref, rest, ok := config.ParseRef(reference.Traversal)
-	if !ok || !strings.HasPrefix(ref.Name, "terraform_data.") || ref.Attr != "output" {
-		return nil
+// isEmpty reports whether an expression is "" or null.
+func isEmpty(e hclsyntax.Expression) bool {
+	if template, is := e.(*hclsyntax.TemplateExpr); is && template.IsStringLiteral() {
+		e = template.Parts[0]
 	}
-	at := slices.IndexFunc(rest, func(step hcl.Traverser) bool { return config.StepName(step) == "output" })
-	step := rest[at].SourceRange()
-	return []Candidate{{Kind: record.UseInput, splices: []splice{{step.Start.Byte, step.End.Byte, ".input"}}}}
+	literal, is := e.(*hclsyntax.LiteralValueExpr)
+	return is && (literal.Val.IsNull() || literal.Val.RawEquals(cty.StringVal("")))
+}
+
+// withoutElement takes out an element of a list, with the comma after it.
+func (f finder) withoutElement(e hclsyntax.Expression) splice {
+	s, source := replacing(e.Range(), ""), writtenIn(f.Graph, e).source
+	rest := bytes.TrimPrefix(bytes.TrimLeft(source[s.to:], " "), []byte(","))
+	s.to = len(source) - len(bytes.TrimLeft(rest, " \t\r\n"))
+	return s
 }
 
 // withoutTry is for a try() whose first argument either cannot fail, or can fail only in its last step.
-func withoutTry(call *hclsyntax.FunctionCallExpr, source []byte) []Candidate {
+func (f finder) withoutTry(call *hclsyntax.FunctionCallExpr) []Candidate {
 	if call.Name != "try" || len(call.Args) != 2 {
 		return nil
 	}
@@ -128,54 +137,12 @@ func withoutTry(call *hclsyntax.FunctionCallExpr, source []byte) []Candidate {
 	}
 	switch last := steps[len(steps)-1]; {
 	case len(steps) == nameLength:
-		return []Candidate{{Kind: record.DropTry, splices: around(call, first, "", "")}}
+		return []Candidate{f.candidate(record.DropTry, around(call, first, "", "")...)}
 	case len(steps) == nameLength+1 && config.StepName(last) != "":
-		owner := source[first.Range().Start.Byte:last.SourceRange().Start.Byte]
-		opening := fmt.Sprintf("lookup(%s, %q", owner, config.StepName(last))
-		splices := []splice{{call.Range().Start.Byte, first.Range().End.Byte, opening}}
-		return []Candidate{{Kind: record.UseLookup, splices: splices}}
+		owner := strings.TrimSuffix(writtenIn(f.Graph, first).String(), "."+config.StepName(last))
+		opening := replacing(call.Range(), fmt.Sprintf("lookup(%s, %q", owner, config.StepName(last)))
+		opening.to = first.Range().End.Byte
+		return []Candidate{f.candidate(record.UseLookup, opening)}
 	}
 	return nil
-}
-
-// edited returns a part of the file, which has all the splices, with those made.
-func (c Candidate) edited(from, to int) []byte {
-	text := slices.Clone(c.file.Bytes[from:to])
-	for _, s := range slices.Backward(c.splices) {
-		text = slices.Replace(text, s.from-from, s.to-from, []byte(s.text)...)
-	}
-	return text
-}
-
-// File returns the file with the edit, or nil if that does not parse. Only the edited block is parsed again.
-func (c Candidate) File() *hcl.File {
-	body := *c.file.Body.(*hclsyntax.Body)
-	whole := body.Blocks[c.block].Range()
-	block, diags := hclsyntax.ParseConfig(c.edited(whole.Start.Byte, whole.End.Byte), whole.Filename, whole.Start)
-	if diags.HasErrors() {
-		return nil
-	}
-	body.Blocks = slices.Concat(body.Blocks[:c.block], block.Body.(*hclsyntax.Body).Blocks, body.Blocks[c.block+1:])
-	return &hcl.File{Body: &body}
-}
-
-// Source returns the text of the file with the edit.
-func (c Candidate) Source() []byte { return c.edited(0, len(c.file.Bytes)) }
-
-// Probe is File for an edit of keys, with each old key as the value of the new one.
-func (c Candidate) Probe() *hcl.File {
-	c.splices = c.probe
-	return c.File()
-}
-
-// Lines returns the number of the first line that changes, and the changed lines before and after.
-func (c Candidate) Lines() (first int, before, after string) {
-	source := c.file.Bytes
-	start := bytes.LastIndexByte(source[:c.splices[0].from], '\n') + 1
-	_, following, _ := bytes.Cut(source[c.splices[len(c.splices)-1].to:], []byte("\n"))
-	end := len(source) - len(following)
-	lines := func(text []byte) string {
-		return strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
-	}
-	return bytes.Count(source[:start], []byte("\n")) + 1, lines(source[start:end]), lines(c.edited(start, end))
 }

@@ -79,6 +79,16 @@ func AnyFlagged(raw json.RawMessage) bool {
 	return Flagged(raw) || slices.ContainsFunc(Open(raw).parts(), AnyFlagged)
 }
 
+// WithText returns the change with a text as the known value of one attribute.
+func (c Change) WithText(attribute, text string) *Change {
+	values, flags := map[string]json.RawMessage{}, Open(c.AfterUnknown).Members
+	maps.Copy(values, Open(c.After).Members)
+	values[attribute] = encode(text)
+	delete(flags, attribute)
+	c.After, c.AfterUnknown = encode(values), encode(flags)
+	return &c
+}
+
 // WithUnknown returns the change with some more of its attributes unknown.
 func (c Change) WithUnknown(attributes []string) *Change {
 	flags := map[string]json.RawMessage{}

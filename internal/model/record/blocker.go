@@ -189,10 +189,14 @@ const (
 // Advice is the facts behind a lasting fix for one prerequisite of a blocker.
 // Unlike the rest of this package, it holds lines of the configuration.
 type Advice struct {
-	Edit    Edit
-	Rewrite Rewrite // set with Edit.NewText
-	// Function is the one that Rewrite takes out.
-	Function string
+	Edit Edit
+	// Inside is the line of a downloaded or vendored module that loses the keys, if no edit of the user's own is known.
+	Inside  Edit
+	Rewrite Rewrite // set with the NewText of Edit or of Inside
+	// Functions is those that Rewrite takes out.
+	Functions []string
+	// Fixable is set if there is an edit to prove, also one that is too long to show.
+	Fixable bool
 	// Downloaded is the call of someone else's module, if the cause lies inside one.
 	Downloaded string
 	// ByInput is set when that module gets the unknown value through Edit.Input.
@@ -209,7 +213,7 @@ type Advice struct {
 	HasObjects bool // it has objects, which new keys would replace
 }
 
-// Edit is the place to change in the user's own code.
+// Edit is a place to change.
 type Edit struct {
 	Place
 	Text string `json:"text"`
@@ -236,4 +240,6 @@ const (
 	UseLookup
 	UseInput
 	KeyByName
+	MoveDependsOn
+	ReadEarly
 )

@@ -23,6 +23,8 @@ type FileEdit struct {
 
 // WithoutRewrite returns advice that only says what to change, for when the edit has not been proved.
 func (a Advice) WithoutRewrite() Advice {
-	a.Edit.NewText, a.Edit.Moved, a.Rewrite, a.Unmoved, a.Reorders = "", "", 0, nil, false
+	if a.Fixable {
+		a.Edit.NewText, a.Edit.Moved, a.Rewrite, a.Unmoved, a.Reorders, a.Fixable = "", "", 0, nil, false, false
+	}
 	return a
 }

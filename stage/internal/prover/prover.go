@@ -115,7 +115,7 @@ func (p *prover) clearing(ctx context.Context, d draft, n graph.Node) (draft, er
 		return d, disproof("")
 	}
 	var first disproof
-	for _, edit := range d.scratch.View.Edits(blockers[0], blockers[0].Prerequisites[0], d.real.View.Values()) {
+	for edit := range d.scratch.View.Edits(blockers[0], blockers[0].Prerequisites[0], d.real.View.Values()) {
 		if p.budget--; p.budget < 0 {
 			break
 		}
@@ -133,7 +133,7 @@ func (p *prover) clearing(ctx context.Context, d draft, n graph.Node) (draft, er
 	return d, first
 }
 
-// edited returns a draft with one more edit, unless the plan from scratch then has an error that is no blocker.
+// edited returns a draft with one more edit, unless the plan from scratch is then worse in any way.
 func (p *prover) edited(ctx context.Context, d draft, edit graph.Edit) (next draft, err error) {
 	next = d.withMoves(edit.Moves)
 	maps.Copy(next.files, edit.Files)
@@ -149,6 +149,18 @@ func (p *prover) edited(ctx context.Context, d draft, edit graph.Edit) (next dra
 		}
 		if !slices.ContainsFunc(d.scratch.Unrelated, same) {
 			return next, disproof("from scratch " + trial.FailureReason(failure))
+		}
+	}
+	for _, b := range next.scratch.Blockers {
+		if !d.scratch.View.Blocked(b.Block) {
+			return next, disproof(fmt.Sprintf("it would block %s", b.Addr))
+		}
+	}
+	// A plan from scratch still finds the objects of the real stack, so that such a read works there proves nothing.
+	earlier := list.Set(d.scratch.View.EarlyLookups())
+	for _, read := range next.scratch.View.EarlyLookups() {
+		if !earlier[read] {
+			return next, disproof(fmt.Sprintf("%s would be read before what it depends on exists", read.Addr()))
 		}
 	}
 	return next, nil
