@@ -47,7 +47,9 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	if s.ByReference || s.Cause != "" {
 		return advice
 	}
-	if e, found := v.bestEdit(b, s, v.isOwn); found {
+	e, found := v.bestEdit(b, s, v.isOwn)
+	if advice.KeysUsedAt = e.changes; found {
+		advice.Fixable = e.holdsForAnyInput(b)
 		return v.withEdit(advice, e, steps)
 	}
 	if inside := steps[cause].Place; advice.Downloaded != "" {
@@ -72,12 +74,18 @@ const (
 	maxEditLines = 12
 )
 
-func (v *View) bestEdit(b record.Blocker, s record.Prerequisite, editable func(record.Hop) bool) (triedEdit, bool) {
+// bestEdit returns the first edit that changes nothing else. If there is none, it is the first that is ruled out.
+func (v *View) bestEdit(
+	b record.Blocker, s record.Prerequisite, editable func(record.Hop) bool,
+) (ruledOut triedEdit, found bool) {
 	withinLimit := func(step record.Hop) bool { return v.reparsed < maxReparsed && editable(step) }
 	for e := range v.edits(b, s, withinLimit) {
-		return e, true
+		if e.changes == (record.Place{}) {
+			return e, true
+		}
+		ruledOut.changes = cmp.Or(ruledOut.changes, e.changes)
 	}
-	return triedEdit{}, false
+	return ruledOut, false
 }
 
 // lines returns an edit as it is shown, if it is short enough for that.
@@ -92,7 +100,7 @@ func (e triedEdit) lines() (record.Edit, bool) {
 
 func (v *View) withEdit(advice record.Advice, e triedEdit, steps []record.Hop) record.Advice {
 	lines, short := e.lines()
-	if advice.Fixable = true; !short {
+	if !short {
 		return advice
 	}
 	lines.Moved = MovedBlocks(e.Moves)

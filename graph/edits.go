@@ -28,7 +28,7 @@ func (v *View) Edits(b record.Blocker, s record.Prerequisite, state *plan.Plan) 
 	v.state = state
 	return func(yield func(Edit) bool) {
 		for e := range v.edits(b, s, v.isOwn) {
-			if !yield(e.Edit) {
+			if e.changes == (record.Place{}) && e.holdsForAnyInput(b) && !yield(e.Edit) {
 				return
 			}
 		}
@@ -43,10 +43,17 @@ type triedEdit struct {
 	edited   []Node // the blocks that stand there
 	unmoved  []addr.Addr
 	reorders bool
+	changes  record.Place // a line whose meaning it changes, which rules it out
 }
 
-// edits yields those that the evaluator finds to end a wait and to change no argument.
-// Keys by position are the last choice.
+// holdsForAnyInput reports whether an edit is right in other workspaces too.
+// A function may do nothing here, and be needed there. Only ids are sure to be distinct and not empty.
+func (e triedEdit) holdsForAnyInput(b record.Blocker) bool {
+	isNoID := func(s record.Prerequisite) bool { return s.Attribute != "id" && s.Attribute != "arn" }
+	return e.Dropped == nil || e.OfResources && !slices.Contains(e.Dropped, "sort") && !slices.ContainsFunc(b.Prerequisites, isNoID)
+}
+
+// edits yields those that the evaluator finds to end a wait. Keys by position are the last choice.
 func (v *View) edits(b record.Blocker, s record.Prerequisite, editable func(record.Hop) bool) iter.Seq[triedEdit] {
 	return func(yield func(triedEdit) bool) {
 		if block := v.deps.Block(NodeOf(b.Block)); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
@@ -102,7 +109,7 @@ func (v *View) candidates(steps []record.Hop, s record.Prerequisite, editable fu
 	return all
 }
 
-// try completes an edit, and reports whether it is one to offer.
+// try completes an edit, and reports whether it ends the wait.
 func (v *View) try(e *triedEdit, b record.Blocker, s record.Prerequisite) bool {
 	n := NodeOf(b.Block)
 	var probe *Graph
@@ -121,7 +128,8 @@ func (v *View) try(e *triedEdit, b record.Blocker, s record.Prerequisite) bool {
 	case keys == nil:
 		return false
 	case e.Dropped != nil:
-		return !v.changesList(e.edited, e.Before, e.After)
+		_, changes := v.changedBy(b, e.edited, after.Graph)
+		return !changes && !v.changesList(e.edited, e.Before, e.After)
 	case !e.Rekeys:
 		return true
 	case keys.Undecided && keys.Waits == nil:
@@ -131,7 +139,8 @@ func (v *View) try(e *triedEdit, b record.Blocker, s record.Prerequisite) bool {
 	}
 	k := v.rekey(after, e.edited, v.renamingIn(probe, n))
 	e.Moves, e.unmoved, e.reorders = k.listed(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved))), k.reorders()
-	return v.keepsArguments(b, e.edited, after.Graph)
+	e.changes, _ = v.changedBy(b, e.edited, after.Graph)
+	return true
 }
 
 func (v *View) edited(sources map[string][]byte) *Graph {

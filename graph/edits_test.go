@@ -36,14 +36,26 @@ func TestEditsOfKeys(t *testing.T) {
 		two   = `resource "t" "keyed" { for_each = toset([a.a.x, a.b.x]) }` + "\n"
 	)
 	for name, c := range map[string]struct{ text, want string }{
+		"two computed keys": {
+			`resource "t" "keyed" { for_each = { (a.a.x) = 1, (a.b.x) = 2 } }`, "{ a = 1, b = 2 }\n\n  depends_on = [a.a, a.b]",
+		},
+		"an empty local":    {`locals { none = "" }` + "\n" + `resource "t" "keyed" { count = length(compact([local.none, a.a.id])) }`, ""},
+		"an optional local": {`locals { some = "s" }` + "\n" + `resource "t" "keyed" { count = length(compact([local.some, a.a.id])) }`, ""},
+		"the same id twice": {`resource "t" "keyed" { count = length(distinct([a.a.id, a.a.id])) }`, ""},
+		"what may be equal": {`resource "t" "keyed" { count = length(distinct([a.a.x, a.b.x])) }`, ""},
+		"lookup()":          {two + `resource "t" "user" { v = lookup(t.keyed, a.a.x, { id = "none" }).id }`, ""},
+		"lookup in a local": {two + `locals { keyed = t.keyed }` + "\n" + `output "o" { value = local.keyed[a.a.x].id }`, ""},
+		"lookup in a dynamic block": {
+			two + "resource \"t\" \"user\" {\ndynamic \"d\" {\nfor_each = [a.a.x]\ncontent { v = t.keyed[d.value].id }\n}\n}", "",
+		},
 		"a computed key":        {`resource "t" "keyed" { for_each = { (a.a.x) = 1, b = 2 } }`, `{ a = 1, b = 2 }`},
-		"empty elements":        {`resource "t" "keyed" { count = length(distinct(compact([a.a.x, "", a.b.x]))) }`, `length([a.a.x, a.b.x])`},
+		"empty elements":        {`resource "t" "keyed" { count = length(distinct(compact([a.a.id, "", a.b.id]))) }`, `length([a.a.id, a.b.id])`},
 		"lookup by a reference": {two + `output "o" { value = t.keyed[a.b.x].id }`, `t.keyed["b"].id`},
 		"lookup by an element":  {loop + `output "o" { value = t.keyed[local.all["p"].x] }`, `t.keyed["p"]`},
 		"lookup in a loop": {
 			loop + `output "o" { value = [for e in local.all : t.keyed[e.x]] }`, `[for key, e in local.all : t.keyed[key]]`,
 		},
-		"lookup in another loop": {loop + `output "o" { value = [for e in [a.c] : t.keyed[e.x]] }`, `t.keyed[e.x]`},
+		"lookup in another loop": {loop + `output "o" { value = [for e in [a.a] : t.keyed[e.x]] }`, ""},
 		"lookup by each.value": {
 			loop + "resource \"t\" \"user\" {\nfor_each = local.all\nv = t.keyed[each.value.x].id\n}", `v = t.keyed[each.key].id`,
 		},

@@ -15,12 +15,12 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// Resources a.a, a.b and a.c are planned, each with an unknown "x" and a known "name".
+// Resources a.a, a.b and a.c are planned, each with an unknown "x" and "id", and a known "name".
 func planned(t *testing.T) *plan.Plan {
 	t.Helper()
 	var changes []string
 	for _, name := range []string{"a", "b", "c"} {
-		changes = append(changes, fmt.Sprintf(`{"mode":"managed","type":"a","name":%q,"change":{"actions":["create"],"after":{"name":"n"},"after_unknown":{"x":true}}}`, name))
+		changes = append(changes, fmt.Sprintf(`{"mode":"managed","type":"a","name":%q,"change":{"actions":["create"],"after":{"name":"n"},"after_unknown":{"x":true,"id":true}}}`, name))
 	}
 	values, err := plan.Decode([]byte(`{"resource_changes":[` + strings.Join(changes, ",") + `]}`))
 	if err != nil {

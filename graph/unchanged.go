@@ -11,6 +11,8 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/eval"
+	"tfstage/graph/internal/memo"
+	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/plan"
@@ -20,80 +22,101 @@ import (
 // A plan of the real state shows what an edit does to the objects that exist there.
 // These questions ask the same of the objects that a new environment will get.
 
-// keepsArguments reports whether each resource is given the same under its new keys as under the old ones.
+// changedBy returns a line whose meaning an edit changes for a resource or an output, if there is one.
 // The old keys are not known, so both sides get made-up values for all that b waits for.
-func (v *View) keepsArguments(b record.Blocker, edited []Node, changed *Graph) bool {
+func (v *View) changedBy(b record.Blocker, edited []Node, changed *Graph) (record.Place, bool) {
 	madeUp := map[addr.Addr]*plan.Change{}
 	for _, s := range b.Prerequisites {
 		if c := cmp.Or(madeUp[s.Addr], v.Values().Change(s.Addr)); c != nil && s.Attribute != "" {
 			madeUp[s.Addr] = c.WithText(s.Attribute, s.Name())
 		}
 	}
-	facts := v.facts
-	facts.Values = facts.Values.With(slices.Collect(maps.Values(madeUp)))
-	before, after, reached := v.View(facts), changed.View(facts), v.deps.Downstream(edited...)
-	for _, n := range reached.Blocks() {
-		old, now := before.instancesOf(n), after.instancesOf(n)
-		if (n == NodeOf(b.Block) || !maps.Equal(old.keys, now.keys)) && changed.takesKeyAsValue(n, reached) {
-			return false
+	// What exists under an old key would be known on one side only.
+	facts, reached := v.facts, v.deps.Downstream(edited...)
+	others := list.Filter(v.Values().Objects, func(o *plan.Object) bool { return !reached.Has(NodeOf(o.Addr)) })
+	values := plan.New(v.Values().Changes, others).With(slices.Collect(maps.Values(madeUp)))
+	values.Variables = v.Values().Variables
+	facts.Values = values.As(v.basis)
+	before, after := v.View(facts), changed.View(facts)
+	// While the old keys stay open, so does all that is made from them.
+	isComparable := !before.instancesOf(NodeOf(b.Block)).keys[addr.AnyKey]
+	for _, n := range append(reached.Blocks(), list.Filter(v.deps.Outputs(""), reached.Has)...) {
+		block, old, now := v.deps.Block(n), before.instancesOf(n), after.instancesOf(n)
+		if n == NodeOf(b.Block) || !maps.Equal(old.keys, now.keys) {
+			if use := changed.keyAsValue(n, reached); use >= 0 {
+				return placeOf(argumentsOf(block)[use].Range), true
+			}
 		}
-		for i, values := range old.arguments {
-			if !values[unknownDigest] && !now.arguments[i][unknownDigest] && !maps.Equal(values, now.arguments[i]) {
-				return false
+		if isComparable && old.count != now.count || v.losesNeed(n, b, changed) {
+			return placeOf(cmp.Or(block.Repetition(), &config.Expr{Range: block.Ranges[0]}).Range), true
+		}
+		for i, argument := range argumentsOf(block) {
+			isKnown := !old.open[i] && !now.open[i]
+			if (isComparable || isKnown) && !maps.Equal(old.digests[i], now.digests[i]) {
+				return placeOf(argument.Range), true
 			}
 		}
 	}
-	return true
+	return record.Place{}, false
 }
 
-// instances is the keys that a block has in any module instance, and the values that each of its arguments takes.
+// losesNeed reports whether a block has come after a prerequisite of b, and no longer does after an edit.
+func (g *Graph) losesNeed(n Node, b record.Blocker, changed *Graph) bool {
+	old, now := list.Set(g.deps.Needs(n)), list.Set(changed.deps.Needs(n))
+	return slices.ContainsFunc(b.Prerequisites, func(s record.Prerequisite) bool {
+		return old[NodeOf(s.Addr)] && !now[NodeOf(s.Addr)]
+	})
+}
+
+func argumentsOf(b *config.Block) []*config.Expr { return slices.Concat(b.Exprs(), b.Hooks, b.Checks) }
+
+// instances is what a block comes to, in all instances of its module.
 type instances struct {
-	keys      map[addr.Key]bool
-	arguments []map[string]bool // of digests; nil unless it is a resource
+	keys  map[addr.Key]bool
+	count int
+	// These go by the index of an argument: the values that it takes, and whether a part of one is unknown.
+	digests map[int]map[string]bool
+	open    map[int]bool
 }
-
-const unknownDigest = ""
 
 func (v *View) instancesOf(n Node) instances {
-	all, block := instances{keys: map[addr.Key]bool{}}, v.deps.Block(n)
-	if block.Kind == config.Resource {
-		all.arguments = list.Map(block.Exprs(), func(*config.Expr) map[string]bool { return map[string]bool{} })
+	all := instances{keys: map[addr.Key]bool{}, digests: map[int]map[string]bool{}, open: map[int]bool{}}
+	arguments := argumentsOf(v.deps.Block(n))
+	note := func(argument *config.Expr, given value.Value) {
+		i := slices.Index(arguments, argument)
+		digest, whole := given.Digest()
+		if given.Scan().Invalid {
+			digest, whole = "invalid", true
+		}
+		all.open[i] = all.open[i] || !whole
+		memo.Get(all.digests, i, func() map[string]bool { return map[string]bool{} })[digest] = true
 	}
 	v.ask(func() {
 		v.eachInstance(n, func(scope *eval.Scope, b *config.Block, key addr.Key) {
-			all.keys[key] = true
-			for i, argument := range b.Exprs()[:len(all.arguments)] {
-				digest, whole := scope.Eval(b, key, argument).Digest()
-				if !whole {
-					digest = unknownDigest
-				}
-				all.arguments[i][digest] = true
+			if key.Unknown() {
+				key = addr.AnyKey
+			}
+			all.keys[key], all.count = true, all.count+1
+			if b.Kind != config.Call { // its inputs show in what the module makes of them
+				scope.EachArgument(b, key, note)
 			}
 		})
 	})
 	return all
 }
 
-// takesKeyAsValue reports whether a block uses each.key for more than to look up what an edit has reached.
-// That shows also where values cannot be compared.
-func (g *Graph) takesKeyAsValue(n Node, reached *deps.Downstream) bool {
-	b, uses := g.deps.Block(n), 0
-	isReached := func(e *config.Expr) bool {
-		return slices.ContainsFunc(deps.Ends(g.deps.Referred(n.Path, e)), reached.Has)
+// keyAsValue returns the index of an argument that uses each.key for more than to look up what an edit has reached,
+// or -1. That shows also where values cannot be compared.
+func (g *Graph) keyAsValue(n Node, reached *deps.Downstream) int {
+	isKey := func(e hclsyntax.Expression) bool { return config.Dotted(e) == "each.key" }
+	isLookup := func(index *hclsyntax.IndexExpr) bool {
+		edges := g.deps.Referred(n.Path, &config.Expr{Syntax: index.Collection})
+		return isKey(index.Key) && slices.ContainsFunc(deps.Ends(edges), reached.Has)
 	}
-	for _, e := range slices.Concat(b.Exprs(), b.Hooks, b.Checks) {
-		for _, use := range config.Find[*hclsyntax.ScopeTraversalExpr](e.Syntax) {
-			if config.Dotted(use) == "each.key" {
-				uses++
-			}
-		}
-		for _, index := range config.Find[*hclsyntax.IndexExpr](e.Syntax) {
-			if config.Dotted(index.Key) == "each.key" && isReached(&config.Expr{Syntax: index.Collection}) {
-				uses--
-			}
-		}
-	}
-	return uses > 0
+	return slices.IndexFunc(argumentsOf(g.deps.Block(n)), func(e *config.Expr) bool {
+		uses := list.Filter(config.Find[hclsyntax.Expression](e.Syntax), isKey)
+		return len(uses) > len(list.Filter(config.Find[*hclsyntax.IndexExpr](e.Syntax), isLookup))
+	})
 }
 
 // changesList reports whether, with the values in the state, two lists in some blocks have different elements.

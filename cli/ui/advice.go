@@ -206,6 +206,10 @@ func (w wait) fix() string {
 	if len(a.Unmoved) > 0 {
 		text += fmt.Sprintf(" No new key can be told for %s, such as %s. Add a moved block for each that is to stay.", plural(len(a.Unmoved), "existing instance"), a.Unmoved[0])
 	}
+	if a.KeysUsedAt.File != "" {
+		text += fmt.Sprintf(" New keys alone would change what %s means, so tfstage offers no edit. "+
+			"That line has to get the old value in another way.", a.KeysUsedAt)
+	}
 	if a.Fixable {
 		text += ` "tfstage fix" has an edit for this, and writes it if the engine proves that it changes no object.`
 	}

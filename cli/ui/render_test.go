@@ -85,12 +85,12 @@ func TestEachFormatOfAnExplanation(t *testing.T) {
 
 func TestTheFixFitsTheAdvice(t *testing.T) {
 	for want, advice := range map[string]record.Advice{
-		"Then use each.value":                  {UsesKey: true},
-		"add a moved block":                    {HasObjects: true},
-		"Leave out sort()":                     {Rewrite: record.DropFunction, Functions: []string{"sort"}},
-		"The cause is inside module.dns":       {Downloaded: "module.dns"},
-		"try the module's input zones":         {ByInput: true, OtherInputs: []record.Input{{Name: "zones"}}},
-		"data.aws_lb.app would be read before": {ByInput: true, Reader: "data.aws_lb.app"},
+		"Then use each.value": {UsesKey: true},
+		"add a moved block":   {HasObjects: true},
+		"Leave out sort()":    {Rewrite: record.DropFunction, Functions: []string{"sort"}},
+		"The keys are lost inside module.dns, at dns.tf:2": {Downloaded: "module.dns"},
+		"try the module's input zones":                     {ByInput: true, OtherInputs: []record.Input{{Name: "zones"}}},
+		"data.aws_lb.app would be read before":             {ByInput: true, Reader: "data.aws_lb.app"},
 	} {
 		w := wait{Prerequisite: prerequisite, argument: "for_each"}
 		w.Advice = advice

@@ -56,6 +56,30 @@ func (e *env) bodyWaits(body config.Body) *value.Waits {
 	return value.Join(waits...)
 }
 
+// EachArgument visits the value of all that one instance of b evaluates, once for each element of a dynamic block.
+func (s *Scope) EachArgument(b *config.Block, key addr.Key, visit func(*config.Expr, value.Value)) {
+	s.env(b, key).eachArgument(b.Body, visit)
+	for _, e := range slices.Concat(b.Hooks, b.Checks) {
+		visit(e, s.Eval(b, key, e))
+	}
+}
+
+func (e *env) eachArgument(body config.Body, visit func(*config.Expr, value.Value)) {
+	for _, argument := range body.Args {
+		visit(argument, e.eval(argument.Syntax))
+	}
+	for _, nested := range body.Nested {
+		if nested.ForEach == nil {
+			e.eachArgument(nested.Body, visit)
+			continue
+		}
+		items, _ := iterate(e.eval(nested.ForEach.Syntax))
+		for _, item := range items {
+			e.iterating(nested, item).eachArgument(nested.Body, visit)
+		}
+	}
+}
+
 // iterating returns the inside of a dynamic block, for one element of its for_each.
 func (e *env) iterating(block *config.Nested, item value.Item) *env {
 	key := func() value.Value { return item.Key }

@@ -21,6 +21,7 @@ type Candidate struct {
 	// Dropped is the functions that are taken out of the list Before, which leaves After.
 	Dropped       []string
 	Before, After hclsyntax.Expression
+	OfResources   bool // After only lists attributes of resources, so no input can add to it
 
 	graph   *deps.Graph
 	splices []splice

@@ -11,6 +11,7 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
 
@@ -166,30 +167,48 @@ func mapOfReferences(list written, tuple *hclsyntax.TupleConsExpr) []string {
 	return []string{"{ " + strings.Join(members, ", ") + " }"}
 }
 
-// withWrittenKeys gives computed keys of an object the names of what they refer to. It has an edit for each block.
-func (f finder) withWrittenKeys(object *hclsyntax.ObjectConsExpr) (found []Candidate) {
-	var taken, blocks []string
+// withWrittenKeys gives the computed keys of an object the names of what they refer to.
+func (f finder) withWrittenKeys(object *hclsyntax.ObjectConsExpr) []Candidate {
+	var taken, unnamed []string
 	for _, item := range object.Items {
 		taken = append(taken, strings.Trim(writtenIn(f.Graph, item.KeyExpr).String(), `"`))
 	}
+	c := f.candidate(record.KeyByName)
 	for _, item := range object.Items {
-		name, of, ok := nameOf(item.KeyExpr, taken)
-		if !ok {
-			continue
-		} else if taken = append(taken, name); !slices.Contains(blocks, of.Name) {
-			blocks, found = append(blocks, of.Name), append(found, f.candidate(record.KeyByName))
+		old := "null" // the value of a member that keeps its key must not pass for an old key
+		if name, of, ok := nameOf(item.KeyExpr, taken); ok && f.isComputed(of) {
+			taken, old = append(taken, name), writtenIn(f.Graph, item.KeyExpr).String()
+			c.splices = append(c.splices, replacing(item.KeyExpr.Range(), name))
+			if !f.isUsed(of.Name) {
+				unnamed = append(unnamed, of.Name)
+			}
 		}
-		c, written := &found[slices.Index(blocks, of.Name)], replacing(item.KeyExpr.Range(), name)
-		c.splices = append(c.splices, written)
-		c.probe = append(c.probe, written, replacing(item.ValueExpr.Range(), writtenIn(f.Graph, item.KeyExpr).String()))
+		c.probe = append(c.probe, replacing(item.ValueExpr.Range(), old))
 	}
-	// The other members keep their keys, so their values must not pass for old ones.
-	for i := range found {
-		for _, item := range object.Items {
-			found[i].probe = append(found[i].probe, replacing(item.ValueExpr.Range(), "null"))
-		}
+	if c.probe = append(c.probe, c.splices...); c.splices == nil {
+		return nil
 	}
-	return found
+	// The key may have been all that put the resource after another.
+	if m := (mover{finder: f}); f.block.Managed() && unnamed != nil {
+		m.addDependsOn(f.block, strings.Join(list.Unique(unnamed), ", "))
+		c.splices = append(c.splices, m.splices...)
+	}
+	return []Candidate{c}
+}
+
+// isComputed reports whether a reference leads to a resource.
+func (f finder) isComputed(ref config.Ref) bool {
+	edge, found := f.Follow(f.Path, ref)
+	return found && slices.ContainsFunc(append(f.Needs(edge.To), edge.To), func(n deps.Node) bool {
+		return f.Block(n) != nil && f.Block(n).Kind == config.Resource
+	})
+}
+
+// isUsed reports whether the arguments of the block refer to another.
+func (f finder) isUsed(name string) bool {
+	return slices.ContainsFunc(list.FlatMap(f.block.Exprs(), (*config.Expr).Refs), func(ref config.Ref) bool {
+		return ref.Name == name
+	})
 }
 
 // rekeyed returns the edits of a loop that makes a map.

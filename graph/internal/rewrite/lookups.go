@@ -45,7 +45,7 @@ func (c Candidate) Following(probed *deps.Graph, n deps.Node) Candidate {
 				continue
 			}
 			if f.rekeyed = append(f.rekeyed, b.Name); isTwin && newText != oldText {
-				c.splices = append(c.splices, f.asTwin(b, newText, wasSet)...)
+				c.splices = append(f.asTwin(b, newText, wasSet), c.splices...)
 			}
 		}
 	}

@@ -126,9 +126,10 @@ func (m *mover) remove(argument *hclsyntax.Attribute) {
 			s.text += strings.TrimSpace(string(token.Bytes)) + "\n  "
 		}
 	}
-	s.text = strings.TrimSpace(s.text)
-	if rest, _, _ := bytes.Cut(source[s.to:], []byte("\n")); s.text == "" && len(bytes.TrimSpace(rest)) == 0 {
-		s.from = len(bytes.TrimRight(source[:s.from], " \t\r\n"))
+	if rest, _, _ := bytes.Cut(source[s.to:], []byte("\n")); len(bytes.TrimSpace(rest)) == 0 {
+		if s.text = strings.TrimSpace(s.text); s.text == "" {
+			s.from = len(bytes.TrimRight(source[:s.from], " \t\r\n"))
+		}
 	}
 	m.splices = append(m.splices, s)
 }

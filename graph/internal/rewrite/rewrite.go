@@ -28,7 +28,7 @@ type finder struct {
 func Of(g *deps.Graph, n deps.Node, argument *config.Expr) (found []Candidate) {
 	f := finder{g, n, g.Block(n)}
 	if isNative(g, argument.Range) {
-		found = f.setToMap(argument)
+		found = append(f.inputToMap(argument), f.setToMap(argument)...)
 		for _, e := range config.Find[hclsyntax.Expression](argument.Syntax) {
 			found = slices.Concat(f.candidatesFor(e), found)
 		}
@@ -101,8 +101,20 @@ func (f finder) withoutFunctions(call *hclsyntax.FunctionCallExpr) (found []Cand
 			c.After = &hclsyntax.TupleConsExpr{Exprs: slices.DeleteFunc(slices.Clone(tuple.Exprs), isEmpty)}
 			c.splices = append(c.splices, list.Map(list.Filter(tuple.Exprs, isEmpty), f.withoutElement)...)
 		}
+		c.OfResources = f.listsResources(c.After)
 		found, outer = append(found, c), inner
 	}
+}
+
+func (f finder) listsResources(e hclsyntax.Expression) bool {
+	isOther := func(to deps.Node) bool { return f.Block(to) == nil || !f.Block(to).Managed() }
+	isOptional := func(part hclsyntax.Expression) bool {
+		call, isCall := part.(*hclsyntax.FunctionCallExpr)
+		_, isCondition := part.(*hclsyntax.ConditionalExpr)
+		return isEmpty(part) || isCondition || isCall && !slices.Contains([]string{"concat", "flatten", "values"}, call.Name)
+	}
+	return !slices.ContainsFunc(deps.Ends(f.Referred(f.Path, &config.Expr{Syntax: e})), isOther) &&
+		!slices.ContainsFunc(config.Find[hclsyntax.Expression](e), isOptional)
 }
 
 // isEmpty reports whether an expression is "" or null.

@@ -197,6 +197,8 @@ type Advice struct {
 	Functions []string
 	// Fixable is set if there is an edit to prove, also one that is too long to show.
 	Fixable bool
+	// KeysUsedAt is a line that new keys would give another meaning, if that rules out the edits.
+	KeysUsedAt Place
 	// Downloaded is the call of someone else's module, if the cause lies inside one.
 	Downloaded string
 	// ByInput is set when that module gets the unknown value through Edit.Input.

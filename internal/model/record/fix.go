@@ -1,6 +1,10 @@
 package record
 
-import "tfstage/internal/model/addr"
+import (
+	"strings"
+
+	"tfstage/internal/model/addr"
+)
 
 // Fixes is the edits that the engine has proved, for the blockers of a first apply.
 type Fixes struct {
@@ -23,7 +27,8 @@ type FileEdit struct {
 
 // WithoutRewrite returns advice that only says what to change, for when the edit has not been proved.
 func (a Advice) WithoutRewrite() Advice {
-	if a.Fixable {
+	if a.Inside.NewText == "" {
+		a.Edit.Text, _, _ = strings.Cut(a.Edit.Text, "\n")
 		a.Edit.NewText, a.Edit.Moved, a.Rewrite, a.Unmoved, a.Reorders, a.Fixable = "", "", 0, nil, false, false
 	}
 	return a
