@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -50,13 +49,15 @@ type triedEdit struct {
 // A function may do nothing here, and be needed there. Only ids are sure to be distinct and not empty.
 func (e triedEdit) holdsForAnyInput(b record.Blocker) bool {
 	isNoID := func(s record.Prerequisite) bool { return s.Attribute != "id" && s.Attribute != "arn" }
-	return e.Dropped == nil || e.OfResources && !slices.Contains(e.Dropped, "sort") && !slices.ContainsFunc(b.Prerequisites, isNoID)
+	onlyIDs := e.OfResources && !slices.ContainsFunc(b.Prerequisites, isNoID)
+	return e.Dropped == nil || onlyIDs && !slices.Contains(e.Dropped, "sort")
 }
 
 // edits yields those that the evaluator finds to end a wait. Keys by position are the last choice.
 func (v *View) edits(b record.Blocker, s record.Prerequisite, editable func(record.Hop) bool) iter.Seq[triedEdit] {
 	return func(yield func(triedEdit) bool) {
-		if block := v.deps.Block(NodeOf(b.Block)); block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
+		block := v.deps.Block(NodeOf(b.Block))
+		if block == nil || block.Repetition() == nil || block.Repetition().Name != b.Argument {
 			return
 		}
 		var byPosition []triedEdit
@@ -72,7 +73,11 @@ func (v *View) edits(b record.Blocker, s record.Prerequisite, editable func(reco
 				byPosition = append(byPosition, e)
 			}
 		}
-		slices.Values(byPosition)(yield)
+		for _, e := range byPosition {
+			if !yield(e) {
+				return
+			}
+		}
 	}
 }
 
@@ -104,9 +109,8 @@ func (v *View) candidates(steps []record.Hop, s record.Prerequisite, editable fu
 			all = append(all, triedEdit{Candidate: c, Edit: Edit{Rekeys: c.Kind == record.KeyByName}, step: i, edited: edited})
 		}
 	}
-	rekeys := map[bool]int{true: 1}
-	slices.SortStableFunc(all, func(a, b triedEdit) int { return cmp.Compare(rekeys[a.Rekeys], rekeys[b.Rekeys]) })
-	return all
+	keepsKeys := func(e triedEdit) bool { return !e.Rekeys }
+	return append(list.Filter(all, keepsKeys), slices.DeleteFunc(all, keepsKeys)...)
 }
 
 // try completes an edit, and reports whether it ends the wait.

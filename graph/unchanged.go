@@ -47,7 +47,8 @@ func (v *View) changedBy(b record.Blocker, edited []Node, changed *Graph) (recor
 				return placeOf(argumentsOf(block)[use].Range), true
 			}
 		}
-		if isComparable && old.count != now.count || v.losesNeed(n, b, changed) {
+		cannotTell := before.Degraded() != nil || after.Degraded() != nil
+		if cannotTell || isComparable && old.count != now.count || v.losesNeed(n, b, changed) {
 			return placeOf(cmp.Or(block.Repetition(), &config.Expr{Range: block.Ranges[0]}).Range), true
 		}
 		for i, argument := range argumentsOf(block) {

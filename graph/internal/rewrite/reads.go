@@ -35,10 +35,8 @@ func MayComeEarly(g *deps.Graph, n deps.Node) bool {
 		}
 		return len(b.Hooks) > 0 || !writesNoFile.MatchString(need.Type())
 	}
-	if !strings.HasPrefix(n.Name, "data.") {
-		return false
-	}
-	return looksNothingUp.MatchString(n.Type()) || readsFile.MatchString(n.Type()) && !slices.ContainsFunc(g.Needs(n), mayWrite)
+	readsUnwrittenFile := readsFile.MatchString(n.Type()) && !slices.ContainsFunc(g.Needs(n), mayWrite)
+	return strings.HasPrefix(n.Name, "data.") && (looksNothingUp.MatchString(n.Type()) || readsUnwrittenFile)
 }
 
 // ForRead returns the edits that let a data source be read at plan time, where the block at n puts it off.

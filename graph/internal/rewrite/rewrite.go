@@ -69,7 +69,8 @@ func (f finder) inputsForOutputs(argument *config.Expr) (found []Candidate) {
 		return nil // the syntax of Terraform 0.11
 	}
 	// An escape of JSON gives an error and an invalid token, which is passed over.
-	tokens, _ := hclsyntax.LexExpression(argument.Range.SliceBytes(file.Bytes), argument.Range.Filename, argument.Range.Start)
+	at := argument.Range
+	tokens, _ := hclsyntax.LexExpression(at.SliceBytes(file.Bytes), at.Filename, at.Start)
 	var owners []string
 	for i, token := range tokens {
 		if i == 0 || tokens[i-1].Type != hclsyntax.TokenDot || string(token.Bytes) != "output" {
