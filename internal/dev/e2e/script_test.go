@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"archive/zip"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -72,6 +73,7 @@ func checkout(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // review PLAN prints the review inside a local plan, which is compressed there. "! review PLAN" checks that it has none.
+// It leaves out what "show" prints, the one part that has values as the plan itself does.
 func review(ts *testscript.TestScript, wantNone bool, args []string) {
 	archive, err := zip.OpenReader(ts.MkAbs(args[0]))
 	ts.Check(err)
@@ -84,8 +86,10 @@ func review(ts *testscript.TestScript, wantNone bool, args []string) {
 		ts.Fatalf("%s has a review", args[0])
 	}
 	ts.Check(err)
-	_, err = ts.Stdout().Write(text)
-	ts.Check(err)
+	var fields map[string]json.RawMessage
+	ts.Check(json.Unmarshal(text, &fields))
+	delete(fields, "shown")
+	ts.Check(json.NewEncoder(ts.Stdout()).Encode(fields))
 }
 
 // holds NAME... checks the state's instances, named without "terraform_data.".

@@ -108,12 +108,12 @@ func TestGeneratedChangesApplyTheValuesThatTheTrialPlanKnew(t *testing.T) {
 	withDayTwo(t, func(_ *rapid.T, p *project, _ []string) {
 		code, planned := p.try("tfstage", "plan", "-allow-early-destroy", "-check-preview=cat >preview.json", "-report=report.json", "-summary=summary.md")
 		p.hidesTheCopy(planned, p.read("preview.json"), p.read("report.json"), p.read("summary.md"))
-		if code == 0 {
-			return // nothing is blocked
-		}
-		if code != 3 {
+		if code != 0 {
 			p.says(planned, "Set create_before_destroy on")
 			return
+		}
+		if p.report().Outcome != "incomplete" {
+			return // nothing is blocked
 		}
 		tried := p.trialChanges()
 		applied := p.run(0, "tfstage", "apply", "-auto-approve", "-allow-early-destroy", "-check=cat >>applied.json")
