@@ -69,7 +69,7 @@ func stepsOf(b record.Blocker, s record.Prerequisite) []record.Hop {
 
 const (
 	// maxReparsed bounds the work for advice, since each edit that is tried has its files parsed again.
-	maxReparsed = 8 << 20
+	maxReparsed = 1 << 20
 	// maxEditLines is the longest edit that is still worth showing.
 	maxEditLines = 12
 )

@@ -24,6 +24,7 @@ type Edit struct {
 // Edits yields those that may end the wait of b for one prerequisite, best first.
 // v is of a plan from scratch, and state has the objects that are to be kept.
 func (v *View) Edits(b record.Blocker, s record.Prerequisite, state *plan.Plan) iter.Seq[Edit] {
+	v = new(*v) // so that these do not count against the limit of advice
 	v.state = state
 	return func(yield func(Edit) bool) {
 		for e := range v.edits(b, s, v.isOwn) {
