@@ -189,9 +189,9 @@ func (f finder) withWrittenKeys(object *hclsyntax.ObjectConsExpr) []Candidate {
 		return nil
 	}
 	// The key may have been all that put the resource after another.
-	if m := (mover{finder: f}); f.block.Managed() && unnamed != nil {
-		m.addDependsOn(f.block, strings.Join(list.Unique(unnamed), ", "))
-		c.splices = append(c.splices, m.splices...)
+	if e := (editor{finder: f}); f.block.Managed() && unnamed != nil {
+		e.addDependsOn(f.block, strings.Join(list.Unique(unnamed), ", "))
+		c.splices = append(c.splices, e.splices...)
 	}
 	return []Candidate{c}
 }

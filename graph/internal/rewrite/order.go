@@ -3,14 +3,10 @@ package rewrite
 import (
 	"bytes"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
-	"tfstage/internal/model/list"
 )
 
 // orderVariable is the input through which a module learns what it has to come after.
@@ -26,10 +22,8 @@ variable "` + orderVariable + `" {
 
 // mover takes a depends_on off a read, and keeps the order of everything else.
 type mover struct {
-	finder
-	read     deps.Node
-	splices  []splice
-	possible bool
+	editor
+	read deps.Node
 }
 
 // orderUsers gives the items of the read's depends_on to the blocks that use it.
@@ -81,55 +75,4 @@ func (m *mover) orderModule(call deps.Node) {
 		}
 		m.splices = append(m.splices, declaration)
 	}
-}
-
-func (m *mover) addDependsOn(b *config.Block, items string) {
-	has := b.Meta["depends_on"]
-	switch {
-	case m.syntaxOf(b) == nil || !slices.Contains([]config.Kind{config.Resource, config.Call, config.Output}, b.Kind):
-		m.possible = false
-	case has == nil:
-		m.addArgument(b, "depends_on = ["+items+"]")
-	case len(has.Items()) == 0:
-		m.splices = append(m.splices, replacing(has.Range, "["+items+"]"))
-	case !slices.Contains(list.Map(has.Items(), config.Dotted), items):
-		last := has.Items()[len(has.Items())-1].Range()
-		m.splices = append(m.splices, inserting(last.Filename, last.End.Byte, ", "+items))
-	}
-}
-
-// addArgument puts a line at the end of a block. A block on one line can have only one, so that is opened up.
-func (m *mover) addArgument(b *config.Block, line string) {
-	block := m.syntaxOf(b)
-	if block == nil {
-		m.possible = false
-		return
-	}
-	file, open, end := block.Range().Filename, block.OpenBraceRange.End, block.CloseBraceRange.Start
-	source := m.Parsed(file).Bytes
-	last := splice{file, len(bytes.TrimRight(source[:end.Byte], " \t\r\n")), end.Byte, "\n\n  " + line + "\n"}
-	if last.from == open.Byte {
-		last.text = last.text[1:]
-	} else if open.Line == end.Line {
-		first := len(source) - len(bytes.TrimLeft(source[open.Byte:], " \t"))
-		m.splices = append(m.splices, splice{file, open.Byte, first, "\n  "})
-	}
-	m.splices = append(m.splices, last)
-}
-
-// remove takes out an argument, and leaves its comments.
-func (m *mover) remove(argument *hclsyntax.Attribute) {
-	s, source := replacing(argument.Range(), ""), m.Parsed(argument.Range().Filename).Bytes
-	tokens, _ := hclsyntax.LexConfig(source[s.from:s.to], s.file, argument.Range().Start) // the file has been parsed
-	for _, token := range tokens {
-		if token.Type == hclsyntax.TokenComment {
-			s.text += strings.TrimSpace(string(token.Bytes)) + "\n  "
-		}
-	}
-	if rest, _, _ := bytes.Cut(source[s.to:], []byte("\n")); len(bytes.TrimSpace(rest)) == 0 {
-		if s.text = strings.TrimSpace(s.text); s.text == "" {
-			s.from = len(bytes.TrimRight(source[:s.from], " \t\r\n"))
-		}
-	}
-	m.splices = append(m.splices, s)
 }

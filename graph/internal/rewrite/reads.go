@@ -50,7 +50,7 @@ func ForRead(g *deps.Graph, read, n deps.Node) []Candidate {
 	if dependsOn == nil {
 		return found
 	}
-	m := &mover{finder: f, read: read, possible: true}
+	m := &mover{editor{finder: f, possible: true}, read}
 	items := list.Map(f.block.Meta["depends_on"].Items(), config.Dotted)
 	if n == read {
 		// What a variable stands for is up to each root that calls the module.
