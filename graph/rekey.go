@@ -53,7 +53,7 @@ func (v *View) renamingIn(probe *Graph, n Node) renaming {
 	// A value that is about to change is known only in the state, and a new instance only to the plan.
 	for _, view := range []*View{probe.View(v.facts), v.asApplied(probe)} {
 		view.ask(func() {
-			for _, scope := range view.ev.Scopes(n.Path) {
+			for _, scope := range list.FlatMap(v.callsLike(n.Path), view.ev.Scopes) {
 				items, _ := scope.Eval(nil, addr.NoKey, probe.deps.Block(n).Repetition()).Items()
 				for _, item := range items {
 					key, _ := item.Key.Cty()

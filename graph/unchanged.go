@@ -26,7 +26,7 @@ import (
 // The old keys are not known, so both sides get made-up values for all that b waits for.
 func (v *View) changedBy(b record.Blocker, edited []Node, changed *Graph) (record.Place, bool) {
 	madeUp := map[addr.Addr]*plan.Change{}
-	for _, s := range b.Prerequisites {
+	for _, s := range v.waitsOfAllCalls(b) {
 		if c := cmp.Or(madeUp[s.Addr], v.Values().Change(s.Addr)); c != nil && s.Attribute != "" {
 			madeUp[s.Addr] = c.WithText(s.Attribute, s.Name())
 		}
@@ -59,6 +59,24 @@ func (v *View) changedBy(b record.Blocker, edited []Node, changed *Graph) (recor
 		}
 	}
 	return record.Place{}, false
+}
+
+// waitsOfAllCalls returns the prerequisites of b, and those of its block in the other calls of its module.
+func (v *View) waitsOfAllCalls(b record.Blocker) []record.Prerequisite {
+	n, all := NodeOf(b.Block), slices.Clone(b.Prerequisites)
+	for _, path := range v.callsLike(n.Path) {
+		if twin := (Node{Path: path, Name: n.Name}); twin != n && v.Blocked(twin.Addr()) {
+			for _, other := range v.Trace(record.Blocker{Kind: b.Kind, Argument: b.Argument}, twin) {
+				all = append(all, other.Prerequisites...)
+			}
+		}
+	}
+	return all
+}
+
+// callsLike returns the path of every module that has the same folder as the one at path.
+func (g *Graph) callsLike(path string) []string {
+	return list.Filter(g.deps.Paths(), func(other string) bool { return g.deps.Dir(other) == g.deps.Dir(path) })
 }
 
 // losesNeed reports whether a block has come after a prerequisite of b, and no longer does after an edit.
