@@ -63,7 +63,7 @@ func (v *View) edits(b record.Blocker, s record.Prerequisite, editable func(reco
 		}
 		var byPosition []triedEdit
 		steps := stepsOf(b, s)
-		for _, e := range v.candidates(steps, s, editable) {
+		for _, e := range v.candidates(b, s, editable) {
 			switch {
 			case !editable(steps[e.step]) || !v.try(&e, b, s):
 			case e.Kind != record.KeyByPosition:
@@ -83,10 +83,12 @@ func (v *View) edits(b record.Blocker, s record.Prerequisite, editable func(reco
 }
 
 // candidates returns the edits along a path, with those first that keep the keys.
-func (v *View) candidates(steps []record.Hop, s record.Prerequisite, editable func(record.Hop) bool) (all []triedEdit) {
+func (v *View) candidates(b record.Blocker, s record.Prerequisite, editable func(record.Hop) bool) (all []triedEdit) {
+	needed := v.deps.Needs(NodeOf(b.Block))
+	isOnPath := func(n Node) bool { return n == NodeOf(b.Block) || slices.Contains(needed, n) }
 	mustWait := func(read addr.Addr) bool { return !rewrite.MayComeEarly(v.deps, NodeOf(read)) }
 	lookups, seen := addr.Strings(list.Filter(s.Reads(), mustWait)), map[record.Place]bool{}
-	for i, step := range steps {
+	for i, step := range stepsOf(b, s) {
 		if slices.Contains(lookups, step.Name) {
 			break // with known arguments it would come too early
 		}
@@ -96,7 +98,8 @@ func (v *View) candidates(steps []record.Hop, s record.Prerequisite, editable fu
 		seen[step.Place] = true
 		edited := v.Locate(step.Place, "")
 		var found []rewrite.Candidate
-		for _, n := range list.UniqueBy(edited, v.deps.Block) {
+		// Of a module with several calls, it is the one on the path whose arguments count.
+		for _, n := range list.UniqueBy(append(list.Filter(edited, isOnPath), edited...), v.deps.Block) {
 			for _, argument := range exprsOn(v.deps.Block(n), step.Line) {
 				found = append(found, rewrite.Of(v.deps, n, argument)...)
 			}
@@ -107,7 +110,8 @@ func (v *View) candidates(steps []record.Hop, s record.Prerequisite, editable fu
 			}
 		}
 		for _, c := range found {
-			all = append(all, triedEdit{Candidate: c, Edit: Edit{Rekeys: c.Kind == record.KeyByName}, step: i, edited: edited})
+			edit := Edit{Rekeys: c.Kind == record.KeyByName}
+			all = append(all, triedEdit{Candidate: c, Edit: edit, step: i, edited: slices.Concat(edited, c.Inputs)})
 		}
 	}
 	keepsKeys := func(e triedEdit) bool { return !e.Rekeys }

@@ -16,36 +16,32 @@ import (
 // inputToMap is for a for_each over a module's input, whose caller has the names that the list has lost.
 // It changes what the module takes, so it is only for one in the root's own folder, with a single call.
 func (f finder) inputToMap(forEach *config.Expr) (found []Candidate) {
-	variable := deps.Node{Path: f.Path, Name: inputOf(forEach)}
+	variable := deps.Node{Path: f.Path, Name: inputOf(without(forEach.Syntax, "toset"))}
 	given := f.Argument(variable)
-	sameFolder := func(path string) bool { return f.Dir(path) == f.Dir(f.Path) }
-	if forEach != f.block.Meta["for_each"] || given == nil || !isNative(f.Graph, given.Range) ||
-		!filepath.IsLocal(f.Dir(f.Path)) || len(list.Filter(f.Paths(), sameFolder)) > 1 {
+	if forEach != f.block.Meta["for_each"] || given == nil || !isNative(f.Graph, given.Range) || !f.hasOneCall() {
 		return nil
 	}
 	inside, possible := f.takingMap(variable)
 	if !possible {
 		return nil
 	}
-	elements := given.Syntax
-	if inner, isSet := argumentOf(elements, "toset"); isSet {
-		elements = inner
-	}
 	caller := finder{f.Graph, deps.CallOf(f.Path), nil}
-	for _, text := range mapsOf(caller.throughLocal(elements)) {
+	for _, text := range mapsOf(caller.throughLocal(without(given.Syntax, "toset"))) {
 		c := f.candidate(record.KeyByName, append(slices.Clip(inside), replacing(given.Range, text))...)
-		c.probe = c.splices
+		c.probe, c.fromSet = c.splices, true
 		found = append(found, c)
 	}
 	return found
 }
 
-// inputOf returns the variable that a for_each goes over, as it is or as a set, or nothing.
-func inputOf(forEach *config.Expr) string {
-	e := forEach.Syntax
-	if inner, isSet := argumentOf(e, "toset"); isSet {
-		e = inner
-	}
+// hasOneCall reports whether the module has no other call, nor lies where other roots are likely to share it.
+func (f finder) hasOneCall() bool {
+	sameFolder := func(path string) bool { return f.Dir(path) == f.Dir(f.Path) }
+	return filepath.IsLocal(f.Dir(f.Path)) && len(list.Filter(f.Paths(), sameFolder)) == 1
+}
+
+// inputOf returns the variable of which an expression is the whole value, or nothing.
+func inputOf(e hclsyntax.Expression) string {
 	if reference, is := e.(*hclsyntax.ScopeTraversalExpr); is && len(reference.Traversal) == 2 {
 		if name := config.Dotted(e); strings.HasPrefix(name, "var.") {
 			return name
@@ -75,7 +71,7 @@ func (f finder) takingMap(variable deps.Node) (splices []splice, possible bool) 
 	}
 	for _, b := range f.Module(variable.Path).Blocks {
 		uses := slices.Concat(b.Exprs(), b.Hooks, b.Checks, []*config.Expr{b.Repetition()})
-		if e := b.Meta["for_each"]; e != nil && inputOf(e) == variable.Name && isNative(f.Graph, e.Range) {
+		if e := b.Meta["for_each"]; e != nil && inputOf(without(e.Syntax, "toset")) == variable.Name && isNative(f.Graph, e.Range) {
 			splices = append(append(splices, replacing(e.Range, variable.Name)), valuesForKeys(f.Graph, b)...)
 			uses = uses[:len(uses)-1]
 		}

@@ -32,16 +32,20 @@ func (w written) afterFor(loop *hclsyntax.ForExpr) int {
 	return start + bytes.Index(w.source[start:], []byte("for")) + len("for")
 }
 
+func (w written) conditionOf(loop *hclsyntax.ForExpr) string {
+	if loop.CondExpr == nil {
+		return ""
+	}
+	return " if " + w.part(loop.CondExpr).String()
+}
+
 // setToMap is only for the for_each itself, since anything else may have users that need a set.
 func (f finder) setToMap(argument *config.Expr) (found []Candidate) {
 	list, ok := argumentOf(argument.Syntax, "toset")
 	if !ok || argument != f.block.Meta["for_each"] {
 		return nil
 	}
-	// A set does as much by itself.
-	if inner, redundant := argumentOf(list, "distinct", "sort"); redundant {
-		list = inner
-	}
+	list = without(list, "distinct", "sort") // a set does as much by itself
 	for _, text := range mapsOf(f.throughLocal(list)) {
 		found = append(found, f.withValuesForKeys(replacing(argument.Range, text)))
 	}
@@ -63,7 +67,7 @@ func (f finder) throughLocal(e hclsyntax.Expression) written {
 // withValuesForKeys adds to the edit of a for_each over a set.
 func (f finder) withValuesForKeys(splices ...splice) Candidate {
 	c := f.candidate(record.KeyByName, append(splices, valuesForKeys(f.Graph, f.block)...)...)
-	c.probe = splices
+	c.probe, c.fromSet = splices, true
 	return c
 }
 
@@ -104,10 +108,7 @@ func mapsOf(list written) []string {
 }
 
 func mapsOfLoop(list written, loop *hclsyntax.ForExpr) (maps []string) {
-	rest := list.part(loop.ValExpr).String()
-	if loop.CondExpr != nil {
-		rest += " if " + list.part(loop.CondExpr).String()
-	}
+	rest := list.part(loop.ValExpr).String() + list.conditionOf(loop)
 	for _, key := range keysFor(list, loop) {
 		collection := list.part(key.collection)
 		maps = append(maps, fmt.Sprintf("{ for %s in %s : %s => %s }", key.variables, collection, key.text, rest))
@@ -129,9 +130,7 @@ func keysFor(whole written, loop *hclsyntax.ForExpr) []loopKey {
 	} else {
 		key = whole.unused("key")
 		// A set has no keys but its elements, and values() has dropped them.
-		if inner, wrapped := argumentOf(keyed, "toset", "values"); wrapped {
-			keyed = inner
-		}
+		keyed = without(keyed, "toset", "values")
 	}
 	return []loopKey{
 		{key + ", " + loop.ValVar, key, keyed},
@@ -154,15 +153,25 @@ func nameOf(e hclsyntax.Expression, taken []string) (name string, of config.Ref,
 	return name, of, ok && hclsyntax.ValidIdentifier(name) && name != "for" && !slices.Contains(taken, name)
 }
 
-// mapOfReferences keys each element by the name of the block that it refers to.
-func mapOfReferences(list written, tuple *hclsyntax.TupleConsExpr) []string {
-	var names, members []string
+// namesOfReferences names each element after the block that it refers to, or returns nil.
+func namesOfReferences(tuple *hclsyntax.TupleConsExpr) (names []string) {
 	for _, element := range tuple.Exprs {
 		name, _, ok := nameOf(element, names)
 		if !ok {
 			return nil
 		}
-		names, members = append(names, name), append(members, name+" = "+list.part(element).String())
+		names = append(names, name)
+	}
+	return names
+}
+
+func mapOfReferences(list written, tuple *hclsyntax.TupleConsExpr) []string {
+	var members []string
+	for i, name := range namesOfReferences(tuple) {
+		members = append(members, name+" = "+list.part(tuple.Exprs[i]).String())
+	}
+	if members == nil {
+		return nil
 	}
 	return []string{"{ " + strings.Join(members, ", ") + " }"}
 }

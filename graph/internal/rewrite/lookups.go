@@ -33,7 +33,6 @@ func (c Candidate) Following(probed *deps.Graph, n deps.Node) Candidate {
 	f := follower{g, finder{probed, n, nil}.throughLocal(probed.Block(n).Repetition().Syntax), []string{n.Name}}
 	oldText := writtenIn(g, forEach.Syntax).String()
 	newText := string(c.edited(forEach.Range.Filename, forEach.Range.Start.Byte, forEach.Range.End.Byte))
-	_, wasSet := argumentOf(forEach.Syntax, "toset")
 	c.splices = slices.Clip(c.splices)
 	for known := 0; known < len(f.rekeyed); {
 		known = len(f.rekeyed)
@@ -45,7 +44,7 @@ func (c Candidate) Following(probed *deps.Graph, n deps.Node) Candidate {
 				continue
 			}
 			if f.rekeyed = append(f.rekeyed, b.Name); isTwin && newText != oldText {
-				c.splices = append(f.asTwin(b, newText, wasSet), c.splices...)
+				c.splices = append(f.asTwin(b, newText, c.fromSet), c.splices...)
 			}
 		}
 	}

@@ -28,7 +28,7 @@ type finder struct {
 func Of(g *deps.Graph, n deps.Node, argument *config.Expr) (found []Candidate) {
 	f := finder{g, n, g.Block(n)}
 	if isNative(g, argument.Range) {
-		found = append(f.inputToMap(argument), f.setToMap(argument)...)
+		found = slices.Concat(f.inputToMap(argument), f.withNamesBeside(argument), f.setToMap(argument))
 		for _, e := range config.Find[hclsyntax.Expression](argument.Syntax) {
 			found = slices.Concat(f.candidatesFor(e), found)
 		}
@@ -59,6 +59,14 @@ func argumentOf(e hclsyntax.Expression, functions ...string) (hclsyntax.Expressi
 		return nil, false
 	}
 	return call.Args[0], true
+}
+
+// without returns the argument of a call of one of some functions, and any other expression as it is.
+func without(e hclsyntax.Expression, functions ...string) hclsyntax.Expression {
+	if inner, wrapped := argumentOf(e, functions...); wrapped {
+		return inner
+	}
+	return e
 }
 
 // inputsForOutputs uses what the engines document of terraform_data: its output will be its input.

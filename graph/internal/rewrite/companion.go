@@ -1,0 +1,139 @@
+package rewrite
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"tfstage/graph/internal/config"
+	"tfstage/graph/internal/deps"
+	"tfstage/internal/model/addr"
+)
+
+// companion is a known value that goes beside a computed one, through outputs and optional inputs of its own.
+// So a call that does not pass it, in this root or any other, works as it did.
+type companion struct {
+	name, description string // with %s for the name of the computed value
+	typeText          string
+	// of returns the companion of an expression whose text shows it, or nothing.
+	of func(finder, written) string
+}
+
+// carrier brings a companion to where it is needed.
+type carrier struct {
+	editor
+	companion
+	inputs []deps.Node // that the computed value passes, last first
+}
+
+// beside returns the companion of an expression in the module at path.
+func (c *carrier) beside(path string, e hclsyntax.Expression) string {
+	f := finder{c.Graph, deps.Node{Path: path}, nil}
+	if text := c.of(f, writtenIn(c.Graph, e)); text != "" {
+		return text
+	}
+	from, found := f.namedBy(e)
+	switch {
+	case !found:
+		c.possible = false
+		return ""
+	case c.Block(from).Kind == config.Variable:
+		return "var." + c.throughInput(from)
+	case c.Block(from).Kind == config.Output:
+		return strings.TrimSuffix(writtenIn(c.Graph, e).String(), c.Block(from).Label()) + c.throughOutput(from)
+	}
+	return c.besideValue(path, c.Block(from).Args["value"])
+}
+
+func (c *carrier) besideValue(path string, e *config.Expr) string {
+	if !c.canEdit(e) {
+		return ""
+	}
+	return c.beside(path, e.Syntax)
+}
+
+// canEdit rules the edit out unless an expression stands in the user's own code, in the native syntax.
+func (c *carrier) canEdit(e *config.Expr) bool {
+	c.possible = c.possible && e != nil && isNative(c.Graph, e.Range) && c.Own(e.Range.Filename)
+	return c.possible
+}
+
+// namedBy returns the input, the local or the module's output of which an expression is the whole value.
+func (f finder) namedBy(e hclsyntax.Expression) (deps.Node, bool) {
+	reference, is := e.(*hclsyntax.ScopeTraversalExpr)
+	if !is {
+		return deps.Node{}, false
+	}
+	ref, rest, _ := config.ParseRef(reference.Traversal)
+	edge, found := f.Follow(f.Path, ref)
+	if !found || f.Block(edge.To) == nil {
+		return edge.To, false
+	}
+	switch b := f.Block(edge.To); b.Kind {
+	case config.Output:
+		return edge.To, config.StepName(rest[len(rest)-1]) == b.Label() && (len(rest) == 1 || len(rest) == 2 && ref.Key != addr.NoKey)
+	case config.Variable, config.Local:
+		return edge.To, len(rest) == 0
+	}
+	return edge.To, false
+}
+
+// throughInput declares the companion of a variable, has the call pass it, and returns its name.
+func (c *carrier) throughInput(variable deps.Node) string {
+	label, given := c.Block(variable).Label(), c.Argument(variable)
+	name, description := fmt.Sprintf(c.name, label), fmt.Sprintf(c.description, label)
+	c.inputs = append(c.inputs, variable)
+	if !c.canEdit(given) {
+		return ""
+	}
+	text := c.beside(deps.CallOf(variable.Path).Path, without(given.Syntax, "toset"))
+	twin := deps.Node{Path: variable.Path, Name: "var." + name}
+	if declared := c.Block(twin); declared == nil {
+		c.declareAfter(c.Block(variable), fmt.Sprintf(
+			"variable %q {\n  description = %q\n  type        = %s\n  default     = null\n}", name, description, c.typeText))
+	} else if declared.Meta["description"].Text() != description {
+		c.possible = false // the name is taken
+	}
+	if passed := c.Argument(twin); passed == nil {
+		c.insertAfter(given.Range, "\n  "+name+" = "+text)
+	} else {
+		c.possible = c.possible && c.reads(passed, text)
+	}
+	return name
+}
+
+// throughOutput declares the companion of an output, and returns its name.
+func (c *carrier) throughOutput(output deps.Node) string {
+	b := c.Block(output)
+	name, text := fmt.Sprintf(c.name, b.Label()), c.besideValue(output.Path, b.Args["value"])
+	if declared := c.Block(deps.Node{Path: output.Path, Name: "output." + name}); declared == nil {
+		description := fmt.Sprintf(c.description, b.Label())
+		c.declareAfter(b, fmt.Sprintf("output %q {\n  description = %q\n  value       = %s\n}", name, description, text))
+	} else {
+		c.possible = c.possible && c.reads(declared.Args["value"], text)
+	}
+	return name
+}
+
+// reads reports whether an earlier edit has written some text for an argument. It may have been formatted since.
+func (c *carrier) reads(e *config.Expr, text string) bool {
+	withoutSpace := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	return e != nil && isNative(c.Graph, e.Range) && withoutSpace(writtenIn(c.Graph, e.Syntax).String()) == withoutSpace(text)
+}
+
+func (c *carrier) declareAfter(b *config.Block, declaration string) {
+	if block := c.syntaxOf(b); block != nil {
+		c.insertAfter(block.Range(), "\n\n"+declaration)
+	} else {
+		c.possible = false
+	}
+}
+
+// insertAfter adds text at the end of a range's last line, so that a comment stays where it is.
+func (c *carrier) insertAfter(r hcl.Range, text string) {
+	rest, _, _ := bytes.Cut(c.Parsed(r.Filename).Bytes[r.End.Byte:], []byte("\n"))
+	c.splices = append(c.splices, inserting(r.Filename, r.End.Byte+len(bytes.TrimSuffix(rest, []byte("\r"))), text))
+}
