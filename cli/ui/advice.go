@@ -118,6 +118,7 @@ var rewriteFixes = map[record.Rewrite]string{
 	record.UseLookup:     "Use lookup(), which leaves the other values alone.",
 	record.UseInput:      "Use the input of {block}. Its output will be the same.",
 	record.ReadEarly:     "Give the data source the input of {block} through a local. It looks for nothing that the run makes.",
+	record.PassPresence:  "Tell the module that the input is set, so that it need not test the value.",
 	record.MoveDependsOn: "Move the depends_on to what uses the data source, which looks for nothing that the run makes.",
 }
 

@@ -244,4 +244,5 @@ const (
 	KeyByName
 	MoveDependsOn
 	ReadEarly
+	PassPresence
 )
