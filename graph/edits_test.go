@@ -2,6 +2,8 @@ package graph
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,10 +14,19 @@ import (
 // firstEdit returns the files with the best edit for the keys of t.keyed, or nothing.
 func firstEdit(t *testing.T, text string) string {
 	t.Helper()
-	blocked := Node{Name: "t.keyed"}
+	return string(firstEditOf(t, Node{Name: "t.keyed"}, map[string]string{"main.tf": text}, "{}")["main.tf"])
+}
+
+// firstEditOf takes the list of modules as init writes it.
+func firstEditOf(t *testing.T, blocked Node, files map[string]string, manifest string) map[string][]byte {
+	t.Helper()
 	// The files are the user's own only outside the folder that init fills.
-	root := open(t, map[string]string{"main.tf": text}).deps.Resolve(".")
-	g := Open(root, t.TempDir(), "default", Dialect{Rules: Rules{Refines: true}})
+	root := open(t, files).deps.Resolve(".")
+	data := open(t, map[string]string{}).deps.Resolve(".")
+	if err := os.WriteFile(filepath.Join(data, "modules", "modules.json"), []byte(manifest), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	g := Open(root, data, "default", Dialect{Rules: Rules{Refines: true}})
 	v := g.View(Facts{Values: planned(t).As(plan.FullPlan), Failed: []Node{blocked}})
 	t.Cleanup(func() {
 		if err := errors.Join(g.InternalErrors()...); err != nil {
@@ -24,9 +35,9 @@ func firstEdit(t *testing.T, text string) string {
 	})
 	b := v.Trace(record.Blocker{Kind: record.UnknownKeys}, blocked)[0]
 	for e := range v.Edits(b, b.Prerequisites[0], nil) {
-		return string(e.Files["main.tf"])
+		return e.Files
 	}
-	return ""
+	return nil
 }
 
 func TestEditsOfKeys(t *testing.T) {
@@ -76,6 +87,55 @@ func TestEditsOfKeys(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			if got := firstEdit(t, c.text); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 				t.Errorf("want an edit with %q, got:\n%s", c.want, got)
+			}
+		})
+	}
+}
+
+func TestEditsOfAModuleWithTwoCalls(t *testing.T) {
+	const (
+		loop     = `[for one in local.all : one.id]`
+		overList = "variable \"v\" { type = list(string) }\n" + `resource "t" "keyed" { for_each = toset(var.v) }` + "\n"
+		overSet  = "variable \"v\" { type = set(string) }\n" + `resource "t" "keyed" { for_each = var.v }` + "\n"
+		joined   = `output "o" { value = join(",", var.v) }` + "\n"
+		manifest = `{"Modules":[{"Key":"m","Dir":"m","Source":"./m"},{"Key":"other","Dir":"m","Source":"./m"}]}`
+	)
+	tests := func(condition string) string {
+		return "variable \"v\" {}\nresource \"t\" \"keyed\" { count = " + condition + " ? 1 : 0 }\n"
+	}
+	for name, c := range map[string]struct{ given, module, passed, inside string }{
+		"a loop":              {loop, overList, "v_keys = keys(local.all)", "zipmap(coalesce(var.v_keys, var.v), var.v)"},
+		"a loop with an if":   {`[for k, one in local.all : one.id if k != "p"]`, overList, `v_keys = [for k, one in local.all : k if k != "p"]`, "zipmap"},
+		"a loop over names":   {`[for k in ["q", "p"] : local.all[k].id]`, overList, `v_keys = [for k in ["q", "p"] : k]`, "zipmap"},
+		"references":          {`[a.b.id, a.a.id] # both`, overList, "# both\n  v_keys = [\"b\", \"a\"]", "zipmap"},
+		"no names":            {`concat([a.a.id], [a.b.id])`, overList, "v_keys = range(length(concat(", "zipmap"},
+		"no type":             {loop, strings.Replace(overList, "type = list(string)", "", 1), "v_keys", "tolist(var.v))"},
+		"a set keeps its use": {"toset(" + loop + ")", overSet + joined, "v = " + loop, `join(",", toset(var.v))`},
+		"a set in a toset()": {
+			loop, overSet + `output "o" { value = toset([join(",", var.v)]) }`, "v_keys", `[join(",", toset(var.v))]`,
+		},
+		"a list that was sorted": {"toset(" + loop + ")", overList + joined, "", ""},
+		"a second call": {
+			loop, strings.Replace(overList, "toset(var.v)", "zipmap(coalesce(var.v_keys, var.v), var.v)", 1) +
+				"variable \"v_keys\" {\ndescription = \"A key for each of v, in the same order, that is known at plan time.\"\ndefault = null\n}",
+			"v_keys = keys(local.all)", "",
+		},
+		"an id":               {`a.a.id`, tests(`var.v != null`), "has_v = true", "coalesce(var.has_v, var.v != null) ?"},
+		"two tests":           {`a.a.id`, tests(`var.v == null || "" == var.v`), "has_v = true", `!coalesce(var.has_v, var.v != null) || !coalesce(var.has_v, var.v != "")`},
+		"an optional id":      {`local.on ? a.a.id : ""`, tests(`var.v != ""`), "has_v = local.on", "coalesce"},
+		"another way to lack": {`local.on ? a.a.id : null`, tests(`var.v != ""`), "", ""},
+		"what may be empty":   {`a.a.x`, tests(`var.v != ""`), "", ""},
+		"a name that is used": {`a.a.id`, tests(`var.v != ""`) + `variable "has_v" { default = null }`, "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := "locals {\nall = { p = a.a, q = a.b }\non = true\n}\n" +
+				"module \"other\" {\nsource = \"./m\"\nv = []\n}\n" +
+				"module \"m\" {\nsource = \"./m\"\nv = " + c.given + "\n}\n"
+			files := firstEditOf(t, Node{Path: "m", Name: "t.keyed"}, map[string]string{"main.tf": root, "m/main.tf": c.module}, manifest)
+			for file, want := range map[string]string{"main.tf": c.passed, filepath.Join("m", "main.tf"): c.inside} {
+				if got := string(files[file]); !strings.Contains(got, want) || (got == "") != (want == "") {
+					t.Errorf("want %s with %q, got:\n%s", file, want, got)
+				}
 			}
 		})
 	}
