@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
@@ -13,9 +15,11 @@ import (
 )
 
 // Every plan and every apply opens an ephemeral resource anew, so two stages can get different values from it.
+// So it is with a uuid() whose result several blocks share, as through a local.
 
 var (
 	ephemeralBlock = regexp.MustCompile(`\bephemeral\b`)
+	uuidCall       = regexp.MustCompile(`\buuid\b`)
 	// steadyEphemeral matches the types that read a stored value, or compute one from their arguments alone.
 	steadyEphemeral = regexp.MustCompile(`^(aws_(secretsmanager_secret_version|ssm_parameter|kms_secrets)|` +
 		`azurerm_key_vault_(secret|certificate)|google_secret_manager_(regional_)?secret_version|` +
@@ -33,11 +37,33 @@ func (g *Graph) findEphemerals() (found []Node) {
 	return found
 }
 
-// FreshValues returns the ephemeral resources that a change to an instance takes a value from, unless
+// findUUIDs returns the locals, inputs, outputs and data sources that call uuid().
+func (g *Graph) findUUIDs() (found []Node) {
+	callsUUID := func(e *config.Expr) bool {
+		return slices.ContainsFunc(config.Find[*hclsyntax.FunctionCallExpr](e.Syntax), func(call *hclsyntax.FunctionCallExpr) bool {
+			return strings.TrimPrefix(call.Name, "core::") == "uuid"
+		})
+	}
+	for n, b := range g.deps.Blocks(uuidCall) {
+		for _, e := range list.Filter(b.Exprs(), callsUUID) {
+			if b.Kind == config.Call {
+				found = append(found, Node{Path: addr.Join(n.Path, b.Label()), Name: "var." + e.Name})
+			} else if !b.Managed() {
+				found = append(found, n)
+			}
+		}
+	}
+	return found
+}
+
+// freshSources returns the blocks that may give each apply another value.
+func (g *Graph) freshSources() []Node { return slices.Concat(g.ephemerals(), g.uuids()) }
+
+// FreshValues returns the ephemeral resources and the uuids that a change to an instance takes a value from, unless
 // they are known to give the same one each time. Keys that are not known are addr.AnyKey.
 func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr) {
 	n := NodeOf(a)
-	if len(g.ephemerals()) == 0 || g.deps.Block(n) == nil {
+	if len(g.freshSources()) == 0 || g.deps.Block(n) == nil {
 		return nil
 	}
 	b := g.deps.Block(n)
@@ -50,9 +76,15 @@ func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr
 	default:
 		return nil
 	}
-	given := g.ephemeralsIn(n.Path, exprs)
+	given := g.freshIn(n.Path, exprs)
+	if action == plan.Update {
+		watched := g.freshIn(n.Path, slices.DeleteFunc(exprs, func(e *config.Expr) bool { return ignores(b, e) }))
+		given = list.Filter(given, func(edge deps.Edge) bool {
+			return slices.Contains(watched, edge) || !slices.Contains(g.uuids(), edge.To)
+		})
+	}
 	if provider, configured := g.deps.ProviderOf(n); configured {
-		for _, edge := range g.ephemeralsIn(provider.Path, g.deps.Block(provider).Exprs()) {
+		for _, edge := range g.freshIn(provider.Path, g.deps.Block(provider).Exprs()) {
 			if generatedEphemeral.MatchString(edge.To.Type()) {
 				given = append(given, edge)
 			}
@@ -66,8 +98,14 @@ func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr
 	return addr.Sorted(values)
 }
 
-// ephemeralsIn returns the references to ephemeral resources that the values of some expressions are built on.
-func (g *Graph) ephemeralsIn(path string, exprs []*config.Expr) []deps.Edge {
+// ignores reports whether ignore_changes covers all of one of a block's own arguments.
+func ignores(b *config.Block, argument *config.Expr) bool {
+	ignored := list.Map(b.Meta["ignore_changes"].Items(), config.Dotted)
+	return slices.Contains(ignored, "all") || b.Args[argument.Name] == argument && slices.Contains(ignored, argument.Name)
+}
+
+// freshIn returns the references to fresh sources that the values of some expressions are built on.
+func (g *Graph) freshIn(path string, exprs []*config.Expr) []deps.Edge {
 	reached := deps.Walk(g.deps.Referred(path, exprs...), func(edge deps.Edge) []deps.Edge {
 		switch n, b := edge.To, g.deps.Block(edge.To); {
 		case n.Whole():
@@ -80,7 +118,9 @@ func (g *Graph) ephemeralsIn(path string, exprs []*config.Expr) []deps.Edge {
 			return g.deps.Referred(n.Path, b.Exprs()...)
 		}
 	})
-	return list.Filter(reached, func(edge deps.Edge) bool { return strings.HasPrefix(edge.To.Name, "ephemeral.") })
+	return list.Filter(reached, func(edge deps.Edge) bool {
+		return strings.HasPrefix(edge.To.Name, "ephemeral.") || slices.Contains(g.uuids(), edge.To)
+	})
 }
 
 // instanceSeenFrom returns the instances that a reference can lead to from one module instance.
@@ -99,9 +139,9 @@ func (g *Graph) instanceSeenFrom(module addr.Module, edge deps.Edge) addr.Addr {
 	return a
 }
 
-// EphemeralDependents returns the managed resources that depend on an ephemeral resource.
-func (v *View) EphemeralDependents() []Node {
-	return list.FlatMap(v.ephemerals(), v.Dependents)
+// FreshDependents returns the managed resources that depend on an ephemeral resource or a shared uuid.
+func (v *View) FreshDependents() []Node {
+	return list.FlatMap(v.freshSources(), v.Dependents)
 }
 
 // EphemeralsSetting returns the ephemeral resources that set an argument which mentioned accepts.

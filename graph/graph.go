@@ -48,6 +48,7 @@ type Graph struct {
 	// These are asked at every stage, and have to read every file.
 	derivedProviders func() bool
 	ephemerals       func() []Node
+	uuids            func() []Node
 	optionalReads    func() (calls map[hcl.Range]bool, readers []Node)
 	bugs             []error
 }
@@ -66,7 +67,7 @@ func (g *Graph) WithSources(edited map[string][]byte) *Graph {
 func newGraph(loader *config.Loader, rules Rules, workspace string, tofu bool) *Graph {
 	g := &Graph{deps: deps.New(loader), rules: rules, workspace: workspace, tofu: tofu}
 	g.derivedProviders, g.ephemerals = sync.OnceValue(g.findDerivedProviders), sync.OnceValue(g.findEphemerals)
-	g.optionalReads = sync.OnceValues(g.findOptionalReads)
+	g.uuids, g.optionalReads = sync.OnceValue(g.findUUIDs), sync.OnceValues(g.findOptionalReads)
 	return g
 }
 

@@ -22,7 +22,7 @@ var warningHeadings = []struct {
 	{record.Unanswered, warningRank, red, "tfstage cannot tell whether staging replaces these, or runs them more than once:"},
 	{record.ChangedFile, warningRank, red, "these files changed during the run. The plan is of what they hold now:"},
 	{record.OutsidePreview, warningRank, red, "{stage} goes beyond the preview that was approved:"},
-	{record.SplitValue, warningRank, red, "each stage opens these anew, so their users may get different values:"},
+	{record.SplitValue, warningRank, red, "each stage gets another value from these, so their users may not agree:"},
 	{record.MadeByRun, deletionRank, red, "the run now deletes or replaces what it has just made:"},
 	{record.Flipped, deletionRank, red, "an earlier stage has changed what a lookup finds, so the run would now:"},
 	{record.ChangedByOthers, deletionRank, red, "someone else has made or changed these since the run began:"},

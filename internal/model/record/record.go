@@ -214,7 +214,7 @@ const (
 	SuspectedBlocker WarningKind = "guess"             // a blocker that may as well be a mistake in the configuration
 	MayDestroy       WarningKind = "may_destroy"       // deleted in a later early stage if its key turns out to change
 	Unrefreshed      WarningKind = "unrefreshed"       // a destroy that was planned without refresh
-	SplitValue       WarningKind = "split_value"       // an ephemeral value that would differ between its users
+	SplitValue       WarningKind = "split_value"       // an ephemeral value or a uuid that would differ between its users
 	MadeByRun        WarningKind = "made_by_run"       // deleted or replaced, although an earlier stage made it
 	Flipped          WarningKind = "flipped"           // destroyed or left out, against an earlier plan of the run
 	ChangedByOthers  WarningKind = "changed_by_others" // changed, although someone else did so between two stages

@@ -74,7 +74,7 @@ func needsPerson(stage record.Stage) error {
 	for _, warning := range stage.Warnings {
 		switch warning.Kind {
 		case record.SplitValue:
-			return stop.Refusef("each stage opens %s anew, and its users cannot share a stage: %s. "+
+			return stop.Refusef("each stage gets another value from %s, and its users cannot share a stage: %s. "+
 				"Store the value once and read it from there, make the keys of those users known, "+
 				"or approve it at a terminal if the values may differ", warning.Addr, warning.Detail)
 		case record.MadeByRun:

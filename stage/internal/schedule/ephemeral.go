@@ -12,7 +12,7 @@ import (
 )
 
 // Each apply opens an ephemeral resource anew. A generated password that goes to a database in one stage
-// and to its vault entry in the next would differ, and no later plan would show that.
+// and to its vault entry in the next would differ, and no later plan would show that. A shared uuid() counts as one.
 
 // ephemeralsShared adds the other pending users of each ephemeral value that a stage's changes take.
 var ephemeralsShared = rule{require: func(s stage, changes, toCome []*plan.Change) (targets []record.Target) {
@@ -37,7 +37,7 @@ func (k Known) possibleUsers(toCome []*plan.Change) []record.Change {
 	if k.View.HasFullPlan() {
 		return changes
 	}
-	for _, n := range k.View.EphemeralDependents() {
+	for _, n := range k.View.FreshDependents() {
 		if len(k.values().ObjectsOf(n.Path, n.Name)) == 0 {
 			for _, block := range k.View.Blocks(n) {
 				changes = append(changes, record.Change{Addr: block, Action: plan.Create})
