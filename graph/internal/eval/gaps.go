@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -84,7 +83,7 @@ func (r *instance) doubted(at planNode, configured func() value.Value) *value.Wa
 
 // Gaps returns the parts of a change that come from a doubted value, or stand for an unknown number of blocks.
 func (s *Scope) Gaps(b *config.Block, c *plan.Change) []plan.Gap {
-	gaps := bodyGaps([]content{{s.env(b, c.Addr.Key), b.Body}}, place{nil, c.After, c.AfterUnknown})
+	gaps := bodyGaps([]content{{s.env(b, c.Addr.Key), b.Body}}, c.Planned())
 	isIgnored := func(gap plan.Gap) bool { return c.Actions.Update() && ignoredOf(b, gap.Path[0]).whole }
 	return slices.DeleteFunc(gaps, isIgnored)
 }
@@ -98,34 +97,15 @@ func (s *Scope) Waits(b *config.Block) (keys, arguments *value.Waits) {
 	return x.Waits, value.Join(list.Map(x.Keys, func(key addr.Key) *value.Waits { return s.BodyWaits(b, key) })...)
 }
 
-// place is one part of a planned object.
-type place struct {
-	path           []string
-	value, unknown json.RawMessage
-}
-
-func (p place) at(step string) place {
-	return place{append(slices.Clip(p.path), step), plan.Open(p.value).At(step), plan.Open(p.unknown).At(step)}
-}
-
-func (p place) items() (items []place) {
-	unknown := plan.Open(p.unknown)
-	for i, item := range plan.Open(p.value).Items {
-		step := strconv.Itoa(i)
-		items = append(items, place{append(slices.Clip(p.path), step), item, unknown.At(step)})
-	}
-	return items
-}
-
 // gapFor returns all of p as a gap, if there is a doubt among some waits.
-func (p place) gapFor(waits *value.Waits) []plan.Gap {
+func gapFor(p plan.Part, waits *value.Waits) []plan.Gap {
 	switch doubts := doubtsOf(waits); {
-	case len(doubts) == 0 || plan.Flagged(p.unknown):
+	case len(doubts) == 0 || plan.Flagged(p.Unknown):
 		return nil
 	case doubts[0].Kind == value.File:
-		return []plan.Gap{{Path: p.path, Cause: plan.Unwritten}}
+		return []plan.Gap{{Path: p.Path, Cause: plan.Unwritten}}
 	}
-	return []plan.Gap{{Path: p.path, Cause: plan.Varies}}
+	return []plan.Gap{{Path: p.Path, Cause: plan.Varies}}
 }
 
 // content is a body with the names that are bound in it.
@@ -135,7 +115,7 @@ type content struct {
 }
 
 // bodyGaps returns the gaps of an object that comes from one of some bodies. A set does not show which.
-func bodyGaps(bodies []content, p place) (gaps []plan.Gap) {
+func bodyGaps(bodies []content, p plan.Part) (gaps []plan.Gap) {
 	given, nested := map[string][]value.Value{}, map[string][]dynamic{}
 	for _, body := range bodies {
 		for name, argument := range body.Args {
@@ -146,16 +126,16 @@ func bodyGaps(bodies []content, p place) (gaps []plan.Gap) {
 		}
 	}
 	// Providers copy an argument such as tags into an attribute that also has their own defaults.
-	for _, name := range plan.MemberNames(plan.Open(p.value)) {
+	for _, name := range plan.MemberNames(plan.Open(p.Value)) {
 		if argument, isCopy := strings.CutSuffix(name, "_all"); isCopy && given[name] == nil {
 			given[name] = given[argument]
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		gaps = append(gaps, valueGaps(given[name], p.at(name))...)
+		gaps = append(gaps, valueGaps(given[name], p.At(name))...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(nested)) {
-		gaps = append(gaps, blockGaps(nested[name], p.at(name))...)
+		gaps = append(gaps, blockGaps(nested[name], p.At(name))...)
 	}
 	return gaps
 }
@@ -177,18 +157,19 @@ func (e *env) expanded(block *config.Nested) dynamic {
 }
 
 // blockGaps returns the gaps of the nested blocks of one type.
-func blockGaps(blocks []dynamic, p place) (gaps []plan.Gap) {
-	if whole := p.gapFor(value.Join(list.Map(blocks, func(d dynamic) *value.Waits { return d.number })...)); whole != nil {
+func blockGaps(blocks []dynamic, p plan.Part) (gaps []plan.Gap) {
+	if whole := gapFor(p, value.Join(list.Map(blocks, func(d dynamic) *value.Waits { return d.number })...)); whole != nil {
 		return whole
 	}
 	bodies := list.FlatMap(blocks, func(d dynamic) []content { return d.bodies })
-	if plan.Open(p.value).Members != nil {
+	if plan.Open(p.Value).Members != nil {
 		return bodyGaps(bodies, p)
 	}
-	for _, item := range p.items() {
-		if slices.ContainsFunc(blocks, item.standsFor) {
-			gaps = append(gaps, plan.Gap{Path: item.path, Cause: plan.Placeholder})
-		} else if !plan.Flagged(item.unknown) {
+	_, items := p.Open()
+	for _, item := range items {
+		if slices.ContainsFunc(blocks, func(d dynamic) bool { return standsFor(item, d) }) {
+			gaps = append(gaps, plan.Gap{Path: item.Path, Cause: plan.Placeholder})
+		} else if !plan.Flagged(item.Unknown) {
 			gaps = append(gaps, bodyGaps(bodies, item)...)
 		}
 	}
@@ -197,34 +178,35 @@ func blockGaps(blocks []dynamic, p place) (gaps []plan.Gap) {
 
 // standsFor reports whether p is what the engine plans for an unknown for_each: one block with no known argument.
 // A trial plan may know a for_each that waits, so the wait alone does not show that.
-func (p place) standsFor(d dynamic) bool {
-	if d.number == nil || len(d.bodies) == 0 || !plan.AnyFlagged(p.unknown) {
+func standsFor(p plan.Part, d dynamic) bool {
+	if d.number == nil || len(d.bodies) == 0 || !plan.AnyFlagged(p.Unknown) {
 		return false
 	}
-	isKnown := func(name string) bool { return !plan.Flagged(p.at(name).unknown) }
+	isKnown := func(name string) bool { return !plan.Flagged(p.At(name).Unknown) }
 	return !slices.ContainsFunc(slices.Collect(maps.Keys(d.bodies[0].Args)), isKnown)
 }
 
 // valueGaps returns the gaps of a part that comes from one of some values.
-func valueGaps(given []value.Value, p place) (gaps []plan.Gap) {
+func valueGaps(given []value.Value, p plan.Part) (gaps []plan.Gap) {
 	all := value.SequenceOf(given).Scan().Waits
-	if p.gapFor(all) == nil || slices.ContainsFunc(given, p.isSurely) {
+	if gapFor(p, all) == nil || slices.ContainsFunc(given, func(v value.Value) bool { return isSurely(p, v) }) {
 		return nil
 	}
-	planned := plan.Open(p.value)
-	if whole := p.gapFor(value.Join(list.Map(given, value.Value.Waits)...)); whole != nil {
+	planned := plan.Open(p.Value)
+	if whole := gapFor(p, value.Join(list.Map(given, value.Value.Waits)...)); whole != nil {
 		return whole
 	} else if planned.Members == nil && planned.Items == nil {
-		return p.gapFor(all)
+		return gapFor(p, all)
 	}
 	for _, name := range plan.MemberNames(planned) {
 		members := list.Map(given, func(v value.Value) value.Value { return v.Attr(name) })
-		gaps = append(gaps, valueGaps(members, p.at(name))...)
+		gaps = append(gaps, valueGaps(members, p.At(name))...)
 	}
-	for _, item := range p.items() {
+	_, items := p.Open()
+	for _, item := range items {
 		elements := list.FlatMap(given, func(v value.Value) []value.Value {
-			items, _ := iterate(v)
-			return list.Map(items, func(item value.Item) value.Value { return item.Value() })
+			own, _ := iterate(v)
+			return list.Map(own, func(item value.Item) value.Value { return item.Value() })
 		})
 		gaps = append(gaps, valueGaps(elements, item)...)
 	}
@@ -232,8 +214,8 @@ func valueGaps(given []value.Value, p place) (gaps []plan.Gap) {
 }
 
 // isSurely reports whether p has the value v, and that is in no doubt.
-func (p place) isSurely(v value.Value) bool {
+func isSurely(p plan.Part, v value.Value) bool {
 	given := v.Scan()
-	planned, known := fromJSON(p.value).Cty()
+	planned, known := fromJSON(p.Value).Cty()
 	return known && given.Concrete && given.Waits == nil && given.Value.RawEquals(planned)
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -81,8 +82,8 @@ func (d Document) WithGaps(gaps Gaps) Document {
 // Differing returns the smallest parts of p's objects for which both plans know a value, and not the same one.
 func (p *Plan) Differing(other *Plan) Gaps {
 	found := Gaps{}
-	note := func(a addr.Addr, one, two knownPart) {
-		for _, path := range one.differing(two, nil) {
+	note := func(a addr.Addr, one, two Part) {
+		for _, path := range one.differing(two) {
 			found[a] = append(found[a], Gap{path, Varies})
 		}
 	}
@@ -90,57 +91,45 @@ func (p *Plan) Differing(other *Plan) Gaps {
 		// A read that is put off leaves its last result in the state.
 		isRead := !o.Addr.Managed() && p.Change(o.Addr) == nil && other.Change(o.Addr) == nil
 		if same := other.Object(o.Addr); isRead && same != nil {
-			note(o.Addr, knownPart{value: o.Values}, knownPart{value: same.Values})
+			note(o.Addr, Part{Value: o.Values}, Part{Value: same.Values})
 		}
 	}
 	for _, c := range p.Pending() {
 		if same := other.Change(c.Addr); same != nil && !c.IsLeftOver() && !c.Removes() && !same.Removes() {
-			note(c.Addr, knownPart{c.After, c.AfterUnknown}, knownPart{same.After, same.AfterUnknown})
+			note(c.Addr, c.Planned(), same.Planned())
 		}
 	}
 	return found
 }
 
-// knownPart is one place in a planned object, with its part of after_unknown.
-type knownPart struct{ value, unknown json.RawMessage }
-
-func (p knownPart) differing(other knownPart, path []string) (paths [][]string) {
-	if Flagged(p.unknown) || Flagged(other.unknown) || bytes.Equal(p.value, other.value) {
+func (p Part) differing(other Part) (paths [][]string) {
+	if Flagged(p.Unknown) || Flagged(other.Unknown) || bytes.Equal(p.Value, other.Value) {
 		return nil
 	}
-	own, ownFlags, others, otherFlags := Open(p.value), Open(p.unknown), Open(other.value), Open(other.unknown)
-	compare := func(step, otherStep string) {
-		counterpart := knownPart{others.At(otherStep), otherFlags.At(otherStep)}
-		inner := knownPart{own.At(step), ownFlags.At(step)}
-		paths = append(paths, inner.differing(counterpart, append(slices.Clip(path), step))...)
-	}
-	names := MemberNames(own, ownFlags)
+	members, items := p.Open()
+	otherMembers, otherItems := other.Open()
+	names := slices.Sorted(maps.Keys(members))
 	// The elements of a set change places with their values, so those that both have are left out.
-	ownItems, otherItems := lacking(own.Items, others.Items), lacking(others.Items, own.Items)
+	items, otherItems = lacking(items, otherItems), lacking(otherItems, items)
 	switch {
-	case own.Members != nil && (len(path) == 0 || slices.Equal(names, MemberNames(others, otherFlags))):
+	case Open(p.Value).Members != nil && (len(p.Path) == 0 || slices.Equal(names, slices.Sorted(maps.Keys(otherMembers)))):
 		for _, name := range names {
-			compare(name, name)
+			paths = append(paths, members[name].differing(otherMembers[name])...)
 		}
-	case len(ownItems) > 0 && len(ownItems) == len(otherItems):
-		for i := range ownItems {
-			compare(ownItems[i], otherItems[i])
+	case len(items) > 0 && len(items) == len(otherItems):
+		for i, item := range items {
+			paths = append(paths, item.differing(otherItems[i])...)
 		}
-	case len(path) > 0:
-		return [][]string{path}
+	case len(p.Path) > 0:
+		return [][]string{p.Path}
 	}
 	return paths
 }
 
-// lacking returns the positions of the items that others does not have.
-func lacking(items, others []json.RawMessage) (positions []string) {
-	has := list.Set(list.Map(others, func(item json.RawMessage) string { return string(item) }))
-	for i, item := range items {
-		if !has[string(item)] {
-			positions = append(positions, strconv.Itoa(i))
-		}
-	}
-	return positions
+// lacking returns the items that others does not have.
+func lacking(items, others []Part) []Part {
+	has := list.Set(list.Map(others, func(item Part) string { return string(item.Value) }))
+	return list.Filter(items, func(item Part) bool { return !has[string(item.Value)] })
 }
 
 // Touch reports whether an instance has a gap in an attribute.

@@ -38,6 +38,36 @@ func (t Tree) At(step string) json.RawMessage {
 // Open opens the member or the item that step names.
 func (t Tree) Open(step string) Tree { return Open(t.At(step)) }
 
+// Part is one place in a planned object, with its part of after_unknown.
+type Part struct {
+	Path           []string
+	Value, Unknown json.RawMessage
+}
+
+// Planned returns all of the object that a change leads to.
+func (c *Change) Planned() Part { return Part{nil, c.After, c.AfterUnknown} }
+
+// Open returns what is one level inside p.
+func (p Part) Open() (members map[string]Part, items []Part) {
+	values, unknown := Open(p.Value), Open(p.Unknown)
+	at := func(step string) Part {
+		return Part{append(slices.Clip(p.Path), step), values.At(step), unknown.At(step)}
+	}
+	members = map[string]Part{}
+	for _, name := range MemberNames(values, unknown) {
+		members[name] = at(name)
+	}
+	for i := range values.Items {
+		items = append(items, at(strconv.Itoa(i)))
+	}
+	return members, items
+}
+
+// At returns the member that a name stands for, which may be missing.
+func (p Part) At(name string) Part {
+	return Part{append(slices.Clip(p.Path), name), Open(p.Value).At(name), Open(p.Unknown).At(name)}
+}
+
 // parts returns the members or the items.
 func (t Tree) parts() []json.RawMessage { return slices.AppendSeq(t.Items, maps.Values(t.Members)) }
 

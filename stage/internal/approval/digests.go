@@ -4,10 +4,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"tfstage/internal/model/addr"
@@ -79,9 +77,10 @@ func (k Key) digestsByAddress(planned []*plan.Change) record.Digests {
 			continue
 		}
 		d.Values[c.Addr] = k.facts(c.Addr, c.KnownFacts())
-		layouts, unknown := map[string]record.Layout{}, plan.Open(c.AfterUnknown)
-		for name, value := range plan.Open(c.After).Members {
-			if layout := k.layout(c, part{value, unknown.At(name)}, []string{name}); hasItems(layout) {
+		layouts := map[string]record.Layout{}
+		attributes, _ := c.Planned().Open()
+		for name, attribute := range attributes {
+			if layout := k.layout(c, attribute); hasItems(layout) {
 				layouts[name] = layout
 			}
 		}
@@ -98,41 +97,25 @@ func (k Key) facts(a addr.Addr, facts []plan.Fact) []string {
 	return slices.Compact(digests)
 }
 
-// part is one place in a planned object, with its part of after_unknown.
-type part struct{ value, unknown json.RawMessage }
-
-func (p part) open() (members map[string]part, items []part) {
-	values, unknown := plan.Open(p.value), plan.Open(p.unknown)
-	members = map[string]part{}
-	for _, name := range plan.MemberNames(values, unknown) {
-		members[name] = part{values.At(name), unknown.At(name)}
-	}
-	for i, item := range values.Items {
-		items = append(items, part{item, unknown.At(strconv.Itoa(i))})
-	}
-	return members, items
-}
-
-func (k Key) layout(c *plan.Change, p part, path []string) (layout record.Layout) {
+func (k Key) layout(c *plan.Change, p plan.Part) (layout record.Layout) {
 	a := c.Addr
-	if !plan.AnyFlagged(p.unknown) {
-		return record.Layout{Digest: k.digest(a.String(), string(p.value))}
+	if !plan.AnyFlagged(p.Unknown) {
+		return record.Layout{Digest: k.digest(a.String(), string(p.Value))}
 	}
-	members, items := p.open()
-	for i, item := range items {
-		at := append(slices.Clip(path), strconv.Itoa(i))
-		standsForMany := func(gap plan.Gap) bool { return gap.Cause == plan.Placeholder && slices.Equal(gap.Path, at) }
+	members, items := p.Open()
+	for _, item := range items {
+		standsForMany := func(gap plan.Gap) bool { return gap.Cause == plan.Placeholder && slices.Equal(gap.Path, item.Path) }
 		if slices.ContainsFunc(c.Gaps, standsForMany) {
 			layout.Open = true
 		} else {
-			layout.Items = append(layout.Items, k.layout(c, item, at))
+			layout.Items = append(layout.Items, k.layout(c, item))
 		}
 	}
 	if len(members) > 0 {
 		layout.Members = map[string]record.Layout{}
 	}
 	for name, member := range members {
-		layout.Members[k.digest(a.String(), name)] = k.layout(c, member, append(slices.Clip(path), name))
+		layout.Members[k.digest(a.String(), name)] = k.layout(c, member)
 	}
 	return layout
 }
@@ -187,31 +170,31 @@ func (c comparison) differing(known record.Digests, change *plan.Change) []strin
 			changed[attribute] = true
 		}
 	}
-	attributes, _ := part{change.After, change.AfterUnknown}.open()
+	attributes, _ := change.Planned().Open()
 	for name, layout := range layouts {
-		if !c.fits(layout, attributes[name], []string{name}) {
+		if !c.fits(layout, attributes[name]) {
 			changed[name] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(changed))
 }
 
-func (c comparison) fits(layout record.Layout, now part, path []string) bool {
+func (c comparison) fits(layout record.Layout, now plan.Part) bool {
 	if layout.Digest != "" {
-		return !plan.AnyFlagged(now.unknown) && layout.Digest == c.key.digest(c.addr.String(), string(now.value))
+		return !plan.AnyFlagged(now.Unknown) && layout.Digest == c.key.digest(c.addr.String(), string(now.Value))
 	}
-	members, items := now.open()
+	members, items := now.Open()
 	if layout.Open {
-		return c.includes(layout.Items, items, path)
+		return c.includes(layout.Items, items, now.Path)
 	} else if len(layout.Items) > 0 {
-		return c.itemsFit(layout.Items, items, path)
+		return c.itemsFit(layout.Items, items, now.Path)
 	}
 	if len(layout.Members) == 0 {
 		return true // it was unknown
 	}
 	for name, member := range members {
 		known, has := layout.Members[c.key.digest(c.addr.String(), name)]
-		if !has || !c.fits(known, member, append(slices.Clip(path), name)) {
+		if !has || !c.fits(known, member) {
 			return false
 		}
 	}
@@ -219,10 +202,8 @@ func (c comparison) fits(layout record.Layout, now part, path []string) bool {
 }
 
 // itemsFit lets only a set change its order or lose a duplicate, which it does as its elements become known.
-func (c comparison) itemsFit(layouts []record.Layout, items []part, path []string) bool {
-	fits := func(now, known int) bool {
-		return c.fits(layouts[known], items[now], append(slices.Clip(path), strconv.Itoa(now)))
-	}
+func (c comparison) itemsFit(layouts []record.Layout, items []plan.Part, path []string) bool {
+	fits := func(now, known int) bool { return c.fits(layouts[known], items[now]) }
 	inPlace := len(items) == len(layouts)
 	for i := 0; inPlace && i < len(items); i++ {
 		inPlace = fits(i, i)
@@ -231,12 +212,12 @@ func (c comparison) itemsFit(layouts []record.Layout, items []part, path []strin
 }
 
 // includes reports whether each known item is among the present ones. Unless they are a set, the order counts.
-func (c comparison) includes(layouts []record.Layout, items []part, path []string) bool {
+func (c comparison) includes(layouts []record.Layout, items []plan.Part, path []string) bool {
 	inOrder, last := true, -1
 	for _, layout := range layouts {
 		var places []int
 		for i, item := range items {
-			if c.fits(layout, item, append(slices.Clip(path), strconv.Itoa(i))) {
+			if c.fits(layout, item) {
 				places = append(places, i)
 			}
 		}
