@@ -9,6 +9,7 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/graph/internal/memo"
+	"tfstage/graph/internal/rewrite"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/record"
 )
@@ -35,6 +36,7 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 	}
 	if input, found := v.nearestInput(steps, max(at, 0)); found {
 		advice.Edit.Module, advice.Edit.Input = namesOf(input)
+		advice.Unpassed = rewrite.Unpassed(v.deps, input)
 		if !v.isOwn(steps[cause]) && at > cause {
 			advice.Downloaded, advice.ByInput, advice.OtherInputs = advice.Edit.Module, true, v.otherInputs(input)
 		}
@@ -48,7 +50,7 @@ func (v *View) Advise(b record.Blocker, s record.Prerequisite) record.Advice {
 		return advice
 	}
 	e, found := v.bestEdit(b, s, v.isOwn)
-	if advice.KeysUsedAt = e.changes; found {
+	if advice.KeysUsedAt, advice.MayRepeat = e.changes, e.repeats; found {
 		advice.Fixable = e.holdsForAnyInput(b)
 		return v.withEdit(advice, e, steps)
 	}
@@ -80,10 +82,10 @@ func (v *View) bestEdit(
 ) (ruledOut triedEdit, found bool) {
 	withinLimit := func(step record.Hop) bool { return v.reparsed < maxReparsed && editable(step) }
 	for e := range v.edits(b, s, withinLimit) {
-		if e.changes == (record.Place{}) {
+		if !e.isRuledOut() {
 			return e, true
 		}
-		ruledOut.changes = cmp.Or(ruledOut.changes, e.changes)
+		ruledOut.changes, ruledOut.repeats = cmp.Or(ruledOut.changes, e.changes), ruledOut.repeats || e.repeats
 	}
 	return ruledOut, false
 }

@@ -28,7 +28,7 @@ func (v *View) Edits(b record.Blocker, s record.Prerequisite, state *plan.Plan) 
 	v.state = state
 	return func(yield func(Edit) bool) {
 		for e := range v.edits(b, s, v.isOwn) {
-			if e.changes == (record.Place{}) && e.holdsForAnyInput(b) && !yield(e.Edit) {
+			if !e.isRuledOut() && e.holdsForAnyInput(b) && !yield(e.Edit) {
 				return
 			}
 		}
@@ -43,8 +43,11 @@ type triedEdit struct {
 	edited   []Node // the blocks that stand there
 	unmoved  []addr.Addr
 	reorders bool
-	changes  record.Place // a line whose meaning it changes, which rules it out
+	changes  record.Place // a line whose meaning it changes
+	repeats  bool         // two new keys may stand for one old one
 }
+
+func (e triedEdit) isRuledOut() bool { return e.repeats || e.changes != (record.Place{}) }
 
 // holdsForAnyInput reports whether an edit is right in other workspaces too.
 // A function may do nothing here, and be needed there. Only ids are sure to be distinct and not empty.
@@ -146,9 +149,14 @@ func (v *View) try(e *triedEdit, b record.Blocker, s record.Prerequisite) bool {
 	case keys.Undecided || arePositions(keys.Keys):
 		e.Kind = record.KeyByPosition
 	}
+	if e.repeats = e.FromSet && after.mayRepeat(v.Graph, b, s); e.repeats {
+		return true
+	}
 	k := v.rekey(after, e.edited, v.renamingIn(probe, n))
 	e.Moves, e.unmoved, e.reorders = k.listed(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved))), k.reorders()
-	e.changes, _ = v.changedBy(b, e.edited, after.Graph)
+	if e.changes, _ = v.changedBy(b, e.edited, after.Graph); e.changes == (record.Place{}) {
+		e.changes, _ = after.switchedOffUse(v.Graph, n, e.edited)
+	}
 	return true
 }
 

@@ -44,6 +44,7 @@ func TestEditsOfKeys(t *testing.T) {
 	const (
 		named = `locals { all = { p = a.a, q = a.b } }` + "\n"
 		loop  = named + `resource "t" "keyed" { for_each = toset([for one in local.all : one.x]) }` + "\n"
+		off   = `locals { on = false }` + "\n"
 		two   = `resource "t" "keyed" { for_each = toset([a.a.x, a.b.x]) }` + "\n"
 	)
 	for name, c := range map[string]struct{ text, want string }{
@@ -80,9 +81,22 @@ func TestEditsOfKeys(t *testing.T) {
 		"a next level that reads its own key": {
 			two + "resource \"t\" \"next\" {\nfor_each = toset([for k in t.keyed : k.id])\nv = each.key\n}", `{ a = a.a.x, b = a.b.x }`,
 		},
-		"a name from the key":      {two + "resource \"t\" \"next\" {\nfor_each = t.keyed\nname = \"${each.key}${a.c.x}\"\n}", ""},
-		"the keys as an argument":  {two + `resource "t" "list" { ids = keys(t.keyed) }`, ""},
-		"the count as an argument": {two + `resource "t" "list" { size = length(t.keyed) }`, `{ a = a.a.x, b = a.b.x }`},
+		"a block that is switched off":         {two + off + "resource \"t\" \"log\" {\nfor_each = local.on ? t.keyed : {}\nv = each.key\n}", ""},
+		"keys in a block with no instance":     {two + "resource \"t\" \"log\" {\ncount = 0\nv = keys(t.keyed)\n}", ""},
+		"a lookup in a block with no instance": {two + "resource \"t\" \"log\" {\nfor_each = {}\nv = t.keyed[each.key].id\n}", ""},
+		"keys in a branch that is not taken":   {two + off + `output "o" { value = local.on ? keys(t.keyed) : [] }`, ""},
+		"keys of a local that is empty": {
+			two + off + `locals { some = local.on ? t.keyed : {} }` + "\n" + `output "o" { value = keys(local.some) }`, "",
+		},
+		"values in a block that is switched off": {
+			two + off + "resource \"t\" \"log\" {\nfor_each = local.on ? t.keyed : {}\nv = [each.value.id, length(t.keyed)]\n}", `{ a = a.a.x, b = a.b.x }`,
+		},
+		"a known element":             {`resource "t" "keyed" { for_each = toset([a.a.x, "k"]) }`, `{ a = a.a.x, ("k") = "k" }`},
+		"a known element by position": {`resource "t" "keyed" { for_each = toset(concat([a.a.x], ["k"])) }`, ""},
+		"an index that may repeat":    {`resource "t" "keyed" { for_each = toset([for i in range(2) : [a.a, a.b][i % 2].x]) }`, ""},
+		"a name from the key":         {two + "resource \"t\" \"next\" {\nfor_each = t.keyed\nname = \"${each.key}${a.c.x}\"\n}", ""},
+		"the keys as an argument":     {two + `resource "t" "list" { ids = keys(t.keyed) }`, ""},
+		"the count as an argument":    {two + `resource "t" "list" { size = length(t.keyed) }`, `{ a = a.a.x, b = a.b.x }`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := firstEdit(t, c.text); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
@@ -104,13 +118,18 @@ func TestEditsOfAModuleWithTwoCalls(t *testing.T) {
 		return "variable \"v\" {}\nresource \"t\" \"keyed\" { count = " + condition + " ? 1 : 0 }\n"
 	}
 	for name, c := range map[string]struct{ given, module, passed, inside string }{
-		"a loop":              {loop, overList, "v_keys = keys(local.all)", "zipmap(coalesce(var.v_keys, var.v), var.v)"},
-		"a loop with an if":   {`[for k, one in local.all : one.id if k != "p"]`, overList, `v_keys = [for k, one in local.all : k if k != "p"]`, "zipmap"},
-		"a loop over names":   {`[for k in ["q", "p"] : local.all[k].id]`, overList, `v_keys = [for k in ["q", "p"] : k]`, "zipmap"},
-		"references":          {`[a.b.id, a.a.id] # both`, overList, "# both\n  v_keys = [\"b\", \"a\"]", "zipmap"},
-		"no names":            {`concat([a.a.id], [a.b.id])`, overList, "v_keys = range(length(concat(", "zipmap"},
-		"no type":             {loop, strings.Replace(overList, "type = list(string)", "", 1), "v_keys", "tolist(var.v))"},
-		"a set keeps its use": {"toset(" + loop + ")", overSet + joined, "v = " + loop, `join(",", toset(var.v))`},
+		"a loop":                         {loop, overList, "v_keys = keys(local.all)", "zipmap(coalesce(var.v_keys, var.v), var.v)"},
+		"a loop with an if":              {`[for k, one in local.all : one.id if k != "p"]`, overList, `v_keys = [for k, one in local.all : k if k != "p"]`, "zipmap"},
+		"references":                     {`[a.b.id, a.a.id] # both`, overList, "# both\n  v_keys = [\"b\", \"a\"]", "zipmap"},
+		"no names":                       {`concat([a.a.id], [a.b.id])`, overList, "v_keys = range(length(concat(", "zipmap"},
+		"a list or none":                 {"local.on ? " + loop + " : []", overList, "v_keys = local.on ? keys(local.all) : null", "zipmap"},
+		"a switch in the module":         {loop, strings.Replace(overList, "toset(var.v)", "true ? toset(var.v) : []", 1), "v_keys", "var.v) : {}"},
+		"a set in a local":               {loop, strings.Replace(overList, "toset(var.v)", "local.v", 1) + "locals { v = toset(var.v) }", "v_keys", "for_each = zipmap"},
+		"a map of itself":                {loop, strings.Replace(overList, "toset(var.v)", "{ for id in var.v : id => id }", 1), "v_keys", "for_each = zipmap"},
+		"known elements keep their keys": {`[a.a.id, "one", local.name]`, overList, `v_keys = ["a", "one", local.name]`, "zipmap"},
+		"two names for one instance":     {`[for name, k in { x = "p", y = "q" } : local.all[k].id]`, overList, "", ""},
+		"no type":                        {loop, strings.Replace(overList, "type = list(string)", "", 1), "v_keys", "tolist(var.v))"},
+		"a set keeps its use":            {"toset(" + loop + ")", overSet + joined, "v = " + loop, `join(",", toset(var.v))`},
 		"a set in a toset()": {
 			loop, overSet + `output "o" { value = toset([join(",", var.v)]) }`, "v_keys", `[join(",", toset(var.v))]`,
 		},
@@ -120,15 +139,17 @@ func TestEditsOfAModuleWithTwoCalls(t *testing.T) {
 				"variable \"v_keys\" {\ndescription = \"A key for each of v, in the same order, that is known at plan time.\"\ndefault = null\n}",
 			"v_keys = keys(local.all)", "",
 		},
-		"an id":               {`a.a.id`, tests(`var.v != null`), "has_v = true", "coalesce(var.has_v, var.v != null) ?"},
-		"two tests":           {`a.a.id`, tests(`var.v == null || "" == var.v`), "has_v = true", `!coalesce(var.has_v, var.v != null) || !coalesce(var.has_v, var.v != "")`},
-		"an optional id":      {`local.on ? a.a.id : ""`, tests(`var.v != ""`), "has_v = local.on", "coalesce"},
-		"another way to lack": {`local.on ? a.a.id : null`, tests(`var.v != ""`), "", ""},
+		"an id":               {`a.a.id`, tests(`var.v != null`), "has_v = true", "(var.has_v ? true : var.v != null) ?"},
+		"two tests":           {`a.a.id`, tests(`var.v == null || "" == var.v`), "has_v = true", `(var.has_v ? false : var.v == null) || (var.has_v ? false : "" == var.v)`},
+		"an optional id":      {`local.on ? a.a.id : ""`, tests(`var.v != ""`), "has_v = local.on", "var.has_v"},
+		"its length":          {`local.on ? a.a.id : "old"`, tests(`length(var.v) > 0`), "has_v = local.on", "(var.has_v ? true : length(var.v) > 0)"},
+		"an id by default":    {`!local.on ? "old" : a.a.id`, tests(`var.v != ""`), "has_v = !local.on ? false : true", "var.has_v"},
+		"another way to lack": {`local.on ? a.a.id : null`, tests(`var.v != ""`), "has_v = local.on", `true : var.v != "")`},
 		"what may be empty":   {`a.a.x`, tests(`var.v != ""`), "", ""},
 		"a name that is used": {`a.a.id`, tests(`var.v != ""`) + `variable "has_v" { default = null }`, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root := "locals {\nall = { p = a.a, q = a.b }\non = true\n}\n" +
+			root := "locals {\nall = { p = a.a, q = a.b }\non = true\nname = \"two\"\n}\n" +
 				"module \"other\" {\nsource = \"./m\"\nv = []\n}\n" +
 				"module \"m\" {\nsource = \"./m\"\nv = " + c.given + "\n}\n"
 			files := firstEditOf(t, Node{Path: "m", Name: "t.keyed"}, map[string]string{"main.tf": root, "m/main.tf": c.module}, manifest)

@@ -183,6 +183,11 @@ func (w wait) fix() string {
 			"look for a release with this change, or make it in a fork.%s", a.Downloaded, a.Inside.Place, w.rewriteFix(), w.otherInputs())
 	case a.Rewrite != 0:
 		text = w.rewriteFix()
+	case a.Unpassed.Name != "":
+		text = fmt.Sprintf("Pass %s to %s. %s", a.Unpassed.Name, a.Edit.Module, a.Unpassed.Description)
+		if a.HasObjects && strings.HasSuffix(a.Unpassed.Name, "_keys") {
+			text += " " + newKeys
+		}
 	case a.Downloaded != "" && (cause == record.DataSource || cause == record.ReadCondition || cause == record.DependsOn):
 		return w.filled(fmt.Sprintf("%s takes keys from a read that has to come after {block}, so a known input would only make that read come too early. "+
 			"Use an input of the module that gives those keys directly, or apply it from a configuration of its own.", a.Downloaded))
@@ -210,6 +215,9 @@ func (w wait) fix() string {
 	if a.KeysUsedAt.File != "" {
 		text += fmt.Sprintf(" New keys alone would change what %s means, so tfstage offers no edit. "+
 			"That line has to get the old value in another way.", a.KeysUsedAt)
+	} else if a.MayRepeat {
+		text += " With other variables two elements may be equal. A set counts those once and a map twice, so tfstage offers no edit. " +
+			"Choose keys that are equal whenever the elements are."
 	}
 	if a.Fixable {
 		text += ` "tfstage fix" has an edit for this, and writes it if the engine proves that it changes no object.`

@@ -23,12 +23,12 @@ type Candidate struct {
 	Before, After hclsyntax.Expression
 	OfResources   bool // After only lists attributes of resources, so no input can add to it
 	// Inputs is the variables that the edit gives names to. Whatever uses one may get new keys.
-	Inputs []deps.Node
+	Inputs  []deps.Node
+	FromSet bool // the old keys were a set's, so each.key becomes each.value
 
 	graph   *deps.Graph
 	splices []splice
 	probe   []splice // as splices, but each new key has the old one as its value
-	fromSet bool     // the old keys were a set's, so each.key has become each.value
 }
 
 type splice struct {

@@ -11,6 +11,8 @@ import (
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
+	"tfstage/internal/model/list"
+	"tfstage/internal/model/record"
 )
 
 // companion is a known value that goes beside a computed one, through outputs and optional inputs of its own.
@@ -18,15 +20,30 @@ import (
 type companion struct {
 	name, description string // with %s for the name of the computed value
 	typeText          string
+	absent            string // the default of its input
 	// of returns the companion of an expression whose text shows it, or nothing.
 	of func(finder, written) string
+}
+
+// Unpassed returns the companion that an earlier edit has declared for a variable, if this call leaves it out.
+func Unpassed(g *deps.Graph, variable deps.Node) record.Input {
+	for _, c := range []companion{elementNames, presence} {
+		label := strings.TrimPrefix(variable.Name, "var.")
+		input := record.Input{Name: fmt.Sprintf(c.name, label), Description: fmt.Sprintf(c.description, label)}
+		twin := deps.Node{Path: variable.Path, Name: "var." + input.Name}
+		if b := g.Block(twin); b != nil && b.Meta["description"].Text() == input.Description && g.Argument(twin) == nil {
+			return input
+		}
+	}
+	return record.Input{}
 }
 
 // carrier brings a companion to where it is needed.
 type carrier struct {
 	editor
 	companion
-	inputs []deps.Node // that the computed value passes, last first
+	inputs  []deps.Node // that the computed value passes, last first
+	mayLack bool        // a branch has no companion
 }
 
 // beside returns the companion of an expression in the module at path.
@@ -34,6 +51,9 @@ func (c *carrier) beside(path string, e hclsyntax.Expression) string {
 	f := finder{c.Graph, deps.Node{Path: path}, nil}
 	if text := c.of(f, writtenIn(c.Graph, e)); text != "" {
 		return text
+	}
+	if choice, is := e.(*hclsyntax.ConditionalExpr); is {
+		return c.besideChoice(path, choice)
 	}
 	from, found := f.namedBy(e)
 	switch {
@@ -46,6 +66,25 @@ func (c *carrier) beside(path string, e hclsyntax.Expression) string {
 		return strings.TrimSuffix(writtenIn(c.Graph, e).String(), c.Block(from).Label()) + c.throughOutput(from)
 	}
 	return c.besideValue(path, c.Block(from).Args["value"])
+}
+
+// besideChoice needs a companion for one branch at least.
+func (c *carrier) besideChoice(path string, choice *hclsyntax.ConditionalExpr) string {
+	branches := list.Map([]hclsyntax.Expression{choice.TrueResult, choice.FalseResult}, func(e hclsyntax.Expression) string {
+		attempt := *c
+		if text := attempt.beside(path, e); attempt.possible {
+			*c = attempt
+			return text
+		}
+		c.mayLack = true
+		return c.absent
+	})
+	c.possible = c.possible && (branches[0] != c.absent || branches[1] != c.absent)
+	condition := writtenIn(c.Graph, choice.Condition).String()
+	if branches[0] == "true" && branches[1] == "false" {
+		return condition
+	}
+	return fmt.Sprintf("%s ? %s : %s", condition, branches[0], branches[1])
 }
 
 func (c *carrier) besideValue(path string, e *config.Expr) string {
@@ -81,6 +120,14 @@ func (f finder) namedBy(e hclsyntax.Expression) (deps.Node, bool) {
 	return edge.To, false
 }
 
+// inputOf returns the variable of which an expression is the whole value, or nothing.
+func inputOf(e hclsyntax.Expression) string {
+	if reference, is := e.(*hclsyntax.ScopeTraversalExpr); is && len(reference.Traversal) == 2 && reference.Traversal.RootName() == "var" {
+		return config.Dotted(e)
+	}
+	return ""
+}
+
 // throughInput declares the companion of a variable, has the call pass it, and returns its name.
 func (c *carrier) throughInput(variable deps.Node) string {
 	label, given := c.Block(variable).Label(), c.Argument(variable)
@@ -93,7 +140,7 @@ func (c *carrier) throughInput(variable deps.Node) string {
 	twin := deps.Node{Path: variable.Path, Name: "var." + name}
 	if declared := c.Block(twin); declared == nil {
 		c.declareAfter(c.Block(variable), fmt.Sprintf(
-			"variable %q {\n  description = %q\n  type        = %s\n  default     = null\n}", name, description, c.typeText))
+			"variable %q {\n  description = %q\n  type        = %s\n  default     = %s\n}", name, description, c.typeText, c.absent))
 	} else if declared.Meta["description"].Text() != description {
 		c.possible = false // the name is taken
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -39,18 +40,52 @@ func (w written) conditionOf(loop *hclsyntax.ForExpr) string {
 	return " if " + w.part(loop.CondExpr).String()
 }
 
+// setIn returns the part of a for_each that has elements. Where a condition chooses between that and none,
+// the edit makes the none a map.
+func setIn(forEach hclsyntax.Expression) (hclsyntax.Expression, []splice) {
+	if choice, is := forEach.(*hclsyntax.ConditionalExpr); is {
+		branches := []hclsyntax.Expression{choice.TrueResult, choice.FalseResult}
+		for i, branch := range branches {
+			tuple, isTuple := without(branch, "toset").(*hclsyntax.TupleConsExpr)
+			object, isObject := branch.(*hclsyntax.ObjectConsExpr)
+			if isTuple && len(tuple.Exprs) == 0 || isObject && len(object.Items) == 0 {
+				return branches[1-i], []splice{replacing(branch.Range(), "{}")}
+			}
+		}
+	}
+	return forEach, nil
+}
+
+// elementsOf returns the list whose elements are both the keys and the values of a for_each, or nil.
+func (f finder) elementsOf(set hclsyntax.Expression) hclsyntax.Expression {
+	if variable := f.Module(f.Path).Block(inputOf(set)); variable != nil && hasType(variable, "set") {
+		return set
+	}
+	set = f.throughLocal(set).Expression
+	if inner, isSet := argumentOf(set, "toset"); isSet {
+		return without(inner, "distinct", "sort") // a set does as much by itself
+	}
+	loop, is := set.(*hclsyntax.ForExpr)
+	if is && !loop.Group && loop.CondExpr == nil && config.Dotted(loop.KeyExpr) == loop.ValVar && config.Dotted(loop.ValExpr) == loop.ValVar {
+		if variable := f.Module(f.Path).Block(inputOf(loop.CollExpr)); variable != nil && (hasType(variable, "list") || hasType(variable, "set")) {
+			return loop.CollExpr
+		}
+	}
+	return nil
+}
+
 // setToMap is only for the for_each itself, since anything else may have users that need a set.
 func (f finder) setToMap(argument *config.Expr) (found []Candidate) {
-	list, ok := argumentOf(argument.Syntax, "toset")
-	if !ok || argument != f.block.Meta["for_each"] {
+	set, emptied := setIn(argument.Syntax)
+	elements := f.elementsOf(set)
+	if elements == nil || elements == set || argument != f.block.Meta["for_each"] {
 		return nil
 	}
-	list = without(list, "distinct", "sort") // a set does as much by itself
-	for _, text := range mapsOf(f.throughLocal(list)) {
-		found = append(found, f.withValuesForKeys(replacing(argument.Range, text)))
+	byPosition := fmt.Sprintf("{ for index, value in %s : index => value }", writtenIn(f.Graph, elements))
+	for _, text := range append(f.mapsOf(f.throughLocal(elements)), byPosition) {
+		found = append(found, f.withValuesForKeys(append([]splice{replacing(set.Range(), text)}, emptied...)...))
 	}
-	byPosition := around(argument.Syntax, list, "{ for index, value in ", " : index => value }")
-	return append(found, f.withValuesForKeys(byPosition...))
+	return found
 }
 
 // throughLocal returns what a local is made from, since that may still have the names.
@@ -67,7 +102,7 @@ func (f finder) throughLocal(e hclsyntax.Expression) written {
 // withValuesForKeys adds to the edit of a for_each over a set.
 func (f finder) withValuesForKeys(splices ...splice) Candidate {
 	c := f.candidate(record.KeyByName, append(splices, valuesForKeys(f.Graph, f.block)...)...)
-	c.probe, c.fromSet = splices, true
+	c.probe, c.FromSet = splices, true
 	return c
 }
 
@@ -84,7 +119,7 @@ func valuesForKeys(g *deps.Graph, b *config.Block) (splices []splice) {
 }
 
 // mapsOf returns the ways to write a list as a map of the same elements, by what it is made from.
-func mapsOf(list written) []string {
+func (f finder) mapsOf(list written) []string {
 	if named, is := argumentOf(list.Expression, "values"); is {
 		return []string{list.part(named).String()}
 	}
@@ -102,7 +137,7 @@ func mapsOf(list written) []string {
 			return []string{fmt.Sprintf("{ for value in %s : value.name => value%s }", list.part(e.Source), steps)}
 		}
 	case *hclsyntax.TupleConsExpr:
-		return mapOfReferences(list, e)
+		return f.mapOfReferences(list, e)
 	}
 	return nil
 }
@@ -153,22 +188,33 @@ func nameOf(e hclsyntax.Expression, taken []string) (name string, of config.Ref,
 	return name, of, ok && hclsyntax.ValidIdentifier(name) && name != "for" && !slices.Contains(taken, name)
 }
 
-// namesOfReferences names each element after the block that it refers to, or returns nil.
-func namesOfReferences(tuple *hclsyntax.TupleConsExpr) (names []string) {
-	for _, element := range tuple.Exprs {
-		name, _, ok := nameOf(element, names)
-		if !ok {
+// memberKey is a key as it is written in an object and in a list.
+type memberKey struct{ inObject, inList string }
+
+// keysOfReferences names each computed element of a list after the block that it refers to, or returns nil.
+// Any other stays its own key, so that equal ones still count once.
+func (f finder) keysOfReferences(tuple written) (keys []memberKey) {
+	var names []string
+	for _, element := range tuple.Expression.(*hclsyntax.TupleConsExpr).Exprs {
+		text := tuple.part(element).String()
+		switch name, _, ok := nameOf(element, names); {
+		case !slices.ContainsFunc((&config.Expr{Syntax: element}).Refs(), f.mayBeComputed):
+			keys = append(keys, memberKey{"(" + text + ")", text})
+		case ok:
+			names, keys = append(names, name), append(keys, memberKey{name, strconv.Quote(name)})
+		default:
 			return nil
 		}
-		names = append(names, name)
 	}
-	return names
+	return keys
 }
 
-func mapOfReferences(list written, tuple *hclsyntax.TupleConsExpr) []string {
+func (f finder) mayBeComputed(ref config.Ref) bool { return ref.Name == "each" || f.isComputed(ref) }
+
+func (f finder) mapOfReferences(list written, tuple *hclsyntax.TupleConsExpr) []string {
 	var members []string
-	for i, name := range namesOfReferences(tuple) {
-		members = append(members, name+" = "+list.part(tuple.Exprs[i]).String())
+	for i, key := range f.keysOfReferences(list.part(tuple)) {
+		members = append(members, key.inObject+" = "+list.part(tuple.Exprs[i]).String())
 	}
 	if members == nil {
 		return nil

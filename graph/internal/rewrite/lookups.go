@@ -44,7 +44,7 @@ func (c Candidate) Following(probed *deps.Graph, n deps.Node) Candidate {
 				continue
 			}
 			if f.rekeyed = append(f.rekeyed, b.Name); isTwin && newText != oldText {
-				c.splices = append(f.asTwin(b, newText, c.fromSet), c.splices...)
+				c.splices = append(f.asTwin(b, newText, c.FromSet), c.splices...)
 			}
 		}
 	}
@@ -97,8 +97,9 @@ func (f follower) followed(b *config.Block, old written) []splice {
 	switch keys := f.keys.Expression.(type) {
 	case *hclsyntax.ObjectConsExpr:
 		for _, item := range keys.Items {
-			if strings.Trim(f.keys.part(item.ValueExpr).String(), "()") == old.String() {
-				return []splice{replacing(old.Range(), strconv.Quote(f.keys.part(item.KeyExpr).String()))}
+			name := f.keys.part(item.KeyExpr).String()
+			if strings.Trim(f.keys.part(item.ValueExpr).String(), "()") == old.String() && hclsyntax.ValidIdentifier(name) {
+				return []splice{replacing(old.Range(), strconv.Quote(name))}
 			}
 		}
 	case *hclsyntax.ForExpr:

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
@@ -15,57 +15,55 @@ import (
 	"tfstage/internal/model/record"
 )
 
+var elementNames = companion{
+	name: "%s_keys", typeText: "list(string)", absent: "null",
+	description: "A key for each of %s, in the same order, that is known at plan time.",
+}
+
 // withNamesBeside is for a for_each over a list that has lost its names in another module.
 // The names come in a second list, and zipmap() fails if the two get out of step.
 func (f finder) withNamesBeside(forEach *config.Expr) (found []Candidate) {
-	elements, isEdited := f.elementsOf(forEach)
+	set, emptied := setIn(forEach.Syntax)
+	elements, isEdited := namedElements(set), true
+	if elements == nil {
+		elements, isEdited = f.elementsOf(set), false
+	}
 	if forEach != f.block.Meta["for_each"] || elements == nil {
 		return nil
 	}
 	ways := []func(finder, written) string{keysOfCollection, elementsOfCollection}
 	// Positions can be had in the module itself, but that would change the keys of all its other calls.
-	if inputOf(elements) != "" && (isEdited || !f.hasOneCall()) {
+	if inputOf(elements) != "" {
 		ways = append(ways, positionsOfArgument(f.Path))
 	}
 	for _, way := range ways {
-		c := &carrier{editor: editor{finder: f, possible: true}, companion: companion{
-			name: "%s_keys", typeText: "list(string)", of: way,
-			description: "A key for each of %s, in the same order, that is known at plan time.",
-		}}
-		names, values := c.beside(f.Path, elements), writtenIn(f.Graph, elements).String()
-		if !c.possible || c.splices == nil && c.inputs == nil {
-			continue
+		c := &carrier{editor: editor{finder: f, possible: true}, companion: elementNames}
+		c.of = way
+		text := c.zipped(elements)
+		edit := f.candidate(record.KeyByName, c.splices...)
+		if edit.probe, edit.FromSet = c.splices, true; !isEdited {
+			edit = f.withValuesForKeys(slices.Concat([]splice{replacing(set.Range(), text)}, emptied, c.splices)...)
 		}
-		if c.inputs != nil {
-			names = fmt.Sprintf("coalesce(%s, %s)", names, values)
-		}
-		if c.keepInOrder() {
-			values = "tolist(" + values + ")"
-		}
-		text, edit := fmt.Sprintf("zipmap(%s, %s)", names, values), f.candidate(record.KeyByName, c.splices...)
-		if edit.probe = c.splices; !isEdited {
-			edit = f.withValuesForKeys(append([]splice{replacing(forEach.Range, text)}, c.splices...)...)
-		}
-		if edit.Inputs = c.inputs; c.possible && edit.splices != nil && (!isEdited || c.reads(forEach, text)) {
+		leavesModule, asWritten := c.splices != nil || c.inputs != nil, &config.Expr{Syntax: set, Range: set.Range()}
+		if edit.Inputs = c.inputs; c.possible && leavesModule && edit.splices != nil && (!isEdited || c.reads(asWritten, text)) {
 			found = append(found, edit)
 		}
 	}
 	return found
 }
 
-// elementsOf returns the list whose elements are the keys of a for_each, or nil.
-// isEdited is set if the for_each takes names already, which this call does not pass yet.
-func (f finder) elementsOf(forEach *config.Expr) (elements hclsyntax.Expression, isEdited bool) {
-	if elements = namedElements(forEach.Syntax); elements != nil {
-		return elements, true
+// zipped returns a map from the names to the elements. Without names, each element is its own key as before.
+func (c *carrier) zipped(elements hclsyntax.Expression) string {
+	names, values := c.beside(c.Path, elements), writtenIn(c.Graph, elements).String()
+	if !c.possible {
+		return ""
+	} else if c.inputs != nil || c.mayLack {
+		names = fmt.Sprintf("coalesce(%s, %s)", names, values)
 	}
-	if inner, isSet := argumentOf(forEach.Syntax, "toset"); isSet {
-		return without(inner, "distinct", "sort"), false
+	if c.keepInOrder() {
+		values = "tolist(" + values + ")"
 	}
-	if variable := f.Module(f.Path).Block(inputOf(forEach.Syntax)); variable != nil && hasType(variable, "set") {
-		return forEach.Syntax, false
-	}
-	return nil, false
+	return fmt.Sprintf("zipmap(%s, %s)", names, values)
 }
 
 // namedElements returns the list in a for_each that withNamesBeside has written for an input, or nil.
@@ -135,7 +133,7 @@ func (c *carrier) usesAsList(variable deps.Node) (uses []*hclsyntax.ScopeTravers
 }
 
 // keysOfCollection names the elements of a list after the map that it is made from, or the blocks that it lists.
-func keysOfCollection(_ finder, elements written) string {
+func keysOfCollection(f finder, elements written) string {
 	e := elements.Expression
 	if splat, is := e.(*hclsyntax.SplatExpr); is {
 		e = splat.Source
@@ -150,8 +148,8 @@ func keysOfCollection(_ finder, elements written) string {
 		}
 		return namesOfLoop(elements.part(e), 0)
 	case *hclsyntax.TupleConsExpr:
-		if names := namesOfReferences(e); names != nil {
-			return "[" + strings.Join(list.Map(names, strconv.Quote), ", ") + "]"
+		if keys := f.keysOfReferences(elements.part(e)); keys != nil {
+			return "[" + strings.Join(list.Map(keys, func(key memberKey) string { return key.inList }), ", ") + "]"
 		}
 	}
 	return ""
@@ -159,6 +157,12 @@ func keysOfCollection(_ finder, elements written) string {
 
 // elementsOfCollection names the elements of a loop after those that it goes over.
 func elementsOfCollection(_ finder, elements written) string {
+	// zipmap() keeps one of two equal keys, so those have to have equal values.
+	if loop, is := elements.Expression.(*hclsyntax.ForExpr); is && loop.KeyVar != "" {
+		if slices.ContainsFunc(loop.ValExpr.Variables(), func(use hcl.Traversal) bool { return use.RootName() == loop.KeyVar }) {
+			return ""
+		}
+	}
 	return namesOfLoop(elements, 1)
 }
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -13,35 +13,30 @@ import (
 	"tfstage/internal/model/record"
 )
 
-// presenceTest is a comparison of an input with null or "".
+// presence only says that an input is an id. Without it the module makes its own test, whichever that is.
+var presence = companion{
+	name: "has_%s", typeText: "bool", absent: "false", of: presenceOf,
+	description: "True if %s is sure to be set. This is known at plan time.",
+}
+
+// presenceTest is a comparison that an id always passes or always fails.
 type presenceTest struct {
-	*hclsyntax.BinaryOpExpr
+	hclsyntax.Expression
 	input  hclsyntax.Expression
-	absent string // the other side, as it is written
+	passes bool
 }
 
 // withPresenceBeside is for an argument that tests whether an input is set. The caller knows that without the value.
 func (f finder) withPresenceBeside(argument *config.Expr) (found []Candidate) {
-	all := f.presenceTests(argument)
+	all := list.FlatMap(config.Find[*hclsyntax.BinaryOpExpr](argument.Syntax), f.asPresenceTest)
 	nameOfInput := func(t presenceTest) string { return inputOf(t.input) }
 	for _, first := range list.UniqueBy(all, nameOfInput) {
-		tests := list.Filter(all, func(t presenceTest) bool { return nameOfInput(t) == nameOfInput(first) })
-		absent := first.absent
-		if slices.ContainsFunc(tests, func(t presenceTest) bool { return t.absent != absent }) {
-			absent = "" // no one value is absent for them all
-		}
-		c := &carrier{editor: editor{finder: f, possible: true}, companion: companion{
-			name: "has_%s", typeText: "bool", description: "Whether %s is set. This is known at plan time.",
-			of: func(f finder, e written) string { return f.presenceOf(e, absent) },
-		}}
-		opening := "coalesce(" + c.beside(f.Path, first.input) + ", "
-		for _, t := range tests {
-			text := fmt.Sprintf("%s%s != %s)", opening, nameOfInput(t), t.absent)
-			if t.Op == hclsyntax.OpEqual {
-				text = "!" + text
-			}
-			if before := writtenIn(f.Graph, t).source[:t.Range().Start.Byte]; !bytes.HasSuffix(before, []byte(opening)) {
-				c.splices = append(c.splices, replacing(t.Range(), text))
+		c := &carrier{editor: editor{finder: f, possible: true}, companion: presence}
+		flag := c.beside(f.Path, first.input)
+		for _, t := range list.Filter(all, func(t presenceTest) bool { return nameOfInput(t) == nameOfInput(first) }) {
+			test, opening := writtenIn(f.Graph, t), fmt.Sprintf("(%s ? %t : ", flag, t.passes)
+			if !bytes.HasSuffix(test.source[:t.Range().Start.Byte], []byte(opening)) {
+				c.splices = append(c.splices, replacing(t.Range(), opening+test.String()+")"))
 			}
 		}
 		if c.possible && c.splices != nil {
@@ -51,49 +46,48 @@ func (f finder) withPresenceBeside(argument *config.Expr) (found []Candidate) {
 	return found
 }
 
-func (f finder) presenceTests(argument *config.Expr) (tests []presenceTest) {
-	for _, e := range config.Find[*hclsyntax.BinaryOpExpr](argument.Syntax) {
-		input, absent := e.LHS, e.RHS
-		if isEmpty(input) {
-			input, absent = absent, input
-		}
-		if (e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual) && inputOf(input) != "" && isEmpty(absent) {
-			tests = append(tests, presenceTest{e, input, writtenIn(f.Graph, absent).String()})
-		}
+func (f finder) asPresenceTest(e *hclsyntax.BinaryOpExpr) []presenceTest {
+	input, other := e.LHS, e.RHS
+	if isEmpty(input) {
+		input, other = other, input
 	}
-	return tests
-}
-
-// presenceOf returns when an expression is a resource's id, if it is absent otherwise.
-func (f finder) presenceOf(e written, absent string) string {
-	switch choice := e.Expression.(type) {
-	case *hclsyntax.ConditionalExpr:
-		if resource, _ := f.identified(e.part(choice.TrueResult)); resource != "" && e.part(choice.FalseResult).String() == absent {
-			return e.part(choice.Condition).String()
-		}
-	case *hclsyntax.FunctionCallExpr:
-		if choice.Name == "try" && len(choice.Args) == 2 && e.part(choice.Args[1]).String() == absent {
-			if resource, key := f.identified(e.part(choice.Args[0])); key == "[0]" {
-				return fmt.Sprintf("length(%s) > 0", resource)
-			}
-		}
-	default:
-		if resource, _ := f.identified(e); resource != "" {
-			return "true"
-		}
+	isEquality, withNothing := e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual, isEmpty(other)
+	if measured, isLength := argumentOf(input, "length"); isLength {
+		input, withNothing = measured, writtenIn(f.Graph, other).String() == "0"
+		isEquality = isEquality || e.Op == hclsyntax.OpGreaterThan
 	}
-	return ""
+	if !isEquality || !withNothing || inputOf(input) == "" {
+		return nil
+	}
+	return []presenceTest{{e, input, e.Op != hclsyntax.OpEqual}}
 }
 
 // Only these attributes are sure to be neither null nor empty.
-var idOfInstance = regexp.MustCompile(`^([\w-]+\.[\w-]+)(\[[^\]*]+\])?\.(?:id|arn)$`)
+var idOfInstance = regexp.MustCompile(`^([\w-]+\.[\w-]+)(\[[^\]]+\])?\.(?:id|arn)$`)
 
-// identified returns the resource and the key whose id an expression is, or nothing.
-func (f finder) identified(e written) (resource, key string) {
-	if match := idOfInstance.FindStringSubmatch(e.String()); match != nil {
-		if b := f.Module(f.Path).Block(match[1]); b != nil && b.Managed() {
-			return match[1], match[2]
+var isPosition = regexp.MustCompile(`^\[(\d+|count\.index)\]$`).MatchString
+
+// presenceOf returns when an expression is the id of a resource.
+func presenceOf(f finder, e written) string {
+	form := ""
+	if call, is := e.Expression.(*hclsyntax.FunctionCallExpr); is && len(call.Args) > 0 {
+		if form, e = call.Name, e.part(call.Args[0]); form == "join" {
+			e = e.part(call.Args[len(call.Args)-1])
 		}
 	}
-	return "", ""
+	match := idOfInstance.FindStringSubmatch(e.String())
+	if match == nil || f.Module(f.Path).Block(match[1]) == nil || !f.Module(f.Path).Block(match[1]).Managed() {
+		return ""
+	}
+	switch resource, key := match[1], match[2]; {
+	case form == "" && key != "[*]":
+		return "true"
+	case key == "[*]" && (form == "one" || form == "join"):
+		return fmt.Sprintf("length(%s) > 0", resource)
+	case form == "try" && isPosition(key):
+		return fmt.Sprintf("length(%s) > %s", resource, strings.Trim(key, "[]"))
+	case form == "try" && key == "[each.key]":
+		return fmt.Sprintf("contains(keys(%s), each.key)", resource)
+	}
+	return ""
 }

@@ -28,7 +28,7 @@ type finder struct {
 func Of(g *deps.Graph, n deps.Node, argument *config.Expr) (found []Candidate) {
 	f := finder{g, n, g.Block(n)}
 	if isNative(g, argument.Range) {
-		found = slices.Concat(f.inputToMap(argument), f.withNamesBeside(argument), f.setToMap(argument), f.withPresenceBeside(argument))
+		found = slices.Concat(f.withNamesBeside(argument), f.setToMap(argument), f.withPresenceBeside(argument))
 		for _, e := range config.Find[hclsyntax.Expression](argument.Syntax) {
 			found = slices.Concat(f.candidatesFor(e), found)
 		}

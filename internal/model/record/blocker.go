@@ -199,12 +199,16 @@ type Advice struct {
 	Fixable bool
 	// KeysUsedAt is a line that new keys would give another meaning, if that rules out the edits.
 	KeysUsedAt Place
+	// MayRepeat is set if they are ruled out since the set may be there to drop equal elements.
+	MayRepeat bool
 	// Downloaded is the call of someone else's module, if the cause lies inside one.
 	Downloaded string
 	// ByInput is set when that module gets the unknown value through Edit.Input.
 	ByInput bool
 	// OtherInputs is the inputs of that module which may serve in place of Edit.Input.
 	OtherInputs []Input
+	// Unpassed is an input that fix has added to the module for this purpose, and that this call leaves out.
+	Unpassed Input
 	// Reader is a data source that would be read too early if it were given known values, and
 	// ComesAfter what its depends_on would then have to name.
 	Reader, ComesAfter string
