@@ -98,6 +98,13 @@ func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr
 	return addr.Sorted(values)
 }
 
+// SharesUUID reports whether an update of an instance takes the result of a uuid() that others may take too.
+func (g *Graph) SharesUUID(a addr.Addr) bool {
+	return slices.ContainsFunc(g.FreshValues(a, plan.Update), func(value addr.Addr) bool {
+		return slices.Contains(g.uuids(), NodeOf(value))
+	})
+}
+
 // ignores reports whether ignore_changes covers all of one of a block's own arguments.
 func ignores(b *config.Block, argument *config.Expr) bool {
 	ignored := list.Map(b.Meta["ignore_changes"].Items(), config.Dotted)

@@ -72,7 +72,10 @@ func (s *search) holding(ctx context.Context, f findings) (findings, error) {
 // toHold reads a plan's values only if its text shows a replacement of what the run has made.
 // If the text hides one, the run stops at it later.
 func (s *search) toHold(ctx context.Context, full *runner.Plan) ([]graph.Node, error) {
-	makesAgain := func(c *plan.Change) bool { return c.Replaces() && s.progress.Made(c.Addr) }
+	hasUUID := func(a addr.Addr) bool { return s.graph != nil && s.progress.Settled(a) && s.graph.SharesUUID(a) }
+	makesAgain := func(c *plan.Change) bool {
+		return c.Replaces() && s.progress.Made(c.Addr) || c.Actions.Update() && hasUUID(c.Addr)
+	}
 	if !s.Mode.Converges() || full.File == "" || s.noJSON != nil || !slices.ContainsFunc(full.Outline, makesAgain) {
 		return nil, nil
 	}
@@ -80,7 +83,7 @@ func (s *search) toHold(ctx context.Context, full *runner.Plan) ([]graph.Node, e
 	if err != nil {
 		return nil, err
 	}
-	return schedule.ToHold(values, s.progress.Made), nil
+	return schedule.ToHold(values, s.progress.Made, hasUUID), nil
 }
 
 // checkHeld is checkOverlay for a full plan that holds some blocks, in all that does not depend on those.

@@ -129,6 +129,12 @@ func (p Progress) Made(a addr.Addr) bool {
 	return own && !p.FollowsUp() && !slices.Contains(p.ToReplace(), a)
 }
 
+// Settled reports whether the run has changed an instance, and no command or follow-up can have asked for more.
+func (p Progress) Settled(a addr.Addr) bool {
+	commandRan := p.rules.HasCommand || slices.ContainsFunc(p.steps, func(s step.Step) bool { return len(s.Commands) > 0 })
+	return p.Done(a) && !commandRan && !p.FollowsUp() && !slices.Contains(p.ToReplace(), a)
+}
+
 // Disowning returns the progress in which the objects of some blocks may be replaced, although the run has made them.
 func (p Progress) Disowning(blocks []graph.Node) Progress {
 	p.history = p.history.edited(slices.Collect(maps.Keys(p.history)), func(a addr.Addr, one *instance) {

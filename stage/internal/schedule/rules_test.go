@@ -149,7 +149,7 @@ func TestOnlyAWholeBlockOfTheRunsOwnObjectsIsHeld(t *testing.T) {
 		"-/+own[0] ~own[1]":         "",
 		"-/+own[0] ?own[1]":         "",
 	} {
-		held := ToHold(planOf(changes), func(a addr.Addr) bool { return a == x("own") || a == x("own[0]") })
+		held := ToHold(planOf(changes), func(a addr.Addr) bool { return a == x("own") || a == x("own[0]") }, func(addr.Addr) bool { return false })
 		if got := addr.List(list.Map(held, graph.Node.Addr)); got != want {
 			t.Errorf("%s holds %q, want %q", changes, got, want)
 		}
