@@ -49,6 +49,7 @@ func manual() *urfave.App {
 				"Plans once and applies nothing. For each blocker it gives the path back to the resource that it waits for, and the lasting fix."),
 			command("fix", "", "remove blockers for good, with edits that plans have proved",
 				"Finds the blockers of a first apply, shows a diff, asks, and writes it with its moved blocks. It changes no state.\n"+
+					"With -auto-approve it does not ask. It takes no -target or -replace.\n"+
 					"It exits 0 if no blocker is left, 3 if some are, and 1 if it has failed or was declined."),
 			{
 				Name: "history", Usage: "list earlier runs in this folder and workspace", UsageText: "tfstage [-chdir=DIR] history [-json]",
