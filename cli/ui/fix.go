@@ -38,7 +38,7 @@ func provedText(f record.Fixes) string {
 			strings.Join(f.Workspaces, "\n  ") + "\n"
 	}
 	if len(f.Modules) > 0 {
-		text += "\nAny other root that calls one of these modules may need" + lost + "\nAfter this edit, run \"tfstage fix\" there:\n  " +
+		text += "\nAny other root that calls one of these modules may need" + lost + "\nAfter this edit, run \"tfstage fix\" in each such root. The modules are:\n  " +
 			strings.Join(f.Modules, "\n  ") + "\n"
 	}
 	if f.Rekeys && len(f.Workspaces)+len(f.Modules) == 0 {
