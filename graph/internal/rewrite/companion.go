@@ -3,6 +3,7 @@ package rewrite
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -10,7 +11,6 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
-	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
 	"tfstage/internal/model/record"
 )
@@ -102,23 +102,15 @@ func (c *carrier) canEdit(e *config.Expr) bool {
 
 // namedBy returns the input, the local or the module's output of which an expression is the whole value.
 func (f finder) namedBy(e hclsyntax.Expression) (deps.Node, bool) {
-	reference, is := e.(*hclsyntax.ScopeTraversalExpr)
-	if !is {
+	name := wholeValue.FindStringSubmatch(writtenIn(f.Graph, e).String())
+	if name == nil {
 		return deps.Node{}, false
 	}
-	ref, rest, _ := config.ParseRef(reference.Traversal)
-	edge, found := f.Follow(f.Path, ref)
-	if !found || f.Block(edge.To) == nil {
-		return edge.To, false
-	}
-	switch b := f.Block(edge.To); b.Kind {
-	case config.Output:
-		return edge.To, config.StepName(rest[len(rest)-1]) == b.Label() && (len(rest) == 1 || len(rest) == 2 && ref.Key != addr.NoKey)
-	case config.Variable, config.Local:
-		return edge.To, len(rest) == 0
-	}
-	return edge.To, false
+	edge, found := f.Follow(f.Path, config.Ref{Name: name[1] + name[2], Attr: name[3]})
+	return edge.To, found && f.Block(edge.To) != nil
 }
+
+var wholeValue = regexp.MustCompile(`^(?:((?:var|local)\.[\w-]+)|(module\.[\w-]+)(?:\[[^\[\]*]+\])?\.([\w-]+))$`)
 
 // inputOf returns the variable of which an expression is the whole value, or nothing.
 func inputOf(e hclsyntax.Expression) string {
