@@ -94,6 +94,7 @@ func TestEditsOfKeys(t *testing.T) {
 		"a known element":             {`resource "t" "keyed" { for_each = toset([a.a.x, "k"]) }`, `{ a = a.a.x, ("k") = "k" }`},
 		"a known element by position": {`resource "t" "keyed" { for_each = toset(concat([a.a.x], ["k"])) }`, ""},
 		"an index that may repeat":    {`resource "t" "keyed" { for_each = toset([for i in range(2) : [a.a, a.b][i % 2].x]) }`, ""},
+		"a fall-back":                 {named + `resource "t" "keyed" { for_each = toset([for one in local.all : coalesce(null, one.x)]) }`, ""},
 		"a name from the key":         {two + "resource \"t\" \"next\" {\nfor_each = t.keyed\nname = \"${each.key}${a.c.x}\"\n}", ""},
 		"the keys as an argument":     {two + `resource "t" "list" { ids = keys(t.keyed) }`, ""},
 		"the count as an argument":    {two + `resource "t" "list" { size = length(t.keyed) }`, `{ a = a.a.x, b = a.b.x }`},

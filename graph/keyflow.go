@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -26,6 +27,7 @@ type keyFlow struct {
 }
 
 // switchedOffUse returns a line that can tell new keys from old ones, and is not evaluated with these variables.
+// That includes the outputs of a module outside the root, unless its other callers keep their keys.
 func (v *View) switchedOffUse(old *Graph, n Node, edited []Node) (record.Place, bool) {
 	flow, reached := keyFlow{v, old, map[Node]bool{}}, v.deps.Downstream(edited...)
 	forEach := v.textOf(v.deps.Block(n).Repetition())
@@ -53,7 +55,19 @@ func (v *View) switchedOffUse(old *Graph, n Node, edited []Node) (record.Place, 
 			return placeOf(argumentsOf(v.deps.Block(user))[use].Range), true
 		}
 	}
+	if i := slices.IndexFunc(users, func(user Node) bool { return flow.isExposed(user, edited) }); i >= 0 {
+		return placeOf(v.deps.Block(users[i]).Args["value"].Range), true
+	}
 	return record.Place{}, false
+}
+
+// isExposed reports whether n is an output that would give the new keys to other roots, which have not asked for them.
+func (f keyFlow) isExposed(n Node, edited []Node) bool {
+	isShared := func(n Node) bool { return !filepath.IsLocal(f.deps.Dir(n.Path)) }
+	takesNames := func(input Node) bool { return input.Path == n.Path && f.deps.Block(input).Kind == config.Variable }
+	_, holds := f.holders[n]
+	return holds && f.deps.Block(n).Kind == config.Output && isShared(n) &&
+		slices.ContainsFunc(edited, isShared) && !slices.ContainsFunc(edited, takesNames)
 }
 
 // size grows with every change to the holders.

@@ -80,6 +80,11 @@ func (g *Graph) picksIn(path string, loop *hclsyntax.ForExpr) (picks []hclsyntax
 			picks = append(picks, index)
 		}
 	}
+	// An element with a fall-back may be the same as any other that falls back.
+	call, isCall := loop.ValExpr.(*hclsyntax.FunctionCallExpr)
+	if _, isChoice := loop.ValExpr.(*hclsyntax.ConditionalExpr); isChoice || isCall && slices.Contains([]string{"coalesce", "try"}, call.Name) {
+		picks = append(picks, loop.ValExpr)
+	}
 	for _, index := range config.Find[*hclsyntax.IndexExpr](loop.ValExpr) {
 		note(index.Collection, index.Key)
 	}

@@ -146,9 +146,19 @@ func mapsOfLoop(list written, loop *hclsyntax.ForExpr) (maps []string) {
 	rest := list.part(loop.ValExpr).String() + list.conditionOf(loop)
 	for _, key := range keysFor(list, loop) {
 		collection := list.part(key.collection)
+		// Two members of a map often have the same value, and a loop fails on a key that comes twice.
+		if key.text == loop.ValVar && !usesKey(loop) {
+			maps = append(maps, fmt.Sprintf("{ for %s in distinct(values(%s)) : %[1]s => %[3]s }", key.text, collection, rest))
+		}
 		maps = append(maps, fmt.Sprintf("{ for %s in %s : %s => %s }", key.variables, collection, key.text, rest))
 	}
 	return maps
+}
+
+func usesKey(loop *hclsyntax.ForExpr) bool {
+	return slices.ContainsFunc(config.Find[*hclsyntax.ScopeTraversalExpr](loop), func(use *hclsyntax.ScopeTraversalExpr) bool {
+		return use.Traversal.RootName() == loop.KeyVar
+	})
 }
 
 // loopKey is one way to key what a loop gives.

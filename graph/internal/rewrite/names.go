@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
@@ -158,10 +157,8 @@ func keysOfCollection(f finder, elements written) string {
 // elementsOfCollection names the elements of a loop after those that it goes over.
 func elementsOfCollection(_ finder, elements written) string {
 	// zipmap() keeps one of two equal keys, so those have to have equal values.
-	if loop, is := elements.Expression.(*hclsyntax.ForExpr); is && loop.KeyVar != "" {
-		if slices.ContainsFunc(loop.ValExpr.Variables(), func(use hcl.Traversal) bool { return use.RootName() == loop.KeyVar }) {
-			return ""
-		}
+	if loop, is := elements.Expression.(*hclsyntax.ForExpr); is && usesKey(loop) {
+		return ""
 	}
 	return namesOfLoop(elements, 1)
 }
