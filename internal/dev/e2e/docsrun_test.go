@@ -42,9 +42,10 @@ func (p *project) followPage(fences ...fence) {
 			for _, shown := range shownCommands(f.text) {
 				p.reproduce(shown)
 			}
+		case f.file == "": // it only illustrates
 		case f.language == "diff":
 			p.edit(f.file, f.text)
-		case f.file != "":
+		default:
 			p.write(f.file, f.text)
 		}
 	}
