@@ -91,8 +91,9 @@ func TestOneSignalReachesTheEngineOnce(t *testing.T) {
 const countingEngine = `#!/bin/sh
 test "$1" = apply || exec engine "$@"
 trap 'echo got an interrupt; count=$((count + 1))' INT
-count=0; echo applying
-for i in $(seq 1200); do test $count -lt 2 || exit 1; sleep 0.1; done
+count=0; ticks=$(seq 1200) # an interrupt would end seq, so it runs first
+echo applying
+for i in $ticks; do test $count -lt 2 || exit 1; sleep 0.1; done
 `
 
 func TestALateRepeatIsNotPassedOnButTwoQuickOnesAre(t *testing.T) {
