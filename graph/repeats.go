@@ -29,7 +29,8 @@ func (v *View) mayRepeat(old *Graph, b record.Blocker, s record.Prerequisite) (m
 		})
 	}
 	isComputed := func(pick hclsyntax.Expression) bool { return config.Dotted(pick) == "" }
-	if slices.ContainsFunc(picks, isComputed) || slices.ContainsFunc(s.Path, handsOn) || isOftenShared(s.Attribute) {
+	isShared := isOftenShared(s.Attribute) || old.outputsMayRepeat(source, s.Attribute)
+	if isShared || slices.ContainsFunc(picks, isComputed) || slices.ContainsFunc(s.Path, handsOn) {
 		return true
 	} else if len(v.Values().ObjectsOf(source.Path, source.Name)) > 0 {
 		return false // where ids exist, a known element need not be a variable's
@@ -40,6 +41,24 @@ func (v *View) mayRepeat(old *Graph, b record.Blocker, s record.Prerequisite) (m
 		may = slices.ContainsFunc(items, func(item value.Item) bool { return isNamedApart(item, picks != nil) })
 	})
 	return may
+}
+
+// outputsMayRepeat reports whether the instances of a terraform_data may hand on the same input.
+func (g *Graph) outputsMayRepeat(n Node, attribute string) bool {
+	block := g.deps.Block(n)
+	if n.Type() != "terraform_data" || attribute != "output" || block == nil || block.Repetition() == nil {
+		return false
+	}
+	input := block.Args["input"]
+	return input == nil || !showsOwnKey(input.Syntax)
+}
+
+// showsOwnKey reports whether an expression is the key of its instance, or a text with that in it.
+func showsOwnKey(e hclsyntax.Expression) bool {
+	if text, isText := e.(*hclsyntax.TemplateExpr); isText {
+		return slices.ContainsFunc(text.Parts, showsOwnKey)
+	}
+	return config.Dotted(e) == "each.key" || config.Dotted(e) == "count.index"
 }
 
 // isNamedApart reports whether a variable has chosen an element, and its key does not follow that choice.
