@@ -8,18 +8,18 @@ import (
 	"sync"
 	"time"
 
-	"tfstage/internal/model/printed"
 	"tfstage/stage"
 )
 
 // activity is what a run is doing, as the spinner and the log both tell it.
 // It has a lock of its own, so that no call waits for a reader that has stopped.
 type activity struct {
-	mu      sync.Mutex
-	phase   string
-	since   time.Time
-	running []*string // pointers tell two calls of one name apart
-	ticking bool      // the engine's last line was of a change, which it reports again in ten seconds
+	mu       sync.Mutex
+	phase    string
+	since    time.Time
+	running  []*string // pointers tell two calls of one name apart
+	applying bool
+	ticking  bool // the engine has printed in an apply, where it reports on its work every ten seconds
 }
 
 // Begin notes that something runs until end is called. Any goroutine may call it.
@@ -41,13 +41,15 @@ func (a *activity) follow(event stage.Event) {
 	defer a.mu.Unlock()
 	switch e := event.(type) {
 	case stage.Output:
-		a.ticking = e.Step == printed.Started || e.Step == printed.Running
+		a.ticking = a.applying
 	case stage.Working:
 		a.phase = workingText(e) // the clock runs on
 	case stage.Proposed, stage.Applied:
 		a.phase, a.since = "", time.Now()
+		a.applying, a.ticking = false, false
 	case stage.Applying:
 		a.phase, a.since = "Applying", time.Now()
+		a.applying = true
 		if e.Number > 1 || e.Early {
 			a.phase += fmt.Sprint(" stage ", e.Number)
 		}

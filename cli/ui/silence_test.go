@@ -52,13 +52,23 @@ func TestALogIsNeverSilentForLong(t *testing.T) {
 			want: "note\ntfstage: Working... 17s\n",
 		},
 		"the engine's own lines do": {
-			run: func(_ *Console, d *Text) {
+			run: func(c *Console, d *Text) {
+				c.activity.follow(stage.Applying{})
 				d.Event(still)
 				pass(10.1)
 				d.Event(still)
 				pass(10.5)
 			},
-			want: "Still creating\nStill creating\ntfstage: Working... 20s\n",
+			want: "Still creating\nStill creating\ntfstage: Applying... 20s\n",
+		},
+		"also after a line of a provisioner or a data source": {
+			run: func(c *Console, d *Text) {
+				c.activity.follow(stage.Applying{})
+				d.Event(stage.Output{Line: printed.Line{Text: "Executing\n"}})
+				pass(10.1)
+				d.Event(still)
+			},
+			want: "Executing\nStill creating\n",
 		},
 		"hidden lines do not": {
 			run: func(_ *Console, d *Text) {
