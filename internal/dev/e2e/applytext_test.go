@@ -231,6 +231,7 @@ func TestTheWholeApplyTextIsTheEngines(t *testing.T) {
 				if strings.HasPrefix(line, "plan") {
 					continue
 				}
+				got = signOfLife.ReplaceAllString(got, "")
 				// After the engine's errors, tfstage says where the run stands.
 				got, _, _ = strings.Cut(got, "\ntfstage: ")
 				if differences := diff.Diff("engine", comparableText(want), "tfstage", comparableText(got)); differences != nil {
@@ -248,6 +249,8 @@ func hasEphemeralResources() bool {
 
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	// signOfLife can come at any place on a busy machine.
+	signOfLife = regexp.MustCompile(`(?m)^tfstage: .*\.\.\. (\d+m)?\d+s( \(.*\))?\n`)
 	// varying is what differs between two runs of the engine: generated ids, and times.
 	varying      = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|\d{15,}|\d{4}-\d\d-\d\dT[\d:]+Z|after \d+s`)
 	deposedKey   = regexp.MustCompile(`\(deposed object [0-9a-f]{8}\)`)
