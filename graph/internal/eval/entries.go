@@ -18,15 +18,20 @@ func certainly(values ...value.Value) []value.Entry { return value.SequenceOf(va
 // listOf returns a list of unknown size that waits for nothing itself.
 func listOf(entries entryList) value.Value { return value.Value{}.WithEntries(value.Listed, entries) }
 
-// kept returns the entries that may pass a test. One is sure only if it is known to pass.
-func kept(entries []value.Entry, test func(value.Entry) (passes, known bool)) (passing []value.Entry) {
+// kept returns the entries that may pass a test, in the positions that they then have.
+func kept(entries []value.Entry, test func(value.Entry) (passes, known bool)) []value.Entry {
+	return value.Renumbered(mayPass(entries, test))
+}
+
+// mayPass returns the entries that may pass a test. One is sure only if it is known to pass.
+func mayPass(entries []value.Entry, test func(value.Entry) (passes, known bool)) (passing []value.Entry) {
 	for _, entry := range entries {
 		if passes, known := test(entry); passes || !known {
 			entry.Sure = entry.Sure && known
 			passing = append(passing, entry)
 		}
 	}
-	return value.Renumbered(passing)
+	return passing
 }
 
 // joined returns the entries of each of some collections in turn.
@@ -120,17 +125,12 @@ func (e *env) loopEntries(expr *hclsyntax.ForExpr, collection value.Value) (entr
 	entries = collection.Entries()
 	e.scope.ev.spend(len(entries))
 	if expr.CondExpr != nil {
-		var passing []value.Entry
-		for _, entry := range entries {
+		entries = mayPass(entries, func(entry value.Entry) (bool, bool) {
 			condition := e.iteration(expr, entry.Item).eval(expr.CondExpr)
 			holds, known := truth(condition)
 			// That an element is left out must not give a secret away.
-			if known = known && !condition.Marks().Private(); holds || !known {
-				entry.Sure = entry.Sure && known
-				passing = append(passing, entry)
-			}
-		}
-		entries = passing
+			return holds, known && !condition.Marks().Private()
+		})
 	}
 	for i, entry := range entries {
 		inner := e.iteration(expr, entry.Item)
