@@ -40,7 +40,7 @@ func (s *search) planHolding(ctx context.Context, f *findings) (err error) {
 	mismatch, is := errors.AsType[schedule.Mismatch](err)
 	switch {
 	case err == nil:
-		s.listener.Note("This run has made " + names + ", and does not replace that again. The next run will.")
+		s.listener.Note("This run has made " + names + ", and does not change that again. The next run will.")
 		*f = held
 	case is && s.NoEarlyDestroy:
 		return stop.Refusef("the next plan would replace %s, which this run has just made. That cannot be prevented, "+
