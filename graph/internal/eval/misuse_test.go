@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -11,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -149,15 +148,17 @@ func TestCanAgreesWithTheEngineOnWrongOperands(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	printed := askEngine(t, dir, "base64encode(jsonencode(local.all))\n", "console")
-	var want []bool
-	decoded, err := base64.StdEncoding.DecodeString(strings.Trim(string(printed), "\"\n"))
-	if err != nil || json.Unmarshal(decoded, &want) != nil {
+	printed := askEngine(t, dir, "local.all\n", "console")
+	want := regexp.MustCompile(`true|false|known after apply`).FindAllString(string(printed), -1)
+	if len(want) != len(exprs) {
 		t.Fatalf("the console printed %.500s", printed)
 	}
 	for i, text := range exprs {
-		if got, known := evaluated(t, ev, "can("+text+")").Cty(); known && got.True() != want[i] {
-			t.Errorf("can(%s) = %t, the engine says %t", text, got.True(), want[i])
+		if strings.HasPrefix(text, "format") && want[i] == "known after apply" {
+			continue // Terraform 1.11 does not format a bare null
+		}
+		if got, known := evaluated(t, ev, "can("+text+")").Cty(); known && strconv.FormatBool(got.True()) != want[i] {
+			t.Errorf("can(%s) = %t, the engine says %s", text, got.True(), want[i])
 		}
 	}
 }
