@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
 	"tfstage/internal/model/addr"
@@ -19,7 +17,6 @@ import (
 
 var (
 	ephemeralBlock = regexp.MustCompile(`\bephemeral\b`)
-	uuidCall       = regexp.MustCompile(`\buuid\b`)
 	// steadyEphemeral matches the types that read a stored value, or compute one from their arguments alone.
 	steadyEphemeral = regexp.MustCompile(`^(aws_(secretsmanager_secret_version|ssm_parameter|kms_secrets)|` +
 		`azurerm_key_vault_(secret|certificate)|google_secret_manager_(regional_)?secret_version|` +
@@ -32,25 +29,6 @@ func (g *Graph) findEphemerals() (found []Node) {
 	for n, b := range g.deps.Blocks(ephemeralBlock) {
 		if b.IsEphemeral() {
 			found = append(found, n)
-		}
-	}
-	return found
-}
-
-// findUUIDs returns the locals, inputs, outputs and data sources that call uuid().
-func (g *Graph) findUUIDs() (found []Node) {
-	callsUUID := func(e *config.Expr) bool {
-		return slices.ContainsFunc(config.Find[*hclsyntax.FunctionCallExpr](e.Syntax), func(call *hclsyntax.FunctionCallExpr) bool {
-			return strings.TrimPrefix(call.Name, "core::") == "uuid"
-		})
-	}
-	for n, b := range g.deps.Blocks(uuidCall) {
-		for _, e := range list.Filter(b.Exprs(), callsUUID) {
-			if b.Kind == config.Call {
-				found = append(found, Node{Path: addr.Join(n.Path, b.Label()), Name: "var." + e.Name})
-			} else if !b.Managed() {
-				found = append(found, n)
-			}
 		}
 	}
 	return found
@@ -76,15 +54,15 @@ func (g *Graph) FreshValues(a addr.Addr, action plan.Action) (values []addr.Addr
 	default:
 		return nil
 	}
-	given := g.freshIn(n.Path, exprs)
+	given := g.freshIn(n, exprs)
 	if action == plan.Update {
-		watched := g.freshIn(n.Path, slices.DeleteFunc(exprs, func(e *config.Expr) bool { return ignores(b, e) }))
+		watched := g.freshIn(n, slices.DeleteFunc(exprs, func(e *config.Expr) bool { return ignores(b, e) }))
 		given = list.Filter(given, func(edge deps.Edge) bool {
 			return slices.Contains(watched, edge) || !slices.Contains(g.uuids(), edge.To)
 		})
 	}
 	if provider, configured := g.deps.ProviderOf(n); configured {
-		for _, edge := range g.freshIn(provider.Path, g.deps.Block(provider).Exprs()) {
+		for _, edge := range g.freshIn(provider, g.deps.Block(provider).Exprs()) {
 			if generatedEphemeral.MatchString(edge.To.Type()) {
 				given = append(given, edge)
 			}
@@ -111,23 +89,35 @@ func ignores(b *config.Block, argument *config.Expr) bool {
 	return slices.Contains(ignored, "all") || b.Args[argument.Name] == argument && slices.Contains(ignored, argument.Name)
 }
 
-// freshIn returns the references to fresh sources that the values of some expressions are built on.
-func (g *Graph) freshIn(path string, exprs []*config.Expr) []deps.Edge {
-	reached := deps.Walk(g.deps.Referred(path, exprs...), func(edge deps.Edge) []deps.Edge {
+// freshIn returns the references to fresh sources that the values of some expressions of a block are built on.
+func (g *Graph) freshIn(block Node, exprs []*config.Expr) []deps.Edge {
+	referred := func(n Node, exprs ...*config.Expr) []deps.Edge {
+		return g.deps.Referred(n.Path, withEachValue(g.deps.Block(n), exprs...)...)
+	}
+	reached := deps.Walk(referred(block, exprs...), func(edge deps.Edge) []deps.Edge {
 		switch n, b := edge.To, g.deps.Block(edge.To); {
 		case n.Whole():
 			return list.Map(g.deps.Outputs(n.Path), func(output Node) deps.Edge { return deps.Edge{To: output} })
 		case b == nil || b.Managed():
 			return nil
 		case b.Kind == config.Variable:
-			return g.deps.Referred(deps.CallOf(n.Path).Path, g.deps.Argument(n))
+			return referred(deps.CallOf(n.Path), g.deps.Argument(n))
 		default:
-			return g.deps.Referred(n.Path, b.Exprs()...)
+			return referred(n, b.Exprs()...)
 		}
 	})
 	return list.Filter(reached, func(edge deps.Edge) bool {
 		return strings.HasPrefix(edge.To.Name, "ephemeral.") || slices.Contains(g.uuids(), edge.To)
 	})
+}
+
+// withEachValue adds the for_each of b to some of its expressions, if they take a value from it.
+func withEachValue(b *config.Block, exprs ...*config.Expr) []*config.Expr {
+	isEachValue := func(ref config.Ref) bool { return ref.Name == "each" && ref.Attr != "key" }
+	if slices.ContainsFunc(list.FlatMap(exprs, (*config.Expr).Refs), isEachValue) {
+		return present(append(slices.Clip(exprs), b.Meta["for_each"]))
+	}
+	return exprs
 }
 
 // instanceSeenFrom returns the instances that a reference can lead to from one module instance.

@@ -182,7 +182,7 @@ func (e *env) template(name string, source, variables value.Value) value.Value {
 	}
 	text, known := source.Text()
 	items, sized := variables.Items()
-	if !known || !sized {
+	if !known {
 		return value.Compute([]value.Value{source, variables}, nil)
 	}
 	parsed, diags := hclsyntax.ParseTemplate([]byte(text), filename, hcl.InitialPos)
@@ -190,6 +190,13 @@ func (e *env) template(name string, source, variables value.Value) value.Value {
 		return value.Error
 	}
 	inner := &env{scope: e.scope, sealed: true}
+	if !sized {
+		// Whatever it is given, it also waits for its own calls, such as uuid().
+		for _, use := range parsed.Variables() {
+			inner = inner.with(use.RootName(), func() value.Value { return value.Value{} })
+		}
+		return value.Compute([]value.Value{source, variables}, nil).After(inner.eval(parsed).Scan().Waits)
+	}
 	for _, item := range items {
 		if key, known := item.Key.Text(); known {
 			inner = inner.with(key, item.Value)

@@ -102,7 +102,7 @@ func (w *Waits) List() []Wait {
 	type identity struct {
 		kind OriginKind
 		addr addr.Addr
-		file string
+		name string
 		call hcl.Range
 	}
 	var found []Wait
@@ -121,8 +121,11 @@ func (w *Waits) List() []Wait {
 		}
 		if w.origin != nil {
 			id := identity{kind: w.origin.Kind, addr: w.origin.Addr}
+			if id.kind == File || id.kind == Impure {
+				id.name = w.origin.Name
+			}
 			if id.kind == File {
-				id.file, id.call = w.origin.Name, w.origin.Range
+				id.call = w.origin.Range
 			}
 			wait := Wait{*w.origin, confidence, append([]record.Hop(nil), path...)}
 			if i, seen := index[id]; !seen {
