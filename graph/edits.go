@@ -155,7 +155,7 @@ func (v *View) try(e *triedEdit, b record.Blocker, s record.Prerequisite) bool {
 	k := v.rekey(after, e.edited, v.renamingIn(probe, n))
 	e.Moves, e.unmoved, e.reorders = k.listed(), addr.Sorted(slices.Collect(maps.Keys(k.unmoved))), k.reorders()
 	if e.changes, _ = v.changedBy(b, e.edited, after.Graph); e.changes == (record.Place{}) {
-		e.changes, _ = after.switchedOffUse(v.Graph, n, e.edited)
+		e.changes, _ = after.keysReadAt(v.Graph, n, e.edited)
 	}
 	return true
 }

@@ -213,7 +213,7 @@ func (w wait) fix() string {
 		text += fmt.Sprintf(" No new key can be told for %s, such as %s. Add a moved block for each that is to stay.", plural(len(a.Unmoved), "existing instance"), a.Unmoved[0])
 	}
 	if a.KeysUsedAt.File != "" {
-		text += fmt.Sprintf(" New keys alone would change what %s means, so tfstage offers no edit. "+
+		text += fmt.Sprintf(" New keys alone could change what %s means, so tfstage offers no edit. "+
 			"That line has to get the old value in another way.", a.KeysUsedAt)
 	} else if a.MayRepeat {
 		text += " With other variables two elements may be equal. A set counts those once and a map twice, so tfstage offers no edit. " +
