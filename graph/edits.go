@@ -149,7 +149,7 @@ func (v *View) try(e *triedEdit, b record.Blocker, s record.Prerequisite) bool {
 	case keys.Undecided || arePositions(keys.Keys):
 		e.Kind = record.KeyByPosition
 	}
-	if e.repeats = e.FromSet && after.mayRepeat(v.Graph, b, s); e.repeats {
+	if e.repeats = after.mayRepeat(v, *e, b, s); e.repeats {
 		return true
 	}
 	k := v.rekey(after, e.edited, v.renamingIn(probe, n))

@@ -1,13 +1,16 @@
 package graph
 
 import (
+	"iter"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
+	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
@@ -19,18 +22,30 @@ import (
 // isOftenShared matches the attributes that name something which several objects belong to.
 var isOftenShared = regexp.MustCompile(`^(vpc|subnet|owner|account|tenant|project)(_id)?$|(^|_)(zone|region|location)$`).MatchString
 
-// mayRepeat reports whether two new keys could stand for one old one. v has the edit, and old has the path of s.
-func (v *View) mayRepeat(old *Graph, b record.Blocker, s record.Prerequisite) (may bool) {
-	picks, source := old.picksOn(stepsOf(b, s)), NodeOf(s.Addr)
-	// Several instances may be given the same value, and hand it on.
-	handsOn := func(step record.Hop) bool {
-		return step.Kind != value.Instances && slices.ContainsFunc(old.Locate(step.Place, ""), func(n Node) bool {
-			return n.Name != source.Name && n.Name != b.Block.Name && old.managed(n) && old.deps.Block(n).Repetition() != nil
-		})
+// mayRepeat reports whether two new keys could stand for one old one. v has the edit, and old has the paths of b.
+func (v *View) mayRepeat(old *View, e triedEdit, b record.Blocker, s record.Prerequisite) (may bool) {
+	if !e.FromSet && !e.FromObject {
+		return false // a loop fails on a key that comes twice
 	}
+	members, isWrittenOut := v.deps.Block(NodeOf(b.Block)).Repetition().Syntax.(*hclsyntax.ObjectConsExpr)
+	if isWrittenOut && len(members.Items) == 1 {
+		return false
+	}
+	for _, other := range b.Prerequisites {
+		for n, argument := range old.argumentsOn(stepsOf(b, other)) {
+			// Other roots choose the inputs, and only they could say which are equal.
+			if old.fallsBack(n.Path, argument) || e.Inputs == nil && old.isShared(n) && old.joinsInputs(n.Path, argument) {
+				return true
+			}
+		}
+	}
+	if !e.FromSet {
+		return false
+	}
+	picks, source := old.picksOn(stepsOf(b, s)), NodeOf(s.Addr)
 	isComputed := func(pick hclsyntax.Expression) bool { return config.Dotted(pick) == "" }
 	isShared := isOftenShared(s.Attribute) || old.outputsMayRepeat(source, s.Attribute)
-	if isShared || slices.ContainsFunc(picks, isComputed) || slices.ContainsFunc(s.Path, handsOn) {
+	if isShared || slices.ContainsFunc(picks, isComputed) || old.isHandedOn(b, s) {
 		return true
 	} else if len(v.Values().ObjectsOf(source.Path, source.Name)) > 0 {
 		return false // where ids exist, a known element need not be a variable's
@@ -41,6 +56,103 @@ func (v *View) mayRepeat(old *Graph, b record.Blocker, s record.Prerequisite) (m
 		may = slices.ContainsFunc(items, func(item value.Item) bool { return isNamedApart(item, picks != nil) })
 	})
 	return may
+}
+
+// argumentsOn yields the arguments that stand at the steps of a path, each with its block.
+func (g *Graph) argumentsOn(steps []record.Hop) iter.Seq2[Node, *config.Expr] {
+	return func(yield func(Node, *config.Expr) bool) {
+		for _, step := range steps {
+			for _, n := range list.UniqueBy(g.Locate(step.Place, ""), g.deps.Block) {
+				for _, argument := range exprsOn(g.deps.Block(n), step.Line) {
+					if !yield(n, argument) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// isHandedOn reports whether a path leads through a resource or a module whose instances may be given the same value.
+func (g *Graph) isHandedOn(b record.Blocker, s record.Prerequisite) bool {
+	ends := append(NodeOf(b.Block).Enclosing(), NodeOf(s.Addr))
+	steps := list.Filter(s.Path, func(step record.Hop) bool { return step.Kind != value.Instances })
+	for n, argument := range g.argumentsOn(steps) {
+		block := g.deps.Block(n)
+		isEnd := slices.ContainsFunc(ends, func(end Node) bool { return g.deps.Block(end) == block })
+		if !isEnd && block.Repetition() != nil && (block.Managed() || block.Kind == config.Call && !g.isOwnToEach(n, argument)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isOwnToEach reports whether each instance of a call takes an argument from another instance of a resource.
+func (g *Graph) isOwnToEach(call Node, argument *config.Expr) bool {
+	forEach := g.deps.Block(call).Meta["for_each"]
+	if argument == forEach || forEach != nil && strings.HasPrefix(config.Dotted(argument.Syntax), "each.value.") {
+		return g.managed(Node{Path: call.Path, Name: config.Dotted(forEach.Syntax)})
+	}
+	indexes := config.Find[*hclsyntax.IndexExpr](argument.Syntax)
+	return len(indexes) == 1 && showsOwnKey(indexes[0].Key)
+}
+
+// fallsBack reports whether an argument chooses between single values, so that one may be the same as another element.
+func (v *View) fallsBack(path string, argument *config.Expr) bool {
+	return slices.ContainsFunc(config.Find[hclsyntax.Expression](argument.Syntax), func(e hclsyntax.Expression) bool {
+		var options []hclsyntax.Expression
+		if choice, is := e.(*hclsyntax.ConditionalExpr); is {
+			options = []hclsyntax.Expression{choice.TrueResult, choice.FalseResult}
+		} else if call, is := e.(*hclsyntax.FunctionCallExpr); is && (call.Name == "coalesce" || call.Name == "try") {
+			options = call.Args
+		} else if is && call.Name == "lookup" && len(call.Args) == 3 {
+			options = []hclsyntax.Expression{call.Args[0], call.Args[2]}
+		}
+		refers := func(option hclsyntax.Expression) bool { return len(option.Variables()) > 0 }
+		return len(list.Filter(options, refers)) > 1 && v.leadsToResource(path, e) && !v.isList(path, e)
+	})
+}
+
+// isList reports whether an expression is known to give a list or a set.
+func (v *View) isList(path string, e hclsyntax.Expression) (is bool) {
+	v.ask(func() {
+		is = slices.ContainsFunc(v.ev.Scopes(path), func(scope *eval.Scope) bool {
+			return scope.Eval(nil, addr.NoKey, &config.Expr{Syntax: e}).Unkeyed()
+		})
+	})
+	return is
+}
+
+func (g *Graph) leadsToResource(path string, e hclsyntax.Expression) bool {
+	from := deps.Ends(g.deps.Referred(path, &config.Expr{Syntax: e}))
+	return slices.ContainsFunc(append(g.deps.Needs(from...), from...), g.managed)
+}
+
+// joinsInputs reports whether an argument makes one collection of several inputs of its module.
+func (g *Graph) joinsInputs(path string, argument *config.Expr) bool {
+	hasInput := func(e hclsyntax.Expression) bool {
+		reached := deps.Walk(deps.Ends(g.deps.Referred(path, &config.Expr{Syntax: e})), func(n Node) []Node {
+			if b := g.deps.Block(n); b != nil && b.Kind == config.Local {
+				return deps.Ends(g.deps.Referred(path, b.Exprs()...))
+			}
+			return nil
+		})
+		return slices.ContainsFunc(reached, func(n Node) bool { return strings.HasPrefix(n.Name, "var.") })
+	}
+	return slices.ContainsFunc(config.Find[hclsyntax.Expression](argument.Syntax), func(e hclsyntax.Expression) bool {
+		var parts []hclsyntax.Expression
+		switch e := e.(type) {
+		case *hclsyntax.TupleConsExpr:
+			parts = e.Exprs
+		case *hclsyntax.ObjectConsExpr:
+			parts = list.Map(e.Items, func(item hclsyntax.ObjectConsItem) hclsyntax.Expression { return item.KeyExpr })
+		case *hclsyntax.FunctionCallExpr:
+			if e.Name == "concat" || e.Name == "setunion" {
+				parts = e.Args
+			}
+		}
+		return len(list.Filter(parts, hasInput)) > 1
+	})
 }
 
 // outputsMayRepeat reports whether the instances of a terraform_data may hand on the same input.
@@ -79,13 +191,9 @@ func keyOfStep(step addr.Step) addr.Key { return step.Key }
 
 // picksOn returns the indexes by which the loops on a path pick instances, other than by their own distinct keys.
 func (g *Graph) picksOn(steps []record.Hop) (picks []hclsyntax.Expression) {
-	for _, step := range steps {
-		for _, n := range list.UniqueBy(g.Locate(step.Place, ""), g.deps.Block) {
-			for _, e := range exprsOn(g.deps.Block(n), step.Line) {
-				for _, loop := range config.Find[*hclsyntax.ForExpr](e.Syntax) {
-					picks = append(picks, g.picksIn(n.Path, loop)...)
-				}
-			}
+	for n, argument := range g.argumentsOn(steps) {
+		for _, loop := range config.Find[*hclsyntax.ForExpr](argument.Syntax) {
+			picks = append(picks, g.picksIn(n.Path, loop)...)
 		}
 	}
 	return picks
@@ -93,9 +201,8 @@ func (g *Graph) picksOn(steps []record.Hop) (picks []hclsyntax.Expression) {
 
 func (g *Graph) picksIn(path string, loop *hclsyntax.ForExpr) (picks []hclsyntax.Expression) {
 	note := func(collection, index hclsyntax.Expression) {
-		from := deps.Ends(g.deps.Referred(path, &config.Expr{Syntax: collection}))
 		isOwnKey := loop.KeyVar != "" && config.Dotted(index) == loop.KeyVar
-		if !isOwnKey && slices.ContainsFunc(append(g.deps.Needs(from...), from...), g.managed) {
+		if !isOwnKey && g.leadsToResource(path, collection) {
 			picks = append(picks, index)
 		}
 	}

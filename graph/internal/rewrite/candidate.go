@@ -25,6 +25,8 @@ type Candidate struct {
 	// Inputs is the variables that the edit gives names to. Whatever uses one may get new keys.
 	Inputs  []deps.Node
 	FromSet bool // the old keys were a set's, so each.key becomes each.value
+	// FromObject says that the old keys were written in an object, which keeps one of two equal ones.
+	FromObject bool
 
 	graph   *deps.Graph
 	splices []splice

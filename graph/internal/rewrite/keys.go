@@ -239,6 +239,7 @@ func (f finder) withWrittenKeys(object *hclsyntax.ObjectConsExpr) []Candidate {
 		taken = append(taken, strings.Trim(writtenIn(f.Graph, item.KeyExpr).String(), `"`))
 	}
 	c := f.candidate(record.KeyByName)
+	c.FromObject = true
 	for _, item := range object.Items {
 		old := "null" // the value of a member that keeps its key must not pass for an old key
 		if name, of, ok := nameOf(item.KeyExpr, taken); ok && f.isComputed(of) {
