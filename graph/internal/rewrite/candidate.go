@@ -79,7 +79,7 @@ func nativeExprs(g *deps.Graph, b *config.Block) []*config.Expr {
 
 // edited returns a part of a file with the splices in it made. Of two that overlap, the outer one counts.
 func (c Candidate) edited(file string, from, to int) (text []byte) {
-	source, splices := c.graph.Parsed(file).Bytes, list.Unique(c.splices)
+	source, splices := c.graph.Parsed(file).Bytes, list.Unique(append(list.FlatMap(c.splices, c.keptComments), c.splices...))
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.from, b.from) })
 	for _, s := range splices {
 		if s.file == file && s.from >= from && s.to <= to {
@@ -87,6 +87,30 @@ func (c Candidate) edited(file string, from, to int) (text []byte) {
 		}
 	}
 	return append(text, source[from:to]...)
+}
+
+// keptComments puts the comments that a splice would drop above its line.
+func (c Candidate) keptComments(s splice) (kept []splice) {
+	source := c.graph.Parsed(s.file).Bytes
+	start := bytes.LastIndexByte(source[:s.from], '\n') + 1
+	indent := source[start : len(source)-len(bytes.TrimLeft(source[start:], " \t"))]
+	for _, comment := range s.commentsIn(source) {
+		if !strings.Contains(s.text, comment) {
+			kept = append(kept, inserting(s.file, start, string(indent)+comment+"\n"))
+		}
+	}
+	return kept
+}
+
+// commentsIn returns the comments in the text that s replaces.
+func (s splice) commentsIn(source []byte) (comments []string) {
+	tokens, _ := hclsyntax.LexConfig(source[s.from:s.to], s.file, hcl.InitialPos) // the file has been parsed
+	for _, token := range tokens {
+		if token.Type == hclsyntax.TokenComment {
+			comments = append(comments, strings.TrimSpace(string(token.Bytes)))
+		}
+	}
+	return comments
 }
 
 // Sources returns the new text of each file that changes.

@@ -55,11 +55,8 @@ func (e *editor) addArgument(b *config.Block, line string) {
 // remove takes out an argument, and leaves its comments.
 func (e *editor) remove(argument *hclsyntax.Attribute) {
 	s, source := replacing(argument.Range(), ""), e.Parsed(argument.Range().Filename).Bytes
-	tokens, _ := hclsyntax.LexConfig(source[s.from:s.to], s.file, argument.Range().Start) // the file has been parsed
-	for _, token := range tokens {
-		if token.Type == hclsyntax.TokenComment {
-			s.text += strings.TrimSpace(string(token.Bytes)) + "\n  "
-		}
+	for _, comment := range s.commentsIn(source) {
+		s.text += comment + "\n  "
 	}
 	if rest, _, _ := bytes.Cut(source[s.to:], []byte("\n")); len(bytes.TrimSpace(rest)) == 0 {
 		if s.text = strings.TrimSpace(s.text); s.text == "" {
