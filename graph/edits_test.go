@@ -44,6 +44,7 @@ func TestEditsOfKeys(t *testing.T) {
 	const (
 		named = `locals { all = { p = a.a, q = a.b } }` + "\n"
 		loop  = named + `resource "t" "keyed" { for_each = toset([for one in local.all : one.x]) }` + "\n"
+		spare = "locals {\nown = true\nspare = local.own ? a.b.x : a.a.x\n}\n"
 		off   = `locals { on = false }` + "\n"
 		two   = `resource "t" "keyed" { for_each = toset([a.a.x, a.b.x]) }` + "\n"
 	)
@@ -59,6 +60,13 @@ func TestEditsOfKeys(t *testing.T) {
 		"lookup in a local": {two + `locals { keyed = t.keyed }` + "\n" + `output "o" { value = local.keyed[a.a.x].id }`, ""},
 		"lookup in a dynamic block": {
 			two + "resource \"t\" \"user\" {\ndynamic \"d\" {\nfor_each = [a.a.x]\ncontent { v = t.keyed[d.value].id }\n}\n}", "",
+		},
+		"comments in what is rewritten": {
+			named + "resource \"t\" \"keyed\" {\n  for_each = toset([ // why\n    # one each\n    for one in local.all : one.x /* id */\n  ])\n}",
+			"{\n  // why\n  # one each\n  /* id */\n  for_each = { for key, one in local.all : key => one.x }\n}",
+		},
+		"a comment that moves with its part": {
+			"resource \"t\" \"keyed\" {\nfor_each = toset([lower(/* kept */ a.a.x), a.b.x])\n}", "{\nfor_each = { a = lower(/* kept */ a.a.x)",
 		},
 		"a computed key":        {`resource "t" "keyed" { for_each = { (a.a.x) = 1, b = 2 } }`, `{ a = 1, b = 2 }`},
 		"empty elements":        {`resource "t" "keyed" { count = length(distinct(compact([a.a.id, "", a.b.id]))) }`, `length([a.a.id, a.b.id])`},
@@ -88,6 +96,17 @@ func TestEditsOfKeys(t *testing.T) {
 		"keys of a local that is empty": {
 			two + off + `locals { some = local.on ? t.keyed : {} }` + "\n" + `output "o" { value = keys(local.some) }`, "",
 		},
+		"keys in an inner loop over nothing": {
+			two + `resource "t" "rules" { v = flatten([for id, k in t.keyed : [for port in [] : [id, port]]]) }`, "",
+		},
+		"keys that a filter drops":       {two + off + `output "o" { value = [for id, k in t.keyed : id if local.on] }`, ""},
+		"keys in an empty product":       {two + `resource "t" "rules" { v = setproduct([], keys(t.keyed)) }`, ""},
+		"keys as a fall-back":            {two + `resource "t" "user" { v = coalesce("x", keys(t.keyed)[0]) }`, ""},
+		"keys in a local's elements":     {two + off + `locals { ids = keys(t.keyed) }` + "\n" + `output "o" { value = [for id in local.ids : id if local.on] }`, ""},
+		"keys in an output that is off":  {two + off + `output "o" { value = local.on ? t.keyed : {} }`, ""},
+		"keys in a part of a for_each":   {two + off + `resource "t" "next" { for_each = merge({ x = 1 }, { for id, k in t.keyed : "n-${id}" => 1 if local.on }) }`, ""},
+		"a loop that leaves its key":     {two + `output "o" { value = length([for id, k in t.keyed : k.id]) }`, `{ a = a.a.x, b = a.b.x }`},
+		"keys that stay keys in a merge": {two + `resource "t" "next" { for_each = merge(t.keyed, {}) }`, `{ a = a.a.x, b = a.b.x }`},
 		"values in a block that is switched off": {
 			two + off + "resource \"t\" \"log\" {\nfor_each = local.on ? t.keyed : {}\nv = [each.value.id, length(t.keyed)]\n}", `{ a = a.a.x, b = a.b.x }`,
 		},
@@ -95,6 +114,10 @@ func TestEditsOfKeys(t *testing.T) {
 		"a known element by position": {`resource "t" "keyed" { for_each = toset(concat([a.a.x], ["k"])) }`, ""},
 		"an index that may repeat":    {`resource "t" "keyed" { for_each = toset([for i in range(2) : [a.a, a.b][i % 2].x]) }`, ""},
 		"a fall-back":                 {named + `resource "t" "keyed" { for_each = toset([for one in local.all : coalesce(null, one.x)]) }`, ""},
+		"a fall-back in a local":      {spare + `resource "t" "keyed" { for_each = toset([a.a.x, local.spare]) }`, ""},
+		"a fall-back as a key":        {spare + `resource "t" "keyed" { for_each = { (a.a.x) = 1, (local.spare) = 2 } }`, ""},
+		"a fall-back by itself":       {spare + `resource "t" "keyed" { for_each = toset([local.spare]) }`, "{ spare = local.spare }"},
+		"a fall-back in try()":        {`locals { spare = try(a.b.x, a.a.x) }` + "\n" + `resource "t" "keyed" { for_each = toset([a.a.x, local.spare]) }`, ""},
 		"a name from the key":         {two + "resource \"t\" \"next\" {\nfor_each = t.keyed\nname = \"${each.key}${a.c.x}\"\n}", ""},
 		"the keys as an argument":     {two + `resource "t" "list" { ids = keys(t.keyed) }`, ""},
 		"the count as an argument":    {two + `resource "t" "list" { size = length(t.keyed) }`, `{ a = a.a.x, b = a.b.x }`},
@@ -158,6 +181,31 @@ func TestEditsOfAModuleWithTwoCalls(t *testing.T) {
 				if got := string(files[file]); !strings.Contains(got, want) || (got == "") != (want == "") {
 					t.Errorf("want %s with %q, got:\n%s", file, want, got)
 				}
+			}
+		})
+	}
+}
+
+func TestEditsOfValuesThatPassThroughAModule(t *testing.T) {
+	const (
+		named    = `locals { all = { p = a.a, q = a.b } }` + "\n"
+		keyed    = `resource "t" "keyed" { for_each = toset([for one in module.m : one.v]) }` + "\n"
+		module   = "variable \"v\" {}\n" + `output "v" { value = var.v }`
+		manifest = `{"Modules":[{"Key":"m","Dir":"m","Source":"./m"}]}`
+	)
+	for name, c := range map[string]struct {
+		forEach, given string
+		isEdited       bool
+	}{
+		"picked by a value":     {`{ web = "p", db = "q" }`, "local.all[each.value].id", false},
+		"the same for each":     {`{ web = "p" }`, "a.a.id", false},
+		"picked by its own key": {`{ p = 1, q = 2 }`, "local.all[each.key].id", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := named + keyed + "module \"m\" {\nsource = \"./m\"\nfor_each = " + c.forEach + "\nv = " + c.given + "\n}\n"
+			files := firstEditOf(t, Node{Name: "t.keyed"}, map[string]string{"main.tf": root, "m/main.tf": module}, manifest)
+			if (files != nil) != c.isEdited {
+				t.Errorf("got the edit %q", files)
 			}
 		})
 	}
