@@ -44,6 +44,24 @@ func (v *View) MovesToTwins() (moves []Move) {
 	return list.Filter(moves, func(m Move) bool { return ends[m.From] == 1 && ends[m.To] == 1 })
 }
 
+// MisledMoves returns the right move for each object that the plan takes to another's key, and then changes.
+// The moved blocks of one state do that in another, if both have the same ids under different keys.
+func (v *View) MisledMoves() (moves []Move) {
+	for _, c := range v.Values().Pending() {
+		if !c.Moves() || NodeOf(c.MovedFrom) != NodeOf(c.Addr) {
+			continue
+		}
+		planned := outermostMove(c.MovedFrom, c.Addr)
+		from, to := instanceOf(planned.From), instanceOf(planned.To)
+		keys := v.keysWithValue(to, from.Key)
+		if len(keys) > 0 && !slices.Contains(keys, to.Key) && v.leavesComputedKey(planned) {
+			to.Key = keys[0]
+			moves = append(moves, Move{from, to})
+		}
+	}
+	return list.Unique(moves)
+}
+
 // outermostMove returns the move of the first module whose keys differ in two addresses, or else of the instance.
 func outermostMove(from, to addr.Addr) Move {
 	old, steps := from.Module.Steps(), to.Module.Steps()
@@ -56,21 +74,27 @@ func outermostMove(from, to addr.Addr) Move {
 }
 
 // hasOldKeyAsValue reports whether a for_each gives the new key the old one, as when a set has become a map.
-func (v *View) hasOldKeyAsValue(m Move) (has bool) {
+func (v *View) hasOldKeyAsValue(m Move) bool {
 	from, to := instanceOf(m.From), instanceOf(m.To)
+	return slices.Contains(v.keysWithValue(to, from.Key), to.Key)
+}
+
+// keysWithValue returns the keys to which the for_each of an instance's block gives an old key as their value.
+func (v *View) keysWithValue(instance addr.Addr, old addr.Key) (keys []addr.Key) {
 	v.ask(func() {
-		scope, b := v.ev.Find(to)
+		scope, b := v.ev.Find(instance)
 		if b == nil || b.Meta["for_each"] == nil {
 			return
 		}
 		items, _ := scope.Eval(nil, addr.NoKey, b.Meta["for_each"]).Items()
 		for _, item := range items {
 			key, _ := item.Key.Cty()
-			text, known := item.Value().Convert(cty.String, nil).Text()
-			has = has || known && config.KeyOf(key) == to.Key && addr.Name(text) == from.Key
+			if text, known := item.Value().Convert(cty.String, nil).Text(); known && addr.Name(text) == old {
+				keys = append(keys, config.KeyOf(key))
+			}
 		}
 	})
-	return has
+	return keys
 }
 
 // leavesComputedKey reports whether an old key has a value that a provider has chosen for an object which stays.

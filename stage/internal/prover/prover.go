@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"tfstage/graph"
 	"tfstage/internal/model/addr"
@@ -70,6 +71,9 @@ func Prove(ctx context.Context, plans Plans, scratch blocker.Diagnosis) (Proof, 
 	} else if err != nil {
 		return proof, err
 	}
+	if moves := d.real.View.MisledMoves(); len(moves) > 0 {
+		return proof, misled(moves)
+	}
 	if d, err = p.withTwinsMoved(ctx, d); err != nil {
 		return proof, err
 	}
@@ -93,6 +97,13 @@ func Prove(ctx context.Context, plans Plans, scratch blocker.Diagnosis) (Proof, 
 	proof.Removed = list.Filter(Blockers(scratch), func(b record.Blocker) bool { return !left[nodeOf(b)] })
 	proof.Left, proof.draft = d.scratch, d
 	return proof, d.graph.Err()
+}
+
+// misled asks for moves by hand, since the engine takes only one moved block from each address.
+func misled(moves []graph.Move) error {
+	lines := list.Map(moves, func(m graph.Move) string { return fmt.Sprintf("\n  %s to %s", m.From, m.To) })
+	return stop.Failf("moved blocks that were written for another state would give objects here the wrong keys, and change them. "+
+		"Before any apply, move these with \"tfstage state mv\", and run again:%s", strings.Join(lines, ""))
 }
 
 // Blockers returns those that the engine has reported, and then those behind them.
