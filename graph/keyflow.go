@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"tfstage/graph/internal/config"
@@ -45,12 +44,13 @@ func (v *View) keysReadAt(old *Graph, n Node, edited []Node) (record.Place, bool
 	for known := -1; known < len(flow.holders); {
 		known = len(flow.holders)
 		for _, user := range users {
-			if at, found := flow.follow(user); found {
-				return placeOf(at), true
-			}
+			flow.follow(user)
 		}
 	}
 	for _, user := range users {
+		if reader := flow.reader(user); reader != nil {
+			return placeOf(reader.Range), true
+		}
 		if use := v.keyAsValue(user, reached); use >= 0 && flow.holders[user] {
 			return placeOf(argumentsOf(v.deps.Block(user))[use].Range), true
 		}
@@ -73,25 +73,33 @@ func (f keyFlow) isExposed(n Node, edited []Node) bool {
 // isShared reports whether a block is in a module outside the root, which other roots may call.
 func (g *Graph) isShared(n Node) bool { return !filepath.IsLocal(g.deps.Dir(n.Path)) }
 
-// follow notes what a block does with the keys, and returns an argument that reads them.
-func (f keyFlow) follow(n Node) (hcl.Range, bool) {
+// follow notes where a block hands the keys on to.
+func (f keyFlow) follow(n Node) {
+	b := f.deps.Block(n)
+	for _, e := range present(append(b.Exprs(), b.Repetition())) {
+		handsOn := func(use keyUse) bool { return !use.isLookup() }
+		if holder, holds := receiverOf(n, b, e); holds && slices.ContainsFunc(f.usesIn(n.Path, e), handsOn) {
+			f.holders[holder] = true
+		}
+	}
+}
+
+// reader returns an argument of a block that does more with the keys than to hand them on, or nil.
+func (f keyFlow) reader(n Node) *config.Expr {
 	b := f.deps.Block(n)
 	wasWritten := list.Set(list.Map(argumentsOf(cmp.Or(f.old.deps.Block(n), &config.Block{})), f.old.textOf))
 	for _, e := range present(append(argumentsOf(b), b.Repetition())) {
 		repeats := e == b.Repetition()
-		holder, holds := receiverOf(n, b, e)
+		_, holds := receiverOf(n, b, e)
 		for _, use := range f.usesIn(n.Path, e) {
-			switch {
-			case use.isLookup() && (f.holders[n] && use.isByOwnKey() || !repeats && !wasWritten[f.textOf(e)]):
-				// The edit has had it follow.
-			case holds && use.passesOn(), repeats && n == f.blocked:
-				f.holders[holder] = true
-			default:
-				return e.Range, true
+			follows := use.isLookup() && (f.holders[n] && use.isByOwnKey() || !repeats && !wasWritten[f.textOf(e)])
+			isHarmless := follows || holds && use.passesOn() || repeats && n == f.blocked
+			if !isHarmless {
+				return e
 			}
 		}
 	}
-	return hcl.Range{}, false
+	return nil
 }
 
 // receiverOf returns what gets the keys if an argument has them. A resource only keeps those of its for_each.
@@ -146,11 +154,19 @@ func (u keyUse) parent() hclsyntax.Expression {
 func (u keyUse) dropsKeys() bool {
 	switch parent := u.parent().(type) {
 	case *hclsyntax.FunctionCallExpr:
-		return parent.Name == "values" || parent.Name == "length"
+		if parent.Name == "keys" {
+			return keyUse{parent, u.around[:len(u.around)-1]}.isCounted()
+		}
+		return parent.Name == "values" || u.isCounted()
 	case *hclsyntax.ForExpr:
 		return parent.CollExpr == u.Expression && keyUses(parent) == 0
 	}
 	return false
+}
+
+func (u keyUse) isCounted() bool {
+	call, is := u.parent().(*hclsyntax.FunctionCallExpr)
+	return is && call.Name == "length"
 }
 
 func (u keyUse) isLookup() bool {
