@@ -10,7 +10,6 @@ import (
 
 	"tfstage/graph/internal/config"
 	"tfstage/graph/internal/deps"
-	"tfstage/graph/internal/eval"
 	"tfstage/graph/internal/value"
 	"tfstage/internal/model/addr"
 	"tfstage/internal/model/list"
@@ -34,7 +33,7 @@ func (v *View) mayRepeat(old *View, e triedEdit, b record.Blocker, s record.Prer
 	for _, other := range b.Prerequisites {
 		for n, argument := range old.argumentsOn(stepsOf(b, other)) {
 			// Other roots choose the inputs, and only they could say which are equal.
-			if old.fallsBack(n.Path, argument) || e.Inputs == nil && old.isShared(n) && old.joinsInputs(n.Path, argument) {
+			if old.chooses(n.Path, argument) || e.Inputs == nil && old.isShared(n) && old.joinsInputs(n.Path, argument) {
 				return true
 			}
 		}
@@ -95,32 +94,6 @@ func (g *Graph) isOwnToEach(call Node, argument *config.Expr) bool {
 	}
 	indexes := config.Find[*hclsyntax.IndexExpr](argument.Syntax)
 	return len(indexes) == 1 && showsOwnKey(indexes[0].Key)
-}
-
-// fallsBack reports whether an argument chooses between single values, so that one may be the same as another element.
-func (v *View) fallsBack(path string, argument *config.Expr) bool {
-	return slices.ContainsFunc(config.Find[hclsyntax.Expression](argument.Syntax), func(e hclsyntax.Expression) bool {
-		var options []hclsyntax.Expression
-		if choice, is := e.(*hclsyntax.ConditionalExpr); is {
-			options = []hclsyntax.Expression{choice.TrueResult, choice.FalseResult}
-		} else if call, is := e.(*hclsyntax.FunctionCallExpr); is && (call.Name == "coalesce" || call.Name == "try") {
-			options = call.Args
-		} else if is && call.Name == "lookup" && len(call.Args) == 3 {
-			options = []hclsyntax.Expression{call.Args[0], call.Args[2]}
-		}
-		refers := func(option hclsyntax.Expression) bool { return len(option.Variables()) > 0 }
-		return len(list.Filter(options, refers)) > 1 && v.leadsToResource(path, e) && !v.isList(path, e)
-	})
-}
-
-// isList reports whether an expression is known to give a list or a set.
-func (v *View) isList(path string, e hclsyntax.Expression) (is bool) {
-	v.ask(func() {
-		is = slices.ContainsFunc(v.ev.Scopes(path), func(scope *eval.Scope) bool {
-			return scope.Eval(nil, addr.NoKey, &config.Expr{Syntax: e}).Unkeyed()
-		})
-	})
-	return is
 }
 
 func (g *Graph) leadsToResource(path string, e hclsyntax.Expression) bool {
