@@ -44,10 +44,10 @@ func (v *View) MovesToTwins() (moves []Move) {
 	return list.Filter(moves, func(m Move) bool { return ends[m.From] == 1 && ends[m.To] == 1 })
 }
 
-// MisledMoves returns the right move for each object that the plan takes to another's key, and then changes.
+// MisledMoves returns the right move for each object that the plan takes to another's key.
 // The moved blocks of one state do that in another, if both have the same ids under different keys.
 func (v *View) MisledMoves() (moves []Move) {
-	for _, c := range v.Values().Pending() {
+	for _, c := range v.Values().Changes {
 		if !c.Moves() || NodeOf(c.MovedFrom) != NodeOf(c.Addr) {
 			continue
 		}

@@ -102,7 +102,7 @@ func Prove(ctx context.Context, plans Plans, scratch blocker.Diagnosis) (Proof, 
 // misled asks for moves by hand, since the engine takes only one moved block from each address.
 func misled(moves []graph.Move) error {
 	lines := list.Map(moves, func(m graph.Move) string { return fmt.Sprintf("\n  %s to %s", m.From, m.To) })
-	return stop.Failf("moved blocks that were written for another state would give objects here the wrong keys, and change them. "+
+	return stop.Failf("moved blocks that were written for another state would give objects here the wrong keys. "+
 		"Before any apply, move these with \"tfstage state mv\", and run again:%s", strings.Join(lines, ""))
 }
 
