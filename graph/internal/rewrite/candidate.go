@@ -92,7 +92,7 @@ func (c Candidate) edited(file string, from, to int) (text []byte) {
 // keptComments puts the comments that a splice would drop above its line.
 func (c Candidate) keptComments(s splice) (kept []splice) {
 	source := c.graph.Parsed(s.file).Bytes
-	start := bytes.LastIndexByte(source[:s.from], '\n') + 1
+	start := c.lineAbove(s)
 	indent := source[start : len(source)-len(bytes.TrimLeft(source[start:], " \t"))]
 	for _, comment := range s.commentsIn(source) {
 		if !strings.Contains(s.text, comment) {
@@ -100,6 +100,17 @@ func (c Candidate) keptComments(s splice) (kept []splice) {
 		}
 	}
 	return kept
+}
+
+// lineAbove returns where the line of a splice starts, once the others have joined the lines before it.
+func (c Candidate) lineAbove(s splice) int {
+	start := bytes.LastIndexByte(c.graph.Parsed(s.file).Bytes[:s.from], '\n') + 1
+	for _, other := range c.splices {
+		if other.file == s.file && other.from < start && start <= other.to {
+			return c.lineAbove(other)
+		}
+	}
+	return start
 }
 
 // commentsIn returns the comments in the text that s replaces.
