@@ -126,7 +126,7 @@ func (f finder) mapsOf(list written) []string {
 	switch e := list.Expression.(type) {
 	case *hclsyntax.ForExpr:
 		if e.KeyExpr == nil {
-			return mapsOfLoop(list, e)
+			return f.mapsOfLoop(list, e)
 		}
 	case *hclsyntax.SplatExpr:
 		steps := string(list.source[e.MarkerRange.Start.Byte:e.Range().End.Byte])
@@ -142,13 +142,16 @@ func (f finder) mapsOf(list written) []string {
 	return nil
 }
 
-func mapsOfLoop(list written, loop *hclsyntax.ForExpr) (maps []string) {
+func (f finder) mapsOfLoop(list written, loop *hclsyntax.ForExpr) (maps []string) {
 	rest := list.part(loop.ValExpr).String() + list.conditionOf(loop)
 	for _, key := range keysFor(list, loop) {
 		collection := list.part(key.collection)
-		// Two members of a map often have the same value, and a loop fails on a key that comes twice.
+		// A map or a given list can have the same value twice, and a loop fails on a key that comes twice.
 		if key.text == loop.ValVar && !usesKey(loop) {
 			maps = append(maps, fmt.Sprintf("{ for %s in distinct(values(%s)) : %[1]s => %[3]s }", key.text, collection, rest))
+			if variable := f.Module(f.Path).Block(inputOf(key.collection)); variable != nil && !hasType(variable, "set") {
+				maps = append(maps, fmt.Sprintf("{ for %s in distinct(%s) : %[1]s => %[3]s }", key.text, collection, rest))
+			}
 		}
 		maps = append(maps, fmt.Sprintf("{ for %s in %s : %s => %s }", key.variables, collection, key.text, rest))
 	}
