@@ -42,11 +42,13 @@ func firstEditOf(t *testing.T, blocked Node, files map[string]string, manifest s
 
 func TestEditsOfKeys(t *testing.T) {
 	const (
-		named = `locals { all = { p = a.a, q = a.b } }` + "\n"
-		loop  = named + `resource "t" "keyed" { for_each = toset([for one in local.all : one.x]) }` + "\n"
-		spare = "locals {\nown = true\nspare = local.own ? a.b.x : a.a.x\n}\n"
-		off   = `locals { on = false }` + "\n"
-		two   = `resource "t" "keyed" { for_each = toset([a.a.x, a.b.x]) }` + "\n"
+		named     = `locals { all = { p = a.a, q = a.b } }` + "\n"
+		loop      = named + `resource "t" "keyed" { for_each = toset([for one in local.all : one.x]) }` + "\n"
+		spare     = "locals {\nown = true\nspare = local.own ? a.b.x : a.a.x\n}\n"
+		withSpare = `resource "t" "keyed" { for_each = toset([a.a.x, local.spare]) }`
+		overIDs   = `resource "t" "keyed" { for_each = toset(local.ids) }`
+		off       = `locals { on = false }` + "\n"
+		two       = `resource "t" "keyed" { for_each = toset([a.a.x, a.b.x]) }` + "\n"
 	)
 	for name, c := range map[string]struct{ text, want string }{
 		"two computed keys": {
@@ -114,13 +116,30 @@ func TestEditsOfKeys(t *testing.T) {
 		"a known element by position": {`resource "t" "keyed" { for_each = toset(concat([a.a.x], ["k"])) }`, ""},
 		"an index that may repeat":    {`resource "t" "keyed" { for_each = toset([for i in range(2) : [a.a, a.b][i % 2].x]) }`, ""},
 		"a fall-back":                 {named + `resource "t" "keyed" { for_each = toset([for one in local.all : coalesce(null, one.x)]) }`, ""},
-		"a fall-back in a local":      {spare + `resource "t" "keyed" { for_each = toset([a.a.x, local.spare]) }`, ""},
+		"a fall-back in a local":      {spare + withSpare, ""},
 		"a fall-back as a key":        {spare + `resource "t" "keyed" { for_each = { (a.a.x) = 1, (local.spare) = 2 } }`, ""},
 		"a fall-back by itself":       {spare + `resource "t" "keyed" { for_each = toset([local.spare]) }`, "{ spare = local.spare }"},
-		"a fall-back in try()":        {`locals { spare = try(a.b.x, a.a.x) }` + "\n" + `resource "t" "keyed" { for_each = toset([a.a.x, local.spare]) }`, ""},
-		"a name from the key":         {two + "resource \"t\" \"next\" {\nfor_each = t.keyed\nname = \"${each.key}${a.c.x}\"\n}", ""},
-		"the keys as an argument":     {two + `resource "t" "list" { ids = keys(t.keyed) }`, ""},
-		"the count as an argument":    {two + `resource "t" "list" { size = length(t.keyed) }`, `{ a = a.a.x, b = a.b.x }`},
+		"a fall-back in try()":        {`locals { spare = try(a.b.x, a.a.x) }` + "\n" + withSpare, ""},
+		"a fall-back in lookup()": {
+			named + "locals {\ngiven = {}\nids = [for k, one in local.all : lookup(local.given, k, one.x)]\n}\n" + overIDs, "",
+		},
+		"an override": {
+			named + "locals {\ngiven = {}\nids = values(merge({ p = a.a.x, q = a.b.x }, local.given))\n}\n" + overIDs, "",
+		},
+		"the first of two lists":        {`locals { spare = concat([a.b.x], [a.a.x])[0] }` + "\n" + withSpare, ""},
+		"an element that a local picks": {named + "locals {\nwhich = \"q\"\nspare = local.all[local.which].x\n}\n" + withSpare, ""},
+		"lookups by each.key in a chain": {
+			two + "resource \"t\" \"last\" {\nfor_each = t.next\nv = [t.keyed[each.key].id, t.next[each.key].id]\n}\n" +
+				`resource "t" "next" { for_each = t.keyed }`, `{ a = a.a.x, b = a.b.x }`,
+		},
+		"the number of keys": {two + `resource "t" "list" { size = length(keys(t.keyed)) }`, `{ a = a.a.x, b = a.b.x }`},
+		"comments in a try()": {
+			`locals { m = { p = a.a.x } }` + "\nresource \"t\" \"keyed\" {\n  for_each = try( # one\n    local.m, # two\n    {} # three\n  )\n}",
+			"{\n  # one\n  # two\n  # three\n  for_each = local.m\n}",
+		},
+		"a name from the key":      {two + "resource \"t\" \"next\" {\nfor_each = t.keyed\nname = \"${each.key}${a.c.x}\"\n}", ""},
+		"the keys as an argument":  {two + `resource "t" "list" { ids = keys(t.keyed) }`, ""},
+		"the count as an argument": {two + `resource "t" "list" { size = length(t.keyed) }`, `{ a = a.a.x, b = a.b.x }`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := firstEdit(t, c.text); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
@@ -208,5 +227,17 @@ func TestEditsOfValuesThatPassThroughAModule(t *testing.T) {
 				t.Errorf("got the edit %q", files)
 			}
 		})
+	}
+}
+
+func TestKeysFromAGivenListMayComeTwice(t *testing.T) {
+	files := map[string]string{
+		"main.tf": "module \"m\" {\nsource = \"./m\"\nzones = [\"p\", \"q\"]\nall = { p = a.a, q = a.b }\n}\n",
+		"m/main.tf": "variable \"zones\" { type = list(string) }\nvariable \"all\" {}\n" +
+			`resource "t" "keyed" { for_each = toset([for zone in var.zones : "${zone}-${var.all.p.id}"]) }`,
+	}
+	edited := firstEditOf(t, Node{Path: "m", Name: "t.keyed"}, files, `{"Modules":[{"Key":"m","Dir":"m","Source":"./m"}]}`)
+	if got := string(edited[filepath.Join("m", "main.tf")]); !strings.Contains(got, "for zone in distinct(var.zones) : zone =>") {
+		t.Errorf("got the edit:\n%s", got)
 	}
 }
