@@ -178,12 +178,12 @@ resource "random_string" "long" {
   override_special = "x"
   provisioner "local-exec" {
     when    = destroy
-    command = "sleep 12"
+    command = "sleep 15"
   }
 }
 data "external" "slow" {
   count   = var.v == 1 ? 0 : 1
-  program = ["sh", "-c", "sleep 12; echo {}", timestamp()]
+  program = ["sh", "-c", "sleep 15; echo {}", timestamp()]
 }
 `
 
@@ -252,7 +252,7 @@ var (
 	// signOfLife can come at any place on a busy machine.
 	signOfLife = regexp.MustCompile(`(?m)^tfstage: .*\.\.\. (\d+m)?\d+s( \(.*\))?\n`)
 	// varying is what differs between two runs of the engine: generated ids, and times.
-	varying      = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|\d{15,}|\d{4}-\d\d-\d\dT[\d:]+Z|after \d+s`)
+	varying      = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|\d{15,}|\d{4}-\d\d-\d\dT[\d:]+Z|after \d+s|\ds elapsed`)
 	deposedKey   = regexp.MustCompile(`\(deposed object [0-9a-f]{8}\)`)
 	progressLine = regexp.MustCompile(`^((?:data\.|ephemeral\.)?\w+\.\w+(?:\[\d+\])?)(?: \([^)]*\))?: `)
 )
