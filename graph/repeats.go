@@ -30,12 +30,11 @@ func (v *View) mayRepeat(old *View, e triedEdit, b record.Blocker, s record.Prer
 	if isWrittenOut && len(members.Items) == 1 {
 		return false
 	}
-	for _, other := range b.Prerequisites {
-		for n, argument := range old.argumentsOn(stepsOf(b, other)) {
-			// Other roots choose the inputs, and only they could say which are equal.
-			if old.chooses(n.Path, argument) || e.Inputs == nil && old.isShared(n) && old.joinsInputs(n.Path, argument) {
-				return true
-			}
+	allSteps := list.FlatMap(b.Prerequisites, func(other record.Prerequisite) []record.Hop { return stepsOf(b, other) })
+	for n, argument := range old.argumentsOn(allSteps) {
+		// Other roots choose the inputs, and only they could say which are equal.
+		if old.chooses(n.Path, argument) || e.Inputs == nil && old.isShared(n) && old.joinsInputs(n.Path, argument) {
+			return true
 		}
 	}
 	if !e.FromSet {
@@ -60,9 +59,9 @@ func (v *View) mayRepeat(old *View, e triedEdit, b record.Blocker, s record.Prer
 // argumentsOn yields the arguments that stand at the steps of a path, each with its block.
 func (g *Graph) argumentsOn(steps []record.Hop) iter.Seq2[Node, *config.Expr] {
 	return func(yield func(Node, *config.Expr) bool) {
-		for _, step := range steps {
-			for _, n := range list.UniqueBy(g.Locate(step.Place, ""), g.deps.Block) {
-				for _, argument := range exprsOn(g.deps.Block(n), step.Line) {
+		for _, at := range list.Unique(list.Map(steps, func(step record.Hop) record.Place { return step.Place })) {
+			for _, n := range list.UniqueBy(g.Locate(at, ""), g.deps.Block) {
+				for _, argument := range exprsOn(g.deps.Block(n), at.Line) {
 					if !yield(n, argument) {
 						return
 					}
