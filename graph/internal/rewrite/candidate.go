@@ -92,10 +92,10 @@ func (c Candidate) edited(file string, from, to int) (text []byte) {
 // keptComments puts the comments that a splice would drop above its line.
 func (c Candidate) keptComments(s splice) (kept []splice) {
 	source := c.graph.Parsed(s.file).Bytes
-	start := c.lineAbove(s)
-	indent := source[start : len(source)-len(bytes.TrimLeft(source[start:], " \t"))]
 	for _, comment := range s.commentsIn(source) {
 		if !strings.Contains(s.text, comment) {
+			start := c.lineAbove(s)
+			indent := source[start : len(source)-len(bytes.TrimLeft(source[start:], " \t"))]
 			kept = append(kept, inserting(s.file, start, string(indent)+comment+"\n"))
 		}
 	}
