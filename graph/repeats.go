@@ -119,9 +119,7 @@ func (g *Graph) joinsInputs(path string, argument *config.Expr) bool {
 		case *hclsyntax.ObjectConsExpr:
 			parts = list.Map(e.Items, func(item hclsyntax.ObjectConsItem) hclsyntax.Expression { return item.KeyExpr })
 		case *hclsyntax.FunctionCallExpr:
-			if e.Name == "concat" || e.Name == "setunion" {
-				parts = e.Args
-			}
+			parts = argumentsIn(e, "concat", "setunion")
 		}
 		return len(list.Filter(parts, hasInput)) > 1
 	})

@@ -25,11 +25,8 @@ func (g *Graph) findUUIDs() (found []Node) {
 			continue
 		}
 		for _, e := range list.Filter(b.Exprs(), func(e *config.Expr) bool { return v.makesUUID(n, e) }) {
-			if b.Kind == config.Call {
-				found = append(found, Node{Path: addr.Join(n.Path, b.Label()), Name: "var." + e.Name})
-			} else {
-				found = append(found, n)
-			}
+			receiver, _ := receiverOf(n, b, e)
+			found = append(found, receiver)
 		}
 	}
 	return found
